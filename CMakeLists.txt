@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.18)
+project(msdump LANGUAGES C CXX)
+
+option(MSDUMP_WERROR "Treat compiler warnings as errors" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${MSDUMP_WERROR}>:-Werror>)
+
+add_subdirectory(hooks)
+add_subdirectory(sim)

@@ -1,0 +1,1 @@
+"""Capture Ascend kernel launches and replay them offline."""
