@@ -1,0 +1,91 @@
+// Reserving and accessing the core's unified buffer (UB). Every LocalTensor reads and writes through here.
+#pragma once
+
+#include "core.h"
+
+namespace msdump_sim {
+
+inline constexpr uint32_t kMaxBuffers = 64;
+
+// A TBuf, or one slot of a queue.
+struct LocalBuffer {
+    // Counts from 1 in the order of reservation; 0 is no buffer.
+    uint32_t number = 0;
+    uint32_t start = 0;
+    uint32_t size = 0;
+};
+
+// Reserves `count` equal buffers, one after another, and gives the first.
+inline LocalBuffer reserve_buffers(const char* call, uint32_t count, uint32_t bytes) {
+    Core& state = core();
+    if (count == 0) fault(call, "a queue needs at least one buffer");
+    if (count > kMaxBuffers - state.buffer_count) {
+        fault(call, "a kernel may have %" PRIu32 " buffers, and this makes %" PRIu32, kMaxBuffers,
+              state.buffer_count + count);
+    }
+    const uint64_t size = (bytes + kDataBlockBytes - 1) / kDataBlockBytes * kDataBlockBytes;
+    const uint64_t left = kUnifiedBufferBytes - state.reserved_bytes;
+    if (count * size > left) {
+        fault(call,
+              "UB is exhausted: %" PRIu32 " x %" PRIu64 " bytes wanted, %" PRIu64 " of %" PRIu64 " left",
+              count, size, left, kUnifiedBufferBytes);
+    }
+    const LocalBuffer first{state.buffer_count + 1, static_cast<uint32_t>(state.reserved_bytes),
+                            static_cast<uint32_t>(size)};
+    state.buffer_count += count;
+    state.reserved_bytes += count * size;
+    return first;
+}
+
+inline void release_buffers() {
+    core().buffer_count = 0;
+    core().reserved_bytes = 0;
+}
+
+struct LocalAddress {
+    LocalBuffer buffer;
+    uint64_t offset = 0;
+
+    LocalAddress advanced(uint64_t bytes) const { return {buffer, offset + bytes}; }
+
+    // Copies and vector instructions address UB in whole data blocks.
+    const LocalAddress& aligned(const char* call) const {
+        if (offset % kDataBlockBytes != 0) {
+            fault(call,
+                  "a UB operand starts at offset %" PRId64
+                  " of its buffer, which is not a multiple of 32 bytes",
+                  static_cast<int64_t>(offset));
+        }
+        return *this;
+    }
+
+    uint8_t* writable(const char* call, uint64_t bytes) const {
+        require_buffer(call);
+        if (offset > buffer.size || bytes > buffer.size - offset) {
+            fault(call, "writes %" PRIu64 " bytes at offset %" PRId64 " of a UB buffer of %" PRIu32 " bytes",
+                  bytes, static_cast<int64_t>(offset), buffer.size);
+        }
+        return core().unified_buffer + buffer.start + offset;
+    }
+
+    // A read may run into the neighbouring buffer, which harms nothing.
+    const uint8_t* readable(const char* call, uint64_t bytes) const {
+        require_buffer(call);
+        const uint64_t start = buffer.start + offset;
+        if (start > kUnifiedBufferBytes || bytes > kUnifiedBufferBytes - start) {
+            fault(call, "reads %" PRIu64 " bytes at address %" PRId64 " of a UB of %" PRIu64 " bytes", bytes,
+                  static_cast<int64_t>(start), kUnifiedBufferBytes);
+        }
+        return core().unified_buffer + start;
+    }
+
+    void read(const char* call, void* destination, uint64_t bytes) const {
+        __builtin_memmove(destination, readable(call, bytes), bytes);
+    }
+
+    void require_buffer(const char* call) const {
+        if (buffer.number == 0) fault(call, "the LocalTensor has no memory: it came from no queue or TBuf");
+    }
+};
+
+}  // namespace msdump_sim

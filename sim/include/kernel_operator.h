@@ -1,0 +1,16 @@
+// Ascend C for the CPU: the vector core of an Atlas A2, running one block after another.
+//
+// Names in AscendC and at global scope are the language's. Those in msdump_sim are its implementation.
+// These headers leave out <cmath> and <cstdlib>, so that an entry may be called `cos` or `abs`.
+#pragma once
+
+#include "ascendc/arithmetic.h"
+#include "ascendc/block.h"
+#include "ascendc/copy.h"
+#include "ascendc/fill.h"
+#include "ascendc/float16.h"
+#include "ascendc/pipe.h"
+#include "ascendc/print.h"
+#include "ascendc/qualifiers.h"
+#include "ascendc/sync.h"
+#include "ascendc/tensor.h"
