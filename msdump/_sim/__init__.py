@@ -1,0 +1,1 @@
+"""Building Ascend C kernels for the simulated runtime."""

@@ -1,0 +1,13 @@
+"""Pointing a program at the simulated runtime."""
+
+import os
+from collections.abc import Mapping
+
+from msdump._paths import sim_home
+
+
+def with_simulated_runtime(environment: Mapping[str, str]) -> dict[str, str]:
+    result = dict(environment)
+    for name, folder in (("LD_LIBRARY_PATH", "lib64"), ("PYTHONPATH", "python/site-packages")):
+        result[name] = os.pathsep.join(filter(None, (str(sim_home() / folder), environment.get(name))))
+    return result

@@ -1,0 +1,98 @@
+"""Runs a compiled kernel without the simulated runtime, in a child process because a fault never returns."""
+
+import ctypes
+import os
+import pickle
+import struct
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+GUARD = b"\xa5" * 256
+
+FindAllocation = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(ctypes.c_uint64)
+)
+Fail = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
+
+
+class KernelLaunch(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", ctypes.c_uint32),
+        ("block_count", ctypes.c_uint32),
+        ("args", ctypes.c_void_p),
+        ("args_size", ctypes.c_uint64),
+        ("find_allocation", FindAllocation),
+        ("fail", Fail),
+    )
+
+
+@dataclass
+class Outcome:
+    buffers: list[bytes]
+    fault: str | None
+    printed: str
+
+
+def build(folder: Path, text: str) -> Path:
+    # Imported here to keep the child's start short.
+    from msdump._sim.compiler import compile_kernel
+
+    source = folder / "kernel.cpp"
+    source.write_text(text)
+    compile_kernel(source, folder / "kernel.o", trusted=False)
+    return folder / "kernel.o"
+
+
+def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", blocks: int = 1) -> Outcome:
+    """Pass a pointer to a copy of each buffer, then `scalars`. The bytes around them must not change."""
+    request = (str(kernel), entry, [memoryview(buffer).tobytes() for buffer in buffers], scalars, blocks)
+    with tempfile.NamedTemporaryFile() as reply:
+        child = subprocess.run(
+            [sys.executable, "-I", "-S", __file__, reply.name],
+            input=pickle.dumps(request),
+            capture_output=True,
+        )
+        assert child.returncode == 0, f"status {child.returncode}: {child.stderr.decode()}"
+        guarded, fault = pickle.load(reply)
+    assert all(buffer.startswith(GUARD) and buffer.endswith(GUARD) for buffer in guarded)
+    return Outcome([buffer[len(GUARD) : -len(GUARD)] for buffer in guarded], fault, child.stdout.decode())
+
+
+def _serve(reply: Path) -> None:
+    kernel, entry, buffers, scalars, blocks = pickle.load(sys.stdin.buffer)
+    memory = [(ctypes.c_char * (len(data) + 2 * len(GUARD)))() for data in buffers]
+    allocations = {}
+    for region, data in zip(memory, buffers, strict=True):
+        region.raw = GUARD + data + GUARD
+        allocations[ctypes.addressof(region) + len(GUARD)] = len(data)
+
+    def find_allocation(address, base_out, size_out):
+        for base, size in allocations.items():
+            if base <= address < base + size:
+                base_out[0], size_out[0] = base, size
+                return 1
+        return 0
+
+    def finish(fault):
+        reply.write_bytes(pickle.dumps(([region.raw for region in memory], fault and fault.decode())))
+        os._exit(0)
+
+    block = struct.pack(f"{len(allocations)}Q", *allocations) + scalars
+    args = ctypes.create_string_buffer(block)
+    description = KernelLaunch(
+        ctypes.sizeof(KernelLaunch),
+        blocks,
+        ctypes.addressof(args),
+        len(block),
+        FindAllocation(find_allocation),
+        Fail(finish),
+    )
+    ctypes.CDLL(kernel)[f"msdump_entry_{entry}"](ctypes.byref(description))
+    finish(None)
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))
