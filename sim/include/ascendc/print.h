@@ -12,7 +12,7 @@ Value printable(Value value) {
     return value;
 }
 
-template <int kBits>
+template <unsigned kBits>
 double printable(Float16<kBits> value) {
     return static_cast<float>(value);
 }
