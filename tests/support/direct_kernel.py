@@ -48,7 +48,7 @@ def build(folder: Path, text: str) -> Path:
 
 def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", blocks: int = 1) -> Outcome:
     """Pass a pointer to a copy of each buffer, then `scalars`. The bytes around them must not change."""
-    request = (str(kernel), entry, [memoryview(buffer).tobytes() for buffer in buffers], scalars, blocks)
+    request = (str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, blocks)
     with tempfile.NamedTemporaryFile() as reply:
         child = subprocess.run(
             [sys.executable, "-I", "-S", __file__, reply.name],
@@ -59,6 +59,11 @@ def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", blocks: int
         guarded, fault = pickle.load(reply)
     assert all(buffer.startswith(GUARD) and buffer.endswith(GUARD) for buffer in guarded)
     return Outcome([buffer[len(GUARD) : -len(GUARD)] for buffer in guarded], fault, child.stdout.decode())
+
+
+def _bytes_of(buffer) -> bytes:
+    # A bfloat16 array does not support the buffer protocol.
+    return buffer if isinstance(buffer, bytes) else buffer.tobytes()
 
 
 def _serve(reply: Path) -> None:

@@ -1,0 +1,54 @@
+"""The headers give no warning on either architecture. Kernels are built with -w, so nothing else sees one."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from msdump._paths import sim_home
+
+SOURCE = r"""
+#include "kernel_operator.h"
+#include "ascendc/entry.h"
+using namespace AscendC;
+
+template <typename T>
+void use_every_family(T* memory, T scalar) {
+    GlobalTensor<T> global;
+    global.SetGlobalBuffer(memory);
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> queue;
+    TBuf<> scratch;
+    pipe.InitBuffer(queue, 2, 64);
+    pipe.InitBuffer(scratch, 64);
+    queue.EnQue(queue.AllocTensor<T>());
+    LocalTensor<T> local = queue.DeQue<T>();
+    DataCopy(local, global[GetBlockIdx()], 16);
+    Duplicate(scratch.Get<T>(), scalar, 16);
+    Max(local, local, scratch.Get<T>(), 16);
+    Muls(local, local, 2, 16);
+    Relu(local, local, 16);
+    SetFlag<HardEvent::V_MTE3>(EVENT_ID0);
+    DataCopy(global, local, {1, 1, 0, 0});
+    global.SetValue(0, local(1) + local.GetValue(0));
+    queue.FreeTensor(local);
+    AscendC::printf("done");
+}
+__global__ void no_parameters() { AscendC::printf("%f", bfloat16_t(GetBlockNum())); }
+
+void run(const MsdumpKernelLaunch* launch) {
+    msdump_sim::run_entry(&use_every_family<half>, launch);
+    msdump_sim::run_entry(&use_every_family<int32_t>, launch);
+    msdump_sim::run_entry(&no_parameters, launch);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["g++", "aarch64-linux-gnu-g++"])
+def test_headers_compile_cleanly(compiler, tmp_path):
+    if shutil.which(compiler) is None:
+        pytest.skip(f"{compiler} is not installed")
+    flags = ["-std=c++17", "-O1", "-Wall", "-Wextra", "-Werror", f"-I{sim_home() / 'include'}"]
+    command = [compiler, *flags, "-c", "-x", "c++", "-", "-o", tmp_path / "kernel.o"]
+    result = subprocess.run(command, input=SOURCE, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
