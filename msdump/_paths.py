@@ -22,3 +22,7 @@ def hooks_folder() -> Path:
 
 def sim_home() -> Path:
     return _native_root() / "sim"
+
+
+def demo_folder() -> Path:
+    return _native_root() / "demo"

@@ -1,0 +1,1 @@
+"""What msdump knows about the CANN runtime: its calls, codes and structures."""

@@ -1,0 +1,1 @@
+"""What is known about a kernel: its binary, its signature and its arguments."""

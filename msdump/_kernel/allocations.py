@@ -1,0 +1,38 @@
+"""A set of device allocations, searched by address."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+
+from msdump._format import Allocation
+
+
+class Allocations:
+    def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
+        self._sorted = sorted(allocations, key=lambda allocation: allocation.address)
+        self._starts = [allocation.address for allocation in self._sorted]
+
+    def __iter__(self) -> Iterator[Allocation]:
+        return iter(self._sorted)
+
+    def add(self, allocation: Allocation) -> None:
+        """Drops what it overlaps: a device reset frees memory with no call per allocation."""
+        first = bisect_left(self._starts, allocation.address)
+        if first and self._sorted[first - 1].end > allocation.address:
+            first -= 1
+        last = bisect_left(self._starts, allocation.end)
+        self._sorted[first:last] = [allocation]
+        self._starts[first:last] = [allocation.address]
+
+    def remove(self, address: int) -> Allocation | None:
+        index = bisect_left(self._starts, address)
+        if self._starts[index : index + 1] != [address]:
+            return None
+        del self._starts[index]
+        return self._sorted.pop(index)
+
+    def find(self, address: int) -> Allocation | None:
+        """A pointer just past the end counts: it may mark an empty tensor or the end of a loop."""
+        index = bisect_right(self._starts, address)
+        if index and address <= (allocation := self._sorted[index - 1]).end:
+            return allocation
+        return None
