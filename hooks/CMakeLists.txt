@@ -1,0 +1,30 @@
+# C only: a second C++ runtime in the user's process could clash with the program's own.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_compile_definitions(_GNU_SOURCE)
+find_package(Threads REQUIRED)
+
+add_library(msdump_gate MODULE gate.c channel.c)
+target_link_libraries(msdump_gate PRIVATE ${CMAKE_DL_LIBS})
+# The gate's dlopen must end in a jump, in every build type.
+target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)
+
+add_library(msdump_recorder MODULE
+    channel.c
+    recorder/conversation.c
+    recorder/dispatch.c
+    recorder/event.c
+    recorder/handles.c
+    recorder/journal.c
+    recorder/launch.c
+    recorder/map.c
+    recorder/process.c
+    recorder/selection.c
+    recorder/services.c
+    recorder/stream_errors.c
+)
+target_include_directories(msdump_recorder PRIVATE .)
+target_link_libraries(msdump_recorder PRIVATE Threads::Threads)
+
+install(TARGETS msdump_gate msdump_recorder DESTINATION hooks)
+install(FILES agent.js DESTINATION hooks)

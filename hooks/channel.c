@@ -1,0 +1,52 @@
+#include "channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+int channel_open(const char* name, int timeout_seconds, int* listener_pid) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const size_t length = strlen(name);
+    if (length + 1 >= sizeof address.sun_path) return -1;
+    memcpy(address.sun_path + 1, name, length + 1);
+
+    const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (channel < 0) return -1;
+    const struct timeval limit = {.tv_sec = timeout_seconds};
+    setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+
+    // Anyone can take over an abstract name once msdump has gone, so check who is listening.
+    struct ucred peer;
+    socklen_t peer_size = sizeof peer;
+    const socklen_t address_size = offsetof(struct sockaddr_un, sun_path) + 1 + length;
+    if (TEMP_FAILURE_RETRY(connect(channel, (const struct sockaddr*)&address, address_size)) != 0 ||
+        getsockopt(channel, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
+        (peer.uid != geteuid() && peer.uid != 0)) {
+        close(channel);
+        return -1;
+    }
+    if (listener_pid) *listener_pid = peer.pid;
+    return channel;
+}
+
+bool channel_send(int channel, const void* message, size_t size) {
+    return TEMP_FAILURE_RETRY(send(channel, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
+}
+
+bool channel_receive(int channel, void* message, size_t size, int* passed) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct iovec body = {message, size};
+    struct msghdr header = {.msg_iov = &body, .msg_iovlen = 1};
+    if (passed) {
+        header.msg_control = control;
+        header.msg_controllen = sizeof control;
+    }
+    if (TEMP_FAILURE_RETRY(recvmsg(channel, &header, MSG_CMSG_CLOEXEC)) != (ssize_t)size) return false;
+    const struct cmsghdr* rights = CMSG_FIRSTHDR(&header);
+    if (passed && rights && rights->cmsg_type == SCM_RIGHTS) memcpy(passed, CMSG_DATA(rights), sizeof(int));
+    return true;
+}

@@ -1,0 +1,93 @@
+// Preloaded into every process of the program. It holds a process still while the supervisor injects the
+// hooks: at start if the runtime is linked, otherwise at the first dlopen. A process that does neither can
+// never reach the runtime, and costs nothing.
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum { INJECTION_TIMEOUT_SECONDS = 60, POLL_MICROSECONDS = 1000 };
+
+// Non-null when some linked library defines them.
+extern void aclInit(void) __attribute__((weak));
+extern void aclrtMalloc(void) __attribute__((weak));
+extern void aclrtKernelArgsInit(void) __attribute__((weak));
+extern void aclrtLaunchKernel(void) __attribute__((weak));
+extern void rtMalloc(void) __attribute__((weak));
+extern void rtKernelLaunch(void) __attribute__((weak));
+
+static char supervisor_name[100];
+// 0 before the gate is met, then the pid of the process that waits at it, then PASSED.
+static _Atomic int state;
+enum { PASSED = -1 };
+
+static void wait_for_injection(void) {
+    int supervisor = 0;
+    const int channel = channel_open(supervisor_name, INJECTION_TIMEOUT_SECONDS, &supervisor);
+    if (channel < 0) return;
+    // Under Yama only ancestors may use ptrace, and the supervisor is not one.
+    prctl(PR_SET_PTRACER, supervisor, 0, 0, 0);
+    char signal = 0;
+    if (channel_send(channel, &signal, 1)) channel_receive(channel, &signal, 1, NULL);
+    prctl(PR_SET_PTRACER, 0, 0, 0, 0);
+    close(channel);
+}
+
+// Returns false if another thread of this process is waiting at the gate.
+static bool pass_gate(void) {
+    int seen = atomic_load(&state);
+    if (seen == PASSED) return true;
+    // Any other pid is a parent that forked while it was waiting.
+    if (seen == getpid() || !atomic_compare_exchange_strong(&state, &seen, getpid())) return false;
+    const int saved_errno = errno;
+    if (supervisor_name[0]) wait_for_injection();
+    errno = saved_errno;
+    atomic_store(&state, PASSED);
+    return true;
+}
+
+__attribute__((constructor)) static void start(void) {
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (!environ || atomic_flag_test_and_set(&started)) return;
+    // Copied now, because the program may clear its environment before it opens the runtime.
+    const char* name = getenv("MSDUMP_SUPERVISOR");
+    if (name) strncpy(supervisor_name, name, sizeof supervisor_name - 1);
+    if (aclInit || aclrtMalloc || aclrtKernelArgsInit || aclrtLaunchKernel || rtMalloc || rtKernelLaunch) {
+        pass_gate();
+    }
+}
+
+// A preloaded library's constructor runs after those of the program's libraries, which may already have
+// registered kernels. Each library's _init calls this profiling hook first, so it comes early enough.
+EXPORT void __gmon_start__(void) { start(); }
+
+// Frida's threads open libraries during the injection, and must not wait for it to end.
+static bool belongs_to_injection(void* caller) {
+    Dl_info module;
+    return !dladdr(caller, &module) || strstr(module.dli_fname, "frida") ||
+           strncmp(module.dli_fname, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+}
+
+typedef void* (*Dlopen)(const char*, int);
+
+__attribute__((noinline)) static Dlopen prepare_dlopen(const char* path, int flags, void* caller) {
+    start();
+    if (path && !(flags & RTLD_NOLOAD)) {
+        while (!pass_gate() && !belongs_to_injection(caller)) usleep(POLL_MICROSECONDS);
+    }
+    static _Atomic(Dlopen) next;
+    if (!next) next = (Dlopen)dlsym(RTLD_NEXT, "dlopen");
+    return next;
+}
+
+// The loader takes $ORIGIN and RUNPATH from the return address, so this has to be a tail call.
+EXPORT void* dlopen(const char* path, int flags) {
+    return prepare_dlopen(path, flags, __builtin_return_address(0))(path, flags);
+}

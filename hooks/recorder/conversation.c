@@ -1,0 +1,70 @@
+#include "conversation.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "journal.h"
+#include "process.h"
+#include "services.h"
+
+enum { SILENCE_LIMIT_SECONDS = 60 };
+
+// Once Python has kept us waiting in vain, no launch waits for it again.
+static atomic_bool given_up;
+
+static bool send_request(const struct conversation* talk, enum question question, uint64_t function) {
+    struct request request = {.question = question, .thread = process_thread_id(), .function = function};
+    lock_state();
+    request.journal = journal_id();
+    request.position = journal_position();
+    unlock_state();
+    return channel_send(talk->channel, &request, sizeof request);
+}
+
+bool conversation_open(struct conversation* talk, enum question question, uint64_t function,
+                       uint64_t stream) {
+    *talk = (struct conversation){.channel = -1, .stream = stream};
+    if (given_up || !journal_working) return false;
+    talk->channel = channel_open(settings.dumper_name, SILENCE_LIMIT_SECONDS, NULL);
+    return talk->channel >= 0 && send_request(talk, question, function);
+}
+
+bool conversation_resume(struct conversation* talk) { return send_request(talk, QUESTION_DUMP, 0); }
+
+static void map_staging(struct conversation* talk, int file) {
+    void* memory = mmap(NULL, settings.staging_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory != MAP_FAILED) talk->staging = memory;
+    close(file);
+}
+
+static int64_t carry_out(const struct conversation* talk, const struct instruction* instruction) {
+    if (instruction->order == ORDER_SYNC)
+        return services_drain_stream(talk->stream, (int32_t)instruction->first);
+    if (instruction->order != ORDER_COPY) return 0;
+    if (!talk->staging || instruction->second > settings.staging_size) return REFUSAL_NO_STAGING;
+    return services_copy_to_host(talk->staging, instruction->first, instruction->second);
+}
+
+enum decision conversation_obey(struct conversation* talk) {
+    for (;;) {
+        struct instruction instruction;
+        int staging_file = -1;
+        errno = 0;
+        if (!channel_receive(talk->channel, &instruction, sizeof instruction,
+                             talk->staging ? NULL : &staging_file)) {
+            if (errno == EAGAIN) given_up = true;
+            return DECISION_UNREACHABLE;
+        }
+        if (staging_file >= 0) map_staging(talk, staging_file);
+        if (instruction.order == ORDER_PROCEED) return (enum decision)instruction.first;
+        const int64_t result = carry_out(talk, &instruction);
+        if (!channel_send(talk->channel, &result, sizeof result)) return DECISION_UNREACHABLE;
+    }
+}
+
+void conversation_close(struct conversation* talk) {
+    if (talk->staging) munmap(talk->staging, settings.staging_size);
+    if (talk->channel >= 0) close(talk->channel);
+}

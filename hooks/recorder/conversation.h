@@ -1,0 +1,21 @@
+// The launching thread waits for Python and carries out its orders. That thread has the context, so it is
+// the one that can synchronise and copy.
+#pragma once
+
+#include "recorder.h"
+
+struct conversation {
+    int channel;
+    uint64_t stream;
+    void* staging;
+};
+
+bool conversation_open(struct conversation* talk, enum question question, uint64_t function, uint64_t stream);
+
+// Obeys until told to proceed. Returns Python's decision on the function, or DECISION_UNREACHABLE.
+enum decision conversation_obey(struct conversation* talk);
+
+// Tells Python that the launch has been made and journalled.
+bool conversation_resume(struct conversation* talk);
+
+void conversation_close(struct conversation* talk);

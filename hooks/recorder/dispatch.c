@@ -1,0 +1,114 @@
+// The wrappers that the runtime's functions are pointed at, and what happens around each kind of call.
+#include "event.h"
+#include "handles.h"
+#include "journal.h"
+#include "launch.h"
+#include "process.h"
+#include "selection.h"
+#include "stream_errors.h"
+
+static void record_result(const struct call* call, const uint64_t* args, int32_t status) {
+    struct event event;
+    event_from_call(&event, call, args, status == 0 ? TRUST_PROVEN : TRUST_NONE);
+    event_set_result(&event, call, args, status);
+    event_commit(&event);
+}
+
+static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
+    const struct call* call = &slot->call;
+    const uint64_t result = call_original(slot, args);
+    if ((int32_t)result == 0 && call->action == ACTION_OPEN_HANDLE) {
+        process_describe();
+        handles_open(call, args);
+    } else if ((int32_t)result == 0 && call->action == ACTION_GROW_HANDLE) {
+        handles_grow(call, args);
+    }
+    record_result(call, args, (int32_t)result);
+    return result;
+}
+
+// Another thread may be handed the same address at once, so a release is journalled first. If it then
+// fails, a second record takes it back.
+static uint64_t record_then_call(const struct slot* slot, const uint64_t* args) {
+    record_result(&slot->call, args, 0);
+    const uint64_t result = call_original(slot, args);
+    if ((int32_t)result != 0) record_result(&slot->call, args, (int32_t)result);
+    return result;
+}
+
+// Loading writes addresses into the image, so its bytes are taken first.
+static uint64_t copy_then_call(const struct slot* slot, const uint64_t* args) {
+    struct event event;
+    event_from_call(&event, &slot->call, args, TRUST_UNPROVEN);
+    const uint64_t result = call_original(slot, args);
+    event_set_result(&event, &slot->call, args, (int32_t)result);
+    event_commit(&event);
+    return result;
+}
+
+static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
+    switch (slot->call.action) {
+        case ACTION_LAUNCH:
+            return launch_intercept(slot, args);
+        case ACTION_LOAD:
+            return copy_then_call(slot, args);
+        case ACTION_UNLOAD:
+            selection_forget_rulings();
+            return record_then_call(slot, args);
+        case ACTION_RELEASE:
+            return record_then_call(slot, args);
+        case ACTION_DESTROY_STREAM:
+            stream_errors_take(role_value(&slot->call, args, ROLE_STREAM));
+            return call_original(slot, args);
+        case ACTION_SYNC_STREAM:
+        case ACTION_SYNC_DEVICE: {
+            const uint64_t result = call_original(slot, args);
+            const int32_t kept = slot->call.action == ACTION_SYNC_DEVICE
+                                     ? stream_errors_take_for_device()
+                                     : stream_errors_take(role_value(&slot->call, args, ROLE_STREAM));
+            return kept ? (uint64_t)kept : result;
+        }
+        default:
+            return call_then_record(slot, args);
+    }
+}
+
+__attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, const uint64_t* args) {
+    struct thread_state* thread = &this_thread;
+    // A kept error is still owed to the program after recording has stopped.
+    const bool owed = slot->call.action == ACTION_SYNC_STREAM || slot->call.action == ACTION_SYNC_DEVICE;
+    if (thread->busy || !(journal_working || owed)) return call_original(slot, args);
+    thread->busy = true;
+    const uint64_t result = intercept(slot, args);
+    thread->busy = false;
+    return result;
+}
+
+// One wrapper per patched address: two libraries may export the same name. Numbers are in octal.
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define SIXTY_FOUR(X, n) \
+    EIGHT(X, n##0)       \
+    EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
+#define EVERY_SLOT(X) \
+    SIXTY_FOUR(X, 00) \
+    SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05)
+enum { SLOT_COUNT = 6 * 64 };
+
+static struct slot slots[SLOT_COUNT];
+
+#define DEFINE_WRAPPER(n)                                                       \
+    static uint64_t wrapper_##n(WORD_PARAMS) {                                  \
+        const uint64_t args[MAX_PARAMS] = {a, b, c, d, e, f, g, h, i, j, k, l}; \
+        return dispatch(&slots[n], args);                                       \
+    }
+EVERY_SLOT(DEFINE_WRAPPER)
+
+#define NAME_WRAPPER(n) wrapper_##n,
+static const Function wrappers[SLOT_COUNT] = {EVERY_SLOT(NAME_WRAPPER)};
+
+EXPORT struct slot* msdump_claim(const struct call* call) {
+    static unsigned claimed;
+    if (claimed == SLOT_COUNT) return NULL;
+    slots[claimed] = (struct slot){.wrapper = wrappers[claimed], .call = *call};
+    return &slots[claimed++];
+}

@@ -1,0 +1,44 @@
+// One journal record being put together from a call's arguments, as the call table directs.
+#pragma once
+
+#include "recorder.h"
+
+enum { MAX_FIELDS = 24, MAX_PIECES = 8 };
+
+struct event {
+    struct record_header header;
+    uint64_t fields[MAX_FIELDS];
+    unsigned field_count;
+    struct piece {
+        const void* bytes;
+        size_t size;
+    } pieces[MAX_PIECES];
+    unsigned piece_count;
+    void* owned[2 * MAX_PIECES];
+    unsigned owned_count;
+    // Where each out-parameter's field is.
+    uint8_t out_fields[MAX_PARAMS];
+};
+
+// How far the program's pointers can be trusted.
+enum trust {
+    // The call failed, so they may be wild: none is followed.
+    TRUST_NONE,
+    // The call has not been made yet: the kernel copies the bytes, and reports a bad address.
+    TRUST_UNPROVEN,
+    // The runtime has just read the same bytes.
+    TRUST_PROVEN,
+};
+
+void event_begin(struct event* event, unsigned id);
+void event_add_word(struct event* event, uint64_t word);
+void event_add_bytes(struct event* event, const void* bytes, size_t size);
+void event_add_text(struct event* event, const char* text);
+void event_add_file(struct event* event, const char* path);
+
+// Begins an event with the fields of every parameter. Out-parameters are 0 until event_set_result.
+void event_from_call(struct event* event, const struct call* call, const uint64_t* args, enum trust trust);
+void event_set_result(struct event* event, const struct call* call, const uint64_t* args, int32_t status);
+
+// Appends the event to the journal and frees what it owns.
+void event_commit(struct event* event);

@@ -1,0 +1,52 @@
+#include "handles.h"
+
+#include "map.h"
+
+enum { START, SIZE, USER_CAPACITY };
+enum { SLOT_BYTES = 8, SYSTEM_SLOT_BYTES = 2 * SLOT_BYTES };
+
+static struct map handles;
+static atomic_bool any_in_user_memory;
+
+void handles_open(const struct call* call, const uint64_t* args) {
+    const uint64_t handle = role_result(call, args, ROLE_HANDLE);
+    const uint64_t user_buffer = role_value(call, args, ROLE_BUFFER);
+    if (user_buffer) any_in_user_memory = true;
+    lock_state();
+    uint64_t* live = map_insert(&handles, handle);
+    if (live) {
+        live[START] = user_buffer;
+        live[SIZE] = user_buffer ? SYSTEM_SLOT_BYTES : 0;
+        live[USER_CAPACITY] = role_value(call, args, ROLE_SIZE);
+    }
+    unlock_state();
+}
+
+void handles_grow(const struct call* call, const uint64_t* args) {
+    const uint64_t payload = role_result(call, args, ROLE_BUFFER);
+    if (!payload && !atomic_load_explicit(&any_in_user_memory, memory_order_relaxed)) return;
+    const uint64_t size = role_value(call, args, ROLE_SIZE);
+    lock_state();
+    uint64_t* live = map_find(&handles, role_value(call, args, ROLE_HANDLE));
+    if (live && live[USER_CAPACITY]) {
+        // An upper bound on the bytes in use; Python knows the exact layout.
+        live[SIZE] += size ? round_to_word(size) : SLOT_BYTES;
+    } else if (live && payload) {
+        // Payloads follow each other in one buffer.
+        if (!live[START]) live[START] = payload;
+        live[SIZE] = payload >= live[START] ? payload + size - live[START] : 0;
+    }
+    unlock_state();
+}
+
+struct span handles_live_span(uint64_t handle) {
+    struct span span = {0, 0};
+    lock_state();
+    const uint64_t* live = map_find(&handles, handle);
+    if (live) {
+        const bool capped = live[USER_CAPACITY] && live[SIZE] > live[USER_CAPACITY];
+        span = (struct span){live[START], capped ? live[USER_CAPACITY] : live[SIZE]};
+    }
+    unlock_state();
+    return span;
+}

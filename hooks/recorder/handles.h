@@ -1,0 +1,16 @@
+// For each argument handle, the host memory that the program can change with no call: its placeholder
+// payloads, or its whole buffer if that is the program's own. A launch copies that span to the journal.
+#pragma once
+
+#include "recorder.h"
+
+struct span {
+    uint64_t address;
+    uint64_t size;
+};
+
+// Both follow a successful call.
+void handles_open(const struct call* call, const uint64_t* args);
+void handles_grow(const struct call* call, const uint64_t* args);
+
+struct span handles_live_span(uint64_t handle);

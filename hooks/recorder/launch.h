@@ -1,0 +1,6 @@
+// The hook on every launch call.
+#pragma once
+
+#include "recorder.h"
+
+uint64_t launch_intercept(const struct slot* slot, const uint64_t* args);

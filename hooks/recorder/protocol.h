@@ -1,0 +1,157 @@
+// What the recorder and Python exchange. msdump/_acl/calls.py and msdump/_record/protocol.py hold the other
+// side, and a test compares the two.
+#pragma once
+
+#include <stdint.h>
+
+enum { MAX_PARAMS = 12 };
+
+// How a parameter is written to the journal.
+enum kind {
+    KIND_WORD = 0,
+    KIND_U32 = 1,
+    KIND_OUT = 2,
+    KIND_BYTES = 3,
+    KIND_TEXT = 4,
+    KIND_FILE = 5,
+    KIND_OPTIONS = 6,
+    KIND_PAIRS = 7,
+    KIND_LIVE_HANDLE = 8,
+    KIND_BINARY = 9,
+};
+
+// What the recorder does around a call, beyond writing it down.
+enum action {
+    ACTION_RECORD = 0,
+    ACTION_RELEASE = 1,
+    ACTION_LOAD = 2,
+    ACTION_UNLOAD = 3,
+    ACTION_OPEN_HANDLE = 4,
+    ACTION_GROW_HANDLE = 5,
+    ACTION_LAUNCH = 6,
+    ACTION_SYNC_STREAM = 7,
+    ACTION_SYNC_DEVICE = 8,
+    ACTION_DESTROY_STREAM = 9,
+};
+
+// Parameters that the recorder itself has to understand.
+enum role {
+    ROLE_FUNCTION = 0,
+    ROLE_STREAM = 1,
+    ROLE_HANDLE = 2,
+    ROLE_SIZE = 3,
+    ROLE_BUFFER = 4,
+    ROLE_COUNT,
+};
+
+// Runtime functions that the recorder calls.
+enum service {
+    SERVICE_COPY = 0,
+    SERVICE_SYNC = 1,
+    SERVICE_SYNC_WITH_TIMEOUT = 2,
+    SERVICE_GET_DEVICE = 3,
+    SERVICE_SOC_NAME = 4,
+    SERVICE_DEFAULT_STREAM = 5,
+    SERVICE_CAPTURE_INFO = 6,
+    SERVICE_PEEK_ERROR = 7,
+    SERVICE_TAKE_ERROR = 8,
+    SERVICE_TAKE_MESSAGE = 9,
+    SERVICE_COUNT,
+};
+
+// Why a launch did or did not wait for Python.
+enum decision {
+    DECISION_TRACE_MODE = 0,
+    DECISION_FILTERED = 1,
+    DECISION_SKIPPED = 2,
+    DECISION_COUNT_REACHED = 3,
+    DECISION_OVER_BUDGET = 4,
+    DECISION_UNREACHABLE = 5,
+    DECISION_SELECTED = 6,
+    // Written before a selected launch is passed on; a DECISION_SELECTED record follows with its status.
+    DECISION_ANNOUNCED = 7,
+};
+
+// Journal records that are not runtime calls.
+enum notice {
+    NOTICE_START = 0xFF00,
+    NOTICE_HOOK = 0xFF01,
+    NOTICE_FACTS = 0xFF02,
+};
+
+enum segment_state {
+    SEGMENT_OPEN = 0,
+    SEGMENT_FULL = 1,
+    SEGMENT_ABANDONED = 2,
+    SEGMENT_DISMISSED = 3,
+};
+
+enum question {
+    QUESTION_RULE = 0,
+    QUESTION_DUMP = 1,
+};
+
+enum order {
+    ORDER_PROCEED = 0,
+    ORDER_KEEP_WAITING = 1,
+    ORDER_SYNC = 2,
+    ORDER_COPY = 3,
+};
+
+// Results of an order that are not runtime codes.
+enum refusal {
+    REFUSAL_NO_SERVICE = -1,
+    REFUSAL_GRAPH_CAPTURE = -2,
+    REFUSAL_NO_STAGING = -3,
+};
+
+struct call {
+    uint16_t id;
+    uint8_t action;
+    uint8_t param_count;
+    uint8_t kinds[MAX_PARAMS];
+    // For a buffer, the parameter that holds its length.
+    uint8_t lengths[MAX_PARAMS];
+    // Parameter numbers; MAX_PARAMS where the call has none.
+    uint8_t roles[ROLE_COUNT];
+};
+
+struct settings {
+    uint64_t dumping;
+    uint64_t skip;
+    uint64_t count;
+    // One bit per device; 0 selects them all.
+    uint64_t devices;
+    uint64_t staging_size;
+    char dumper_name[104];
+    char journal_folder[4000];
+};
+
+struct segment_header {
+    _Atomic uint64_t used;
+    _Atomic uint64_t state;
+};
+
+// Followed by one word per field, then by the bytes of the fields whose word is a length.
+struct record_header {
+    uint32_t size;
+    uint16_t id;
+    uint16_t decision;
+    int32_t status;
+    uint32_t thread;
+};
+
+struct request {
+    uint64_t question;
+    uint64_t journal;
+    // Python must have read this many bytes of the journal before it answers.
+    uint64_t position;
+    uint64_t thread;
+    uint64_t function;
+};
+
+struct instruction {
+    uint64_t order;
+    uint64_t first;
+    uint64_t second;
+};

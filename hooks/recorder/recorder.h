@@ -1,0 +1,60 @@
+// What every part of the recorder shares.
+#pragma once
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "protocol.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+// Every hooked function takes at most MAX_PARAMS integers. Passing more than it takes is harmless on
+// x86-64 and AArch64, so one shape of wrapper serves them all.
+#define WORD_PARAMS                                                                                 \
+    uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h, \
+        uint64_t i, uint64_t j, uint64_t k, uint64_t l
+typedef uint64_t (*Function)(WORD_PARAMS);
+
+// The agent reads `wrapper` and writes `original`.
+struct slot {
+    Function wrapper;
+    Function original;
+    struct call call;
+};
+
+static inline uint64_t call_original(const struct slot* slot, const uint64_t* args) {
+    return slot->original(args[0], args[1], args[2], args[3], args[4], args[5], args[6], args[7], args[8],
+                          args[9], args[10], args[11]);
+}
+
+// The upper half of a 32-bit parameter's register may be junk.
+static inline uint64_t param_value(const struct call* call, const uint64_t* args, unsigned index) {
+    if (index >= call->param_count) return 0;
+    return call->kinds[index] == KIND_U32 ? (uint32_t)args[index] : args[index];
+}
+
+// Only after the call has succeeded, since it follows an out-pointer.
+static inline uint64_t role_result(const struct call* call, const uint64_t* args, enum role role) {
+    const unsigned index = call->roles[role];
+    if (index < call->param_count && call->kinds[index] == KIND_OUT) return *(const uint64_t*)args[index];
+    return param_value(call, args, index);
+}
+
+static inline uint64_t role_value(const struct call* call, const uint64_t* args, enum role role) {
+    return param_value(call, args, call->roles[role]);
+}
+
+static inline uint64_t round_to_word(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
+
+extern struct settings settings;
+
+// One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.
+extern atomic_flag state_lock;
+
+static inline void lock_state(void) {
+    while (atomic_flag_test_and_set_explicit(&state_lock, memory_order_acquire)) sched_yield();
+}
+
+static inline void unlock_state(void) { atomic_flag_clear_explicit(&state_lock, memory_order_release); }

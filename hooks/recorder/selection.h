@@ -1,0 +1,16 @@
+// Decides whether a launch waits to be dumped. Python rules once per function; the rest is counted here.
+#pragma once
+
+#include "recorder.h"
+
+enum decision selection_decide(uint64_t function, int32_t device);
+
+// For a launch that the runtime refused, which counts towards neither `skip` nor `count`.
+void selection_undo(enum decision decision);
+
+void selection_rule(uint64_t function, enum decision ruling);
+
+// Function handles are reused once their binary is unloaded.
+void selection_forget_rulings(void);
+
+void selection_forget_after_fork(void);

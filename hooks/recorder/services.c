@@ -1,0 +1,81 @@
+#include "services.h"
+
+#include "stream_errors.h"
+
+enum { DEVICE_TO_HOST = 2, THREAD_LEVEL = 0, NOT_CAPTURING = 0, STREAM_SYNC_TIMEOUT = 507046 };
+// Codes from here up report work on the device; those below it report a mistake in the call.
+enum { FIRST_EXECUTION_ERROR = 500000 };
+
+typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+static _Atomic(Service) services[SERVICE_COUNT];
+
+EXPORT void msdump_provide(int service, Service address) {
+    if (!services[service]) services[service] = address;
+}
+
+EXPORT void msdump_withdraw(uint64_t module, size_t size) {
+    for (int service = 0; service < SERVICE_COUNT; service++) {
+        if ((uint64_t)services[service] - module < size) services[service] = NULL;
+    }
+}
+
+static int32_t ask(enum service service, uint64_t first, uint64_t second, uint64_t third) {
+    const Service function = services[service];
+    return function ? (int32_t)function(first, second, third, 0, 0) : REFUSAL_NO_SERVICE;
+}
+
+static bool has_last_error(void) { return ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0) > 0; }
+
+static void clear_last_error(void) {
+    ask(SERVICE_TAKE_ERROR, THREAD_LEVEL, 0, 0);
+    ask(SERVICE_TAKE_MESSAGE, 0, 0, 0);
+}
+
+int32_t services_current_device(void) {
+    int32_t device = NO_DEVICE;
+    return ask(SERVICE_GET_DEVICE, (uint64_t)&device, 0, 0) == 0 ? device : NO_DEVICE;
+}
+
+const char* services_soc_name(void) {
+    const Service function = services[SERVICE_SOC_NAME];
+    return function ? (const char*)function(0, 0, 0, 0, 0) : NULL;
+}
+
+uint64_t services_resolve_stream(uint64_t stream) {
+    if (!stream && services_current_device() != NO_DEVICE)
+        ask(SERVICE_DEFAULT_STREAM, (uint64_t)&stream, 0, 0);
+    return stream;
+}
+
+static bool is_capturing(uint64_t stream) {
+    uint32_t status = NOT_CAPTURING;
+    uint64_t model = 0;
+    // The default stream cannot be captured, and asking about it is an error.
+    if (stream) ask(SERVICE_CAPTURE_INFO, stream, (uint64_t)&status, (uint64_t)&model);
+    return status != NOT_CAPTURING;
+}
+
+int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
+    const bool had_error = has_last_error();
+    int32_t status = REFUSAL_GRAPH_CAPTURE;
+    if (!is_capturing(stream)) {
+        status = ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
+        if (status == REFUSAL_NO_SERVICE) status = ask(SERVICE_SYNC, stream, 0, 0);
+    }
+    if (status >= FIRST_EXECUTION_ERROR && status != STREAM_SYNC_TIMEOUT) {
+        // This error belongs to the program, as does the message that came with it.
+        stream_errors_keep(stream, status);
+    } else if (!had_error && has_last_error()) {
+        clear_last_error();
+    }
+    return status;
+}
+
+int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
+    const Service copy = services[SERVICE_COPY];
+    if (!copy) return REFUSAL_NO_SERVICE;
+    const bool had_error = has_last_error();
+    const int32_t status = (int32_t)copy((uint64_t)host, size, device, size, DEVICE_TO_HOST);
+    if (status != 0 && !had_error) clear_last_error();
+    return status;
+}

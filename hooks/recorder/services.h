@@ -1,0 +1,17 @@
+// The recorder's own calls into the runtime. Each copes with a runtime that lacks the function, and leaves
+// the thread's last-error state as the program would have found it.
+#pragma once
+
+#include "recorder.h"
+
+enum { NO_DEVICE = -1 };
+
+int32_t services_current_device(void);
+const char* services_soc_name(void);
+
+// The stream that a null handle stands for on this thread.
+uint64_t services_resolve_stream(uint64_t stream);
+
+// These return a runtime code or a refusal.
+int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms);
+int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size);
