@@ -1,0 +1,1 @@
+"""The YAML session file, as typed settings."""

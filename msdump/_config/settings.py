@@ -1,0 +1,53 @@
+"""The keys of a session file. Each field's type says how its text is read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NewType
+
+from msdump._kernel.signature import Signature
+
+Size = NewType("Size", int)
+Seconds = NewType("Seconds", float)
+Device = NewType("Device", int)
+Command = NewType("Command", tuple[str, ...])
+# Inclusive (first, last) pairs.
+KeyRanges = NewType("KeyRanges", tuple[tuple[int, int], ...])
+Mode = Literal["dump", "trace"]
+
+MAX_DEVICES = 64
+
+
+@dataclass(frozen=True)
+class Select:
+    kernels: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    tiling_keys: KeyRanges | None = None
+    devices: tuple[Device, ...] = ()
+    ranks: tuple[int, ...] = ()
+    skip: int = 0
+    count: int | None = None
+
+
+@dataclass(frozen=True)
+class DumpSettings:
+    outputs: bool = True
+    max_bytes: Size = Size(1 << 30)
+    stream_timeout: Seconds = Seconds(10)
+    kernel_timeout: Seconds = Seconds(60)
+
+
+@dataclass(frozen=True)
+class Settings:
+    output: Path | None = None
+    command: Command | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    sim: bool = False
+    mode: Mode = "dump"
+    select: Select = Select()
+    dump: DumpSettings = DumpSettings()
+    kernels: dict[str, Signature] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in self.env:
+            if not name or "=" in name:
+                raise ValueError(f"{name!r} under `env` cannot name a variable: write NAME: value")

@@ -1,0 +1,1 @@
+"""Runtime calls in, launches out. Nothing here does I/O."""

@@ -1,0 +1,49 @@
+"""Streams of bytes as typed arrays."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msdump._errors import MsdumpError
+from msdump._kernel.dtypes import numpy_dtype
+
+Array = NDArray[Any]
+Pieces = Iterable[bytes | memoryview]
+
+# Statistics and comparisons widen each element to 8 or 16 bytes, so they take small batches.
+BATCH_ITEMS = 1 << 19
+
+
+def whole_array(pieces: Pieces, dtype: str | None, shape: Sequence[int] | None) -> Array:
+    data = bytearray()
+    for piece in pieces:
+        data += piece
+    item = numpy_dtype(dtype)
+    flat = np.frombuffer(data, item, len(data) // item.itemsize)
+    if shape is None:
+        return flat
+    if math.prod(shape) > flat.size:
+        raise MsdumpError(f"the capture is damaged: {flat.size} elements do not fill the shape {list(shape)}")
+    return flat[: math.prod(shape)].reshape(shape)
+
+
+def batches(pieces: Pieces, dtype: str | None) -> Iterator[Array]:
+    """Flat arrays of BATCH_ITEMS elements and a last shorter one, however the bytes were cut."""
+    item = numpy_dtype(dtype)
+    size = BATCH_ITEMS * item.itemsize
+    pending = bytearray()
+    for piece in pieces:
+        pending += piece
+        while len(pending) >= size:
+            yield np.frombuffer(pending[:size], item)
+            del pending[:size]
+    if len(pending) >= item.itemsize:
+        yield np.frombuffer(pending, item, len(pending) // item.itemsize)
+
+
+def widened(batch: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return batch.astype(np.complex128 if batch.dtype.kind == "c" else np.float64)

@@ -1,0 +1,67 @@
+"""File access inside a capture: private when written, and confined to the folder when read."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from msdump._errors import MsdumpError
+
+MAX_JSON_BYTES = 64 << 20
+
+T = TypeVar("T")
+
+
+def make_private_folder(path: Path, *, exist_ok: bool = True) -> None:
+    path.mkdir(mode=0o700, exist_ok=exist_ok)
+    path.chmod(0o700)  # the umask may have taken the owner's own rights away
+
+
+def open_private(path: Path, mode: str) -> BinaryIO:
+    def opener(name: str, flags: int) -> int:
+        descriptor = os.open(name, flags | os.O_NOFOLLOW, 0o600)
+        os.fchmod(descriptor, 0o600)
+        return descriptor
+
+    return open(path, mode + "b", opener=opener)  # type: ignore[return-value]
+
+
+def write_whole(path: Path, data: bytes | memoryview) -> None:
+    """A reader sees all of the file or none of it."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with open_private(partial, "x") as file:
+            file.write(data)
+        partial.replace(path)
+    except OSError:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def open_inside(root: Path, path: Path) -> Iterator[BinaryIO]:
+    """A capture may come from a stranger, so links out of it, devices and pipes are refused."""
+    try:
+        real = Path(os.path.realpath(path, strict=True))
+        if not real.is_relative_to(root.resolve()) or not real.is_file():
+            raise MsdumpError(f"{path} is not a plain file inside the capture: copy the capture with `cp -rL`")
+        with real.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(data: bytes, record_type: type[T], origin: object) -> T:
+    try:
+        return msgspec.json.decode(data, type=record_type)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise MsdumpError(f"{origin} is damaged: {error}") from error
+
+
+def read_record(root: Path, path: Path, record_type: type[T]) -> T:
+    with open_inside(root, path) as file:
+        return decode(file.read(MAX_JSON_BYTES), record_type, path)

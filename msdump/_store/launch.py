@@ -1,0 +1,160 @@
+"""One captured launch and its arguments, as users see them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from msdump import _format as fmt
+from msdump._acl.options import attribute_name
+from msdump._errors import MsdumpError
+from msdump._kernel.allocations import Allocations
+from msdump._kernel.arguments import SignatureMismatch, describe_arguments, inline_bytes, label
+from msdump._kernel.regions import is_tensor, may_be_output
+from msdump._kernel.signature import Signature
+from msdump._store.arrays import Array, Pieces, whole_array
+from msdump._store.blobs import Blobs
+
+Moment = Literal["before", "after"]
+
+
+@dataclass(frozen=True)
+class Tiling:
+    raw: bytes
+    # The named, typed parts; empty when nothing names them.
+    fields: dict[str, Any]
+    # "signature", or "guess" for a handle's first placeholder.
+    source: str
+
+
+class Launch:
+    def __init__(
+        self,
+        process_number: int,
+        process: fmt.ProcessRecord,
+        record: fmt.LaunchRecord,
+        blobs: Blobs,
+        signature: Signature | None,
+    ) -> None:
+        self.id = f"{process_number}:{record.number}"
+        self.kernel = record.kernel
+        self.api = record.api
+        self.block_dim = record.block_dim
+        self.tiling_key = record.tiling_key
+        self.attributes = {attribute_name(option.id): option.value for option in record.attributes}
+        self.time_ns = record.time_ns
+        self.host = process.host
+        self.pid = process.pid
+        self.rank = process.rank
+        self.thread = record.thread
+        self.device = record.device
+        self.stream = record.stream
+        self.dumped = record.dump is not None
+        self.reason = record.reason
+        self.error = record.error
+        self.synchronized = record.synchronized
+        self.notes = list(record.notes)
+        self.arg_block = record.block.data if record.block else None
+        self._process = process
+        self._record = record
+        self._blobs = blobs
+        self._signature = signature
+
+    def __repr__(self) -> str:
+        return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+
+    @cached_property
+    def args(self) -> list["Argument"]:
+        return [Argument(self, index, record) for index, record in enumerate(self._arg_records())]
+
+    @cached_property
+    def tiling(self) -> Tiling | None:
+        parts = [arg for arg in self.args if arg.role == "tiling" and arg._pieces("before") is not None]
+        if not parts:
+            return None
+        raw = b"".join(piece for arg in parts for piece in arg._pieces("before") or ())
+        typed = {arg.name: arg.before() for arg in parts if arg.name and arg.dtype}
+        fields = {name: a.item() if a.size == 1 else a.tolist() for name, a in typed.items() if a is not None}
+        return Tiling(raw, fields, parts[0]._record.role_source or "guess")
+
+    def _arg_records(self) -> list[fmt.ArgRecord]:
+        record = self._record
+        if not (self._signature and self._signature.args and record.block):
+            return record.args
+        try:
+            args = describe_arguments(record.block, Allocations(record.allocations).find, self._signature)
+            if record.dump:
+                for index, arg in enumerate(args):
+                    self._fit_to_saved(arg, index)
+        except SignatureMismatch as mismatch:
+            raise MsdumpError(
+                f"the signature of {self.kernel} does not fit launch {self.id}: {mismatch}. Correct it under `kernels`"
+            ) from mismatch
+        return args
+
+    def _fit_to_saved(self, arg: fmt.ArgRecord, index: int) -> None:
+        if not is_tensor(arg):
+            return
+        region = self._region_at(arg.data_at)
+        saved = region.end - arg.data_at if region else 0
+        if region is None or (arg.data_size > saved and arg.size_source == "signature"):
+            raise SignatureMismatch(f"only {saved} bytes were saved behind {label(arg, index)}")
+        arg.data_size = min(arg.data_size, saved)
+
+    def _region_at(self, address: int) -> fmt.Region | None:
+        regions = self._record.dump.regions if self._record.dump else []
+        # Of two that touch, the later one holds the address.
+        return next((region for region in reversed(regions) if region.address <= address <= region.end), None)
+
+
+class Argument:
+    def __init__(self, launch: Launch, index: int, record: fmt.ArgRecord) -> None:
+        assert launch._record.block is not None
+        self.index = index
+        self.name = record.name
+        self.kind = record.kind
+        self.dtype = record.dtype
+        self.shape = None if record.shape is None else tuple(record.shape)
+        self.nbytes = record.data_size
+        self.size_source = record.size_source
+        self.type_source = record.type_source
+        self.access = record.access
+        self.role = record.role
+        block = launch._record.block
+        is_pointer = record.kind == "pointer"
+        self.raw = (
+            block.data[record.offset : record.offset + record.size] if is_pointer else inline_bytes(record, block)
+        )
+        self._launch = launch
+        self._record = record
+        self._label = label(record, index)
+
+    def __repr__(self) -> str:
+        return f"<Argument {self.index} {self.name or ''} {self.kind}, {self.nbytes} bytes>"
+
+    def before(self) -> Array | None:
+        """The contents when the kernel started: flat uint8 if the type is unknown, None if not stored."""
+        return self._array(self._pieces("before"))
+
+    def after(self) -> Array | None:
+        """The contents when the kernel had finished. Stored for each tensor that may be an output."""
+        return self._array(self._pieces("after"))
+
+    def _array(self, pieces: Pieces | None) -> Array | None:
+        return None if pieces is None else whole_array(pieces, self.dtype, self.shape)
+
+    @property
+    def _may_be_output(self) -> bool:
+        return may_be_output(self._record)
+
+    @property
+    def _region(self) -> fmt.Region | None:
+        return self._launch._region_at(self._record.data_at) if is_tensor(self._record) else None
+
+    def _pieces(self, moment: Moment) -> Iterator[bytes | memoryview] | None:
+        if self.kind != "pointer":
+            return iter([self.raw]) if moment == "before" else None
+        region = self._region
+        if region is None or (content := region.before if moment == "before" else region.after) is None:
+            return None
+        return self._launch._blobs.read(content, self._record.data_at - region.address, self.nbytes)

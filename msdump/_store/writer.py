@@ -1,0 +1,89 @@
+"""Writes a capture so that it can be read at any moment, and after any crash."""
+
+import itertools
+import secrets
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from msdump import _format as fmt
+from msdump._errors import MsdumpError
+from msdump._store.blobs import Blobs
+from msdump._store.files import make_private_folder, open_private, write_whole
+from msdump._store.manifest import read_manifest, require_known_version
+
+IfExists = Literal["refuse", "overwrite", "append"]
+
+_FOLDERS = (fmt.RUNS, fmt.PROCESSES, fmt.BLOBS)
+
+
+class CaptureWriter:
+    def __init__(self, root: Path, if_exists: IfExists) -> None:
+        self.root = root
+        self.run_id = secrets.token_hex(8)
+        self.blobs = Blobs(root)
+        try:
+            self._prepare(if_exists)
+        except OSError as error:
+            raise MsdumpError(f"cannot write a capture to {root}: {error.strerror}. Choose another -o") from error
+
+    def write_run(self, run: fmt.RunRecord) -> None:
+        write_whole(self.root / fmt.RUNS / f"{self.run_id}.json", msgspec.json.encode(run))
+
+    def add_process(self, process: fmt.ProcessRecord) -> "ProcessWriter":
+        """Creating the folder claims the number, also among hosts that share the disk."""
+        for number in itertools.count():
+            folder = self.root / fmt.PROCESSES / str(number)
+            try:
+                make_private_folder(folder, exist_ok=False)
+                break
+            except FileExistsError:
+                continue
+        write_whole(folder / fmt.PROCESS_FILE, msgspec.json.encode(process))
+        return ProcessWriter(folder, number)
+
+    def _prepare(self, if_exists: IfExists) -> None:
+        root = self.root
+        # Listed once: another run may be creating the same capture, and writes its manifest before all else.
+        names = [path.name for path in root.iterdir()] if root.is_dir() else []
+        if fmt.MANIFEST in names:
+            read_manifest(root)
+            if if_exists == "refuse":
+                raise MsdumpError(f"{root} already holds a capture: use --overwrite, --append or another -o")
+            if if_exists == "append":
+                require_known_version(root)
+            else:
+                # Only what msdump wrote goes; the user's own files in the folder stay.
+                for folder in filter(Path.exists, (root / name for name in _FOLDERS)):
+                    shutil.rmtree(folder)
+        elif any(not name.startswith(f".{fmt.MANIFEST}.") for name in names):
+            raise MsdumpError(f"{root} has files and is not a capture: choose a new or empty folder for -o")
+        root.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(root)
+        write_whole(root / fmt.MANIFEST, msgspec.json.encode(fmt.Manifest(fmt.FORMAT_NAME, fmt.FORMAT_VERSION)))
+        for name in _FOLDERS:
+            make_private_folder(root / name)
+
+
+class ProcessWriter:
+    def __init__(self, folder: Path, number: int) -> None:
+        self.number = number
+        self._folder = folder
+        self._size = 0
+        self._encoder = msgspec.json.Encoder()
+
+    def append(self, launches: Sequence[fmt.LaunchRecord]) -> None:
+        """Lines go in before their index entries, so a launch that is in the index is whole."""
+        lines, index = bytearray(), bytearray()
+        for launch in launches:
+            start = len(lines)
+            self._encoder.encode_into(launch, lines, -1)
+            index += fmt.INDEX_ENTRY.pack(self._size + start, len(lines) - start, launch.time_ns)
+            lines += b"\n"
+        for name, data in ((fmt.LAUNCHES_FILE, lines), (fmt.INDEX_FILE, index)):
+            with open_private(self._folder / name, "a") as file:
+                file.write(data)
+        self._size += len(lines)
