@@ -1,0 +1,1 @@
+"""Running a program under the hooks and writing what it launches."""

@@ -1,0 +1,152 @@
+"""Follows every process's journal, and answers the threads that wait in the recorder."""
+
+import contextlib
+import socket
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from msdump._record.conversation import Conversation, Request, TargetGone
+from msdump._record.dumper import Dumper
+from msdump._record.journal import journal_ids
+from msdump._record.protocol import Decision, Question
+from msdump._record.recording import Recording
+from msdump._record.selection import is_selected
+from msdump._record.sockets import connections
+from msdump._record.traced_process import TracedProcess
+from msdump._units import counted
+
+_POLL_SECONDS = 0.05
+
+
+class Collector:
+    """Works in threads from `start` to `finish`. If it fails, the program goes on unrecorded."""
+
+    def __init__(self, recording: Recording, listener: socket.socket) -> None:
+        self._recording = recording
+        self._listener = listener
+        self._dumper = Dumper(recording)
+        self._processes: dict[int, TracedProcess] = {}
+        self._talks: dict[socket.socket, threading.Thread] = {}
+        self._stopping = threading.Event()
+        self._failed = False
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._poll, self._accept)]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def finish(self) -> None:
+        self._stopping.set()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        for thread in self._threads:
+            thread.join()
+        # A child that outlives the program may be waiting; the end of file lets it go on.
+        for connection, thread in self._talks.copy().items():
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+            thread.join()
+        self._dumper.staging.close()
+        with self._reporting_failure():
+            self._read_the_rest()
+
+    def _read_the_rest(self) -> None:
+        tally = self._recording.tally
+        # A process that is still running must not keep its journal ahead of us for ever.
+        self._recording.stop_recorders()
+        if not self._failed:
+            self._discover()
+        for process in list(self._processes.values()):
+            if _is_running(process.record.pid):
+                tally.warn(f"process {process.record.pid} outlived the program; its later launches are not recorded")
+            while not self._failed and process.read_batch():
+                self._recording.progress(f"writing the capture: {counted(tally.seen.total(), 'launch')} so far")
+            process.close()
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except TargetGone:
+            pass
+        except Exception as error:
+            self._failed = True
+            cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else repr(error)
+            self._recording.tally.warn(f"recording stopped early, and later launches are missing: {cause}")
+            self._recording.stop_recorders()
+
+    def _process(self, journal_id: int) -> TracedProcess:
+        if journal_id not in self._processes:
+            self._processes[journal_id] = TracedProcess(self._recording, journal_id, self._parent)
+        return self._processes[journal_id]
+
+    def _parent(self, journal_id: int, position: int) -> TracedProcess:
+        parent = self._process(journal_id)
+        while parent.journal.position < position and parent.read_batch():
+            pass
+        return parent
+
+    def _discover(self) -> None:
+        with self._recording.lock:
+            for journal_id in journal_ids(self._recording.journal_folder):
+                if journal_id not in self._processes:
+                    self._process(journal_id).read_batch()
+
+    def _poll(self) -> None:
+        with self._reporting_failure():
+            busy = False
+            while not self._stopping.wait(0 if busy else _POLL_SECONDS) and not self._failed:
+                self._discover()
+                busy = False
+                for process in list(self._processes.values()):
+                    with self._recording.lock:
+                        busy |= process.read_batch()
+
+    def _accept(self) -> None:
+        with self._reporting_failure():
+            for connection, _pid in connections(self._listener):
+                self._talks[connection] = threading.Thread(target=self._talk, args=[connection], daemon=True)
+                self._talks[connection].start()
+
+    def _talk(self, connection: socket.socket) -> None:
+        with connection, self._reporting_failure():
+            if not self._failed:
+                self._answer(Conversation(connection))
+        del self._talks[connection]
+
+    def _answer(self, talk: Conversation) -> None:
+        request = talk.next_request()
+        process = self._catch_up(talk, request)
+        with self._recording.lock:
+            if request.question == Question.RULE:
+                function = process.mirror.function(request.function)
+                selected = is_selected(self._recording.settings.select, function, process.record.rank)
+                talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
+                return
+            if (launch := process.announced.get(request.thread)) is None:
+                return  # the thread gave up waiting
+            launch.busy = True
+        try:
+            self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+        finally:
+            with self._recording.lock:
+                launch.busy = False
+                process.flush()
+        talk.proceed()
+
+    def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
+        while True:
+            with self._recording.lock:
+                process = self._process(request.journal)
+                if process.journal.position < request.position and not process.read_batch():
+                    raise TargetGone
+                if process.journal.position >= request.position:
+                    return process
+            talk.keep_waiting()
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] not in (b"Z", b"X")
+    except OSError:
+        return False

@@ -1,0 +1,178 @@
+"""Saves a selected launch's inputs before it runs and its outputs after."""
+
+import weakref
+from collections import Counter
+from collections.abc import Callable
+
+from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
+from msdump._format import BinaryRecord, Content, Dump, Region
+from msdump._kernel.allocations import Allocations
+from msdump._kernel.arguments import label
+from msdump._kernel.regions import Span, covered_spans
+from msdump._mirror.binaries import Binary, Function
+from msdump._mirror.raw_block import raw_block
+from msdump._record import reasons
+from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
+from msdump._record.protocol import Decision, Refusal
+from msdump._record.recording import Recording
+from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._units import format_size
+
+# A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
+MISFITS_BEFORE_GIVING_UP = 64
+MAX_DEVICE_ARGS_BYTES = 1 << 20
+
+
+class Dumper:
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.staging = StagingPool()
+        self.promised_bytes = 0
+        self.misfits: Counter[Function] = Counter()
+        self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
+
+    def dump(
+        self, process: TracedProcess, launch: OpenLaunch, talk: Conversation, catch_up: Callable[[], object]
+    ) -> None:
+        """`catch_up` waits until the launch call has returned and its record has been read."""
+        with self.staging.lease() as staging:
+            job = _Job(self, process, launch, talk, staging)
+            try:
+                job.attempt(job.save_inputs, reason_if_cut_short=reasons.INCOMPLETE)
+                gave_up = self.misfits[launch.seen.function] >= MISFITS_BEFORE_GIVING_UP
+                talk.proceed(Decision.OVER_BUDGET if gave_up else Decision.SELECTED)
+                catch_up()
+                if launch.accepted and launch.record.dump:
+                    job.attempt(job.save_outputs, reason_if_cut_short=reasons.ENDED_BEFORE_OUTPUTS)
+            finally:
+                job.release_promise()
+
+    def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
+        if binary is None or binary.image is None:
+            return None
+        if binary not in self._stored_binaries:
+            blobs = self.recording.writer.blobs
+            sidecar = blobs.put_content(binary.sidecar) if binary.sidecar else None
+            image = blobs.put_content(binary.image.read())
+            self._stored_binaries[binary] = BinaryRecord(binary.loader, image, binary.name, sidecar, binary.options)
+        return self._stored_binaries[binary]
+
+
+class _Job:
+    def __init__(
+        self, dumper: Dumper, process: TracedProcess, launch: OpenLaunch, talk: Conversation, staging: Staging
+    ) -> None:
+        self._dumper = dumper
+        self._recording = dumper.recording
+        self._settings = dumper.recording.settings.dump
+        self._process = process
+        self._seen = launch.seen
+        self._record = launch.record
+        self._talk = talk
+        self._staging = staging
+        self._spans: list[Span] = []
+        self._promised = 0
+        self._copied = 0
+        self._to_copy = 0
+
+    def attempt(self, step: Callable[[], None], reason_if_cut_short: str) -> None:
+        self._record.reason = reason_if_cut_short
+        try:
+            step()
+        except CannotDump as problem:
+            self._record.reason = str(problem)
+        except OSError as error:
+            self._record.reason = f"writing the capture failed: {error.strerror}"
+
+    def save_inputs(self) -> None:
+        record = self._record
+        if self._seen.device_args:
+            # The arguments themselves may still be on their way to the device.
+            self._drain_earlier_work()
+            self._fetch_device_args(self._seen.device_args.address, self._seen.device_args.size)
+        self._plan()
+        if not record.synchronized:
+            self._drain_earlier_work()
+        regions = [Region(span.address, self._store(span)) for span in self._spans]
+        record.dump = Dump(regions, self._dumper.store_binary(self._seen.function.binary))
+        record.reason = reasons.ENDED_BEFORE_OUTPUTS
+
+    def save_outputs(self) -> None:
+        record = self._record
+        assert record.dump is not None
+        if not self._settings.outputs:
+            raise CannotDump(reasons.OUTPUTS_OFF)
+        status = self._talk.synchronize(self._settings.kernel_timeout)
+        if status == STREAM_SYNC_TIMEOUT:
+            raise CannotDump(
+                f"the kernel was still running after {self._settings.kernel_timeout:g} s (dump.kernel_timeout)"
+            )
+        if is_execution_error(status):
+            record.error = status
+            raise CannotDump(f"the kernel failed with {describe_code(status)}")
+        if status:
+            raise CannotDump(f"waiting for the kernel failed: {describe_result(status)}")
+        outputs = [self._store(span) if span.may_be_written else None for span in self._spans]
+        for region, after in zip(record.dump.regions, outputs, strict=True):
+            region.after = after
+        record.reason = None
+
+    def release_promise(self) -> None:
+        with self._recording.lock:
+            self._dumper.promised_bytes -= self._promised
+
+    def _drain_earlier_work(self) -> None:
+        timeout = self._settings.stream_timeout
+        status = self._talk.synchronize(timeout)
+        self._record.synchronized = status not in tuple(Refusal)
+        if status == STREAM_SYNC_TIMEOUT:
+            raise CannotDump(f"the stream's earlier work had not finished after {timeout:g} s (dump.stream_timeout)")
+        if is_execution_error(status):
+            self._record.notes.append(f"earlier work on this stream had failed with {describe_code(status)}")
+        elif status == Refusal.GRAPH_CAPTURE:
+            raise CannotDump(describe_result(status))
+        elif status:
+            raise CannotDump(f"waiting for the stream failed: {describe_result(status)}")
+
+    def _fetch_device_args(self, address: int, size: int) -> None:
+        if size > MAX_DEVICE_ARGS_BYTES:
+            raise CannotDump(f"its argument block is over {format_size(MAX_DEVICE_ARGS_BYTES)}")
+        data = b"".join(bytes(chunk) for chunk in self._talk.read(self._staging, address, size))
+        with self._recording.lock:
+            self._process.describe(self._record, raw_block(data))
+
+    def _plan(self) -> None:
+        record = self._record
+        if record.block is None:
+            raise CannotDump(reasons.NO_ARGUMENTS)
+        for index, arg in enumerate(record.args):
+            if arg.size_source == "unknown":
+                raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
+        self._spans = covered_spans(record.args, Allocations(record.allocations).find)
+        self._to_copy = sum(span.size * (1 + (span.may_be_written and self._settings.outputs)) for span in self._spans)
+
+        # What is new is known only after copying, so the launch must fit even if nothing is stored already.
+        with self._recording.lock:
+            tally, dumper = self._recording.tally, self._dumper
+            if tally.stored_bytes + dumper.promised_bytes + self._to_copy > self._settings.max_bytes:
+                tally.over_budget[record.kernel] = max(self._to_copy, tally.over_budget.get(record.kernel, 0))
+                dumper.misfits[self._seen.function] += 1
+                raise CannotDump(reasons.OVER_BUDGET)
+            del dumper.misfits[self._seen.function]
+            self._promised = self._to_copy
+            dumper.promised_bytes += self._promised
+
+    def _store(self, span: Span) -> Content:
+        names = []
+        for chunk in self._talk.read(self._staging, span.address, span.size):
+            name, written = self._recording.writer.blobs.put(chunk)
+            names.append(name)
+            self._copied += len(chunk)
+            with self._recording.lock:
+                self._recording.tally.stored_bytes += written
+                self._dumper.promised_bytes -= len(chunk)
+                self._promised -= len(chunk)
+            self._recording.progress(
+                f"saving {self._record.kernel}: {format_size(self._copied)} of {format_size(self._to_copy)}"
+            )
+        return Content(span.size, names)

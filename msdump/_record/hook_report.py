@@ -1,0 +1,29 @@
+"""Which of the runtime's exports the agent could not hook, and whether that matters."""
+
+from collections.abc import Iterator
+
+from msdump._acl.calls import CALLS, Call, Meaning
+
+_CALL_OF = {symbol: call for call in CALLS for symbol in call.symbols}
+
+
+class HookReport:
+    def __init__(self) -> None:
+        self._hooked: set[Call] = set()
+        self._problems: dict[Call, str] = {}
+
+    def add(self, symbol: str, problem: str) -> None:
+        if problem:
+            self._problems[_CALL_OF[symbol]] = problem
+        else:
+            self._hooked.add(_CALL_OF[symbol])
+
+    def problems(self) -> Iterator[str]:
+        """A call is still seen if its Impl twin is hooked, or the same operation one layer down."""
+        for call, problem in self._problems.items():
+            covered = any(
+                hooked is call or (hooked.meaning is call.meaning and hooked.layer == "rt" != call.layer)
+                for hooked in self._hooked
+            )
+            if not covered and call.meaning is not Meaning.ARGS_QUERY:
+                yield f"{call.name} could not be hooked, so its calls were missed: {problem}"

@@ -1,0 +1,114 @@
+"""Reads the journal that the recorder writes in one process."""
+
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msdump._acl.calls import CALLS, Call, Kind
+from msdump._mirror.process import Fields
+from msdump._record.protocol import RECORD_HEADER, SEGMENT_HEADER, Notice, Segment
+
+# (call number or notice, decision, status, thread, fields)
+Record = tuple[int, int, int, int, Fields]
+
+_BATCH_BYTES = 1 << 20
+
+
+class _Shape:
+    """A record's fields in order. A name that starts with `*` is a length, whose bytes follow the words."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self.names = [field.lstrip("*") for field in fields]
+        self.blobs = [field[1:] for field in fields if field.startswith("*")]
+        self.words = struct.Struct(f"<{len(fields)}Q")
+
+
+def _fields_of(call: Call) -> Iterator[str]:
+    for parameter in call.parameters:
+        name = parameter.name
+        if parameter.kind in (Kind.WORD, Kind.U32, Kind.OUT):
+            yield name
+        elif parameter.kind is Kind.FILE:
+            yield from (f"*{name}", "*image", "*sidecar")
+        elif parameter.kind is Kind.LIVE_HANDLE:
+            yield from (name, "live_address", "*live")
+        elif parameter.kind is Kind.BINARY:
+            yield from ("magic", f"*{name}")
+        else:
+            yield f"*{name}"
+    if call.meaning.is_launch:
+        yield from ("time_ns", "device")
+
+
+_SHAPES = {
+    **{number: _Shape(list(_fields_of(call))) for number, call in enumerate(CALLS)},
+    Notice.START: _Shape(["pid", "parent", "forked_at"]),
+    Notice.HOOK: _Shape(["*symbol", "*problem"]),
+    Notice.FACTS: _Shape(["*soc", "*rank", "*command"]),
+}
+
+
+def journal_ids(folder: Path) -> list[int]:
+    return sorted(int(path.stem) for path in folder.glob("*.0"))
+
+
+class JournalReader:
+    def __init__(self, folder: Path, journal_id: int) -> None:
+        self.position = 0
+        # The recorder could not go on writing, so the process's later calls are lost.
+        self.abandoned = False
+        self._folder = folder
+        self._id = journal_id
+        self._segment = 0
+        self._offset = 0
+
+    def read(self) -> list[Record]:
+        """The next batch of records; empty when there are none yet. Finished segments are deleted."""
+        while not self.abandoned:
+            path = self._folder / f"{self._id}.{self._segment}"
+            with path.open("rb", buffering=0) as file:
+                # The state is read first: once it says full, the length is final.
+                state = self._header(file.fileno())[1]
+                available = self._header(file.fileno())[0] - self._offset
+                if available:
+                    return self._read_batch(file.fileno(), available)
+            if state in (Segment.OPEN, Segment.DISMISSED):
+                break
+            path.unlink()
+            self.abandoned = state == Segment.ABANDONED
+            self._segment += 1
+            self._offset = 0
+        return []
+
+    @staticmethod
+    def _header(file: int) -> tuple[int, int]:
+        # A segment is empty for a moment after it is created.
+        used, state = SEGMENT_HEADER.unpack(os.pread(file, SEGMENT_HEADER.size, 0).ljust(SEGMENT_HEADER.size, b"\0"))
+        return used, state
+
+    def _read_batch(self, file: int, available: int) -> list[Record]:
+        start = SEGMENT_HEADER.size + self._offset
+        first_size = RECORD_HEADER.unpack(os.pread(file, RECORD_HEADER.size, start))[0]
+        records, used = _decode(os.pread(file, min(available, max(first_size, _BATCH_BYTES)), start))
+        self._offset += used
+        self.position += used
+        return records
+
+
+def _decode(data: bytes) -> tuple[list[Record], int]:
+    records: list[Record] = []
+    offset, end = 0, len(data)
+    while offset + RECORD_HEADER.size <= end:
+        size, number, decision, status, thread = RECORD_HEADER.unpack_from(data, offset)
+        if offset + size > end:
+            break
+        shape = _SHAPES[number]
+        cursor = offset + RECORD_HEADER.size
+        fields: Fields = dict(zip(shape.names, shape.words.unpack_from(data, cursor), strict=True))
+        cursor += shape.words.size
+        for name in shape.blobs:
+            fields[name] = data[cursor : (cursor := cursor + fields[name])]
+        records.append((number, decision, status, thread, fields))
+        offset += size
+    return records, offset

@@ -1,0 +1,166 @@
+"""Python's side of hooks/recorder/protocol.h."""
+
+import os
+import struct
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+from msdump._acl.calls import CALLS, Call, Meaning
+from msdump._config.settings import Settings
+from msdump._format import CHUNK_BYTES
+
+MAX_PARAMS = 12
+
+SEGMENT_HEADER = struct.Struct("<QQ")
+RECORD_HEADER = struct.Struct("<IHHiI")
+REQUEST = struct.Struct("<5Q")
+INSTRUCTION = struct.Struct("<3Q")
+RESULT = struct.Struct("<q")
+_SETTINGS = struct.Struct("<5Q104s4000s")
+
+
+class Action(IntEnum):
+    RECORD = 0
+    RELEASE = 1
+    LOAD = 2
+    UNLOAD = 3
+    OPEN_HANDLE = 4
+    GROW_HANDLE = 5
+    LAUNCH = 6
+    SYNC_STREAM = 7
+    SYNC_DEVICE = 8
+    DESTROY_STREAM = 9
+
+
+class Role(IntEnum):
+    """A parameter has a role when the call table gives it the role's name."""
+
+    FUNCTION = 0
+    STREAM = 1
+    HANDLE = 2
+    SIZE = 3
+    BUFFER = 4
+
+
+class Service(IntEnum):
+    COPY = 0
+    SYNC = 1
+    SYNC_WITH_TIMEOUT = 2
+    GET_DEVICE = 3
+    SOC_NAME = 4
+    DEFAULT_STREAM = 5
+    CAPTURE_INFO = 6
+    PEEK_ERROR = 7
+    TAKE_ERROR = 8
+    TAKE_MESSAGE = 9
+
+
+class Decision(IntEnum):
+    TRACE_MODE = 0
+    FILTERED = 1
+    SKIPPED = 2
+    COUNT_REACHED = 3
+    OVER_BUDGET = 4
+    UNREACHABLE = 5
+    SELECTED = 6
+    ANNOUNCED = 7
+
+
+class Notice(IntEnum):
+    START = 0xFF00
+    HOOK = 0xFF01
+    FACTS = 0xFF02
+
+
+class Segment(IntEnum):
+    OPEN = 0
+    FULL = 1
+    ABANDONED = 2
+    DISMISSED = 3
+
+
+class Question(IntEnum):
+    RULE = 0
+    DUMP = 1
+
+
+class Order(IntEnum):
+    PROCEED = 0
+    KEEP_WAITING = 1
+    SYNC = 2
+    COPY = 3
+
+
+class Refusal(IntEnum):
+    NO_SERVICE = -1
+    GRAPH_CAPTURE = -2
+    NO_STAGING = -3
+
+
+# The names in a row take the same parameters, and the recorder uses whichever is loaded first.
+_SERVICE_SYMBOLS = {
+    Service.COPY: ("aclrtMemcpy", "rtMemcpy"),
+    Service.SYNC: ("aclrtSynchronizeStream", "rtStreamSynchronize"),
+    Service.SYNC_WITH_TIMEOUT: ("aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronizeWithTimeout"),
+    Service.GET_DEVICE: ("aclrtGetDevice", "rtGetDevice"),
+    Service.SOC_NAME: ("aclrtGetSocName", "aclrtGetSocNameImpl"),
+    Service.DEFAULT_STREAM: ("aclrtCtxGetCurrentDefaultStream", "rtsCtxGetCurrentDefaultStream"),
+    Service.CAPTURE_INFO: ("aclmdlRICaptureGetInfo", "rtStreamGetCaptureInfo"),
+    Service.PEEK_ERROR: ("aclrtPeekAtLastError", "rtPeekAtLastError"),
+    Service.TAKE_ERROR: ("aclrtGetLastError", "rtGetLastError"),
+    Service.TAKE_MESSAGE: ("aclGetRecentErrMsg",),
+}
+
+_ACTIONS = {
+    Meaning.FREE: Action.RELEASE,
+    Meaning.LOAD_DATA: Action.LOAD,
+    Meaning.LOAD_BINARY: Action.LOAD,
+    Meaning.UNLOAD: Action.UNLOAD,
+    Meaning.ARGS_INIT: Action.OPEN_HANDLE,
+    Meaning.ARGS_APPEND: Action.GROW_HANDLE,
+    Meaning.ARGS_APPEND_PLACEHOLDER: Action.GROW_HANDLE,
+    Meaning.ARGS_RESERVE_PAYLOAD: Action.GROW_HANDLE,
+    Meaning.SYNC_STREAM: Action.SYNC_STREAM,
+    Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
+    Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
+    **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
+}
+
+
+def _pack_call(number: int, call: Call) -> bytes:
+    index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
+    return struct.pack(
+        f"<HBB{MAX_PARAMS}s{MAX_PARAMS}s{len(Role)}sx",
+        number,
+        _ACTIONS.get(call.meaning, Action.RECORD),
+        len(call.parameters),
+        bytes(parameter.kind for parameter in call.parameters),
+        bytes(index[parameter.length] if parameter.length else 0 for parameter in call.parameters),
+        bytes(index.get(role.name.lower(), MAX_PARAMS) for role in Role),
+    )
+
+
+def agent_setup(settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path) -> dict[str, Any]:
+    """The argument of the agent's `install`, as JSON values."""
+    select = settings.select
+    packed_settings = _SETTINGS.pack(
+        settings.mode == "dump",
+        select.skip,
+        (1 << 64) - 1 if select.count is None else select.count,
+        sum(1 << device for device in set(select.devices)),
+        CHUNK_BYTES,
+        dumper_name.encode(),
+        os.fsencode(journal_folder),
+    )
+    return {
+        "recorder": str(recorder),
+        "settings": list(packed_settings),
+        "calls": {
+            symbol: list(_pack_call(number, call))
+            for number, call in enumerate(CALLS)
+            if call.meaning is not Meaning.UNHOOKED
+            for symbol in call.symbols
+        },
+        "services": {symbol: service for service, symbols in _SERVICE_SYMBOLS.items() for symbol in symbols},
+    }

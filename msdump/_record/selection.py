@@ -1,0 +1,16 @@
+"""The filters that Python applies, once per function. The recorder applies devices, skip and count itself."""
+
+from msdump._config.settings import Select
+from msdump._kernel.names import matches
+from msdump._mirror.binaries import Function
+
+
+def is_selected(select: Select, function: Function, rank: int | None) -> bool:
+    key = function.tiling_key
+    return (
+        (not select.kernels or matches(function.name, select.kernels))
+        and not matches(function.name, select.exclude)
+        and (not select.tiling_keys or (key is not None and any(a <= key <= b for a, b in select.tiling_keys)))
+        # A process that no launcher has ranked is the only one of its job.
+        and (not select.ranks or (rank or 0) in select.ranks)
+    )

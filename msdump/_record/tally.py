@@ -1,0 +1,48 @@
+"""What a run saw, for its closing summary."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from msdump._format import LaunchRecord
+
+MAX_WARNINGS = 50
+
+
+@dataclass
+class Tally:
+    seen: Counter[str] = field(default_factory=Counter)
+    dumped: Counter[str] = field(default_factory=Counter)
+    not_dumped_because: Counter[str] = field(default_factory=Counter)
+    no_outputs_because: Counter[str] = field(default_factory=Counter)
+    # The most that one launch of each kernel would have needed.
+    over_budget: dict[str, int] = field(default_factory=dict)
+    refused: int = 0
+    guessed_sizes: int = 0
+    stored_bytes: int = 0
+    processes: int = 0
+    devices: set[int] = field(default_factory=set)
+    ranks: set[int] = field(default_factory=set)
+    runtime_seen: bool = False
+    first_dumped: str | None = None
+    first_failed: tuple[str, LaunchRecord] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(message)
+
+    def count(self, process: int, launch: LaunchRecord) -> None:
+        self.seen[launch.kernel] += 1
+        if launch.device is not None:
+            self.devices.add(launch.device)
+        if launch.dump is None:
+            self.not_dumped_because[launch.reason or ""] += 1
+            return
+        launch_id = f"{process}:{launch.number}"
+        self.dumped[launch.kernel] += 1
+        self.first_dumped = self.first_dumped or launch_id
+        self.guessed_sizes += any(arg.size_source == "allocation" for arg in launch.args)
+        if launch.reason:
+            self.no_outputs_because[launch.reason] += 1
+        if launch.error is not None and self.first_failed is None:
+            self.first_failed = (launch_id, launch)

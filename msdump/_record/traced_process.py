@@ -1,0 +1,153 @@
+"""Turns one process's journal into launch records, numbered and written in order."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msdump._acl.calls import CALLS, Call
+from msdump._format import ArgBlock, LaunchRecord, ProcessRecord
+from msdump._kernel.arguments import SignatureMismatch, describe_arguments
+from msdump._kernel.regions import is_tensor
+from msdump._kernel.signature import find_signature
+from msdump._mirror.process import Fields, ProcessMirror, SeenLaunch, text_of
+from msdump._record import reasons
+from msdump._record.hook_report import HookReport
+from msdump._record.journal import JournalReader
+from msdump._record.protocol import Decision, Notice
+from msdump._record.recording import Recording
+from msdump._store.writer import ProcessWriter
+
+_NO_DEVICE = 0xFFFFFFFF
+
+
+@dataclass(slots=True)
+class OpenLaunch:
+    """A launch whose record has not been written yet."""
+
+    seen: SeenLaunch
+    record: LaunchRecord
+    # True while the dumper is filling in the record.
+    busy: bool = False
+    accepted: bool = False
+
+
+class TracedProcess:
+    """Every method needs the recording's lock."""
+
+    def __init__(
+        self, recording: Recording, journal_id: int, find_parent: Callable[[int, int], "TracedProcess"]
+    ) -> None:
+        self.mirror = ProcessMirror(recording.keep_image)
+        self.journal = JournalReader(recording.journal_folder, journal_id)
+        self.record = ProcessRecord(recording.writer.run_id, recording.host, pid=0)
+        # By thread: selected launches that the runtime has not answered yet.
+        self.announced: dict[int, OpenLaunch] = {}
+        self._recording = recording
+        self._find_parent = find_parent
+        self._hooks = HookReport()
+        self._writer: ProcessWriter | None = None
+        self._unwritten: deque[OpenLaunch] = deque()
+        self._launch_count = 0
+
+    def read_batch(self) -> bool:
+        """Returns False when the journal had nothing new."""
+        records = self.journal.read()
+        for number, decision, status, thread, fields in records:
+            if number >= len(CALLS):
+                self._on_notice(number, fields)
+            elif "blocks" in fields:
+                self._on_launch(CALLS[number], decision, status, thread, fields)
+            else:
+                self.mirror.apply(CALLS[number], status, thread, fields)
+        self.flush()
+        return bool(records)
+
+    def describe(self, record: LaunchRecord, block: ArgBlock) -> None:
+        find = self.mirror.allocations.find
+        record.block = block
+        try:
+            signature = find_signature(self._recording.settings.kernels, record.kernel)
+            record.args = describe_arguments(block, find, signature)
+        except SignatureMismatch as mismatch:
+            record.notes.append(f"the signature of {record.kernel} was not used: {mismatch}")
+            self._recording.tally.warn(record.notes[-1])
+            record.args = describe_arguments(block, find, None)
+        allocations = (find(arg.data_at) for arg in record.args if is_tensor(arg))
+        record.allocations = list(dict.fromkeys(filter(None, allocations)))
+
+    def flush(self) -> None:
+        ready = []
+        while self._unwritten and not self._unwritten[0].busy:
+            ready.append(self._unwritten.popleft().record)
+        if not ready:
+            return
+        tally = self._recording.tally
+        if self._writer is None:
+            self._writer = self._recording.writer.add_process(self.record)
+            tally.processes += 1
+            tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
+        self._writer.append(ready)
+        for record in ready:
+            tally.count(self._writer.number, record)
+
+    def close(self) -> None:
+        """A launch that never returned is the first suspect of a crash, so it is kept."""
+        for launch in self.announced.values():
+            launch.record.reason = reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE
+            self._enqueue(launch)
+        self.flush()
+        tally = self._recording.tally
+        for problem in self._hooks.problems():
+            tally.warn(problem)
+        if self.journal.abandoned:
+            tally.warn(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
+
+    def _on_notice(self, notice: int, fields: Fields) -> None:
+        if notice == Notice.START:
+            self.record.pid = fields["pid"]
+            if fields["parent"]:
+                self.mirror.inherit(self._find_parent(fields["parent"], fields["forked_at"]).mirror)
+        elif notice == Notice.HOOK:
+            self._recording.tally.runtime_seen = True
+            self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
+        else:
+            self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
+            self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
+            self.record.command = text_of(fields["command"]).split("\0")[:-1]
+
+    def _on_launch(self, call: Call, decision: int, status: int, thread: int, fields: Fields) -> None:
+        if decision == Decision.ANNOUNCED:
+            self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
+            return
+        announced = self.announced.pop(thread, None)
+        if status != 0:
+            self._recording.tally.refused += 1
+        else:
+            self._enqueue(announced or self._open(call, thread, fields, decision))
+
+    def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:
+        seen = self.mirror.launch(call, fields)
+        binary = seen.function.binary
+        record = LaunchRecord(
+            number=0,
+            kernel=seen.function.name,
+            api=seen.api,
+            block_dim=seen.block_dim,
+            time_ns=fields["time_ns"],
+            thread=thread,
+            device=None if fields["device"] == _NO_DEVICE else fields["device"],
+            stream=seen.stream,
+            tiling_key=seen.function.tiling_key,
+            attributes=seen.attributes,
+            binary_hash=binary.image.hash if binary and binary.image else None,
+            reason=reasons.OF_DECISION[decision],
+        )
+        if seen.block:
+            self.describe(record, seen.block)
+        return OpenLaunch(seen, record)
+
+    def _enqueue(self, launch: OpenLaunch) -> None:
+        launch.accepted = True
+        launch.record.number = self._launch_count
+        self._launch_count += 1
+        self._unwritten.append(launch)
