@@ -6,3 +6,4 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${MSDUMP_WERROR}>:-Werror>)
 
 add_subdirectory(hooks)
 add_subdirectory(sim)
+install(DIRECTORY examples/add/ DESTINATION demo FILES_MATCHING PATTERN "*.cpp" PATTERN "*.py" PATTERN "*.yaml")

@@ -1,1 +1,50 @@
-"""Capture Ascend kernel launches and replay them offline."""
+"""Capture Ascend kernel launches and replay them offline.
+
+The names in `__all__` are the public API. Every module that starts with an underscore is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from msdump._errors import MsdumpError
+    from msdump._replay.replayer import replay
+    from msdump._replay.result import Finding, Mismatch, ReplayResult
+    from msdump._store.capture import Capture
+    from msdump._store.launch import Argument, Launch, Tiling
+
+__version__ = "0.1.0"
+__all__ = [
+    "Argument",
+    "Capture",
+    "Finding",
+    "Launch",
+    "Mismatch",
+    "MsdumpError",
+    "ReplayResult",
+    "Tiling",
+    "replay",
+]
+
+_HOMES = {
+    "Argument": "_store.launch",
+    "Capture": "_store.capture",
+    "Finding": "_replay.result",
+    "Launch": "_store.launch",
+    "Mismatch": "_replay.result",
+    "MsdumpError": "_errors",
+    "ReplayResult": "_replay.result",
+    "Tiling": "_store.launch",
+    "replay": "_replay.replayer",
+}
+
+
+# Imported on first use, so that `msdump run` and its helper processes do not wait for NumPy.
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'msdump' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"msdump.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from msdump._cli import main
+
+main()

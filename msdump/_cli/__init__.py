@@ -1,0 +1,42 @@
+"""The `msdump` command. Each subcommand is a module that handles arguments and printing only."""
+
+import importlib
+
+import click
+
+from msdump import __version__
+from msdump._cli.terminal import say
+from msdump._errors import MsdumpError
+
+_COMMANDS = ("demo", "run", "ls", "show", "replay", "doctor", "sim")
+USAGE_ERROR = 2
+
+
+class _Commands(click.Group):
+    """Imports a command when it is used, so that `run` does not wait for NumPy."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except MsdumpError as error:
+            say(f"error: {error}")
+            ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="msdump")
+def _msdump() -> None:
+    """Capture Ascend kernel launches from an unmodified program, and replay them offline."""
+
+
+def main() -> None:
+    _msdump(prog_name="msdump")

@@ -1,0 +1,13 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+capture_argument = click.argument("folder", metavar="DIR", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+signatures_option = click.option(
+    "-c", "--config", type=PATH, help="A session file whose signatures name and type the arguments."
+)

@@ -1,0 +1,130 @@
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from msdump._cli.ls import launch_facts, state_of
+from msdump._cli.options import capture_argument, json_option, signatures_option
+from msdump._cli.terminal import number, one_line, print_json, print_table, spinner
+from msdump._store.capture import Capture
+from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.statistics import statistics_of
+from msdump._units import format_size
+
+_ARG_FIELDS = (
+    "index",
+    "name",
+    "kind",
+    "dtype",
+    "shape",
+    "nbytes",
+    "size_source",
+    "type_source",
+    "access",
+    "role",
+)
+_MAX_INLINE_BYTES = 32
+
+
+@click.command()
+@capture_argument
+@click.argument("launch_id", metavar="LAUNCH")
+@signatures_option
+@json_option
+def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> None:
+    """Show one launch: its arguments, their statistics and its tiling."""
+    launch = Capture(folder, config).launch(launch_id)
+    with spinner() as progress:
+        args = [_argument_facts(arg, progress) for arg in launch.args]
+    if not as_json:
+        _print_launch(launch, args)
+        return
+    tiling = launch.tiling and {**asdict(launch.tiling), "raw": launch.tiling.raw.hex()}
+    extra = {"attributes": launch.attributes, "notes": launch.notes, "args": args, "tiling": tiling}
+    print_json(launch_facts(launch) | extra)
+
+
+def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str, Any]:
+    facts = {field: getattr(arg, field) for field in _ARG_FIELDS} | {"raw": arg.raw.hex()}
+    for moment in get_args(Moment):
+        progress(f"reading {arg._label}")
+        pieces = arg._pieces(moment)
+        facts[moment] = None if pieces is None else asdict(statistics_of(pieces, arg.dtype))
+    return facts
+
+
+def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
+    rank = "" if launch.rank is None else f", rank {launch.rank}"
+    facts = {
+        "launch": f"{launch.id}, {state_of(launch)}",
+        "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "call": f"{launch.api}, {launch.block_dim} blocks",
+        "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
+        "where": f"pid {launch.pid} on {launch.host}{rank}, device {launch.device}, stream {launch.stream:#x}",
+        "tiling": _tiling_text(launch),
+        "notes": "; ".join(launch.notes),
+    }
+    for name, text in facts.items():
+        if text:
+            click.echo(f"{name:<11}{one_line(text)}")
+    if not args:
+        return
+    click.echo()
+    header = (
+        "ARG",
+        "NAME",
+        "KIND",
+        "TYPE",
+        "SHAPE",
+        "SIZE",
+        "WHEN",
+        "MIN",
+        "MAX",
+        "MEAN",
+        "NAN",
+        "INF",
+        "VALUE",
+    )
+    print_table(header, [row for arg, more in zip(launch.args, args, strict=True) for row in _rows(arg, more)])
+    if launch.dumped and any(arg.kind == "pointer" and arg.dtype is None for arg in launch.args):
+        click.echo("\nA tensor with no type is read as bytes. Give the types in a signature with -c FILE.")
+
+
+def _rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
+    size = format_size(arg.nbytes) + (" (guess)" if arg.size_source == "allocation" else "")
+    kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
+    shape = None if arg.shape is None else list(arg.shape)
+    row: list[object] = [arg.index, arg.name, kind, arg.dtype, shape, size]
+    if arg.kind != "pointer" and arg.dtype is None:
+        yield [*row, *[""] * 6, _value_text(arg)]
+        return
+    when = "before" if arg.kind == "pointer" and facts["before"] else ""
+    yield [*row, when, *_statistics_cells(facts["before"]), _value_text(arg)]
+    if facts["after"]:
+        yield [*[""] * len(row), "after", *_statistics_cells(facts["after"]), ""]
+
+
+def _statistics_cells(statistics: dict[str, Any] | None) -> list[str]:
+    return [number(value) for value in statistics.values()] if statistics else [""] * 5
+
+
+def _value_text(arg: Argument) -> str:
+    word = int.from_bytes(arg.raw, "little")
+    if arg.kind == "pointer":
+        return f"{word:#x}" if word else "null"
+    if arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
+        return " ".join(number(value) for value in array.ravel().tolist())
+    return f"{word} ({word:#x})" if arg.nbytes in (1, 2, 4, 8) else _hex(arg.raw)
+
+
+def _hex(data: bytes) -> str:
+    return data[:_MAX_INLINE_BYTES].hex(" ", -4) + (" ..." if len(data) > _MAX_INLINE_BYTES else "")
+
+
+def _tiling_text(launch: Launch) -> str:
+    if (tiling := launch.tiling) is None:
+        return ""
+    text = ", ".join(f"{name}={value}" for name, value in tiling.fields.items()) or f"bytes {_hex(tiling.raw)}"
+    return text + (" (a guess)" if tiling.source == "guess" else "")

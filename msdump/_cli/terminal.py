@@ -1,0 +1,88 @@
+"""Writing to the terminal. Names come from programs and captures, so control characters are shown, not obeyed."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BETWEEN_PROGRESS_LINES = 3
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(message: str) -> None:
+    """msdump's own remarks. A closed stderr must not change the exit status."""
+    with suppress(OSError):
+        click.echo(f"msdump: {printable(message)}", err=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Never wraps or cuts a cell, so that the output suits grep as well as the eye."""
+    lines = [header, *(["-" if cell is None else one_line(str(cell)) for cell in row] for row in rows)]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
+    for line in lines:
+        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        click.echo(click.style(text, bold=True) if line is header else text)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(_plain(value), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, infinity or complex numbers, so those become strings."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, complex) or (isinstance(value, float) and not math.isfinite(value)):
+        return str(value)
+    return value
+
+
+def number(value: float | complex | None) -> str:
+    if value is None:
+        return "-"
+    return str(value) if isinstance(value, int) else f"{value:.6g}"
+
+
+def progress_lines() -> Callable[[str], None]:
+    """Reports work that goes on for seconds, in whole lines, since a program may share the terminal."""
+    last_call = last_line = -math.inf
+
+    def report(message: str) -> None:
+        nonlocal last_call, last_line
+        now = time.monotonic()
+        if now - last_call > _SECONDS_BETWEEN_PROGRESS_LINES:
+            last_line = now
+        elif now - last_line >= _SECONDS_BETWEEN_PROGRESS_LINES:
+            last_line = now
+            say(message)
+        last_call = now
+
+    return report
+
+
+@contextmanager
+def spinner() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield progress_lines()
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda message: status.update(Text(one_line(message)))

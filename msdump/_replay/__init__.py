@@ -1,0 +1,1 @@
+"""Running a captured launch again and judging the result."""

@@ -1,0 +1,86 @@
+"""Runs a launch on an engine, in a child process, so that nothing the kernel does can harm the caller."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from msdump._errors import MsdumpError
+from msdump._format import ArgBlock, SystemSlot
+from msdump._kernel.arguments import WORD
+from msdump._replay.engines import Engine
+from msdump._replay.execution import Execution
+from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Kernel, Plan, Pointer, Report
+from msdump._store.launch import Argument, Launch
+
+_MAX_TIMEOUT_MS = (1 << 31) - 1
+_STDERR = 2
+
+
+class DeviceExecutor:
+    def __init__(
+        self,
+        launch: Launch,
+        engine: Engine,
+        kernel: Kernel,
+        *,
+        device: int,
+        timeout: float,
+        from_source: bool,
+    ) -> None:
+        record = launch._record
+        assert record.block is not None
+        assert record.dump is not None
+        block = record.block
+        pointers = [Pointer(arg._record.offset, arg._region.address) for arg in launch.args if arg._region]
+        if from_source and SystemSlot(0, "ffts") in block.system_slots:
+            # The vendor's build adds this parameter; the source does not declare it.
+            block = _without_first_word(block)
+            pointers = [Pointer(pointer.offset - WORD, pointer.region) for pointer in pointers]
+        self._engine = engine
+        self._plan = Plan(
+            library=engine.library,
+            device=device,
+            capture=str(launch._blobs.root),
+            kernel=kernel,
+            block_dim=record.block_dim,
+            attributes=record.attributes,
+            block=block,
+            pointers=pointers,
+            regions=record.dump.regions,
+            inverted=[],
+            surroundings=0,
+            timeout_ms=min(max(1, round(timeout * 1000)), _MAX_TIMEOUT_MS),
+        )
+
+    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
+        ranges = [(arg._record.data_at, arg.nbytes) for arg in inverted]
+        plan = replace(self._plan, inverted=ranges, surroundings=surroundings)
+        (folder / PLAN_FILE).write_bytes(msgspec.json.encode(plan))
+        # What the kernel prints goes to stderr, because stdout may be JSON.
+        child = subprocess.run(
+            [sys.executable, "-m", "msdump._replay.worker", str(folder)],
+            cwd=folder,
+            env=self._engine.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=_STDERR,
+            check=False,
+        )
+        if not (folder / REPORT_FILE).exists():
+            return Execution(folder, failure=f"the replay process ended with status {child.returncode}")
+        report = msgspec.json.decode((folder / REPORT_FILE).read_bytes(), type=Report)
+        if report.error is not None:
+            raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
+        return Execution(folder, report.failure, report.stray_writes)
+
+
+def _without_first_word(block: ArgBlock) -> ArgBlock:
+    return ArgBlock(
+        block.data[WORD:],
+        [replace(p, offset=p.offset - WORD, data_offset=max(p.data_offset - WORD, 0)) for p in block.params],
+        [SystemSlot(slot.offset - WORD, slot.kind) for slot in block.system_slots if slot.offset],
+        block.delimited,
+    )

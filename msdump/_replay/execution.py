@@ -1,0 +1,52 @@
+"""One run of a kernel: the memory that it left behind, as one file per region."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+import numpy as np
+
+from msdump._format import CHUNK_BYTES
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.plan import StrayWrite, region_file
+from msdump._store.arrays import Array
+from msdump._store.launch import Argument
+
+
+@dataclass
+class Execution:
+    folder: Path
+    failure: str | None = None
+    stray_writes: list[StrayWrite] = field(default_factory=list)
+
+    def pieces(self, arg: Argument) -> Iterator[bytes] | None:
+        return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None
+
+    def mapped(self, arg: Argument, mode: Literal["r", "r+"] = "r") -> Array | None:
+        if not (place := self._place(arg)):
+            return None
+        dtype = numpy_dtype(arg.dtype)
+        shape = (arg.nbytes // dtype.itemsize,) if arg.shape is None else arg.shape
+        if not math.prod(shape):
+            return np.empty(shape, dtype)
+        return np.asarray(np.memmap(place[0], dtype, mode, place[1], shape))
+
+    def _place(self, arg: Argument) -> tuple[Path, int] | None:
+        region = arg._region
+        if self.failure is not None or region is None:
+            return None
+        return region_file(self.folder, region.address), arg._record.data_at - region.address
+
+    @staticmethod
+    def _read(path: Path, start: int, size: int) -> Iterator[bytes]:
+        with path.open("rb") as file:
+            file.seek(start)
+            for done in range(0, size, CHUNK_BYTES):
+                yield file.read(min(CHUNK_BYTES, size - done))
+
+
+class Executor(Protocol):
+    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
+        """`inverted` tensors start with every bit flipped. Memory around the regions holds `surroundings`."""

@@ -1,0 +1,165 @@
+"""Decides a replay's verdict, running the kernel again where one run cannot tell."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from msdump._kernel.arguments import align
+from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
+from msdump._replay.execution import Execution, Executor
+from msdump._replay.plan import StrayWrite
+from msdump._replay.result import Finding, Mismatch, Verdict
+from msdump._store.arrays import Pieces, batches
+from msdump._store.launch import Argument, Launch
+
+# aclrtMalloc rounds a size up to this, and adds as much again.
+_PADDING_UNIT = 32
+
+
+class Judge:
+    def __init__(
+        self,
+        launch: Launch,
+        executor: Executor,
+        folder: Path,
+        same_kernel: bool,
+        progress: Callable[[str], None],
+    ) -> None:
+        self.findings: list[Finding] = []
+        self.mismatches: list[Mismatch] = []
+        self._launch = launch
+        self._executor = executor
+        self._folder = folder
+        self._same_kernel = same_kernel
+        self._progress = progress
+        self._tensors = [arg for arg in launch.args if arg._region]
+        self._outputs = [arg for arg in self._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
+
+    def judge(self, run: Execution) -> tuple[Verdict, str | None]:
+        if run.failure is not None:
+            self.findings.append(Finding("fault", run.failure))
+            return "failed", run.failure
+        self._progress("comparing")
+        for arg in self._outputs:
+            if mismatch := compare(arg, _stored(arg._pieces("after")), _stored(run.pieces(arg))):
+                self.mismatches.append(mismatch)
+        self._note_written_inputs(run)
+        if overreach := self._overreach(run):
+            return overreach
+        if not self._outputs:
+            return (
+                "unchecked",
+                f"there are no outputs to compare: {self._launch.reason or 'no tensor can be one'}",
+            )
+        if any(mismatch.beyond_tolerance for mismatch in self.mismatches):
+            doubt = self._dependence_on_surroundings(run)
+            return ("unchecked", doubt) if doubt else ("different", None)
+        if doubt := self._unproven_answer(run):
+            return "unchecked", doubt
+        return ("close" if self.mismatches else "identical"), None
+
+    @contextmanager
+    def _another_run(
+        self, purpose: str, inverted: Sequence[Argument] = (), surroundings: int = 0xA5
+    ) -> Iterator[Execution]:
+        self._progress(purpose)
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            yield self._executor.run(Path(folder), inverted=inverted, surroundings=surroundings)
+
+    def _note_written_inputs(self, run: Execution) -> None:
+        for arg in self._tensors:
+            shared = any(other.access != "in" and _overlap(arg, other) for other in self._tensors)
+            if arg.access == "in" and not shared and _changed(arg, run):
+                self.findings.append(Finding("input-written", f"the kernel wrote to {arg._label}, declared an input"))
+
+    def _overreach(self, run: Execution) -> tuple[Verdict, str] | None:
+        verdicts: list[tuple[Verdict, str]] = []
+        for stray in run.stray_writes:
+            arg = self._nearest(stray)
+            start = arg._record.data_at - stray.region
+            if stray.first >= 0 and stray.last < start + align(arg.nbytes, _PADDING_UNIT) + _PADDING_UNIT:
+                continue
+            message = (
+                f"the kernel wrote bytes {stray.first - start} to {stray.last - start} of {arg._label}, "
+                f"which has {arg.nbytes}"
+            )
+            self.findings.append(Finding("out-of-bounds-write", message))
+            if arg.size_source == "allocation":
+                verdicts.append(
+                    ("unchecked", f"{message} by a guess: give its shape in a signature, and capture again")
+                )
+            else:
+                verdicts.append(("failed", message))
+        return min(verdicts, default=None)  # `failed` sorts first
+
+    def _nearest(self, stray: StrayWrite) -> Argument:
+        inside = [arg for arg in self._tensors if arg._region and arg._region.address == stray.region]
+        if stray.first < 0:
+            return min(inside, key=lambda arg: arg._record.data_at)
+        return max(inside, key=lambda arg: (arg._record.data_at + arg.nbytes, arg._record.data_at))
+
+    def _dependence_on_surroundings(self, run: Execution) -> str | None:
+        """A difference proves nothing if the kernel read memory that a guessed size left out."""
+        if not any(arg.size_source == "allocation" for arg in self._tensors):
+            return None
+        with self._another_run("checking for reads past the saved memory", surroundings=0x3C) as other:
+            if self._same_outputs(run, other):
+                return None
+        with self._another_run("checking that the kernel is deterministic") as repeat:
+            if not self._same_outputs(run, repeat):
+                self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
+                return None
+        message = "the result depends on memory outside what was saved"
+        self.findings.append(Finding("out-of-bounds-read", message))
+        return f"{message}, and sizes were guessed: give the shapes in a signature, and capture again"
+
+    def _same_outputs(self, run: Execution, other: Execution) -> bool:
+        return other.failure is None and all(
+            same_bytes(_stored(run.pieces(arg)), _stored(other.pieces(arg))) for arg in self._outputs
+        )
+
+    def _unproven_answer(self, run: Execution) -> str | None:
+        """A buffer that held the answer beforehand matches even if the kernel does nothing."""
+        unchanged = [arg for arg in self._outputs if not _changed(arg, run)]
+        declared = [arg for arg in unchanged if arg.access == "out"]
+        for arg in declared:
+            if not self._is_rewritten(arg):
+                return f"{arg._label} already held the answer, and replay cannot show that the kernel wrote it"
+        # Outputs usually come last.
+        if len(unchanged) == len(self._outputs) and not declared and not any(map(self._is_rewritten, unchanged[::-1])):
+            return "the buffers already held the answer, and replay cannot show that the kernel wrote it"
+        return None
+
+    def _is_rewritten(self, arg: Argument) -> bool:
+        """Spoils the tensor, and sees whether the kernel puts the captured values back."""
+        with self._another_run(f"checking that the kernel writes {arg._label}", inverted=[arg]) as probe:
+            if probe.failure is not None:
+                return False
+            written = total = 0
+            streams = (arg._pieces("before"), arg._pieces("after"), probe.pieces(arg))
+            for before, wanted, got in zip(*(batches(_stored(s), arg.dtype) for s in streams), strict=True):
+                touched = bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), got)
+                wrong = touched & bits_differ(wanted, got)
+                if errors_of(wanted[wrong], got[wrong], arg.dtype)[1].any():
+                    return False
+                written += int(touched.sum())
+                total += got.size
+        # What the captured kernel leaves alone it also left alone then; another kernel has to write it all.
+        return written > 0 if self._same_kernel else written == total
+
+
+def _stored(pieces: Pieces | None) -> Pieces:
+    assert pieces is not None
+    return pieces
+
+
+def _changed(arg: Argument, run: Execution) -> bool:
+    return not same_bytes(_stored(arg._pieces("before")), _stored(run.pieces(arg)))
+
+
+def _overlap(first: Argument, second: Argument) -> bool:
+    a, b = first._record, second._record
+    return a.data_at < b.data_at + b.data_size and b.data_at < a.data_at + a.data_size

@@ -1,0 +1,91 @@
+"""Runs a NumPy function in place of the kernel."""
+
+import inspect
+import runpy
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from msdump._errors import MsdumpError
+from msdump._replay.execution import Execution
+from msdump._replay.plan import region_file, starting_bytes
+from msdump._store.launch import Argument, Launch
+
+Model = Callable[..., Any]
+
+
+def load_model(spec: str) -> Model:
+    file, _, name = spec.rpartition(":")
+    if not file or not name.isidentifier():
+        raise MsdumpError(f"{spec!r} does not name a model: write FILE.py:FUNCTION")
+    try:
+        function = runpy.run_path(file).get(name)
+    except Exception as error:
+        raise MsdumpError(f"cannot load {file}: {_describe(error)}") from error
+    if not callable(function):
+        raise MsdumpError(f"{file} defines no function {name}")
+    return function  # type: ignore[no-any-return]
+
+
+class ModelExecutor:
+    """The function names the arguments that it wants. It writes into them, or returns the outputs."""
+
+    def __init__(self, launch: Launch, model: Model) -> None:
+        self._launch = launch
+        self._model = model
+        self._named = {arg.name or f"arg{arg.index}": arg for arg in launch.args}
+        parameters = inspect.signature(model).parameters.values()
+        takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+        self._wanted = [name for name in self._named if takes_all or name in {p.name for p in parameters}]
+        try:
+            inspect.signature(model).bind(**dict.fromkeys(self._wanted))
+        except TypeError as error:
+            raise MsdumpError(
+                f"the model does not fit the launch ({error}), whose arguments are: {', '.join(self._named)}"
+            ) from error
+
+    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
+        assert self._launch._record.dump is not None
+        ranges = [(arg._record.data_at, arg.nbytes) for arg in inverted]
+        for region in self._launch._record.dump.regions:
+            with region_file(folder, region.address).open("wb") as file:
+                file.writelines(starting_bytes(self._launch._blobs, region, ranges))
+        execution = Execution(folder)
+        try:
+            returned = self._model(**{name: _value(self._named[name], execution) for name in self._wanted})
+            for name, array in self._outputs(returned).items():
+                if name not in self._named or (tensor := execution.mapped(self._named[name], "r+")) is None:
+                    raise ValueError(f"it returned {name!r}, which is not one of the launch's tensors")
+                tensor[...] = np.reshape(array, tensor.shape)
+        except Exception as error:
+            execution.failure = f"the model failed: {_describe(error)}"
+        return execution
+
+    def _outputs(self, returned: object) -> Mapping[str, Any]:
+        if returned is None or isinstance(returned, Mapping):
+            return returned or {}
+        names = [name for name, arg in self._named.items() if arg.access in ("out", "inout")]
+        arrays = returned if isinstance(returned, tuple) else (returned,)
+        if len(arrays) != len(names):
+            raise ValueError(
+                f"it returned {len(arrays)} arrays, and {len(names)} are declared as outputs: return a dict by name"
+            )
+        return dict(zip(names, arrays, strict=True))
+
+
+def _value(arg: Argument, execution: Execution) -> object:
+    if arg.kind == "pointer":
+        return execution.mapped(arg, "r+")
+    array = arg.before()
+    return array[0] if array is not None and arg.dtype and array.shape == (1,) else array
+
+
+def _describe(error: Exception) -> str:
+    ours = (__file__, runpy.__file__)
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if f.filename not in ours and Path(f.filename).exists()
+    ]
+    return f"{type(error).__name__}: {error}" + (f" ({frames[0].filename}:{frames[0].lineno})" if frames else "")

@@ -1,0 +1,74 @@
+"""What the replay's child process is asked to do, and what it answers."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from msdump._format import ArgBlock, Loader, Option, Region
+from msdump._store.blobs import Blobs
+
+PLAN_FILE = "plan.json"
+REPORT_FILE = "report.json"
+
+_INVERSE = bytes(255 - byte for byte in range(256))
+
+
+class Kernel(Struct):
+    path: str
+    loader: Loader
+    options: list[Option]
+    name: str
+
+
+class Pointer(Struct):
+    offset: int
+    # The captured address of the region that it points into.
+    region: int
+
+
+class Plan(Struct):
+    library: str
+    device: int
+    capture: str
+    kernel: Kernel
+    block_dim: int
+    attributes: list[Option]
+    block: ArgBlock
+    pointers: list[Pointer]
+    regions: list[Region]
+    # (captured address, size)
+    inverted: list[tuple[int, int]]
+    surroundings: int
+    timeout_ms: int
+
+
+class StrayWrite(Struct):
+    """Bytes written around a region, as offsets from its start; `last` is inclusive."""
+
+    region: int
+    first: int
+    last: int
+
+
+class Report(Struct):
+    # The replay could not be set up.
+    error: str | None = None
+    # The kernel was launched, and did not finish well.
+    failure: str | None = None
+    stray_writes: list[StrayWrite] = []
+
+
+def region_file(folder: Path, address: int) -> Path:
+    return folder / f"{address:x}.bin"
+
+
+def starting_bytes(blobs: Blobs, region: Region, inverted: Sequence[tuple[int, int]]) -> Iterator[bytes]:
+    address = region.address
+    for piece in blobs.read(region.before):
+        chunk = bytearray(piece)
+        for start, size in inverted:
+            part = slice(max(start - address, 0), max(start + size - address, 0))
+            chunk[part] = bytes(piece[part]).translate(_INVERSE)
+        yield bytes(chunk)
+        address += len(chunk)
