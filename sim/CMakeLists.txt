@@ -1,4 +1,77 @@
 cmake_minimum_required(VERSION 3.18)
 project(msdump_sim LANGUAGES C CXX)
 
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Link-time optimisation would merge the layers that tools expect to find apart.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+find_package(Threads REQUIRED)
+include_directories(include .)
+
+add_library(sim_rt_layer OBJECT
+    runtime/core/args_handle.cpp
+    runtime/core/binary.cpp
+    runtime/core/copy.cpp
+    runtime/core/descriptor.cpp
+    runtime/core/device_memory.cpp
+    runtime/core/device_process.cpp
+    runtime/core/elf.cpp
+    runtime/core/error.cpp
+    runtime/core/files.cpp
+    runtime/core/heap.cpp
+    runtime/core/json.cpp
+    runtime/core/kernel_meta.cpp
+    runtime/core/launch.cpp
+    runtime/core/lifecycle.cpp
+    runtime/core/loader.cpp
+    runtime/core/messages.cpp
+    runtime/core/runtime.cpp
+    runtime/core/spawn.cpp
+    runtime/core/stream.cpp
+    runtime/rt/args.cpp
+    runtime/rt/binaries.cpp
+    runtime/rt/devices.cpp
+    runtime/rt/events.cpp
+    runtime/rt/launches.cpp
+    runtime/rt/memory.cpp
+    runtime/rt/streams.cpp
+)
+add_library(runtime SHARED
+    runtime/acl/data_types.cpp
+    runtime/acl/devices.cpp
+    runtime/acl/kernels.cpp
+    runtime/acl/memory.cpp
+    runtime/acl/streams.cpp
+)
+target_link_libraries(runtime PRIVATE sim_rt_layer Threads::Threads ${CMAKE_DL_LIBS})
+set(export_list ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
+# nodelete: stream threads and fork handlers outlive a dlclose.
+target_link_options(runtime PRIVATE "LINKER:-Bsymbolic,-z,nodelete,-z,defs,--version-script=${export_list}")
+set_target_properties(runtime PROPERTIES LINK_DEPENDS ${export_list})
+
+# One translation unit per layer builds several times faster. Linters need a command for each file.
+if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    set_target_properties(sim_rt_layer runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+add_library(sim_thunks OBJECT runtime/acl/thunks.cpp)
+# Each export is a single jump, in every build type.
+target_compile_options(sim_thunks PRIVATE -O2 -foptimize-sibling-calls -fno-stack-protector -fno-sanitize=all)
+foreach(front acl_rt ascendcl)
+    add_library(${front} SHARED $<TARGET_OBJECTS:sim_thunks>)
+    target_link_libraries(${front} PRIVATE runtime)
+    # An old-style rpath outranks LD_LIBRARY_PATH, which may name a real CANN with its own libruntime.so.
+    target_link_options(${front} PRIVATE "LINKER:--disable-new-dtags,--version-script=${export_list}")
+endforeach()
+
+add_executable(msdump-sim-device device/main.cpp device/runner.cpp)
+target_link_libraries(msdump-sim-device PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+install(TARGETS runtime acl_rt ascendcl DESTINATION sim/lib64)
+install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
+install(DIRECTORY python/acl DESTINATION sim/python/site-packages FILES_MATCHING PATTERN "*.py"
+        PATTERN __pycache__ EXCLUDE)
+install(FILES set_env.sh DESTINATION sim)

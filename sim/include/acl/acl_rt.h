@@ -1,0 +1,110 @@
+// The aclrt calls that the simulated runtime offers.
+#pragma once
+
+#include "acl_base.h"
+#include "acl_rt_types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Devices and contexts
+aclError aclrtGetRunMode(aclrtRunMode* runMode);
+aclError aclrtSetDevice(int32_t deviceId);
+aclError aclrtResetDevice(int32_t deviceId);
+aclError aclrtResetDeviceForce(int32_t deviceId);
+aclError aclrtGetDevice(int32_t* deviceId);
+aclError aclrtGetDeviceCount(uint32_t* count);
+aclError aclrtSynchronizeDevice(void);
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout);
+aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId);
+aclError aclrtDestroyContext(aclrtContext context);
+aclError aclrtSetCurrentContext(aclrtContext context);
+aclError aclrtGetCurrentContext(aclrtContext* context);
+aclError aclrtCtxGetCurrentDefaultStream(aclrtStream* stream);
+aclError aclrtCtxGetFloatOverflowAddr(void** address);
+aclError aclrtGetHardwareSyncAddr(void** address);
+aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
+aclError aclrtGetLastError(aclrtLastErrLevel level);
+
+// Streams and events. A null stream is the context's default one. Timeouts are in milliseconds, -1 for none.
+aclError aclrtCreateStream(aclrtStream* stream);
+aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t priority, uint32_t flag);
+aclError aclrtDestroyStream(aclrtStream stream);
+aclError aclrtDestroyStreamForce(aclrtStream stream);
+aclError aclrtStreamGetId(aclrtStream stream, int32_t* streamId);
+aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
+aclError aclrtSynchronizeStream(aclrtStream stream);
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout);
+aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);
+aclError aclrtCreateEvent(aclrtEvent* event);
+aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t flag);
+aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag);
+aclError aclrtDestroyEvent(aclrtEvent event);
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+aclError aclrtSynchronizeEvent(aclrtEvent event);
+aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout);
+aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status);
+aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end);
+
+// Memory
+aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy policy);
+aclError aclrtMallocAlign32(void** devPtr, size_t size, aclrtMemMallocPolicy policy);
+aclError aclrtMallocCached(void** devPtr, size_t size, aclrtMemMallocPolicy policy);
+aclError aclrtMallocWithCfg(void** devPtr, size_t size, aclrtMemMallocPolicy policy, aclrtMallocConfig* cfg);
+aclError aclrtFree(void* devPtr);
+aclError aclrtMallocHost(void** hostPtr, size_t size);
+aclError aclrtFreeHost(void* hostPtr);
+aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t* freeSize, size_t* totalSize);
+aclError aclrtPointerGetAttributes(const void* ptr, aclrtPtrAttributes* attributes);
+aclError aclrtMemGetAddressRange(void* ptr, void** base, size_t* size);
+aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind);
+aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind,
+                          aclrtStream stream);
+aclError aclrtMemset(void* ptr, size_t maxCount, int32_t value, size_t count);
+aclError aclrtMemsetAsync(void* ptr, size_t maxCount, int32_t value, size_t count, aclrtStream stream);
+
+// Binaries and functions
+aclrtBinary aclrtCreateBinary(const void* data, size_t size);
+aclError aclrtDestroyBinary(aclrtBinary binary);
+aclError aclrtBinaryLoad(aclrtBinary binary, aclrtBinHandle* bin);
+aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions* options, aclrtBinHandle* bin);
+aclError aclrtBinaryLoadFromData(const void* data, size_t size, const aclrtBinaryLoadOptions* options,
+                                 aclrtBinHandle* bin);
+aclError aclrtBinaryUnLoad(aclrtBinHandle bin);
+aclError aclrtBinaryGetFunction(aclrtBinHandle bin, const char* name, aclrtFuncHandle* func);
+aclError aclrtBinaryGetFunctionByEntry(aclrtBinHandle bin, uint64_t entry, aclrtFuncHandle* func);
+aclError aclrtRegisterCpuFunc(aclrtBinHandle bin, const char* funcName, const char* kernelName,
+                              aclrtFuncHandle* func);
+aclError aclrtGetFunctionName(aclrtFuncHandle func, uint32_t maxLen, char* name);
+aclError aclrtGetFunctionAddr(aclrtFuncHandle func, void** aicAddr, void** aivAddr);
+aclError aclrtGetFunctionAttribute(aclrtFuncHandle func, aclrtFuncAttribute attr, int64_t* value);
+
+// Argument handles
+aclError aclrtKernelArgsInit(aclrtFuncHandle func, aclrtArgsHandle* args);
+aclError aclrtKernelArgsInitByUserMem(aclrtFuncHandle func, aclrtArgsHandle args, void* hostMem, size_t size);
+aclError aclrtKernelArgsGetMemSize(aclrtFuncHandle func, size_t userSize, size_t* size);
+aclError aclrtKernelArgsGetHandleMemSize(aclrtFuncHandle func, size_t* size);
+aclError aclrtKernelArgsAppend(aclrtArgsHandle args, void* value, size_t size, aclrtParamHandle* param);
+aclError aclrtKernelArgsAppendPlaceHolder(aclrtArgsHandle args, aclrtParamHandle* param);
+aclError aclrtKernelArgsGetPlaceHolderBuffer(aclrtArgsHandle args, aclrtParamHandle param, size_t size,
+                                             void** buffer);
+aclError aclrtKernelArgsParaUpdate(aclrtArgsHandle args, aclrtParamHandle param, void* value, size_t size);
+aclError aclrtKernelArgsFinalize(aclrtArgsHandle args);
+
+// Launches
+aclError aclrtLaunchKernel(aclrtFuncHandle func, uint32_t blocks, const void* deviceArgs, size_t size,
+                           aclrtStream stream);
+aclError aclrtLaunchKernelV2(aclrtFuncHandle func, uint32_t blocks, const void* deviceArgs, size_t size,
+                             aclrtLaunchKernelCfg* cfg, aclrtStream stream);
+aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle func, uint32_t blocks, aclrtStream stream,
+                                     aclrtLaunchKernelCfg* cfg, aclrtArgsHandle args, void* reserve);
+aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle func, uint32_t blocks, aclrtStream stream,
+                                       aclrtLaunchKernelCfg* cfg, void* hostArgs, size_t size,
+                                       aclrtPlaceHolderInfo* placeholders, size_t placeholderCount);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,128 @@
+#include "runtime/acl/checks.h"
+
+namespace {
+
+uint32_t rt_stream_flags(uint32_t acl_flags) {
+    constexpr struct {
+        uint32_t acl, rt;
+    } kFlags[] = {
+        {ACL_STREAM_FAST_LAUNCH, RT_STREAM_FAST_LAUNCH},
+        {ACL_STREAM_FAST_SYNC, RT_STREAM_FAST_SYNC},
+        {ACL_STREAM_PERSISTENT, RT_STREAM_PERSISTENT},
+        {ACL_STREAM_HUGE, RT_STREAM_HUGE},
+        {ACL_STREAM_CPU_SCHEDULE, RT_STREAM_CPU_SCHEDULE},
+        {ACL_STREAM_DEVICE_USE_ONLY, RT_STREAM_CP_PROCESS_USE},
+    };
+    uint32_t flags = 0;
+    for (const auto& flag : kFlags) {
+        if ((acl_flags & flag.acl) != 0) flags |= flag.rt;
+    }
+    return flags;
+}
+
+}  // namespace
+
+aclError aclrtCreateStreamImpl(aclrtStream* stream) {
+    EXPECT(stream != nullptr);
+    return RELAY(rtStreamCreate(stream, 0));
+}
+
+aclError aclrtCreateStreamWithConfigImpl(aclrtStream* stream, uint32_t priority, uint32_t flag) {
+    EXPECT(stream != nullptr);
+    rtStreamCreateAttr_t attributes[] = {{RT_STREAM_CREATE_ATTR_PRIORITY, {priority}},
+                                         {RT_STREAM_CREATE_ATTR_FLAGS, {rt_stream_flags(flag)}}};
+    rtStreamCreateConfig_t config{attributes, 2};
+    return RELAY(rtsStreamCreate(stream, &config));
+}
+
+aclError aclrtDestroyStreamImpl(aclrtStream stream) {
+    EXPECT(stream != nullptr);
+    return RELAY(rtStreamDestroy(stream));
+}
+
+aclError aclrtDestroyStreamForceImpl(aclrtStream stream) {
+    EXPECT(stream != nullptr);
+    return RELAY(rtStreamDestroyForce(stream));
+}
+
+aclError aclrtStreamGetIdImpl(aclrtStream stream, int32_t* streamId) {
+    EXPECT(streamId != nullptr);
+    return RELAY(rtsStreamGetId(stream, streamId));
+}
+
+aclError aclrtSetStreamFailureModeImpl(aclrtStream stream, uint64_t mode) {
+    return RELAY(rtStreamSetMode(stream, mode));
+}
+
+aclError aclrtSynchronizeStreamImpl(aclrtStream stream) { return RELAY(rtStreamSynchronize(stream)); }
+
+aclError aclrtSynchronizeStreamWithTimeoutImpl(aclrtStream stream, int32_t timeout) {
+    return RELAY(rtStreamSynchronizeWithTimeout(stream, timeout));
+}
+
+aclError aclrtStreamQueryImpl(aclrtStream stream, aclrtStreamStatus* status) {
+    EXPECT(status != nullptr);
+    const rtError_t answer = rtStreamQuery(stream);
+    if (answer != RT_ERROR_NONE && answer != ACL_ERROR_RT_STREAM_NOT_COMPLETE) return RELAY(answer);
+    *status = answer == RT_ERROR_NONE ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtCreateEventImpl(aclrtEvent* event) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventCreate(event));
+}
+
+aclError aclrtCreateEventWithFlagImpl(aclrtEvent* event, uint32_t flag) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventCreateWithFlag(event, flag));
+}
+
+aclError aclrtCreateEventExWithFlagImpl(aclrtEvent* event, uint32_t flag) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventCreateExWithFlag(event, flag));
+}
+
+aclError aclrtDestroyEventImpl(aclrtEvent event) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventDestroy(event));
+}
+
+aclError aclrtRecordEventImpl(aclrtEvent event, aclrtStream stream) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventRecord(event, stream));
+}
+
+aclError aclrtResetEventImpl(aclrtEvent event, aclrtStream stream) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventReset(event, stream));
+}
+
+aclError aclrtStreamWaitEventImpl(aclrtStream stream, aclrtEvent event) {
+    EXPECT(event != nullptr);
+    return RELAY(rtStreamWaitEvent(stream, event));
+}
+
+aclError aclrtSynchronizeEventImpl(aclrtEvent event) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventSynchronize(event));
+}
+
+aclError aclrtSynchronizeEventWithTimeoutImpl(aclrtEvent event, int32_t timeout) {
+    EXPECT(event != nullptr);
+    return RELAY(rtEventSynchronizeWithTimeout(event, timeout));
+}
+
+aclError aclrtQueryEventStatusImpl(aclrtEvent event, aclrtEventRecordedStatus* status) {
+    EXPECT(event != nullptr && status != nullptr);
+    rtEventStatus_t state = RT_EVENT_INIT;
+    if (const aclError failure = RELAY(rtEventQueryStatus(event, &state))) return failure;
+    *status =
+        state == RT_EVENT_RECORDED ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtEventElapsedTimeImpl(float* ms, aclrtEvent start, aclrtEvent end) {
+    EXPECT(ms != nullptr && start != nullptr && end != nullptr);
+    return RELAY(rtEventElapsedTime(ms, start, end));
+}

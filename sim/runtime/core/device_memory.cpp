@@ -1,0 +1,168 @@
+#include "runtime/core/device_memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/core/error.h"
+
+namespace sim {
+namespace {
+
+constexpr uint64_t kAllocationAlignment = 512;
+constexpr uint64_t kLargestSpace = uint64_t{256} << 30;
+constexpr uint64_t kSmallestSpace = uint64_t{64} << 20;
+constexpr uint64_t kRuntimeShareOfSpace = 16;
+
+// Neither the loader nor AddressSanitizer uses these addresses, so they are free in device processes too.
+constexpr uint64_t kLowestBase = 0x1300'0000'0000;
+constexpr uint64_t kBaseSpread = 0x1000'0000'0000;
+
+// Zeros would hide a read of memory that nothing wrote. Only the start is filled, to keep the rest sparse.
+constexpr uint8_t kFreshByte = 0xCD;
+constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20;
+
+void* reserve_random_addresses(uint64_t size) {
+    for (int attempt = 0; attempt < 16; ++attempt) {
+        uint64_t random = 0;
+        if (getrandom(&random, sizeof random, 0) != sizeof random) continue;
+        void* wanted = pointer_to(kLowestBase + round_up(random % kBaseSpread, kPageMultiple));
+        void* reserved = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (reserved == wanted) return reserved;
+        if (reserved != MAP_FAILED) munmap(reserved, size);
+    }
+    return nullptr;
+}
+
+// Going through the file keeps untouched pages sparse, and makes a bad host pointer an error, not a crash.
+template <typename Transfer>
+void transfer_all(uint64_t size, Transfer transfer) {
+    for (uint64_t done = 0; done < size;) {
+        const ssize_t moved = transfer(done);
+        if (moved > 0) {
+            done += static_cast<uint64_t>(moved);
+        } else if (moved == 0 || errno != EINTR) {
+            require(errno != EFAULT, "the host side of the copy is not accessible memory");
+            fail(ACL_ERROR_RT_INTERNAL_ERROR, "cannot copy device memory: %s", std::strerror(errno));
+        }
+    }
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory() : file_(memfd_create("msdump-sim-memory", MFD_CLOEXEC), "create device memory") {
+    uint64_t size = kLargestSpace;
+    while (size >= kSmallestSpace && !try_to_map(size)) size /= 2;
+    if (mapping_ == nullptr) {
+        fail_aloud(ACL_ERROR_RT_MEMORY_ALLOCATION,
+                   "cannot map device memory: check `ulimit -v` and `ulimit -f`");
+    }
+    // Device processes wait for this lock, which only the end of this process releases.
+    struct flock lifetime{};
+    lifetime.l_type = F_WRLCK;
+    if (fcntl(file(), F_SETLK, &lifetime) != 0) {
+        fail(ACL_ERROR_RT_INTERNAL_ERROR, "cannot lock device memory: %s", std::strerror(errno));
+    }
+    const uint64_t runtime_size = size_ / kRuntimeShareOfSpace;
+    header().base = base_;
+    header().size = size_;
+    header().region_starts[kRuntimeRegion] = base_;
+    header().region_starts[kProgramRegion] = base_ + runtime_size;
+    heaps_[kRuntimeRegion].give_back({base_, runtime_size});
+    heaps_[kProgramRegion].give_back({base_ + runtime_size, size_ - runtime_size});
+}
+
+bool DeviceMemory::try_to_map(uint64_t size) {
+    const uint64_t file_size = kHeaderSize + size;
+    // Passing this limit would raise a signal rather than fail.
+    rlimit limit{};
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_size > limit.rlim_cur) return false;
+    if (ftruncate(file(), static_cast<off_t>(file_size)) != 0) return false;
+    void* reserved = reserve_random_addresses(size);
+    if (reserved == nullptr) return false;
+    void* mapping = mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_SHARED, file(), 0);
+    if (mapping == MAP_FAILED) {
+        munmap(reserved, size);
+        return false;
+    }
+    madvise(mapping, file_size, MADV_DONTFORK);
+    madvise(mapping, file_size, MADV_DONTDUMP);
+    madvise(reserved, size, MADV_DONTDUMP);
+    mapping_ = static_cast<uint8_t*>(mapping);
+    base_ = address_of(reserved);
+    size_ = size;
+    return true;
+}
+
+uint64_t DeviceMemory::allocate(Region region, int32_t device, uint64_t size) {
+    AllocationTable& table = header().tables[region];
+    const uint64_t available = region == kProgramRegion ? kBytesPerDevice - bytes_in_use_[device] : size_;
+    std::optional<uint64_t> base;
+    if (size <= available && !table.is_full())
+        base = heaps_[region].take(round_up(size, kAllocationAlignment));
+    if (!base) fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "device %d has no room for %lu more bytes", device, size);
+    allocations_.emplace(*base, Allocation{*base, size, device, region});
+    table.insert({*base, size});
+    if (region == kProgramRegion) bytes_in_use_[device] += size;
+    std::memset(window(*base), kFreshByte, std::min(size, kMaxFilledSize));
+    return *base;
+}
+
+void DeviceMemory::free(uint64_t base) {
+    const Allocation allocation = allocations_.extract(base).mapped();
+    header().tables[allocation.region].erase(base);
+    const Extent freed{base, round_up(allocation.size, kAllocationAlignment)};
+    const Extent free_around = heaps_[allocation.region].give_back(freed);
+    // The runtime's own pages are kept for the next launch.
+    if (allocation.region != kProgramRegion) return;
+    bytes_in_use_[allocation.device] -= allocation.size;
+    release_pages(freed, free_around);
+}
+
+void DeviceMemory::release_pages(Extent freed, Extent free_around) const {
+    const auto page = static_cast<uint64_t>(getpagesize());
+    const uint64_t start = std::max(freed.base / page * page, round_up(free_around.base, page));
+    const uint64_t end = std::min(round_up(freed.base + freed.size, page),
+                                  (free_around.base + free_around.size) / page * page);
+    if (start >= end) return;
+    fallocate(file(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, file_offset(start),
+              static_cast<off_t>(end - start));
+}
+
+void DeviceMemory::free_program_memory(int32_t device) {
+    // From the top, where the allocation table has the least to move.
+    for (auto next = allocations_.end(); next != allocations_.begin();) {
+        const Allocation allocation = std::prev(next)->second;
+        if (allocation.device == device && allocation.region == kProgramRegion) {
+            free(allocation.base);
+        } else {
+            --next;
+        }
+    }
+}
+
+const Allocation* DeviceMemory::find(uint64_t address) const {
+    const auto after = allocations_.upper_bound(address);
+    if (after == allocations_.begin()) return nullptr;
+    const Allocation& allocation = std::prev(after)->second;
+    return address - allocation.base < allocation.size ? &allocation : nullptr;
+}
+
+void DeviceMemory::copy_to_host(void* to, uint64_t from, uint64_t size) const {
+    transfer_all(size, [&](uint64_t done) {
+        return pread(file(), static_cast<uint8_t*>(to) + done, size - done, file_offset(from + done));
+    });
+}
+
+void DeviceMemory::copy_from_host(uint64_t to, const void* from, uint64_t size) const {
+    transfer_all(size, [&](uint64_t done) {
+        return pwrite(file(), static_cast<const uint8_t*>(from) + done, size - done, file_offset(to + done));
+    });
+}
+
+}  // namespace sim

@@ -1,0 +1,107 @@
+#include "runtime/core/launch.h"
+
+#include "msdump_sim/kernel_abi.h"
+
+namespace sim {
+namespace {
+
+void check_args(const LaunchArgs& args) {
+    require(args.block != nullptr && args.size != 0, "a launch needs an argument block");
+    for (const rtPlaceHolderInfo_t& placeholder : args.placeholders) {
+        if (placeholder.addrOffset + sizeof(uint64_t) <= args.size && placeholder.dataOffset < args.size)
+            continue;
+        fail(ACL_ERROR_RT_PARAM_INVALID,
+             "the placeholder at %u with data at %u is outside the %zu bytes of arguments",
+             placeholder.addrOffset, placeholder.dataOffset, args.size);
+    }
+}
+
+void check_attributes(const rtKernelLaunchCfg_t& config) {
+    require(config.attrs != nullptr, "the launch configuration has no attribute array");
+    // Of several attributes with one id, only the last counts.
+    const aclrtLaunchKernelAttrValue* values[ACL_RT_LAUNCH_KERNEL_ATTR_ENABLE_PROFILING + 1] = {};
+    for (size_t index = 0; index < config.numAttrs; ++index) {
+        const auto id = static_cast<uint32_t>(config.attrs[index].id);
+        if (id == 0 || id >= std::size(values))
+            fail(ACL_ERROR_RT_PARAM_INVALID, "there is no launch attribute %u", id);
+        values[id] = &config.attrs[index].value;
+    }
+    require(values[ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT] == nullptr ||
+                values[ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US] == nullptr,
+            "a launch takes only one of the two timeout attributes");
+    for (const auto id : {ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE, ACL_RT_LAUNCH_KERNEL_ATTR_BLOCK_TASK_PREFETCH,
+                          ACL_RT_LAUNCH_KERNEL_ATTR_DATA_DUMP, ACL_RT_LAUNCH_KERNEL_ATTR_ENABLE_PROFILING}) {
+        if (values[id] == nullptr || *reinterpret_cast<const uint8_t*>(values[id]) <= 1) continue;
+        fail(ACL_ERROR_RT_PARAM_INVALID, "launch attribute %d must be 0 or 1", id);
+    }
+}
+
+void check_runnable(const Function& function, int32_t device) {
+    if (!function.binary->device_copies[device]) {
+        fail(ACL_ERROR_RT_INVALID_HANDLE, "%s is not loaded on device %d: look the function up there first",
+             function.name.c_str(), device);
+    }
+    if (!function.entry.empty()) return;
+    const char* reason = function.is_aicpu() ? " is an AI CPU kernel whose binary has no " MSDUMP_ENTRY_PREFIX
+                                               "* export for it on this host, so it cannot run here."
+                                             : " is Ascend device code, which cannot run here.";
+    fail_aloud(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+               function.name + reason +
+                   " Give its source to `msdump replay --source`, or a Python model of it to `--model`.");
+}
+
+std::shared_ptr<DeviceBlock> upload(Runtime& runtime, int32_t device, const LaunchArgs& args) {
+    require(!runtime.is_device_address(args.block),
+            "host arguments were expected, but these are on the device");
+    // Padded like aclrtMalloc: kernels fetch even a small payload as a whole 32-byte block.
+    constexpr size_t kFetchSize = 32;
+    auto block =
+        std::make_shared<DeviceBlock>(runtime.memory(), device, round_up(args.size, kFetchSize) + kFetchSize);
+    for (const rtPlaceHolderInfo_t& placeholder : args.placeholders) {
+        const uint64_t address = block->address() + placeholder.dataOffset;
+        std::memcpy(static_cast<uint8_t*>(args.block) + placeholder.addrOffset, &address, sizeof address);
+    }
+    std::memcpy(block->bytes(), args.block, args.size);
+    return block;
+}
+
+rtError_t fault_status(const Function& function) {
+    if (function.is_aicpu()) return ACL_ERROR_RT_AICPU_EXCEPTION;
+    const bool plain_vector = function.type == ACL_KERNEL_TYPE_VECTOR && !function.is_mix;
+    return plain_vector ? ACL_ERROR_RT_VECTOR_CORE_EXCEPTION : ACL_ERROR_RT_AICORE_EXCEPTION;
+}
+
+}  // namespace
+
+LaunchArgs LaunchArgs::from(const rtArgsEx_t& args) {
+    LaunchArgs converted{args.args, args.argsSize, args.isNoNeedH2DCopy != 0, {}};
+    if (converted.on_device) return converted;
+    require(args.hostInputInfoNum == 0 || args.hostInputInfoPtr != nullptr, "the placeholder array is null");
+    converted.placeholders.assign(args.hostInputInfoPtr, args.hostInputInfoPtr + args.hostInputInfoNum);
+    if (args.hasTiling != 0) converted.placeholders.push_back({args.tilingAddrOffset, args.tilingDataOffset});
+    return converted;
+}
+
+void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count, rtStream_t stream_handle,
+            const LaunchArgs& args, const rtKernelLaunchCfg_t* config) {
+    const std::shared_ptr<const Function> function = runtime.functions.get(function_handle);
+    check_args(args);
+    require(block_count != 0, "a launch needs at least one block");
+    if (config != nullptr) check_attributes(*config);
+    const std::shared_ptr<Stream> stream = runtime.stream_of_current_context(stream_handle);
+    const int32_t device = runtime.current_context().device;
+    check_runnable(*function, device);
+
+    const std::shared_ptr<DeviceBlock> block = args.on_device ? nullptr : upload(runtime, device, args);
+    // A task for this chip has 16 bits for the block count.
+    const KernelCall call{function->binary->image, function->entry,
+                          block ? block->address() : address_of(args.block), args.size,
+                          static_cast<uint16_t>(block_count)};
+    stream->submit({[&runtime, &process = stream->device_process(), function, call, keep_alive = block] {
+        if (const std::optional<std::string> fault = process.run(runtime, call)) {
+            throw Error(fault_status(*function), "kernel " + function->name + " failed: " + *fault);
+        }
+    }});
+}
+
+}  // namespace sim

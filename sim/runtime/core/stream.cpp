@@ -1,0 +1,112 @@
+#include "runtime/core/stream.h"
+
+#include <csignal>
+#include <thread>
+
+#include "runtime/core/runtime.h"
+
+namespace sim {
+namespace {
+
+// A device queue is finite too. Without a bound, a fast producer would fill the RAM with argument blocks.
+constexpr size_t kQueueDepth = 2048;
+
+// A thread made in this scope never takes a signal that is meant for the program.
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &previous_);
+    }
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+private:
+    sigset_t previous_{};
+};
+
+}  // namespace
+
+Clock::time_point deadline_after(int32_t timeout) {
+    require(timeout == -1 || timeout > 0, "a timeout must be -1 or a positive number of milliseconds");
+    return timeout == -1 ? kNoDeadline : Clock::now() + std::chrono::milliseconds(timeout);
+}
+
+uint64_t Stream::submit(Task task) {
+    // Waiting for half of the queue saves a wake-up for each task.
+    if (tasks_.size() >= kQueueDepth) wait_for(submitted_ - kQueueDepth / 2, kNoDeadline);
+    if (closed_) fail(ACL_ERROR_RT_INVALID_HANDLE, "stream %d has been destroyed", id);
+    if (stops_on_failure_ && error_) throw Error(*error_);
+    if (!has_thread_) start_thread();
+    tasks_.push_back(std::move(task));
+    has_work_.notify_one();
+    return ++submitted_;
+}
+
+bool Stream::wait_for(uint64_t ticket, Clock::time_point deadline) {
+    return runtime_.wait(runtime_.progress, deadline, [&] { return finished_ >= ticket; });
+}
+
+void Stream::drain(Clock::time_point deadline) {
+    if ((flags & (RT_STREAM_PERSISTENT | RT_STREAM_CPU_SCHEDULE | RT_STREAM_CP_PROCESS_USE)) != 0) return;
+    if (!wait_for(submitted_, deadline)) {
+        fail(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "stream %d was still busy when the timeout ran out", id);
+    }
+}
+
+std::optional<Error> Stream::take_error() {
+    return stops_on_failure_ ? error_ : std::exchange(error_, std::nullopt);
+}
+
+void Stream::stop_on_failure(bool stop) {
+    if (stops_on_failure_ && !stop) {
+        fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "a stream that stops on failure cannot be set to continue");
+    }
+    stops_on_failure_ = stop;
+}
+
+void Stream::abort() {
+    aborted_ = true;
+    device_process_.kill();
+    runtime_.progress.notify_all();
+}
+
+void Stream::close() {
+    closed_ = true;
+    has_work_.notify_one();
+    wait_for(submitted_, kNoDeadline);
+    device_process_.disconnect();
+}
+
+void Stream::start_thread() {
+    const SignalsBlocked blocked;
+    // Detached, so that the process can exit in the middle of a kernel.
+    std::thread([self = shared_from_this()] { self->work(); }).detach();
+    has_thread_ = true;
+}
+
+void Stream::work() {
+    pthread_setname_np(pthread_self(), "sim-stream");
+    const std::lock_guard<std::mutex> lock(runtime_.mutex);
+    for (;;) {
+        runtime_.wait(has_work_, kNoDeadline, [&] { return closed_ || !tasks_.empty(); });
+        if (tasks_.empty()) return;
+        run_next();
+        ++finished_;
+        runtime_.progress.notify_all();
+    }
+}
+
+void Stream::run_next() {
+    const Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    const bool stopped = aborted_ || (stops_on_failure_ && error_);
+    if (stopped && !task.is_signal) return;
+    try {
+        task.run();
+    } catch (const std::exception&) {
+        if (!error_) error_ = current_error();
+    }
+}
+
+}  // namespace sim

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "runtime/core/device_process.h"
+#include "runtime/core/error.h"
+
+namespace sim {
+
+class Runtime;
+
+using Clock = std::chrono::steady_clock;
+constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
+
+// From a timeout of the API: milliseconds, or -1 for none.
+Clock::time_point deadline_after(int32_t timeout);
+
+// A queue of tasks that one thread runs in order.
+class Stream : public std::enable_shared_from_this<Stream> {
+public:
+    struct Task {
+        // Called with the runtime's lock held. What it throws becomes the error of the stream.
+        std::function<void()> run;
+        // Others may be waiting for it, so it runs even on a stream that has stopped.
+        bool is_signal = false;
+    };
+
+    Stream(Runtime& runtime, uint64_t context_id, int32_t id, uint32_t flags)
+        : context_id(context_id), id(id), flags(flags), runtime_(runtime) {}
+
+    // Blocks while the queue is full. Returns a ticket for `wait_for`.
+    uint64_t submit(Task task);
+    bool wait_for(uint64_t ticket, Clock::time_point deadline);
+    // Waits for what has been submitted, unless this is a kind of stream that the host cannot wait for.
+    void drain(Clock::time_point deadline);
+    // The first failure since the last call. A stream that stops on failure keeps it for good.
+    std::optional<Error> take_error();
+    void stop_on_failure(bool stop);
+    // Ends the running kernel and drops the tasks behind it.
+    void abort();
+    // Waits for the queue to empty, and ends the thread and the device process.
+    void close();
+
+    bool is_idle() const { return finished_ == submitted_; }
+    bool is_aborted() const { return aborted_; }
+    DeviceProcess& device_process() { return device_process_; }
+
+    const uint64_t context_id;
+    const int32_t id;
+    const uint32_t flags;
+
+private:
+    void start_thread();
+    void work();
+    void run_next();
+
+    Runtime& runtime_;
+    DeviceProcess device_process_;
+    std::deque<Task> tasks_;
+    std::condition_variable has_work_;
+    uint64_t submitted_ = 0;
+    uint64_t finished_ = 0;
+    std::optional<Error> error_;
+    bool stops_on_failure_ = false;
+    bool has_thread_ = false;
+    bool aborted_ = false;
+    bool closed_ = false;
+};
+
+}  // namespace sim

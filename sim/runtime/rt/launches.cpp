@@ -1,0 +1,45 @@
+#include "runtime/core/args_handle.h"
+#include "runtime/core/launch.h"
+
+using namespace sim;
+
+rtError_t rtLaunchKernelByFuncHandleV3(rtFuncHandle func, uint32_t blocks, const rtArgsEx_t* args,
+                                       rtStream_t stream, const rtTaskCfgInfo_t* cfg) {
+    return serve(__func__, [&](Runtime& runtime) {
+        constexpr uint8_t kUnspecifiedMode = 2;
+        require_pointers(args);
+        require(cfg == nullptr || cfg->schemMode <= kUnspecifiedMode,
+                "the scheduling mode must be 0, 1 or 2");
+        launch(runtime, func, blocks, stream, LaunchArgs::from(*args), nullptr);
+    });
+}
+
+rtError_t rtsLaunchKernelWithDevArgs(rtFuncHandle func, uint32_t blocks, rtStream_t stream,
+                                     rtKernelLaunchCfg_t* cfg, const void* deviceArgs, uint32_t size,
+                                     void* reserve) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require(reserve == nullptr, "the reserved parameter must be null");
+        launch(runtime, func, blocks, stream, {const_cast<void*>(deviceArgs), size, true, {}}, cfg);
+    });
+}
+
+rtError_t rtsLaunchKernelWithConfig(rtFuncHandle func, uint32_t blocks, rtStream_t stream,
+                                    rtKernelLaunchCfg_t* cfg, rtArgsHandle args, void* reserve) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require(reserve == nullptr, "the reserved parameter must be null");
+        launch(runtime, func, blocks, stream, ArgsHandle::from_handle(runtime, args).for_launch(), cfg);
+    });
+}
+
+rtError_t rtsLaunchKernelWithHostArgs(rtFuncHandle func, uint32_t blocks, rtStream_t stream,
+                                      rtKernelLaunchCfg_t* cfg, void* hostArgs, uint32_t size,
+                                      rtPlaceHolderInfo_t* placeholders, uint32_t placeholderCount) {
+    return serve(__func__, [&](Runtime& runtime) {
+        rtArgsEx_t args{};
+        args.args = hostArgs;
+        args.argsSize = size;
+        args.hostInputInfoPtr = placeholders;
+        args.hostInputInfoNum = static_cast<uint16_t>(placeholderCount);
+        launch(runtime, func, blocks, stream, LaunchArgs::from(args), cfg);
+    });
+}
