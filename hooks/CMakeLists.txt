@@ -26,5 +26,10 @@ add_library(msdump_recorder MODULE
 target_include_directories(msdump_recorder PRIVATE .)
 target_link_libraries(msdump_recorder PRIVATE Threads::Threads)
 
+# The recorder runs at every hooked call, so its files are optimised as one.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_optimise_across_files LANGUAGES C)
+set_target_properties(msdump_recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_optimise_across_files})
+
 install(TARGETS msdump_gate msdump_recorder DESTINATION hooks)
 install(FILES agent.js DESTINATION hooks)

@@ -3,11 +3,17 @@
 #include "handles.h"
 #include "journal.h"
 #include "launch.h"
+#include "plain_record.h"
 #include "process.h"
 #include "selection.h"
 #include "stream_errors.h"
 
-static void record_result(const struct call* call, const uint64_t* args, int32_t status) {
+static void record_result(const struct slot* slot, const uint64_t* args, int32_t status) {
+    const struct call* call = &slot->call;
+    if (slot->plain && status == 0) {
+        record_plain(call, slot->bytes_at, args, process_thread_id());
+        return;
+    }
     struct event event;
     event_from_call(&event, call, args, status == 0 ? TRUST_PROVEN : TRUST_NONE);
     event_set_result(&event, call, args, status);
@@ -23,16 +29,16 @@ static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) 
     } else if ((int32_t)result == 0 && call->action == ACTION_GROW_HANDLE) {
         handles_grow(call, args);
     }
-    record_result(call, args, (int32_t)result);
+    record_result(slot, args, (int32_t)result);
     return result;
 }
 
 // Another thread may be handed the same address at once, so a release is journalled first. If it then
 // fails, a second record takes it back.
 static uint64_t record_then_call(const struct slot* slot, const uint64_t* args) {
-    record_result(&slot->call, args, 0);
+    record_result(slot, args, 0);
     const uint64_t result = call_original(slot, args);
-    if ((int32_t)result != 0) record_result(&slot->call, args, (int32_t)result);
+    if ((int32_t)result != 0) record_result(slot, args, (int32_t)result);
     return result;
 }
 
@@ -109,6 +115,10 @@ static const Function wrappers[SLOT_COUNT] = {EVERY_SLOT(NAME_WRAPPER)};
 EXPORT struct slot* msdump_claim(const struct call* call) {
     static unsigned claimed;
     if (claimed == SLOT_COUNT) return NULL;
-    slots[claimed] = (struct slot){.wrapper = wrappers[claimed], .call = *call};
+    const uint8_t* bytes_kind = memchr(call->kinds, KIND_BYTES, call->param_count);
+    slots[claimed] = (struct slot){.wrapper = wrappers[claimed],
+                                   .call = *call,
+                                   .plain = is_plain(call),
+                                   .bytes_at = bytes_kind ? bytes_kind - call->kinds : MAX_PARAMS};
     return &slots[claimed++];
 }

@@ -35,6 +35,13 @@ static int claim_blocks(int file, size_t size) {
     return error;
 }
 
+// A fault on each page would cost more than all the rest of tracing. Older kernels refuse both hints.
+static void fault_in(void* memory, size_t size) {
+    enum { POPULATE_WRITE = 23 };  // MADV_POPULATE_WRITE, which older headers lack
+    madvise(memory, size, MADV_HUGEPAGE);
+    madvise(memory, size, POPULATE_WRITE);
+}
+
 static struct segment_header* map_segment(size_t size) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/recording", settings.journal_folder);
@@ -52,7 +59,7 @@ static struct segment_header* map_segment(size_t size) {
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static bool start_segment(size_t record_size) {
+__attribute__((cold)) static bool start_segment(size_t record_size) {
     const int saved_errno = errno;
     size_t size = segment ? SEGMENT_BYTES : FIRST_SEGMENT_BYTES;
     if (size < sizeof *segment + record_size) size = sizeof *segment + record_size;
@@ -68,6 +75,7 @@ static bool start_segment(size_t record_size) {
         }
     }
     if (segment) {
+        if (next) fault_in(next, size);
         atomic_store_explicit(&segment->state, state, memory_order_release);
         munmap(segment, segment_size);
     }
@@ -79,7 +87,7 @@ static bool start_segment(size_t record_size) {
     return next != NULL;
 }
 
-static bool start_journal(void) {
+__attribute__((cold)) static bool start_journal(void) {
     // A pid alone is not enough: exec keeps it, and the system reuses it.
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -22,6 +22,8 @@ struct slot {
     Function wrapper;
     Function original;
     struct call call;
+    bool plain;
+    uint8_t bytes_at;
 };
 
 static inline uint64_t call_original(const struct slot* slot, const uint64_t* args) {
