@@ -16,7 +16,7 @@ struct Extent {
 // read without a lock, since they may be killed at any point, and try again if a write overlapped.
 class AllocationTable {
 public:
-    static constexpr uint64_t kCapacity = uint64_t{1} << 20;
+    static constexpr uint64_t kCapacity = uint64_t{1} << 20U;
 
     bool is_full() const { return count_ == kCapacity; }
 

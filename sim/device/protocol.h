@@ -24,7 +24,7 @@ struct MemoryHeader {
 };
 
 // A multiple of every page size.
-constexpr uint64_t kPageMultiple = uint64_t{1} << 21;
+constexpr uint64_t kPageMultiple = uint64_t{1} << 21U;
 
 constexpr uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 

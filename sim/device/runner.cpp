@@ -49,7 +49,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
 
 // Leaving through _exit also keeps a crash away from the system's core dump collector.
 void catch_fatal_signals() {
-    static char memory[size_t{1} << 17];
+    static char memory[size_t{1} << 17U];
     stack_t stack{};
     stack.ss_sp = memory;
     stack.ss_size = sizeof memory;

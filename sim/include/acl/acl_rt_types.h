@@ -145,6 +145,7 @@ typedef union aclrtBinaryLoadOptionValue {
     uint32_t rsv[4];
 } aclrtBinaryLoadOptionValue;
 
+// NOLINTNEXTLINE(bugprone-tagged-union-member-count): the union has a reserved member
 typedef struct aclrtBinaryLoadOption {
     aclrtBinaryLoadOptionType type;
     aclrtBinaryLoadOptionValue value;
@@ -203,6 +204,7 @@ typedef union aclrtLaunchKernelAttrValue {
     uint32_t rsv[4];
 } aclrtLaunchKernelAttrValue;
 
+// NOLINTNEXTLINE(bugprone-tagged-union-member-count): the union has a reserved member
 typedef struct aclrtLaunchKernelAttr {
     aclrtLaunchKernelAttrId id;
     aclrtLaunchKernelAttrValue value;

@@ -79,6 +79,7 @@ typedef union rtStreamCreateAttrValue_t {
     uint32_t rsv[4];
 } rtStreamCreateAttrValue_t;
 
+// NOLINTNEXTLINE(bugprone-tagged-union-member-count): the union has a reserved member
 typedef struct rtStreamCreateAttr_t {
     rtStreamCreateAttrId id;
     rtStreamCreateAttrValue_t value;

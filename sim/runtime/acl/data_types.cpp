@@ -9,7 +9,7 @@ constexpr int kHalfSign = 0x8000;
 constexpr int kHalfInfinity = 0x7c00;
 constexpr int kHalfNan = 0x7e00;
 constexpr int kFractionBits = 10;
-constexpr int kImplicitOne = 1 << kFractionBits;
+constexpr int kImplicitOne = 0x400;
 constexpr int kLowestExponent = -14;
 // Halfway from the largest half to the next power of two.
 constexpr float kRoundsToInfinity = 65520.0F;
@@ -36,10 +36,10 @@ int half_bits(float magnitude) {
 }  // namespace
 
 float aclFloat16ToFloatImpl(aclFloat16 value) {
-    const float magnitude = half_magnitude(value & ~kHalfSign);
-    return (value & kHalfSign) != 0 ? -magnitude : magnitude;
+    const float magnitude = half_magnitude(value % kHalfSign);
+    return value >= kHalfSign ? -magnitude : magnitude;
 }
 
 aclFloat16 aclFloatToFloat16Impl(float value) {
-    return static_cast<aclFloat16>((std::signbit(value) ? kHalfSign : 0) | half_bits(std::fabs(value)));
+    return static_cast<aclFloat16>((std::signbit(value) ? kHalfSign : 0) + half_bits(std::fabs(value)));
 }

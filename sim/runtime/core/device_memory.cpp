@@ -15,8 +15,8 @@ namespace sim {
 namespace {
 
 constexpr uint64_t kAllocationAlignment = 512;
-constexpr uint64_t kLargestSpace = uint64_t{256} << 30;
-constexpr uint64_t kSmallestSpace = uint64_t{64} << 20;
+constexpr uint64_t kLargestSpace = uint64_t{256} << 30U;
+constexpr uint64_t kSmallestSpace = uint64_t{64} << 20U;
 constexpr uint64_t kRuntimeShareOfSpace = 16;
 
 // Neither the loader nor AddressSanitizer uses these addresses, so they are free in device processes too.
@@ -25,7 +25,7 @@ constexpr uint64_t kBaseSpread = 0x1000'0000'0000;
 
 // Zeros would hide a read of memory that nothing wrote. Only the start is filled, to keep the rest sparse.
 constexpr uint8_t kFreshByte = 0xCD;
-constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20;
+constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20U;
 
 void* reserve_random_addresses(uint64_t size) {
     for (int attempt = 0; attempt < 16; ++attempt) {

@@ -10,7 +10,7 @@
 namespace sim {
 
 constexpr int32_t kDeviceCount = 8;
-constexpr uint64_t kBytesPerDevice = uint64_t{64} << 30;
+constexpr uint64_t kBytesPerDevice = uint64_t{64} << 30U;
 
 inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 inline void* pointer_to(uint64_t address) { return reinterpret_cast<void*>(address); }

@@ -17,7 +17,7 @@
 namespace sim {
 namespace {
 
-constexpr size_t kCloneStackSize = size_t{256} << 10;
+constexpr size_t kCloneStackSize = size_t{256} << 10U;
 // The caller sleeps until the clone execs or exits. With no exit signal, a plain wait ignores the clone.
 constexpr int kQuietClone = CLONE_VM | CLONE_VFORK;
 

@@ -29,7 +29,7 @@ uint32_t core_ratio(const Function& function) {
     const bool has_both = function.cube_offset && function.vector_offset;
     const uint32_t cube = has_both ? function.meta.cube_share : function.cube_offset.has_value();
     const uint32_t vector = has_both ? function.meta.vector_share : function.vector_offset.has_value();
-    return cube << 16 | vector;
+    return cube << 16U | vector;
 }
 
 }  // namespace
