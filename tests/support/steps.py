@@ -45,9 +45,8 @@ def build_echo_kernel(output: Path, symbols: dict[str, bytes | None], file_meta:
     sections = {f".ascend.meta.{name}": meta for name, meta in symbols.items()} | {".ascend.meta": file_meta}
     for index, (section, meta) in enumerate(sections.items()):
         if meta is not None:
-            lines.append(
-                f'[[gnu::used, gnu::section("{section}")]] const unsigned char meta{index}[] = {{{", ".join(map(str, meta))}}};'
-            )
+            attributes = f'[[gnu::used, gnu::section("{section}")]]'
+            lines.append(f"{attributes} const unsigned char meta{index}[] = {{{', '.join(map(str, meta))}}};")
     return compile_kernel("\n".join(lines), output)
 
 
