@@ -3,6 +3,7 @@
 
 // Frida's replaceFast may write this many bytes, whatever the size of the function.
 const FAST_PATCH_BYTES = 16;
+const X64_NEAR_PATCH_BYTES = 5;
 
 function bindRecorder(path) {
   const library = Module.load(path);
@@ -37,10 +38,61 @@ function isThunk(address) {
   return ["jmp", "bnd jmp", "b"].includes(instruction.mnemonic);
 }
 
+// On x86-64 Frida overwrites the head of a loop that starts early, and the function then never returns.
+// Any bytes that read as a jump count, which is quick and at worst picks the smaller patch.
+function firstJumpTarget(symbol) {
+  let first = Infinity;
+  if (Process.arch !== "x64") return first;
+  const code = new DataView(symbol.address.readByteArray(symbol.size));
+  for (let at = 1; at + 2 <= symbol.size; at++) {
+    const opcode = code.getUint8(at);
+    let target = 0;
+    if (opcode === 0xeb || opcode >> 4 === 7) {
+      target = at + 2 + code.getInt8(at + 1);
+    } else if (at + 5 <= symbol.size && (opcode === 0xe9 || (opcode >> 4 === 8 && code.getUint8(at - 1) === 0x0f))) {
+      target = at + 5 + code.getInt32(at + 1, true);
+    }
+    // A jump from inside the patched bytes is moved along with them.
+    if (target > 0 && target < at && target < first) first = target;
+  }
+  return first;
+}
+
+function isReallyJumpedTo(symbol, limit) {
+  const end = symbol.address.add(symbol.size);
+  for (let at = symbol.address; at.compare(end) < 0; ) {
+    const instruction = Instruction.parse(at);
+    if (instruction.groups.includes("branch_relative")) {
+      const target = ptr(instruction.operands[0].value).sub(symbol.address);
+      if (!target.isNull() && target.compare(limit) < 0) return true;
+    }
+    at = instruction.next;
+  }
+  return false;
+}
+
+const codeBeforePatch = new Map();
+
+// Frida remembers a patch after its library is closed, and refuses a second one at that address. Reverting
+// writes the old bytes back, which is harmless only if the same code has been loaded there again.
+function forgetEarlierPatch(symbol) {
+  const code = new Uint8Array(symbol.address.readByteArray(Math.min(symbol.size, FAST_PATCH_BYTES))).join();
+  if (codeBeforePatch.get(symbol.address.toString()) === code) {
+    Interceptor.revert(symbol.address);
+    Interceptor.flush();
+  }
+  codeBeforePatch.set(symbol.address.toString(), code);
+}
+
 function patch(symbol, slot) {
+  forgetEarlierPatch(symbol);
   const wrapper = slot.readPointer();
   const original = slot.add(Process.pointerSize);
-  if (symbol.size >= FAST_PATCH_BYTES) {
+  const room = firstJumpTarget(symbol);
+  if (room < X64_NEAR_PATCH_BYTES && isReallyJumpedTo(symbol, X64_NEAR_PATCH_BYTES)) {
+    throw new Error("a loop starts in its first bytes");
+  }
+  if (Math.min(symbol.size, room) >= FAST_PATCH_BYTES) {
     try {
       original.writePointer(Interceptor.replaceFast(symbol.address, wrapper));
       return;

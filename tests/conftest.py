@@ -2,8 +2,29 @@ import os
 
 import pytest
 
+from msdump._sim.compiler import compile_kernel
+from support.workspace import KERNELS, Workspace
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_user_folders(tmp_path_factory):
     """Keep the list of trusted kernels out of the real home folder."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(scope="session")
+def toolbox(tmp_path_factory):
+    path = tmp_path_factory.mktemp("toolbox") / "toolbox.o"
+    compile_kernel(KERNELS / "toolbox.cpp", path)
+    return path
+
+
+@pytest.fixture
+def work(tmp_path, toolbox):
+    return Workspace(tmp_path, toolbox)
+
+
+@pytest.fixture(scope="module")
+def shared_work(tmp_path_factory, toolbox):
+    """For a capture that several tests of one module read."""
+    return Workspace(tmp_path_factory.mktemp("shared"), toolbox)

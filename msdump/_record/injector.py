@@ -4,6 +4,7 @@ It lives apart from `msdump run` because Frida reaps children and would take the
 Each line that it prints becomes a warning of the run.
 """
 
+import ctypes
 import json
 import shutil
 import socket
@@ -19,6 +20,8 @@ from msdump._paths import hooks_folder
 from msdump._record.ptrace import why_not_traceable
 from msdump._record.sockets import connections
 from msdump._record.supervisor import SETUP_FILE
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 def inject(pid: int, setup: dict[str, Any]) -> None:
@@ -52,6 +55,8 @@ def _serve(listener: socket.socket, setup: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    # Frida's helper daemonises and would linger. As our child it can be found and ended.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     work = Path.cwd()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)

@@ -36,10 +36,19 @@ class Supervisor:
     def stop(self) -> list[str]:
         """Returns the problems that it met."""
         died = self._process.poll() is not None
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        for pid in [] if died else [*_children_of(self._process.pid), self._process.pid]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         self._process.communicate()
         lines = self._log.read_text(errors="replace").splitlines()
         if died:
             return [f"the supervisor ended early, so later processes ran unrecorded: {(lines or ['killed'])[-1]}"]
         return lines
+
+
+def _children_of(pid: int) -> list[int]:
+    children: list[int] = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            children += map(int, listing.read_bytes().split())
+    return children

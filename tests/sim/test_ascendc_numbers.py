@@ -50,9 +50,7 @@ def kernel(tmp_path_factory):
 
 def convert(kernel, values, dtype):
     entry = f"{values.dtype.name}_to_{np.dtype(dtype).name}"
-    outcome = launch(
-        kernel, entry, values, np.zeros(values.size, dtype), scalars=struct.pack("i", values.size)
-    )
+    outcome = launch(kernel, entry, values, np.zeros(values.size, dtype), scalars=struct.pack("i", values.size))
     return np.frombuffer(outcome.buffers[1], dtype)
 
 

@@ -1,0 +1,167 @@
+"""Verdicts, on one capture that holds a launch for each case."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import msdump
+from msdump._paths import sim_home
+
+SCRIPT = """
+    device = Device()
+    x, y, z = floats([1, 2, 3, 4]), floats([10, 20, 30, 40]), floats([0] * 4)
+    device.launch("add", x, y, z, 4)
+    device.launch("add", x, y, z, 4)
+    device.launch("double_in_place", floats([1, 2, 3]), 3)
+    both = floats([1] * 5)
+    device.launch("accumulate", both, both + 4, 4)
+    device.launch("nothing", x)
+    span = floats([0] * 4)
+    device.launch("fill_range", span, span + 16)
+    device.launch("store_low_bits", malloc(64) + 24)
+    ok(device.sync())
+"""
+ADD, ADD_AGAIN, IN_PLACE, OVERLAP, EMPTY, RANGE, ALIGNMENT = range(7)
+SIGNATURE = """
+    kernels:
+      add:
+        args:
+          - {name: x, dtype: float32, shape: [n], access: in}
+          - {name: y, dtype: float32, shape: [n], access: in}
+          - {name: z, dtype: float32, shape: [2, 2], access: out}
+          - {name: n, dtype: int64}
+"""
+
+
+@pytest.fixture(scope="module")
+def capture(shared_work):
+    return shared_work.capture(SCRIPT)
+
+
+@pytest.fixture
+def typed(capture, work):
+    return msdump.Capture(capture.path, work.write("types.yaml", SIGNATURE))
+
+
+def add_with(work, body):
+    return work.kernel_source("other.cpp", f"add(float* x, float* y, float* z, int64_t n) {{ {body}; }}")
+
+
+@pytest.mark.parametrize(
+    ("number", "arg", "expected"),
+    [
+        (ADD, 2, [11, 22, 33, 44]),
+        (ADD_AGAIN, 2, [11, 22, 33, 44]),
+        (IN_PLACE, 0, [2, 4, 6]),
+        (OVERLAP, 0, [1, 2, 3, 4, 5]),
+        (RANGE, 0, [7, 7, 7, 7]),
+    ],
+    ids=["add", "answer_already_there", "in_place", "overlapping", "end_pointer"],
+)
+def test_identical(capture, number, arg, expected):
+    result = msdump.replay(capture.launches[number])
+    assert result.verdict == "identical"
+    assert result.after(arg).view("f4").tolist() == expected
+
+
+def test_alignment_is_kept(capture):
+    result = msdump.replay(capture.launches[ALIGNMENT])
+    assert (result.verdict, result.after(0)[:8].view("u8").item()) == ("identical", 24)
+
+
+def test_empty_kernel_is_never_identical(capture, typed, work):
+    assert msdump.replay(capture.launches[EMPTY]).verdict == "unchecked"
+    empty = add_with(work, "")
+    for launches in (capture.launches, typed.launches):
+        assert msdump.replay(launches[ADD], source=empty).verdict == "different"
+        result = msdump.replay(launches[ADD_AGAIN], source=empty)
+        assert result.verdict == "unchecked"
+        assert "already held the answer" in result.reason
+
+
+def test_kernel_that_rewrites_only_part_of_an_answer_that_was_there_is_unchecked(typed, work):
+    assert msdump.replay(typed.launches[ADD_AGAIN], source=add_with(work, "z[0] = x[0] + y[0]")).verdict == "unchecked"
+
+
+def test_mismatch_gives_count_first_position_and_largest_error(typed, work):
+    result = msdump.replay(typed.launches[ADD], source=add_with(work, "z[0] = 11, z[1] = 22, z[2] = 30, z[3] = 49"))
+    (mismatch,) = result.mismatches
+    assert result.verdict == "different"
+    assert (mismatch.name, mismatch.count, mismatch.first_index, mismatch.max_error) == ("z", 2, (1, 0), 5)
+    assert (mismatch.expected, mismatch.actual) == (33, 30)
+
+
+def test_rounding_difference_is_close_only_when_the_type_is_known(capture, typed, work):
+    source = add_with(work, "for (int i = 0; i < n; i++) z[i] = (x[i] + y[i]) * 1.0000002f")
+    assert msdump.replay(typed.launches[ADD], source=source).verdict == "close"
+    assert msdump.replay(capture.launches[ADD], source=source).verdict == "different"
+
+
+def test_write_past_a_declared_size_fails_and_past_a_guessed_one_is_unchecked(capture, typed, work):
+    source = add_with(work, "for (int i = 0; i < n; i++) z[i] = x[i] + y[i]; z[100] = 1")
+    declared, guessed = (msdump.replay(each.launches[ADD], source=source) for each in (typed, capture))
+    assert (declared.verdict, guessed.verdict) == ("failed", "unchecked")
+    assert "bytes 400 to 403 of z" in declared.findings[0].message
+
+
+def test_read_past_a_guessed_size_is_unchecked(capture, work):
+    result = msdump.replay(capture.launches[ADD], source=add_with(work, "z[0] = x[100]"))
+    assert (result.verdict, [finding.kind for finding in result.findings]) == ("unchecked", ["out-of-bounds-read"])
+
+
+def test_write_to_a_declared_input_is_a_finding(typed, work):
+    source = add_with(work, "for (int i = 0; i < n; i++) z[i] = x[i] += y[i]")
+    assert [finding.kind for finding in msdump.replay(typed.launches[ADD], source=source).findings] == ["input-written"]
+
+
+def test_acl_engine_speaks_to_the_installed_runtime(capture, work):
+    replay = ("replay", capture.path, ADD, "--engine=acl")
+    work.env = {name: value for name, value in work.env.items() if not name.startswith(("ASCEND_", "LD_LIBRARY"))}
+    assert "identical" in work.msdump(*replay, env={"ASCEND_HOME_PATH": str(sim_home())})
+    work.write("broken/libascendcl.so", "not a library")
+    work.msdump(*replay, env={"LD_LIBRARY_PATH": "broken"}, status=2)
+    assert "cannot load the runtime" in work.stderr
+
+
+def test_kernel_built_by_someone_else_needs_trust(capture, work):
+    stranger = {"XDG_STATE_HOME": str(work.folder / "state")}
+    work.msdump("replay", capture.path, ADD, env=stranger, status=2)
+    assert "--trust" in work.stderr
+    assert "identical" in work.msdump("replay", capture.path, ADD, "--trust", env=stranger)
+
+
+def test_model_stands_in_for_the_kernel(capture, typed, work):
+    launch = typed.launches[ADD]
+    assert msdump.replay(launch, model=lambda x, y: x + y).verdict == "identical"
+    assert msdump.replay(launch, model=lambda x, y: {"z": x - y}).verdict == "different"
+    with pytest.raises(msdump.MsdumpError, match="x, y, z, n"):
+        msdump.replay(launch, model=lambda weights: None)
+    work.write("model.py", "def double(arg0):\n    arg0.view('f4')[:] *= 2\ndef broken():\n    1 / 0\n")
+    assert "identical" in work.msdump("replay", capture.path, IN_PLACE, "--model=model.py:double")
+    assert "model.py:4" in work.msdump("replay", capture.path, IN_PLACE, "--model=model.py:broken", status=1)
+
+
+def test_command_replays_all_saves_tensors_and_reports_the_worst(capture, work):
+    shutil.copytree(capture.path, work.folder / "moved")
+    results = json.loads(work.msdump("replay", "moved", "--json", "--save=saved", status=2))["results"]
+    assert [result["verdict"] for result in results] == ["unchecked" if n == EMPTY else "identical" for n in range(7)]
+    assert np.load(work.folder / "saved/0-2/arg0.npy").view("f4").tolist() == [2, 4, 6]
+
+
+def test_show_gives_types_and_statistics(capture, work):
+    config = work.write("types.yaml", SIGNATURE)
+    z = json.loads(work.msdump("show", capture.path, "0:0", "-c", config, "--json"))["args"][2]
+    assert (z["name"], z["dtype"], z["shape"]) == ("z", "float32", [2, 2])
+    assert z["after"] == {"min": 11, "max": 44, "mean": 27.5, "nan_count": 0, "inf_count": 0}
+    assert "after 11 44 27.5 0 0" in " ".join(work.msdump("show", capture.path, "0", "-c", config).split())
+    listed = json.loads(work.msdump("ls", capture.path, "--json"))["launches"]
+    assert [launch["kernel"] for launch in listed[:3]] == ["add", "add", "double_in_place"]
+    work.msdump("show", capture.path, "7", status=2)
+    assert "0:0 to 0:6" in work.stderr
+
+
+def test_signature_given_afterwards_cannot_ask_for_more_than_was_saved(capture, work):
+    work.msdump("show", capture.path, "0", "-c", work.write("c.yaml", SIGNATURE.replace("[2, 2]", "[9]")), status=2)
+    assert "z is declared as 36 bytes" in work.stderr

@@ -1,0 +1,41 @@
+// Small kernels over plain pointers, one for each behaviour under test. All run with one block.
+#include "kernel_operator.h"
+
+#define KERNEL extern "C" __global__ __aicore__ void
+
+KERNEL add(__gm__ float* x, __gm__ float* y, __gm__ float* z, int64_t count) {
+    for (int64_t i = 0; i < count; i++) z[i] = x[i] + y[i];
+}
+
+KERNEL double_in_place(__gm__ float* x, int64_t count) {
+    for (int64_t i = 0; i < count; i++) x[i] *= 2;
+}
+
+// With `to` just after `from`, each step reads what the one before wrote.
+KERNEL accumulate(__gm__ float* from, __gm__ float* to, int64_t count) {
+    for (int64_t i = 0; i < count; i++) to[i] += from[i];
+}
+
+KERNEL scale(__gm__ float* x, __gm__ float* z, __gm__ int32_t* tiling) {
+    for (int32_t i = 0; i < tiling[0]; i++) z[i] = x[i] * (float)tiling[1];
+}
+
+KERNEL fill_range(__gm__ float* begin, __gm__ float* end) {
+    for (__gm__ float* at = begin; at != end; at++) *at = 7;
+}
+
+KERNEL store_low_bits(__gm__ uint64_t* out) { *out = (uint64_t)out % 512; }
+
+KERNEL mark_ends(__gm__ uint8_t* bytes, int64_t count) {
+    bytes[0] += 1;
+    bytes[count - 1] += 2;
+}
+
+KERNEL nothing(__gm__ float*) {}
+
+KERNEL crash(__gm__ float*) { __builtin_trap(); }
+
+KERNEL wait_for_flag(volatile __gm__ int32_t* flag) {
+    while (*flag == 0) {
+    }
+}
