@@ -106,8 +106,7 @@ function patch(symbol, slot) {
 }
 
 function hookModule(module, recorder, calls, services) {
-  const report = (name, problem) =>
-    recorder.report(Memory.allocUtf8String(name), Memory.allocUtf8String(problem));
+  const report = (name, problem) => recorder.report(Memory.allocUtf8String(name), Memory.allocUtf8String(problem));
   for (const symbol of module.enumerateExports()) {
     if (services.has(symbol.name)) recorder.provide(services.get(symbol.name), symbol.address);
     if (!calls.has(symbol.name)) continue;

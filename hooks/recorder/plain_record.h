@@ -37,7 +37,7 @@ static inline void record_plain(const struct call* call, unsigned bytes_at, cons
         }
         if (bytes_at < count) {
             fields[bytes_at] = length;
-            memcpy(fields + count, (const void*)args[bytes_at], length);
+            if (args[bytes_at]) memcpy(fields + count, (const void*)args[bytes_at], length);
         }
         journal_publish(size);
     }

@@ -1,0 +1,27 @@
+"""Prints docs/calls.md from the call table."""
+
+from msdump._acl.calls import CALLS, Meaning
+
+_INTRODUCTION = """\
+# Hooked calls
+
+Each call is optional, and may be in any library, linked or opened late. An `acl` name also stands for its `...Impl` twin.
+When one hooked call makes another, only the outer one is recorded.
+This page is generated from `msdump/_acl/calls.py`.
+
+| Purpose | Calls |
+|---|---|
+"""
+
+
+def page() -> str:
+    rows = (
+        f"| {meaning.value} | {', '.join(f'`{call.name}`' for call in CALLS if call.meaning is meaning)} |\n"
+        for meaning in Meaning
+        if meaning is not Meaning.UNHOOKED
+    )
+    return _INTRODUCTION + "".join(rows)
+
+
+if __name__ == "__main__":
+    print(page(), end="")
