@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import ctypes
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -44,6 +45,7 @@ class ArgsHandleContext:
     """Lays out bytes exactly as the runtime does. Feed it the calls that succeeded, in order.
 
     The runtime reuses one handle and its param handles at every Init, so each Init needs a new context.
+    It also accepts a param of another handle; `owner` is then that handle's context.
     """
 
     def __init__(self, layout: Layout, user_buffer: int | None = None, capacity: int = MAX_BYTES) -> None:
@@ -55,8 +57,8 @@ class ArgsHandleContext:
         self._params: list[Param] = []
         self._index_of: dict[int, int] = {}
         self._overflow_offset: int | None = None
-        # (param index, size) of each payload request, abandoned ones included, since they still take room.
-        self._requests: list[tuple[int, int]] = []
+        # (param index, offset, size) of each payload request, abandoned ones included, since they still take room.
+        self._requests: list[tuple[int, int, int]] = []
         self._finalized = False
         self._updating = False
 
@@ -70,24 +72,32 @@ class ArgsHandleContext:
     def append_placeholder(self, param: int) -> None:
         self._add(param, Param(self._take(bytes(WORD)), WORD, placeholder=True))
 
-    def reserve_payload(self, param: int, size: int, host_address: int) -> None:
+    def has_param(self, param: int) -> bool:
+        return param in self._index_of
+
+    def reserve_payload(
+        self, param: int, size: int, host_address: int, owner: "ArgsHandleContext | None" = None
+    ) -> None:
         self._place_overflow_slot()
         offset = self._take(bytes(size))
         self._host_address = host_address - offset
-        # A param of another handle is accepted, and its payload takes room here all the same.
         if (index := self._index_of.get(param)) is not None:
             self._params[index] = replace(self._params[index], data_offset=offset, data_size=size)
-            self._requests.append((index, size))
+            self._requests.append((index, offset, size))
+        elif owner:
+            # The payload takes room here, and its offset goes to a block that does not hold it.
+            index = owner._index_of[param]
+            owner._params[index] = replace(owner._params[index], data_offset=offset, data_size=0)
 
-    def refuse_payload(self, param: int, size: int) -> None:
+    def refuse_payload(self, param: int, size: int, owner: "ArgsHandleContext | None" = None) -> None:
         """A request that fails for lack of room has placed the overflow slot by then."""
-        index = self._index_of.get(param)
-        if size and not self._finalized and index is not None and self._params[index].placeholder:
+        known = (owner or self)._param(param)
+        if size and not self._finalized and known and known.placeholder:
             self._place_overflow_slot()
 
-    def update(self, param: int, value: bytes) -> None:
-        if (index := self._index_of.get(param)) is not None:
-            self._overwrite(self._params[index].offset, value)
+    def update(self, param: int, value: bytes, owner: "ArgsHandleContext | None" = None) -> None:
+        if known := (owner or self)._param(param):
+            self._overwrite(known.offset, value)
         self._updating = True
 
     def finalize(self) -> None:
@@ -143,23 +153,26 @@ class ArgsHandleContext:
 
         The overflow slot and the payloads move to make room.
         """
-        grown = ArgsHandleContext(self._layout, capacity=self._capacity)
+        grown = ArgsHandleContext(self._layout, capacity=sys.maxsize)
         for index, param in enumerate(self._params):
             if param.placeholder:
                 grown.append_placeholder(index)
             else:
                 grown.append(index, self._bytes(param.offset, param.size))
         grown.append(len(self._params), value)
-        for index, size in self._requests:
+        for index, offset, size in self._requests:
             grown.reserve_payload(index, size, 0)
-        for old, new in zip(self._params, grown._params, strict=False):
-            grown._overwrite(new.data_offset, self._bytes(old.data_offset, old.data_size))
-        if self._finalized:
-            grown.finalize()
-        if len(grown._params) > MAX_PARAMS or len(grown._data) > MAX_BYTES:
+            grown._overwrite(grown._params[index].data_offset, self._bytes(offset, size))
+        finished = grown.clone()
+        finished.finalize()
+        if len(finished._params) > MAX_PARAMS or len(finished._data) > MAX_BYTES:
             raise MsdumpError(f"a handle holds at most {MAX_PARAMS} parameters and {MAX_BYTES} bytes")
-        self._data, self._params, self._overflow_offset = grown._data, grown._params, grown._overflow_offset
-        self._host_address = None
+        if self._finalized:
+            grown = finished
+        self._data, self._params, self._requests = grown._data, grown._params, grown._requests
+        self._overflow_offset = grown._overflow_offset
+        # The bytes no longer stand for the program's buffer, nor are they bound by its size.
+        self._host_address, self._capacity = None, MAX_BYTES
         return self._params[-1].offset
 
     def rebuild(self, runtime: Runtime, function: int) -> UserMemoryHandle:
@@ -189,19 +202,18 @@ class ArgsHandleContext:
                 run = self._bytes(run_start, param.offset + param.size - run_start)
                 runtime.call("aclrtKernelArgsAppend", built.address, run, len(run))
                 run_start = None
-        payloads = {
-            index: runtime.call("aclrtKernelArgsGetPlaceHolderBuffer", built.address, handles[index], request)
-            for index, request in self._requests
-        }
-        for index, address in payloads.items():
-            param = self._params[index]
-            ctypes.memmove(address, self._bytes(param.data_offset, param.data_size), param.data_size)
+        for index, offset, request in self._requests:
+            address = runtime.call("aclrtKernelArgsGetPlaceHolderBuffer", built.address, handles[index], request)
+            ctypes.memmove(address, self._bytes(offset, request), request)
         runtime.call("aclrtKernelArgsFinalize", built.address)
         return built
 
     def _is_followed_by_value(self, index: int) -> bool:
         param, following = self._params[index], self._params[index + 1 : index + 2]
         return any(not p.placeholder and p.offset == self._aligned(param.offset + param.size) for p in following)
+
+    def _param(self, handle: int) -> Param | None:
+        return self._params[self._index_of[handle]] if handle in self._index_of else None
 
     def _add(self, handle: int, param: Param) -> None:
         self._index_of[handle] = len(self._params)

@@ -72,7 +72,7 @@ class ProcessMirror:
             self._handles[fields["handle"]] = context
         elif "handle" in fields:
             if handle := self._handles.get(fields["handle"]):
-                _apply_to_handle(handle, meaning, fields)
+                self._apply_to_handle(handle, meaning, fields)
         elif meaning is Meaning.ALLOCATE:
             self.allocations.add(Allocation(fields["address"], fields["size"]))
         elif meaning is Meaning.FREE:
@@ -97,12 +97,31 @@ class ProcessMirror:
         function = self.function(fields["function"])
         return SeenLaunch(call.name, function, fields["blocks"], fields["stream"], attributes, block, device_args)
 
+    def _apply_to_handle(self, handle: ArgsHandleContext, meaning: Meaning, fields: Fields) -> None:
+        if meaning is Meaning.ARGS_APPEND:
+            handle.append(fields["param"], fields["value"])
+        elif meaning is Meaning.ARGS_FINALIZE:
+            handle.finalize()
+        elif meaning is Meaning.ARGS_APPEND_PLACEHOLDER:
+            handle.append_placeholder(fields["param"])
+        elif meaning is Meaning.ARGS_RESERVE_PAYLOAD:
+            owner = self._owner_of(fields["param"], handle)
+            handle.reserve_payload(fields["param"], fields["size"], fields["buffer"], owner)
+        elif meaning is Meaning.ARGS_UPDATE:
+            handle.update(fields["param"], fields["value"], self._owner_of(fields["param"], handle))
+
+    def _owner_of(self, param: int, handle: ArgsHandleContext) -> ArgsHandleContext | None:
+        if handle.has_param(param):
+            return handle
+        return next((other for other in reversed(self._handles.values()) if other.has_param(param)), None)
+
     def _apply_failure(self, meaning: Meaning, status: int, thread: int, fields: Fields) -> None:
         if meaning in (Meaning.FREE, Meaning.UNLOAD):
             if undo := self._undo_release.pop(thread, None):
                 undo()
         elif meaning is Meaning.ARGS_RESERVE_PAYLOAD and status == PARAM_INVALID and fields["handle"] in self._handles:
-            self._handles[fields["handle"]].refuse_payload(fields["param"], fields["size"])
+            handle, param = self._handles[fields["handle"]], fields["param"]
+            handle.refuse_payload(param, fields["size"], self._owner_of(param, handle))
 
     def _free(self, thread: int, address: int) -> None:
         self._undo_release.pop(thread, None)
@@ -143,16 +162,3 @@ class ProcessMirror:
             function = function_named(binary, text_of(fields["name"]))
             function.is_ai_cpu |= meaning is Meaning.CPU_FUNCTION
         self._functions[fields["function"]] = function
-
-
-def _apply_to_handle(handle: ArgsHandleContext, meaning: Meaning, fields: Fields) -> None:
-    if meaning is Meaning.ARGS_APPEND:
-        handle.append(fields["param"], fields["value"])
-    elif meaning is Meaning.ARGS_FINALIZE:
-        handle.finalize()
-    elif meaning is Meaning.ARGS_APPEND_PLACEHOLDER:
-        handle.append_placeholder(fields["param"])
-    elif meaning is Meaning.ARGS_RESERVE_PAYLOAD:
-        handle.reserve_payload(fields["param"], fields["size"], fields["buffer"])
-    elif meaning is Meaning.ARGS_UPDATE:
-        handle.update(fields["param"], fields["value"])

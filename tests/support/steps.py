@@ -1,6 +1,7 @@
 """The argument vectors: their cases, CPU kernels that stand in for their device kernels, and a way to run them."""
 
 import json
+import shlex
 import struct
 import subprocess
 import sys
@@ -100,3 +101,15 @@ def run_case(kernel_folder: Path, case: dict, scratch: Path) -> list[dict]:
     case_file.write_text(json.dumps(case))
     command = [sys.executable, PROGRAMS / "run_steps.py", kernel_folder, case_file]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def capture_cases(work, kernel_folder: Path, cases: list[dict], *flags: str) -> dict[str, tuple[list, list[dict]]]:
+    """Run each case as a process of one `msdump run`. Gives, by name, its captured launches and its observations."""
+    files = [work.write(f"{case['name']}.json", json.dumps(case)) for case in cases]
+    program = shlex.join([sys.executable, str(PROGRAMS / "run_steps.py"), str(kernel_folder)])
+    loop = f'for case; do {program} "$case" > "$case.seen" || exit; done'
+    capture = work.run("sh", "-c", loop, "sh", *files, flags=("--sim", *flags))
+    results = {file.stem: ([], json.loads(Path(f"{file}.seen").read_text())) for file in files}
+    for launch in capture.launches:
+        results[Path(launch._process.command[-1]).stem][0].append(launch)
+    return results
