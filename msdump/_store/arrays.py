@@ -25,9 +25,12 @@ def whole_array(pieces: Pieces, dtype: str | None, shape: Sequence[int] | None) 
     flat = np.frombuffer(data, item, len(data) // item.itemsize)
     if shape is None:
         return flat
-    if math.prod(shape) > flat.size:
-        raise MsdumpError(f"the capture is damaged: {flat.size} elements do not fill the shape {list(shape)}")
-    return flat[: math.prod(shape)].reshape(shape)
+    try:
+        return flat[: math.prod(shape)].reshape(shape)
+    except ValueError as error:
+        raise MsdumpError(
+            f"the capture is damaged: {flat.size} elements do not fill the shape {list(shape)}"
+        ) from error
 
 
 def batches(pieces: Pieces, dtype: str | None) -> Iterator[Array]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import BinaryIO, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +76,7 @@ class _Process:
     def times(self) -> NDArray[np.uint64]:
         """Never decreasing, so that merging processes keeps each one's order."""
         with open_inside(self._root, self._folder / fmt.INDEX_FILE) as index:
-            entries = np.fromfile(index, "<u8", 3 * self.count)
+            entries = np.frombuffer(self._read_entries(index, self.count), "<u8")
         return np.maximum.accumulate(entries[2::3])
 
     def launch(self, number: int) -> Launch:
@@ -90,7 +90,7 @@ class _Process:
         ):
             index.seek(first * fmt.INDEX_ENTRY.size)
             for number in range(first, self.count):
-                start, size, _ = fmt.INDEX_ENTRY.unpack(index.read(fmt.INDEX_ENTRY.size))
+                start, size, _ = fmt.INDEX_ENTRY.unpack(self._read_entries(index, 1))
                 lines.seek(min(start, 1 << 62))
                 origin = f"launch {number} in {path}"
                 record = decode(lines.read(min(size, MAX_JSON_BYTES)), fmt.LaunchRecord, origin)
@@ -98,6 +98,12 @@ class _Process:
                     raise MsdumpError(f"{origin} is damaged: the index leads to launch {record.number}")
                 signature = find_signature(self._signatures, record.kernel)
                 yield Launch(self.number, self._record, record, Blobs(self._root), signature)
+
+    def _read_entries(self, index: BinaryIO, count: int) -> bytes:
+        entries = index.read(count * fmt.INDEX_ENTRY.size)
+        if len(entries) < count * fmt.INDEX_ENTRY.size:
+            raise MsdumpError(f"{self._folder / fmt.INDEX_FILE} has shrunk since the capture was opened: open it again")
+        return entries
 
 
 class _Launches(Sequence[Launch]):

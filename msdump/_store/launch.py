@@ -79,6 +79,7 @@ class Launch:
 
     def _arg_records(self) -> list[fmt.ArgRecord]:
         record = self._record
+        self._check_bounds()
         if not (self._signature and self._signature.args and record.block):
             return record.args
         try:
@@ -91,6 +92,14 @@ class Launch:
                 f"the signature of {self.kernel} does not fit launch {self.id}: {mismatch}. Correct it under `kernels`"
             ) from mismatch
         return args
+
+    def _check_bounds(self) -> None:
+        block = self._record.block
+        ends = [arg.offset + arg.size for arg in self._record.args]
+        if block:
+            ends += [param.offset + param.size for param in block.params]
+        if ends and (block is None or max(ends) > len(block.data)):
+            raise MsdumpError(f"launch {self.id} is damaged: an argument lies outside its argument block")
 
     def _fit_to_saved(self, arg: fmt.ArgRecord, index: int) -> None:
         if not is_tensor(arg):
