@@ -8,6 +8,7 @@ import os
 import shlex
 import types
 import typing
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -25,18 +26,36 @@ MAX_DEPTH = 32
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
+# Web pages and Chinese input methods produce these. They look like YAML's punctuation, and are not.
+_LOOKALIKES = {"\u00a0": " ", "\u3000": " ", "\uff1a": ":", "\uff0c": ","}
 
 
 def load_settings(path: Path) -> Settings:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise MsdumpError(f"{path} is over 1 MiB, the limit for a session file: is it the right file?")
-        _check_depth(path, data)
-        root = yaml.compose(data, yaml.SafeLoader)
     except OSError as error:
         raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise MsdumpError(f"{path} is over 1 MiB, the limit for a session file: is it the right file?")
+    try:
+        return _parse(path, data)
+    except MsdumpError as error:
+        raise MsdumpError(f"{error}{_lookalike_hint(data)}") from error
+
+
+def _lookalike_hint(data: bytes) -> str:
+    for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
+        for character, meant in _LOOKALIKES.items():
+            if character in line.partition("#")[0]:
+                return f". Line {number} has a {unicodedata.name(character).lower()}: type {meant!r} in its place"
+    return ""
+
+
+def _parse(path: Path, data: bytes) -> Settings:
+    try:
+        _check_depth(path, data)
+        root = yaml.compose(data, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         raise MsdumpError(_syntax_message(path, error)) from error
     except yaml.YAMLError as error:
@@ -85,7 +104,7 @@ class _Walker:
             return self._section(node, wanted, key)
         if origin is dict:
             return {
-                name.value: self.read(value, parameters[1], _join(key, name.value))
+                values.plain_text(name.value): self.read(value, parameters[1], _join(key, name.value))
                 for name, value in self._entries(node, key).values()
             }
         if origin is tuple:
@@ -96,8 +115,7 @@ class _Walker:
             return tuple(pair for text in self._items(node, str, key) for pair in values.key_ranges(text)) or None
         if not isinstance(node, yaml.ScalarNode):
             raise ValueError("write a single value here, not a list or a mapping")
-        if "\0" in node.value:
-            raise ValueError("remove the NUL character")
+        values.plain_text(node.value)
         if wanted is Path:
             return self._beside_file(node.value)
         return values.choice(node.value, parameters) if origin is Literal else values.READERS[wanted](node.value)

@@ -16,7 +16,10 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 def suggest(text: str, valid: Collection[str]) -> str:
-    (nearest,) = difflib.get_close_matches(text.lower()[:100], valid, n=1, cutoff=0)
+    text = text.lower()[:100]
+    # By likeness alone, `input` would be nearest to `inout`, not to `in`.
+    stems = [word for word in valid if text == f"{word}put"]
+    (nearest,) = stems or difflib.get_close_matches(text, valid, n=1, cutoff=0)
     return f"the nearest is {nearest!r} (valid: {', '.join(valid)})"
 
 
@@ -24,6 +27,13 @@ def choice(text: str, valid: Collection[str]) -> str:
     if text.strip().lower() not in valid:
         raise ValueError(f"{text!r} is not a valid value; {suggest(text, valid)}")
     return text.strip().lower()
+
+
+def plain_text(text: str) -> str:
+    """YAML escapes can spell characters that no path, command or variable can hold."""
+    if match := re.search(r"[\0\ud800-\udfff]", text):
+        raise ValueError(f"remove the character {match[0]!r}")
+    return text
 
 
 def whole_number(text: str, maximum: int = MAX_NUMBER) -> int:

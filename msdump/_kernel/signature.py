@@ -1,5 +1,6 @@
 """What the user says about a kernel's arguments. These classes are also the `kernels` section of the YAML file."""
 
+import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,9 @@ class Signature:
         for spec in self.args:
             for dimension in spec.shape or ():
                 if not dimension.isdecimal() and dimension not in names:
-                    raise ValueError(f"the dimension {dimension!r} is neither a number nor one of: {', '.join(names)}")
+                    nearest = difflib.get_close_matches(dimension[:100], names, n=1, cutoff=0)
+                    hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names)})" if nearest else ""
+                    raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")
 
 
 def find_signature(signatures: Mapping[str, Signature], kernel: str) -> Signature | None:

@@ -1,0 +1,153 @@
+"""Session files as people write them, and as they get them wrong."""
+
+import pytest
+
+from msdump import MsdumpError
+from msdump._config.load import MAX_DEPTH, MAX_FILE_BYTES, load_settings
+from msdump._config.settings import Settings
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content):
+        path = tmp_path / "session.yaml"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_settings(path)
+
+    return load
+
+
+@pytest.fixture
+def refusal(load, tmp_path):
+    """The message after the file's name."""
+
+    def refusal(content):
+        with pytest.raises(MsdumpError) as caught:
+            load(content)
+        (line,) = str(caught.value).splitlines()
+        assert line.startswith(str(tmp_path / "session.yaml"))
+        return line.partition("session.yaml")[2]
+
+    return refusal
+
+
+def with_args(args):
+    return f"kernels: {{add: {{args: [{args}]}}}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "nearest"),
+    [
+        ("ouput: x", ":1: ouput:", "output"),
+        ("sim: true\nselect:\n  kernel: [add]", ":3: select.kernel:", "kernels"),
+        ("dump: {max-bytes: 1}", ":1: dump.max-bytes:", "max_bytes"),
+        ("mode: tarce", ":1: mode:", "trace"),
+        ("sim: ture", ":1: sim:", "true"),
+        (with_args("{}, {dtpye: half}"), ":1: kernels.add.args[1].dtpye:", "dtype"),
+        (with_args("{dtype: flaot32}"), ":1: kernels.add.args[0].dtype:", "float32"),
+        (with_args("{access: input}"), ":1: kernels.add.args[0].access:", "in"),
+        (with_args("{access: output}"), ":1: kernels.add.args[0].access:", "out"),
+        (with_args("{name: total}, {name: x, dtype: half, shape: [totl]}"), ":1: kernels.add:", "total"),
+    ],
+)
+def test_a_misspelling_names_the_line_the_key_and_the_nearest_word(refusal, text, place, nearest):
+    message = refusal(text)
+    assert message.startswith(place)
+    assert f"the nearest is {nearest!r}" in message
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("select: {skip: -1}", "select.skip: -1 is out of range"),
+        ("select: {count: 9223372036854775808}", "select.count: 9223372036854775808 is out of range"),
+        ("select: {count: 1.5}", "select.count: '1.5' is not a whole number"),
+        ("select: {devices: [63, 64]}", "select.devices[1]: 64 is out of range"),
+        ("select: {tiling_keys: 3-1}", "write 1-3"),
+        ("select: {kernels: [*_add]}", "in quotes"),
+        ("select: [add]", "select: write `key: value` pairs"),
+        ("select:\n\tskip: 1", "not tabs"),
+        ("dump: {max_bytes: lots}", "dump.max_bytes: 'lots' is not a size"),
+        ('dump: {max_bytes: "1,5 GB"}', "is not a size"),
+        ("dump: {kernel_timeout: 0}", "dump.kernel_timeout: '0' is not a time"),
+        ("mode: [dump]", "mode: write a single value"),
+        ("mode: dump\nmode: trace", ":2: mode: already set on line 1"),
+        ("env: {A=B: c}", "cannot name a variable"),
+        (r'env: {"A\0": c}', r"env: remove the character '\x00'"),
+        (r'env: {A: "b\0"}', r"env.A: remove the character '\x00'"),
+        (r'env: {A: "\ud800"}', "env.A:"),
+        ('command: ./app "open', "command: No closing quotation"),
+        (with_args("{shape: [4]}"), "a shape needs a dtype"),
+        (with_args("{dtype: half, shape: [n]}"), "the dimension 'n'"),
+        (with_args(f"{{dtype: half, shape: {[1] * 33}}}"), "at most 32 dimensions"),
+        (with_args("{name: x}, {name: x}"), "two arguments are named 'x'"),
+        ("sim: true\nmode:\u00a0trace\ndump:", "Line 2 has a no-break space"),
+        ("# \uff1a\nmode\uff1atrace", "Line 2 has a fullwidth colon: type ':'"),
+        (b"mode: \xff\xfe", "save it as UTF-8"),
+    ],
+)
+def test_a_wrong_value_says_what_to_write(refusal, text, expected):
+    assert expected in refusal(text)
+
+
+def test_a_wrong_file_stops_the_run_before_anything_starts(work):
+    work.write("session.yaml", "select: {cuont: 1}")
+    work.msdump("run", "-c", "session.yaml", "-o", "capture", "--", "touch", "started", status=2)
+    assert "session.yaml:1: select.cuont: unknown key; the nearest is 'count'" in work.stderr
+    assert [path.name for path in work.folder.iterdir()] == ["session.yaml"]
+
+
+def test_the_size_limit(load, refusal):
+    largest = "sim: true #".ljust(MAX_FILE_BYTES)
+    assert load(largest).sim
+    assert "over 1 MiB" in refusal(largest + " ")
+
+
+def test_the_depth_limit(refusal):
+    assert f"deeper than {MAX_DEPTH}" in refusal("[" * 5000)
+    assert "circle" in refusal("select: &again {<<: *again}")
+
+
+def test_the_limit_on_what_aliases_expand_to(refusal):
+    merges = [f"&m{level} {{<<: [{', '.join([f'*m{level - 1}'] * 10)}]}}" for level in range(1, 10)]
+    assert "aliases expand to over" in refusal(f"select: {{<<: [&m0 {{skip: 1}}, {', '.join(merges)}]}}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_byte_order_marks_and_line_ends(load, tmp_path, encoding, newline):
+    settings = load("output: 捕获\nselect:\n  skip: 3\n".replace("\n", newline).encode(encoding))
+    assert (settings.output, settings.select.skip) == (tmp_path / "捕获", 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("512 MB", 512_000_000), ("512MiB", 512 << 20), ("1.5g", 3 << 29), ("1_000", 1000), ("0", 0), ("8 bytes", 8)],
+)
+def test_sizes(load, text, size):
+    assert load(f"dump: {{max_bytes: {text}}}").dump.max_bytes == size
+
+
+@pytest.mark.parametrize(
+    ("text", "dtype"), [("half", "float16"), ("BF16", "bfloat16"), ("float", "float32"), ("uint8_t", "uint8")]
+)
+def test_types_as_a_kernel_spells_them(load, text, dtype):
+    assert load(with_args(f"{{dtype: {text}}}")).kernels["add"].args[0].dtype == dtype
+
+
+def test_text_is_taken_as_typed(load):
+    settings = load("env: {A: no, B: 010, C: 1:30}\nselect: {skip: 010, kernels: on, tiling_keys: 1-3;7}")
+    assert settings.env == {"A": "no", "B": "010", "C": "1:30"}
+    assert (settings.select.skip, settings.select.kernels) == (10, ("on",))
+    assert settings.select.tiling_keys == ((1, 3), (7, 7))
+
+
+def test_paths_are_relative_to_the_file(load, tmp_path):
+    settings = load("command: ./app 'a b'\nkernels: {add: {source: add.cpp}}")
+    assert settings.command == (str(tmp_path / "app"), "a b")
+    assert settings.kernels["add"].source == tmp_path / "add.cpp"
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "select:\ndump:\n"])
+def test_an_empty_file_means_the_defaults(load, text):
+    assert load(text) == Settings()
