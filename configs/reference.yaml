@@ -1,0 +1,27 @@
+# Every key of a session file, at its default. Copy it and keep only what you change.
+#   msdump run -c reference.yaml -- ./app
+# Flags override this file. Paths are relative to this file.
+
+output:                 # the capture folder; msdump-DATE-TIME when empty
+command:                # such as [./app, --steps, "10"]; what follows -- wins
+env: {}                 # added to the program's environment
+sim: false              # true runs the program on the simulated runtime
+mode: dump              # dump saves tensors; trace only lists launches
+
+# Which launches to dump. The others are still listed. An empty filter lets everything through.
+select:
+  kernels: []           # globs, matched against the entry name and the operator name
+  exclude: []           # globs; these win over `kernels`
+  tiling_keys:          # keys and ranges, such as "1-3;7"
+  devices: []
+  ranks: []
+  skip: 0               # per process, counted after the filters
+  count:                # the most launches to dump per process; no limit when empty
+
+dump:
+  outputs: true         # false saves inputs only and does not wait for the kernel
+  max_bytes: 1GiB       # for the whole run; a launch that does not fit is only listed
+  stream_timeout: 10s   # how long to wait for the work queued before a launch
+  kernel_timeout: 60s   # how long to wait for the kernel's outputs
+
+kernels: {}             # names, types and shapes of arguments: see one-kernel.yaml
