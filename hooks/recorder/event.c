@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "handles.h"
-#include "journal.h"
 #include "process.h"
 
 enum { MAX_PIECE_BYTES = 1 << 30, OPTION_BYTES = 20, PAIR_BYTES = 8, FIRST_READ_BYTES = 1 << 16 };
@@ -28,8 +27,11 @@ struct device_binary {
 };
 
 void event_begin(struct event* event, unsigned id) {
-    event->header = (struct record_header){.id = id, .thread = process_thread_id()};
-    event->field_count = event->piece_count = event->owned_count = 0;
+    event->id = id;
+    event->fields[FIELD_THREAD] = process_thread_id();
+    event->fields[FIELD_OUTCOME] = 0;
+    event->field_count = COMMON_FIELDS;
+    event->piece_count = event->owned_count = 0;
 }
 
 void event_add_word(struct event* event, uint64_t word) { event->fields[event->field_count++] = word; }
@@ -156,7 +158,7 @@ void event_from_call(struct event* event, const struct call* call, const uint64_
 }
 
 void event_set_result(struct event* event, const struct call* call, const uint64_t* args, int32_t status) {
-    event->header.status = status;
+    event->fields[FIELD_OUTCOME] = (uint32_t)status;
     for (unsigned index = 0; status == 0 && index < call->param_count; index++) {
         if (call->kinds[index] == KIND_OUT && args[index]) {
             memcpy(&event->fields[event->out_fields[index]], (const void*)args[index], sizeof(uint64_t));
@@ -165,21 +167,6 @@ void event_set_result(struct event* event, const struct call* call, const uint64
 }
 
 void event_commit(struct event* event) {
-    const size_t field_bytes = event->field_count * sizeof(uint64_t);
-    size_t size = sizeof event->header + field_bytes;
-    for (unsigned index = 0; index < event->piece_count; index++) size += event->pieces[index].size;
-    event->header.size = size = round_to_word(size);
-
-    lock_state();
-    char* to = journal_reserve(size);
-    if (to) {
-        to = mempcpy(to, &event->header, sizeof event->header);
-        to = mempcpy(to, event->fields, field_bytes);
-        for (unsigned index = 0; index < event->piece_count; index++) {
-            to = mempcpy(to, event->pieces[index].bytes, event->pieces[index].size);
-        }
-        journal_publish(size);
-    }
-    unlock_state();
+    journal_append(event->id, event->fields, event->field_count, event->pieces, event->piece_count);
     while (event->owned_count) free(event->owned[--event->owned_count]);
 }

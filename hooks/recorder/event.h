@@ -1,18 +1,15 @@
 // One journal record being put together from a call's arguments, as the call table directs.
 #pragma once
 
-#include "recorder.h"
+#include "journal.h"
 
-enum { MAX_FIELDS = 24, MAX_PIECES = 8 };
+enum { MAX_PIECES = 8 };
 
 struct event {
-    struct record_header header;
+    unsigned id;
     uint64_t fields[MAX_FIELDS];
     unsigned field_count;
-    struct piece {
-        const void* bytes;
-        size_t size;
-    } pieces[MAX_PIECES];
+    struct piece pieces[MAX_PIECES];
     unsigned piece_count;
     void* owned[2 * MAX_PIECES];
     unsigned owned_count;

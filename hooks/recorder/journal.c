@@ -12,7 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { FIRST_SEGMENT_BYTES = 1 << 18, SEGMENT_BYTES = 1 << 22 };
+enum { FIRST_SEGMENT_BYTES = 1 << 18, SEGMENT_BYTES = 1 << 20 };
+enum { POPULATE_WRITE = 23 };  // MADV_POPULATE_WRITE, which older headers lack
 
 atomic_bool journal_working;
 
@@ -24,6 +25,7 @@ static uint64_t id;
 static uint64_t parent_id;
 static uint64_t forked_at;
 static uint64_t position;
+static uint64_t last_fields[RECORD_IDS][MAX_FIELDS];
 
 // Blocks are claimed first: a store into a hole on a full disk would kill the program with SIGBUS. Passing
 // the file size limit would kill it with SIGXFSZ.
@@ -33,13 +35,6 @@ static int claim_blocks(int file, size_t size) {
     int error = EINTR;
     while (error == EINTR) error = posix_fallocate(file, 0, (off_t)size);
     return error;
-}
-
-// A fault on each page would cost more than all the rest of tracing. Older kernels refuse both hints.
-static void fault_in(void* memory, size_t size) {
-    enum { POPULATE_WRITE = 23 };  // MADV_POPULATE_WRITE, which older headers lack
-    madvise(memory, size, MADV_HUGEPAGE);
-    madvise(memory, size, POPULATE_WRITE);
 }
 
 static struct segment_header* map_segment(size_t size) {
@@ -75,7 +70,8 @@ __attribute__((cold)) static bool start_segment(size_t record_size) {
         }
     }
     if (segment) {
-        if (next) fault_in(next, size);
+        // One call is cheaper than a fault on each page. Older kernels refuse it.
+        if (next) madvise(next, size, POPULATE_WRITE);
         atomic_store_explicit(&segment->state, state, memory_order_release);
         munmap(segment, segment_size);
     }
@@ -87,33 +83,51 @@ __attribute__((cold)) static bool start_segment(size_t record_size) {
     return next != NULL;
 }
 
+static inline void write_record(unsigned record_id, const uint64_t* fields, unsigned field_count,
+                                const struct piece* pieces, unsigned piece_count) {
+    struct record_header* header = (struct record_header*)((char*)(segment + 1) + segment_used);
+    uint64_t* word = (uint64_t*)(header + 1);
+    uint64_t* last = last_fields[record_id];
+    uint32_t changes = 0;
+    for (unsigned index = 0; index < field_count; index++) {
+        if (fields[index] == last[index]) continue;
+        *word++ = last[index] = fields[index];
+        changes |= 1U << index;
+    }
+    char* end = (char*)word;
+    for (unsigned index = 0; index < piece_count; index++) {
+        end = mempcpy(end, pieces[index].bytes, pieces[index].size);
+    }
+    const size_t size = round_to_word(end - (char*)header);
+    *header = (struct record_header){size, record_id | changes << 8};
+    segment_used += size;
+    position += size;
+    atomic_store_explicit(&segment->used, segment_used, memory_order_release);
+}
+
 __attribute__((cold)) static bool start_journal(void) {
     // A pid alone is not enough: exec keeps it, and the system reuses it.
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     id = ((uint64_t)getpid() << 40) ^ (((uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000) & 0xFFFFFFFFFF);
-    const struct {
-        struct record_header header;
-        uint64_t pid;
-        uint64_t parent;
-        uint64_t forked_at;
-    } start = {{.size = sizeof start, .id = NOTICE_START}, getpid(), parent_id, forked_at};
-    if (!start_segment(sizeof start)) return false;
-    memcpy(segment + 1, &start, sizeof start);
-    journal_publish(sizeof start);
+    if (!start_segment(0)) return false;
+    memset(last_fields, 0, sizeof last_fields);
+    const uint64_t fields[] = {[COMMON_FIELDS] = getpid(), parent_id, forked_at};
+    write_record(NOTICE_START, fields, sizeof fields / sizeof *fields, NULL, 0);
     return true;
 }
 
-char* journal_reserve(size_t size) {
-    if (!journal_working || (!segment && !start_journal())) return NULL;
-    if (sizeof *segment + segment_used + size > segment_size && !start_segment(size)) return NULL;
-    return (char*)(segment + 1) + segment_used;
-}
-
-void journal_publish(size_t size) {
-    segment_used += size;
-    position += size;
-    atomic_store_explicit(&segment->used, segment_used, memory_order_release);
+void journal_append(unsigned record_id, const uint64_t* fields, unsigned field_count,
+                    const struct piece* pieces, unsigned piece_count) {
+    size_t most = sizeof(struct record_header) + field_count * sizeof *fields;
+    for (unsigned index = 0; index < piece_count; index++) most += pieces[index].size;
+    most = round_to_word(most);
+    lock_state();
+    if (journal_working && (segment || start_journal()) &&
+        (sizeof *segment + segment_used + most <= segment_size || start_segment(most))) {
+        write_record(record_id, fields, field_count, pieces, piece_count);
+    }
+    unlock_state();
 }
 
 uint64_t journal_id(void) { return id; }

@@ -1,5 +1,5 @@
 // This process's records, in one order, in a chain of mapped files that Python reads and deletes.
-// What is published survives any crash of the process. The caller holds the state lock.
+// What is published survives any crash of the process.
 #pragma once
 
 #include "recorder.h"
@@ -7,10 +7,15 @@
 // Cleared for good when the journal cannot grow; every hook then only passes its call on.
 extern atomic_bool journal_working;
 
-// Room for a record, or null.
-char* journal_reserve(size_t size);
-void journal_publish(size_t size);
+struct piece {
+    const void* bytes;
+    size_t size;
+};
 
+void journal_append(unsigned id, const uint64_t* fields, unsigned field_count, const struct piece* pieces,
+                    unsigned piece_count);
+
+// The rest need the state lock.
 uint64_t journal_id(void);
 uint64_t journal_position(void);
 

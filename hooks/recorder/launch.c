@@ -19,8 +19,7 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     clock_gettime(CLOCK_REALTIME, &now);
     event_add_word(&event, (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec);
     event_add_word(&event, (uint32_t)device);
-    event.header.decision = decision;
-    event.header.status = status;
+    event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)status;
     event_commit(&event);
 }
 

@@ -1,5 +1,5 @@
 // The quick way to journal the frequent calls: those with only words, out-words and one run of bytes.
-// It writes what an event would, straight into the journal.
+// It writes what an event would.
 #pragma once
 
 #include <string.h>
@@ -18,28 +18,24 @@ static inline bool is_plain(const struct call* call) {
 // For a call that has succeeded. `bytes_at` is the parameter of KIND_BYTES, or MAX_PARAMS.
 static inline void record_plain(const struct call* call, unsigned bytes_at, const uint64_t* args,
                                 uint32_t thread) {
+    uint64_t record[COMMON_FIELDS + MAX_PARAMS];
+    record[FIELD_THREAD] = thread;
+    record[FIELD_OUTCOME] = 0;
+    uint64_t* fields = record + COMMON_FIELDS;
     const unsigned count = call->param_count;
-    const size_t length = bytes_at < count ? param_value(call, args, call->lengths[bytes_at]) : 0;
-    const size_t size = sizeof(struct record_header) + count * sizeof(uint64_t) + round_to_word(length);
-    lock_state();
-    struct record_header* header = (struct record_header*)journal_reserve(size);
-    if (header) {
-        *header = (struct record_header){.size = size, .id = call->id, .thread = thread};
-        uint64_t* fields = (uint64_t*)(header + 1);
-        for (unsigned index = 0; index < count; index++) {
-            const uint64_t word = args[index];
-            const unsigned kind = call->kinds[index];
-            if (kind == KIND_OUT && word) {
-                memcpy(&fields[index], (const void*)word, sizeof word);
-            } else {
-                fields[index] = kind == KIND_U32 ? (uint32_t)word : word;
-            }
+    for (unsigned index = 0; index < count; index++) {
+        const uint64_t word = args[index];
+        const unsigned kind = call->kinds[index];
+        if (kind == KIND_OUT && word) {
+            memcpy(&fields[index], (const void*)word, sizeof word);
+        } else {
+            fields[index] = kind == KIND_U32 ? (uint32_t)word : word;
         }
-        if (bytes_at < count) {
-            fields[bytes_at] = length;
-            if (args[bytes_at]) memcpy(fields + count, (const void*)args[bytes_at], length);
-        }
-        journal_publish(size);
     }
-    unlock_state();
+    struct piece bytes = {NULL, 0};
+    if (bytes_at < count && args[bytes_at]) {
+        bytes = (struct piece){(const void*)args[bytes_at], param_value(call, args, call->lengths[bytes_at])};
+        fields[bytes_at] = bytes.size;
+    }
+    journal_append(call->id, record, COMMON_FIELDS + count, &bytes, bytes.size != 0);
 }

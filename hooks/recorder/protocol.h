@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_PARAMS = 12 };
+enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256 };
 
 // How a parameter is written to the journal.
 enum kind {
@@ -74,9 +74,9 @@ enum decision {
 
 // Journal records that are not runtime calls.
 enum notice {
-    NOTICE_START = 0xFF00,
-    NOTICE_HOOK = 0xFF01,
-    NOTICE_FACTS = 0xFF02,
+    NOTICE_START = 0xF0,
+    NOTICE_HOOK = 0xF1,
+    NOTICE_FACTS = 0xF2,
 };
 
 enum segment_state {
@@ -132,14 +132,17 @@ struct segment_header {
     _Atomic uint64_t state;
 };
 
-// Followed by one word per field, then by the bytes of the fields whose word is a length.
+// A record's fields are the thread, the outcome and then the call's own. The header is followed by one word
+// for each field that differs from the last record with this id, then by the bytes of the fields that are
+// lengths. Fresh pages for the journal cost more than all the rest of tracing, so it is kept short.
 struct record_header {
     uint32_t size;
-    uint16_t id;
-    uint16_t decision;
-    int32_t status;
-    uint32_t thread;
+    // The id in the low byte, and above it one bit per field that follows.
+    uint32_t id_and_changes;
 };
+
+// The outcome has the runtime's status in its low half and the decision in its high half.
+enum { FIELD_THREAD, FIELD_OUTCOME, COMMON_FIELDS };
 
 struct request {
     uint64_t question;

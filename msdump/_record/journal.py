@@ -2,8 +2,9 @@
 
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from msdump._acl.calls import CALLS, Call, Kind
 from msdump._mirror.process import Fields
@@ -12,16 +13,7 @@ from msdump._record.protocol import RECORD_HEADER, SEGMENT_HEADER, Notice, Segme
 # (call number or notice, decision, status, thread, fields)
 Record = tuple[int, int, int, int, Fields]
 
-_BATCH_BYTES = 1 << 20
-
-
-class _Shape:
-    """A record's fields in order. A name that starts with `*` is a length, whose bytes follow the words."""
-
-    def __init__(self, fields: Sequence[str]) -> None:
-        self.names = [field.lstrip("*") for field in fields]
-        self.blobs = [field[1:] for field in fields if field.startswith("*")]
-        self.words = struct.Struct(f"<{len(fields)}Q")
+_BATCH_BYTES = 1 << 18
 
 
 def _fields_of(call: Call) -> Iterator[str]:
@@ -41,12 +33,57 @@ def _fields_of(call: Call) -> Iterator[str]:
         yield from ("time_ns", "device")
 
 
-_SHAPES = {
-    **{number: _Shape(list(_fields_of(call))) for number, call in enumerate(CALLS)},
-    Notice.START: _Shape(["pid", "parent", "forked_at"]),
-    Notice.HOOK: _Shape(["*symbol", "*problem"]),
-    Notice.FACTS: _Shape(["*soc", "*rank", "*command"]),
+# A name that starts with `*` is a length, whose bytes follow the words.
+_FIELDS = {
+    **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
+    Notice.START: ["pid", "parent", "forked_at"],
+    Notice.HOOK: ["*symbol", "*problem"],
+    Notice.FACTS: ["*soc", "*rank", "*command"],
 }
+
+
+class _Shape(NamedTuple):
+    """How to read the records that have one id and one set of changed fields."""
+
+    number: int
+    changed: list[str]
+    words: struct.Struct
+    blobs: list[str]
+    last: Fields
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        self._last: dict[int, Fields] = {}
+        self._shapes: dict[int, _Shape] = {}
+
+    def decode(self, data: bytes) -> tuple[list[Record], int]:
+        records: list[Record] = []
+        offset, end = 0, len(data)
+        while offset + RECORD_HEADER.size <= end:
+            size, tag = RECORD_HEADER.unpack_from(data, offset)
+            if offset + size > end:
+                break
+            number, changed, words, blobs, last = self._shapes.get(tag) or self._new_shape(tag)
+            cursor = offset + RECORD_HEADER.size
+            last.update(zip(changed, words.unpack_from(data, cursor), strict=True))
+            fields = last.copy()
+            cursor += words.size
+            for name in blobs:
+                fields[name] = data[cursor : (cursor := cursor + fields[name])]
+            outcome = fields["outcome"]
+            records.append((number, outcome >> 32, outcome & 0xFFFFFFFF, fields["thread"], fields))
+            offset += size
+        return records, offset
+
+    def _new_shape(self, tag: int) -> _Shape:
+        number = tag & 0xFF
+        names = ["thread", "outcome", *(field.lstrip("*") for field in _FIELDS[number])]
+        changed = [name for bit, name in enumerate(names, 8) if tag >> bit & 1]
+        blobs = [field[1:] for field in _FIELDS[number] if field.startswith("*")]
+        last = self._last.setdefault(number, dict.fromkeys(names, 0))
+        self._shapes[tag] = _Shape(number, changed, struct.Struct(f"<{len(changed)}Q"), blobs, last)
+        return self._shapes[tag]
 
 
 def journal_ids(folder: Path) -> list[int]:
@@ -62,6 +99,7 @@ class JournalReader:
         self._id = journal_id
         self._segment = 0
         self._offset = 0
+        self._decoder = _Decoder()
 
     def read(self) -> list[Record]:
         """The next batch of records; empty when there are none yet. Finished segments are deleted."""
@@ -90,25 +128,7 @@ class JournalReader:
     def _read_batch(self, file: int, available: int) -> list[Record]:
         start = SEGMENT_HEADER.size + self._offset
         first_size = RECORD_HEADER.unpack(os.pread(file, RECORD_HEADER.size, start))[0]
-        records, used = _decode(os.pread(file, min(available, max(first_size, _BATCH_BYTES)), start))
+        records, used = self._decoder.decode(os.pread(file, min(available, max(first_size, _BATCH_BYTES)), start))
         self._offset += used
         self.position += used
         return records
-
-
-def _decode(data: bytes) -> tuple[list[Record], int]:
-    records: list[Record] = []
-    offset, end = 0, len(data)
-    while offset + RECORD_HEADER.size <= end:
-        size, number, decision, status, thread = RECORD_HEADER.unpack_from(data, offset)
-        if offset + size > end:
-            break
-        shape = _SHAPES[number]
-        cursor = offset + RECORD_HEADER.size
-        fields: Fields = dict(zip(shape.names, shape.words.unpack_from(data, cursor), strict=True))
-        cursor += shape.words.size
-        for name in shape.blobs:
-            fields[name] = data[cursor : (cursor := cursor + fields[name])]
-        records.append((number, decision, status, thread, fields))
-        offset += size
-    return records, offset

@@ -13,7 +13,7 @@ from msdump._format import CHUNK_BYTES
 MAX_PARAMS = 12
 
 SEGMENT_HEADER = struct.Struct("<QQ")
-RECORD_HEADER = struct.Struct("<IHHiI")
+RECORD_HEADER = struct.Struct("<II")
 REQUEST = struct.Struct("<5Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
@@ -68,9 +68,9 @@ class Decision(IntEnum):
 
 
 class Notice(IntEnum):
-    START = 0xFF00
-    HOOK = 0xFF01
-    FACTS = 0xFF02
+    START = 0xF0
+    HOOK = 0xF1
+    FACTS = 0xF2
 
 
 class Segment(IntEnum):
