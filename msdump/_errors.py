@@ -3,3 +3,7 @@
 
 class MsdumpError(Exception):
     """Its message names the cause and the fix, and is shown without a traceback."""
+
+
+class CannotReplay(MsdumpError):
+    """About one launch, so others may still replay."""

@@ -18,6 +18,7 @@ BLOBS = "blobs"
 PROCESS_FILE = "process.json"
 LAUNCHES_FILE = "launches.jsonl"
 INDEX_FILE = "launches.idx"
+RUNNING_FILE = "running.json"
 
 CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, and the launch's time.

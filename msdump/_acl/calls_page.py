@@ -5,7 +5,7 @@ from msdump._acl.calls import CALLS, Meaning
 _INTRODUCTION = """\
 # Hooked calls
 
-Each call is optional, and may be in any library, linked or opened late. An `acl` name also stands for its `...Impl` twin.
+Each call is optional, and may be linked or opened late. An `acl` name also stands for its `...Impl` twin.
 When one hooked call makes another, only the outer one is recorded.
 This page is generated from `msdump/_acl/calls.py`.
 

@@ -1,6 +1,9 @@
 """The `msdump` command. Each subcommand is a module that handles arguments and printing only."""
 
+import errno
 import importlib
+import os
+import signal
 
 import click
 
@@ -30,6 +33,14 @@ class _Commands(click.Group):
         except MsdumpError as error:
             say(f"error: {error}")
             ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
+        # Click would exit with 1 for these, which means "different" here.
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except OSError as error:
+            if error.errno != errno.EPIPE:
+                say(f"error: {error}")
+            # Otherwise Python fails again, and loudly, when it flushes stdout.
+            os._exit(128 + signal.SIGPIPE if error.errno == errno.EPIPE else USAGE_ERROR)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

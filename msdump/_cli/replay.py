@@ -7,15 +7,16 @@ from typing import Any
 import click
 
 from msdump._cli.options import PATH, capture_argument, json_option, signatures_option
-from msdump._cli.terminal import number, one_line, print_json, printable, spinner
+from msdump._cli.terminal import number, one_line, print_json, printable, say, spinner
 from msdump._config.settings import MAX_DEVICES
-from msdump._config.values import MAX_SECONDS
-from msdump._errors import MsdumpError
+from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay import replayer
 from msdump._replay.engines import ENGINES
+from msdump._replay.kernel_choice import kernels_in_source
 from msdump._replay.result import Mismatch, ReplayResult
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._units import counted
 
 _COLOURS = {
     "identical": "green",
@@ -41,7 +42,7 @@ _COLOURS = {
 @click.option("--save", type=PATH, metavar="DIR", help="Write the tensors after the replay as .npy files.")
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, MAX_SECONDS, min_open=True),
+    type=float,
     default=replayer.DEFAULT_TIMEOUT,
     metavar="SECONDS",
     help=f"How long a kernel may run [default: {replayer.DEFAULT_TIMEOUT:g}].",
@@ -66,18 +67,23 @@ def replay(
     launches = [capture.launch(text) for text in launch_ids] or [each for each in capture.launches if each.dumped]
     if not launches:
         raise MsdumpError(f"{folder} has no dumped launch to replay: `msdump ls` gives the reasons")
+    if how["source"] and not launch_ids:
+        kernels = kernels_in_source(how["source"], {launch.kernel for launch in launches})
+        if left_out := sum(launch.kernel not in kernels for launch in launches):
+            say(f"left out {counted(left_out, 'launch')} of kernels that {how['source']} does not define")
+        launches = [launch for launch in launches if launch.kernel in kernels]
     reports = []
     for position, launch in enumerate(launches, 1):
         try:
             result = _replay_one(launch, f"{position} of {len(launches)}", how)
-        except MsdumpError as error:
+        except CannotReplay as error:
             if len(launches) == 1:
                 raise
             reports.append(_report(launch, "unchecked", str(error)))
         else:
             reports.append(_report_of(result))
-            if save:
-                result.save(save / launch.id.replace(":", "-"))
+            if save and not result.save(save / launch.id.replace(":", "-")):
+                say(f"launch {launch.id} left no tensors to save")
         if not as_json:
             _print_report(launch, reports[-1])
 
@@ -116,7 +122,7 @@ def _print_report(launch: Launch, report: dict[str, Any]) -> None:
 def _details(launch: Launch, report: dict[str, Any]) -> Iterator[str]:
     reason = report["reason"] or ""
     if reason:
-        yield reason
+        yield from reason.splitlines()
     for fields in report["mismatches"]:
         mismatch = Mismatch(**fields)
         arg = launch.args[mismatch.arg]

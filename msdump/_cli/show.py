@@ -7,11 +7,11 @@ import click
 
 from msdump._cli.ls import launch_facts, state_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
-from msdump._cli.terminal import number, one_line, print_json, print_table, spinner
+from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
 from msdump._store.capture import Capture
 from msdump._store.launch import Argument, Launch, Moment
 from msdump._store.statistics import statistics_of
-from msdump._units import format_size
+from msdump._units import counted, format_size
 
 _ARG_FIELDS = (
     "index",
@@ -36,6 +36,8 @@ _MAX_INLINE_BYTES = 32
 def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> None:
     """Show one launch: its arguments, their statistics and its tiling."""
     launch = Capture(folder, config).launch(launch_id)
+    if config and launch._signature is None:
+        say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
     with spinner() as progress:
         args = [_argument_facts(arg, progress) for arg in launch.args]
     if not as_json:
@@ -60,7 +62,7 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
-        "call": f"{launch.api}, {launch.block_dim} blocks",
+        "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
         "where": f"pid {launch.pid} on {launch.host}{rank}, device {launch.device}, stream {launch.stream:#x}",
         "tiling": _tiling_text(launch),
@@ -69,6 +71,8 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
     for name, text in facts.items():
         if text:
             click.echo(f"{name:<11}{one_line(text)}")
+    if launch.arg_block is None:
+        click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
     if not args:
         return
     click.echo()

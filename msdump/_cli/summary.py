@@ -43,8 +43,8 @@ def _why_nothing(tally: Tally) -> str:
     if tally.warnings:
         return "no launch was seen"
     return (
-        "no launch was seen: no process loaded an Ascend runtime. With no NPU, add --sim. Static and setuid "
-        "programs, and children started without LD_PRELOAD, cannot be followed"
+        "no launch was seen: no process loaded an Ascend runtime. With no NPU, add --sim --overwrite. "
+        "Static and setuid programs, and children started without LD_PRELOAD, cannot be followed"
     )
 
 

@@ -125,7 +125,7 @@ class _Walker:
         given = {}
         for name, (name_node, value) in self._entries(node, key).items():
             if name not in fields:
-                raise self._error(name_node, _join(key, name), f"unknown key; {values.suggest(name, fields)}")
+                raise self._error(name_node, _join(key, name), f"unknown key; {_suggest_key(name, fields)}")
             if value.tag != _NULL:
                 given[name] = self.read(value, fields[name], _join(key, name))
         return section(**given)
@@ -178,6 +178,13 @@ class _Walker:
 
     def _error(self, node: yaml.Node, key: str, problem: str) -> MsdumpError:
         return MsdumpError(f"{self._path}:{node.start_mark.line + 1}: {key + ': ' if key else ''}{problem}")
+
+
+def _suggest_key(name: str, fields: dict[str, Any]) -> str:
+    for section, wanted in fields.items():
+        if isinstance(wanted, type) and dataclasses.is_dataclass(wanted) and name in typing.get_type_hints(wanted):
+            return f"the nearest is '{section}.{name}': indent it under `{section}:`"
+    return values.suggest(name, fields)
 
 
 def _merged_mappings(node: yaml.MappingNode) -> Iterator[yaml.Node]:

@@ -101,6 +101,7 @@ class Collector:
                 for process in list(self._processes.values()):
                     with self._recording.lock:
                         busy |= process.read_batch()
+                        process.show_running()
 
     def _accept(self) -> None:
         with self._reporting_failure():

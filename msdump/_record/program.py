@@ -2,12 +2,13 @@
 
 import errno
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
@@ -37,12 +38,23 @@ def inherited_environment() -> dict[str, str]:
 def find_program(name: str, environment: Mapping[str, str]) -> str:
     search_path = environment.get("PATH", os.defpath)
     if found := shutil.which(name, path=search_path):
+        _require_interpreter(name, found)
         return found
     if "/" in name and Path(name).exists():
         fix = "it is a folder" if Path(name).is_dir() else "make it executable with chmod +x"
         raise StartError(f"cannot run {name}: {fix}", NOT_EXECUTABLE)
     hint = f". For the file in this folder, write ./{name}" if name and Path(name).is_file() else ""
     raise StartError(f"cannot run {name}: not found{hint}", NOT_FOUND)
+
+
+def _require_interpreter(name: str, path: str) -> None:
+    with suppress(OSError), Path(path).open("rb") as file:
+        line = re.match(rb"#![ \t]*([^ \t\n]+)", file.readline(256))
+        if line and not Path(interpreter := os.fsdecode(line[1])).exists():
+            raise StartError(
+                f"cannot run {name}: its interpreter {interpreter!r} is missing. Check its #! line, and its line ends",
+                NOT_FOUND,
+            )
 
 
 def run_program(executable: str, command: Sequence[str], environment: Mapping[str, str]) -> int:
@@ -61,10 +73,7 @@ def _spawn(executable: str, command: Sequence[str], environment: Mapping[str, st
         if error.errno == errno.ENOEXEC and not _is_binary(executable):
             return _spawn("/bin/sh", ["sh", executable, *command[1:]], environment)
         if error.errno == errno.ENOENT:
-            raise StartError(
-                f"cannot run {command[0]}: its interpreter is missing. Check its #! line, and its line ends",
-                NOT_FOUND,
-            ) from error
+            raise StartError(f"cannot run {command[0]}: its loader is missing", NOT_FOUND) from error
         raise StartError(f"cannot run {command[0]}: {error.strerror}", NOT_EXECUTABLE) from error
 
 

@@ -6,6 +6,7 @@ OVER_BUDGET = "it does not fit in --max-bytes"
 INCOMPLETE = "incomplete: the program ended while its inputs were being saved"
 NEVER_RETURNED = "the program ended inside the launch call"
 ENDED_BEFORE_OUTPUTS = "the program ended before the outputs were saved"
+STILL_RUNNING = "the kernel had not finished when this was written"
 OUTPUTS_OFF = "outputs were turned off"
 NO_ARGUMENTS = "its arguments were built before the hooks were in place"
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import msdump
 from msdump._config.settings import Settings
 from msdump._format import RunRecord
+from msdump._kernel.names import matches
 from msdump._mirror.process import text_of
 from msdump._paths import hooks_folder
 from msdump._record.collector import Collector
@@ -62,6 +63,9 @@ def record(
                 recording.tally.warn(problem)
             collector.finish()
             listener.close()
+            for glob in settings.kernels if recording.tally.seen else ():
+                if not any(matches(kernel, [glob]) for kernel in recording.tally.seen):
+                    recording.tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
             run.warnings = recording.tally.warnings
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):

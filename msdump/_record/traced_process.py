@@ -1,8 +1,11 @@
 """Turns one process's journal into launch records, numbered and written in order."""
 
+import itertools
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from msdump._acl.calls import CALLS, Call
 from msdump._format import ArgBlock, LaunchRecord, ProcessRecord
@@ -18,6 +21,7 @@ from msdump._record.recording import Recording
 from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
+_MAX_SHOWN_RUNNING = 256
 
 
 @dataclass(slots=True)
@@ -48,6 +52,7 @@ class TracedProcess:
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch] = deque()
         self._launch_count = 0
+        self._shown_running = 0
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -81,14 +86,28 @@ class TracedProcess:
             ready.append(self._unwritten.popleft().record)
         if not ready:
             return
-        tally = self._recording.tally
+        writer = self._open_writer()
+        writer.append(ready)
+        for record in ready:
+            self._recording.tally.count(writer.number, record)
+        if self._shown_running:
+            self._shown_running = 0
+            writer.set_running([])
+
+    def show_running(self) -> None:
+        """A kernel that hangs must be in the capture while it does, and stay there if msdump is killed."""
+        waiting = list(itertools.islice(self._unwritten, _MAX_SHOWN_RUNNING))
+        if len(waiting) > self._shown_running:
+            self._shown_running = len(waiting)
+            records = [replace(w.record, reason=reasons.STILL_RUNNING) if w.busy else w.record for w in waiting]
+            self._open_writer().set_running(records)
+
+    def _open_writer(self) -> ProcessWriter:
         if self._writer is None:
             self._writer = self._recording.writer.add_process(self.record)
-            tally.processes += 1
-            tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
-        self._writer.append(ready)
-        for record in ready:
-            tally.count(self._writer.number, record)
+            self._recording.tally.processes += 1
+            self._recording.tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
+        return self._writer
 
     def close(self) -> None:
         """A launch that never returned is the first suspect of a crash, so it is kept."""

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,9 +11,9 @@ from msdump._errors import MsdumpError
 from msdump._format import ArgBlock, SystemSlot
 from msdump._kernel.arguments import WORD
 from msdump._replay.engines import Engine
-from msdump._replay.execution import Execution
+from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Kernel, Plan, Pointer, Report
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import Launch
 
 _MAX_TIMEOUT_MS = (1 << 31) - 1
 _STDERR = 2
@@ -56,9 +55,9 @@ class DeviceExecutor:
             timeout_ms=min(max(1, round(timeout * 1000)), _MAX_TIMEOUT_MS),
         )
 
-    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
-        ranges = [(arg._record.data_at, arg.nbytes) for arg in inverted]
-        plan = replace(self._plan, inverted=ranges, surroundings=surroundings)
+    def run(self, folder: Path, variation: Variation) -> Execution:
+        block = _with_padding(self._plan.block, variation.padding)
+        plan = replace(self._plan, block=block, inverted=variation.inverted_ranges, surroundings=variation.surroundings)
         (folder / PLAN_FILE).write_bytes(msgspec.json.encode(plan))
         # What the kernel prints goes to stderr, because stdout may be JSON.
         child = subprocess.run(
@@ -75,6 +74,16 @@ class DeviceExecutor:
         if report.error is not None:
             raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
         return Execution(folder, report.failure, report.stray_writes)
+
+
+def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:
+    if not block.delimited:
+        return block
+    data = bytearray([filler]) * len(block.data)
+    for param in block.params:
+        for start, size in ((param.offset, param.size), (param.data_offset, param.data_size)):
+            data[start : start + size] = block.data[start : start + size]
+    return replace(block, data=bytes(data)) if filler else block
 
 
 def _without_first_word(block: ArgBlock) -> ArgBlock:

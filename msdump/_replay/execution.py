@@ -47,6 +47,21 @@ class Execution:
                 yield file.read(min(CHUNK_BYTES, size - done))
 
 
+@dataclass(frozen=True)
+class Variation:
+    """What a further run changes, to learn what the result depends on."""
+
+    # These tensors start with every bit flipped.
+    inverted: Sequence[Argument] = ()
+    # The byte in memory around the regions.
+    surroundings: int = 0xA5
+    # The byte in the argument block where the program wrote nothing.
+    padding: int = 0
+
+    @property
+    def inverted_ranges(self) -> list[tuple[int, int]]:
+        return [(arg._record.data_at, arg.nbytes) for arg in self.inverted]
+
+
 class Executor(Protocol):
-    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
-        """`inverted` tensors start with every bit flipped. Memory around the regions holds `surroundings`."""
+    def run(self, folder: Path, variation: Variation) -> Execution: ...

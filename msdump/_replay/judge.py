@@ -1,15 +1,15 @@
 """Decides a replay's verdict, running the kernel again where one run cannot tell."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from msdump._kernel.arguments import align
+from msdump._kernel.arguments import WORD, align
 from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
-from msdump._replay.execution import Execution, Executor
+from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.plan import StrayWrite
 from msdump._replay.result import Finding, Mismatch, Verdict
 from msdump._store.arrays import Pieces, batches
@@ -55,19 +55,17 @@ class Judge:
                 f"there are no outputs to compare: {self._launch.reason or 'no tensor can be one'}",
             )
         if any(mismatch.beyond_tolerance for mismatch in self.mismatches):
-            doubt = self._dependence_on_surroundings(run)
+            doubt = self._dependence_on_unsaved_bytes(run)
             return ("unchecked", doubt) if doubt else ("different", None)
         if doubt := self._unproven_answer(run):
             return "unchecked", doubt
         return ("close" if self.mismatches else "identical"), None
 
     @contextmanager
-    def _another_run(
-        self, purpose: str, inverted: Sequence[Argument] = (), surroundings: int = 0xA5
-    ) -> Iterator[Execution]:
+    def _another_run(self, purpose: str, variation: Variation) -> Iterator[Execution]:
         self._progress(purpose)
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            yield self._executor.run(Path(folder), inverted=inverted, surroundings=surroundings)
+            yield self._executor.run(Path(folder), variation)
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
@@ -101,20 +99,34 @@ class Judge:
             return min(inside, key=lambda arg: arg._record.data_at)
         return max(inside, key=lambda arg: (arg._record.data_at + arg.nbytes, arg._record.data_at))
 
-    def _dependence_on_surroundings(self, run: Execution) -> str | None:
-        """A difference proves nothing if the kernel read memory that a guessed size left out."""
-        if not any(arg.size_source == "allocation" for arg in self._tensors):
-            return None
-        with self._another_run("checking for reads past the saved memory", surroundings=0x3C) as other:
-            if self._same_outputs(run, other):
-                return None
-        with self._another_run("checking that the kernel is deterministic") as repeat:
-            if not self._same_outputs(run, repeat):
-                self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
-                return None
-        message = "the result depends on memory outside what was saved"
-        self.findings.append(Finding("out-of-bounds-read", message))
-        return f"{message}, and sizes were guessed: give the shapes in a signature, and capture again"
+    def _dependence_on_unsaved_bytes(self, run: Execution) -> str | None:
+        """A difference proves nothing if the kernel read bytes that the capture does not hold."""
+        for variation, finding, advice in self._unsaved_bytes():
+            with self._another_run("checking for reads of bytes that were not saved", variation) as other:
+                if self._same_outputs(run, other):
+                    continue
+            with self._another_run("checking that the kernel is deterministic", Variation()) as repeat:
+                if not self._same_outputs(run, repeat):
+                    self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
+                    return None
+            self.findings.append(finding)
+            return f"{finding.message}{advice}"
+        return None
+
+    def _unsaved_bytes(self) -> Iterator[tuple[Variation, Finding, str]]:
+        if any(arg.size_source == "allocation" for arg in self._tensors):
+            yield (
+                Variation(surroundings=0x3C),
+                Finding("out-of-bounds-read", "the result depends on memory outside what was saved"),
+                ", and sizes were guessed: give the shapes in a signature, and capture again",
+            )
+        block = self._launch._record.block
+        if block and block.delimited and any(param.size % WORD for param in block.params):
+            yield (
+                Variation(padding=0x3C),
+                Finding("padding-read", "the result depends on padding between the arguments"),
+                ". Each Append takes 8 bytes, but a kernel packs parameters at 4: append such neighbours as one struct",
+            )
 
     def _same_outputs(self, run: Execution, other: Execution) -> bool:
         return other.failure is None and all(
@@ -135,7 +147,7 @@ class Judge:
 
     def _is_rewritten(self, arg: Argument) -> bool:
         """Spoils the tensor, and sees whether the kernel puts the captured values back."""
-        with self._another_run(f"checking that the kernel writes {arg._label}", inverted=[arg]) as probe:
+        with self._another_run(f"checking that the kernel writes {arg._label}", Variation(inverted=[arg])) as probe:
             if probe.failure is not None:
                 return False
             written = total = 0

@@ -1,8 +1,10 @@
 """The code that a replay runs: the captured binary, or one built from source."""
 
+import tempfile
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from msdump._errors import MsdumpError
+from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.elf import is_device_code
 from msdump._kernel.names import operator_of
 from msdump._replay.engines import Engine
@@ -17,15 +19,15 @@ _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function wit
 def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -> Kernel:
     binary = launch._record.dump and launch._record.dump.binary
     if not binary:
-        raise MsdumpError(f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}")
+        raise CannotReplay(f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}")
     image = launch._blobs.read_all(binary.image)
     if is_device_code(image):
         if engine.name == "sim":
-            raise MsdumpError(
+            raise CannotReplay(
                 f"{launch.kernel} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
             )
     elif not (trust or is_trusted(image)):
-        raise MsdumpError(
+        raise CannotReplay(
             f"{launch.kernel} is native code that you did not build with `msdump sim cc`, and it would run with "
             f"your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
         )
@@ -41,11 +43,26 @@ def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Pat
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
     path = folder / "kernel.o"
     entries = compile_kernel(source, path, trusted=False)
-    wanted = {_spelling(launch.kernel), _spelling(operator_of(launch.kernel) or launch.kernel)}
-    matching = [launch.kernel] if launch.kernel in entries else [e for e in entries if _spelling(e) in wanted]
-    if len(matching or entries) != 1:
-        raise MsdumpError(f"{source} has no entry named {launch.kernel}, and several others: {', '.join(entries)}")
-    return Kernel(str(path), "file", [], (matching or entries)[0])
+    candidates = entries_for(launch.kernel, entries) or entries
+    if len(candidates) != 1:
+        raise CannotReplay(f"{source} has no entry named {launch.kernel}, and several others: {', '.join(entries)}")
+    return Kernel(str(path), "file", [], candidates[0])
+
+
+def kernels_in_source(source: Path, kernels: Collection[str]) -> Collection[str]:
+    """Which of a capture's kernels the source stands for. If there is only one, its name does not matter."""
+    if len(kernels) == 1:
+        return kernels
+    with tempfile.TemporaryDirectory() as folder:
+        entries = compile_kernel(source, Path(folder, "kernel.o"), trusted=False)
+    if matching := [kernel for kernel in kernels if entries_for(kernel, entries)]:
+        return matching
+    raise MsdumpError(f"no dumped kernel is named like an entry of {source} ({', '.join(entries)}): name a LAUNCH")
+
+
+def entries_for(kernel: str, entries: Sequence[str]) -> Sequence[str]:
+    wanted = {_spelling(kernel), _spelling(operator_of(kernel) or kernel)}
+    return [kernel] if kernel in entries else [entry for entry in entries if _spelling(entry) in wanted]
 
 
 def _spelling(name: str) -> str:

@@ -1,16 +1,19 @@
 """Runs a NumPy function in place of the kernel."""
 
+import contextlib
 import inspect
+import multiprocessing
 import runpy
+import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from msdump._errors import MsdumpError
-from msdump._replay.execution import Execution
+from msdump._errors import CannotReplay, MsdumpError
+from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import region_file, starting_bytes
 from msdump._store.launch import Argument, Launch
 
@@ -21,9 +24,13 @@ def load_model(spec: str) -> Model:
     file, _, name = spec.rpartition(":")
     if not file or not name.isidentifier():
         raise MsdumpError(f"{spec!r} does not name a model: write FILE.py:FUNCTION")
+    # As when it is run as a script, it can import the files beside it.
+    if (folder := str(Path(file).absolute().parent)) not in sys.path:
+        sys.path.append(folder)
     try:
-        function = runpy.run_path(file).get(name)
-    except Exception as error:
+        with contextlib.redirect_stdout(sys.stderr):
+            function = runpy.run_path(file).get(name)
+    except (Exception, SystemExit) as error:
         raise MsdumpError(f"cannot load {file}: {_describe(error)}") from error
     if not callable(function):
         raise MsdumpError(f"{file} defines no function {name}")
@@ -33,7 +40,8 @@ def load_model(spec: str) -> Model:
 class ModelExecutor:
     """The function names the arguments that it wants. It writes into them, or returns the outputs."""
 
-    def __init__(self, launch: Launch, model: Model) -> None:
+    def __init__(self, launch: Launch, model: Model, timeout: float) -> None:
+        self._timeout = timeout
         self._launch = launch
         self._model = model
         self._named = {arg.name or f"arg{arg.index}": arg for arg in launch.args}
@@ -43,26 +51,47 @@ class ModelExecutor:
         try:
             inspect.signature(model).bind(**dict.fromkeys(self._wanted))
         except TypeError as error:
-            raise MsdumpError(
+            raise CannotReplay(
                 f"the model does not fit the launch ({error}), whose arguments are: {', '.join(self._named)}"
             ) from error
 
-    def run(self, folder: Path, *, inverted: Sequence[Argument] = (), surroundings: int = 0xA5) -> Execution:
+    def run(self, folder: Path, variation: Variation) -> Execution:
         assert self._launch._record.dump is not None
-        ranges = [(arg._record.data_at, arg.nbytes) for arg in inverted]
         for region in self._launch._record.dump.regions:
             with region_file(folder, region.address).open("wb") as file:
-                file.writelines(starting_bytes(self._launch._blobs, region, ranges))
-        execution = Execution(folder)
+                file.writelines(starting_bytes(self._launch._blobs, region, variation.inverted_ranges))
+        # A child can be timed out and may crash. A forked one needs no pickling, so a lambda will do.
+        outcome = folder / "model-outcome"
+        child = multiprocessing.get_context("fork").Process(target=self._call, args=(Execution(folder), outcome))
+        child.start()
+        try:
+            child.join(self._timeout)
+            if child.exitcode is None:
+                return Execution(folder, f"the model was still running after {self._timeout:g} s (--timeout)")
+        finally:
+            child.kill()
+            child.join()
+        if not outcome.exists():
+            return Execution(folder, f"the model ended its process with status {child.exitcode}")
+        return Execution(folder, outcome.read_text(encoding="utf-8") or None)
+
+    def _call(self, execution: Execution, outcome: Path) -> None:
+        sys.stdout = sys.stderr
+        failure = ""
         try:
             returned = self._model(**{name: _value(self._named[name], execution) for name in self._wanted})
             for name, array in self._outputs(returned).items():
                 if name not in self._named or (tensor := execution.mapped(self._named[name], "r+")) is None:
                     raise ValueError(f"it returned {name!r}, which is not one of the launch's tensors")
+                if np.size(array) != tensor.size:
+                    raise ValueError(
+                        f"it returned {np.size(array)} elements for {name}, which has {tensor.size} of {tensor.dtype}. "
+                        "A signature (-c) gives tensors their types and shapes"
+                    )
                 tensor[...] = np.reshape(array, tensor.shape)
         except Exception as error:
-            execution.failure = f"the model failed: {_describe(error)}"
-        return execution
+            failure = f"the model failed: {_describe(error)}"
+        outcome.write_text(failure, encoding="utf-8", errors="backslashreplace")
 
     def _outputs(self, returned: object) -> Mapping[str, Any]:
         if returned is None or isinstance(returned, Mapping):
@@ -83,7 +112,7 @@ def _value(arg: Argument, execution: Execution) -> object:
     return array[0] if array is not None and arg.dtype and array.shape == (1,) else array
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     ours = (__file__, runpy.__file__)
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if f.filename not in ours and Path(f.filename).exists()

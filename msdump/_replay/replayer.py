@@ -5,10 +5,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from msdump._errors import MsdumpError
+from msdump._config.values import MAX_SECONDS
+from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import find_engine
-from msdump._replay.execution import Executor
+from msdump._replay.execution import Executor, Variation
 from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import captured_kernel, kernel_from_source
 from msdump._replay.model import Model, ModelExecutor, load_model
@@ -34,8 +35,10 @@ def replay(
     The captured binary runs unless `source` (an Ascend C file) or `model` (a function, or
     "FILE.py:FUNCTION") is given. Raises MsdumpError if the launch cannot be run at all.
     """
+    if not 0 < timeout <= MAX_SECONDS:
+        raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
     if not launch.dumped or launch.arg_block is None:
-        raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
+        raise CannotReplay(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
     if source is not None and model is not None:
         raise MsdumpError("give either --source or --model, not both")
     runtime = find_engine(engine)
@@ -47,7 +50,7 @@ def replay(
         folder = Path(temporary.name).absolute()
         executor: Executor
         if model is not None:
-            executor = ModelExecutor(launch, load_model(model) if isinstance(model, str) else model)
+            executor = ModelExecutor(launch, load_model(model) if isinstance(model, str) else model, timeout)
         else:
             if source is not None:
                 progress(f"compiling {source}")
@@ -58,7 +61,7 @@ def replay(
                 launch, runtime, kernel, device=device, timeout=timeout, from_source=source is not None
             )
         progress("running")
-        execution = executor.run(folder)
+        execution = executor.run(folder, Variation())
         judge = Judge(launch, executor, folder, source is None and model is None, progress)
         verdict, reason = judge.judge(execution)
     except OSError as error:

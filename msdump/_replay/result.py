@@ -85,6 +85,8 @@ class ReplayResult:
 
     def _argument(self, arg: int | str) -> Argument:
         if not isinstance(arg, str):
+            if not -len(self.launch.args) <= arg < len(self.launch.args):
+                raise MsdumpError(f"there is no argument {arg}: the launch has {len(self.launch.args)}")
             return self.launch.args[arg]
         named = {argument.name: argument for argument in self.launch.args if argument.name}
         if arg not in named:

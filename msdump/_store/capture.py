@@ -1,5 +1,6 @@
 """Reads a capture. Needs neither Frida nor CANN."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -67,7 +68,20 @@ class _Process:
         self._folder = root / fmt.PROCESSES / str(number)
         self._signatures = signatures
         index = self._folder / fmt.INDEX_FILE
-        self.count = index.stat().st_size // fmt.INDEX_ENTRY.size if index.exists() else 0
+        # Read before the index, which takes these launches over when they finish.
+        running = self._read_running()
+        self._indexed = index.stat().st_size // fmt.INDEX_ENTRY.size if index.exists() else 0
+        self._running = [record for record in running if record.number >= self._indexed]
+        self.count = self._indexed + len(self._running)
+
+    def _read_running(self) -> list[fmt.LaunchRecord]:
+        path = self._folder / fmt.RUNNING_FILE
+        try:
+            return read_record(self._root, path, list[fmt.LaunchRecord])
+        except MsdumpError as error:
+            if isinstance(error.__cause__, FileNotFoundError):
+                return []
+            raise
 
     @cached_property
     def _record(self) -> fmt.ProcessRecord:
@@ -75,29 +89,37 @@ class _Process:
 
     def times(self) -> NDArray[np.uint64]:
         """Never decreasing, so that merging processes keeps each one's order."""
-        with open_inside(self._root, self._folder / fmt.INDEX_FILE) as index:
-            entries = np.frombuffer(self._read_entries(index, self.count), "<u8")
-        return np.maximum.accumulate(entries[2::3])
+        entries = b""
+        if self._indexed:
+            with open_inside(self._root, self._folder / fmt.INDEX_FILE) as index:
+                entries = self._read_entries(index, self._indexed)
+        running = np.array([record.time_ns % (1 << 64) for record in self._running], "<u8")
+        return np.maximum.accumulate(np.concatenate([np.frombuffer(entries, "<u8")[2::3], running]))
 
     def launch(self, number: int) -> Launch:
         return next(self.launches(number))
 
     def launches(self, first: int = 0) -> Iterator[Launch]:
+        indexed = self._indexed_records(first) if first < self._indexed else ()
+        for record in itertools.chain(indexed, self._running[max(0, first - self._indexed) :]):
+            signature = find_signature(self._signatures, record.kernel)
+            yield Launch(self.number, self._record, record, Blobs(self._root), signature)
+
+    def _indexed_records(self, first: int) -> Iterator[fmt.LaunchRecord]:
         path = self._folder / fmt.LAUNCHES_FILE
         with (
             open_inside(self._root, self._folder / fmt.INDEX_FILE) as index,
             open_inside(self._root, path) as lines,
         ):
             index.seek(first * fmt.INDEX_ENTRY.size)
-            for number in range(first, self.count):
+            for number in range(first, self._indexed):
                 start, size, _ = fmt.INDEX_ENTRY.unpack(self._read_entries(index, 1))
                 lines.seek(min(start, 1 << 62))
                 origin = f"launch {number} in {path}"
                 record = decode(lines.read(min(size, MAX_JSON_BYTES)), fmt.LaunchRecord, origin)
                 if record.number != number:
                     raise MsdumpError(f"{origin} is damaged: the index leads to launch {record.number}")
-                signature = find_signature(self._signatures, record.kernel)
-                yield Launch(self.number, self._record, record, Blobs(self._root), signature)
+                yield record
 
     def _read_entries(self, index: BinaryIO, count: int) -> bytes:
         entries = index.read(count * fmt.INDEX_ENTRY.size)

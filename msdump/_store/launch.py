@@ -60,6 +60,12 @@ class Launch:
         self._blobs = blobs
         self._signature = signature
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Launch) and (self.id, self._process.run) == (other.id, other._process.run)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self._process.run))
+
     def __repr__(self) -> str:
         return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
 

@@ -87,3 +87,10 @@ class ProcessWriter:
             with open_private(self._folder / name, "a") as file:
                 file.write(data)
         self._size += len(lines)
+
+    def set_running(self, launches: Sequence[fmt.LaunchRecord]) -> None:
+        """The launches that follow the index, and whose records may still change."""
+        if launches:
+            write_whole(self._folder / fmt.RUNNING_FILE, self._encoder.encode(launches))
+        else:
+            (self._folder / fmt.RUNNING_FILE).unlink(missing_ok=True)

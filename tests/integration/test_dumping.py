@@ -269,3 +269,8 @@ def test_capture_can_be_read_while_it_is_written(work):
         after = msdump.Capture(work.folder / "capture").launches[0].args[0].after()
         run.communicate(os.linesep.encode())
     np.testing.assert_array_equal(after.view("f4"), [42])
+
+
+def test_signature_that_matches_no_kernel_is_named(work):
+    work.capture('Device().launch("nothing", 0)', config="kernels: {nothng: {args: [{name: x}]}}")
+    assert "the signature 'nothng' matches none" in work.stderr

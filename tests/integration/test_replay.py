@@ -1,13 +1,16 @@
 """Verdicts, on one capture that holds a launch for each case."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
 
 import msdump
 from msdump._paths import sim_home
+from support.workspace import MSDUMP
 
 SCRIPT = """
     device = Device()
@@ -165,3 +168,49 @@ def test_show_gives_types_and_statistics(capture, work):
 def test_signature_given_afterwards_cannot_ask_for_more_than_was_saved(capture, work):
     work.msdump("show", capture.path, "0", "-c", work.write("c.yaml", SIGNATURE.replace("[2, 2]", "[9]")), status=2)
     assert "z is declared as 36 bytes" in work.stderr
+
+
+def test_kernel_that_reads_the_padding_between_appended_values_is_unchecked(work):
+    script = """
+        device = Device()
+        device.handle("nothing", 0, 2**64 - 1)
+        device.launch("store_second", upload(bytes(4)), bytes(4), b"\\1\\0\\0\\0")
+    """
+    result = msdump.replay(work.capture(script).launches[0])
+    assert (result.verdict, [finding.kind for finding in result.findings]) == ("unchecked", ["padding-read"])
+
+
+def test_source_replays_only_its_own_kernels_and_a_missing_one_is_said_once(capture, work):
+    source = add_with(work, "for (int i = 0; i < n; i++) z[i] = x[i] + y[i]")
+    assert work.msdump("replay", capture.path, "--source", source).endswith("2 identical\n")
+    assert "left out 5 launches" in work.stderr
+    assert work.msdump("replay", capture.path, ADD, ADD_AGAIN, "--source=missing.cpp", status=2) == ""
+
+
+def test_model_cannot_spoil_the_output_the_status_or_the_timeout(capture, work):
+    work.write("models/factor.py", "FACTOR = 2")
+    model = """
+        import sys, time
+        from factor import FACTOR
+        def chatty(arg0): print("hello"); arg0.view("f4")[:] *= FACTOR
+        def quits(): sys.exit(0)
+        def stalls(): time.sleep(1000)
+    """
+    replay = ("replay", capture.path, IN_PLACE, "--json", "--model")
+    path = work.write("models/model.py", model)
+    assert json.loads(work.msdump(*replay, f"{path}:chatty"))["results"][0]["verdict"] == "identical"
+    assert "ended its process" in work.msdump(*replay, f"{path}:quits", status=1)
+    assert "still running" in work.msdump(*replay, f"{path}:stalls", "--timeout=0.1", status=1)
+    work.msdump(*replay, f"{path}:chatty", "--timeout=nan", status=2)
+
+
+def test_closed_pipe_is_not_a_difference(capture):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run([*MSDUMP, "ls", capture.path], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_launches_are_found_in_their_sequence(capture):
+    assert capture.launches.index(capture.launch("0:3")) == 3

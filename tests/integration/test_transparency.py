@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -65,6 +66,8 @@ def test_programs_that_cannot_start_give_a_shells_status_and_cost_no_capture(wor
     capture = work.capture('Device().launch("nothing", 0)')
     work.write("plain", "echo from a script")
     work.run("no-such-program", status=127)
+    work.write("orphan", "#!/no/such/shell\n").chmod(0o700)
+    work.run("./orphan", status=127)
     work.run("./plain", status=126)
     assert "chmod +x" in work.stderr
     assert len(msdump.Capture(capture.path).launches) == 1
@@ -170,3 +173,15 @@ def test_nothing_is_left_in_tmpdir(work):
     scratch.mkdir()
     assert work.capture('Device().launch("nothing", 0)', env={"TMPDIR": str(scratch)}).launches[0].dumped
     assert list(scratch.iterdir()) == []
+
+
+def test_hanging_launch_is_in_the_capture_while_it_hangs_and_after_everything_is_killed(work):
+    script = 'print(flush=True); Device().launch("wait_for_flag", upload(bytes(4)))'
+    with start(work, script, start_new_session=True) as front:
+        front.stdout.readline()
+        while not msdump.Capture(work.folder / "capture").launches:
+            time.sleep(0.02)
+        os.killpg(front.pid, signal.SIGKILL)
+    (launch,) = msdump.Capture(work.folder / "capture").launches
+    assert (launch.dumped, launch.args[0].before().tolist()) == (True, [0] * 4)
+    assert "had not finished" in launch.reason

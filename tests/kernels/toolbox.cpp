@@ -31,6 +31,8 @@ KERNEL mark_ends(__gm__ uint8_t* bytes, int64_t count) {
     bytes[count - 1] += 2;
 }
 
+KERNEL store_second(__gm__ int32_t* out, int32_t, int32_t second) { *out = second; }
+
 KERNEL nothing(__gm__ float*) {}
 
 KERNEL crash(__gm__ float*) { __builtin_trap(); }
