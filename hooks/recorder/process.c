@@ -54,8 +54,15 @@ static void restart_in_child(void) {
 }
 
 EXPORT void msdump_configure(const struct settings* given) {
+    static atomic_flag watching_forks = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&watching_forks)) {
+        pthread_atfork(lock_state, unlock_state, restart_in_child);
+    }
+    lock_state();
     settings = *given;
-    pthread_atfork(lock_state, unlock_state, restart_in_child);
+    selection_forget_after_fork();
+    described = false;
+    unlock_state();
     journal_working = true;
 }
 

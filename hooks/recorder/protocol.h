@@ -123,6 +123,8 @@ struct settings {
     // One bit per device; 0 selects them all.
     uint64_t devices;
     uint64_t staging_size;
+    // 0 under `msdump run`; otherwise a number that no other attach has.
+    uint64_t attachment;
     char dumper_name[104];
     char journal_folder[4000];
 };

@@ -17,7 +17,7 @@ RECORD_HEADER = struct.Struct("<II")
 REQUEST = struct.Struct("<5Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
-_SETTINGS = struct.Struct("<5Q104s4000s")
+_SETTINGS = struct.Struct("<6Q104s4000s")
 
 
 class Action(IntEnum):
@@ -141,7 +141,9 @@ def _pack_call(number: int, call: Call) -> bytes:
     )
 
 
-def agent_setup(settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path) -> dict[str, Any]:
+def agent_setup(
+    settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path, attachment: int = 0
+) -> dict[str, Any]:
     """The argument of the agent's `install`, as JSON values."""
     select = settings.select
     packed_settings = _SETTINGS.pack(
@@ -150,6 +152,7 @@ def agent_setup(settings: Settings, recorder: Path, dumper_name: str, journal_fo
         (1 << 64) - 1 if select.count is None else select.count,
         sum(1 << device for device in set(select.devices)),
         CHUNK_BYTES,
+        attachment,
         dumper_name.encode(),
         os.fsencode(journal_folder),
     )

@@ -13,7 +13,17 @@ from msdump._store.writer import CaptureWriter
 
 
 class Recording:
-    def __init__(self, settings: Settings, writer: CaptureWriter, work: Path, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        writer: CaptureWriter,
+        work: Path,
+        progress: Callable[[str], None],
+        *,
+        attached: bool = False,
+    ) -> None:
+        # The program was running already, so its earlier calls are in no journal.
+        self.attached = attached
         self.settings = settings
         self.writer = writer
         self.progress = progress
