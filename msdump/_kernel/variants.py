@@ -1,0 +1,62 @@
+"""A variant is one build of an operator, for one combination of dtypes and formats."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from msdump._kernel.dtypes import ALIASES
+
+# CANN's spellings that are not NumPy's.
+_DTYPES = {**ALIASES, "double": "float64", "float8_e4m3": "float8_e4m3fn"}
+
+
+class Parameter(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
+    """An input or output as CANN writes it. The order of the fields matters, since their text is hashed."""
+
+    name: str | None = None
+    index: int | None = None
+    dtype: str | None = None
+    other_dtypes: tuple[str, ...] | None = msgspec.field(default=None, name="dtypeForBinQuery")
+    format: str | None = None
+    other_formats: tuple[str, ...] | None = msgspec.field(default=None, name="formatForBinQuery")
+    # required, optional, or dynamic for a list of tensors.
+    kind: str | None = msgspec.field(default=None, name="paramType")
+    shape: tuple[int, ...] | None = None
+    format_match_mode: str | None = None
+
+
+class Interface(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
+    """A list parameter is wrapped in an array, and a static-shape build has null for an absent one."""
+
+    inputs: tuple[Parameter | tuple[Parameter | None, ...] | None, ...] = ()
+    outputs: tuple[Parameter | tuple[Parameter | None, ...] | None, ...] = ()
+    attrs: tuple[Any, ...] | None = None
+    mode: str | None = msgspec.field(default=None, name="opMode")
+
+
+@dataclass(frozen=True)
+class Variant:
+    # `<Op>_<md5>`
+    name: str
+    interface: Interface
+    # What a toolkit that writes no `format_match_mode` calls it.
+    older_name: str | None = None
+    # Only op-info tells of these two.
+    communication_contexts: int = 0
+    computes_shapes: bool = False
+
+
+def numpy_name(dtype: str) -> str:
+    return _DTYPES.get(dtype, dtype)
+
+
+def derived_name(operator: str, interface: Interface) -> str:
+    """The md5 is that of the variant's `_param.json` before the name is filled in."""
+    build = {"bin_filename": "", "inputs": interface.inputs, "outputs": interface.outputs}
+    if interface.attrs:
+        build["attrs"] = interface.attrs
+    text = json.dumps(msgspec.to_builtins({"op_type": operator, "op_list": [build]}), indent=2)
+    return f"{operator}_{hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()}"
