@@ -31,18 +31,25 @@ add_library(sim_rt_layer OBJECT
     runtime/core/spawn.cpp
     runtime/core/stream.cpp
     runtime/rt/args.cpp
+    runtime/rt/array_launches.cpp
     runtime/rt/binaries.cpp
+    runtime/rt/cpu_launches.cpp
     runtime/rt/devices.cpp
     runtime/rt/events.cpp
+    runtime/rt/launch_args.cpp
     runtime/rt/launches.cpp
     runtime/rt/memory.cpp
+    runtime/rt/registration.cpp
     runtime/rt/streams.cpp
+    runtime/rt/stub_launches.cpp
+    runtime/rt/task_launches.cpp
 )
 add_library(runtime SHARED
     runtime/acl/data_types.cpp
     runtime/acl/devices.cpp
     runtime/acl/kernels.cpp
     runtime/acl/memory.cpp
+    runtime/acl/parameters.cpp
     runtime/acl/streams.cpp
 )
 target_link_libraries(runtime PRIVATE sim_rt_layer Threads::Threads ${CMAKE_DL_LIBS})

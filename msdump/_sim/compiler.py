@@ -17,6 +17,8 @@ from msdump._sim.entries import Entry, find_entries
 
 # MSDUMP_ENTRY_PREFIX in kernel_abi.h.
 _ENTRY_PREFIX = "msdump_entry_"
+# The sections in which the runtime finds the offset and size of each parameter.
+_PARAMETERS_PREFIX = ".msdump.params."
 
 _FLAGS = (
     "-std=c++17",
@@ -145,6 +147,8 @@ def _trampolines(entries: Sequence[Entry]) -> str:
     return "".join(
         f'extern "C" __attribute__((visibility("default"))) void {_ENTRY_PREFIX}{entry.name}'
         f"(const MsdumpKernelLaunch* launch) {{ msdump_sim::run_entry(&{entry.qualified_name}, launch); }}\n"
+        f'__attribute__((used, section("{_PARAMETERS_PREFIX}{entry.name}"))) static constexpr auto '
+        f"msdump_layout_{entry.name} = msdump_sim::layout_of(&{entry.qualified_name});\n"
         for entry in entries
     )
 

@@ -58,6 +58,7 @@ class CaseRunner:
             "LaunchKernelWithHostArgs": self.launch_host_args,
             "LaunchKernel": self.launch_device_args,
             "LaunchKernelV2": self.launch_device_args,
+            "LaunchKernelWithArgsArray": self.launch_array,
             "(write to placeholder buffer)": self.write_payload,
             "(write to user memory)": self.write_user_memory,
         }
@@ -182,6 +183,10 @@ class CaseRunner:
         pairs = [struct.pack("<II", pair["addr_offset"], pair["data_offset"]) for pair in step["placeholders"]]
         observed = self.launch(step, self.stream, None, buffer, len(data), b"".join(pairs) or None, len(pairs))
         return observed | {"caller_buffer_modified": buffer.raw != data}
+
+    def launch_array(self, step):
+        items = [bytes.fromhex(item) for item in step["items"]]
+        return self.launch(step, self.stream, None, (ctypes.c_char_p * len(items))(*items))
 
     def launch_device_args(self, step):
         data = data_of(step)

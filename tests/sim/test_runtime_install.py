@@ -38,7 +38,8 @@ def declared(*headers):
 
 def test_each_layer_exports_what_its_headers_declare_and_no_more():
     acl_calls = declared("acl/acl.h", "acl/acl_base.h", "acl/acl_rt.h")
-    assert set(exports("libruntime.so")) == {f"{name}Impl" for name in acl_calls} | declared("runtime/rt.h")
+    rt_calls = declared(*(sim_home() / "include" / "runtime").glob("*.h"))
+    assert set(exports("libruntime.so")) == {f"{name}Impl" for name in acl_calls} | rt_calls
     for front in ("libacl_rt.so", "libascendcl.so"):
         sizes = exports(front)
         assert set(sizes) == acl_calls

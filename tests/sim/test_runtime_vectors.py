@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.steps import block_cases, build_vector_kernels, expected_pattern, handle_cases, run_case
+from support.steps import array_cases, block_cases, build_vector_kernels, expected_pattern, handle_cases, run_case
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def assert_same_block(seen, expected):
     assert "".join(written) == "".join(pattern)
 
 
-@pytest.mark.parametrize("case", handle_cases() + block_cases(), ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", handle_cases() + block_cases() + array_cases(), ids=lambda case: case["name"])
 def test_matches_the_real_runtime(case, kernels, tmp_path):
     for step, seen in zip(case["steps"], run_case(kernels, case, tmp_path), strict=True):
         expected = dict(step.get("observed", {}))

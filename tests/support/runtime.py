@@ -20,6 +20,7 @@ RT_STREAM_CONTEXT = 107003
 RT_INVALID_HANDLE = 107017
 RT_NOT_SUPPORTED = 207000
 RT_NO_MEMORY = 207001
+RT_INTERNAL_ERROR = 507000
 RT_AICORE_EXCEPTION = 507015
 RT_VECTOR_CORE_EXCEPTION = 507035
 RT_STREAM_TIMEOUT = 507046
@@ -36,7 +37,7 @@ def settings(*pairs):
 
 
 class Acl:
-    """`acl.SetDevice(0)` calls aclrtSetDevice and returns its status."""
+    """`acl.SetDevice(0)` calls aclrtSetDevice and returns its status. Calls with another prefix go by their full name."""
 
     def __init__(self):
         self.library = ctypes.CDLL(str(sim_home() / "lib64" / "libascendcl.so"))
@@ -47,7 +48,7 @@ class Acl:
 
     def _call(self, name, *arguments):
         words = [ctypes.c_uint64(value) if isinstance(value, int) else value for value in arguments]
-        return getattr(self.library, f"aclrt{name}")(*words)
+        return getattr(self.library, name if name.startswith(("rt", "acl")) else f"aclrt{name}")(*words)
 
     def attempt(self, name, *arguments):
         """Return the status, and the integer that the call stored in place of OUT."""

@@ -83,6 +83,11 @@ def block_cases() -> list[dict]:
     return [case for case in VECTORS["cases"] if case["name"].startswith(("host_args_", "device_args_"))]
 
 
+def array_cases() -> list[dict]:
+    """The cases that launch with one pointer for each parameter."""
+    return [case for case in VECTORS["cases"] if case["name"].startswith("args_array_")]
+
+
 def handle_cases() -> list[dict]:
     """The cases about aclrtKernelArgs* calls."""
     others = ("host_args_", "device_args_", "args_array_")

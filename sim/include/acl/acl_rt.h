@@ -105,6 +105,20 @@ aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle func, uint32_t blocks, ac
                                        aclrtLaunchKernelCfg* cfg, void* hostArgs, size_t size,
                                        aclrtPlaceHolderInfo* placeholders, size_t placeholderCount);
 
+// Symbols, parameter tables and the launches that use them
+aclError aclrtGetFuncBySymbol(const void* symbol, aclrtFuncHandle* func);
+aclError aclrtFunctionGetBinary(aclrtFuncHandle func, aclrtBinHandle* bin);
+aclError aclrtFunctionGetParamCount(const void* func, size_t* count);
+aclError aclrtFunctionGetParamInfo(const void* func, size_t index, size_t* offset, size_t* size);
+aclError aclrtLaunchKernelWithArgsArray(void* func, uint32_t blocks, aclrtStream stream,
+                                        aclrtLaunchKernelCfg* cfg, void** values);
+aclError aclrtLaunchSIMTKernelWithArgsArray(void* func, dim3 grid, dim3 block, size_t dynUbufSize,
+                                            aclrtStream stream, aclrtLaunchKernelCfg* cfg, void** values);
+aclError aclrtLaunchSIMTKernelWithHostArgs(void* func, dim3 grid, dim3 block, size_t dynUbufSize,
+                                           aclrtStream stream, aclrtLaunchKernelCfg* cfg, void* hostArgs,
+                                           size_t size, aclrtPlaceHolderInfo* placeholders,
+                                           size_t placeholderCount);
+
 #ifdef __cplusplus
 }
 #endif

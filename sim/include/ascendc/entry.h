@@ -10,22 +10,34 @@
 
 namespace msdump_sim {
 
+// The runtime reads these bytes from the section .msdump.params.<entry>.
 template <typename... Parameters>
 struct ArgumentLayout {
     constexpr ArgumentLayout() { (place(sizeof(Parameters), alignof(Parameters)), ...); }
 
     // The device compiler aligns every parameter to at least 4 bytes.
-    constexpr void place(uint64_t bytes, uint64_t natural_alignment) {
-        const uint64_t alignment = natural_alignment < 4 ? 4 : natural_alignment;
-        offsets[count] = (size + alignment - 1) / alignment * alignment;
-        size = offsets[count++] + bytes;
+    constexpr void place(uint32_t bytes, uint32_t natural_alignment) {
+        const uint32_t alignment = natural_alignment < 4 ? 4 : natural_alignment;
+        const uint32_t offset = (size + alignment - 1) / alignment * alignment;
+        places[count++] = {offset, bytes};
+        size = offset + bytes;
     }
 
+    struct Place {
+        uint32_t offset;
+        uint32_t size;
+    };
+
+    uint32_t count = 0;
+    uint32_t size = 0;
     // One spare, because an array cannot be empty.
-    uint64_t offsets[sizeof...(Parameters) + 1] = {};
-    size_t count = 0;
-    uint64_t size = 0;
+    Place places[sizeof...(Parameters) + 1] = {};
 };
+
+template <typename... Parameters>
+constexpr ArgumentLayout<Parameters...> layout_of(void (*)(Parameters...)) {
+    return {};
+}
 
 template <typename Parameter>
 Parameter load_argument(const uint8_t* source) {
@@ -44,13 +56,13 @@ void run_blocks(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch,
     if (launch.args_size < kLayout.size) {
         char message[128];
         std::snprintf(message, sizeof message,
-                      "the kernel takes %" PRIu64 " bytes of arguments, but the launch gave %" PRIu64,
+                      "the kernel takes %" PRIu32 " bytes of arguments, but the launch gave %" PRIu64,
                       kLayout.size, launch.args_size);
         end_launch(launch, message);
     }
     for (uint32_t block = 0; block < launch.block_count; ++block) {
         begin_block(launch, block);
-        entry(load_argument<Parameters>(launch.args + kLayout.offsets[kIndices])...);
+        entry(load_argument<Parameters>(launch.args + kLayout.places[kIndices].offset)...);
     }
     std::fflush(stdout);
 }

@@ -131,7 +131,23 @@
     X(aclError, aclrtLaunchKernelWithHostArgs,                                                               \
       (aclrtFuncHandle func, uint32_t blocks, aclrtStream stream, aclrtLaunchKernelCfg* cfg, void* hostArgs, \
        size_t size, aclrtPlaceHolderInfo* placeholders, size_t placeholderCount),                            \
-      (func, blocks, stream, cfg, hostArgs, size, placeholders, placeholderCount))
+      (func, blocks, stream, cfg, hostArgs, size, placeholders, placeholderCount))                           \
+    X(aclError, aclrtGetFuncBySymbol, (const void* symbol, aclrtFuncHandle* func), (symbol, func))           \
+    X(aclError, aclrtFunctionGetBinary, (aclrtFuncHandle func, aclrtBinHandle * bin), (func, bin))           \
+    X(aclError, aclrtFunctionGetParamCount, (const void* func, size_t* count), (func, count))                \
+    X(aclError, aclrtFunctionGetParamInfo, (const void* func, size_t index, size_t* offset, size_t* size),   \
+      (func, index, offset, size))                                                                           \
+    X(aclError, aclrtLaunchKernelWithArgsArray,                                                              \
+      (void* func, uint32_t blocks, aclrtStream stream, aclrtLaunchKernelCfg* cfg, void** values),           \
+      (func, blocks, stream, cfg, values))                                                                   \
+    X(aclError, aclrtLaunchSIMTKernelWithArgsArray,                                                          \
+      (void* func, dim3 grid, dim3 block, size_t dynUbufSize, aclrtStream stream, aclrtLaunchKernelCfg* cfg, \
+       void** values),                                                                                       \
+      (func, grid, block, dynUbufSize, stream, cfg, values))                                                 \
+    X(aclError, aclrtLaunchSIMTKernelWithHostArgs,                                                           \
+      (void* func, dim3 grid, dim3 block, size_t dynUbufSize, aclrtStream stream, aclrtLaunchKernelCfg* cfg, \
+       void* hostArgs, size_t size, aclrtPlaceHolderInfo* placeholders, size_t placeholderCount),            \
+      (func, grid, block, dynUbufSize, stream, cfg, hostArgs, size, placeholders, placeholderCount))
 
 #define SIM_DECLARE_IMPL(result, name, parameters, arguments) extern "C" result name##Impl parameters;
 SIM_ACL_CALLS(SIM_DECLARE_IMPL)

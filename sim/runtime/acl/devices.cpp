@@ -16,7 +16,7 @@ aclError aclrtGetVersionImpl(int32_t* majorVersion, int32_t* minorVersion, int32
 const char* aclGetRecentErrMsgImpl() { return sim::take_messages(); }
 
 const char* aclrtGetSocNameImpl() {
-    static char name[32];
+    static char name[128];
     static const rtError_t status = rtGetSocVersion(name, sizeof name);
     return status == RT_ERROR_NONE ? name : nullptr;
 }

@@ -1,4 +1,5 @@
 #include "runtime/acl/checks.h"
+#include "runtime/core/chip.h"
 
 namespace {
 
@@ -11,7 +12,7 @@ size_t whole_blocks(size_t size) { return (size + kBlockSize - 1) / kBlockSize *
 
 size_t padded(size_t size, aclrtMemMallocPolicy policy) {
     const bool gib_pages = policy == ACL_MEM_MALLOC_HUGE1G_ONLY || policy == ACL_MEM_MALLOC_HUGE1G_ONLY_P2P;
-    return whole_blocks(size) + (gib_pages ? 0 : kBlockSize);
+    return whole_blocks(size) + (gib_pages || sim::is_950() ? 0 : kBlockSize);
 }
 
 rtMemType_t memory_type(aclrtMemMallocPolicy policy) {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "msdump_sim/kernel_abi.h"
+#include "runtime/core/chip.h"
 
 namespace sim {
 namespace {
@@ -135,8 +136,9 @@ std::shared_ptr<Binary> Binary::for_ai_core(std::string bytes, const BinaryHints
     for (const Elf::Symbol& symbol : kernel_symbols(elf)) {
         Function function = describe_symbol(elf, symbol, default_type);
         function.binary = binary.get();
-        function.has_sync_slot = !sync_address_is_global &&
+        function.has_sync_slot = !is_950() && !sync_address_is_global &&
                                  (function.is_mix || function.meta.cross_core_sync || hints.inter_core_sync);
+        if (binary->functions.empty()) binary->first_function = function.name;
         std::shared_ptr<Function>& known = binary->functions[function.name];
         if (known) {
             join_halves(*known, function);
@@ -175,6 +177,24 @@ std::shared_ptr<Function> Binary::add_cpu_function(const std::string& name, cons
     if (exported_entries.count(symbol) != 0) function->entry = MSDUMP_ENTRY_PREFIX + symbol;
     functions.emplace(name, function);
     return function;
+}
+
+std::shared_ptr<Function> Binary::function_named(const std::string& name, rtError_t missing) const {
+    const auto found = functions.find(name);
+    if (found == functions.end()) fail(missing, "the binary has no function %s", name.c_str());
+    return found->second;
+}
+
+std::shared_ptr<Function> Binary::function_with_key(uint64_t key, rtError_t missing) const {
+    const auto found = functions_by_key.find(key);
+    if (found == functions_by_key.end()) fail(missing, "the binary has no function with tiling key %lu", key);
+    return functions.at(found->second->name);
+}
+
+const ParameterTable& Function::parameter_table() const {
+    if (is_aicpu()) fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "an AI CPU kernel has no parameter table");
+    require(meta.has_table, "the kernel's metadata does not describe its parameters");
+    return meta.table;
 }
 
 }  // namespace sim

@@ -33,6 +33,8 @@ struct Function {
     std::optional<uint64_t> vector_offset;
 
     bool is_aicpu() const { return type == ACL_KERNEL_TYPE_AICPU; }
+    // Fails if the kernel has none.
+    const ParameterTable& parameter_table() const;
 };
 
 // What the load options and the sidecar say.
@@ -47,11 +49,15 @@ struct Binary {
     static std::shared_ptr<Binary> for_ai_cpu(std::string bytes);
 
     std::shared_ptr<Function> add_cpu_function(const std::string& name, const std::string& symbol);
+    // Both fail with `missing` if there is no such function.
+    std::shared_ptr<Function> function_named(const std::string& name, rtError_t missing) const;
+    std::shared_ptr<Function> function_with_key(uint64_t key, rtError_t missing) const;
 
     std::shared_ptr<const Image> image;
     bool is_aicpu = false;
     std::set<std::string> exported_entries;
     std::map<std::string, std::shared_ptr<Function>> functions;
+    std::string first_function;
     std::map<uint64_t, Function*> functions_by_key;
     // Its functions can be launched only on the devices that have a copy.
     std::shared_ptr<DeviceBlock> device_copies[kDeviceCount];

@@ -12,7 +12,10 @@ enum KernelRecord : uint16_t {
     kCrossCoreSyncRecord = 2,
     kRatioRecord = 3,
     kDfxRecord = 4,
+    kVectorTypeRecord = 12,
     kEntryRecord = 14,
+    kTableRecord = 16,
+    kParameterRecord = 17,
     kScheduleRecord = 18,
 };
 
@@ -62,6 +65,21 @@ void apply_record(KernelMeta& meta, uint16_t type, std::string_view payload) {
             meta.found_by_key = read_at<uint8_t>(payload, 0) == 0;
             meta.entry_number = read_at<uint64_t>(payload, 4);
             break;
+        case kVectorTypeRecord: {
+            constexpr uint32_t kSimtOnly = 3;
+            constexpr uint32_t kSimdAndSimt = 4;
+            const auto vector_type = read_at<uint32_t>(payload, 0);
+            meta.is_simt = vector_type == kSimtOnly || vector_type == kSimdAndSimt;
+            break;
+        }
+        case kTableRecord:
+            meta.has_table = true;
+            meta.table.count = read_at<uint32_t>(payload, 0);
+            meta.table.block_size = read_at<uint64_t>(payload, 4);
+            break;
+        case kParameterRecord:
+            meta.table.places[read_at<uint32_t>(payload, 4)] = read_at<ParameterTable::Place>(payload, 8);
+            break;
         case kScheduleRecord:
             meta.schedule_mode = read_at<uint32_t>(payload, 0);
             break;
@@ -70,10 +88,32 @@ void apply_record(KernelMeta& meta, uint16_t type, std::string_view payload) {
     }
 }
 
+// The ArgumentLayout of ascendc/entry.h. An .ascend.meta section would change the size of argument handles.
+void read_compiled_table(KernelMeta& meta, const Elf& elf, const std::string& symbol) {
+    const auto section = elf.sections.find(".msdump.params." + symbol);
+    if (section == elf.sections.end()) return;
+    meta.has_table = true;
+    meta.table.count = read_at<uint32_t>(section->second, 0);
+    meta.table.block_size = read_at<uint32_t>(section->second, 4);
+    for (size_t index = 0; index < meta.table.count; ++index)
+        meta.table.places[index] = read_at<ParameterTable::Place>(section->second, 8 + 8 * index);
+}
+
 }  // namespace
+
+ParameterTable::Place ParameterTable::at(size_t index) const {
+    const auto found = places.find(index);
+    if (index >= count || found == places.end())
+        fail(ACL_ERROR_RT_PARAM_INVALID, "the kernel's metadata describes no parameter %zu", index);
+    const Place place = found->second;
+    require(uint64_t{place.offset} + place.size <= block_size,
+            "the kernel's metadata puts a parameter outside the argument block");
+    return place;
+}
 
 KernelMeta read_kernel_meta(const Elf& elf, const std::string& symbol) {
     KernelMeta meta;
+    read_compiled_table(meta, elf, symbol);
     const auto section = elf.sections.find(".ascend.meta." + symbol);
     if (section == elf.sections.end()) return meta;
     meta.parameter_count = 0;

@@ -1,6 +1,7 @@
 // The .ascend.meta sections of a binary.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,21 @@ enum class CoreKind : uint32_t {
     kVectorFallback,
 };
 
+// Where each parameter lies in the argument block.
+struct ParameterTable {
+    struct Place {
+        uint32_t offset;
+        uint32_t size;
+    };
+
+    // Fails unless the parameter is described and lies within the block.
+    Place at(size_t index) const;
+
+    uint32_t count = 0;
+    uint64_t block_size = 0;
+    std::map<size_t, Place> places;
+};
+
 struct KernelMeta {
     CoreKind kind = CoreKind::kUnknown;
     bool cross_core_sync = false;
@@ -32,6 +48,10 @@ struct KernelMeta {
     std::optional<uint64_t> entry_number;
     bool found_by_key = true;
     uint32_t schedule_mode = 0;
+    bool has_table = false;
+    ParameterTable table;
+    // Unknown unless the metadata gives a vector type.
+    std::optional<bool> is_simt;
 };
 
 KernelMeta read_kernel_meta(const Elf& elf, const std::string& symbol);

@@ -5,17 +5,6 @@
 namespace sim {
 namespace {
 
-void check_args(const LaunchArgs& args) {
-    require(args.block != nullptr && args.size != 0, "a launch needs an argument block");
-    for (const rtPlaceHolderInfo_t& placeholder : args.placeholders) {
-        if (placeholder.addrOffset + sizeof(uint64_t) <= args.size && placeholder.dataOffset < args.size)
-            continue;
-        fail(ACL_ERROR_RT_PARAM_INVALID,
-             "the placeholder at %u with data at %u is outside the %zu bytes of arguments",
-             placeholder.addrOffset, placeholder.dataOffset, args.size);
-    }
-}
-
 void check_attributes(const rtKernelLaunchCfg_t& config) {
     require(config.attrs != nullptr, "the launch configuration has no attribute array");
     // Of several attributes with one id, only the last counts.
@@ -55,13 +44,18 @@ std::shared_ptr<DeviceBlock> upload(Runtime& runtime, int32_t device, const Laun
             "host arguments were expected, but these are on the device");
     // Padded like aclrtMalloc: kernels fetch even a small payload as a whole 32-byte block.
     constexpr size_t kFetchSize = 32;
-    auto block =
-        std::make_shared<DeviceBlock>(runtime.memory(), device, round_up(args.size, kFetchSize) + kFetchSize);
+    auto block = std::make_shared<DeviceBlock>(
+        runtime.memory(), device, args.prefix.size() + round_up(args.size, kFetchSize) + kFetchSize);
+    uint8_t* const copy =
+        block->bytes() + args.prefix.copy(reinterpret_cast<char*>(block->bytes()), args.prefix.size());
+    std::memcpy(copy, args.block, args.size);
     for (const rtPlaceHolderInfo_t& placeholder : args.placeholders) {
-        const uint64_t address = block->address() + placeholder.dataOffset;
-        std::memcpy(static_cast<uint8_t*>(args.block) + placeholder.addrOffset, &address, sizeof address);
+        const uint64_t address = block->address() + args.prefix.size() + placeholder.dataOffset;
+        std::memcpy(copy + placeholder.addrOffset, &address, sizeof address);
+        // With a prefix, CANN works on a copy of the caller's block.
+        if (args.prefix.empty())
+            std::memcpy(static_cast<uint8_t*>(args.block) + placeholder.addrOffset, &address, sizeof address);
     }
-    std::memcpy(block->bytes(), args.block, args.size);
     return block;
 }
 
@@ -72,6 +66,28 @@ rtError_t fault_status(const Function& function) {
 }
 
 }  // namespace
+
+void check_args(const LaunchArgs& args) {
+    require(args.may_be_empty || (args.block != nullptr && args.size != 0),
+            "a launch needs an argument block");
+    for (const rtPlaceHolderInfo_t& placeholder : args.placeholders) {
+        if (placeholder.addrOffset + sizeof(uint64_t) <= args.size && placeholder.dataOffset < args.size)
+            continue;
+        fail(ACL_ERROR_RT_PARAM_INVALID,
+             "the placeholder at %u with data at %u is outside the %zu bytes of arguments",
+             placeholder.addrOffset, placeholder.dataOffset, args.size);
+    }
+}
+
+void check_task_config(const rtTaskCfgInfo_t* config) {
+    constexpr uint8_t kUnspecifiedMode = 2;
+    require(config == nullptr || config->schemMode <= kUnspecifiedMode,
+            "the scheduling mode must be 0, 1 or 2");
+}
+
+void check_block_count(uint32_t block_count) {
+    require(block_count != 0 && block_count <= UINT16_MAX, "the block count must be from 1 to 65535");
+}
 
 LaunchArgs LaunchArgs::from(const rtArgsEx_t& args) {
     LaunchArgs converted{args.args, args.argsSize, args.isNoNeedH2DCopy != 0, {}};
@@ -95,7 +111,7 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
     const std::shared_ptr<DeviceBlock> block = args.on_device ? nullptr : upload(runtime, device, args);
     // A task for this chip has 16 bits for the block count.
     const KernelCall call{function->binary->image, function->entry,
-                          block ? block->address() : address_of(args.block), args.size,
+                          block ? block->address() + args.prefix.size() : address_of(args.block), args.size,
                           static_cast<uint16_t>(block_count)};
     stream->submit({[&runtime, &process = stream->device_process(), function, call, keep_alive = block] {
         if (const std::optional<std::string> fault = process.run(runtime, call)) {

@@ -16,7 +16,7 @@ struct LoadOptions {
 aclrtKernelType type_of_magic(uint32_t magic) {
     if (magic == ACL_RT_BINARY_MAGIC_ELF_AICORE) return ACL_KERNEL_TYPE_MIX;
     if (magic == ACL_RT_BINARY_MAGIC_ELF_CUBE_CORE) return ACL_KERNEL_TYPE_CUBE;
-    require(magic == ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE, "the magic option has an unknown value");
+    require(magic == ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE, "the magic has an unknown value");
     return ACL_KERNEL_TYPE_VECTOR;
 }
 
@@ -97,6 +97,14 @@ std::shared_ptr<Binary> load_from_data(const void* data, uint64_t size, const rt
     std::string bytes(static_cast<const char*>(data), size);
     return parsed.cpu_mode ? Binary::for_ai_cpu(std::move(bytes))
                            : Binary::for_ai_core(std::move(bytes), parsed.hints);
+}
+
+std::shared_ptr<Binary> load_described(const rtDevBinary_t* described) {
+    require_pointers(described);
+    require(described->data != nullptr && described->length != 0, "the binary is empty");
+    std::string bytes(static_cast<const char*>(described->data), described->length);
+    if (described->magic == RT_DEV_BINARY_MAGIC_ELF_AICPU) return Binary::for_ai_cpu(std::move(bytes));
+    return Binary::for_ai_core(std::move(bytes), {type_of_magic(described->magic)});
 }
 
 }  // namespace sim

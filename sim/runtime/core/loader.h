@@ -7,5 +7,7 @@ namespace sim {
 
 std::shared_ptr<Binary> load_from_file(const std::string& path, const rtLoadBinaryConfig_t* options);
 std::shared_ptr<Binary> load_from_data(const void* data, uint64_t size, const rtLoadBinaryConfig_t* options);
+// By its magic, with no load options.
+std::shared_ptr<Binary> load_described(const rtDevBinary_t* described);
 
 }  // namespace sim

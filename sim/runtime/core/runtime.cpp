@@ -130,4 +130,30 @@ std::vector<std::shared_ptr<Stream>> Runtime::streams_of(const Context& context)
     return streams.select([&](const Stream& stream) { return stream.context_id == context.id; });
 }
 
+rtBinHandle Runtime::publish(const std::shared_ptr<Binary>& binary) {
+    for (const auto& entry : binary->functions) functions.add(entry.second);
+    return binaries.add(binary);
+}
+
+void Runtime::unload(rtBinHandle handle) {
+    const std::shared_ptr<Binary> binary = binaries.get(handle);
+    for (const auto& entry : binary->functions) functions.remove(entry.second.get());
+    for (auto* table : {&stubs, &symbols}) {
+        for (auto entry = table->begin(); entry != table->end();)
+            entry = entry->second->binary == binary.get() ? table->erase(entry) : std::next(entry);
+    }
+    binaries.remove(handle);
+}
+
+const DeviceBlock& Runtime::copy_to_current_device(Binary& binary) {
+    const int32_t device = current_context().device;
+    std::shared_ptr<DeviceBlock>& block = binary.device_copies[device];
+    if (!block) {
+        const std::string& bytes = binary.image->bytes;
+        block = std::make_shared<DeviceBlock>(memory(), device, std::max<size_t>(bytes.size(), 1));
+        memory().copy_from_host(block->address(), bytes.data(), bytes.size());
+    }
+    return *block;
+}
+
 }  // namespace sim

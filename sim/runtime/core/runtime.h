@@ -88,6 +88,17 @@ struct PinnedBlock {
     uint64_t size;
 };
 
+// What the rtCreateLaunchArgs family builds in the caller's memory: addresses first, then host data.
+struct LaunchArgsBuilder {
+    uint8_t* block;
+    uint32_t size;
+    uint32_t data_start;
+    size_t max_placeholders;
+    uint32_t next_slot;
+    uint32_t next_data;
+    std::vector<rtPlaceHolderInfo_t> placeholders;
+};
+
 class Runtime {
 public:
     // Never destroyed, since calls may come from static destructors. A forked child gets a new one.
@@ -134,6 +145,10 @@ public:
     std::shared_ptr<Stream> stream_of_current_context(rtStream_t handle) const;
     std::vector<std::shared_ptr<Stream>> streams_of(const Context& context) const;
 
+    rtBinHandle publish(const std::shared_ptr<Binary>& binary);
+    void unload(rtBinHandle handle);
+    const DeviceBlock& copy_to_current_device(Binary& binary);
+
     std::mutex mutex;
     // Signalled whenever a stream finishes a task or is aborted.
     std::condition_variable progress;
@@ -144,6 +159,10 @@ public:
     Handles<Event> events{"event"};
     Handles<Binary> binaries{"binary"};
     Handles<Function> functions{"function"};
+    Handles<LaunchArgsBuilder> launch_args{"launch args"};
+    // By the host addresses that rtFunctionRegister and rtRegisterFuncSymbol were given.
+    std::map<const void*, std::shared_ptr<Function>> stubs;
+    std::map<const void*, std::shared_ptr<Function>> symbols;
     std::map<uint64_t, PinnedBlock> pinned_blocks;
 
 private:

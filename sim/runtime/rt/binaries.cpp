@@ -1,27 +1,9 @@
-#include <algorithm>
-
 #include "runtime/core/loader.h"
 #include "runtime/core/runtime.h"
 
 using namespace sim;
 
 namespace {
-
-rtBinHandle publish(Runtime& runtime, const std::shared_ptr<Binary>& binary) {
-    for (const auto& entry : binary->functions) runtime.functions.add(entry.second);
-    return runtime.binaries.add(binary);
-}
-
-const DeviceBlock& copy_to_current_device(Runtime& runtime, Binary& binary) {
-    const int32_t device = runtime.current_context().device;
-    std::shared_ptr<DeviceBlock>& block = binary.device_copies[device];
-    if (!block) {
-        const std::string& bytes = binary.image->bytes;
-        block = std::make_shared<DeviceBlock>(runtime.memory(), device, std::max<size_t>(bytes.size(), 1));
-        runtime.memory().copy_from_host(block->address(), bytes.data(), bytes.size());
-    }
-    return *block;
-}
 
 // Vector cores in the low half, cube cores in the high half.
 uint32_t core_ratio(const Function& function) {
@@ -39,15 +21,15 @@ rtError_t rtBinaryLoadWithoutTilingKey(const void* data, uint64_t size, rtBinHan
         require_pointers(bin);
         const std::shared_ptr<Binary> binary = load_from_data(data, size, nullptr);
         binary->functions_by_key.clear();
-        copy_to_current_device(runtime, *binary);
-        *bin = publish(runtime, binary);
+        runtime.copy_to_current_device(*binary);
+        *bin = runtime.publish(binary);
     });
 }
 
 rtError_t rtsBinaryLoadFromFile(const char* path, const rtLoadBinaryConfig_t* options, rtBinHandle* bin) {
     return serve(__func__, [&](Runtime& runtime) {
         require_pointers(path, bin);
-        *bin = publish(runtime, load_from_file(path, options));
+        *bin = runtime.publish(load_from_file(path, options));
     });
 }
 
@@ -55,16 +37,12 @@ rtError_t rtsBinaryLoadFromData(const void* data, uint64_t size, const rtLoadBin
                                 rtBinHandle* bin) {
     return serve(__func__, [&](Runtime& runtime) {
         require_pointers(bin);
-        *bin = publish(runtime, load_from_data(data, size, options));
+        *bin = runtime.publish(load_from_data(data, size, options));
     });
 }
 
 rtError_t rtBinaryUnLoad(rtBinHandle bin) {
-    return serve(__func__, [&](Runtime& runtime) {
-        const std::shared_ptr<Binary> binary = runtime.binaries.get(bin);
-        for (const auto& entry : binary->functions) runtime.functions.remove(entry.second.get());
-        runtime.binaries.remove(bin);
-    });
+    return serve(__func__, [&](Runtime& runtime) { runtime.unload(bin); });
 }
 
 rtError_t rtsFuncGetByName(rtBinHandle bin, const char* name, rtFuncHandle* func) {
@@ -74,11 +52,8 @@ rtError_t rtsFuncGetByName(rtBinHandle bin, const char* name, rtFuncHandle* func
         *func = nullptr;
         // CANN gives this one status for every failure of the look-up.
         require(runtime.find_current_context() != nullptr, "this thread has no context: call aclrtSetDevice");
-        copy_to_current_device(runtime, *binary);
-        const auto found = binary->functions.find(name);
-        if (found == binary->functions.end())
-            fail(ACL_ERROR_RT_PARAM_INVALID, "the binary has no function %s", name);
-        *func = found->second.get();
+        runtime.copy_to_current_device(*binary);
+        *func = binary->function_named(name, ACL_ERROR_RT_PARAM_INVALID).get();
     });
 }
 
@@ -87,11 +62,8 @@ rtError_t rtsFuncGetByEntry(rtBinHandle bin, uint64_t entry, rtFuncHandle* func)
         const std::shared_ptr<Binary> binary = runtime.binaries.get(bin);
         require_pointers(func);
         *func = nullptr;
-        copy_to_current_device(runtime, *binary);
-        const auto found = binary->functions_by_key.find(entry);
-        if (found == binary->functions_by_key.end())
-            fail(ACL_ERROR_RT_PARAM_INVALID, "the binary has no function with tiling key %lu", entry);
-        *func = found->second;
+        runtime.copy_to_current_device(*binary);
+        *func = binary->function_with_key(entry, ACL_ERROR_RT_PARAM_INVALID).get();
     });
 }
 
@@ -102,7 +74,7 @@ rtError_t rtsRegisterCpuFunc(rtBinHandle bin, const char* funcName, const char* 
         require_pointers(funcName, kernelName, func);
         *func = nullptr;
         require(binary->is_aicpu, "the binary was not loaded with the CPU kernel mode option");
-        copy_to_current_device(runtime, *binary);
+        runtime.copy_to_current_device(*binary);
         *func = runtime.functions.add(binary->add_cpu_function(kernelName, funcName));
     });
 }
@@ -122,7 +94,7 @@ rtError_t rtsFuncGetAddr(rtFuncHandle func, void** aicAddr, void** aivAddr) {
         const std::shared_ptr<Function> function = runtime.functions.get(func);
         require_pointers(aicAddr, aivAddr);
         require(!function->is_aicpu(), "an AI CPU kernel has no device address");
-        const uint64_t base = copy_to_current_device(runtime, *function->binary).address();
+        const uint64_t base = runtime.copy_to_current_device(*function->binary).address();
         const auto address_at = [base](std::optional<uint64_t> offset) {
             return offset ? pointer_to(base + *offset) : nullptr;
         };
@@ -146,5 +118,41 @@ rtError_t rtFunctionGetAttribute(rtFuncHandle func, rtFuncAttribute attr, int64_
             const uint32_t ratio = core_ratio(*function);
             std::memcpy(value, &ratio, sizeof ratio);
         }
+    });
+}
+
+rtError_t rtsBinaryUnload(rtBinHandle bin) { return rtBinaryUnLoad(bin); }
+
+rtError_t rtGetBinBuffer(rtBinHandle bin, rtBinBufferType_t type, void** buffer, uint32_t* size) {
+    return serve(__func__, [&](Runtime& runtime) {
+        const std::shared_ptr<Binary> binary = runtime.binaries.get(bin);
+        require_pointers(buffer, size);
+        *size = static_cast<uint32_t>(binary->image->bytes.size());
+        if (type == RT_BIN_HOST_ADDR) *buffer = const_cast<char*>(binary->image->bytes.data());
+        if (type == RT_BIN_DEVICE_ADDR)
+            *buffer = pointer_to(runtime.copy_to_current_device(*binary).address());
+    });
+}
+
+rtError_t rtFunctionGetBinary(rtFuncHandle func, rtBinHandle* bin) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(bin);
+        *bin = runtime.functions.get(func)->binary;
+    });
+}
+
+rtError_t rtFunctionGetParamCount(const void* func, size_t* count) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(count);
+        *count = runtime.functions.get(func)->parameter_table().count;
+    });
+}
+
+rtError_t rtFunctionGetParamInfo(const void* func, size_t index, size_t* offset, size_t* size) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require(offset != nullptr || size != nullptr, "both outputs are null");
+        const ParameterTable::Place place = runtime.functions.get(func)->parameter_table().at(index);
+        if (offset != nullptr) *offset = place.offset;
+        if (size != nullptr) *size = place.size;
     });
 }

@@ -1,11 +1,10 @@
+#include "runtime/core/chip.h"
 #include "runtime/core/messages.h"
 #include "runtime/core/runtime.h"
 
 using namespace sim;
 
 namespace {
-
-constexpr char kSocName[] = "Ascend910B1";
 
 void reset_device(Runtime& runtime, int32_t id, bool force) {
     Device& device = runtime.device(id);
@@ -42,6 +41,7 @@ void get_overflow_address(const Runtime& runtime, void** address) {
 }
 
 uint64_t sync_address(Runtime& runtime) {
+    if (is_950()) fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "%s has no inter-core sync address", soc_name());
     return runtime.device(runtime.current_context().device).sync_area->address();
 }
 
@@ -50,8 +50,9 @@ uint64_t sync_address(Runtime& runtime) {
 rtError_t rtGetSocVersion(char* name, uint32_t maxLen) {
     return serve(__func__, [&](Runtime&) {
         require_pointers(name);
-        require(maxLen >= sizeof kSocName, "the buffer is too small for the name");
-        std::memcpy(name, kSocName, sizeof kSocName);
+        const size_t size = std::strlen(soc_name()) + 1;
+        require(maxLen >= size, "the buffer is too small for the name");
+        std::memcpy(name, soc_name(), size);
     });
 }
 

@@ -6,10 +6,8 @@ using namespace sim;
 rtError_t rtLaunchKernelByFuncHandleV3(rtFuncHandle func, uint32_t blocks, const rtArgsEx_t* args,
                                        rtStream_t stream, const rtTaskCfgInfo_t* cfg) {
     return serve(__func__, [&](Runtime& runtime) {
-        constexpr uint8_t kUnspecifiedMode = 2;
         require_pointers(args);
-        require(cfg == nullptr || cfg->schemMode <= kUnspecifiedMode,
-                "the scheduling mode must be 0, 1 or 2");
+        check_task_config(cfg);
         launch(runtime, func, blocks, stream, LaunchArgs::from(*args), nullptr);
     });
 }

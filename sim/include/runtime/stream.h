@@ -1,0 +1,33 @@
+// The rt calls for streams and events.
+#pragma once
+
+#include "base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+rtError_t rtStreamCreate(rtStream_t* stream, int32_t priority);
+rtError_t rtsStreamCreate(rtStream_t* stream, rtStreamCreateConfig_t* config);
+rtError_t rtStreamDestroy(rtStream_t stream);
+rtError_t rtStreamDestroyForce(rtStream_t stream);
+rtError_t rtsStreamGetId(rtStream_t stream, int32_t* streamId);
+rtError_t rtStreamSetMode(rtStream_t stream, uint64_t mode);
+rtError_t rtStreamSynchronize(rtStream_t stream);
+rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream, int32_t timeout);
+rtError_t rtStreamQuery(rtStream_t stream);
+rtError_t rtEventCreate(rtEvent_t* event);
+rtError_t rtEventCreateWithFlag(rtEvent_t* event, uint32_t flag);
+rtError_t rtEventCreateExWithFlag(rtEvent_t* event, uint32_t flag);
+rtError_t rtEventDestroy(rtEvent_t event);
+rtError_t rtEventRecord(rtEvent_t event, rtStream_t stream);
+rtError_t rtEventReset(rtEvent_t event, rtStream_t stream);
+rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event);
+rtError_t rtEventSynchronize(rtEvent_t event);
+rtError_t rtEventSynchronizeWithTimeout(rtEvent_t event, int32_t timeout);
+rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status);
+rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end);
+
+#ifdef __cplusplus
+}
+#endif

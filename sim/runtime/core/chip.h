@@ -1,0 +1,20 @@
+// The chip that is simulated. MSDUMP_SIM_SOC chooses it, once for the life of the process.
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace sim {
+
+inline const char* soc_name() {
+    static const std::string* const name = [] {
+        const char* chosen = std::getenv("MSDUMP_SIM_SOC");
+        return new std::string(chosen != nullptr && *chosen != '\0' ? chosen : "Ascend910B1");
+    }();
+    return name->c_str();
+}
+
+// Any other name behaves like a 910B.
+inline bool is_950() { return std::string_view(soc_name()).rfind("Ascend950", 0) == 0; }
+
+}  // namespace sim
