@@ -20,6 +20,7 @@ add_library(sim_rt_layer OBJECT
     runtime/core/elf.cpp
     runtime/core/error.cpp
     runtime/core/files.cpp
+    runtime/core/graph.cpp
     runtime/core/heap.cpp
     runtime/core/json.cpp
     runtime/core/kernel_meta.cpp
@@ -36,9 +37,11 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/cpu_launches.cpp
     runtime/rt/devices.cpp
     runtime/rt/events.cpp
+    runtime/rt/graphs.cpp
     runtime/rt/launch_args.cpp
     runtime/rt/launches.cpp
     runtime/rt/memory.cpp
+    runtime/rt/notifies.cpp
     runtime/rt/registration.cpp
     runtime/rt/streams.cpp
     runtime/rt/stub_launches.cpp
@@ -47,6 +50,7 @@ add_library(sim_rt_layer OBJECT
 add_library(runtime SHARED
     runtime/acl/data_types.cpp
     runtime/acl/devices.cpp
+    runtime/acl/graphs.cpp
     runtime/acl/kernels.cpp
     runtime/acl/memory.cpp
     runtime/acl/parameters.cpp

@@ -119,6 +119,21 @@ aclError aclrtLaunchSIMTKernelWithHostArgs(void* func, dim3 grid, dim3 block, si
                                            size_t size, aclrtPlaceHolderInfo* placeholders,
                                            size_t placeholderCount);
 
+// Notifies. Their timeout is in seconds, 0 for none.
+aclError aclrtCreateNotify(aclrtNotify* notify, uint64_t flag);
+aclError aclrtDestroyNotify(aclrtNotify notify);
+aclError aclrtRecordNotify(aclrtNotify notify, aclrtStream stream);
+aclError aclrtWaitAndResetNotify(aclrtNotify notify, aclrtStream stream, uint32_t timeout);
+
+// Graph capture
+aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* model);
+aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus* status, aclmdlRI* model);
+aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode* mode);
+aclError aclmdlRIExecute(aclmdlRI model, int32_t timeout);
+aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
+aclError aclmdlRIDestroy(aclmdlRI model);
+
 #ifdef __cplusplus
 }
 #endif

@@ -36,6 +36,8 @@ typedef uint32_t rtMemType_t;
 typedef void* rtContext_t;
 typedef void* rtStream_t;
 typedef void* rtEvent_t;
+typedef void* rtNotify_t;
+typedef void* rtModel_t;
 typedef void* rtBinHandle;
 typedef void* rtFuncHandle;
 typedef void* rtArgsHandle;

@@ -5,4 +5,5 @@
 #include "kernel.h"
 #include "mem.h"
 #include "rt_ffts_plus.h"
+#include "rt_model.h"
 #include "stream.h"

@@ -28,6 +28,12 @@ rtError_t rtEventSynchronizeWithTimeout(rtEvent_t event, int32_t timeout);
 rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status);
 rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end);
 
+// Notifies. Their timeout is in seconds, 0 for none.
+rtError_t rtsNotifyCreate(rtNotify_t* notify, uint64_t flag);
+rtError_t rtsNotifyDestroy(rtNotify_t notify);
+rtError_t rtsNotifyRecord(rtNotify_t notify, rtStream_t stream);
+rtError_t rtsNotifyWaitAndReset(rtNotify_t notify, rtStream_t stream, uint32_t timeout);
+
 #ifdef __cplusplus
 }
 #endif

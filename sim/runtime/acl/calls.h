@@ -147,7 +147,20 @@
     X(aclError, aclrtLaunchSIMTKernelWithHostArgs,                                                           \
       (void* func, dim3 grid, dim3 block, size_t dynUbufSize, aclrtStream stream, aclrtLaunchKernelCfg* cfg, \
        void* hostArgs, size_t size, aclrtPlaceHolderInfo* placeholders, size_t placeholderCount),            \
-      (func, grid, block, dynUbufSize, stream, cfg, hostArgs, size, placeholders, placeholderCount))
+      (func, grid, block, dynUbufSize, stream, cfg, hostArgs, size, placeholders, placeholderCount))         \
+    X(aclError, aclrtCreateNotify, (aclrtNotify * notify, uint64_t flag), (notify, flag))                    \
+    X(aclError, aclrtDestroyNotify, (aclrtNotify notify), (notify))                                          \
+    X(aclError, aclrtRecordNotify, (aclrtNotify notify, aclrtStream stream), (notify, stream))               \
+    X(aclError, aclrtWaitAndResetNotify, (aclrtNotify notify, aclrtStream stream, uint32_t timeout),         \
+      (notify, stream, timeout))                                                                             \
+    X(aclError, aclmdlRICaptureBegin, (aclrtStream stream, aclmdlRICaptureMode mode), (stream, mode))        \
+    X(aclError, aclmdlRICaptureEnd, (aclrtStream stream, aclmdlRI * model), (stream, model))                 \
+    X(aclError, aclmdlRICaptureGetInfo,                                                                      \
+      (aclrtStream stream, aclmdlRICaptureStatus * status, aclmdlRI * model), (stream, status, model))       \
+    X(aclError, aclmdlRICaptureThreadExchangeMode, (aclmdlRICaptureMode * mode), (mode))                     \
+    X(aclError, aclmdlRIExecute, (aclmdlRI model, int32_t timeout), (model, timeout))                        \
+    X(aclError, aclmdlRIExecuteAsync, (aclmdlRI model, aclrtStream stream), (model, stream))                 \
+    X(aclError, aclmdlRIDestroy, (aclmdlRI model), (model))
 
 #define SIM_DECLARE_IMPL(result, name, parameters, arguments) extern "C" result name##Impl parameters;
 SIM_ACL_CALLS(SIM_DECLARE_IMPL)

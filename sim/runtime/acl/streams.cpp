@@ -126,3 +126,23 @@ aclError aclrtEventElapsedTimeImpl(float* ms, aclrtEvent start, aclrtEvent end) 
     EXPECT(ms != nullptr && start != nullptr && end != nullptr);
     return RELAY(rtEventElapsedTime(ms, start, end));
 }
+
+aclError aclrtCreateNotifyImpl(aclrtNotify* notify, uint64_t flag) {
+    EXPECT(notify != nullptr);
+    return RELAY(rtsNotifyCreate(notify, flag));
+}
+
+aclError aclrtDestroyNotifyImpl(aclrtNotify notify) {
+    EXPECT(notify != nullptr);
+    return RELAY(rtsNotifyDestroy(notify));
+}
+
+aclError aclrtRecordNotifyImpl(aclrtNotify notify, aclrtStream stream) {
+    EXPECT(notify != nullptr);
+    return RELAY(rtsNotifyRecord(notify, stream));
+}
+
+aclError aclrtWaitAndResetNotifyImpl(aclrtNotify notify, aclrtStream stream, uint32_t timeout) {
+    EXPECT(notify != nullptr);
+    return RELAY(rtsNotifyWaitAndReset(notify, stream, timeout));
+}

@@ -113,8 +113,8 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
     const KernelCall call{function->binary->image, function->entry,
                           block ? block->address() + args.prefix.size() : address_of(args.block), args.size,
                           static_cast<uint16_t>(block_count)};
-    stream->submit({[&runtime, &process = stream->device_process(), function, call, keep_alive = block] {
-        if (const std::optional<std::string> fault = process.run(runtime, call)) {
+    stream->submit({[&runtime, function, call, keep_alive = block](Stream& running) {
+        if (const std::optional<std::string> fault = running.device_process().run(runtime, call)) {
             throw Error(fault_status(*function), "kernel " + function->name + " failed: " + *fault);
         }
     }});

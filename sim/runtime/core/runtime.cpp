@@ -71,9 +71,11 @@ std::shared_ptr<Context> Runtime::create_context(int32_t device_id) {
 void Runtime::destroy_context(const std::shared_ptr<Context>& context, bool force) {
     // First out of reach, because closing a stream releases the lock.
     contexts.remove(context.get());
+    graphs.remove_if([&](const Graph& graph) { return graph.context_id == context->id; });
     const std::vector<std::shared_ptr<Stream>> owned = streams_of(*context);
     for (const auto& stream : owned) {
         streams.remove(stream.get());
+        stream->capture.reset();
         if (force) stream->abort();
     }
     for (const auto& stream : owned) stream->close();
@@ -82,8 +84,8 @@ void Runtime::destroy_context(const std::shared_ptr<Context>& context, bool forc
 }
 
 void Runtime::release_device(int32_t id) {
-    for (const auto& event : events.select([id](const Event& event) { return event.device == id; }))
-        events.remove(event.get());
+    events.remove_if([id](const Event& event) { return event.device == id; });
+    notifies.remove_if([id](const Notify& notify) { return notify.device == id; });
     for (const auto& entry : binaries) entry.second->device_copies[id].reset();
     device(id).sync_area.reset();
     memory().free_program_memory(id);

@@ -10,6 +10,7 @@
 #include "runtime/core/binary.h"
 #include "runtime/core/device_memory.h"
 #include "runtime/core/error.h"
+#include "runtime/core/graph.h"
 #include "runtime/core/stream.h"
 
 namespace sim {
@@ -44,6 +45,11 @@ public:
             if (matches(*entry.second)) selected.push_back(entry.second);
         }
         return selected;
+    }
+
+    template <typename Predicate>
+    void remove_if(Predicate matches) {
+        for (const auto& object : select(matches)) remove(object.get());
     }
 
     auto begin() const { return objects_.begin(); }
@@ -81,6 +87,12 @@ struct Event {
     // The recording still to come, if a stream already waits for it.
     std::shared_ptr<Mark> next;
     bool next_is_reset = false;
+    CapturedMark captured;
+};
+
+struct Notify {
+    int32_t device = 0;
+    bool is_set = false;
 };
 
 struct PinnedBlock {
@@ -157,6 +169,8 @@ public:
     Handles<Context> contexts{"context"};
     Handles<Stream> streams{"stream"};
     Handles<Event> events{"event"};
+    Handles<Notify> notifies{"notify"};
+    Handles<Graph> graphs{"model"};
     Handles<Binary> binaries{"binary"};
     Handles<Function> functions{"function"};
     Handles<LaunchArgsBuilder> launch_args{"launch args"};

@@ -33,6 +33,11 @@ Clock::time_point deadline_after(int32_t timeout) {
 }
 
 uint64_t Stream::submit(Task task) {
+    if (capture) {
+        capture->extend(*this);
+        capture->tasks.push_back(std::move(task));
+        return finished_;
+    }
     // Waiting for half of the queue saves a wake-up for each task.
     if (tasks_.size() >= kQueueDepth) wait_for(submitted_ - kQueueDepth / 2, kNoDeadline);
     if (closed_) fail(ACL_ERROR_RT_INVALID_HANDLE, "stream %d has been destroyed", id);
@@ -41,6 +46,10 @@ uint64_t Stream::submit(Task task) {
     tasks_.push_back(std::move(task));
     has_work_.notify_one();
     return ++submitted_;
+}
+
+void Stream::refuse_if_capturing() const {
+    if (capture) fail(ACL_ERROR_RT_STREAM_CAPTURED, "stream %d is being captured", id);
 }
 
 bool Stream::wait_for(uint64_t ticket, Clock::time_point deadline) {
@@ -103,7 +112,7 @@ void Stream::run_next() {
     const bool stopped = aborted_ || (stops_on_failure_ && error_);
     if (stopped && !task.is_signal) return;
     try {
-        task.run();
+        task.run(*this);
     } catch (const std::exception&) {
         if (!error_) error_ = current_error();
     }

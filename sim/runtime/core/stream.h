@@ -13,6 +13,7 @@
 namespace sim {
 
 class Runtime;
+struct Graph;
 
 using Clock = std::chrono::steady_clock;
 constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
@@ -25,7 +26,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
 public:
     struct Task {
         // Called with the runtime's lock held. What it throws becomes the error of the stream.
-        std::function<void()> run;
+        // A captured task runs on another stream than the one it was given to.
+        std::function<void(Stream&)> run;
         // Others may be waiting for it, so it runs even on a stream that has stopped.
         bool is_signal = false;
     };
@@ -33,7 +35,7 @@ public:
     Stream(Runtime& runtime, uint64_t context_id, int32_t id, uint32_t flags)
         : context_id(context_id), id(id), flags(flags), runtime_(runtime) {}
 
-    // Blocks while the queue is full. Returns a ticket for `wait_for`.
+    // Blocks while the queue is full. Returns a ticket for `wait_for`. A capture takes the task instead.
     uint64_t submit(Task task);
     bool wait_for(uint64_t ticket, Clock::time_point deadline);
     // Waits for what has been submitted, unless this is a kind of stream that the host cannot wait for.
@@ -46,6 +48,7 @@ public:
     // Waits for the queue to empty, and ends the thread and the device process.
     void close();
 
+    void refuse_if_capturing() const;
     bool is_idle() const { return finished_ == submitted_; }
     bool is_aborted() const { return aborted_; }
     DeviceProcess& device_process() { return device_process_; }
@@ -53,6 +56,7 @@ public:
     const uint64_t context_id;
     const int32_t id;
     const uint32_t flags;
+    std::shared_ptr<Graph> capture;
 
 private:
     void start_thread();

@@ -19,6 +19,7 @@ void reset_device(Runtime& runtime, int32_t id, bool force) {
 void synchronize_context(Runtime& runtime, int32_t timeout) {
     const Clock::time_point deadline = deadline_after(timeout);
     const auto streams = runtime.streams_of(runtime.current_context());
+    for (const auto& stream : streams) stream->refuse_if_capturing();
     // Errors are taken only afterwards, so that a timeout loses none.
     for (const auto& stream : streams) stream->drain(deadline);
     std::optional<Error> first;

@@ -33,6 +33,7 @@ std::shared_ptr<Event> event_for_host(const Runtime& runtime, rtEvent_t handle) 
     std::shared_ptr<Event> event = runtime.events.get(handle);
     if (event->flags == RT_EVENT_EXTERNAL)
         fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "the host cannot observe an external event");
+    if (event->captured.live_graph()) fail(ACL_ERROR_RT_EVENT_CAPTURED, "the event is being captured");
     return event;
 }
 
@@ -42,6 +43,29 @@ std::shared_ptr<Mark> mark_to_wait_for(Event& event) {
     require((event.flags & kEarlyWaitFlags) != 0, "the event has not been recorded");
     if (!event.next) event.next = std::make_shared<Mark>();
     return event.next;
+}
+
+void require_extended(const Event& event) {
+    if (!event.is_extended)
+        fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "a capture takes only events from aclrtCreateEventExWithFlag");
+}
+
+void wait_in_capture(const Runtime& runtime, Stream& waiting, const Event& event) {
+    require_extended(event);
+    const std::shared_ptr<Graph> graph = event.captured.live_graph();
+    if (!graph) {
+        if (event.latest) fail(ACL_ERROR_RT_CAPTURE_DEPENDENCY, "the event was recorded outside the capture");
+        return;
+    }
+    check_capturable(runtime, waiting);
+    if (waiting.capture && waiting.capture != graph) {
+        graph->status = waiting.capture->status = RT_STREAM_CAPTURE_STATUS_INVALIDATED;
+        fail(ACL_ERROR_STREAM_CAPTURE_CONFLICT, "the event and the stream belong to different captures");
+    }
+    graph->extend(waiting);
+    waiting.capture = graph;
+    uint64_t& joined = graph->branches[event.captured.stream_id].joined_length;
+    joined = std::max(joined, event.captured.length);
 }
 
 void synchronize_event(Runtime& runtime, rtEvent_t handle, int32_t timeout) {
@@ -83,8 +107,15 @@ rtError_t rtEventDestroy(rtEvent_t event) {
 rtError_t rtEventRecord(rtEvent_t event, rtStream_t stream) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> recorded = runtime.events.get(event);
+        const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
+        if (queue->capture) {
+            require_extended(*recorded);
+            recorded->captured = {queue->capture, queue->id, queue->capture->extend(*queue)};
+            return;
+        }
+        recorded->captured = {};
         const std::shared_ptr<Mark> mark = recorded->next ? recorded->next : std::make_shared<Mark>();
-        runtime.stream_of_current_context(stream)->submit({[mark] { *mark = Clock::now(); }, true});
+        queue->submit({[mark](Stream&) { *mark = Clock::now(); }, true});
         recorded->latest = mark;
         recorded->latest_is_reset = std::exchange(recorded->next_is_reset, false);
         recorded->next.reset();
@@ -105,9 +136,11 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> awaited = event_for_streams(runtime, event);
         const std::shared_ptr<Stream> waiting = runtime.stream_of_current_context(stream);
+        if (waiting->capture || awaited->captured.live_graph())
+            return wait_in_capture(runtime, *waiting, *awaited);
         const std::shared_ptr<Mark> mark = mark_to_wait_for(*awaited);
         if (!mark) return;
-        waiting->submit({[&runtime, &stalled = *waiting, mark] {
+        waiting->submit({[&runtime, mark](Stream& stalled) {
             runtime.wait(runtime.progress, kNoDeadline,
                          [&] { return mark->has_value() || stalled.is_aborted(); });
         }});

@@ -146,6 +146,7 @@ rtError_t rtMemGetAddressRange(void* ptr, void** base, size_t* size) {
 rtError_t rtMemcpy(void* dst, uint64_t destMax, const void* src, uint64_t count, rtMemcpyKind_t kind) {
     return serve(__func__, [&](Runtime& runtime) {
         const auto [to, from] = checked_copy(runtime, dst, destMax, src, count, kind);
+        check_synchronous_access(runtime, ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT);
         copy(runtime, to, from);
     });
 }
@@ -155,15 +156,22 @@ rtError_t rtMemcpyAsync(void* dst, uint64_t destMax, const void* src, uint64_t c
     return serve(__func__, [&](Runtime& runtime) {
         const auto [to, from] = checked_copy(runtime, dst, destMax, src, count, kind);
         const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
+        const bool blocks = to.is_pageable() || from.is_pageable();
+        if (blocks) {
+            require(!queue->capture, "a copy with pageable host memory cannot be captured");
+            check_synchronous_access(runtime, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC);
+        }
         const uint64_t ticket =
-            queue->submit({[&runtime, to = to, from = from] { copy(runtime, to, from); }});
-        if (to.is_pageable() || from.is_pageable()) queue->wait_for(ticket, kNoDeadline);
+            queue->submit({[&runtime, to = to, from = from](Stream&) { copy(runtime, to, from); }});
+        if (blocks) queue->wait_for(ticket, kNoDeadline);
     });
 }
 
 rtError_t rtMemset(void* ptr, uint64_t destMax, uint32_t value, uint64_t count) {
     return serve(__func__, [&](Runtime& runtime) {
-        fill(runtime, checked_fill(runtime, ptr, destMax, count), static_cast<uint8_t>(value));
+        const Span span = checked_fill(runtime, ptr, destMax, count);
+        check_synchronous_access(runtime, ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT);
+        fill(runtime, span, static_cast<uint8_t>(value));
     });
 }
 
@@ -171,6 +179,6 @@ rtError_t rtMemsetAsync(void* ptr, uint64_t destMax, uint32_t value, uint64_t co
     return serve(__func__, [&](Runtime& runtime) {
         const Span span = checked_fill(runtime, ptr, destMax, count);
         runtime.stream_of_current_context(stream)->submit(
-            {[&runtime, span, value] { fill(runtime, span, static_cast<uint8_t>(value)); }});
+            {[&runtime, span, value](Stream&) { fill(runtime, span, static_cast<uint8_t>(value)); }});
     });
 }

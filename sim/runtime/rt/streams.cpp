@@ -28,6 +28,7 @@ void destroy_stream(Runtime& runtime, rtStream_t handle, bool force) {
     require_pointers(handle);
     const std::shared_ptr<Stream> stream = runtime.stream_of_current_context(handle);
     require(stream != runtime.current_context().default_stream, "a default stream ends with its context");
+    stream->refuse_if_capturing();
     if (force) stream->abort();
     stream->close();
     runtime.streams.remove(handle);
@@ -35,6 +36,7 @@ void destroy_stream(Runtime& runtime, rtStream_t handle, bool force) {
 
 void synchronize_stream(const Runtime& runtime, rtStream_t handle, int32_t timeout) {
     const std::shared_ptr<Stream> stream = runtime.any_stream(handle);
+    stream->refuse_if_capturing();
     stream->drain(deadline_after(timeout));
     if (const std::optional<Error> error = stream->take_error()) throw Error(*error);
 }
@@ -83,7 +85,10 @@ rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream, int32_t timeout) {
 rtError_t rtStreamQuery(rtStream_t stream) {
     // Busy is an answer, so it must not become the thread's last error.
     bool idle = false;
-    const rtError_t status =
-        serve(__func__, [&](Runtime& runtime) { idle = runtime.any_stream(stream)->is_idle(); });
+    const rtError_t status = serve(__func__, [&](Runtime& runtime) {
+        const std::shared_ptr<Stream> queried = runtime.any_stream(stream);
+        queried->refuse_if_capturing();
+        idle = queried->is_idle();
+    });
     return status != RT_ERROR_NONE || idle ? status : ACL_ERROR_RT_STREAM_NOT_COMPLETE;
 }

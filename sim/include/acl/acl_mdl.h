@@ -1,0 +1,4 @@
+// Programs written for CANN include this name for graph capture.
+#pragma once
+
+#include "acl_rt.h"

@@ -1,0 +1,45 @@
+#include "runtime/core/graph.h"
+
+#include "runtime/core/runtime.h"
+
+namespace sim {
+
+uint64_t Graph::extend(const Stream& stream) {
+    if (status == RT_STREAM_CAPTURE_STATUS_INVALIDATED)
+        fail(ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, "an earlier failure invalidated the capture");
+    return ++branches[stream.id].length;
+}
+
+std::shared_ptr<Graph> CapturedMark::live_graph() const {
+    std::shared_ptr<Graph> owner = graph.lock();
+    return owner && owner->is_capturing() ? owner : nullptr;
+}
+
+rtStreamCaptureMode& thread_capture_mode() {
+    thread_local rtStreamCaptureMode mode = RT_STREAM_CAPTURE_MODE_GLOBAL;
+    return mode;
+}
+
+void check_synchronous_access(const Runtime& runtime, rtError_t status) {
+    const rtStreamCaptureMode own_mode = thread_capture_mode();
+    if (own_mode == RT_STREAM_CAPTURE_MODE_RELAXED) return;
+    for (const auto& entry : runtime.graphs) {
+        const Graph& graph = *entry.second;
+        if (!graph.is_capturing() || graph.mode == RT_STREAM_CAPTURE_MODE_RELAXED ||
+            graph.context_id != runtime.current_context().id)
+            continue;
+        const bool binds_all =
+            graph.mode == RT_STREAM_CAPTURE_MODE_GLOBAL && own_mode == RT_STREAM_CAPTURE_MODE_GLOBAL;
+        if (binds_all || graph.thread == std::this_thread::get_id())
+            fail(status, "the mode of the capture on stream %d forbids this call", graph.origin);
+    }
+}
+
+void check_capturable(const Runtime& runtime, const Stream& stream) {
+    if ((stream.flags & (RT_STREAM_CPU_SCHEDULE | RT_STREAM_CP_PROCESS_USE)) != 0)
+        fail(ACL_ERROR_RT_INTERNAL_ERROR, "a CPU-schedule or device-only stream cannot be captured");
+    if (&stream == runtime.current_context().default_stream.get())
+        fail(ACL_ERROR_RT_STREAM_CAPTURE_IMPLICIT, "a default stream cannot be captured");
+}
+
+}  // namespace sim

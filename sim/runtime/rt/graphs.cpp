@@ -1,0 +1,114 @@
+#include "runtime/core/runtime.h"
+
+using namespace sim;
+
+namespace {
+
+void check_mode(rtStreamCaptureMode mode) {
+    require(static_cast<uint32_t>(mode) < RT_STREAM_CAPTURE_MODE_MAX, "the capture mode must be 0, 1 or 2");
+}
+
+void check_complete(const Graph& graph) {
+    if (graph.mode != RT_STREAM_CAPTURE_MODE_RELAXED && graph.thread != std::this_thread::get_id())
+        fail(ACL_ERROR_RT_STREAM_CAPTURE_WRONG_THREAD, "only a relaxed capture can end on another thread");
+    if (graph.status == RT_STREAM_CAPTURE_STATUS_INVALIDATED)
+        fail(ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, "an earlier failure invalidated the capture");
+    for (const auto& [stream_id, branch] : graph.branches) {
+        if (stream_id != graph.origin && branch.joined_length != branch.length)
+            fail(ACL_ERROR_RT_STREAM_UNJOINED, "stream %d must end with an event that the capture waits for",
+                 stream_id);
+    }
+}
+
+std::shared_ptr<Graph> finished_graph(const Runtime& runtime, rtModel_t model) {
+    std::shared_ptr<Graph> graph = runtime.graphs.get(model);
+    if (graph->is_capturing()) fail(ACL_ERROR_RT_MODEL_CAPTURED, "the model is still being captured");
+    if (graph->context_id != runtime.current_context().id)
+        fail(ACL_ERROR_RT_MODEL_CONTEXT, "the model belongs to another context than this thread's");
+    return graph;
+}
+
+}  // namespace
+
+rtError_t rtStreamBeginCapture(rtStream_t stream, rtStreamCaptureMode mode) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(stream);
+        check_mode(mode);
+        const std::shared_ptr<Stream> origin = runtime.stream_of_current_context(stream);
+        check_capturable(runtime, *origin);
+        origin->refuse_if_capturing();
+        const auto graph = std::make_shared<Graph>();
+        graph->context_id = origin->context_id;
+        graph->mode = mode;
+        graph->origin = origin->id;
+        runtime.graphs.add(graph);
+        origin->capture = graph;
+    });
+}
+
+rtError_t rtStreamEndCapture(rtStream_t stream, rtModel_t* model) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(stream, model);
+        *model = nullptr;
+        const std::shared_ptr<Stream> origin = runtime.stream_of_current_context(stream);
+        const std::shared_ptr<Graph> graph = origin->capture;
+        if (!graph) fail(ACL_ERROR_RT_STREAM_NOT_CAPTURED, "stream %d is not being captured", origin->id);
+        if (graph->origin != origin->id)
+            fail(ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED, "the capture began on stream %d", graph->origin);
+        // The capture ends even if it gives no model.
+        for (const auto& entry : runtime.streams) {
+            if (entry.second->capture == graph) entry.second->capture.reset();
+        }
+        runtime.graphs.remove(graph.get());
+        check_complete(*graph);
+        graph->status = RT_STREAM_CAPTURE_STATUS_NONE;
+        *model = runtime.graphs.add(graph);
+    });
+}
+
+rtError_t rtStreamGetCaptureInfo(rtStream_t stream, rtStreamCaptureStatus* status, rtModel_t* model) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require(status != nullptr || model != nullptr, "both outputs are null");
+        Graph* graph = runtime.streams.get(stream)->capture.get();
+        if (status != nullptr) *status = graph != nullptr ? graph->status : RT_STREAM_CAPTURE_STATUS_NONE;
+        if (model != nullptr) *model = graph;
+    });
+}
+
+rtError_t rtThreadExchangeCaptureMode(rtStreamCaptureMode* mode) {
+    return serve(__func__, [&](Runtime&) {
+        require_pointers(mode);
+        check_mode(*mode);
+        std::swap(*mode, thread_capture_mode());
+    });
+}
+
+rtError_t rtModelExecute(rtModel_t model, rtStream_t stream, uint32_t /*flag*/) {
+    return serve(__func__, [&](Runtime& runtime) {
+        const std::shared_ptr<Graph> graph = finished_graph(runtime, model);
+        const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
+        queue->refuse_if_capturing();
+        for (const Stream::Task& task : graph->tasks) queue->submit(task);
+    });
+}
+
+rtError_t rtsModelExecute(rtModel_t model, int32_t timeout) {
+    return serve(__func__, [&](Runtime& runtime) {
+        const std::shared_ptr<Graph> graph = finished_graph(runtime, model);
+        const Clock::time_point deadline = deadline_after(timeout);
+        if (!graph->own_stream) graph->own_stream = runtime.create_stream(runtime.current_context(), 0);
+        for (const Stream::Task& task : graph->tasks) graph->own_stream->submit(task);
+        graph->own_stream->drain(deadline);
+        if (const std::optional<Error> error = graph->own_stream->take_error()) throw Error(*error);
+    });
+}
+
+rtError_t rtModelDestroy(rtModel_t model) {
+    return serve(__func__, [&](Runtime& runtime) {
+        const std::shared_ptr<Graph> graph = finished_graph(runtime, model);
+        runtime.graphs.remove(model);
+        if (!graph->own_stream) return;
+        graph->own_stream->close();
+        runtime.streams.remove(graph->own_stream.get());
+    });
+}
