@@ -27,6 +27,7 @@ add_library(sim_rt_layer OBJECT
     runtime/core/launch.cpp
     runtime/core/lifecycle.cpp
     runtime/core/loader.cpp
+    runtime/core/memory_objects.cpp
     runtime/core/messages.cpp
     runtime/core/runtime.cpp
     runtime/core/spawn.cpp
@@ -41,25 +42,29 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/launch_args.cpp
     runtime/rt/launches.cpp
     runtime/rt/memory.cpp
+    runtime/rt/memory_pools.cpp
     runtime/rt/notifies.cpp
     runtime/rt/registration.cpp
+    runtime/rt/shared_memory.cpp
     runtime/rt/streams.cpp
     runtime/rt/stub_launches.cpp
     runtime/rt/task_launches.cpp
+    runtime/rt/virtual_memory.cpp
 )
 add_library(runtime SHARED
     runtime/acl/data_types.cpp
     runtime/acl/devices.cpp
     runtime/acl/graphs.cpp
     runtime/acl/kernels.cpp
+    runtime/acl/mappings.cpp
     runtime/acl/memory.cpp
     runtime/acl/parameters.cpp
     runtime/acl/streams.cpp
 )
-target_link_libraries(runtime PRIVATE sim_rt_layer Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(runtime PRIVATE sim_rt_layer ascend_dump Threads::Threads ${CMAKE_DL_LIBS})
 set(export_list ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
 # nodelete: stream threads and fork handlers outlive a dlclose.
-target_link_options(runtime PRIVATE "LINKER:-Bsymbolic,-z,nodelete,-z,defs,--version-script=${export_list}")
+target_link_options(runtime PRIVATE "LINKER:-Bsymbolic,-z,nodelete,-z,defs,--disable-new-dtags,--version-script=${export_list}")
 set_target_properties(runtime PROPERTIES LINK_DEPENDS ${export_list})
 
 # One translation unit per layer builds several times faster. Linters need a command for each file.
@@ -77,10 +82,18 @@ foreach(front acl_rt ascendcl)
     target_link_options(${front} PRIVATE "LINKER:--disable-new-dtags,--version-script=${export_list}")
 endforeach()
 
+add_library(ascend_dump SHARED dump/size_records.cpp)
+target_link_options(ascend_dump PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/dump/exports.map")
+
+add_library(nnopbase SHARED nnopbase/tensors.cpp)
+# CANN's functions have full bodies. Optimised, these would be too short for a tool to patch.
+target_compile_options(nnopbase PRIVATE -O0)
+target_link_options(nnopbase PRIVATE "LINKER:--version-script=${export_list}")
+
 add_executable(msdump-sim-device device/main.cpp device/runner.cpp)
 target_link_libraries(msdump-sim-device PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-install(TARGETS runtime acl_rt ascendcl DESTINATION sim/lib64)
+install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase DESTINATION sim/lib64)
 install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
 install(DIRECTORY python/acl DESTINATION sim/python/site-packages FILES_MATCHING PATTERN "*.py"

@@ -10,6 +10,8 @@ namespace sim {
 struct Extent {
     uint64_t base = 0;
     uint64_t size = 0;  // 0: no allocation
+    // The mappings of one reservation share a group other than 0.
+    uint64_t group = 0;
 };
 
 // Live allocations in address order, in shared memory that starts out as zeros. One process writes. Kernels
@@ -36,9 +38,15 @@ public:
         ++version_;
     }
 
+    // Mappings that touch count as one, since a tensor may span them.
     Extent find(uint64_t address) const {
-        const Extent extent = last_up_to(address);
-        return address - extent.base < extent.size ? extent : Extent{};
+        Extent extent = holding(address);
+        if (extent.group == 0) return extent;
+        for (Extent next; (next = holding(extent.base + extent.size)).group == extent.group;)
+            extent.size += next.size;
+        for (Extent previous; (previous = holding(extent.base - 1)).group == extent.group;)
+            extent = {previous.base, previous.size + extent.size, extent.group};
+        return extent;
     }
 
     Extent last_up_to(uint64_t address) const {
@@ -51,6 +59,11 @@ public:
     }
 
 private:
+    Extent holding(uint64_t address) const {
+        const Extent extent = last_up_to(address);
+        return address - extent.base < extent.size ? extent : Extent{};
+    }
+
     uint64_t count_up_to(uint64_t address) const {
         uint64_t low = 0;
         uint64_t high = count_;
@@ -67,17 +80,20 @@ private:
 
     Extent get(uint64_t index) const {
         const Entry& entry = entries_[index];
-        return {entry.base.load(std::memory_order_acquire), entry.size.load(std::memory_order_acquire)};
+        return {entry.base.load(std::memory_order_acquire), entry.size.load(std::memory_order_acquire),
+                entry.group.load(std::memory_order_acquire)};
     }
 
     void put(uint64_t index, Extent extent) {
         entries_[index].base.store(extent.base, std::memory_order_release);
         entries_[index].size.store(extent.size, std::memory_order_release);
+        entries_[index].group.store(extent.group, std::memory_order_release);
     }
 
     struct Entry {
         std::atomic<uint64_t> base;
         std::atomic<uint64_t> size;
+        std::atomic<uint64_t> group;
     };
 
     std::atomic<uint64_t> version_;  // odd during a write

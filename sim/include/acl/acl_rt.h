@@ -134,6 +134,39 @@ aclError aclmdlRIExecute(aclmdlRI model, int32_t timeout);
 aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
 aclError aclmdlRIDestroy(aclmdlRI model);
 
+// More allocators
+aclError aclrtMallocForTaskScheduler(void** devPtr, size_t size, aclrtMemMallocPolicy policy,
+                                     aclrtMallocConfig* cfg);
+aclError aclrtFreeWithDevSync(void* devPtr);
+aclError aclrtMemAllocManaged(void** ptr, uint64_t size, uint32_t flag);
+aclError aclrtMemPoolCreate(aclrtMemPool* pool, const aclrtMemPoolProps* props);
+aclError aclrtMemPoolDestroy(aclrtMemPool pool);
+aclError aclrtMemPoolMallocAsync(void** ptr, size_t size, aclrtMemPool pool, aclrtStream stream);
+aclError aclrtMemPoolFreeAsync(void* ptr, aclrtStream stream);
+
+// Virtual memory, registered host memory, and memory shared by key
+aclError aclrtReserveMemAddress(void** devPtr, size_t size, size_t alignment, void* hint, uint64_t flags);
+aclError aclrtReserveMemAddressNoUCMemory(void** devPtr, size_t size, size_t alignment, void* hint,
+                                          uint64_t flags);
+aclError aclrtReleaseMemAddress(void* devPtr);
+aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp* prop, aclrtMemGranularityOptions option,
+                                          size_t* granularity);
+aclError aclrtMallocPhysical(aclrtDrvMemHandle* handle, size_t size, const aclrtPhysicalMemProp* prop,
+                             uint64_t flags);
+aclError aclrtFreePhysical(aclrtDrvMemHandle handle);
+aclError aclrtMapMem(void* devPtr, size_t size, size_t offset, aclrtDrvMemHandle handle, uint64_t flags);
+aclError aclrtMemMapNoAccess(void* devPtr, size_t size, size_t offset, aclrtDrvMemHandle handle,
+                             uint64_t flags);
+aclError aclrtMemSetAccess(void* devPtr, size_t size, aclrtMemAccessDesc* desc, size_t count);
+aclError aclrtUnmapMem(void* devPtr);
+aclError aclrtHostRegister(void* ptr, uint64_t size, aclrtHostRegisterType type, void** devPtr);
+aclError aclrtHostRegisterV2(void* ptr, uint64_t size, uint32_t flag);
+aclError aclrtHostGetDevicePointer(void* ptr, void** devPtr, uint32_t flag);
+aclError aclrtHostUnregister(void* ptr);
+aclError aclrtIpcMemGetExportKey(void* devPtr, size_t size, char* key, size_t length, uint64_t flags);
+aclError aclrtIpcMemImportByKey(void** devPtr, const char* key, uint64_t flags);
+aclError aclrtIpcMemClose(const char* key);
+
 #ifdef __cplusplus
 }
 #endif

@@ -57,7 +57,12 @@ typedef aclrtPtrAttributes rtPtrAttributes_t;
 
 typedef enum rtRunMode { RT_RUN_MODE_OFFLINE, RT_RUN_MODE_ONLINE } rtRunMode;
 typedef enum rtEventStatus_t { RT_EVENT_INIT, RT_EVENT_RECORDED } rtEventStatus_t;
-typedef enum rtMallocAdvise { RT_MEM_ADVISE_NONE } rtMallocAdvise;
+typedef enum rtMallocAdvise {
+    RT_MEM_ADVISE_NONE,
+    RT_MEM_ADVISE_DVPP,
+    RT_MEM_ADVISE_TS,
+    RT_MEM_ADVISE_CACHED,
+} rtMallocAdvise;
 
 typedef enum rtMemcpyKind_t {
     RT_MEMCPY_HOST_TO_HOST,

@@ -124,6 +124,9 @@ rtError_t rtKernelLaunchEx(void* args, uint32_t size, uint32_t flags, rtStream_t
 // Fused launches. `info` is an rtFunsionTaskInfo_t.
 rtError_t rtFusionLaunch(void* info, rtStream_t stream, rtFusionArgsEx_t* args);
 
+// Names the size record of the next launch on this thread.
+rtError_t rtSetExceptionExtInfo(const rtArgsSizeInfo_t* sizeInfo);
+
 #ifdef __cplusplus
 }
 #endif

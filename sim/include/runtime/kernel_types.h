@@ -33,6 +33,11 @@ typedef struct rtDim3 {
     uint32_t z;
 } rtDim3;
 
+typedef struct rtArgsSizeInfo_t {
+    void* infoAddr;
+    uint32_t atomicIndex;
+} rtArgsSizeInfo_t;
+
 typedef struct rtKernelLaunchNames_t {
     const char* soName;
     const char* kernelName;

@@ -160,7 +160,51 @@
     X(aclError, aclmdlRICaptureThreadExchangeMode, (aclmdlRICaptureMode * mode), (mode))                     \
     X(aclError, aclmdlRIExecute, (aclmdlRI model, int32_t timeout), (model, timeout))                        \
     X(aclError, aclmdlRIExecuteAsync, (aclmdlRI model, aclrtStream stream), (model, stream))                 \
-    X(aclError, aclmdlRIDestroy, (aclmdlRI model), (model))
+    X(aclError, aclmdlRIDestroy, (aclmdlRI model), (model))                                                  \
+    X(aclError, aclrtMallocForTaskScheduler,                                                                 \
+      (void** devPtr, size_t size, aclrtMemMallocPolicy policy, aclrtMallocConfig* cfg),                     \
+      (devPtr, size, policy, cfg))                                                                           \
+    X(aclError, aclrtFreeWithDevSync, (void* devPtr), (devPtr))                                              \
+    X(aclError, aclrtMemAllocManaged, (void** ptr, uint64_t size, uint32_t flag), (ptr, size, flag))         \
+    X(aclError, aclrtMemPoolCreate, (aclrtMemPool * pool, const aclrtMemPoolProps* props), (pool, props))    \
+    X(aclError, aclrtMemPoolDestroy, (aclrtMemPool pool), (pool))                                            \
+    X(aclError, aclrtMemPoolMallocAsync, (void** ptr, size_t size, aclrtMemPool pool, aclrtStream stream),   \
+      (ptr, size, pool, stream))                                                                             \
+    X(aclError, aclrtMemPoolFreeAsync, (void* ptr, aclrtStream stream), (ptr, stream))                       \
+    X(aclError, aclrtReserveMemAddress,                                                                      \
+      (void** devPtr, size_t size, size_t alignment, void* hint, uint64_t flags),                            \
+      (devPtr, size, alignment, hint, flags))                                                                \
+    X(aclError, aclrtReserveMemAddressNoUCMemory,                                                            \
+      (void** devPtr, size_t size, size_t alignment, void* hint, uint64_t flags),                            \
+      (devPtr, size, alignment, hint, flags))                                                                \
+    X(aclError, aclrtReleaseMemAddress, (void* devPtr), (devPtr))                                            \
+    X(aclError, aclrtMemGetAllocationGranularity,                                                            \
+      (aclrtPhysicalMemProp * prop, aclrtMemGranularityOptions option, size_t* granularity),                 \
+      (prop, option, granularity))                                                                           \
+    X(aclError, aclrtMallocPhysical,                                                                         \
+      (aclrtDrvMemHandle * handle, size_t size, const aclrtPhysicalMemProp* prop, uint64_t flags),           \
+      (handle, size, prop, flags))                                                                           \
+    X(aclError, aclrtFreePhysical, (aclrtDrvMemHandle handle), (handle))                                     \
+    X(aclError, aclrtMapMem,                                                                                 \
+      (void* devPtr, size_t size, size_t offset, aclrtDrvMemHandle handle, uint64_t flags),                  \
+      (devPtr, size, offset, handle, flags))                                                                 \
+    X(aclError, aclrtMemMapNoAccess,                                                                         \
+      (void* devPtr, size_t size, size_t offset, aclrtDrvMemHandle handle, uint64_t flags),                  \
+      (devPtr, size, offset, handle, flags))                                                                 \
+    X(aclError, aclrtMemSetAccess, (void* devPtr, size_t size, aclrtMemAccessDesc* desc, size_t count),      \
+      (devPtr, size, desc, count))                                                                           \
+    X(aclError, aclrtUnmapMem, (void* devPtr), (devPtr))                                                     \
+    X(aclError, aclrtHostRegister, (void* ptr, uint64_t size, aclrtHostRegisterType type, void** devPtr),    \
+      (ptr, size, type, devPtr))                                                                             \
+    X(aclError, aclrtHostRegisterV2, (void* ptr, uint64_t size, uint32_t flag), (ptr, size, flag))           \
+    X(aclError, aclrtHostGetDevicePointer, (void* ptr, void** devPtr, uint32_t flag), (ptr, devPtr, flag))   \
+    X(aclError, aclrtHostUnregister, (void* ptr), (ptr))                                                     \
+    X(aclError, aclrtIpcMemGetExportKey,                                                                     \
+      (void* devPtr, size_t size, char* key, size_t length, uint64_t flags),                                 \
+      (devPtr, size, key, length, flags))                                                                    \
+    X(aclError, aclrtIpcMemImportByKey, (void** devPtr, const char* key, uint64_t flags),                    \
+      (devPtr, key, flags))                                                                                  \
+    X(aclError, aclrtIpcMemClose, (const char* key), (key))
 
 #define SIM_DECLARE_IMPL(result, name, parameters, arguments) extern "C" result name##Impl parameters;
 SIM_ACL_CALLS(SIM_DECLARE_IMPL)

@@ -116,3 +116,48 @@ aclError aclrtMemsetAsyncImpl(void* ptr, size_t maxCount, int32_t value, size_t 
     EXPECT(ptr != nullptr);
     return RELAY(rtMemsetAsync(ptr, maxCount, static_cast<uint32_t>(value), count, stream));
 }
+
+aclError aclrtMallocForTaskSchedulerImpl(void** devPtr, size_t size, aclrtMemMallocPolicy policy,
+                                         aclrtMallocConfig* cfg) {
+    EXPECT(devPtr != nullptr);
+    EXPECT(cfg == nullptr || cfg->numAttrs == 0 || cfg->attrs != nullptr);
+    EXPECT(size > 0);
+    return RELAY(rtsMalloc(devPtr, size, policy, RT_MEM_ADVISE_TS, cfg));
+}
+
+aclError aclrtFreeWithDevSyncImpl(void* devPtr) {
+    EXPECT(devPtr != nullptr);
+    return RELAY(rtFreeWithDevSync(devPtr));
+}
+
+aclError aclrtMemAllocManagedImpl(void** ptr, uint64_t size, uint32_t flag) {
+    EXPECT(ptr != nullptr);
+    EXPECT(flag == ACL_RT_MEM_ATTACH_GLOBAL);
+    return RELAY(rtMemAllocManaged(ptr, size, RT_MEMORY_ATTACH_GLOBAL, kApplicationModule));
+}
+
+aclError aclrtMemPoolCreateImpl(aclrtMemPool* pool, const aclrtMemPoolProps* props) {
+    EXPECT(pool != nullptr && props != nullptr);
+    EXPECT(props->allocType == ACL_MEM_ALLOCATION_TYPE_PINNED);
+    EXPECT(props->location.type == ACL_MEM_LOCATION_TYPE_DEVICE);
+    for (const unsigned char reserved : props->reserved) EXPECT(reserved == 0);
+    const rtMemPoolProps converted{ACL_MEM_LOCATION_TYPE_DEVICE, props->location.id, props->handleType,
+                                   props->maxSize, 0};
+    return RELAY(rtMemPoolCreate(pool, &converted));
+}
+
+aclError aclrtMemPoolDestroyImpl(aclrtMemPool pool) {
+    EXPECT(pool != nullptr);
+    return RELAY(rtMemPoolDestroy(pool));
+}
+
+aclError aclrtMemPoolMallocAsyncImpl(void** ptr, size_t size, aclrtMemPool pool, aclrtStream stream) {
+    EXPECT(ptr != nullptr && pool != nullptr && stream != nullptr);
+    if (size == 0) return ACL_SUCCESS;
+    return RELAY(rtMemPoolMallocAsync(ptr, size, pool, stream));
+}
+
+aclError aclrtMemPoolFreeAsyncImpl(void* ptr, aclrtStream stream) {
+    EXPECT(ptr != nullptr);
+    return RELAY(rtMemPoolFreeAsync(ptr, stream));
+}

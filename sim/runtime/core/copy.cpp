@@ -21,10 +21,22 @@ Span::Span(Runtime& runtime, const void* pointer, uint64_t size)
         const Allocation* allocation = runtime.find_allocation(pointer);
         if (allocation == nullptr)
             fail(ACL_ERROR_RT_PARAM_INVALID, "device address %p is not allocated", pointer);
-        check_fits(pointer, size, {allocation->base, allocation->size});
+        if (!allocation->is_accessible)
+            fail(ACL_ERROR_RT_PARAM_INVALID, "%p is mapped without access: call aclrtMemSetAccess", pointer);
+        check_fits(pointer, size, runtime.memory().reach(*allocation));
+        if (allocation->origin != Origin::kHostView) return;
+        // Only kernels use the copy on the device.
+        for (const auto& entry : runtime.host_ranges) {
+            if (entry.second.view == allocation->base)
+                start = entry.second.start + (address_of(pointer) - allocation->base);
+        }
+        on_device = false;
+        is_registered = true;
     } else if (const PinnedBlock* block = runtime.find_pinned(pointer)) {
         check_fits(pointer, size, {address_of(block->memory.get()), block->size});
         pinned = block->memory;
+    } else if (const HostRange* range = runtime.find_registered(pointer)) {
+        is_registered = size <= address_of(range->start) + range->size - address_of(pointer);
     }
 }
 

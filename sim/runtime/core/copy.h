@@ -12,11 +12,12 @@ struct Span {
     // Fails if it starts in device or pinned memory and does not fit into one allocation.
     Span(Runtime& runtime, const void* pointer, uint64_t size);
 
-    bool is_pageable() const { return !on_device && !pinned; }
+    bool is_pageable() const { return !on_device && !pinned && !is_registered; }
 
     void* start;
     uint64_t size;
     bool on_device;
+    bool is_registered = false;
     std::shared_ptr<void> pinned;
 };
 

@@ -27,6 +27,8 @@ constexpr uint64_t kBaseSpread = 0x1000'0000'0000;
 constexpr uint8_t kFreshByte = 0xCD;
 constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20U;
 
+uint64_t page_size() { return static_cast<uint64_t>(getpagesize()); }
+
 void* reserve_random_addresses(uint64_t size) {
     for (int attempt = 0; attempt < 16; ++attempt) {
         uint64_t random = 0;
@@ -99,33 +101,112 @@ bool DeviceMemory::try_to_map(uint64_t size) {
     return true;
 }
 
-uint64_t DeviceMemory::allocate(Region region, int32_t device, uint64_t size) {
+uint64_t DeviceMemory::allocate(Region region, int32_t device, uint64_t size, Origin origin) {
     AllocationTable& table = header().tables[region];
     const uint64_t available = region == kProgramRegion ? kBytesPerDevice - bytes_in_use_[device] : size_;
-    std::optional<uint64_t> base;
-    if (size <= available && !table.is_full())
-        base = heaps_[region].take(round_up(size, kAllocationAlignment));
-    if (!base) fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "device %d has no room for %lu more bytes", device, size);
-    allocations_.emplace(*base, Allocation{*base, size, device, region});
-    table.insert({*base, size});
+    // Managed memory needs pages of its own, which the host can be shown.
+    const bool is_managed = origin == Origin::kManaged;
+    const uint64_t alignment = is_managed ? page_size() : kAllocationAlignment;
+    const uint64_t held_size = round_up(size, alignment) + (is_managed ? alignment : 0);
+    std::optional<uint64_t> start;
+    if (size <= available && !table.is_full()) start = heaps_[region].take(held_size);
+    if (!start)
+        fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "device %d has no room for %lu more bytes", device, size);
+    const uint64_t base = round_up(*start, alignment);
+    allocations_.emplace(base, Allocation{base, size, device, region, origin, {*start, held_size}});
+    table.insert({base, size});
     if (region == kProgramRegion) bytes_in_use_[device] += size;
-    std::memset(window(*base), kFreshByte, std::min(size, kMaxFilledSize));
-    return *base;
+    std::memset(window(base), kFreshByte, std::min(size, kMaxFilledSize));
+    if (is_managed) show_to_host({base, size}, true);
+    return base;
 }
 
 void DeviceMemory::free(uint64_t base) {
     const Allocation allocation = allocations_.extract(base).mapped();
     header().tables[allocation.region].erase(base);
-    const Extent freed{base, round_up(allocation.size, kAllocationAlignment)};
-    const Extent free_around = heaps_[allocation.region].give_back(freed);
+    const Extent free_around = heaps_[allocation.region].give_back(allocation.held);
     // The runtime's own pages are kept for the next launch.
     if (allocation.region != kProgramRegion) return;
     bytes_in_use_[allocation.device] -= allocation.size;
-    release_pages(freed, free_around);
+    release_pages(allocation.held, free_around);
+    if (allocation.origin == Origin::kManaged) show_to_host({base, allocation.size}, false);
+}
+
+void DeviceMemory::show_to_host(Extent pages, bool is_visible) const {
+    void* start = pointer_to(pages.base);
+    void* mapped = is_visible ? mmap(start, pages.size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED,
+                                     file(), file_offset(pages.base))
+                              : mmap(start, pages.size, PROT_NONE,
+                                     MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == MAP_FAILED)
+        fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot map managed memory: %s", std::strerror(errno));
+    madvise(start, pages.size, is_visible ? MADV_DONTFORK : MADV_DONTDUMP);
+}
+
+Extent DeviceMemory::reach(const Allocation& allocation) const {
+    if (allocation.origin != Origin::kMapping) return {allocation.base, allocation.size};
+    return header().tables[kProgramRegion].find(allocation.base);
+}
+
+Extent DeviceMemory::reserve(uint64_t size) {
+    const uint64_t held_size = round_up(size, kPageMultiple) + kPageMultiple;
+    const auto start = size <= size_ ? heaps_[kProgramRegion].take(held_size) : std::nullopt;
+    if (!start) fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "there is no room to reserve %lu bytes", size);
+    return {*start, held_size};
+}
+
+void DeviceMemory::charge(int32_t device, uint64_t size) {
+    if (size > kBytesPerDevice - bytes_in_use_[device])
+        fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "device %d has no room for %lu more bytes", device, size);
+    bytes_in_use_[device] += size;
+}
+
+SparseBytes DeviceMemory::fresh_content(uint64_t size) {
+    return {{0, std::string(std::min(size, kMaxFilledSize), static_cast<char>(kFreshByte))}};
+}
+
+void DeviceMemory::map(Extent range, int32_t device, const SparseBytes& content) {
+    // A kernel may have written here while nothing was mapped.
+    release_pages(range, range);
+    for (const auto& [offset, bytes] : content)
+        copy_from_host(range.base + offset, bytes.data(), bytes.size());
+    allocations_.emplace(
+        range.base,
+        Allocation{range.base, range.size, device, kProgramRegion, Origin::kMapping, {}, range.group, false});
+}
+
+void DeviceMemory::set_access(uint64_t base, bool is_accessible) {
+    Allocation& mapping = allocations_.at(base);
+    AllocationTable& table = header().tables[kProgramRegion];
+    if (mapping.is_accessible == is_accessible) return;
+    if (!is_accessible) {
+        table.erase(base);
+    } else if (table.is_full()) {
+        fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "there are too many allocations");
+    } else {
+        table.insert({base, mapping.size, mapping.group});
+    }
+    mapping.is_accessible = is_accessible;
+}
+
+SparseBytes DeviceMemory::unmap(uint64_t base) {
+    const Extent range{base, allocations_.at(base).size};
+    const off_t start = file_offset(base);
+    const off_t end = file_offset(base + range.size);
+    SparseBytes content;
+    for (off_t data = lseek(file(), start, SEEK_DATA); data >= 0 && data < end;) {
+        const off_t hole = std::min(lseek(file(), data, SEEK_HOLE), end);
+        content[data - start].assign(reinterpret_cast<const char*>(mapping_ + data), hole - data);
+        data = lseek(file(), hole, SEEK_DATA);
+    }
+    set_access(base, false);
+    allocations_.erase(base);
+    release_pages(range, range);
+    return content;
 }
 
 void DeviceMemory::release_pages(Extent freed, Extent free_around) const {
-    const auto page = static_cast<uint64_t>(getpagesize());
+    const uint64_t page = page_size();
     const uint64_t start = std::max(freed.base / page * page, round_up(free_around.base, page));
     const uint64_t end = std::min(round_up(freed.base + freed.size, page),
                                   (free_around.base + free_around.size) / page * page);
@@ -138,7 +219,8 @@ void DeviceMemory::free_program_memory(int32_t device) {
     // From the top, where the allocation table has the least to move.
     for (auto next = allocations_.end(); next != allocations_.begin();) {
         const Allocation allocation = std::prev(next)->second;
-        if (allocation.device == device && allocation.region == kProgramRegion) {
+        if (allocation.device == device && allocation.region == kProgramRegion &&
+            allocation.origin != Origin::kMapping) {
             free(allocation.base);
         } else {
             --next;

@@ -18,10 +18,12 @@ std::optional<std::string> DeviceProcess::run(Runtime& runtime, const KernelCall
     if (!socket_.is_open()) start(runtime);
     const bool with_image = images_sent_.insert(call.image->id).second;
     std::optional<std::string> fault;
+    runtime.reconcile_host_ranges();
     {
         const Runtime::Unlocked unlocked(runtime);
         fault = exchange(call, with_image);
     }
+    runtime.reconcile_host_ranges();
     if (fault) disconnect();
     return fault;
 }

@@ -1,5 +1,6 @@
 #include "runtime/core/lifecycle.h"
 
+#include "dump/scene.h"
 #include "runtime/core/files.h"
 #include "runtime/core/json.h"
 #include "runtime/core/messages.h"
@@ -8,11 +9,15 @@
 namespace sim {
 namespace {
 
-void check_configuration(const char* path) {
+void apply_configuration(const char* path) {
     if (path == nullptr || *path == '\0') return;
     const std::optional<std::string> text = read_file(path);
     if (!text) fail(ACL_ERROR_INVALID_FILE, "cannot read %s", path);
-    if (!text->empty() && !parse_json(*text)) fail(ACL_ERROR_PARSE_FILE, "%s is not valid JSON", path);
+    if (text->empty()) return;
+    const std::optional<Json> configuration = parse_json(*text);
+    if (!configuration) fail(ACL_ERROR_PARSE_FILE, "%s is not valid JSON", path);
+    if (const Json* dump = configuration->find("dump"))
+        msdump_sim_set_dump_scene(dump->text_of("dump_scene").c_str());
 }
 
 // The last error is that of the rt layer. Many programs shrug off a repeated aclInit.
@@ -30,7 +35,7 @@ aclError initialize(const char* config_path) {
     return serve_above_rt("aclInit", [&](Runtime& runtime) {
         if (runtime.phase == Runtime::Phase::kInitialized)
             fail(ACL_ERROR_REPEAT_INITIALIZE, "already called");
-        check_configuration(config_path);
+        apply_configuration(config_path);
         runtime.phase = Runtime::Phase::kInitialized;
     });
 }

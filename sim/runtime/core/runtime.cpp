@@ -50,6 +50,17 @@ const PinnedBlock* Runtime::find_pinned(const void* pointer) const {
     return address_of(pointer) - base < block.size ? &block : nullptr;
 }
 
+const HostRange* Runtime::find_registered(const void* pointer) const {
+    const auto after = host_ranges.upper_bound(address_of(pointer));
+    if (after == host_ranges.begin()) return nullptr;
+    const auto& [base, range] = *std::prev(after);
+    return address_of(pointer) - base < range.size ? &range : nullptr;
+}
+
+void Runtime::reconcile_host_ranges() {
+    for (auto& entry : host_ranges) entry.second.reconcile(memory());
+}
+
 Device& Runtime::device(int32_t id) {
     if (id < 0 || id >= kDeviceCount) {
         fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device %d: they go from 0 to %d", id,
@@ -87,6 +98,10 @@ void Runtime::release_device(int32_t id) {
     events.remove_if([id](const Event& event) { return event.device == id; });
     notifies.remove_if([id](const Notify& notify) { return notify.device == id; });
     for (const auto& entry : binaries) entry.second->device_copies[id].reset();
+    const auto is_here = [id](const auto& object) { return object.device == id; };
+    pools.remove_if(is_here);
+    erase_where(host_ranges, is_here);
+    erase_where(ipc_exports, is_here);
     device(id).sync_area.reset();
     memory().free_program_memory(id);
 }
@@ -140,10 +155,8 @@ rtBinHandle Runtime::publish(const std::shared_ptr<Binary>& binary) {
 void Runtime::unload(rtBinHandle handle) {
     const std::shared_ptr<Binary> binary = binaries.get(handle);
     for (const auto& entry : binary->functions) functions.remove(entry.second.get());
-    for (auto* table : {&stubs, &symbols}) {
-        for (auto entry = table->begin(); entry != table->end();)
-            entry = entry->second->binary == binary.get() ? table->erase(entry) : std::next(entry);
-    }
+    for (auto* table : {&stubs, &symbols})
+        erase_where(*table, [&](const auto& function) { return function->binary == binary.get(); });
     binaries.remove(handle);
 }
 

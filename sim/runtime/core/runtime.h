@@ -11,6 +11,7 @@
 #include "runtime/core/device_memory.h"
 #include "runtime/core/error.h"
 #include "runtime/core/graph.h"
+#include "runtime/core/memory_objects.h"
 #include "runtime/core/stream.h"
 
 namespace sim {
@@ -111,6 +112,12 @@ struct LaunchArgsBuilder {
     std::vector<rtPlaceHolderInfo_t> placeholders;
 };
 
+template <typename Map, typename Predicate>
+void erase_where(Map& map, Predicate matches) {
+    for (auto entry = map.begin(); entry != map.end();)
+        entry = matches(entry->second) ? map.erase(entry) : std::next(entry);
+}
+
 class Runtime {
 public:
     // Never destroyed, since calls may come from static destructors. A forked child gets a new one.
@@ -142,6 +149,8 @@ public:
         return memory_ ? memory_->find(address_of(pointer)) : nullptr;
     }
     const PinnedBlock* find_pinned(const void* pointer) const;
+    const HostRange* find_registered(const void* pointer) const;
+    void reconcile_host_ranges();
 
     Device& device(int32_t id);
     std::shared_ptr<Context> create_context(int32_t device_id);
@@ -178,6 +187,12 @@ public:
     std::map<const void*, std::shared_ptr<Function>> stubs;
     std::map<const void*, std::shared_ptr<Function>> symbols;
     std::map<uint64_t, PinnedBlock> pinned_blocks;
+    std::map<uint64_t, HostRange> host_ranges;
+    std::map<uint64_t, Reservation> reservations;
+    Handles<PhysicalMemory> physical_handles{"physical memory"};
+    std::map<uint64_t, std::shared_ptr<PhysicalMemory>> mappings;
+    Handles<Pool> pools{"memory pool"};
+    std::map<std::string, IpcExport> ipc_exports;
 
 private:
     Runtime();

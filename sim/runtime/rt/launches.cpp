@@ -41,3 +41,8 @@ rtError_t rtsLaunchKernelWithHostArgs(rtFuncHandle func, uint32_t blocks, rtStre
         launch(runtime, func, blocks, stream, LaunchArgs::from(args), cfg);
     });
 }
+
+// Only CANN's exception dump reads the record, and none is written here.
+rtError_t rtSetExceptionExtInfo(const rtArgsSizeInfo_t* sizeInfo) {
+    return serve(__func__, [&](Runtime&) { require_pointers(sizeInfo); });
+}

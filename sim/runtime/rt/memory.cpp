@@ -26,6 +26,19 @@ void allocate_device(Runtime& runtime, void** pointer, uint64_t size, const rtMa
     *pointer = pointer_to(runtime.memory().allocate(kProgramRegion, device, size));
 }
 
+void free_device(Runtime& runtime, void* pointer) {
+    const Allocation* allocation = runtime.find_allocation(pointer);
+    if (allocation == nullptr || allocation->base != address_of(pointer) ||
+        allocation->region != kProgramRegion)
+        fail(ACL_ERROR_RT_PARAM_INVALID, "%p is not the start of a live device allocation", pointer);
+    require(allocation->origin == Origin::kMalloc || allocation->origin == Origin::kManaged,
+            "mapped, pooled and registered memory is released by its own call");
+    erase_where(runtime.ipc_exports, [&](const IpcExport& shared) {
+        return shared.address - allocation->base < allocation->size;
+    });
+    runtime.memory().free(allocation->base);
+}
+
 void check_count(const Runtime& runtime, uint64_t count, uint64_t capacity) {
     if (count == 0 || count > capacity) {
         fail(ACL_ERROR_RT_PARAM_INVALID, "%lu bytes cannot go into a destination of %lu", count, capacity);
@@ -64,20 +77,40 @@ rtError_t rtMallocCached(void** devPtr, uint64_t size, rtMemType_t /*type*/, uin
     return serve(__func__, [&](Runtime& runtime) { allocate_device(runtime, devPtr, size, nullptr); });
 }
 
-rtError_t rtsMalloc(void** devPtr, uint64_t size, rtMallocPolicy /*policy*/, rtMallocAdvise /*advise*/,
-                    rtMallocConfig_t* cfg) {
+rtError_t rtMemAlloc(void** devPtr, uint64_t size, rtMallocPolicy /*policy*/, rtMallocAdvise /*advise*/,
+                     rtMallocConfig_t* cfg) {
     return serve(__func__, [&](Runtime& runtime) { allocate_device(runtime, devPtr, size, cfg); });
 }
 
-rtError_t rtFree(void* devPtr) {
+rtError_t rtsMalloc(void** devPtr, uint64_t size, rtMallocPolicy policy, rtMallocAdvise advise,
+                    rtMallocConfig_t* cfg) {
+    return rtMemAlloc(devPtr, size, policy, advise, cfg);
+}
+
+rtError_t rtMemAllocManaged(void** ptr, uint64_t size, uint32_t /*flag*/, uint16_t /*moduleId*/) {
     return serve(__func__, [&](Runtime& runtime) {
-        const Allocation* allocation = runtime.find_allocation(devPtr);
-        if (allocation == nullptr || allocation->base != address_of(devPtr) ||
-            allocation->region != kProgramRegion) {
-            fail(ACL_ERROR_RT_PARAM_INVALID, "%p is not the start of a live device allocation", devPtr);
-        }
-        runtime.memory().free(allocation->base);
+        require_pointers(ptr);
+        require(size != 0, "the size is 0");
+        const int32_t device = runtime.current_context().device;
+        *ptr = pointer_to(runtime.memory().allocate(kProgramRegion, device, size, Origin::kManaged));
     });
+}
+
+rtError_t rtFree(void* devPtr) {
+    return serve(__func__, [&](Runtime& runtime) { free_device(runtime, devPtr); });
+}
+
+rtError_t rtsFree(void* devPtr) {
+    return serve(__func__, [&](Runtime& runtime) { free_device(runtime, devPtr); });
+}
+
+rtError_t rtMemFreeManaged(void* ptr) {
+    return serve(__func__, [&](Runtime& runtime) { free_device(runtime, ptr); });
+}
+
+rtError_t rtFreeWithDevSync(void* devPtr) {
+    const rtError_t status = rtDeviceSynchronize();
+    return status != RT_ERROR_NONE ? status : rtFree(devPtr);
 }
 
 rtError_t rtMallocHost(void** hostPtr, uint64_t size, uint16_t /*moduleId*/) {
@@ -97,6 +130,12 @@ rtError_t rtMallocHost(void** hostPtr, uint64_t size, uint16_t /*moduleId*/) {
 
 rtError_t rtFreeHost(void* hostPtr) {
     return serve(__func__, [&](Runtime& runtime) {
+        // A kernel launch would read the freed memory of a range that is still registered.
+        if (const PinnedBlock* block = runtime.find_pinned(hostPtr)) {
+            const auto next = runtime.host_ranges.lower_bound(address_of(hostPtr));
+            require(next == runtime.host_ranges.end() || next->first - address_of(hostPtr) >= block->size,
+                    "the memory is still registered: call aclrtHostUnregister");
+        }
         if (runtime.pinned_blocks.erase(address_of(hostPtr)) == 0) {
             fail(ACL_ERROR_RT_PARAM_INVALID, "%p is not the start of a live pinned allocation", hostPtr);
         }
@@ -117,9 +156,10 @@ rtError_t rtsPointerGetAttributes(const void* ptr, rtPtrAttributes_t* attributes
     return serve(__func__, [&](Runtime& runtime) {
         require_pointers(ptr, attributes);
         if (const Allocation* allocation = runtime.find_allocation(ptr)) {
-            *attributes = {
-                {static_cast<uint32_t>(allocation->device), ACL_MEM_LOCATION_TYPE_DEVICE}, kPageMultiple, {}};
-        } else if (runtime.find_pinned(ptr) != nullptr) {
+            const auto type = allocation->origin == Origin::kManaged ? ACL_MEM_LOCATION_TYPE_MANAGED
+                                                                     : ACL_MEM_LOCATION_TYPE_DEVICE;
+            *attributes = {{static_cast<uint32_t>(allocation->device), type}, kPageMultiple, {}};
+        } else if (runtime.find_pinned(ptr) != nullptr || runtime.find_registered(ptr) != nullptr) {
             *attributes = {{0, ACL_MEM_LOCATION_TYPE_HOST}, static_cast<uint32_t>(getpagesize()), {}};
         } else {
             *attributes = {{0, ACL_MEM_LOCATION_TYPE_UNREGISTERED}, 0, {}};
@@ -135,6 +175,8 @@ rtError_t rtMemGetAddressRange(void* ptr, void** base, size_t* size) {
             extent = {allocation->base, allocation->size};
         } else if (const PinnedBlock* block = runtime.find_pinned(ptr)) {
             extent = {address_of(block->memory.get()), block->size};
+        } else if (const HostRange* range = runtime.find_registered(ptr)) {
+            extent = {address_of(range->start), range->size};
         } else {
             fail(ACL_ERROR_RT_PARAM_INVALID, "%p is in no allocation", ptr);
         }
