@@ -15,6 +15,7 @@ add_library(msdump_recorder MODULE
     recorder/dispatch.c
     recorder/event.c
     recorder/handles.c
+    recorder/hold.c
     recorder/journal.c
     recorder/launch.c
     recorder/map.c

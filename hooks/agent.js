@@ -15,6 +15,9 @@ function bindRecorder(path) {
     provide: bind("msdump_provide", "void", ["int", "pointer"]),
     withdraw: bind("msdump_withdraw", "void", ["pointer", "size_t"]),
     report: bind("msdump_report", "void", ["pointer", "pointer"]),
+    holdThreads: bind("msdump_hold_threads", "int", ["pointer", "pointer", "size_t"]),
+    releaseThreads: bind("msdump_release_threads", "void", ["int"]),
+    openMailbox: bind("msdump_open_mailbox", "void", ["uint64"]),
   };
 }
 
@@ -105,36 +108,72 @@ function patch(symbol, slot) {
   Interceptor.replace(symbol.address, wrapper);
 }
 
-function hookModule(module, recorder, calls, services) {
+// Returns the addresses patched. Frida writes nothing there until the next flush, or until this thread gives
+// up the script's lock, which is why the recorder's functions are called without giving it up.
+function preparePatches(symbols, recorder, calls) {
   const report = (name, problem) => recorder.report(Memory.allocUtf8String(name), Memory.allocUtf8String(problem));
-  for (const symbol of module.enumerateExports()) {
-    if (services.has(symbol.name)) recorder.provide(services.get(symbol.name), symbol.address);
-    if (!calls.has(symbol.name)) continue;
+  const patched = [];
+  for (const symbol of symbols) {
     try {
-      if (isThunk(symbol.address)) {
-        report(symbol.name, "it is a single jump, and no function below it is exported");
-        continue;
+      if (isThunk(symbol.address)) throw new Error("it is a single jump, and no function below it is exported");
+      // Two names may share one body.
+      if (!patched.some((address) => address.equals(symbol.address))) {
+        const slot = recorder.claim(copyToTarget(calls.get(symbol.name)));
+        if (slot.isNull()) throw new Error("the recorder has no wrapper left");
+        patch(symbol, slot);
+        patched.push(symbol.address);
       }
-      const slot = recorder.claim(copyToTarget(calls.get(symbol.name)));
-      if (slot.isNull()) throw new Error("the recorder has no wrapper left");
-      patch(symbol, slot);
       report(symbol.name, "");
     } catch (error) {
       report(symbol.name, error.message);
     }
   }
+  return patched;
+}
+
+// A thread that is in the middle of the bytes being replaced would crash. Everything is prepared first, so
+// that the threads stand still only for the writes, which need no lock that one of them might hold.
+function flushWithThreadsHeld(patched, recorder, holder) {
+  const list = Memory.alloc(patched.length * Process.pointerSize);
+  for (const [index, address] of patched.entries()) list.add(index * Process.pointerSize).writePointer(address);
+  const hold = recorder.holdThreads(Memory.allocUtf8String(holder), list, patched.length);
+  if (hold < 0) {
+    for (const address of patched) Interceptor.revert(address);
+    throw new Error("its threads could not be stopped");
+  }
   Interceptor.flush();
+  recorder.releaseThreads(hold);
 }
 
 rpc.exports = {
-  install(setup) {
+  // `holder` is the socket that stops the threads, or null if none of them can be inside the runtime.
+  install(setup, build, holder) {
     const recorder = bindRecorder(setup.recorder);
     recorder.configure(copyToTarget(setup.settings));
     const calls = new Map(Object.entries(setup.calls));
     const services = new Map(Object.entries(setup.services));
+    const inUse = [];
+    let starting = true;
     Process.attachModuleObserver({
-      onAdded: (module) => hookModule(module, recorder, calls, services),
+      onAdded(module) {
+        const symbols = module.enumerateExports();
+        for (const { name, address } of symbols) {
+          if (services.has(name)) recorder.provide(services.get(name), address);
+        }
+        const wanted = symbols.filter(({ name }) => calls.has(name));
+        if (starting) {
+          inUse.push(...wanted);
+        } else {
+          preparePatches(wanted, recorder, calls);
+          Interceptor.flush();
+        }
+      },
       onRemoved: (module) => recorder.withdraw(module.base, module.size),
     });
+    starting = false;
+    const patched = preparePatches(inUse, recorder, calls);
+    if (holder !== null && patched.length > 0) flushWithThreadsHeld(patched, recorder, holder);
+    Interceptor.flush();
+    recorder.openMailbox(build);
   },
 };

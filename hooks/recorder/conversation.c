@@ -14,13 +14,16 @@ enum { SILENCE_LIMIT_SECONDS = 60 };
 // Once Python has kept us waiting in vain, no launch waits for it again.
 static atomic_bool given_up;
 
+void conversation_forget_silence(void) { given_up = false; }
+
 static bool send_request(const struct conversation* talk, enum question question, uint64_t function) {
     struct request request = {.question = question, .thread = process_thread_id(), .function = function};
     lock_state();
     request.journal = journal_id();
     request.position = journal_position();
+    const bool left_behind = process_left_behind();
     unlock_state();
-    return channel_send(talk->channel, &request, sizeof request);
+    return !left_behind && channel_send(talk->channel, &request, sizeof request);
 }
 
 bool conversation_open(struct conversation* talk, enum question question, uint64_t function,
@@ -54,7 +57,7 @@ enum decision conversation_obey(struct conversation* talk) {
         errno = 0;
         if (!channel_receive(talk->channel, &instruction, sizeof instruction,
                              talk->staging ? NULL : &staging_file)) {
-            if (errno == EAGAIN) given_up = true;
+            if (errno == EAGAIN && !process_left_behind()) given_up = true;
             return DECISION_UNREACHABLE;
         }
         if (staging_file >= 0) map_staging(talk, staging_file);

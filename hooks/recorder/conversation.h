@@ -19,3 +19,6 @@ enum decision conversation_obey(struct conversation* talk);
 bool conversation_resume(struct conversation* talk);
 
 void conversation_close(struct conversation* talk);
+
+// A new attach gets its chance, even if the last one stopped answering.
+void conversation_forget_silence(void);

@@ -83,7 +83,7 @@ __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, cons
     struct thread_state* thread = &this_thread;
     // A kept error is still owed to the program after recording has stopped.
     const bool owed = slot->call.action == ACTION_SYNC_STREAM || slot->call.action == ACTION_SYNC_DEVICE;
-    if (thread->busy || !(journal_working || owed)) return call_original(slot, args);
+    if (thread->busy || !(process_admits(thread) || owed)) return call_original(slot, args);
     thread->busy = true;
     const uint64_t result = intercept(slot, args);
     thread->busy = false;

@@ -50,3 +50,5 @@ struct span handles_live_span(uint64_t handle) {
     unlock_state();
     return span;
 }
+
+void handles_forget(void) { map_clear(&handles); }

@@ -14,3 +14,6 @@ void handles_open(const struct call* call, const uint64_t* args);
 void handles_grow(const struct call* call, const uint64_t* args);
 
 struct span handles_live_span(uint64_t handle);
+
+// Needs the state lock.
+void handles_forget(void);

@@ -6,11 +6,14 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "process.h"
 
 enum { FIRST_SEGMENT_BYTES = 1 << 18, SEGMENT_BYTES = 1 << 20 };
 enum { POPULATE_WRITE = 23 };  // MADV_POPULATE_WRITE, which older headers lack
@@ -37,10 +40,24 @@ static int claim_blocks(int file, size_t size) {
     return error;
 }
 
+// Python locks the folder for as long as it lives. If it is killed, the journal must not fill the disk.
+static bool has_reader(void) {
+    const int folder = open(settings.journal_folder, O_RDONLY | O_CLOEXEC);
+    if (folder < 0) return false;
+    const bool locked = flock(folder, LOCK_SH | LOCK_NB) != 0;
+    close(folder);
+    errno = ENOENT;
+    return locked;
+}
+
+void journal_complain(void) {
+    dprintf(STDERR_FILENO, "msdump: process %d goes on unrecorded: cannot write to %s: %m\n", getpid(),
+            settings.journal_folder);
+}
+
 static struct segment_header* map_segment(size_t size) {
+    if (!has_reader()) return NULL;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/recording", settings.journal_folder);
-    if (access(path, F_OK) != 0) return NULL;
     snprintf(path, sizeof path, "%s/%" PRIu64 ".%u", settings.journal_folder, id, segment_count);
     const int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0) return NULL;
@@ -62,12 +79,8 @@ __attribute__((cold)) static bool start_segment(size_t record_size) {
     enum segment_state state = SEGMENT_FULL;
     if (!next) {
         journal_working = false;
-        // Python removes the `recording` flag when it wants no more.
         state = errno == ENOENT ? SEGMENT_DISMISSED : SEGMENT_ABANDONED;
-        if (state == SEGMENT_ABANDONED) {
-            dprintf(STDERR_FILENO, "msdump: process %d goes on unrecorded: cannot write to %s: %m\n",
-                    getpid(), settings.journal_folder);
-        }
+        if (state == SEGMENT_ABANDONED) journal_complain();
     }
     if (segment) {
         // One call is cheaper than a fault on each page. Older kernels refuse it.
@@ -123,7 +136,7 @@ void journal_append(unsigned record_id, const uint64_t* fields, unsigned field_c
     for (unsigned index = 0; index < piece_count; index++) most += pieces[index].size;
     most = round_to_word(most);
     lock_state();
-    if (journal_working && (segment || start_journal()) &&
+    if (journal_working && !process_left_behind() && (segment || start_journal()) &&
         (sizeof *segment + segment_used + most <= segment_size || start_segment(most))) {
         write_record(record_id, fields, field_count, pieces, piece_count);
     }
@@ -142,4 +155,11 @@ void journal_forget_after_fork(void) {
     parent_id = id;
     forked_at = position;
     position = 0;
+}
+
+void journal_start_afresh(void) {
+    if (segment) munmap(segment, segment_size);
+    segment = NULL;
+    segment_count = 0;
+    parent_id = forked_at = position = 0;
 }

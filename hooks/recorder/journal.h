@@ -4,7 +4,7 @@
 
 #include "recorder.h"
 
-// Cleared for good when the journal cannot grow; every hook then only passes its call on.
+// Cleared when the journal cannot grow; until the next attach, every hook then only passes its call on.
 extern atomic_bool journal_working;
 
 struct piece {
@@ -15,9 +15,15 @@ struct piece {
 void journal_append(unsigned id, const uint64_t* fields, unsigned field_count, const struct piece* pieces,
                     unsigned piece_count);
 
+// Tells the user, by errno, why this process cannot be recorded.
+void journal_complain(void);
+
 // The rest need the state lock.
 uint64_t journal_id(void);
 uint64_t journal_position(void);
 
 // A forked child starts a journal of its own at its first record.
 void journal_forget_after_fork(void);
+
+// So does a process that is attached to again, and that journal has no parent.
+void journal_start_afresh(void);

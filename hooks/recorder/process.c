@@ -1,12 +1,20 @@
 #include "process.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "conversation.h"
 #include "event.h"
-#include "journal.h"
+#include "handles.h"
 #include "selection.h"
 #include "services.h"
 #include "stream_errors.h"
@@ -15,7 +23,18 @@ struct settings settings;
 atomic_flag state_lock = ATOMIC_FLAG_INIT;
 _Thread_local struct thread_state this_thread;
 
+_Atomic uint64_t current_attachment;
+const volatile uint8_t* _Atomic stop_flag;
+struct mailbox mailbox = {.marker = "msdump mailbox 1"};
+
 static atomic_bool described;
+
+// What the agent has reported, kept for the journals of later attaches.
+static struct report {
+    struct report* next;
+    char* name;
+    char* problem;
+}* _Atomic reports;
 
 uint32_t process_thread_id(void) {
     if (!this_thread.id) this_thread.id = syscall(SYS_gettid);
@@ -41,7 +60,9 @@ void process_describe(void) {
     event_add_text(&event, rank_text());
     event_add_file(&event, "/proc/self/cmdline");
     event_commit(&event);
-    described = true;
+    lock_state();
+    if (!process_left_behind()) described = true;
+    unlock_state();
 }
 
 static void restart_in_child(void) {
@@ -53,24 +74,86 @@ static void restart_in_child(void) {
     unlock_state();
 }
 
+// The mapping keeps the lock, in forked children too, which tells Python that a hooked process lives.
+static bool map_stop_flag(void) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/recording", settings.journal_folder);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        if (errno != ENOENT) journal_complain();
+        return false;
+    }
+    flock(file, LOCK_SH | LOCK_NB);
+    // Other threads may be reading the old flag, so the new one takes its place.
+    void* flag = mmap((void*)stop_flag, 1, PROT_READ, MAP_SHARED | (stop_flag ? MAP_FIXED : 0), file, 0);
+    close(file);
+    if (flag != MAP_FAILED) stop_flag = flag;
+    return flag != MAP_FAILED;
+}
+
+// Needs the state lock. Calls went unseen while the recorder was off, so nothing that it knew still holds.
+static void start_afresh(const struct settings* given) {
+    settings = *given;
+    journal_start_afresh();
+    selection_forget_after_fork();
+    handles_forget();
+    conversation_forget_silence();
+    described = false;
+    journal_working = map_stop_flag();
+    current_attachment = given->attachment;
+}
+
+static void journal_report(const char* name, const char* problem) {
+    struct event event;
+    event_begin(&event, NOTICE_HOOK);
+    event_add_text(&event, name);
+    event_add_text(&event, problem);
+    event_commit(&event);
+}
+
+__attribute__((cold, noinline)) void process_take_offer(void) {
+    static struct settings copy;
+    const int saved_errno = errno;
+    lock_state();
+    const uint64_t offered = mailbox.offered;
+    copy = mailbox.settings;
+    atomic_thread_fence(memory_order_acquire);
+    // Python takes no lock, so the copy counts only if the offer stood before and after it.
+    const bool taken =
+        offered && offered != current_attachment && offered == copy.attachment && offered == mailbox.offered;
+    if (taken) start_afresh(&copy);
+    unlock_state();
+    if (taken) {
+        this_thread.attachment = offered;
+        for (const struct report* at = reports; at; at = at->next) journal_report(at->name, at->problem);
+    }
+    errno = saved_errno;
+}
+
 EXPORT void msdump_configure(const struct settings* given) {
     static atomic_flag watching_forks = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&watching_forks)) {
         pthread_atfork(lock_state, unlock_state, restart_in_child);
     }
     lock_state();
-    settings = *given;
-    selection_forget_after_fork();
-    described = false;
+    mailbox.settings = *given;
+    mailbox.offered = given->attachment;
+    start_afresh(given);
     unlock_state();
-    journal_working = true;
 }
 
-// The agent's word on one exported function: hooked if `problem` is empty.
+EXPORT void msdump_open_mailbox(uint64_t build) { mailbox.build = build; }
+
+// The agent's word on one exported function: hooked if `problem` is empty. It reports one at a time.
 EXPORT void msdump_report(const char* name, const char* problem) {
-    struct event event;
-    event_begin(&event, NOTICE_HOOK);
-    event_add_text(&event, name);
-    event_add_text(&event, problem);
-    event_commit(&event);
+    if (this_thread.busy || process_admits(&this_thread)) journal_report(name, problem);
+    mailbox.hooked_functions += !problem[0];
+    const size_t name_size = strlen(name) + 1;
+    const size_t problem_size = strlen(problem) + 1;
+    struct report* kept = malloc(sizeof *kept + name_size + problem_size);
+    if (!kept) return;
+    kept->name = memcpy(kept + 1, name, name_size);
+    kept->problem = memcpy(kept->name + name_size, problem, problem_size);
+    kept->next = reports;
+    reports = kept;
 }

@@ -4,13 +4,14 @@
 
 #include "conversation.h"
 #include "map.h"
+#include "process.h"
 
 static struct map rulings;
 static _Atomic uint64_t matched;
 
 void selection_rule(uint64_t function, enum decision ruling) {
     lock_state();
-    uint64_t* entry = map_insert(&rulings, function);
+    uint64_t* entry = process_left_behind() ? NULL : map_insert(&rulings, function);
     if (entry) *entry = ruling;
     unlock_state();
 }
@@ -38,12 +39,14 @@ enum decision selection_decide(uint64_t function, int32_t device) {
     }
     const enum decision ruling = ruling_on(function);
     if (ruling != DECISION_SELECTED) return ruling;
+    if (process_left_behind()) return DECISION_UNREACHABLE;
     const uint64_t earlier = matched++;
     if (earlier < settings.skip) return DECISION_SKIPPED;
     return earlier - settings.skip < settings.count ? DECISION_SELECTED : DECISION_COUNT_REACHED;
 }
 
 void selection_undo(enum decision decision) {
+    if (process_left_behind()) return;
     if (decision == DECISION_SKIPPED || decision == DECISION_SELECTED || decision == DECISION_COUNT_REACHED) {
         matched--;
     }

@@ -3,12 +3,13 @@
 import contextlib
 import socket
 import threading
-from collections.abc import Iterator
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator
 
 from msdump._record.conversation import Conversation, Request, TargetGone
 from msdump._record.dumper import Dumper
 from msdump._record.journal import journal_ids
+from msdump._record.processes import is_running
 from msdump._record.protocol import Decision, Question
 from msdump._record.recording import Recording
 from msdump._record.selection import is_selected
@@ -17,6 +18,9 @@ from msdump._record.traced_process import TracedProcess
 from msdump._units import counted
 
 _POLL_SECONDS = 0.05
+_SECONDS_FOR_STRAGGLERS = 3
+_SECONDS_FOR_OPEN_DUMPS = 10
+_CUT_SHORT = "msdump stopped recording before this launch was over"
 
 
 class Collector:
@@ -30,13 +34,27 @@ class Collector:
         self._talks: dict[socket.socket, threading.Thread] = {}
         self._stopping = threading.Event()
         self._failed = False
+        self._dumps_tried = 0
         self._threads = [threading.Thread(target=work, daemon=True) for work in (self._poll, self._accept)]
 
     def start(self) -> None:
         for thread in self._threads:
             thread.start()
 
+    def has_enough(self) -> bool:
+        """Whether staying attached would add nothing."""
+        settings = self._recording.settings
+        with self._recording.lock:
+            done = self._dumps_tried if settings.mode == "dump" else self._recording.tally.seen.total()
+        return self._failed or (settings.select.count is not None and done >= settings.select.count)
+
+    def wait_for_stragglers(self) -> None:
+        """Workers and helpers often notice a moment later that the program has ended."""
+        _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
+
     def finish(self) -> None:
+        self._recording.stop_recorders()
+        _wait_while(lambda: bool(self._talks), _SECONDS_FOR_OPEN_DUMPS)
         self._stopping.set()
         self._listener.shutdown(socket.SHUT_RDWR)
         for thread in self._threads:
@@ -52,16 +70,18 @@ class Collector:
 
     def _read_the_rest(self) -> None:
         tally = self._recording.tally
-        # A process that is still running must not keep its journal ahead of us for ever.
-        self._recording.stop_recorders()
         if not self._failed:
             self._discover()
+        outliving = []
         for process in list(self._processes.values()):
-            if _is_running(process.record.pid):
-                tally.warn(f"process {process.record.pid} outlived the program; its later launches are not recorded")
             while not self._failed and process.read_batch():
                 self._recording.progress(f"writing the capture: {counted(tally.seen.total(), 'launch')} so far")
-            process.close()
+            if running := is_running(process.record.pid):
+                outliving.append(f"process {process.record.pid}")
+            process.close(_CUT_SHORT if running else None)
+        if not self._recording.attached and self._recording.has_hooked_processes():
+            for name in outliving or ["a child process"]:
+                tally.warn(f"{name} outlived the program; its later launches are not recorded")
 
     @contextlib.contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -129,10 +149,17 @@ class Collector:
             launch.busy = True
         try:
             self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+        except TargetGone:
+            if self._stopping.is_set() and is_running(process.record.pid):
+                launch.record.reason = _CUT_SHORT
+            raise
         finally:
             with self._recording.lock:
                 launch.busy = False
+                self._dumps_tried += launch.accepted
                 process.flush()
+        if self._recording.attached and self.has_enough():
+            self._recording.stop_recorders()
         talk.proceed()
 
     def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
@@ -146,8 +173,7 @@ class Collector:
             talk.keep_waiting()
 
 
-def _is_running(pid: int) -> bool:
-    try:
-        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] not in (b"Z", b"X")
-    except OSError:
-        return False
+def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while condition() and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS / 10)

@@ -1,11 +1,12 @@
-"""The supervisor process: injects the agent into each process that waits at the gate.
+"""The supervisor process: injects the agent into each process that waits at the gate, or is attached to.
 
-It lives apart from `msdump run` because Frida reaps children and would take the program's exit status.
-Each line that it prints becomes a warning of the run.
+It lives apart from msdump because Frida reaps children and would take the program's exit status, and so that
+an injection is seen through whatever happens to msdump. Each line that it prints becomes a warning of the run.
 """
 
 import ctypes
 import json
+import os
 import shutil
 import socket
 import sys
@@ -17,41 +18,81 @@ from typing import Any
 import frida
 
 from msdump._paths import hooks_folder
+from msdump._record import work_folder
+from msdump._record.mailbox import build_of
+from msdump._record.parking import main_thread_parked
+from msdump._record.processes import is_running, kill_with_children
 from msdump._record.ptrace import why_not_traceable
 from msdump._record.sockets import connections
-from msdump._record.supervisor import SETUP_FILE
+from msdump._record.supervisor import DONE, FINISH, INJECTION_SECONDS, MAX_MESSAGE_BYTES, SETUP_FILE
+from msdump._record.thread_holder import ThreadHolder
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def inject(pid: int, setup: dict[str, Any]) -> None:
-    session = frida.get_local_device().attach(pid, exit_monitor=False)
+def _enter(pid: int) -> "frida.Session":
+    return frida.get_local_device().attach(pid, exit_monitor=False)
+
+
+def _install(session: "frida.Session", setup: dict[str, Any], holder: str | None = None) -> None:
     try:
         script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
         script.load()
-        script.exports_sync.install(setup)
+        script.exports_sync.install(setup, build_of(setup), holder)
         # Taking hooks out of a running process can crash it, so they stay for good.
         script.eternalize()
     finally:
         session.detach()
 
 
-def _admit(connection: socket.socket, pid: int, setup: dict[str, Any]) -> None:
-    # Closing the connection opens the gate, whatever happened.
-    with connection:
+def _cause(pid: int, error: Exception) -> str:
+    return why_not_traceable(pid) or (str(error).strip() or repr(error)).splitlines()[0]
+
+
+def _hook_running_process(pid: int, setup: dict[str, Any]) -> bytes:
+    with ThreadHolder(pid) as holder:
         try:
-            if connection.recv(1):
-                inject(pid, setup)
+            with main_thread_parked(pid):
+                session = _enter(pid)
+            _install(session, setup, holder.socket_name)
         except Exception as error:
-            with suppress(OSError):
-                name = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()
-                cause = why_not_traceable(pid) or " ".join(str(error).split())
-                print(f"process {pid} ({name}) could not be hooked, and ran unrecorded: {cause}", flush=True)
+            return (holder.problem or _cause(pid, error)).encode()
+    return DONE
 
 
-def _serve(listener: socket.socket, setup: dict[str, Any]) -> None:
-    for connection, pid in connections(listener):
-        threading.Thread(target=_admit, args=(connection, pid, setup), daemon=True).start()
+class _Gatekeeper:
+    def __init__(self, listener: socket.socket, setup: dict[str, Any]) -> None:
+        self._listener = listener
+        self._setup = setup
+        self._admissions: list[threading.Thread] = []
+        self._server = threading.Thread(target=self._serve, daemon=True)
+        self._server.start()
+
+    def finish(self) -> None:
+        """Lets later processes pass, and waits for the injections under way."""
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._server.join()
+        for admission in self._admissions:
+            admission.join(INJECTION_SECONDS)
+
+    def _serve(self) -> None:
+        for connection, pid in connections(self._listener):
+            self._admissions = [admission for admission in self._admissions if admission.is_alive()]
+            self._admissions.append(threading.Thread(target=self._admit, args=(connection, pid), daemon=True))
+            self._admissions[-1].start()
+
+    def _admit(self, connection: socket.socket, pid: int) -> None:
+        # Closing the connection opens the gate, whatever happened.
+        with connection:
+            try:
+                if connection.recv(1):
+                    _install(_enter(pid), self._setup)
+            except Exception as error:
+                with suppress(OSError):
+                    name = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()
+                    cause = _cause(pid, error)
+                    if is_running(pid):
+                        print(f"process {pid} ({name}) could not be hooked, and ran unrecorded: {cause}", flush=True)
 
 
 def main() -> None:
@@ -61,10 +102,18 @@ def main() -> None:
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
     setup = json.loads((work / SETUP_FILE).read_bytes())
-    threading.Thread(target=_serve, args=(listener, setup), daemon=True).start()
-    # The end of input means that `msdump run` was killed; normally it ends this process itself.
-    sys.stdin.buffer.read()
+    gatekeeper = _Gatekeeper(listener, setup)
+    orders = socket.socket(fileno=sys.stdin.fileno())
+    with suppress(ConnectionError):
+        while order := orders.recv(MAX_MESSAGE_BYTES):
+            if order == FINISH:
+                gatekeeper.finish()
+            orders.send(DONE if order == FINISH else _hook_running_process(int(order), setup))
+    # Normally msdump ends this process itself, so it has been killed.
+    work_folder.raise_stop_flag(work / work_folder.STOP_FLAG)
+    gatekeeper.finish()
     shutil.rmtree(work, ignore_errors=True)
+    kill_with_children(os.getpid())
 
 
 if __name__ == "__main__":

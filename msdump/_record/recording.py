@@ -1,5 +1,7 @@
 """What the processes of one run share."""
 
+import fcntl
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from msdump._config.settings import Settings
 from msdump._mirror.binaries import Image
+from msdump._record import work_folder
 from msdump._record.tally import Tally
 from msdump._store.blobs import content_hash
 from msdump._store.writer import CaptureWriter
@@ -31,16 +34,30 @@ class Recording:
         self.tally = Tally()
         # Guards the mirrors, the tally and the records. Never held while waiting for a target.
         self.lock = threading.RLock()
-        self.journal_folder = work / "journal"
+        self.journal_folder = work / work_folder.JOURNALS
         self._image_folder = work / "images"
         self.journal_folder.mkdir()
         self._image_folder.mkdir()
-        self._recording_flag = self.journal_folder / "recording"
-        self._recording_flag.touch()
+        self._stop_flag = work / work_folder.STOP_FLAG
+        self._stop_flag.write_bytes(b"\0")
+        # A recorder that needs a new segment stands down unless it finds this lock held.
+        self._sign_of_life = os.open(self.journal_folder, os.O_RDONLY)
+        fcntl.flock(self._sign_of_life, fcntl.LOCK_EX)
+
+    def close(self) -> None:
+        os.close(self._sign_of_life)
 
     def stop_recorders(self) -> None:
-        """A recorder looks for the flag whenever it needs a new segment, and stands down if it is gone."""
-        self._recording_flag.unlink(missing_ok=True)
+        work_folder.raise_stop_flag(self._stop_flag)
+
+    def has_hooked_processes(self) -> bool:
+        """Each of them holds a shared lock on the flag, also one that has made no call yet."""
+        try:
+            with self._stop_flag.open("rb") as flag:
+                fcntl.flock(flag, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def keep_image(self, data: bytes) -> Image:
         """A framework loads hundreds of binaries; only those of dumped launches go into the capture."""

@@ -1,12 +1,12 @@
-"""One `msdump run`, from the first check to the closed capture."""
+"""One `msdump run`, from the first check to the closed capture, and the part of it that `attach` shares."""
 
 import os
-import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msdump
 from msdump._config.settings import Settings
@@ -21,6 +21,7 @@ from msdump._record.recording import Recording
 from msdump._record.sockets import listen
 from msdump._record.supervisor import Supervisor
 from msdump._record.tally import Tally
+from msdump._record.work_folder import work_folder
 from msdump._sim.environment import with_simulated_runtime
 from msdump._store.writer import CaptureWriter, IfExists
 
@@ -29,6 +30,14 @@ from msdump._store.writer import CaptureWriter, IfExists
 class Outcome:
     exit_status: int
     tally: Tally
+
+
+@dataclass(frozen=True)
+class Session:
+    run: RunRecord
+    setup: dict[str, Any]
+    supervisor: Supervisor
+    collector: Collector
 
 
 def record(
@@ -43,41 +52,41 @@ def record(
         environment = with_simulated_runtime(environment)
     # Checked first, so that a mistyped command does not cost the capture that --overwrite would replace.
     executable = find_program(command[0], environment)
-    with _work_folder() as work_name:
-        work = Path(work_name).absolute()
+    with work_folder() as work:
         gate = _preloadable_gate(work)
         recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress)
-        words = [text_of(os.fsencode(word)) for word in command]
-        run = RunRecord(msdump.__version__, recording.host, words, settings.mode, time.time_ns())
-        recording.writer.write_run(run)
+        with open_session(recording, work, [os.fsencode(word) for word in command]) as session:
+            environment = _gated(environment, gate, session.supervisor.socket_name)
+            status = session.run.exit_status = run_program(executable, command, environment)
+            session.collector.wait_for_stragglers()
+    return Outcome(status, recording.tally)
 
-        listener, dumper_name = listen()
+
+@contextmanager
+def open_session(recording: Recording, work: Path, command: Sequence[bytes], attachment: int = 0) -> Iterator[Session]:
+    settings, tally = recording.settings, recording.tally
+    run = RunRecord(msdump.__version__, recording.host, list(map(text_of, command)), settings.mode, time.time_ns())
+    listener, dumper_name = listen()
+    with closing(recording), listener:
+        recording.writer.write_run(run)
         recorder = hooks_folder() / "libmsdump_recorder.so"
-        supervisor = Supervisor(work, agent_setup(settings, recorder, dumper_name, recording.journal_folder))
+        setup = agent_setup(settings, recorder, dumper_name, recording.journal_folder, attachment)
+        supervisor = Supervisor(work, setup)
         collector = Collector(recording, listener)
         collector.start()
         try:
-            run.exit_status = run_program(executable, command, _gated(environment, gate, supervisor.socket_name))
+            yield Session(run, setup, supervisor, collector)
         finally:
-            for problem in supervisor.stop():
-                recording.tally.warn(problem)
             collector.finish()
-            listener.close()
-            for glob in settings.kernels if recording.tally.seen else ():
-                if not any(matches(kernel, [glob]) for kernel in recording.tally.seen):
-                    recording.tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
-            run.warnings = recording.tally.warnings
+            for problem in supervisor.stop():
+                tally.warn(problem)
+            for glob in settings.kernels if tally.seen else ():
+                if not any(matches(kernel, [glob]) for kernel in tally.seen):
+                    tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
+            run.warnings = tally.warnings
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):
                 recording.writer.write_run(run)
-    return Outcome(run.exit_status, recording.tally)
-
-
-def _work_folder() -> "tempfile.TemporaryDirectory[str]":
-    try:
-        return tempfile.TemporaryDirectory(prefix="msdump-", ignore_cleanup_errors=True)
-    except OSError as error:
-        raise StartError(f"cannot make a temporary folder: {error}. Point TMPDIR at a writable one") from error
 
 
 def _preloadable_gate(work: Path) -> Path:

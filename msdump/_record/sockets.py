@@ -2,12 +2,14 @@
 
 import errno
 import os
+import re
 import secrets
 import socket
 import struct
 from collections.abc import Iterator
 
 _CREDENTIALS = struct.Struct("iII")
+_NAME = re.compile(rb"msdump-[0-9a-f]{32}")
 
 
 def listen() -> tuple[socket.socket, str]:
@@ -28,9 +30,21 @@ def connections(listener: socket.socket) -> Iterator[tuple[socket.socket, int]]:
             if error.errno == errno.EINVAL:
                 return
             raise
-        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
-        pid, uid, _ = _CREDENTIALS.unpack(credentials)
+        pid, uid = _peer(connection)
         if uid == os.geteuid():
             yield connection, pid
         else:
             connection.close()
+
+
+def listener_named_in(text: bytes) -> int | None:
+    """The pid of the msdump whose socket the text names, if it still listens."""
+    if not (name := _NAME.search(text)):
+        return None
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK) as probe:
+        return None if probe.connect_ex(b"\0" + name[0]) else _peer(probe)[0]
+
+
+def _peer(connection: socket.socket) -> tuple[int, int]:
+    pid, uid, _ = _CREDENTIALS.unpack(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size))
+    return pid, uid

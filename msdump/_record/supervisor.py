@@ -2,16 +2,22 @@
 
 import json
 import os
-import signal
+import socket
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msdump._record.processes import kill_with_children
 from msdump._record.sockets import listen
 
 SETUP_FILE = "agent.json"
+INJECTION_SECONDS = 60
+MAX_MESSAGE_BYTES = 4096
+# Messages to the supervisor are this, or the pid to attach to. It answers DONE, or what went wrong.
+FINISH = b"finish"
+DONE = b"done"
 
 
 class Supervisor:
@@ -20,35 +26,51 @@ class Supervisor:
         self._log = work / "supervisor.log"
         # The socket exists before the process does, so the program can start while Frida is being imported.
         listener, self.socket_name = listen()
-        with listener, self._log.open("wb") as log:
+        self._orders, its_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._orders.settimeout(INJECTION_SECONDS)
+        with listener, its_end, self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "msdump._record.injector", str(listener.fileno())],
                 cwd=work,
                 # Frida unpacks its helper there, and does not clean up.
                 env={**os.environ, "TMPDIR": str(work)},
-                stdin=subprocess.PIPE,
+                stdin=its_end.fileno(),
                 stdout=log,
                 stderr=log,
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
 
+    def hook_running_process(self, pid: int) -> str | None:
+        """Returns what went wrong."""
+        answer = self._ask(str(pid).encode())
+        return None if answer == DONE else answer.decode(errors="replace")
+
     def stop(self) -> list[str]:
         """Returns the problems that it met."""
         died = self._process.poll() is not None
-        for pid in [] if died else [*_children_of(self._process.pid), self._process.pid]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        self._process.communicate()
-        lines = self._log.read_text(errors="replace").splitlines()
+        if not died:
+            # A process would not survive an injection that is broken off.
+            self._ask(FINISH)
+            kill_with_children(self._process.pid)
+        self._process.wait()
+        self._orders.close()
         if died:
-            return [f"the supervisor ended early, so later processes ran unrecorded: {(lines or ['killed'])[-1]}"]
-        return lines
+            return [f"the supervisor ended early, so later processes ran unrecorded: {self._last_words()}"]
+        return self._lines()
 
+    def _ask(self, order: bytes) -> bytes:
+        try:
+            with suppress(ConnectionError):
+                self._orders.send(order)
+                if answer := self._orders.recv(MAX_MESSAGE_BYTES):
+                    return answer
+        except TimeoutError:
+            return f"Frida did not get in within {INJECTION_SECONDS} s".encode()
+        return f"the supervisor ended early: {self._last_words()}".encode()
 
-def _children_of(pid: int) -> list[int]:
-    children: list[int] = []
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with suppress(OSError):
-            children += map(int, listing.read_bytes().split())
-    return children
+    def _lines(self) -> list[str]:
+        return self._log.read_text(errors="replace").splitlines()
+
+    def _last_words(self) -> str:
+        return (self._lines() or ["killed"])[-1]

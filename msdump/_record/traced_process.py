@@ -109,10 +109,10 @@ class TracedProcess:
             self._recording.tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
         return self._writer
 
-    def close(self) -> None:
+    def close(self, reason: str | None = None) -> None:
         """A launch that never returned is the first suspect of a crash, so it is kept."""
         for launch in self.announced.values():
-            launch.record.reason = reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE
+            launch.record.reason = reason or (reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE)
             self._enqueue(launch)
         self.flush()
         tally = self._recording.tally

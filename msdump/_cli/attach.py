@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+from msdump._cli.capture_options import capture_options, read_capture_options
+from msdump._cli.summary import summary_lines
+from msdump._cli.terminal import progress_lines, say
+from msdump._record.attachment import record_running
+
+
+@click.command()
+@click.argument("pid", type=click.IntRange(min=1))
+@capture_options
+@click.option("--duration", type=float, metavar="SECONDS", help="Detach after this long.")
+def attach(pid: int, duration: float | None, **flags: Any) -> None:
+    """Capture the kernel launches of a running program.
+
+    Detaches on Ctrl-C, after --duration or --count, or when the program ends. The program goes on running.
+    """
+    if duration is not None and not duration > 0:
+        raise click.UsageError("--duration must be more than 0 seconds")
+    options = read_capture_options(**flags)
+
+    tally = record_running(pid, options.folder, options.settings, options.if_exists, duration, progress_lines(), say)
+    for line in summary_lines(tally, options.folder):
+        say(line)

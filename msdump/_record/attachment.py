@@ -1,0 +1,95 @@
+"""One `msdump attach`: switches the recorder on in a running process, and off again."""
+
+import math
+import secrets
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msdump._config.settings import Settings
+from msdump._paths import hooks_folder
+from msdump._record.mailbox import build_of
+from msdump._record.processes import children_of, is_running
+from msdump._record.recording import Recording
+from msdump._record.session import Session, open_session
+from msdump._record.tally import Tally
+from msdump._record.target import CannotAttach, Target, claim_target
+from msdump._record.work_folder import work_folder
+from msdump._store.writer import CaptureWriter, IfExists
+
+_POLL_SECONDS = 0.02
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_MAX_CHILDREN_LISTED = 16
+
+
+def record_running(
+    pid: int,
+    output: Path,
+    settings: Settings,
+    if_exists: IfExists,
+    duration: float | None,
+    progress: Callable[[str], None],
+    announce: Callable[[str], None],
+) -> Tally:
+    # Checked first, so that a mistyped pid does not cost the capture that --overwrite would replace.
+    with claim_target(pid) as target, _noting_signals() as signals, work_folder() as work:
+        target.require_sight_of(work.parent)
+        target.require_sight_of(hooks_folder())
+        recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress, attached=True)
+        attachment = 1 + secrets.randbits(63)
+        with open_session(recording, work, target.command, attachment) as session:
+            _switch_on(target, session, attachment)
+            _note_runtime(target, recording.tally)
+            announce(f"attached to process {pid}; Ctrl-C detaches")
+            deadline = time.monotonic() + (math.inf if duration is None else duration)
+            while not (signals or target.has_ended() or session.collector.has_enough() or time.monotonic() > deadline):
+                time.sleep(_POLL_SECONDS)
+            if ended := target.has_ended():
+                session.collector.wait_for_stragglers()
+            _warn_of_blind_spots(target, recording, ended=ended)
+    announce(f"detached from process {pid}" if is_running(pid) else f"process {pid} has ended")
+    return recording.tally
+
+
+def _switch_on(target: Target, session: Session, attachment: int) -> None:
+    if mailbox := target.mailbox():
+        if mailbox.build != build_of(session.setup):
+            raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
+        mailbox.offer(bytes(session.setup["settings"]), attachment)
+    elif problem := session.supervisor.hook_running_process(target.pid):
+        raise CannotAttach(target.pid, problem if is_running(target.pid) else "it has ended")
+
+
+def _note_runtime(target: Target, tally: Tally) -> None:
+    """A process that makes no call while we are attached writes no journal to tell of its hooks."""
+    if (mailbox := target.mailbox()) and mailbox.hooked_functions:
+        tally.runtime_seen = True
+
+
+def _warn_of_blind_spots(target: Target, recording: Recording, *, ended: bool) -> None:
+    tally = recording.tally
+    _note_runtime(target, tally)
+    if ended and target.became_another_program():
+        tally.warn(f"process {target.pid} became another program, which has no hooks; attach again")
+    elif ended and recording.has_hooked_processes():
+        tally.warn("a child process outlived the program; its later launches are not recorded")
+    elif not tally.runtime_seen:
+        children = ", ".join(map(str, children_of(target.pid)[:_MAX_CHILDREN_LISTED]))
+        hint = f"; if it is a launcher, attach to one of its children: {children}" if children else ""
+        tally.warn(f"process {target.pid} has not loaded an Ascend runtime{hint}")
+
+
+@contextmanager
+def _noting_signals() -> Iterator[list[int]]:
+    """No signal breaks off an injection or the writing of the capture."""
+    received: list[int] = []
+    # Under nohup, a hang-up stays ignored.
+    numbers = [n for n in _ENDING_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
+    previous = {n: signal.signal(n, lambda number, _frame: received.append(number)) for n in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

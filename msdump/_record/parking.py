@@ -1,0 +1,127 @@
+"""Keeps a running program's main thread at a harmless place while Frida borrows it.
+
+Frida makes that thread call pthread_create from wherever it happens to be, and puts back only its general
+registers. Inside malloc, that deadlocks the program for good; inside a calculation, it may change the result.
+So the thread is first sent to an endless loop, and afterwards gets its whole state back.
+"""
+
+import errno
+import os
+import re
+import signal
+import time
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from msdump._record.tracee import GENERAL_REGISTERS, IS_X86, PC, Tracee
+
+_SECONDS_TO_LEAVE_LIBC = 2
+_SECONDS_TO_STOP = 10
+_POLL_SECONDS = 0.0002
+
+_CODE = re.compile(rb"^(\w+)-(\w+) r-x.* (/.*)$", re.MULTILINE)
+_HOLDS_ALLOCATOR_LOCKS = re.compile(rb"/(libc[.-]|libpthread[.-]|ld-|lib\w*(malloc|san)\w*\.)[^/]*$")
+_ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "00000014")
+_ARM_SYSTEM_CALL = bytes.fromhex("010000d4")
+_X86_RESULT, _X86_SYSTEM_CALL = 10, 15
+# EINTR, and the kernel's own codes for a call that it will restart.
+_INTERRUPTED = (-errno.EINTR, -512, -513, -514, -516)
+# NT_PRFPREG, then NT_X86_XSTATE or NT_ARM_SVE, which not every processor has.
+_VECTOR_REGISTERS = (2, 0x202 if IS_X86 else 0x405)
+# Frida ends its calls with a fault, and a fault that is blocked would cost the program its handler.
+_ALL_BUT_FAULTS = (
+    (1 << 64) - 1 - sum(1 << n - 1 for n in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGTRAP))
+)
+
+
+class _Code(NamedTuple):
+    addresses: range
+    locks: bool
+
+
+@contextmanager
+def main_thread_parked(pid: int) -> Iterator[None]:
+    code = [
+        _Code(range(int(start, 16), int(end, 16)), bool(_HOLDS_ALLOCATOR_LOCKS.search(path)))
+        for start, end, path in _CODE.findall(Path(f"/proc/{pid}/maps").read_bytes())
+    ]
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
+        loop = _find_endless_loop(memory.fileno(), code)
+        thread = _stop_outside_allocator(pid, memory.fileno(), code)
+    try:
+        saved = {GENERAL_REGISTERS: thread.registers()}
+        for kind in _VECTOR_REGISTERS:
+            with suppress(OSError):
+                saved[kind] = thread.registers(kind)
+        # A handler that ran meanwhile would not wake the system call that the thread was in.
+        mask = thread.swap_signal_mask(_ALL_BUT_FAULTS)
+        parked = array("q", saved[GENERAL_REGISTERS])
+        parked[PC] = loop
+        if IS_X86:
+            parked[_X86_SYSTEM_CALL] = -1
+        thread.set_registers(parked)
+    finally:
+        thread.release()
+    try:
+        yield
+    finally:
+        _unpark(pid, saved, mask)
+
+
+def _unpark(pid: int, saved: dict[int, "array[int]"], mask: int) -> None:
+    thread = _stop(pid)
+    try:
+        thread.swap_signal_mask(mask)
+        for kind, words in saved.items():
+            thread.set_registers(words, kind)
+    finally:
+        thread.release()
+
+
+def _find_endless_loop(memory: int, code: list[_Code]) -> int:
+    """Any bytes that read as one will do, so nothing has to be written. libc is first, as it is never closed."""
+    for addresses, _ in sorted(code, key=lambda part: not part.locks):
+        for match in re.finditer(re.escape(_ENDLESS_LOOP), os.pread(memory, len(addresses), addresses.start)):
+            if IS_X86 or match.start() % len(_ENDLESS_LOOP) == 0:
+                return addresses.start + match.start()
+    raise OSError("its code has no place for the main thread to wait; start it with `msdump run`")
+
+
+def _stop_outside_allocator(pid: int, memory: int, code: list[_Code]) -> Tracee:
+    # malloc soon returns. A thread that never leaves libc is copying, or spinning.
+    deadline = time.monotonic() + _SECONDS_TO_LEAVE_LIBC
+    while True:
+        thread = _stop(pid)
+        registers = thread.registers()
+        at_risk = any(locks and registers[PC] in addresses for addresses, locks in code)
+        safe = not at_risk or _was_asleep(registers, memory) or time.monotonic() > deadline
+        if safe and not thread.is_owed_a_signal():
+            return thread
+        thread.release()
+        time.sleep(_POLL_SECONDS)
+
+
+def _was_asleep(registers: "array[int]", memory: int) -> bool:
+    if IS_X86:
+        return registers[_X86_SYSTEM_CALL] >= 0 and registers[_X86_RESULT] in _INTERRUPTED
+    # Here the kernel has already stepped back to a call that it will restart.
+    around = os.pread(memory, 8, registers[PC] - 4)
+    return around[4:] == _ARM_SYSTEM_CALL or (around[:4] == _ARM_SYSTEM_CALL and registers[0] == -errno.EINTR)
+
+
+def _stop(pid: int) -> Tracee:
+    deadline = time.monotonic() + _SECONDS_TO_STOP
+    thread = None
+    while time.monotonic() < deadline:
+        # Frida may not have let go of it yet.
+        with suppress(PermissionError):
+            thread = thread or Tracee(pid)
+        if thread and thread.has_stopped():
+            return thread
+        time.sleep(_POLL_SECONDS)
+    if thread is None:
+        raise OSError("the kernel refuses ptrace on it; a seccomp filter or a security module may forbid that")
+    raise OSError(f"its main thread did not stop within {_SECONDS_TO_STOP} s; it may be stuck in a driver")

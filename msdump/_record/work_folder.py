@@ -1,0 +1,41 @@
+"""The private folder in TMPDIR that holds a session's journals and Frida's files."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msdump._record.program import StartError
+
+JOURNALS = "journal"
+# One byte that every recorder maps. Once it is set, they record no new call.
+STOP_FLAG = f"{JOURNALS}/recording"
+
+# Frida's files take 10 MB.
+_MIN_FREE_MEBIBYTES = 32
+
+
+@contextmanager
+def work_folder() -> Iterator[Path]:
+    # Python would quietly pass over a TMPDIR that it cannot use, and fill a disk that the user meant to spare.
+    parent = os.environ.get("TMPDIR") or "/tmp"
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="msdump-", dir=parent, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise _unusable(parent, error.strerror) from error
+    with folder as name:
+        if shutil.disk_usage(name).free < _MIN_FREE_MEBIBYTES << 20:
+            raise _unusable(parent, f"it has under {_MIN_FREE_MEBIBYTES} MiB free")
+        yield Path(name).absolute()
+
+
+def _unusable(parent: str, cause: str | None) -> StartError:
+    return StartError(f"cannot keep temporary files in {parent}: {cause}. Point TMPDIR at another folder")
+
+
+def raise_stop_flag(path: Path) -> None:
+    # Never truncated, which would crash the processes that have it mapped.
+    with suppress(OSError), path.open("r+b") as flag:
+        flag.write(b"\1")
