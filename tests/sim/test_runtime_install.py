@@ -80,6 +80,24 @@ def test_the_acl_module_takes_numpy_values(moved_home):
     assert "not contiguous" in result.stderr
 
 
+def test_the_acl_module_has_notifies_and_virtual_memory(moved_home):
+    script = """if True:
+        from acl import rt
+        rt.set_device(0)
+        size = 2 << 20
+        place = {"handleType": 0, "allocationType": 0, "memAttr": 4, "location": {"id": 0, "type": 1}, "reserve": 0}
+        (address, _), (handle, _) = rt.reserve_mem_address(size, 0, 0, 0), rt.malloc_physical(size, place, 0)
+        print(rt.map_mem(address, size, 0, handle, 0), rt.memset(address, size, 1, size), rt.unmap_mem(address))
+        print(rt.memset(address, size, 1, size), rt.free_physical(handle), rt.release_mem_address(address))
+        notify, _ = rt.create_notify(0)
+        print(rt.record_notify(notify, 0), rt.wait_and_reset_notify(notify, 0, 0), rt.destroy_notify(notify))
+        on_device_9 = {"numAttrs": 1, "attrs": [{"attr": 2, "value": {"deviceId": 9}}]}
+        print(rt.malloc_with_cfg(8, 0, on_device_9)[1], rt.malloc_for_task_scheduler(8, 0, {})[1])
+    """
+    result = run_in(moved_home, sys.executable, "-c", script)
+    assert result.stdout == "0 0 0\n107000 0 0\n0 0 0\n107001 0\n", result.stderr
+
+
 def test_a_missing_device_program_is_named(probes, tmp_path):
     home = shutil.copytree(sim_home(), tmp_path / "sim", ignore=shutil.ignore_patterns("bin"))
     result = run_in(home, sys.executable, PROGRAMS / "acl_module_tour.py", probes)

@@ -144,22 +144,22 @@ def test_a_compiled_kernel_knows_its_parameters(device, register, kernels):
     assert ctypes.string_at(image, size.value) == kernels.read_bytes()
 
 
-def test_an_ai_cpu_launch_runs_an_entry_only_if_one_is_loaded(device, probes):
+def test_an_ai_cpu_launch_runs_an_entry_only_if_one_is_loaded(device, kernels):
     out = device.zeros()
-    block = block_of(out, 44, int.from_bytes(b"store", "little"))
-    assert device.rtCpuKernelLaunchWithFlag(b"lib.so", b"store", 1, args_ex(block), None, None, 0) == 0
+    block = block_of(out, 44, int.from_bytes(b"sum", "little"))
+    assert device.rtCpuKernelLaunchWithFlag(b"lib.so", b"sum", 1, args_ex(block), None, None, 0) == 0
     assert device.rtKernelLaunchEx(out, 8, 0, None) == 0
     assert device.rtKernelLaunchEx(out, 0, 0, None) == RT_PARAM_INVALID
     assert result(device, out) == 0
-    image = probes.read_bytes()
+    image = kernels.read_bytes()
     binary = device.get("BinaryLoadFromData", image, len(image), settings((CPU_KERNEL_MODE, 2)), OUT)
-    function = device.get("RegisterCpuFunc", binary, b"store", b"Store", OUT)
+    function = device.get("RegisterCpuFunc", binary, b"sum", b"Sum", OUT)
     cpu_args = struct.pack("<3QI2H2I32x", ctypes.addressof(block), 0, 0, 24, 0, 0, 0, 16)
-    names = (ctypes.c_char_p * 3)(b"lib.so", b"store", b"Store")
+    names = (ctypes.c_char_p * 3)(b"lib.so", b"sum", b"Sum")
     for call, *arguments in [
-        ("rtCpuKernelLaunchWithFlag", b"lib.so", b"store", 1, args_ex(block), None, None, 0),
+        ("rtCpuKernelLaunchWithFlag", b"lib.so", b"sum", 1, args_ex(block), None, None, 0),
         ("rtAicpuKernelLaunchWithFlag", names, 1, args_ex(block), None, None, 0),
-        ("rtAicpuKernelLaunchExWithArgs", 2, b"Store", 1, cpu_args, None, None, 0),
+        ("rtAicpuKernelLaunchExWithArgs", 2, b"Sum", 1, cpu_args, None, None, 0),
         ("rtsLaunchCpuKernel", function, 1, None, None, cpu_args),
     ]:
         block[1] += 1

@@ -37,7 +37,7 @@ def settings(*pairs):
 
 
 class Acl:
-    """`acl.SetDevice(0)` calls aclrtSetDevice and returns its status. Calls with another prefix go by their full name."""
+    """`acl.SetDevice(0)` calls aclrtSetDevice and returns its status. Other calls go by their full name."""
 
     def __init__(self):
         self.library = ctypes.CDLL(str(sim_home() / "lib64" / "libascendcl.so"))

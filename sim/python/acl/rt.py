@@ -6,7 +6,7 @@ import os
 from ctypes import byref, c_float, c_uint64, create_string_buffer
 
 from acl._library import call, fetch
-from acl._settings import settings
+from acl._settings import malloc_config, physical_properties, settings
 
 _NAME_LIMIT = 1024
 
@@ -151,6 +151,22 @@ def event_elapsed_time(start: int, end: int) -> tuple[float, int]:
     return milliseconds.value, status
 
 
+def create_notify(flag: int) -> tuple[int, int]:
+    return fetch("aclrtCreateNotify", flag, at=0)
+
+
+def destroy_notify(notify: int) -> int:
+    return call("aclrtDestroyNotify", notify)
+
+
+def record_notify(notify: int, stream: int) -> int:
+    return call("aclrtRecordNotify", notify, stream)
+
+
+def wait_and_reset_notify(notify: int, stream: int, timeout: int) -> int:
+    return call("aclrtWaitAndResetNotify", notify, stream, timeout)
+
+
 # Memory
 
 
@@ -164,6 +180,14 @@ def malloc_align32(size: int, policy: int) -> tuple[int, int]:
 
 def malloc_cached(size: int, policy: int) -> tuple[int, int]:
     return fetch("aclrtMallocCached", size, policy, at=0)
+
+
+def malloc_with_cfg(size: int, policy: int, cfg: object) -> tuple[int, int]:
+    return fetch("aclrtMallocWithCfg", size, policy, malloc_config(cfg), at=0)
+
+
+def malloc_for_task_scheduler(size: int, policy: int, cfg: object) -> tuple[int, int]:
+    return fetch("aclrtMallocForTaskScheduler", size, policy, malloc_config(cfg), at=0)
 
 
 def free(dev_ptr: int) -> int:
@@ -198,6 +222,30 @@ def get_mem_info(attr: int) -> tuple[int, int, int]:
     available, total = c_uint64(), c_uint64()
     status = call("aclrtGetMemInfo", attr, byref(available), byref(total))
     return available.value, total.value, status
+
+
+def reserve_mem_address(size: int, alignment: int, expect_ptr: int, flags: int) -> tuple[int, int]:
+    return fetch("aclrtReserveMemAddress", size, alignment, expect_ptr, flags, at=0)
+
+
+def release_mem_address(vir_ptr: int) -> int:
+    return call("aclrtReleaseMemAddress", vir_ptr)
+
+
+def malloc_physical(size: int, prop: object, flags: int) -> tuple[int, int]:
+    return fetch("aclrtMallocPhysical", size, physical_properties(prop), flags, at=0)
+
+
+def free_physical(handle: int) -> int:
+    return call("aclrtFreePhysical", handle)
+
+
+def map_mem(vir_ptr: int, size: int, offset: int, handle: int, flags: int) -> int:
+    return call("aclrtMapMem", vir_ptr, size, offset, handle, flags)
+
+
+def unmap_mem(vir_ptr: int) -> int:
+    return call("aclrtUnmapMem", vir_ptr)
 
 
 # Binaries and functions
