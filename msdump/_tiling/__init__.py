@@ -1,0 +1,1 @@
+"""Tiling data as named fields: layouts from C++ headers, and decoding by them."""

@@ -1,0 +1,90 @@
+"""Compiles a tiling header, with stand-ins for what it takes from CANN."""
+
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from msdump._errors import MsdumpError
+from msdump._paths import sim_home
+
+STAND_INS = Path(__file__).with_name("include")
+
+_FLAGS = (
+    "-std=c++17",
+    "-gdwarf-4",
+    # Nothing uses the header's types, and they would be left out.
+    "-fno-eliminate-unused-debug-types",
+    "-fsigned-char",
+    "-fpermissive",
+    "-w",
+    "-Wfatal-errors",
+    "-fmessage-length=0",
+)
+# CANN's headers that hold no tiling structs are taken as empty. Any other could change a layout, so it must be found.
+_CANN_HEADER = re.compile(
+    r"(?:acl|aclnn|err|error|exe_graph|graph|log|opdev|platform|register|tiling|toolchain)(?:/\w+)+\.h"
+    r"|(?:securec|op_log|error_log|error_util|platform_ascendc)\.h"
+)
+_MAX_MESSAGE_LENGTH = 300
+
+
+def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "") -> bytes:
+    """An object file with the types of `header`, and of the C++ in `addition`."""
+    with tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
+        empty, output = Path(scratch, "empty"), Path(scratch, "header.o")
+        options = [
+            *_FLAGS,
+            # First, in case the user's folders include those of an installed CANN.
+            f"-I{STAND_INS}",
+            f"-I{sim_home() / 'include'}",
+            *(f"-I{folder.absolute()}" for folder in (*include_dirs, header.parent)),
+            f"-I{empty}",
+            *("-include", str(STAND_INS / "msdump_tiling" / "prelude.h")),
+            # An #include line could not spell every path.
+            *("-include", str(header.absolute())),
+            *("-x", "c++", "-"),
+        ]
+        build = [*options, "-c", "-o", str(output)]
+        result = _run(build, addition)
+        if "No such file or directory" in result.stderr:
+            for name in filter(_CANN_HEADER.fullmatch, _run([*options, "-M", "-MG"], addition).stdout.split()):
+                (empty / name).parent.mkdir(parents=True, exist_ok=True)
+                (empty / name).touch()
+            result = _run(build, addition)
+        if re.search(r"error: .*\b(half|bfloat16_t)\b", result.stderr):
+            retried = _run([*build, "-DMSDUMP_HEADER_DEFINES_HALF"], addition)
+            result = result if retried.returncode else retried
+        if result.returncode != 0:
+            raise MsdumpError(f"cannot compile {header}: {_first_error(result)}")
+        return output.read_bytes()
+
+
+def _run(options: Sequence[str], source: str) -> subprocess.CompletedProcess[str]:
+    try:
+        compiler = shlex.split(os.environ.get("CXX", "")) or ["g++"]
+        return subprocess.run(
+            [*compiler, *options],
+            input=source,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, "LC_ALL": "C"},
+        )
+    except (OSError, ValueError) as error:
+        raise MsdumpError(
+            f"a tiling header needs a C++ compiler ({error}): install g++ 9 or later, or set CXX to its path"
+        ) from error
+
+
+def _first_error(result: subprocess.CompletedProcess[str]) -> str:
+    lines = [line for line in result.stderr.splitlines() if "error: " in line]
+    if not lines:
+        return f"the compiler ended with status {result.returncode}"
+    message = re.sub(r"(fatal )?error: ", "", lines[0], count=1).removeprefix("<stdin>:")[:_MAX_MESSAGE_LENGTH]
+    if "No such file or directory" in message:
+        return f"{message}; add the folder that holds it to the include folders"
+    return f"{message}; correct it, or copy the struct into a header of its own"
