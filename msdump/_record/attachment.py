@@ -58,7 +58,7 @@ def _switch_on(target: Target, session: Session, attachment: int) -> None:
         if mailbox.build != build_of(session.setup):
             raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
         mailbox.offer(bytes(session.setup["settings"]), attachment)
-    elif problem := session.supervisor.hook_running_process(target.pid):
+    elif problem := session.supervisor.hook_running_process(target.pid, target.claim):
         raise CannotAttach(target.pid, problem if is_running(target.pid) else "it has ended")
 
 

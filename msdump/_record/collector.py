@@ -50,7 +50,8 @@ class Collector:
 
     def wait_for_stragglers(self) -> None:
         """Workers and helpers often notice a moment later that the program has ended."""
-        _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
+        with contextlib.suppress(KeyboardInterrupt):
+            _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
 
     def finish(self) -> None:
         self._recording.stop_recorders()

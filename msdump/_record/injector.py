@@ -11,7 +11,7 @@ import shutil
 import socket
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from msdump._paths import hooks_folder
 from msdump._record import work_folder
 from msdump._record.mailbox import build_of
 from msdump._record.parking import main_thread_parked
-from msdump._record.processes import is_running, kill_with_children
+from msdump._record.processes import is_running, kill_with_children, threads_of
 from msdump._record.ptrace import why_not_traceable
 from msdump._record.sockets import connections
 from msdump._record.supervisor import DONE, FINISH, INJECTION_SECONDS, MAX_MESSAGE_BYTES, SETUP_FILE
@@ -30,11 +30,10 @@ from msdump._record.thread_holder import ThreadHolder
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def _enter(pid: int) -> "frida.Session":
-    return frida.get_local_device().attach(pid, exit_monitor=False)
-
-
-def _install(session: "frida.Session", setup: dict[str, Any], holder: str | None = None) -> None:
+def inject(pid: int, setup: dict[str, Any], holder: str | None = None) -> None:
+    # A process at the gate that has one thread is at a harmless place already.
+    with main_thread_parked(pid) if holder or len(threads_of(pid)) > 1 else nullcontext():
+        session = frida.get_local_device().attach(pid, exit_monitor=False)
     try:
         script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
         script.load()
@@ -52,9 +51,7 @@ def _cause(pid: int, error: Exception) -> str:
 def _hook_running_process(pid: int, setup: dict[str, Any]) -> bytes:
     with ThreadHolder(pid) as holder:
         try:
-            with main_thread_parked(pid):
-                session = _enter(pid)
-            _install(session, setup, holder.socket_name)
+            inject(pid, setup, holder.socket_name)
         except Exception as error:
             return (holder.problem or _cause(pid, error)).encode()
     return DONE
@@ -86,13 +83,27 @@ class _Gatekeeper:
         with connection:
             try:
                 if connection.recv(1):
-                    _install(_enter(pid), self._setup)
+                    inject(pid, self._setup)
             except Exception as error:
                 with suppress(OSError):
                     name = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()
                     cause = _cause(pid, error)
                     if is_running(pid):
                         print(f"process {pid} ({name}) could not be hooked, and ran unrecorded: {cause}", flush=True)
+
+
+def _obey(orders: socket.socket, gatekeeper: _Gatekeeper, setup: dict[str, Any]) -> None:
+    while True:
+        order, claims, _, _ = socket.recv_fds(orders, MAX_MESSAGE_BYTES, 1)
+        if not order:
+            return
+        if order == FINISH:
+            gatekeeper.finish()
+            orders.send(DONE)
+            continue
+        with socket.socket(fileno=claims[0]) as claim:
+            claim.set_inheritable(False)
+            orders.send(_hook_running_process(int(order), setup))
 
 
 def main() -> None:
@@ -103,12 +114,8 @@ def main() -> None:
     listener.set_inheritable(False)
     setup = json.loads((work / SETUP_FILE).read_bytes())
     gatekeeper = _Gatekeeper(listener, setup)
-    orders = socket.socket(fileno=sys.stdin.fileno())
     with suppress(ConnectionError):
-        while order := orders.recv(MAX_MESSAGE_BYTES):
-            if order == FINISH:
-                gatekeeper.finish()
-            orders.send(DONE if order == FINISH else _hook_running_process(int(order), setup))
+        _obey(socket.socket(fileno=sys.stdin.fileno()), gatekeeper, setup)
     # Normally msdump ends this process itself, so it has been killed.
     work_folder.raise_stop_flag(work / work_folder.STOP_FLAG)
     gatekeeper.finish()

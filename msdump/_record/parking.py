@@ -1,7 +1,7 @@
 """Keeps a running program's main thread at a harmless place while Frida borrows it.
 
 Frida makes that thread call pthread_create from wherever it happens to be, and puts back only its general
-registers. Inside malloc, that deadlocks the program for good; inside a calculation, it may change the result.
+registers. Inside malloc or dlopen, that deadlocks; inside a calculation, it may change the result.
 So the thread is first sent to an endless loop, and afterwards gets its whole state back.
 """
 
@@ -9,6 +9,7 @@ import errno
 import os
 import re
 import signal
+import struct
 import time
 from array import array
 from collections.abc import Iterator
@@ -16,14 +17,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msdump._record.processes import is_running
 from msdump._record.tracee import GENERAL_REGISTERS, IS_X86, PC, Tracee
 
 _SECONDS_TO_LEAVE_LIBC = 2
 _SECONDS_TO_STOP = 10
+_SECONDS_TO_LOAD = 20
 _POLL_SECONDS = 0.0002
 
 _CODE = re.compile(rb"^(\w+)-(\w+) r-x.* (/.*)$", re.MULTILINE)
 _HOLDS_ALLOCATOR_LOCKS = re.compile(rb"/(libc[.-]|libpthread[.-]|ld-|lib\w*(malloc|san)\w*\.)[^/]*$")
+_LOADER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/ld-[^/\n]*$", re.MULTILINE)
+# glibc's pthread_mutex_t: lock, count, owner, users, kind.
+_MUTEX = struct.Struct("<5i")
+_RECURSIVE = 1
 _ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "00000014")
 _ARM_SYSTEM_CALL = bytes.fromhex("010000d4")
 _X86_RESULT, _X86_SYSTEM_CALL = 10, 15
@@ -44,13 +51,22 @@ class _Code(NamedTuple):
 
 @contextmanager
 def main_thread_parked(pid: int) -> Iterator[None]:
+    maps = Path(f"/proc/{pid}/maps").read_bytes()
     code = [
         _Code(range(int(start, 16), int(end, 16)), bool(_HOLDS_ALLOCATOR_LOCKS.search(path)))
-        for start, end, path in _CODE.findall(Path(f"/proc/{pid}/maps").read_bytes())
+        for start, end, path in _CODE.findall(maps)
     ]
     with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         loop = _find_endless_loop(memory.fileno(), code)
-        thread = _stop_outside_allocator(pid, memory.fileno(), code)
+        deadline = time.monotonic() + _SECONDS_TO_LOAD
+        while True:
+            thread = _stop_outside_allocator(pid, memory.fileno(), code)
+            if not _is_loading(memory.fileno(), maps):
+                break
+            thread.release()
+            if time.monotonic() > deadline:
+                raise OSError(f"it has been loading a library for {_SECONDS_TO_LOAD} s; try again later")
+            time.sleep(100 * _POLL_SECONDS)
     try:
         saved = {GENERAL_REGISTERS: thread.registers()}
         for kind in _VECTOR_REGISTERS:
@@ -102,6 +118,18 @@ def _stop_outside_allocator(pid: int, memory: int, code: list[_Code]) -> Tracee:
             return thread
         thread.release()
         time.sleep(_POLL_SECONDS)
+
+
+def _is_loading(memory: int, maps: bytes) -> bool:
+    """The loader's locks have no public names, but they are the only recursive mutexes in its data."""
+    for mapping in _LOADER_DATA.finditer(maps):
+        start, end = (int(bound, 16) for bound in mapping.groups())
+        data = os.pread(memory, end - start, start)
+        for offset in range(0, len(data) - _MUTEX.size, 8):
+            lock, count, owner, users, kind = _MUTEX.unpack_from(data, offset)
+            if lock in (1, 2) and count > 0 and kind == _RECURSIVE and users == 1 and is_running(owner):
+                return True
+    return False
 
 
 def _was_asleep(registers: "array[int]", memory: int) -> bool:

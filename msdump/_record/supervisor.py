@@ -41,9 +41,9 @@ class Supervisor:
                 start_new_session=True,
             )
 
-    def hook_running_process(self, pid: int) -> str | None:
-        """Returns what went wrong."""
-        answer = self._ask(str(pid).encode())
+    def hook_running_process(self, pid: int, claim: socket.socket) -> str | None:
+        """Returns what went wrong. The supervisor shares the claim, which so lasts even if we are killed."""
+        answer = self._ask(str(pid).encode(), claim.fileno())
         return None if answer == DONE else answer.decode(errors="replace")
 
     def stop(self) -> list[str]:
@@ -59,10 +59,10 @@ class Supervisor:
             return [f"the supervisor ended early, so later processes ran unrecorded: {self._last_words()}"]
         return self._lines()
 
-    def _ask(self, order: bytes) -> bytes:
+    def _ask(self, order: bytes, *descriptors: int) -> bytes:
         try:
             with suppress(ConnectionError):
-                self._orders.send(order)
+                socket.send_fds(self._orders, [order], descriptors)
                 if answer := self._orders.recv(MAX_MESSAGE_BYTES):
                     return answer
         except TimeoutError:

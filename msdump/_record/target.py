@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from msdump._record.ptrace import why_access_is_denied, why_not_traceable
 from msdump._record.sockets import listener_named_in
 
 _SAME_CONTAINER = "run msdump in the same container"
+_SECONDS_FOR_EARLIER_ATTACH = 20
+_POLL_SECONDS = 0.05
 
 
 class CannotAttach(StartError):
@@ -22,8 +25,9 @@ class CannotAttach(StartError):
 
 
 class Target:
-    def __init__(self, pid: int, memory: int) -> None:
+    def __init__(self, pid: int, memory: int, claim: socket.socket) -> None:
         self.pid = pid
+        self.claim = claim
         self._memory = memory
         self.command = self._read("cmdline").rstrip(b"\0").split(b"\0")
 
@@ -51,7 +55,18 @@ class Target:
                 return
         raise CannotAttach(self.pid, f"it cannot see {path}; {_SAME_CONTAINER}, with a TMPDIR that both share")
 
-    def require_unrecorded(self) -> None:
+    def take_claim(self) -> None:
+        """Only one socket can have this name. An msdump that was killed keeps it until its injection is over."""
+        name = f"\0msdump-attach-{Path('/proc/self/ns/pid').stat().st_ino}-{self.pid}"
+        deadline = time.monotonic() + _SECONDS_FOR_EARLIER_ATTACH
+        while time.monotonic() < deadline:
+            self._require_unrecorded()
+            with suppress(OSError):
+                return self.claim.bind(name)
+            time.sleep(_POLL_SECONDS)
+        raise CannotAttach(self.pid, "another msdump is attaching to it; end that one first")
+
+    def _require_unrecorded(self) -> None:
         mailbox = self.mailbox()
         # Under `msdump run`, a process has no hooks until it opens a library.
         gate = re.search(rb"\0MSDUMP_SUPERVISOR=[^\0]*", b"\0" + self._read("environ"))
@@ -78,16 +93,10 @@ def claim_target(pid: int) -> Iterator[Target]:
         try:
             memory = stack.enter_context(Path(f"/proc/{pid}/mem").open("r+b", buffering=0))
             _require_our_namespaces(pid)
-            target = Target(pid, memory.fileno())
-            target.require_unrecorded()
+            target = Target(pid, memory.fileno(), stack.enter_context(socket.socket(socket.AF_UNIX)))
+            target.take_claim()
         except OSError as error:
             raise CannotAttach(pid, why_access_is_denied() if is_running(pid) else "it has ended") from error
-        # Two attaches may both find it unrecorded. Only one can have this name, and it dies with its owner.
-        claim = stack.enter_context(socket.socket(socket.AF_UNIX))
-        try:
-            claim.bind(f"\0msdump-attach-{Path('/proc/self/ns/pid').stat().st_ino}-{pid}")
-        except OSError as error:
-            raise CannotAttach(pid, "another msdump is attaching to it; end that one first") from error
         if not target.mailbox():
             target.require_injectable()
         yield target

@@ -151,6 +151,24 @@ def test_runtime_opened_and_children_forked_after_the_attach(stage):
     assert len({launch.pid for launch in capture.launches} - {program.pid}) == 2
 
 
+def test_attach_waits_until_a_library_has_been_loaded(stage):
+    # Its constructor holds the loader's lock until msdump has looked at the thread a few times.
+    source = """
+        #include <stdio.h>
+        #include <sys/epoll.h>
+        __attribute__((constructor)) static void start(void) {
+            struct epoll_event event;
+            const int nothing = epoll_create1(0);
+            dprintf(1, "ready\\n");
+            for (int interruptions = 0; interruptions < 5; interruptions++) epoll_wait(nothing, &event, 1, -1);
+        }
+    """
+    library = stage.work.compile("slow.so", "-shared", "-fPIC", stage.work.write("slow.c", source))
+    program = stage.program(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}'); print(input())")
+    stage.finish(stage.attach(program), signal.SIGINT)
+    assert ask(program, "still here") == "still here"
+
+
 def test_program_that_becomes_another_is_reported(stage):
     program = stage.program()
     front = stage.attach(program)

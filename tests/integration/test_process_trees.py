@@ -75,14 +75,18 @@ def test_two_runs_at_once_append_to_one_new_capture(work):
     assert all(name_of(launch) in ("same", str(launch.rank)) for launch in capture.launches)
 
 
-def test_of_200_ordinary_commands_none_is_injected_but_a_late_plug_in_is(work):
+def build_plug_in_host(work, source):
     work.compile("libflat.so", "-shared", "-fPIC", PROGRAMS / "flat_runtime.c")
     work.compile("plugin.so", "-shared", "-fPIC", PROGRAMS / "flat_client.c", "-L.", "-lflat", "-Wl,-rpath,$ORIGIN")
+    return work.compile("app", work.write("app.c", source), "-ldl", "-pthread")
+
+
+def test_of_200_ordinary_commands_none_is_injected_but_a_late_plug_in_is(work):
     host = """
         #include <dlfcn.h>
         int main(void) { return ((int (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "launch_once"))(); }
     """
-    work.compile("app", work.write("app.c", host), "-ldl")
+    build_plug_in_host(work, host)
     script = """
         chores() {
             for round in 1 2 3 4 5 6 7 8 9 10; do
@@ -98,6 +102,24 @@ def test_of_200_ordinary_commands_none_is_injected_but_a_late_plug_in_is(work):
     logs = {int(path.suffix[1:]): path.read_text() for path in work.folder.glob("loaded.*")}
     assert sum("libmsdump_gate.so" in log for log in logs.values()) >= 201
     assert [pid for pid, log in logs.items() if "libmsdump_recorder.so" in log] == [launch.pid]
+
+
+def test_plug_in_opened_by_a_thread_while_the_main_thread_lives_in_malloc(work):
+    host = """
+        #include <dlfcn.h>
+        #include <pthread.h>
+        #include <stdlib.h>
+        static void* load(void* unused) {
+            exit(((int (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "launch_once"))());
+        }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, NULL, load, NULL);
+            for (void* volatile block;; free(block)) block = malloc(5000);
+        }
+    """
+    capture = work.run("sh", "-ec", f"for round in 1 2 3 4; do {build_plug_in_host(work, host)}; done")
+    assert [launch.dumped for launch in capture.launches] == [True] * 4
 
 
 def test_child_that_outlives_the_program_by_a_moment_is_captured(work):
