@@ -5,7 +5,6 @@ registers. Inside malloc or dlopen, that deadlocks; inside a calculation, it may
 So the thread is first sent to an endless loop, and afterwards gets its whole state back.
 """
 
-import errno
 import os
 import re
 import signal
@@ -20,9 +19,9 @@ from typing import NamedTuple
 from msdump._record.processes import is_running
 from msdump._record.tracee import GENERAL_REGISTERS, IS_X86, PC, Tracee
 
-_SECONDS_TO_LEAVE_LIBC = 2
 _SECONDS_TO_STOP = 10
-_SECONDS_TO_LOAD = 20
+_SECONDS_TO_BECOME_SAFE = 20
+_SECONDS_BETWEEN_LOOKS = 0.01
 _POLL_SECONDS = 0.0002
 
 _CODE = re.compile(rb"^(\w+)-(\w+) r-x.* (/.*)$", re.MULTILINE)
@@ -33,9 +32,10 @@ _MUTEX = struct.Struct("<5i")
 _RECURSIVE = 1
 _ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "00000014")
 _ARM_SYSTEM_CALL = bytes.fromhex("010000d4")
-_X86_RESULT, _X86_SYSTEM_CALL = 10, 15
-# EINTR, and the kernel's own codes for a call that it will restart.
-_INTERRUPTED = (-errno.EINTR, -512, -513, -514, -516)
+# The register with the number of the system call.
+_SYSTEM_CALL = 15 if IS_X86 else 8
+# mmap, mprotect, munmap, brk, mremap and madvise, which malloc calls with its lock held.
+_MEMORY_CALLS = (9, 10, 11, 12, 25, 28) if IS_X86 else (222, 226, 215, 214, 216, 233)
 # NT_PRFPREG, then NT_X86_XSTATE or NT_ARM_SVE, which not every processor has.
 _VECTOR_REGISTERS = (2, 0x202 if IS_X86 else 0x405)
 # Frida ends its calls with a fault, and a fault that is blocked would cost the program its handler.
@@ -58,15 +58,7 @@ def main_thread_parked(pid: int) -> Iterator[None]:
     ]
     with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         loop = _find_endless_loop(memory.fileno(), code)
-        deadline = time.monotonic() + _SECONDS_TO_LOAD
-        while True:
-            thread = _stop_outside_allocator(pid, memory.fileno(), code)
-            if not _is_loading(memory.fileno(), maps):
-                break
-            thread.release()
-            if time.monotonic() > deadline:
-                raise OSError(f"it has been loading a library for {_SECONDS_TO_LOAD} s; try again later")
-            time.sleep(100 * _POLL_SECONDS)
+        thread = _stop_without_locks(pid, memory.fileno(), code, maps)
     try:
         saved = {GENERAL_REGISTERS: thread.registers()}
         for kind in _VECTOR_REGISTERS:
@@ -77,7 +69,7 @@ def main_thread_parked(pid: int) -> Iterator[None]:
         parked = array("q", saved[GENERAL_REGISTERS])
         parked[PC] = loop
         if IS_X86:
-            parked[_X86_SYSTEM_CALL] = -1
+            parked[_SYSTEM_CALL] = -1
         thread.set_registers(parked)
     finally:
         thread.release()
@@ -106,18 +98,19 @@ def _find_endless_loop(memory: int, code: list[_Code]) -> int:
     raise OSError("its code has no place for the main thread to wait; start it with `msdump run`")
 
 
-def _stop_outside_allocator(pid: int, memory: int, code: list[_Code]) -> Tracee:
-    # malloc soon returns. A thread that never leaves libc is copying, or spinning.
-    deadline = time.monotonic() + _SECONDS_TO_LEAVE_LIBC
-    while True:
+def _stop_without_locks(pid: int, memory: int, code: list[_Code], maps: bytes) -> Tracee:
+    deadline = time.monotonic() + _SECONDS_TO_BECOME_SAFE
+    while time.monotonic() < deadline:
         thread = _stop(pid)
         registers = thread.registers()
-        at_risk = any(locks and registers[PC] in addresses for addresses, locks in code)
-        safe = not at_risk or _was_asleep(registers, memory) or time.monotonic() > deadline
-        if safe and not thread.is_owed_a_signal():
+        in_libc = any(locks and registers[PC] in addresses for addresses, locks in code)
+        may_be_allocating = in_libc and _system_call(registers, memory) in (None, *_MEMORY_CALLS)
+        if not (may_be_allocating or thread.is_owed_a_signal() or _is_loading(memory, maps)):
             return thread
         thread.release()
-        time.sleep(_POLL_SECONDS)
+        # Long enough for it to get a processor on a busy machine.
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    raise OSError(f"it has been loading a library, or busy in libc, for {_SECONDS_TO_BECOME_SAFE} s; try again later")
 
 
 def _is_loading(memory: int, maps: bytes) -> bool:
@@ -132,12 +125,13 @@ def _is_loading(memory: int, maps: bytes) -> bool:
     return False
 
 
-def _was_asleep(registers: "array[int]", memory: int) -> bool:
+def _system_call(registers: "array[int]", memory: int) -> int | None:
+    number = registers[_SYSTEM_CALL]
     if IS_X86:
-        return registers[_X86_SYSTEM_CALL] >= 0 and registers[_X86_RESULT] in _INTERRUPTED
+        return number if number >= 0 else None
     # Here the kernel has already stepped back to a call that it will restart.
     around = os.pread(memory, 8, registers[PC] - 4)
-    return around[4:] == _ARM_SYSTEM_CALL or (around[:4] == _ARM_SYSTEM_CALL and registers[0] == -errno.EINTR)
+    return number if _ARM_SYSTEM_CALL in (around[:4], around[4:]) else None
 
 
 def _stop(pid: int) -> Tracee:

@@ -14,6 +14,8 @@ _PATCH_BYTES = 16
 _SECONDS_TO_STOP = 10
 _SECONDS_TO_PATCH = 10
 _POLL_SECONDS = 0.0005
+# Long enough for a thread to get a processor on a busy machine.
+_SECONDS_TO_MOVE_ON = 0.005
 _MAX_LIST_BYTES = 1 << 16
 
 
@@ -76,6 +78,7 @@ class ThreadHolder:
                         continue
                     if self._seized[thread].registers()[PC] in unsafe:
                         self._seized.pop(thread).release()
+                        time.sleep(_SECONDS_TO_MOVE_ON)
                     else:
                         settled.add(thread)
                 except ProcessLookupError:
