@@ -46,6 +46,12 @@ struct RmsNormTiling {
     uint32_t loopRound, inputTailPos, tailBshLength, tailBsLength;
 };
 
+struct UnPadTiling {
+    uint32_t srcHeight, srcWidth;
+    uint32_t tmpBuffer1BlockNum, tmpBuffer1RowNum, tmpBuffer2Offset;
+    uint32_t widthTiling, widthFractal, widthFractalTail;
+};
+
 struct Mc2ServerCfg {
     uint32_t version;
     uint8_t debugMode, sendArgIndex, recvArgIndex, commOutArgIndex;
@@ -77,3 +83,4 @@ using AscendC::tiling::Mc2ServerCfg;
 using AscendC::tiling::RmsNormTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;
+using AscendC::tiling::UnPadTiling;

@@ -1,0 +1,99 @@
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from msdump._cli.options import PATH, json_option
+from msdump._cli.terminal import one_line, print_json, print_table, say
+from msdump._config.values import key_ranges
+from msdump._errors import MsdumpError
+from msdump._kernel.names import matches
+from msdump._kernel.slots import Slot
+from msdump._kernel.survey import SurveyedEntry, survey_file
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--kernel", "globs", metavar="GLOB", multiple=True, help="Only entries or operators of this name.")
+@click.option("--tiling-keys", metavar="RANGES", help='Only entries with these tiling keys, such as "1-3;7".')
+@click.option("--op-info", metavar="FILE", type=PATH, multiple=True, help="Op-info, or a folder with some, for names.")
+@json_option
+def kernel(
+    file: Path, globs: tuple[str, ...], tiling_keys: str | None, op_info: tuple[Path, ...], as_json: bool
+) -> None:
+    """List a kernel file's entries and their arguments.
+
+    FILE is a kernel object, a host binary with kernels inside, a sidecar, a _param.json, or op-info.
+    """
+    try:
+        ranges = key_ranges(tiling_keys or "")
+    except ValueError as error:
+        raise MsdumpError(f"--tiling-keys: {error}") from error
+    survey = survey_file(file, op_info)
+    entries = [entry for entry in survey.entries if _is_selected(entry, globs, ranges)]
+    for warning in survey.warnings:
+        say(f"warning: {one_line(warning)}")
+    if as_json:
+        print_json({"kind": survey.kind, "entries": [asdict(entry) for entry in entries]})
+    elif not entries:
+        say(f"none of the {len(survey.entries)} entries in {file} passes the filters")
+    else:
+        click.echo(one_line(f"{file}: {survey.kind}"))
+        # A binary can have hundreds of entries with the same arguments.
+        groups = defaultdict(list)
+        for entry in entries:
+            groups[entry.origin, entry.arguments, entry.older_name].append(entry)
+        for group in groups.values():
+            _print_group(group, file)
+
+
+def _is_selected(entry: SurveyedEntry, globs: tuple[str, ...], ranges: list[tuple[int, int]]) -> bool:
+    if globs and not any(matches(name, globs) for name in (entry.name, entry.older_name) if name):
+        return False
+    return not ranges or (entry.tiling_key is not None and any(a <= entry.tiling_key <= b for a, b in ranges))
+
+
+def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
+    first = entries[0]
+    facts = {
+        "in": first.origin if first.origin != file.name else None,
+        "chip": first.chip,
+        "line information": {True: "yes", False: "no", None: None}[first.line_information],
+        "name from older toolkits": first.older_name,
+    }
+    click.echo()
+    for label, value in facts.items():
+        if value:
+            click.echo(one_line(f"{label}: {value}"))
+    rows = ((entry.name, entry.tiling_key, _cores(entry), entry.argument_bytes) for entry in entries)
+    print_table(("ENTRY", "TILING KEY", "CORES", "ARGUMENT BYTES"), rows)
+    if first.arguments is None:
+        click.echo("arguments: unknown; keep the sidecar beside the file, or give --op-info")
+        return
+    click.echo()
+    print_table(
+        ("SLOT", "ROLE", "NAME", "DTYPE", "FORMAT", "NOTES"),
+        (
+            (index, slot.role, slot.name, slot.dtype, slot.format, _notes(slot, first))
+            for index, slot in enumerate(first.arguments)
+        ),
+    )
+
+
+def _cores(entry: SurveyedEntry) -> str | None:
+    if entry.core_type == "mix" and entry.core_ratio:
+        return "mix {}:{}".format(*entry.core_ratio)
+    return entry.core_type
+
+
+def _notes(slot: Slot, entry: SurveyedEntry) -> str:
+    served = dict.fromkeys(map(" ".join, entry.serves.get(slot.name or "", ())))
+    notes = (
+        slot.optional and "optional",
+        slot.form != "direct" and f"tensor {slot.form}",
+        slot.shape is not None and f"shape {list(slot.shape)}",
+        slot.size is not None and f"{slot.size} bytes",
+        served and f"serves {' / '.join(served)}",
+    )
+    return ", ".join(str(note) for note in notes if note)
