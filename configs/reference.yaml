@@ -21,7 +21,9 @@ select:
 dump:
   outputs: true         # false saves inputs only and does not wait for the kernel
   max_bytes: 1GiB       # for the whole run; a launch that does not fit is only listed
+  max_guess: 16MiB      # how much to save behind a pointer into a memory pool, if nothing gives its size
   stream_timeout: 10s   # how long to wait for the work queued before a launch
   kernel_timeout: 60s   # how long to wait for the kernel's outputs
 
+metadata: []            # sidecars, op-info files, or folders that hold them
 kernels: {}             # names, types and shapes of arguments: see one-kernel.yaml

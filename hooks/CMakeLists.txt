@@ -18,10 +18,13 @@ add_library(msdump_recorder MODULE
     recorder/hold.c
     recorder/journal.c
     recorder/launch.c
+    recorder/launch_args.c
     recorder/map.c
     recorder/process.c
+    recorder/recovery.c
     recorder/selection.c
     recorder/services.c
+    recorder/size_records.c
     recorder/stream_errors.c
 )
 target_include_directories(msdump_recorder PRIVATE .)

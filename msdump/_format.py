@@ -7,6 +7,7 @@ import struct
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 FORMAT_NAME = "msdump-capture"
 FORMAT_VERSION = 1
@@ -24,6 +25,8 @@ CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, and the launch's time.
 INDEX_ENTRY = struct.Struct("<QQQ")
 MAX_RANK = 32
+# The grid and block sizes that the runtime puts before a SIMT kernel's arguments.
+SIMT_PREFIX = struct.Struct("<8x6I")
 
 Count = Annotated[int, Meta(ge=0)]
 BlobName = Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
@@ -43,6 +46,14 @@ class Manifest(Record):
     version: int
 
 
+class Graph(Record):
+    pid: int
+    number: Count
+    # How many launches of each kernel were recorded into it.
+    kernels: dict[str, Count] = {}
+    executions: Count = 0
+
+
 class RunRecord(Record):
     """One `msdump run` command."""
 
@@ -53,6 +64,7 @@ class RunRecord(Record):
     started_ns: int
     exit_status: int | None = None
     warnings: list[str] = []
+    graphs: list[Graph] = []
 
 
 class ProcessRecord(Record):
@@ -100,10 +112,24 @@ class ArgBlock(Record):
     # True when each param is one argument as the program passed it, not a run of unknown arguments.
     delimited: bool = False
 
+    def shifted(self, by: int) -> "ArgBlock":
+        """With `by` zero bytes put in front or, if it is negative, that many taken away."""
+        data = bytearray(max(by, 0)) + self.data[max(-by, 0) :]
+        params = []
+        for param in self.params:
+            params.append(replace(param, offset=param.offset + by))
+            if param.placeholder:
+                params[-1].data_offset = max(param.data_offset + by, 0)
+                struct.pack_into("<Q", data, param.offset + by, params[-1].data_offset)
+        slots = [SystemSlot(slot.offset + by, slot.kind) for slot in self.system_slots if slot.offset + by >= 0]
+        return ArgBlock(bytes(data), params, slots, self.delimited)
 
-class Allocation(Struct, frozen=True, gc=False):
+
+class Allocation(Struct, frozen=True, omit_defaults=True, gc=False):
     address: Count
     size: Count
+    # From an allocator that frameworks use for their pools.
+    pool: bool = False
 
     @property
     def end(self) -> int:
@@ -125,6 +151,14 @@ class ArgRecord(Record):
     access: Access | None = None
     role: Role | None = None
     role_source: str | None = None
+    access_source: str | None = None
+    format: str | None = None
+    # The guessed size was cut at the limit.
+    cut: bool = False
+    # Of tiling: the bytes before the runtime's ring index.
+    tiling_size: Count | None = None
+    # Pointers inside its bytes. A member's offset counts from this argument's `data_at`.
+    members: list["ArgRecord"] = []
 
 
 class Region(Record):
@@ -154,6 +188,12 @@ class Dump(Record):
     binary: BinaryRecord | None = None
 
 
+class Simt(Record):
+    grid: tuple[Count, Count, Count]
+    block: tuple[Count, Count, Count]
+    dynamic_ub: Count
+
+
 class LaunchRecord(Record):
     number: Count
     kernel: str
@@ -165,6 +205,11 @@ class LaunchRecord(Record):
     stream: int
     tiling_key: int | None = None
     attributes: list[Option] = []
+    simt: Simt | None = None
+    # Which of the process's graphs it was recorded into.
+    graph: Count | None = None
+    # The tiling struct's layout, as JSON.
+    tiling_layout: Content | None = None
     binary_hash: str | None = None
     block: ArgBlock | None = None
     args: list[ArgRecord] = []

@@ -16,8 +16,8 @@ static atomic_bool given_up;
 
 void conversation_forget_silence(void) { given_up = false; }
 
-static bool send_request(const struct conversation* talk, enum question question, uint64_t function) {
-    struct request request = {.question = question, .thread = process_thread_id(), .function = function};
+static bool send_request(const struct conversation* talk, enum question question, struct kernel kernel) {
+    struct request request = {.question = question, .thread = process_thread_id(), .kernel = kernel};
     lock_state();
     request.journal = journal_id();
     request.position = journal_position();
@@ -26,15 +26,17 @@ static bool send_request(const struct conversation* talk, enum question question
     return !left_behind && channel_send(talk->channel, &request, sizeof request);
 }
 
-bool conversation_open(struct conversation* talk, enum question question, uint64_t function,
+bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,
                        uint64_t stream) {
     *talk = (struct conversation){.channel = -1, .stream = stream};
     if (given_up || !journal_working) return false;
     talk->channel = channel_open(settings.dumper_name, SILENCE_LIMIT_SECONDS, NULL);
-    return talk->channel >= 0 && send_request(talk, question, function);
+    return talk->channel >= 0 && send_request(talk, question, kernel);
 }
 
-bool conversation_resume(struct conversation* talk) { return send_request(talk, QUESTION_DUMP, 0); }
+bool conversation_resume(struct conversation* talk) {
+    return send_request(talk, QUESTION_DUMP, (struct kernel){0, 0});
+}
 
 static void map_staging(struct conversation* talk, int file) {
     void* memory = mmap(NULL, settings.staging_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -45,6 +47,12 @@ static void map_staging(struct conversation* talk, int file) {
 static int64_t carry_out(const struct conversation* talk, const struct instruction* instruction) {
     if (instruction->order == ORDER_SYNC)
         return services_drain_stream(talk->stream, (int32_t)instruction->first);
+    if (instruction->order == ORDER_RANGE_START || instruction->order == ORDER_RANGE_SIZE) {
+        uint64_t start = 0;
+        uint64_t size = 0;
+        services_probe(SERVICE_ADDRESS_RANGE, instruction->first, (uint64_t)&start, (uint64_t)&size, 0);
+        return (int64_t)(instruction->order == ORDER_RANGE_START ? start : size);
+    }
     if (instruction->order != ORDER_COPY) return 0;
     if (!talk->staging || instruction->second > settings.staging_size) return REFUSAL_NO_STAGING;
     return services_copy_to_host(talk->staging, instruction->first, instruction->second);

@@ -10,7 +10,8 @@ struct conversation {
     void* staging;
 };
 
-bool conversation_open(struct conversation* talk, enum question question, uint64_t function, uint64_t stream);
+bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,
+                       uint64_t stream);
 
 // Obeys until told to proceed. Returns Python's decision on the function, or DECISION_UNREACHABLE.
 enum decision conversation_obey(struct conversation* talk);

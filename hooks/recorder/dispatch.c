@@ -5,7 +5,10 @@
 #include "launch.h"
 #include "plain_record.h"
 #include "process.h"
+#include "recovery.h"
 #include "selection.h"
+#include "services.h"
+#include "size_records.h"
 #include "stream_errors.h"
 
 static void record_result(const struct slot* slot, const uint64_t* args, int32_t status) {
@@ -20,15 +23,48 @@ static void record_result(const struct slot* slot, const uint64_t* args, int32_t
     event_commit(&event);
 }
 
+static void note_success(const struct call* call, const uint64_t* args) {
+    switch (call->action) {
+        case ACTION_OPEN_HANDLE:
+            process_describe();
+            if (settings.attachment) recovery_describe(call, args, services_current_device());
+            handles_open(call, args);
+            break;
+        case ACTION_GROW_HANDLE:
+            handles_grow(call, args);
+            break;
+        case ACTION_STAGE_LAUNCH:
+            launch_stage(role_value(call, args, ROLE_STREAM));
+            break;
+        case ACTION_ANNOUNCE_SIZES:
+            size_records_announce(args);
+            break;
+        case ACTION_BEGIN_GRAPH:
+            open_graph_captures++;
+            break;
+        case ACTION_END_GRAPH:
+            if (open_graph_captures > 0) open_graph_captures--;
+            break;
+        default:
+            break;
+    }
+}
+
+// For a call that returns an object instead of a status. The object is the record's last field.
+static uint64_t create_then_record(const struct slot* slot, const uint64_t* args) {
+    const uint64_t object = call_original(slot, args);
+    if (!object) return object;
+    struct event event;
+    event_from_call(&event, &slot->call, args, TRUST_PROVEN);
+    event_add_word(&event, object);
+    event_commit(&event);
+    return object;
+}
+
 static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
     const struct call* call = &slot->call;
     const uint64_t result = call_original(slot, args);
-    if ((int32_t)result == 0 && call->action == ACTION_OPEN_HANDLE) {
-        process_describe();
-        handles_open(call, args);
-    } else if ((int32_t)result == 0 && call->action == ACTION_GROW_HANDLE) {
-        handles_grow(call, args);
-    }
+    if ((int32_t)result == 0) note_success(call, args);
     record_result(slot, args, (int32_t)result);
     return result;
 }
@@ -54,12 +90,24 @@ static uint64_t copy_then_call(const struct slot* slot, const uint64_t* args) {
 
 static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
     switch (slot->call.action) {
+        case ACTION_CREATE:
+            return create_then_record(slot, args);
+        case ACTION_RESERVE_SIZES: {
+            const uint64_t record = call_original(slot, args);
+            size_records_reserve(args, record);
+            return record;
+        }
+        case ACTION_LIST_LAUNCH:
         case ACTION_LAUNCH:
             return launch_intercept(slot, args);
         case ACTION_LOAD:
+            selection_forget_rulings();
             return copy_then_call(slot, args);
         case ACTION_UNLOAD:
             selection_forget_rulings();
+            lock_state();
+            recovery_forget();
+            unlock_state();
             return record_then_call(slot, args);
         case ACTION_RELEASE:
             return record_then_call(slot, args);
@@ -95,10 +143,12 @@ __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, cons
 #define SIXTY_FOUR(X, n) \
     EIGHT(X, n##0)       \
     EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-#define EVERY_SLOT(X) \
-    SIXTY_FOUR(X, 00) \
-    SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05)
-enum { SLOT_COUNT = 6 * 64 };
+#define EVERY_SLOT(X)                                                                         \
+    SIXTY_FOUR(X, 00)                                                                         \
+    SIXTY_FOUR(X, 01)                                                                         \
+    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
+        SIXTY_FOUR(X, 07)
+enum { SLOT_COUNT = 8 * 64 };
 
 static struct slot slots[SLOT_COUNT];
 

@@ -8,14 +8,22 @@
 #include <unistd.h>
 
 #include "handles.h"
+#include "launch_args.h"
 #include "process.h"
 
-enum { MAX_PIECE_BYTES = 1 << 30, OPTION_BYTES = 20, PAIR_BYTES = 8, FIRST_READ_BYTES = 1 << 16 };
+enum { MAX_PIECE_BYTES = 1 << 30, OPTION_BYTES = 20, TASK_CONFIG_BYTES = 16, FIRST_READ_BYTES = 1 << 16 };
 
 // aclrtLaunchKernelCfg and aclrtBinaryLoadOptions
 struct option_list {
     uint64_t items;
     uint64_t count;
+};
+
+// rtKernelLaunchNames_t
+struct kernel_names {
+    const char* library;
+    const char* kernel;
+    const char* operator_name;
 };
 
 // rtDevBinary_t
@@ -67,19 +75,30 @@ void event_add_file(struct event* event, const char* path) {
     event_add_bytes(event, got == 0 ? bytes : NULL, size);
 }
 
-// The program's bytes, or null if they cannot be read.
-static const void* view(struct event* event, uint64_t address, uint64_t size, enum trust trust) {
-    if (trust == TRUST_NONE || !address || !size || size > MAX_PIECE_BYTES) return NULL;
-    if (trust == TRUST_PROVEN) return (const void*)address;
-    const struct iovec to = {malloc(size), size};
-    const struct iovec from = {(void*)address, size};
-    event->owned[event->owned_count++] = to.iov_base;
-    return to.iov_base && process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size ? to.iov_base
-                                                                                           : NULL;
+bool read_memory(void* to, uint64_t address, size_t size, enum trust trust) {
+    if (trust == TRUST_NONE || !address || !to) return false;
+    if (trust == TRUST_PROVEN) {
+        memcpy(to, (const void*)address, size);
+        return true;
+    }
+    const struct iovec local = {to, size};
+    const struct iovec remote = {(void*)address, size};
+    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-static void add_memory(struct event* event, uint64_t address, uint64_t size, enum trust trust) {
-    event_add_bytes(event, view(event, address, size, trust), size);
+void* event_allocate(struct event* event, size_t size) {
+    return event->owned[event->owned_count++] = size && size <= MAX_PIECE_BYTES ? calloc(1, size) : NULL;
+}
+
+const void* event_view(struct event* event, uint64_t address, uint64_t size, enum trust trust) {
+    if (trust == TRUST_NONE || !address || !size || size > MAX_PIECE_BYTES) return NULL;
+    if (trust == TRUST_PROVEN) return (const void*)address;
+    void* copy = event_allocate(event, size);
+    return read_memory(copy, address, size, trust) ? copy : NULL;
+}
+
+void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum trust trust) {
+    event_add_bytes(event, event_view(event, address, size, trust), size);
 }
 
 // The file may be gone by the time Python reads the journal, so its bytes go in now. The runtime looks for
@@ -109,12 +128,12 @@ static void add_param(struct event* event, const struct call* call, const uint64
             event_add_word(event, 0);
             break;
         case KIND_BYTES:
-            add_memory(event, value, param_value(call, args, call->lengths[index]), trust);
+            event_add_memory(event, value, param_value(call, args, call->lengths[index]), trust);
             break;
         case KIND_PAIRS: {
             // The runtime narrows the count to 16 bits.
             const uint64_t count = (uint16_t)args[call->lengths[index]];
-            add_memory(event, value, count * PAIR_BYTES, trust);
+            event_add_memory(event, value, count * PAIR_BYTES, trust);
             break;
         }
         case KIND_TEXT:
@@ -124,23 +143,47 @@ static void add_param(struct event* event, const struct call* call, const uint64
             add_kernel_file(event, text);
             break;
         case KIND_OPTIONS: {
-            const struct option_list* list = view(event, value, sizeof *list, trust);
-            add_memory(event, list ? list->items : 0, list ? list->count * OPTION_BYTES : 0, trust);
+            const struct option_list* list = event_view(event, value, sizeof *list, trust);
+            event_add_memory(event, list ? list->items : 0, list ? list->count * OPTION_BYTES : 0, trust);
             break;
         }
         case KIND_LIVE_HANDLE: {
             const struct span live = handles_live_span(value);
             event_add_word(event, value);
             event_add_word(event, live.address);
-            add_memory(event, live.address, live.size, trust);
+            // An rtCreateLaunchArgs block may be in device memory.
+            event_add_memory(event, live.address, live.size,
+                             live.may_be_on_device && trust ? TRUST_UNPROVEN : trust);
             break;
         }
         case KIND_BINARY: {
-            const struct device_binary* binary = view(event, value, sizeof *binary, trust);
+            const struct device_binary* binary = event_view(event, value, sizeof *binary, trust);
             event_add_word(event, binary ? binary->magic : 0);
-            add_memory(event, binary ? binary->data : 0, binary ? binary->length : 0, trust);
+            event_add_memory(event, binary ? binary->data : 0, binary ? binary->length : 0, trust);
             break;
         }
+        case KIND_DIMS:
+            event_add_memory(event, value, args[call->lengths[index]] * sizeof(int64_t), trust);
+            break;
+        case KIND_TASK_CONFIG:
+            event_add_memory(event, value, TASK_CONFIG_BYTES, trust);
+            break;
+        case KIND_NAMES: {
+            const struct kernel_names* names = event_view(event, value, sizeof *names, trust);
+            event_add_text(event, names && trust == TRUST_PROVEN ? names->kernel : NULL);
+            break;
+        }
+        case KIND_HOST_OR_DEVICE:
+            event_add_word(event, value);
+            event_add_memory(event, value, param_value(call, args, call->lengths[index]),
+                             trust == TRUST_NONE ? TRUST_NONE : TRUST_UNPROVEN);
+            break;
+        case KIND_ARGS_EX:
+            launch_args_add_ex(event, value, trust);
+            break;
+        case KIND_ARGS_ARRAY:
+            launch_args_add_array(event, role_value(call, args, ROLE_FUNCTION), value, trust);
+            break;
         default:
             event_add_word(event, value);
     }

@@ -33,6 +33,15 @@ void event_add_bytes(struct event* event, const void* bytes, size_t size);
 void event_add_text(struct event* event, const char* text);
 void event_add_file(struct event* event, const char* path);
 
+// The program's bytes, or null if they cannot be read. They last as long as the event.
+const void* event_view(struct event* event, uint64_t address, uint64_t size, enum trust trust);
+void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum trust trust);
+
+// Zeroed memory that is freed with the event, or null.
+void* event_allocate(struct event* event, size_t size);
+
+bool read_memory(void* to, uint64_t address, size_t size, enum trust trust);
+
 // Begins an event with the fields of every parameter. Out-parameters are 0 until event_set_result.
 void event_from_call(struct event* event, const struct call* call, const uint64_t* args, enum trust trust);
 void event_set_result(struct event* event, const struct call* call, const uint64_t* args, int32_t status);

@@ -2,7 +2,7 @@
 
 #include "map.h"
 
-enum { START, SIZE, USER_CAPACITY };
+enum { START, SIZE, USER_CAPACITY, MAY_BE_ON_DEVICE };
 enum { SLOT_BYTES = 8, SYSTEM_SLOT_BYTES = 2 * SLOT_BYTES };
 
 static struct map handles;
@@ -12,12 +12,16 @@ void handles_open(const struct call* call, const uint64_t* args) {
     const uint64_t handle = role_result(call, args, ROLE_HANDLE);
     const uint64_t user_buffer = role_value(call, args, ROLE_BUFFER);
     if (user_buffer) any_in_user_memory = true;
+    const uint64_t capacity = role_value(call, args, ROLE_SIZE) + role_value(call, args, ROLE_PAYLOAD_SIZE);
+    // rtCreateLaunchArgs is given a block that is in use from the start.
+    const uint64_t in_use = has_role(call, ROLE_PAYLOAD_SIZE) ? capacity : SYSTEM_SLOT_BYTES;
     lock_state();
     uint64_t* live = map_insert(&handles, handle);
     if (live) {
         live[START] = user_buffer;
-        live[SIZE] = user_buffer ? SYSTEM_SLOT_BYTES : 0;
-        live[USER_CAPACITY] = role_value(call, args, ROLE_SIZE);
+        live[SIZE] = user_buffer ? in_use : 0;
+        live[USER_CAPACITY] = capacity;
+        live[MAY_BE_ON_DEVICE] = has_role(call, ROLE_PAYLOAD_SIZE);
     }
     unlock_state();
 }
@@ -40,12 +44,13 @@ void handles_grow(const struct call* call, const uint64_t* args) {
 }
 
 struct span handles_live_span(uint64_t handle) {
-    struct span span = {0, 0};
+    struct span span = {0, 0, false};
     lock_state();
     const uint64_t* live = map_find(&handles, handle);
     if (live) {
         const bool capped = live[USER_CAPACITY] && live[SIZE] > live[USER_CAPACITY];
-        span = (struct span){live[START], capped ? live[USER_CAPACITY] : live[SIZE]};
+        span = (struct span){live[START], capped ? live[USER_CAPACITY] : live[SIZE],
+                             live[MAY_BE_ON_DEVICE] != 0};
     }
     unlock_state();
     return span;

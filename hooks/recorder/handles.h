@@ -7,6 +7,7 @@
 struct span {
     uint64_t address;
     uint64_t size;
+    bool may_be_on_device;
 };
 
 // Both follow a successful call.

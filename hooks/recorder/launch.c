@@ -6,11 +6,25 @@
 #include "conversation.h"
 #include "event.h"
 #include "process.h"
+#include "recovery.h"
 #include "selection.h"
 #include "services.h"
+#include "size_records.h"
+
+// Where a launch goes, beyond what its parameters say.
+struct target {
+    struct kernel kernel;
+    uint64_t stream;
+    uint64_t graph;
+    int32_t device;
+};
+
+static _Thread_local uint64_t staged_stream;
+
+void launch_stage(uint64_t stream) { staged_stream = stream; }
 
 static void record(const struct call* call, const uint64_t* args, enum decision decision, int32_t status,
-                   int32_t device) {
+                   const struct target* target) {
     enum trust trust = status == 0 ? TRUST_PROVEN : TRUST_NONE;
     if (decision == DECISION_ANNOUNCED) trust = TRUST_UNPROVEN;
     struct event event;
@@ -18,40 +32,59 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     event_add_word(&event, (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec);
-    event_add_word(&event, (uint32_t)device);
+    event_add_word(&event, (uint32_t)target->device);
+    event_add_word(&event, target->graph);
     event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)status;
     event_commit(&event);
 }
 
-static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, int32_t device) {
+static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, const struct target* target) {
     const struct call* call = &slot->call;
-    const uint64_t function = role_value(call, args, ROLE_FUNCTION);
     const int saved_errno = errno;
-    record(call, args, DECISION_ANNOUNCED, 0, device);
+    record(call, args, DECISION_ANNOUNCED, 0, target);
     struct conversation talk;
     enum decision ruling = DECISION_UNREACHABLE;
-    if (conversation_open(&talk, QUESTION_DUMP, function, role_value(call, args, ROLE_STREAM))) {
+    if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream)) {
         ruling = conversation_obey(&talk);
     }
 
     const uint64_t result = call_original(slot, args);
-    record(call, args, DECISION_SELECTED, (int32_t)result, device);
+    record(call, args, DECISION_SELECTED, (int32_t)result, target);
 
     if (ruling != DECISION_UNREACHABLE && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
-    if (ruling == DECISION_OVER_BUDGET) selection_rule(function, ruling);
+    if (ruling == DECISION_OVER_BUDGET) selection_rule(target->kernel, ruling);
     errno = saved_errno;
     return result;
+}
+
+static struct target target_of(const struct call* call, const uint64_t* args) {
+    // A call has only one of the three.
+    const uint64_t handle = role_value(call, args, ROLE_FUNCTION) | role_value(call, args, ROLE_STUB) |
+                            role_value(call, args, ROLE_BINARY);
+    const uint64_t stream = has_role(call, ROLE_STREAM) ? role_value(call, args, ROLE_STREAM) : staged_stream;
+    const bool may_be_captured = open_graph_captures > 0 || settings.attachment;
+    return (struct target){.kernel = {handle, role_value(call, args, ROLE_KEY)},
+                           .stream = stream,
+                           .graph = may_be_captured ? services_graph_of(stream) : 0,
+                           .device = services_current_device()};
+}
+
+static enum decision decide(const struct call* call, const struct target* target) {
+    if (call->action == ACTION_LIST_LAUNCH) return DECISION_NOT_DUMPABLE;
+    return target->graph ? DECISION_IN_GRAPH : selection_decide(target->kernel, target->device);
 }
 
 uint64_t launch_intercept(const struct slot* slot, const uint64_t* args) {
     const struct call* call = &slot->call;
     process_describe();
-    const int32_t device = services_current_device();
-    const enum decision decision = selection_decide(role_value(call, args, ROLE_FUNCTION), device);
+    const struct target target = target_of(call, args);
+    if (settings.attachment) recovery_describe(call, args, target.device);
+    size_records_journal();
+    const enum decision decision = decide(call, &target);
     const bool selected = decision == DECISION_SELECTED;
-    const uint64_t result = selected ? launch_and_dump(slot, args, device) : call_original(slot, args);
+    const uint64_t result = selected ? launch_and_dump(slot, args, &target) : call_original(slot, args);
     if ((int32_t)result != 0) selection_undo(decision);
-    if (!selected) record(call, args, decision, (int32_t)result, device);
+    if (!selected) record(call, args, decision, (int32_t)result, &target);
     return result;
 }

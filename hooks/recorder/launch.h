@@ -4,3 +4,6 @@
 #include "recorder.h"
 
 uint64_t launch_intercept(const struct slot* slot, const uint64_t* args);
+
+// rtLaunch takes its stream from the thread's last rtConfigureCall.
+void launch_stage(uint64_t stream);

@@ -6,7 +6,7 @@
 
 struct map_entry {
     uint64_t key;
-    uint64_t values[3];
+    uint64_t values[4];
 };
 
 struct map {

@@ -18,6 +18,12 @@ enum kind {
     KIND_PAIRS = 7,
     KIND_LIVE_HANDLE = 8,
     KIND_BINARY = 9,
+    KIND_ARGS_EX = 10,
+    KIND_TASK_CONFIG = 11,
+    KIND_ARGS_ARRAY = 12,
+    KIND_HOST_OR_DEVICE = 13,
+    KIND_NAMES = 14,
+    KIND_DIMS = 15,
 };
 
 // What the recorder does around a call, beyond writing it down.
@@ -32,6 +38,13 @@ enum action {
     ACTION_SYNC_STREAM = 7,
     ACTION_SYNC_DEVICE = 8,
     ACTION_DESTROY_STREAM = 9,
+    ACTION_LIST_LAUNCH = 10,
+    ACTION_STAGE_LAUNCH = 11,
+    ACTION_CREATE = 12,
+    ACTION_RESERVE_SIZES = 13,
+    ACTION_ANNOUNCE_SIZES = 14,
+    ACTION_BEGIN_GRAPH = 15,
+    ACTION_END_GRAPH = 16,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -41,6 +54,10 @@ enum role {
     ROLE_HANDLE = 2,
     ROLE_SIZE = 3,
     ROLE_BUFFER = 4,
+    ROLE_PAYLOAD_SIZE = 5,
+    ROLE_STUB = 6,
+    ROLE_BINARY = 7,
+    ROLE_KEY = 8,
     ROLE_COUNT,
 };
 
@@ -56,6 +73,16 @@ enum service {
     SERVICE_PEEK_ERROR = 7,
     SERVICE_TAKE_ERROR = 8,
     SERVICE_TAKE_MESSAGE = 9,
+    SERVICE_EXCHANGE_CAPTURE_MODE = 10,
+    SERVICE_PARAM_COUNT = 11,
+    SERVICE_PARAM_INFO = 12,
+    SERVICE_ADDRESS_RANGE = 13,
+    SERVICE_FUNCTION_OF_SYMBOL = 14,
+    SERVICE_FUNCTION_NAME = 15,
+    SERVICE_BINARY_OF_FUNCTION = 16,
+    SERVICE_BINARY_IMAGE = 17,
+    SERVICE_SYNC_ADDRESS = 18,
+    SERVICE_OVERFLOW_ADDRESS = 19,
     SERVICE_COUNT,
 };
 
@@ -70,6 +97,8 @@ enum decision {
     DECISION_SELECTED = 6,
     // Written before a selected launch is passed on; a DECISION_SELECTED record follows with its status.
     DECISION_ANNOUNCED = 7,
+    DECISION_NOT_DUMPABLE = 8,
+    DECISION_IN_GRAPH = 9,
 };
 
 // Journal records that are not runtime calls.
@@ -77,6 +106,10 @@ enum notice {
     NOTICE_START = 0xF0,
     NOTICE_HOOK = 0xF1,
     NOTICE_FACTS = 0xF2,
+    NOTICE_DFX_SIZES = 0xF3,
+    NOTICE_EXCEPTION_SIZES = 0xF4,
+    NOTICE_RECOVERED_BINARY = 0xF5,
+    NOTICE_RECOVERED_FUNCTION = 0xF6,
 };
 
 enum segment_state {
@@ -96,6 +129,8 @@ enum order {
     ORDER_KEEP_WAITING = 1,
     ORDER_SYNC = 2,
     ORDER_COPY = 3,
+    ORDER_RANGE_START = 4,
+    ORDER_RANGE_SIZE = 5,
 };
 
 // Results of an order that are not runtime codes.
@@ -146,13 +181,19 @@ struct record_header {
 // The outcome has the runtime's status in its low half and the decision in its high half.
 enum { FIELD_THREAD, FIELD_OUTCOME, COMMON_FIELDS };
 
+// What a launch names: a function handle, a stub or a symbol; or a binary and a tiling key.
+struct kernel {
+    uint64_t handle;
+    uint64_t key;
+};
+
 struct request {
     uint64_t question;
     uint64_t journal;
     // Python must have read this many bytes of the journal before it answers.
     uint64_t position;
     uint64_t thread;
-    uint64_t function;
+    struct kernel kernel;
 };
 
 struct instruction {

@@ -48,6 +48,14 @@ static inline uint64_t role_value(const struct call* call, const uint64_t* args,
     return param_value(call, args, call->roles[role]);
 }
 
+static inline bool has_role(const struct call* call, enum role role) {
+    return call->roles[role] < call->param_count;
+}
+
+static inline uint64_t kernel_hash(struct kernel kernel) {
+    return kernel.handle + kernel.key * 0x9E3779B97F4A7C15ULL;
+}
+
 static inline uint64_t round_to_word(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
 
 extern struct settings settings;

@@ -5,39 +5,40 @@
 #include "conversation.h"
 #include "map.h"
 #include "process.h"
+#include "recovery.h"
 
 static struct map rulings;
 static _Atomic uint64_t matched;
 
-void selection_rule(uint64_t function, enum decision ruling) {
+void selection_rule(struct kernel kernel, enum decision ruling) {
     lock_state();
-    uint64_t* entry = process_left_behind() ? NULL : map_insert(&rulings, function);
+    uint64_t* entry = process_left_behind() ? NULL : map_insert(&rulings, kernel_hash(kernel));
     if (entry) *entry = ruling;
     unlock_state();
 }
 
-static enum decision ruling_on(uint64_t function) {
+static enum decision ruling_on(struct kernel kernel) {
     lock_state();
-    const uint64_t* cached = map_find(&rulings, function);
+    const uint64_t* cached = map_find(&rulings, kernel_hash(kernel));
     enum decision ruling = cached ? (enum decision)(*cached) : DECISION_UNREACHABLE;
     unlock_state();
     if (cached) return ruling;
 
     const int saved_errno = errno;
     struct conversation talk;
-    if (conversation_open(&talk, QUESTION_RULE, function, 0)) ruling = conversation_obey(&talk);
+    if (conversation_open(&talk, QUESTION_RULE, kernel, 0)) ruling = conversation_obey(&talk);
     conversation_close(&talk);
-    selection_rule(function, ruling);
+    selection_rule(kernel, ruling);
     errno = saved_errno;
     return ruling;
 }
 
-enum decision selection_decide(uint64_t function, int32_t device) {
+enum decision selection_decide(struct kernel kernel, int32_t device) {
     if (!settings.dumping) return DECISION_TRACE_MODE;
     if (settings.devices && ((uint32_t)device >= 64 || !(settings.devices >> device & 1))) {
         return DECISION_FILTERED;
     }
-    const enum decision ruling = ruling_on(function);
+    const enum decision ruling = ruling_on(kernel);
     if (ruling != DECISION_SELECTED) return ruling;
     if (process_left_behind()) return DECISION_UNREACHABLE;
     const uint64_t earlier = matched++;
@@ -60,5 +61,6 @@ void selection_forget_rulings(void) {
 
 void selection_forget_after_fork(void) {
     map_clear(&rulings);
+    recovery_forget();
     matched = 0;
 }

@@ -2,12 +2,20 @@
 
 #include "stream_errors.h"
 
-enum { DEVICE_TO_HOST = 2, THREAD_LEVEL = 0, NOT_CAPTURING = 0, STREAM_SYNC_TIMEOUT = 507046 };
+enum {
+    DEVICE_TO_HOST = 2,
+    THREAD_LEVEL = 0,
+    NOT_CAPTURING = 0,
+    RELAXED_CAPTURE = 2,
+    STREAM_SYNC_TIMEOUT = 507046
+};
 // Codes from here up report work on the device; those below it report a mistake in the call.
 enum { FIRST_EXECUTION_ERROR = 500000 };
 
 typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 static _Atomic(Service) services[SERVICE_COUNT];
+
+atomic_int open_graph_captures;
 
 EXPORT void msdump_provide(int service, Service address) {
     if (!services[service]) services[service] = address;
@@ -31,6 +39,16 @@ static void clear_last_error(void) {
     ask(SERVICE_TAKE_MESSAGE, 0, 0, 0);
 }
 
+int32_t services_probe(enum service service, uint64_t first, uint64_t second, uint64_t third,
+                       uint64_t fourth) {
+    const Service function = services[service];
+    if (!function) return REFUSAL_NO_SERVICE;
+    const bool had_error = has_last_error();
+    const int32_t status = (int32_t)function(first, second, third, fourth, 0);
+    if (status != 0 && !had_error) clear_last_error();
+    return status;
+}
+
 int32_t services_current_device(void) {
     int32_t device = NO_DEVICE;
     return ask(SERVICE_GET_DEVICE, (uint64_t)&device, 0, 0) == 0 ? device : NO_DEVICE;
@@ -47,18 +65,19 @@ uint64_t services_resolve_stream(uint64_t stream) {
     return stream;
 }
 
-static bool is_capturing(uint64_t stream) {
+uint64_t services_graph_of(uint64_t stream) {
     uint32_t status = NOT_CAPTURING;
     uint64_t model = 0;
     // The default stream cannot be captured, and asking about it is an error.
-    if (stream) ask(SERVICE_CAPTURE_INFO, stream, (uint64_t)&status, (uint64_t)&model);
-    return status != NOT_CAPTURING;
+    if (stream) services_probe(SERVICE_CAPTURE_INFO, stream, (uint64_t)&status, (uint64_t)&model, 0);
+    if (status == NOT_CAPTURING) return 0;
+    return model ? model : stream;
 }
 
 int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
     const bool had_error = has_last_error();
     int32_t status = REFUSAL_GRAPH_CAPTURE;
-    if (!is_capturing(stream)) {
+    if (!services_graph_of(stream)) {
         status = ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
         if (status == REFUSAL_NO_SERVICE) status = ask(SERVICE_SYNC, stream, 0, 0);
     }
@@ -75,7 +94,13 @@ int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
     const Service copy = services[SERVICE_COPY];
     if (!copy) return REFUSAL_NO_SERVICE;
     const bool had_error = has_last_error();
+    // While another stream is being captured, only a relaxed thread may copy. An attach may have missed the
+    // start.
+    uint32_t mode = RELAXED_CAPTURE;
+    const bool relaxed = (open_graph_captures > 0 || settings.attachment) &&
+                         services_probe(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0, 0) == 0;
     const int32_t status = (int32_t)copy((uint64_t)host, size, device, size, DEVICE_TO_HOST);
+    if (relaxed) ask(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0);
     if (status != 0 && !had_error) clear_last_error();
     return status;
 }

@@ -9,6 +9,16 @@ enum { NO_DEVICE = -1 };
 int32_t services_current_device(void);
 const char* services_soc_name(void);
 
+// Asks something that may fail. Returns the runtime's code, or a refusal.
+int32_t services_probe(enum service service, uint64_t first, uint64_t second, uint64_t third,
+                       uint64_t fourth);
+
+// Graph captures that the hooks have seen begin, and not yet end.
+extern atomic_int open_graph_captures;
+
+// The graph that the stream's work is being recorded into, or 0.
+uint64_t services_graph_of(uint64_t stream);
+
 // The stream that a null handle stands for on this thread.
 uint64_t services_resolve_stream(uint64_t stream);
 

@@ -1,77 +1,6 @@
 """One table of the runtime's calls. Hooks, journal decoding, the ctypes binding and docs/calls.md follow it."""
 
-from dataclasses import dataclass
-from enum import Enum, IntEnum
-
-
-class Kind(IntEnum):
-    """How the recorder writes a parameter down."""
-
-    WORD = 0
-    U32 = 1
-    OUT = 2  # the word that the call stores through this pointer
-    BYTES = 3
-    TEXT = 4
-    FILE = 5  # a path: the resolved path, the file and its sidecar
-    OPTIONS = 6  # launch attributes or load options
-    PAIRS = 7  # placeholder offsets
-    LIVE_HANDLE = 8  # an argument handle, with the bytes that can change without a call
-    BINARY = 9  # rtDevBinary_t
-
-
-class Meaning(Enum):
-    """What a call does. The value is its heading in the docs."""
-
-    ALLOCATE = "Allocate device memory"
-    FREE = "Free device memory"
-    LOAD_FILE = "Load a binary from a file"
-    LOAD_DATA = "Load a binary from memory"
-    LOAD_BINARY = "Load a binary through a descriptor"
-    UNLOAD = "Unload a binary"
-    FUNCTION_BY_NAME = "Find a function by name"
-    FUNCTION_BY_KEY = "Find a function by tiling key"
-    CPU_FUNCTION = "Register an AI CPU function"
-    ARGS_INIT = "Start an argument handle"
-    ARGS_APPEND = "Append a value"
-    ARGS_APPEND_PLACEHOLDER = "Append a placeholder"
-    ARGS_RESERVE_PAYLOAD = "Reserve a placeholder's payload"
-    ARGS_UPDATE = "Update a value"
-    ARGS_FINALIZE = "Finalize a handle"
-    ARGS_QUERY = "Ask for a handle's memory needs"
-    LAUNCH_HANDLE = "Launch with an argument handle"
-    LAUNCH_DEVICE_ARGS = "Launch with arguments in device memory"
-    LAUNCH_HOST_ARGS = "Launch with arguments in host memory"
-    SYNC_STREAM = "Wait for a stream"
-    SYNC_DEVICE = "Wait for a device"
-    DESTROY_STREAM = "Destroy a stream"
-    UNHOOKED = "Called by msdump, not hooked"
-
-    @property
-    def is_launch(self) -> bool:
-        return self.name.startswith("LAUNCH_")
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    kind: Kind = Kind.WORD
-    length: str | None = None
-
-
-@dataclass(frozen=True)
-class Call:
-    name: str
-    meaning: Meaning
-    parameters: tuple[Parameter, ...]
-
-    @property
-    def layer(self) -> str:
-        return "acl" if self.name.startswith("acl") else "rt"
-
-    @property
-    def symbols(self) -> tuple[str, ...]:
-        """An acl export is usually one jump to its Impl twin, but some runtimes have no such twin."""
-        return (self.name, f"{self.name}Impl") if self.layer == "acl" else (self.name,)
+from msdump._acl.vocabulary import Call, Kind, Meaning, Parameter
 
 
 def _parameter(text: str) -> Parameter:
@@ -81,7 +10,10 @@ def _parameter(text: str) -> Parameter:
 
 
 def _calls(meaning: Meaning, names: str, parameters: str = "") -> list[Call]:
-    """Parameters are written `name`, `name:kind` or `name:kind[the parameter that holds its length]`."""
+    """Parameters are written `name`, `name:kind` or `name:kind[the parameter that holds its length]`.
+
+    Those after the last one of interest are left out: the recorder passes every register on.
+    """
     parsed = tuple(map(_parameter, parameters.split()))
     return [Call(name, meaning, parsed) for name in names.split()]
 
@@ -90,16 +22,53 @@ def _args_calls(meaning: Meaning, suffix: str, parameters: str) -> list[Call]:
     return _calls(meaning, f"aclrtKernelArgs{suffix} rtsKernelArgs{suffix}", parameters)
 
 
+_TENSOR = "shape:dims[rank] rank dtype:u32 strides:dims[rank] offset format:u32 storage:dims[depth] depth address"
+# A dim3 travels in two registers.
+_SIMT = "function grid_xy grid_z:u32 block_xy block_z:u32 dynamic_ub stream attributes:options"
+_HOST_ARGS = "args:bytes[size] size:u32 pairs:pairs[count] count:u32"
+
 # Every layer is hooked and the outermost call wins, so sizes are seen before the acl layer pads them.
 CALLS: tuple[Call, ...] = (
-    *_calls(Meaning.ALLOCATE, "aclrtMalloc aclrtMallocAlign32 aclrtMallocCached", "address:out size policy:u32"),
+    *_calls(Meaning.ALLOCATE, "aclrtMalloc aclrtMallocCached", "address:out size policy:u32"),
     *_calls(
         Meaning.ALLOCATE,
-        "aclrtMallocWithCfg aclrtMallocForTaskScheduler",
-        "address:out size policy:u32 config",
+        "aclrtMallocWithCfg aclrtMallocForTaskScheduler rtsMalloc rtMemAlloc rtMalloc rtMallocCached "
+        "aclrtMemPoolMallocAsync rtMemPoolMallocAsync aclrtMemAllocManaged rtMemAllocManaged "
+        "aclrtMallocHost aclrtMallocHostWithCfg rtMallocHost rtsMallocHost",
+        "address:out size",
     ),
-    *_calls(Meaning.ALLOCATE, "rtMalloc rtMallocCached", "address:out size type:u32 module:u32"),
-    *_calls(Meaning.FREE, "aclrtFree aclrtFreeWithDevSync rtFree rtFreeWithDevSync", "address"),
+    *_calls(Meaning.ALLOCATE_POOL, "aclrtMallocAlign32", "address:out size"),
+    *_calls(Meaning.MAP, "aclrtMapMem rtMapMem aclrtMemMapNoAccess rtMemMapNoAccess", "address size"),
+    *_calls(Meaning.IMPORT, "aclrtIpcMemImportByKey rtsIpcMemImportByKey rtIpcOpenMemory", "address:out name:text"),
+    *_calls(Meaning.CLOSE_IMPORT, "aclrtIpcMemClose rtsIpcMemClose", "name:text"),
+    *_calls(Meaning.REGISTER_HOST, "aclrtHostRegister rtsHostRegister", "host size type:u32 address:out"),
+    *_calls(Meaning.REGISTER_HOST, "aclrtHostRegisterV2 rtHostRegisterV2", "host size"),
+    *_calls(Meaning.HOST_DEVICE_POINTER, "aclrtHostGetDevicePointer rtHostGetDevicePointer", "host address:out"),
+    *_calls(Meaning.UNREGISTER_HOST, "aclrtHostUnregister rtsHostUnregister", "host"),
+    *_calls(
+        Meaning.FREE,
+        "aclrtFree aclrtFreeWithDevSync rtFree rtsFree rtFreeWithDevSync aclrtUnmapMem rtUnmapMem "
+        "aclrtMemPoolFreeAsync rtMemPoolFreeAsync rtMemFreeManaged rtIpcCloseMemory "
+        "aclrtFreeHost aclrtFreeHostWithDevSync rtFreeHost rtsFreeHost",
+        "address",
+    ),
+    *_calls(Meaning.SYNC_ADDRESS, "aclrtGetHardwareSyncAddr rtsGetHardwareSyncAddr rtGetC2cCtrlAddr", "address:out"),
+    *_calls(
+        Meaning.OVERFLOW_ADDRESS,
+        "aclrtCtxGetFloatOverflowAddr rtsCtxGetFloatOverflowAddr rtCtxGetOverflowAddr",
+        "address:out",
+    ),
+    *_calls(Meaning.CREATE_TENSOR, "aclCreateTensor", _TENSOR),
+    *_calls(Meaning.INIT_TENSOR, "aclInitTensor", f"tensor {_TENSOR}"),
+    *_calls(Meaning.MOVE_TENSOR, "aclSetRawTensorAddr", "tensor address"),
+    *_calls(
+        Meaning.MOVE_TENSOR,
+        "aclSetTensorAddr aclSetInputTensorAddr aclSetOutputTensorAddr",
+        "executor index tensor address",
+    ),
+    *_calls(Meaning.DESTROY_TENSOR, "aclDestroyTensor", "tensor"),
+    *_calls(Meaning.RESERVE_SIZES, "AdumpGetDFXInfoAddrForDynamic", "words:u32 index"),
+    *_calls(Meaning.ANNOUNCE_SIZES, "rtSetExceptionExtInfo", "info"),
     *_calls(
         Meaning.LOAD_FILE,
         "aclrtBinaryLoadFromFile rtsBinaryLoadFromFile",
@@ -110,11 +79,26 @@ CALLS: tuple[Call, ...] = (
         "aclrtBinaryLoadFromData rtsBinaryLoadFromData",
         "image:bytes[size] size options:options binary:out",
     ),
-    *_calls(Meaning.LOAD_BINARY, "aclrtBinaryLoad", "image:binary binary:out"),
+    *_calls(
+        Meaning.LOAD_BINARY,
+        "aclrtBinaryLoad rtBinaryLoad rtDevBinaryRegister rtRegisterAllKernel",
+        "image:binary binary:out",
+    ),
     *_calls(Meaning.LOAD_BINARY, "rtBinaryLoadWithoutTilingKey", "image:bytes[size] size binary:out"),
-    *_calls(Meaning.UNLOAD, "aclrtBinaryUnLoad rtBinaryUnLoad", "binary"),
-    *_calls(Meaning.FUNCTION_BY_NAME, "aclrtBinaryGetFunction rtsFuncGetByName", "binary name:text function:out"),
-    *_calls(Meaning.FUNCTION_BY_KEY, "aclrtBinaryGetFunctionByEntry rtsFuncGetByEntry", "binary key function:out"),
+    *_calls(Meaning.UNLOAD, "aclrtBinaryUnLoad rtBinaryUnLoad rtsBinaryUnload rtDevBinaryUnRegister", "binary"),
+    *_calls(
+        Meaning.FUNCTION_BY_NAME,
+        "aclrtBinaryGetFunction rtsFuncGetByName rtBinaryGetFunctionByName",
+        "binary name:text function:out",
+    ),
+    *_calls(Meaning.FUNCTION_BY_NAME, "rtFunctionRegister", "binary function stub_name name:text"),
+    *_calls(Meaning.FUNCTION_BY_NAME, "rtRegisterFuncSymbol", "binary function name:text"),
+    *_calls(
+        Meaning.FUNCTION_BY_KEY,
+        "aclrtBinaryGetFunctionByEntry rtsFuncGetByEntry rtBinaryGetFunction",
+        "binary key function:out",
+    ),
+    *_calls(Meaning.FUNCTION_BY_SYMBOL, "aclrtGetFuncBySymbol rtGetFuncBySymbol", "symbol function:out"),
     *_calls(
         Meaning.CPU_FUNCTION,
         "aclrtRegisterCpuFunc rtsRegisterCpuFunc",
@@ -148,7 +132,73 @@ CALLS: tuple[Call, ...] = (
     *_calls(
         Meaning.LAUNCH_HOST_ARGS,
         "aclrtLaunchKernelWithHostArgs rtsLaunchKernelWithHostArgs",
-        "function blocks:u32 stream attributes:options args:bytes[size] size:u32 pairs:pairs[count] count:u32",
+        f"function blocks:u32 stream attributes:options {_HOST_ARGS}",
+    ),
+    *_calls(
+        Meaning.LAUNCH_HOST_ARGS,
+        "aclrtLaunchSIMTKernelWithHostArgs rtLaunchSIMTKernelWithHostArgs",
+        f"{_SIMT} {_HOST_ARGS}",
+    ),
+    *_calls(
+        Meaning.LAUNCH_ARRAY,
+        "aclrtLaunchKernelWithArgsArray rtLaunchKernelWithArgsArray",
+        "function blocks:u32 stream attributes:options args:args_array",
+    ),
+    *_calls(
+        Meaning.LAUNCH_ARRAY,
+        "aclrtLaunchSIMTKernelWithArgsArray rtLaunchSIMTKernelWithArgsArray",
+        f"{_SIMT} args:args_array",
+    ),
+    *_calls(
+        Meaning.LAUNCH_EITHER_ARGS,
+        "rtKernelLaunch",
+        "stub blocks:u32 args:host_or_device[size] size:u32 unused stream",
+    ),
+    *_calls(
+        Meaning.LAUNCH_ARGS_EX,
+        "rtLaunchKernelByFuncHandleV3",
+        "function blocks:u32 ex:args_ex stream task:task_config",
+    ),
+    *_calls(Meaning.LAUNCH_ARGS_EX, "rtKernelLaunchWithFlag", "stub blocks:u32 ex:args_ex unused stream flags:u32"),
+    *_calls(
+        Meaning.LAUNCH_ARGS_EX,
+        "rtKernelLaunchWithFlagV2 rtVectorCoreKernelLaunch",
+        "stub blocks:u32 ex:args_ex unused stream flags:u32 task:task_config",
+    ),
+    *_calls(Meaning.LAUNCH_ARGS_EX, "rtKernelLaunchWithHandle", "binary key blocks:u32 ex:args_ex unused stream"),
+    *_calls(
+        Meaning.LAUNCH_ARGS_EX,
+        "rtKernelLaunchWithHandleV2 rtVectorCoreKernelLaunchWithHandle",
+        "binary key blocks:u32 ex:args_ex unused stream task:task_config",
+    ),
+    *_calls(Meaning.BLOCK_CREATE, "rtCreateLaunchArgs", "size payload_size count buffer handle:out"),
+    *_calls(Meaning.BLOCK_APPEND_ADDRESS, "rtAppendLaunchAddrInfo", "handle"),
+    *_calls(Meaning.BLOCK_APPEND_PAYLOAD, "rtAppendLaunchHostInfo", "handle size"),
+    *_calls(Meaning.BLOCK_RESET, "rtResetLaunchArgs", "handle"),
+    *_calls(Meaning.BLOCK_DESTROY, "rtDestroyLaunchArgs", "handle"),
+    *_calls(Meaning.LAUNCH_BLOCK, "rtLaunchKernelByFuncHandle", "function blocks:u32 handle:live_handle stream"),
+    *_calls(
+        Meaning.LAUNCH_BLOCK,
+        "rtLaunchKernelByFuncHandleV2",
+        "function blocks:u32 handle:live_handle stream task:task_config",
+    ),
+    *_calls(Meaning.STAGE_CONFIGURE, "rtConfigureCall", "blocks:u32 unused stream"),
+    *_calls(Meaning.STAGE_ARGUMENT, "rtSetupArgument", "value:bytes[size] size:u32 offset:u32"),
+    *_calls(Meaning.LAUNCH_STAGED, "rtLaunch", "stub"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtsLaunchCpuKernel", "function blocks:u32 stream"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtCpuKernelLaunchWithFlag", "library name:text blocks:u32 args unused stream"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtAicpuKernelLaunchWithFlag", "name:names blocks:u32 args unused stream"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtAicpuKernelLaunchExWithArgs", "type:u32 name:text blocks:u32 args unused stream"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtKernelLaunchFwk", "name:text args size:u32 flags:u32 stream"),
+    *_calls(Meaning.LAUNCH_AI_CPU, "rtKernelLaunchEx", "args size:u32 flags:u32 stream"),
+    *_calls(Meaning.LAUNCH_FUSION, "rtFusionLaunch", "info stream"),
+    *_calls(Meaning.LAUNCH_FFTS, "rtFftsPlusTaskLaunch rtFftsPlusTaskLaunchWithFlag", "info stream"),
+    *_calls(Meaning.BEGIN_GRAPH, "aclmdlRICaptureBegin rtStreamBeginCapture", "stream"),
+    *_calls(Meaning.END_GRAPH, "aclmdlRICaptureEnd rtStreamEndCapture", "stream graph:out"),
+    *_calls(
+        Meaning.RUN_GRAPH,
+        "aclmdlRIExecute aclmdlRIExecuteAsync rtModelExecute rtModelExecuteSync rtsModelExecute rtsModelExecuteAsync",
+        "graph",
     ),
     *_calls(Meaning.SYNC_STREAM, "aclrtSynchronizeStream rtStreamSynchronize", "stream"),
     *_calls(
@@ -166,7 +216,6 @@ CALLS: tuple[Call, ...] = (
     *_calls(Meaning.UNHOOKED, "aclrtCreateStream", "stream:out"),
     *_calls(Meaning.UNHOOKED, "aclrtMemcpy", "to capacity source size kind:u32"),
     *_calls(Meaning.UNHOOKED, "aclrtMemset", "to capacity value:u32 size"),
-    *_calls(Meaning.UNHOOKED, "aclrtGetHardwareSyncAddr aclrtCtxGetFloatOverflowAddr", "address:out"),
 )
 
 BY_NAME = {call.name: call for call in CALLS}

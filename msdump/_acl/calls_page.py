@@ -1,6 +1,7 @@
 """Prints docs/calls.md from the call table."""
 
-from msdump._acl.calls import CALLS, Meaning
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Meaning
 
 _INTRODUCTION = """\
 # Hooked calls

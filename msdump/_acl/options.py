@@ -5,9 +5,15 @@ from collections.abc import Iterable
 
 from msdump._format import Option
 
+MAGIC = 2
 CPU_KERNEL_MODE = 3
+# AI Core, vector and cube: the magics that a load option can give.
+AI_CORE_MAGICS = (0x43554245, 0x41415246, 0x41494343)
+AI_CPU_MAGIC = 0x41415243
 
 _ENTRY = struct.Struct("<I16s")
+_TASK_CONFIG = struct.Struct("<2xBxIB3xI")
+_DUMP_FLAG = 2
 # The union's bytes past a value's width may be junk.
 _ATTRIBUTES = {
     1: ("schem_mode", 1),
@@ -35,6 +41,14 @@ def decode_attributes(array: bytes) -> list[Option]:
         Option(number, int.from_bytes(value[: _attribute(number)[1]], "little"))
         for number, value in _ENTRY.iter_unpack(array)
     ]
+
+
+def task_attributes(config: bytes, flags: int | None) -> list[Option]:
+    """What an rtTaskCfgInfo_t and a call's flags ask for, as the attributes that ask for the same."""
+    mode, offset, dump, memory = _TASK_CONFIG.unpack(config) if config else (0, 0, 0, 0)
+    wants_dump = (dump if flags is None else flags) & _DUMP_FLAG
+    values = {1: int(mode == 1), 2: memory, 4: offset, 6: int(bool(wants_dump))}
+    return [Option(number, value) for number, value in values.items() if value]
 
 
 def decode_load_options(array: bytes) -> list[Option]:

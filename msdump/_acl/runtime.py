@@ -5,9 +5,10 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from msdump._acl.calls import BY_NAME, Kind
+from msdump._acl.calls import BY_NAME
 from msdump._acl.codes import describe_code
 from msdump._acl.options import encode_options
+from msdump._acl.vocabulary import Kind
 from msdump._errors import MsdumpError
 from msdump._format import Option
 

@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from msdump._cli.options import capture_argument, json_option, signatures_option
+from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table, say
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
-    *("host", "pid", "rank", "thread", "device", "stream", "time_ns"),
+    *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph"),
 )
 
 
@@ -25,6 +26,8 @@ def ls(folder: Path, config: Path | None, as_json: bool) -> None:
     for run in capture._runs():
         for warning in run.warnings:
             say(f"warning: {warning}")
+        for line in graph_lines(run.graphs):
+            say(line)
         if run.exit_status is None:
             say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")
     if as_json:

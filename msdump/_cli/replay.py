@@ -126,6 +126,8 @@ def _details(launch: Launch, report: dict[str, Any]) -> Iterator[str]:
     for fields in report["mismatches"]:
         mismatch = Mismatch(**fields)
         arg = launch.args[mismatch.arg]
+        for index in mismatch.member:
+            arg = arg.members[index]
         beyond = f" ({mismatch.beyond_tolerance} beyond tolerance)" * (mismatch.beyond_tolerance != mismatch.count)
         unit = "elements" if arg.dtype else "bytes"
         yield (

@@ -8,6 +8,7 @@ import click
 from msdump._cli.ls import launch_facts, state_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
+from msdump._record import reasons
 from msdump._store.capture import Capture
 from msdump._store.launch import Argument, Launch, Moment
 from msdump._store.statistics import statistics_of
@@ -24,6 +25,8 @@ _ARG_FIELDS = (
     "type_source",
     "access",
     "role",
+    "format",
+    "cut",
 )
 _MAX_INLINE_BYTES = 32
 
@@ -54,7 +57,7 @@ def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str,
         progress(f"reading {arg._label}")
         pieces = arg._pieces(moment)
         facts[moment] = None if pieces is None else asdict(statistics_of(pieces, arg.dtype))
-    return facts
+    return facts | {"members": [_argument_facts(member, progress) for member in arg.members]}
 
 
 def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
@@ -71,36 +74,29 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
     for name, text in facts.items():
         if text:
             click.echo(f"{name:<11}{one_line(text)}")
-    if launch.arg_block is None:
+    if launch.arg_block is None and launch.reason in reasons.OF_DECISION.values():
         click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
     if not args:
         return
     click.echo()
-    header = (
-        "ARG",
-        "NAME",
-        "KIND",
-        "TYPE",
-        "SHAPE",
-        "SIZE",
-        "WHEN",
-        "MIN",
-        "MAX",
-        "MEAN",
-        "NAN",
-        "INF",
-        "VALUE",
-    )
+    header = "ARG NAME KIND TYPE SHAPE SIZE FROM WHEN MIN MAX MEAN NAN INF VALUE".split()  # noqa: SIM905
     print_table(header, [row for arg, more in zip(launch.args, args, strict=True) for row in _rows(arg, more)])
-    if launch.dumped and any(arg.kind == "pointer" and arg.dtype is None for arg in launch.args):
+    if launch.dumped and any(arg.dtype is None and arg.role is None for arg in launch._tensors):
         click.echo("\nA tensor with no type is read as bytes. Give the types in a signature with -c FILE.")
 
 
 def _rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
-    size = format_size(arg.nbytes) + (" (guess)" if arg.size_source == "allocation" else "")
+    yield from _own_rows(arg, facts)
+    for member, member_facts in zip(arg.members, facts["members"], strict=True):
+        yield from _rows(member, member_facts)
+
+
+def _own_rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
+    source = arg.size_source + (" (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation"))
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
+    dtype = " ".join(filter(None, (arg.dtype, arg.format != "ND" and arg.format))) or None
     shape = None if arg.shape is None else list(arg.shape)
-    row: list[object] = [arg.index, arg.name, kind, arg.dtype, shape, size]
+    row: list[object] = [".".join(map(str, arg._path)), arg.name, kind, dtype, shape, format_size(arg.nbytes), source]
     if arg.kind != "pointer" and arg.dtype is None:
         yield [*row, *[""] * 6, _value_text(arg)]
         return
@@ -118,6 +114,8 @@ def _value_text(arg: Argument) -> str:
     word = int.from_bytes(arg.raw, "little")
     if arg.kind == "pointer":
         return f"{word:#x}" if word else "null"
+    if arg.kind == "list":
+        return counted(len(arg.members), "tensor")
     if arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
         return " ".join(number(value) for value in array.ravel().tolist())
     return f"{word} ({word:#x})" if arg.nbytes in (1, 2, 4, 8) else _hex(arg.raw)

@@ -2,10 +2,11 @@
 
 import glob
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msdump._acl.codes import describe_code
+from msdump._format import Graph
 from msdump._record import reasons
 from msdump._record.protocol import Decision
 from msdump._record.tally import Tally
@@ -20,6 +21,7 @@ def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
     if tally.refused:
         yield f"the runtime refused {counted(tally.refused, 'launch')}; a refused launch gets no number"
     if not tally.seen:
+        yield from graph_lines(tally.graphs)
         yield _why_nothing(tally)
         return
     yield (
@@ -34,7 +36,22 @@ def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
         yield f"{count} not dumped: {reason}"
     for reason, count in tally.no_outputs_because.most_common():
         yield f"{count} dumped without outputs: {reason}"
+    yield from graph_lines(tally.graphs)
     yield from _advice(tally, shlex.quote(str(folder)))
+
+
+def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
+    for graph in graphs[:_MAX_KERNELS_LISTED]:
+        kernels = [kernel + f" x{count}" * (count > 1) for kernel, count in graph.kernels.items()]
+        listed = ", ".join(kernels[:_MAX_KERNELS_LISTED]) + ", ..." * (len(kernels) > _MAX_KERNELS_LISTED)
+        held = (
+            f"{counted(sum(graph.kernels.values()), 'launch')} ({listed})" if kernels else "no launch that msdump saw"
+        )
+        yield f"graph {graph.number} of pid {graph.pid} holds {held}, and had {counted(graph.executions, 'execution')}"
+    if rest := graphs[_MAX_KERNELS_LISTED:]:
+        yield f"and {counted(len(rest), 'more graph')}, with {counted(sum(g.executions for g in rest), 'execution')}"
+    if any(graph.kernels for graph in graphs):
+        yield "to dump the kernels of a graph, run the program without graph mode"
 
 
 def _why_nothing(tally: Tally) -> str:
@@ -61,6 +78,10 @@ def _advice(tally: Tally, folder: str) -> Iterator[str]:
         yield f"to make room for a launch that did not fit, rerun with: --kernel {pattern} --max-bytes {mebibytes}MiB"
     if tally.guessed_sizes:
         yield f"tensor sizes of {counted(tally.guessed_sizes, 'launch')} are guesses; a signature (-c) makes them exact"
+        if not tally.size_records_seen:
+            yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
+    if tally.cut_sizes:
+        yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
     if tally.first_failed:
         launch_id, launch = tally.first_failed
         yield f"launch {launch_id} ({launch.kernel}) failed with {describe_code(launch.error or 0)}"

@@ -32,6 +32,7 @@ class Select:
 class DumpSettings:
     outputs: bool = True
     max_bytes: Size = Size(1 << 30)
+    max_guess: Size = Size(16 << 20)
     stream_timeout: Seconds = Seconds(10)
     kernel_timeout: Seconds = Seconds(60)
 
@@ -45,6 +46,7 @@ class Settings:
     mode: Mode = "dump"
     select: Select = Select()
     dump: DumpSettings = DumpSettings()
+    metadata: tuple[Path, ...] = ()
     kernels: dict[str, Signature] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msdump._format import Allocation
 
@@ -10,16 +11,28 @@ class Allocations:
     def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
         self._sorted = sorted(allocations, key=lambda allocation: allocation.address)
         self._starts = [allocation.address for allocation in self._sorted]
+        self._joining: set[int] = set()
+
+    def copy(self) -> "Allocations":
+        twin = Allocations(self._sorted)
+        twin._joining = set(self._joining)
+        return twin
+
+    def joins_neighbours(self, address: int) -> bool:
+        return address in self._joining
 
     def __iter__(self) -> Iterator[Allocation]:
         return iter(self._sorted)
 
-    def add(self, allocation: Allocation) -> None:
+    def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
         """Drops what it overlaps: a device reset frees memory with no call per allocation."""
         first = bisect_left(self._starts, allocation.address)
         if first and self._sorted[first - 1].end > allocation.address:
             first -= 1
         last = bisect_left(self._starts, allocation.end)
+        self._joining.difference_update(self._starts[first:last])
+        if joins_neighbours:
+            self._joining.add(allocation.address)
         self._sorted[first:last] = [allocation]
         self._starts[first:last] = [allocation.address]
 
@@ -27,6 +40,7 @@ class Allocations:
         index = bisect_left(self._starts, address)
         if self._starts[index : index + 1] != [address]:
             return None
+        self._joining.discard(address)
         del self._starts[index]
         return self._sorted.pop(index)
 
@@ -34,5 +48,14 @@ class Allocations:
         """A pointer just past the end counts: it may mark an empty tensor or the end of a loop."""
         index = bisect_right(self._starts, address)
         if index and address <= (allocation := self._sorted[index - 1]).end:
-            return allocation
+            return self._with_following(index - 1) if allocation.address in self._joining else allocation
         return None
+
+    def _with_following(self, index: int) -> Allocation:
+        """One tensor may span several mappings that touch."""
+        first = last = self._sorted[index]
+        for following in islice(self._sorted, index + 1, None):
+            if following.address != last.end or following.address not in self._joining:
+                break
+            last = following
+        return Allocation(first.address, last.end - first.address, first.pool)

@@ -1,10 +1,13 @@
 """Which device memory a launch's arguments cover."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from msdump._format import ArgRecord
-from msdump._kernel.arguments import FindAllocation
+from msdump._kernel.arguments import FindAllocation, with_members
+
+# An allocation this large is taken for a pool, whoever made it.
+POOL_BYTES = 512 << 20
 
 
 @dataclass
@@ -23,13 +26,28 @@ def is_tensor(arg: ArgRecord) -> bool:
 
 
 def may_be_output(arg: ArgRecord) -> bool:
-    return is_tensor(arg) and arg.access != "in" and arg.role is None
+    """Only the user's word makes a tensor an input: operators that work in place list theirs as inputs too."""
+    return is_tensor(arg) and not is_declared_input(arg) and arg.role is None
+
+
+def is_declared_input(arg: ArgRecord) -> bool:
+    return arg.access == "in" and arg.access_source == "signature"
+
+
+def limit_guesses(tensors: Sequence[ArgRecord], find: FindAllocation, limit: int) -> None:
+    """A pointer into a pool stands for a small part of it, so a size guessed from the pool is cut."""
+    homes = [(arg, home) for arg in tensors if (home := find(arg.data_at))]
+    carved = {home for arg, home in homes if home.address < arg.data_at < home.end}
+    for arg, home in homes:
+        is_pool = home.pool or home.size >= POOL_BYTES or home in carved
+        if is_pool and arg.size_source == "allocation" and arg.data_size > limit:
+            arg.data_size, arg.cut = limit, True
 
 
 def covered_spans(args: Iterable[ArgRecord], find: FindAllocation) -> list[Span]:
     """Tensors that overlap, or touch inside one allocation, share a span, so replay keeps them together."""
     spans: list[Span] = []
-    for arg in sorted(filter(is_tensor, args), key=lambda arg: arg.data_at):
+    for arg in sorted(filter(is_tensor, with_members(args)), key=lambda arg: arg.data_at):
         last = spans[-1] if spans else None
         if last and (arg.data_at < last.end or (arg.data_at == last.end and find(arg.data_at) == find(last.address))):
             last.end = max(last.end, arg.data_at + arg.data_size)

@@ -3,11 +3,16 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NewType
 
+from msdump._errors import MsdumpError
 from msdump._format import MAX_RANK, Access, Role
+from msdump._kernel.arguments import WORD, align
 from msdump._kernel.names import matches
+from msdump._tiling.header import read_layout
+from msdump._tiling.layout import Field, Layout, flatten
 
 DType = NewType("DType", str)
 # A number, or the name of a scalar or a tiling field.
@@ -17,11 +22,13 @@ Dimension = NewType("Dimension", str)
 @dataclass(frozen=True)
 class ArgSpec:
     name: str | None = None
-    kind: Literal["pointer", "value", "placeholder"] | None = None
+    kind: Literal["pointer", "value", "placeholder", "list"] | None = None
     dtype: DType | None = None
     shape: tuple[Dimension, ...] | None = None
     access: Access | None = None
     role: Role | None = None
+    # The offsets in its bytes that hold device addresses, and no others do.
+    pointers: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.shape is not None and self.dtype is None:
@@ -31,19 +38,56 @@ class ArgSpec:
 
 
 @dataclass(frozen=True)
+class TilingSpec:
+    header: Path | None = None
+    struct: str | None = None
+    include: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Compiled now, so that a mistake shows before the program starts.
+        try:
+            _ = self.layout
+        except MsdumpError as error:
+            raise ValueError(str(error)) from error
+
+    @cached_property
+    def layout(self) -> Layout:
+        if self.header is None:
+            raise MsdumpError("name the file that defines the struct with `header`")
+        return read_layout(self.header, self.struct, self.include)
+
+    def disagreement(self, tiling: bytes | None) -> str | None:
+        name, size = self.layout.name, self.layout.size
+        if tiling is None:
+            return f"no argument is known to hold {name}: give one `role: tiling`"
+        # Launchers round up to a word, and may leave room for the ring index.
+        padded = align(size, WORD)
+        if size <= len(tiling) <= padded or (len(tiling) in (size + WORD, padded + WORD) and not any(tiling[-WORD:])):
+            return None
+        return f"its tiling has {len(tiling)} bytes, but {name} has {size}: the header may be out of date"
+
+
+@dataclass(frozen=True)
 class Signature:
     source: Path | None = None
     args: tuple[ArgSpec, ...] = ()
+    tiling: TilingSpec | None = None
+
+    @cached_property
+    def tiling_fields(self) -> dict[str, Field]:
+        return {field.path: field for field in flatten(self.tiling.layout)} if self.tiling else {}
 
     def __post_init__(self) -> None:
         names = [spec.name for spec in self.args if spec.name]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two arguments are named {repeated[0]!r}: rename one")
+        names += self.tiling_fields
         for spec in self.args:
             for dimension in spec.shape or ():
-                if not dimension.isdecimal() and dimension not in names:
+                is_field = dimension.removeprefix("tiling.") in self.tiling_fields
+                if not (dimension.isdecimal() or is_field or dimension in names):
                     nearest = difflib.get_close_matches(dimension[:100], names, n=1, cutoff=0)
-                    hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names)})" if nearest else ""
+                    hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names[:50])})" if nearest else ""
                     raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")
 
 

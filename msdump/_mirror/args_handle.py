@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from msdump._acl.runtime import AclError, Runtime
 from msdump._errors import MsdumpError
 from msdump._format import ArgBlock, ArgRecord, Content, Param, Region, SystemSlot
-from msdump._kernel.arguments import WORD, FindAllocation, align, describe_arguments, inline_bytes
+from msdump._kernel.arguments import WORD, FindAllocation, align, inline_bytes
+from msdump._kernel.declared import apply_signature
+from msdump._kernel.evidence import Evidence, Observer
 from msdump._kernel.regions import covered_spans
 from msdump._kernel.signature import Signature
 
@@ -127,11 +129,12 @@ class ArgsHandleContext:
         return self.bind_tensors(lambda _address: None)
 
     def bind_tensors(self, find: FindAllocation, signature: Signature | None = None) -> list[ArgRecord]:
-        return describe_arguments(self.block(), find, signature)
+        block = self.block()
+        return apply_signature(block, find, Observer(block, Evidence(find)).arguments(), signature)
 
     def find_tiling(self, signature: Signature | None = None) -> bytes | None:
         block = self.block()
-        args = describe_arguments(block, lambda _address: None, signature)
+        args = self.bind_tensors(lambda _address: None, signature)
         parts = [inline_bytes(arg, block) for arg in args if arg.role == "tiling" and arg.kind != "pointer"]
         return b"".join(parts) if parts else None
 

@@ -1,15 +1,16 @@
 """The binaries that a process has loaded, and the functions it has found in them."""
 
+import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from msdump._acl.options import CPU_KERNEL_MODE
 from msdump._errors import MsdumpError
 from msdump._format import Loader, Option
 from msdump._kernel.elf import KernelFile, read_kernel_file
-from msdump._kernel.names import tiling_key_of
+from msdump._kernel.names import tiling_key_of, without_mix_suffix
 from msdump._mirror.args_handle import Layout
 
 _CHIPS_WITH_FFTS_SLOT = ("Ascend910B1", "Ascend910B2", "Ascend910B3", "Ascend910B4", "Ascend910_93")
@@ -31,6 +32,11 @@ class Binary:
     name: str | None
     sidecar: bytes
     options: list[Option]
+    by_key: dict[int, "Function"] = field(default_factory=dict)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.image.read() if self.image else b"").hexdigest()
 
     @cached_property
     def file(self) -> KernelFile:
@@ -72,6 +78,7 @@ class Function:
 
 
 def function_named(binary: Binary | None, name: str) -> Function:
+    name = without_mix_suffix(name)
     return Function(name, tiling_key_of(name), binary, is_ai_cpu=bool(binary and binary.is_ai_cpu))
 
 

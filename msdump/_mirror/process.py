@@ -1,65 +1,44 @@
 """The runtime's state in one process, rebuilt from its calls."""
 
-import struct
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import PurePosixPath
-from typing import Any
 
-from msdump._acl.calls import Call, Meaning
 from msdump._acl.codes import PARAM_INVALID
-from msdump._acl.options import decode_attributes, decode_load_options
-from msdump._format import Allocation, ArgBlock, Loader, Option
-from msdump._kernel.allocations import Allocations
+from msdump._acl.vocabulary import Call, Meaning
+from msdump._format import Allocation
+from msdump._kernel.size_records import SizeRecords
 from msdump._mirror.args_handle import MAX_BYTES, ArgsHandleContext
-from msdump._mirror.binaries import Binary, Function, Image, function_named, function_with_key
+from msdump._mirror.binaries import Function, Image
+from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
+from msdump._mirror.code import LOADERS, CodeMirror
+from msdump._mirror.fields import Fields, Undo, signed_words, text_of
+from msdump._mirror.graphs import GraphMirror
+from msdump._mirror.launches import SeenLaunch, read_launch
+from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
+from msdump._mirror.tensors import TensorMirror
 
-Fields = dict[str, Any]
-
-_LOADERS: dict[Meaning, Loader] = {
-    Meaning.LOAD_FILE: "file",
-    Meaning.LOAD_DATA: "data",
-    Meaning.LOAD_BINARY: "binary",
-}
-
-
-@dataclass(slots=True)
-class SeenLaunch:
-    """What every launch call reduces to."""
-
-    api: str
-    function: Function
-    block_dim: int
-    stream: int
-    attributes: list[Option]
-    block: ArgBlock | None
-    # Set instead of `block` when the arguments are in device memory.
-    device_args: Allocation | None
-
-
-def text_of(raw: bytes) -> str:
-    return raw.decode(errors="backslashreplace")
+_MAX_DFX_RECORDS = 4096
 
 
 class ProcessMirror:
     def __init__(self, keep_image: Callable[[bytes], Image]) -> None:
         self.soc: str | None = None
-        self.allocations = Allocations()
-        self._keep_image = keep_image
-        self._binaries: dict[int, Binary] = {}
-        self._functions: dict[int, Function] = {}
+        self.code = CodeMirror(keep_image)
+        self.memory = MemoryMirror()
+        self.tensors = TensorMirror()
+        self.graphs = GraphMirror()
         self._handles: dict[int, ArgsHandleContext] = {}
-        # Per thread, how to take back its last release, which is journalled before it can fail.
-        self._undo_release: dict[int, Callable[[], None]] = {}
+        self._blocks: dict[int, LaunchArgsBlock] = {}
+        self._dfx_records: dict[int, tuple[int, ...]] = {}
+        # These three are by thread.
+        self._staged: defaultdict[int, StagedLaunch] = defaultdict(StagedLaunch)
+        self._sizes: dict[int, SizeRecords] = {}
+        self._undo_release: dict[int, Undo | None] = {}
 
     def inherit(self, parent: "ProcessMirror") -> None:
-        self.allocations = Allocations(parent.allocations)
-        self._binaries = dict(parent._binaries)
-        self._functions = dict(parent._functions)
-
-    def function(self, handle: int) -> Function:
-        return self._functions.get(handle) or self._functions.setdefault(handle, Function("unknown", None, None))
+        self.code.inherit(parent.code)
+        self.memory.inherit(parent.memory)
 
     def apply(self, call: Call, status: int, thread: int, fields: Fields) -> None:
         """Takes any call but a launch."""
@@ -67,35 +46,110 @@ class ProcessMirror:
         if status != 0:
             self._apply_failure(meaning, status, thread, fields)
         elif meaning is Meaning.ARGS_INIT:
-            layout = self.function(fields["function"]).layout(self.soc)
+            layout = self.code.function(fields["function"]).layout(self.soc)
             context = ArgsHandleContext(layout, fields.get("buffer"), fields.get("size", MAX_BYTES))
             self._handles[fields["handle"]] = context
-        elif "handle" in fields:
-            if handle := self._handles.get(fields["handle"]):
-                self._apply_to_handle(handle, meaning, fields)
-        elif meaning is Meaning.ALLOCATE:
-            self.allocations.add(Allocation(fields["address"], fields["size"]))
-        elif meaning is Meaning.FREE:
-            self._free(thread, fields["address"])
-        elif meaning in _LOADERS:
-            self._load(_LOADERS[meaning], fields)
-        elif meaning is Meaning.UNLOAD:
-            self._unload(thread, fields["binary"])
-        elif meaning is not Meaning.ARGS_QUERY:
-            self._find_function(meaning, fields)
+        elif "handle" not in fields:
+            self._apply_to_process(meaning, thread, fields)
+        elif meaning.name.startswith("BLOCK_"):
+            self._apply_to_block(meaning, fields)
+        elif handle := self._handles.get(fields["handle"]):
+            self._apply_to_handle(handle, meaning, fields)
 
-    def launch(self, call: Call, fields: Fields) -> SeenLaunch:
-        block = device_args = None
-        if call.meaning is Meaning.LAUNCH_DEVICE_ARGS:
-            device_args = Allocation(fields["device_args"], fields["size"])
-        elif call.meaning is Meaning.LAUNCH_HOST_ARGS:
-            block = raw_block(fields["args"], list(struct.iter_unpack("<II", fields["pairs"])))
-        elif (handle := self._handles.get(fields["handle"])) and handle.launchable:
-            handle.refresh(fields["live_address"], fields["live"])
-            block = handle.block()
-        attributes = decode_attributes(fields.get("attributes", b""))
-        function = self.function(fields["function"])
-        return SeenLaunch(call.name, function, fields["blocks"], fields["stream"], attributes, block, device_args)
+    def note_dfx_sizes(self, thread: int, fields: Fields) -> None:
+        self._dfx_records[fields["index"]] = signed_words(fields["words"])
+        if len(self._dfx_records) > _MAX_DFX_RECORDS:
+            del self._dfx_records[next(iter(self._dfx_records))]
+        self._sizes_of(thread).latest_index = fields["index"]
+
+    def note_exception_sizes(self, thread: int, fields: Fields) -> None:
+        self._sizes_of(thread).exception = (fields["skipped"], signed_words(fields["words"]))
+
+    def launch(self, call: Call, thread: int, fields: Fields) -> SeenLaunch:
+        seen = read_launch(call.name, call.meaning, self._function_of(call, fields), fields)
+        if call.meaning is Meaning.LAUNCH_HANDLE:
+            if (handle := self._handles.get(fields["handle"])) and handle.launchable:
+                handle.refresh(fields["live_address"], fields["live"])
+                seen.block = handle.block()
+        elif call.meaning is Meaning.LAUNCH_BLOCK and (block := self._blocks.get(fields["handle"])):
+            if block.on_device and not fields["live"]:
+                seen.device_args = block.buffer
+            else:
+                seen.block = raw_block(fields["live"], block.pairs)
+        elif call.meaning is Meaning.LAUNCH_STAGED and (staged := self._staged.get(thread)):
+            seen.block_dim, seen.stream, seen.block = staged.blocks, staged.stream, raw_block(bytes(staged.data))
+        seen.sizes = self._sizes.get(thread) or (SizeRecords(self._dfx_records) if self._dfx_records else None)
+        return seen
+
+    def launch_returned(self, call: Call, status: int, thread: int) -> None:
+        if status == 0:
+            self._sizes.pop(thread, None)
+        if call.meaning is Meaning.LAUNCH_STAGED:
+            self._staged[thread] = StagedLaunch(stream=self._staged[thread].stream)
+
+    def _sizes_of(self, thread: int) -> SizeRecords:
+        return self._sizes.setdefault(thread, SizeRecords(self._dfx_records))
+
+    def _function_of(self, call: Call, fields: Fields) -> Function:
+        if handle := fields.get("function") or fields.get("stub") or fields.get("binary"):
+            return self.code.function(handle, fields.get("key", 0))
+        return Function(text_of(fields.get("name", b"")) or call.name, None, None)
+
+    def _apply_to_process(self, meaning: Meaning, thread: int, fields: Fields) -> None:
+        match meaning:
+            case Meaning.ALLOCATE | Meaning.ALLOCATE_POOL | Meaning.MAP:
+                self.memory.allocate(meaning, fields)
+            case Meaning.FREE:
+                self._undo_release[thread] = self.memory.free(fields["address"])
+            case Meaning.CREATE_TENSOR | Meaning.INIT_TENSOR:
+                self.tensors.describe(fields)
+            case Meaning.DESTROY_TENSOR:
+                self.tensors.destroy(fields["tensor"])
+            case Meaning.MOVE_TENSOR:
+                self.tensors.move(fields)
+            case Meaning.FUNCTION_BY_NAME | Meaning.FUNCTION_BY_KEY | Meaning.FUNCTION_BY_SYMBOL | Meaning.CPU_FUNCTION:
+                self.code.find(meaning, fields)
+            case Meaning.SYNC_ADDRESS:
+                self.memory.note_system_address("ffts", fields["address"])
+            case Meaning.OVERFLOW_ADDRESS:
+                self.memory.note_system_address("overflow", fields["address"])
+            case Meaning.STAGE_CONFIGURE:
+                self._staged[thread].blocks, self._staged[thread].stream = fields["blocks"], fields["stream"]
+            case Meaning.STAGE_ARGUMENT:
+                self._staged[thread].add_argument(fields["offset"], fields["value"])
+            case Meaning.LOAD_FILE | Meaning.LOAD_DATA | Meaning.LOAD_BINARY:
+                self.code.load(LOADERS[meaning], fields)
+            case Meaning.UNLOAD:
+                self._undo_release[thread] = self.code.unload(fields["binary"])
+            case Meaning.IMPORT:
+                self.memory.open_import(fields)
+            case Meaning.CLOSE_IMPORT:
+                self.memory.close_import(fields)
+            case Meaning.REGISTER_HOST:
+                self.memory.register_host(fields)
+            case Meaning.HOST_DEVICE_POINTER:
+                self.memory.map_host(fields)
+            case Meaning.UNREGISTER_HOST:
+                self._undo_release[thread] = self.memory.unregister_host(fields["host"])
+            case Meaning.END_GRAPH:
+                self.graphs.end(fields["graph"])
+            case Meaning.RUN_GRAPH:
+                self.graphs.run(fields["graph"])
+
+    def _apply_to_block(self, meaning: Meaning, fields: Fields) -> None:
+        if meaning is Meaning.BLOCK_CREATE:
+            buffer = Allocation(fields["buffer"], fields["size"] + fields["payload_size"])
+            self._blocks[fields["handle"]] = LaunchArgsBlock(buffer, fields["size"])
+        elif (block := self._blocks.get(fields["handle"])) is None:
+            pass
+        elif meaning is Meaning.BLOCK_APPEND_ADDRESS:
+            block.append_address()
+        elif meaning is Meaning.BLOCK_APPEND_PAYLOAD:
+            block.append_payload(fields["size"])
+        elif meaning is Meaning.BLOCK_RESET:
+            block.reset()
+        else:
+            del self._blocks[fields["handle"]]
 
     def _apply_to_handle(self, handle: ArgsHandleContext, meaning: Meaning, fields: Fields) -> None:
         if meaning is Meaning.ARGS_APPEND:
@@ -116,49 +170,9 @@ class ProcessMirror:
         return next((other for other in reversed(self._handles.values()) if other.has_param(param)), None)
 
     def _apply_failure(self, meaning: Meaning, status: int, thread: int, fields: Fields) -> None:
-        if meaning in (Meaning.FREE, Meaning.UNLOAD):
+        if meaning in (Meaning.FREE, Meaning.UNLOAD, Meaning.UNREGISTER_HOST):
             if undo := self._undo_release.pop(thread, None):
                 undo()
         elif meaning is Meaning.ARGS_RESERVE_PAYLOAD and status == PARAM_INVALID and fields["handle"] in self._handles:
             handle, param = self._handles[fields["handle"]], fields["param"]
             handle.refuse_payload(param, fields["size"], self._owner_of(param, handle))
-
-    def _free(self, thread: int, address: int) -> None:
-        self._undo_release.pop(thread, None)
-        if allocation := self.allocations.remove(address):
-            self._undo_release[thread] = lambda: self.allocations.add(allocation)
-
-    def _load(self, loader: Loader, fields: Fields) -> None:
-        self._binaries[fields["binary"]] = Binary(
-            loader,
-            self._keep_image(fields["image"]) if fields["image"] else None,
-            PurePosixPath(text_of(fields.get("path", b""))).name or None,
-            fields.get("sidecar", b""),
-            decode_load_options(fields.get("options", b"")),
-        )
-
-    def _unload(self, thread: int, handle: int) -> None:
-        self._undo_release.pop(thread, None)
-        if not (binary := self._binaries.pop(handle, None)):
-            return
-        functions = {key: function for key, function in self._functions.items() if function.binary is binary}
-        for key in functions:
-            del self._functions[key]
-
-        def undo() -> None:
-            self._binaries[handle] = binary
-            self._functions.update(functions)
-
-        self._undo_release[thread] = undo
-
-    def _find_function(self, meaning: Meaning, fields: Fields) -> None:
-        binary = self._binaries.get(fields["binary"])
-        known = self._functions.get(fields["function"])
-        if known and binary and known.binary is binary:
-            return
-        if meaning is Meaning.FUNCTION_BY_KEY:
-            function = function_with_key(binary, fields["key"])
-        else:
-            function = function_named(binary, text_of(fields["name"]))
-            function.is_ai_cpu |= meaning is Meaning.CPU_FUNCTION
-        self._functions[fields["function"]] = function

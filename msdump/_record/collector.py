@@ -141,7 +141,7 @@ class Collector:
         process = self._catch_up(talk, request)
         with self._recording.lock:
             if request.question == Question.RULE:
-                function = process.mirror.function(request.function)
+                function = process.mirror.code.function(request.handle, request.key)
                 selected = is_selected(self._recording.settings.select, function, process.record.rank)
                 talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
                 return

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from msdump._acl.codes import describe_code
-from msdump._format import CHUNK_BYTES
+from msdump._format import CHUNK_BYTES, Allocation
 from msdump._record.protocol import INSTRUCTION, REQUEST, RESULT, Decision, Order, Refusal
 
 
@@ -25,7 +25,8 @@ class Request(NamedTuple):
     journal: int
     position: int
     thread: int
-    function: int
+    handle: int
+    key: int
 
 
 class Staging:
@@ -75,6 +76,14 @@ class Conversation:
     def synchronize(self, seconds: float) -> int:
         self._send(Order.SYNC, round(seconds * 1000))
         return self._result()
+
+    def allocation_at(self, address: int) -> Allocation | None:
+        """Asks the runtime, for memory that was allocated where the hooks could not see its size."""
+        self._send(Order.RANGE_START, address)
+        if (start := self._result()) <= 0:
+            return None
+        self._send(Order.RANGE_SIZE, address)
+        return Allocation(start, max(0, self._result()))
 
     def read(self, staging: Staging, address: int, size: int) -> Iterator[memoryview]:
         """Device memory, a chunk at a time. Each chunk is valid until the next is asked for."""

@@ -3,16 +3,18 @@
 import weakref
 from collections import Counter
 from collections.abc import Callable
+from itertools import islice
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import BinaryRecord, Content, Dump, Region
+from msdump._format import ArgBlock, BinaryRecord, Content, Dump, Region
 from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import label
+from msdump._kernel.arguments import WORD, label, with_members, word_at
 from msdump._kernel.regions import Span, covered_spans
 from msdump._mirror.binaries import Binary, Function
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
+from msdump._record.describer import Description
 from msdump._record.protocol import Decision, Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -21,6 +23,9 @@ from msdump._units import format_size
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
 MISFITS_BEFORE_GIVING_UP = 64
 MAX_DEVICE_ARGS_BYTES = 1 << 20
+MAX_PROBES = 1024
+# Where a process can have memory mapped. Other numbers are not worth asking about.
+_ADDRESSES = range(1 << 32, 1 << 48)
 
 
 class Dumper:
@@ -66,6 +71,7 @@ class _Job:
         self._recording = dumper.recording
         self._settings = dumper.recording.settings.dump
         self._process = process
+        self._launch = launch
         self._seen = launch.seen
         self._record = launch.record
         self._talk = talk
@@ -90,9 +96,16 @@ class _Job:
             # The arguments themselves may still be on their way to the device.
             self._drain_earlier_work()
             self._fetch_device_args(self._seen.device_args.address, self._seen.device_args.size)
+        if self._seen.block is None or self._launch.description is None:
+            raise CannotDump(reasons.NO_ARGUMENTS)
+        if self._discover_allocations(self._seen.block.data):
+            self._describe(self._seen.block)
+        # Planned before waiting, so that a launch that cannot fit costs no synchronise.
         self._plan()
         if not record.synchronized:
             self._drain_earlier_work()
+        if self._follow_pointers_in_tensors(self._launch.description):
+            self._plan()
         regions = [Region(span.address, self._store(span)) for span in self._spans]
         record.dump = Dump(regions, self._dumper.store_binary(self._seen.function.binary))
         record.reason = reasons.ENDED_BEFORE_OUTPUTS
@@ -120,6 +133,7 @@ class _Job:
     def release_promise(self) -> None:
         with self._recording.lock:
             self._dumper.promised_bytes -= self._promised
+            self._promised = 0
 
     def _drain_earlier_work(self) -> None:
         timeout = self._settings.stream_timeout
@@ -137,16 +151,49 @@ class _Job:
     def _fetch_device_args(self, address: int, size: int) -> None:
         if size > MAX_DEVICE_ARGS_BYTES:
             raise CannotDump(f"its argument block is over {format_size(MAX_DEVICE_ARGS_BYTES)}")
-        data = b"".join(bytes(chunk) for chunk in self._talk.read(self._staging, address, size))
+        self._seen.block = raw_block(self._read(address, size))
+        self._describe(self._seen.block)
+
+    def _read(self, address: int, size: int) -> bytes:
+        return b"".join(bytes(chunk) for chunk in self._talk.read(self._staging, address, size))
+
+    def _describe(self, block: ArgBlock) -> None:
         with self._recording.lock:
-            self._process.describe(self._record, raw_block(data))
+            self._launch.description = self._process.describer.describe(self._record, self._seen, block)
+
+    def _discover_allocations(self, data: bytes) -> bool:
+        """Asks the runtime about words that may point into memory whose allocation the hooks did not see."""
+        memory = self._process.mirror.memory
+        if not (self._recording.attached or memory.imports):
+            return False
+        words = dict.fromkeys(word_at(data, offset) for offset in range(0, len(data) - WORD + 1, WORD))
+        discovered = False
+        for word in islice((word for word in words if word in _ADDRESSES), MAX_PROBES):
+            with self._recording.lock:
+                known = word in memory.system_addresses or ((a := memory.allocations.find(word)) and word < a.end)
+            if not known and (allocation := self._talk.allocation_at(word)):
+                with self._recording.lock:
+                    memory.allocations.add(allocation)
+                discovered = True
+        return discovered
+
+    def _follow_pointers_in_tensors(self, description: Description) -> bool:
+        found = False
+        for arg, size in description.tensors_to_search():
+            data = self._read(arg.data_at, size)
+            self._discover_allocations(data)
+            with self._recording.lock:
+                description.follow(arg, data)
+                if arg.members:
+                    found = True
+                    description.settle()
+        return found
 
     def _plan(self) -> None:
         record = self._record
-        if record.block is None:
-            raise CannotDump(reasons.NO_ARGUMENTS)
+        self.release_promise()
         for index, arg in enumerate(record.args):
-            if arg.size_source == "unknown":
+            if any(each.size_source == "unknown" for each in with_members([arg])):
                 raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
         self._spans = covered_spans(record.args, Allocations(record.allocations).find)
         self._to_copy = sum(span.size * (1 + (span.may_be_written and self._settings.outputs)) for span in self._spans)

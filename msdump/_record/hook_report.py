@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from msdump._acl.calls import CALLS, Call, Meaning
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Call, Meaning
 
 _CALL_OF = {symbol: call for call in CALLS for symbol in call.symbols}
 

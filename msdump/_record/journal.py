@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from msdump._acl.calls import CALLS, Call, Kind
-from msdump._mirror.process import Fields
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Call, Kind, Meaning
+from msdump._mirror.fields import Fields
 from msdump._record.protocol import RECORD_HEADER, SEGMENT_HEADER, Notice, Segment
 
 # (call number or notice, decision, status, thread, fields)
@@ -27,10 +28,18 @@ def _fields_of(call: Call) -> Iterator[str]:
             yield from (name, "live_address", "*live")
         elif parameter.kind is Kind.BINARY:
             yield from ("magic", f"*{name}")
+        elif parameter.kind is Kind.ARGS_EX:
+            yield from (f"*{name}", "*args", "*pairs")
+        elif parameter.kind is Kind.ARGS_ARRAY:
+            yield from (f"*{name}", "*places")
+        elif parameter.kind is Kind.HOST_OR_DEVICE:
+            yield from ("device_args", f"*{name}")
         else:
             yield f"*{name}"
     if call.meaning.is_launch:
-        yield from ("time_ns", "device")
+        yield from ("time_ns", "device", "graph")
+    elif call.meaning is Meaning.CREATE_TENSOR:
+        yield "tensor"
 
 
 # A name that starts with `*` is a length, whose bytes follow the words.
@@ -39,6 +48,10 @@ _FIELDS = {
     Notice.START: ["pid", "parent", "forked_at"],
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command"],
+    Notice.DFX_SIZES: ["index", "*words"],
+    Notice.EXCEPTION_SIZES: ["skipped", "*words"],
+    Notice.RECOVERED_BINARY: ["binary", "*image"],
+    Notice.RECOVERED_FUNCTION: ["function", "binary", "*name", "ffts", "overflow"],
 }
 
 

@@ -6,7 +6,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from msdump._acl.calls import CALLS, Call, Meaning
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import Settings
 from msdump._format import CHUNK_BYTES
 
@@ -14,7 +15,7 @@ MAX_PARAMS = 12
 
 SEGMENT_HEADER = struct.Struct("<QQ")
 RECORD_HEADER = struct.Struct("<II")
-REQUEST = struct.Struct("<5Q")
+REQUEST = struct.Struct("<6Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
 _SETTINGS = struct.Struct("<6Q104s4000s")
@@ -31,6 +32,13 @@ class Action(IntEnum):
     SYNC_STREAM = 7
     SYNC_DEVICE = 8
     DESTROY_STREAM = 9
+    LIST_LAUNCH = 10
+    STAGE_LAUNCH = 11
+    CREATE = 12
+    RESERVE_SIZES = 13
+    ANNOUNCE_SIZES = 14
+    BEGIN_GRAPH = 15
+    END_GRAPH = 16
 
 
 class Role(IntEnum):
@@ -41,6 +49,10 @@ class Role(IntEnum):
     HANDLE = 2
     SIZE = 3
     BUFFER = 4
+    PAYLOAD_SIZE = 5
+    STUB = 6
+    BINARY = 7
+    KEY = 8
 
 
 class Service(IntEnum):
@@ -54,6 +66,16 @@ class Service(IntEnum):
     PEEK_ERROR = 7
     TAKE_ERROR = 8
     TAKE_MESSAGE = 9
+    EXCHANGE_CAPTURE_MODE = 10
+    PARAM_COUNT = 11
+    PARAM_INFO = 12
+    ADDRESS_RANGE = 13
+    FUNCTION_OF_SYMBOL = 14
+    FUNCTION_NAME = 15
+    BINARY_OF_FUNCTION = 16
+    BINARY_IMAGE = 17
+    SYNC_ADDRESS = 18
+    OVERFLOW_ADDRESS = 19
 
 
 class Decision(IntEnum):
@@ -65,12 +87,18 @@ class Decision(IntEnum):
     UNREACHABLE = 5
     SELECTED = 6
     ANNOUNCED = 7
+    NOT_DUMPABLE = 8
+    IN_GRAPH = 9
 
 
 class Notice(IntEnum):
     START = 0xF0
     HOOK = 0xF1
     FACTS = 0xF2
+    DFX_SIZES = 0xF3
+    EXCEPTION_SIZES = 0xF4
+    RECOVERED_BINARY = 0xF5
+    RECOVERED_FUNCTION = 0xF6
 
 
 class Segment(IntEnum):
@@ -90,6 +118,8 @@ class Order(IntEnum):
     KEEP_WAITING = 1
     SYNC = 2
     COPY = 3
+    RANGE_START = 4
+    RANGE_SIZE = 5
 
 
 class Refusal(IntEnum):
@@ -110,6 +140,16 @@ _SERVICE_SYMBOLS = {
     Service.PEEK_ERROR: ("aclrtPeekAtLastError", "rtPeekAtLastError"),
     Service.TAKE_ERROR: ("aclrtGetLastError", "rtGetLastError"),
     Service.TAKE_MESSAGE: ("aclGetRecentErrMsg",),
+    Service.EXCHANGE_CAPTURE_MODE: ("aclmdlRICaptureThreadExchangeMode", "rtThreadExchangeCaptureMode"),
+    Service.PARAM_COUNT: ("aclrtFunctionGetParamCount", "rtFunctionGetParamCount"),
+    Service.PARAM_INFO: ("aclrtFunctionGetParamInfo", "rtFunctionGetParamInfo"),
+    Service.ADDRESS_RANGE: ("aclrtMemGetAddressRange", "rtMemGetAddressRange"),
+    Service.FUNCTION_OF_SYMBOL: ("aclrtGetFuncBySymbol", "rtGetFuncBySymbol"),
+    Service.FUNCTION_NAME: ("aclrtGetFunctionName", "rtsFuncGetName"),
+    Service.BINARY_OF_FUNCTION: ("aclrtFunctionGetBinary", "rtFunctionGetBinary"),
+    Service.BINARY_IMAGE: ("rtGetBinBuffer",),
+    Service.SYNC_ADDRESS: ("aclrtGetHardwareSyncAddr", "rtsGetHardwareSyncAddr"),
+    Service.OVERFLOW_ADDRESS: ("aclrtCtxGetFloatOverflowAddr", "rtCtxGetOverflowAddr"),
 }
 
 _ACTIONS = {
@@ -125,13 +165,26 @@ _ACTIONS = {
     Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
     Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
     **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
+    Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,
+    Meaning.LAUNCH_FUSION: Action.LIST_LAUNCH,
+    Meaning.LAUNCH_FFTS: Action.LIST_LAUNCH,
+    Meaning.BLOCK_CREATE: Action.OPEN_HANDLE,
+    Meaning.STAGE_CONFIGURE: Action.STAGE_LAUNCH,
+    Meaning.CREATE_TENSOR: Action.CREATE,
+    Meaning.DESTROY_TENSOR: Action.RELEASE,
+    Meaning.BLOCK_DESTROY: Action.RELEASE,
+    Meaning.UNREGISTER_HOST: Action.RELEASE,
+    Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
+    Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
+    Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
+    Meaning.END_GRAPH: Action.END_GRAPH,
 }
 
 
 def _pack_call(number: int, call: Call) -> bytes:
     index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
     return struct.pack(
-        f"<HBB{MAX_PARAMS}s{MAX_PARAMS}s{len(Role)}sx",
+        f"<HBB{MAX_PARAMS}s{MAX_PARAMS}s{len(Role)}s{len(Role) % 2}x",
         number,
         _ACTIONS.get(call.meaning, Action.RECORD),
         len(call.parameters),

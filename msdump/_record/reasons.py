@@ -1,5 +1,6 @@
 """Why a launch, or its outputs, were not dumped, in the words that records and summaries use."""
 
+from msdump._acl.vocabulary import Meaning
 from msdump._record.protocol import Decision
 
 OVER_BUDGET = "it does not fit in --max-bytes"
@@ -7,6 +8,7 @@ INCOMPLETE = "incomplete: the program ended while its inputs were being saved"
 NEVER_RETURNED = "the program ended inside the launch call"
 ENDED_BEFORE_OUTPUTS = "the program ended before the outputs were saved"
 STILL_RUNNING = "the kernel had not finished when this was written"
+IN_GRAPH = "it was recorded into a graph, which runs with no launch call to hook"
 OUTPUTS_OFF = "outputs were turned off"
 NO_ARGUMENTS = "its arguments were built before the hooks were in place"
 
@@ -17,4 +19,11 @@ OF_DECISION: dict[int, str] = {
     Decision.COUNT_REACHED: "--count had been reached",
     Decision.OVER_BUDGET: OVER_BUDGET,
     Decision.UNREACHABLE: "msdump did not answer the program in time",
+    Decision.IN_GRAPH: IN_GRAPH,
+}
+
+OF_MEANING = {
+    Meaning.LAUNCH_AI_CPU: "it runs on the AI CPU, and this call's arguments have no documented layout",
+    Meaning.LAUNCH_FUSION: "it is fused with communication, and cannot run without its peers",
+    Meaning.LAUNCH_FFTS: "FFTS+ tasks have no argument block",
 }

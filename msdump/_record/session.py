@@ -12,7 +12,7 @@ import msdump
 from msdump._config.settings import Settings
 from msdump._format import RunRecord
 from msdump._kernel.names import matches
-from msdump._mirror.process import text_of
+from msdump._mirror.fields import text_of
 from msdump._paths import hooks_folder
 from msdump._record.collector import Collector
 from msdump._record.program import StartError, find_program, inherited_environment, run_program
@@ -83,7 +83,7 @@ def open_session(recording: Recording, work: Path, command: Sequence[bytes], att
             for glob in settings.kernels if tally.seen else ():
                 if not any(matches(kernel, [glob]) for kernel in tally.seen):
                     tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
-            run.warnings = tally.warnings
+            run.warnings, run.graphs = tally.warnings, tally.graphs
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):
                 recording.writer.write_run(run)

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from msdump._format import LaunchRecord
+from msdump._format import Graph, LaunchRecord
+from msdump._kernel.arguments import with_members
 
 MAX_WARNINGS = 50
 
@@ -18,6 +19,9 @@ class Tally:
     over_budget: dict[str, int] = field(default_factory=dict)
     refused: int = 0
     guessed_sizes: int = 0
+    cut_sizes: int = 0
+    size_records_seen: bool = False
+    graphs: list[Graph] = field(default_factory=list)
     stored_bytes: int = 0
     processes: int = 0
     devices: set[int] = field(default_factory=set)
@@ -41,7 +45,10 @@ class Tally:
         launch_id = f"{process}:{launch.number}"
         self.dumped[launch.kernel] += 1
         self.first_dumped = self.first_dumped or launch_id
-        self.guessed_sizes += any(arg.size_source == "allocation" for arg in launch.args)
+        args = list(with_members(launch.args))
+        self.guessed_sizes += any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
+        self.cut_sizes += any(arg.cut for arg in args)
+        self.size_records_seen |= any(arg.size_source == "size record" for arg in args)
         if launch.reason:
             self.no_outputs_because[launch.reason] += 1
         if launch.error is not None and self.first_failed is None:

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from msdump._acl.calls import CALLS, Call
-from msdump._format import ArgBlock, LaunchRecord, ProcessRecord
-from msdump._kernel.arguments import SignatureMismatch, describe_arguments
-from msdump._kernel.regions import is_tensor
-from msdump._kernel.signature import find_signature
-from msdump._mirror.process import Fields, ProcessMirror, SeenLaunch, text_of
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Call
+from msdump._format import Graph, LaunchRecord, ProcessRecord
+from msdump._mirror.fields import Fields, text_of
+from msdump._mirror.launches import SeenLaunch
+from msdump._mirror.process import ProcessMirror
 from msdump._record import reasons
+from msdump._record.describer import Describer, Description
 from msdump._record.hook_report import HookReport
 from msdump._record.journal import JournalReader
 from msdump._record.protocol import Decision, Notice
@@ -33,6 +34,7 @@ class OpenLaunch:
     # True while the dumper is filling in the record.
     busy: bool = False
     accepted: bool = False
+    description: Description | None = None
 
 
 class TracedProcess:
@@ -48,6 +50,7 @@ class TracedProcess:
         self.announced: dict[int, OpenLaunch] = {}
         self._recording = recording
         self._find_parent = find_parent
+        self.describer = Describer(recording, self.mirror)
         self._hooks = HookReport()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch] = deque()
@@ -60,25 +63,12 @@ class TracedProcess:
         for number, decision, status, thread, fields in records:
             if number >= len(CALLS):
                 self._on_notice(number, fields)
-            elif "blocks" in fields:
+            elif CALLS[number].meaning.is_launch:
                 self._on_launch(CALLS[number], decision, status, thread, fields)
             else:
                 self.mirror.apply(CALLS[number], status, thread, fields)
         self.flush()
         return bool(records)
-
-    def describe(self, record: LaunchRecord, block: ArgBlock) -> None:
-        find = self.mirror.allocations.find
-        record.block = block
-        try:
-            signature = find_signature(self._recording.settings.kernels, record.kernel)
-            record.args = describe_arguments(block, find, signature)
-        except SignatureMismatch as mismatch:
-            record.notes.append(f"the signature of {record.kernel} was not used: {mismatch}")
-            self._recording.tally.warn(record.notes[-1])
-            record.args = describe_arguments(block, find, None)
-        allocations = (find(arg.data_at) for arg in record.args if is_tensor(arg))
-        record.allocations = list(dict.fromkeys(filter(None, allocations)))
 
     def flush(self) -> None:
         ready = []
@@ -116,6 +106,9 @@ class TracedProcess:
             self._enqueue(launch)
         self.flush()
         tally = self._recording.tally
+        tally.graphs += [
+            Graph(self.record.pid, g.number, dict(g.kernels), g.executions) for g in self.mirror.graphs.all
+        ]
         for problem in self._hooks.problems():
             tally.warn(problem)
         if self.journal.abandoned:
@@ -129,6 +122,16 @@ class TracedProcess:
         elif notice == Notice.HOOK:
             self._recording.tally.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
+        elif notice == Notice.DFX_SIZES:
+            self.mirror.note_dfx_sizes(fields["thread"], fields)
+        elif notice == Notice.EXCEPTION_SIZES:
+            self.mirror.note_exception_sizes(fields["thread"], fields)
+        elif notice == Notice.RECOVERED_BINARY:
+            self.mirror.code.recover_binary(fields)
+        elif notice == Notice.RECOVERED_FUNCTION:
+            self.mirror.code.recover_function(fields)
+            self.mirror.memory.note_system_address("ffts", fields["ffts"])
+            self.mirror.memory.note_system_address("overflow", fields["overflow"])
         else:
             self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
@@ -142,10 +145,14 @@ class TracedProcess:
         if status != 0:
             self._recording.tally.refused += 1
         else:
-            self._enqueue(announced or self._open(call, thread, fields, decision))
+            launch = announced or self._open(call, thread, fields, decision)
+            if fields["graph"]:
+                launch.record.graph = self.mirror.graphs.add_launch(fields["graph"], launch.record.kernel)
+            self._enqueue(launch)
+        self.mirror.launch_returned(call, status, thread)
 
     def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:
-        seen = self.mirror.launch(call, fields)
+        seen = self.mirror.launch(call, thread, fields)
         binary = seen.function.binary
         record = LaunchRecord(
             number=0,
@@ -159,11 +166,11 @@ class TracedProcess:
             tiling_key=seen.function.tiling_key,
             attributes=seen.attributes,
             binary_hash=binary.image.hash if binary and binary.image else None,
-            reason=reasons.OF_DECISION[decision],
+            simt=seen.simt,
+            reason=reasons.OF_MEANING.get(call.meaning) or reasons.OF_DECISION[decision],
         )
-        if seen.block:
-            self.describe(record, seen.block)
-        return OpenLaunch(seen, record)
+        description = self.describer.describe(record, seen, seen.block) if seen.block else None
+        return OpenLaunch(seen, record, description=description)
 
     def _enqueue(self, launch: OpenLaunch) -> None:
         launch.accepted = True

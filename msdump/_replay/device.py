@@ -1,5 +1,6 @@
 """Runs a launch on an engine, in a child process, so that nothing the kernel does can harm the caller."""
 
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from msdump._errors import MsdumpError
-from msdump._format import ArgBlock, SystemSlot
+from msdump._errors import CannotReplay, MsdumpError
+from msdump._format import SIMT_PREFIX, ArgBlock, SystemSlot
 from msdump._kernel.arguments import WORD
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
@@ -34,12 +35,18 @@ class DeviceExecutor:
         assert record.block is not None
         assert record.dump is not None
         block = record.block
-        pointers = [Pointer(arg._record.offset, arg._region.address) for arg in launch.args if arg._region]
-        if from_source and SystemSlot(0, "ffts") in block.system_slots:
-            # The vendor's build adds this parameter; the source does not declare it.
-            block = _without_first_word(block)
-            pointers = [Pointer(pointer.offset - WORD, pointer.region) for pointer in pointers]
+        # The runtime adds the SIMT prefix again. The vendor's build adds the FFTS slot, which no source declares.
+        dropped = SIMT_PREFIX.size * bool(record.simt)
+        dropped += WORD * (from_source and SystemSlot(dropped, "ffts") in block.system_slots)
+        try:
+            block = block.shifted(-dropped)
+        except struct.error as error:
+            raise CannotReplay(f"launch {launch.id} is damaged: {error}") from error
+        pointers = [pointer for arg in launch._tensors if (pointer := _pointer_to(arg, dropped))]
         self._engine = engine
+        self._environment = engine.environment
+        if record.simt and engine.name == "sim":
+            self._environment = engine.environment | {"MSDUMP_SIM_SOC": launch._process.soc or "Ascend950"}
         self._plan = Plan(
             library=engine.library,
             device=device,
@@ -47,6 +54,7 @@ class DeviceExecutor:
             kernel=kernel,
             block_dim=record.block_dim,
             attributes=record.attributes,
+            simt=record.simt,
             block=block,
             pointers=pointers,
             regions=record.dump.regions,
@@ -63,7 +71,7 @@ class DeviceExecutor:
         child = subprocess.run(
             [sys.executable, "-m", "msdump._replay.worker", str(folder)],
             cwd=folder,
-            env=self._engine.environment,
+            env=self._environment,
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,
             check=False,
@@ -86,10 +94,10 @@ def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:
     return replace(block, data=bytes(data)) if filler else block
 
 
-def _without_first_word(block: ArgBlock) -> ArgBlock:
-    return ArgBlock(
-        block.data[WORD:],
-        [replace(p, offset=p.offset - WORD, data_offset=max(p.data_offset - WORD, 0)) for p in block.params],
-        [SystemSlot(slot.offset - WORD, slot.kind) for slot in block.system_slots if slot.offset],
-        block.delimited,
-    )
+def _pointer_to(arg: Argument, dropped: int) -> Pointer | None:
+    assert arg._region is not None
+    holder, record = arg._holder, arg._record
+    place = record.offset + (holder._record.data_at if holder else 0)
+    if holder is None or holder.kind != "pointer":
+        return Pointer(place - dropped, None, record.data_at, arg._region.address)
+    return holder._region and Pointer(place, holder._region.address, record.data_at, arg._region.address)

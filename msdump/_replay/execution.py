@@ -28,7 +28,7 @@ class Execution:
         if not (place := self._place(arg)):
             return None
         dtype = numpy_dtype(arg.dtype)
-        shape = (arg.nbytes // dtype.itemsize,) if arg.shape is None else arg.shape
+        shape = (arg.nbytes // dtype.itemsize,) if arg._array_shape is None else arg._array_shape
         if not math.prod(shape):
             return np.empty(shape, dtype)
         return np.asarray(np.memmap(place[0], dtype, mode, place[1], shape))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from msdump._kernel.arguments import WORD, align
+from msdump._kernel.regions import is_declared_input
 from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
 from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.plan import StrayWrite
@@ -17,6 +18,8 @@ from msdump._store.launch import Argument, Launch
 
 # aclrtMalloc rounds a size up to this, and adds as much again.
 _PADDING_UNIT = 32
+# A tensor that the program described at the same address may be another view than the kernel's.
+_UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
 
 
 class Judge:
@@ -35,12 +38,15 @@ class Judge:
         self._folder = folder
         self._same_kernel = same_kernel
         self._progress = progress
-        self._tensors = [arg for arg in launch.args if arg._region]
+        self._tensors = launch._tensors
         self._outputs = [arg for arg in self._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
 
     def judge(self, run: Execution) -> tuple[Verdict, str | None]:
         if run.failure is not None:
             self.findings.append(Finding("fault", run.failure))
+            if self._same_kernel and self._launch.reason is None and any(arg.cut for arg in self._tensors):
+                doubt = "the kernel failed, but had not when captured, so it may have reached past what was saved"
+                return "unchecked", f"{doubt}: {self._how_to_save_more()}"
             return "failed", run.failure
         self._progress("comparing")
         for arg in self._outputs:
@@ -61,6 +67,10 @@ class Judge:
             return "unchecked", doubt
         return ("close" if self.mismatches else "identical"), None
 
+    def _how_to_save_more(self) -> str:
+        limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
+        return f"give the shapes in a signature{limit}, and capture again"
+
     @contextmanager
     def _another_run(self, purpose: str, variation: Variation) -> Iterator[Execution]:
         self._progress(purpose)
@@ -69,8 +79,8 @@ class Judge:
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
-            shared = any(other.access != "in" and _overlap(arg, other) for other in self._tensors)
-            if arg.access == "in" and not shared and _changed(arg, run):
+            shared = any(not is_declared_input(other._record) and _overlap(arg, other) for other in self._tensors)
+            if is_declared_input(arg._record) and not shared and _changed(arg, run):
                 self.findings.append(Finding("input-written", f"the kernel wrote to {arg._label}, declared an input"))
 
     def _overreach(self, run: Execution) -> tuple[Verdict, str] | None:
@@ -85,10 +95,8 @@ class Judge:
                 f"which has {arg.nbytes}"
             )
             self.findings.append(Finding("out-of-bounds-write", message))
-            if arg.size_source == "allocation":
-                verdicts.append(
-                    ("unchecked", f"{message} by a guess: give its shape in a signature, and capture again")
-                )
+            if arg.size_source in _UNCERTAIN_SIZES:
+                verdicts.append(("unchecked", f"{message} by a guess: {self._how_to_save_more()}"))
             else:
                 verdicts.append(("failed", message))
         return min(verdicts, default=None)  # `failed` sorts first
@@ -114,11 +122,11 @@ class Judge:
         return None
 
     def _unsaved_bytes(self) -> Iterator[tuple[Variation, Finding, str]]:
-        if any(arg.size_source == "allocation" for arg in self._tensors):
+        if any(arg.size_source in _UNCERTAIN_SIZES for arg in self._tensors):
             yield (
                 Variation(surroundings=0x3C),
                 Finding("out-of-bounds-read", "the result depends on memory outside what was saved"),
-                ", and sizes were guessed: give the shapes in a signature, and capture again",
+                f", and sizes were guessed: {self._how_to_save_more()}",
             )
         block = self._launch._record.block
         if block and block.delimited and any(param.size % WORD for param in block.params):
@@ -136,7 +144,7 @@ class Judge:
     def _unproven_answer(self, run: Execution) -> str | None:
         """A buffer that held the answer beforehand matches even if the kernel does nothing."""
         unchanged = [arg for arg in self._outputs if not _changed(arg, run)]
-        declared = [arg for arg in unchanged if arg.access == "out"]
+        declared = [arg for arg in unchanged if arg.access == "out" and arg._record.access_source == "signature"]
         for arg in declared:
             if not self._is_rewritten(arg):
                 return f"{arg._label} already held the answer, and replay cannot show that the kernel wrote it"

@@ -108,6 +108,8 @@ class ModelExecutor:
 def _value(arg: Argument, execution: Execution) -> object:
     if arg.kind == "pointer":
         return execution.mapped(arg, "r+")
+    if arg.kind == "list":
+        return [execution.mapped(member, "r+") for member in arg.members]
     array = arg.before()
     return array[0] if array is not None and arg.dtype and array.shape == (1,) else array
 

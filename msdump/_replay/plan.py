@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from msdump._format import ArgBlock, Loader, Option, Region
+from msdump._format import ArgBlock, Loader, Option, Region, Simt
 from msdump._store.blobs import Blobs
 
 PLAN_FILE = "plan.json"
@@ -22,9 +22,13 @@ class Kernel(Struct):
 
 
 class Pointer(Struct):
-    offset: int
-    # The captured address of the region that it points into.
-    region: int
+    """Addresses are the captured ones."""
+
+    # An offset in the argument block, or an address in the region `holder`.
+    place: int
+    holder: int | None
+    target: int
+    target_region: int
 
 
 class Plan(Struct):
@@ -34,6 +38,7 @@ class Plan(Struct):
     kernel: Kernel
     block_dim: int
     attributes: list[Option]
+    simt: Simt | None
     block: ArgBlock
     pointers: list[Pointer]
     regions: list[Region]

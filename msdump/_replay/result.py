@@ -39,6 +39,8 @@ class Mismatch:
     actual: float | complex
     # Infinite where only one side is NaN.
     max_error: float
+    # For a tensor behind the argument: its index in `members`, at each level.
+    member: tuple[int, ...] = ()
 
 
 class ReplayResult:
@@ -65,8 +67,8 @@ class ReplayResult:
     def __repr__(self) -> str:
         return f"<ReplayResult {self.launch.id}: {self.verdict}>"
 
-    def after(self, arg: int | str) -> Array | None:
-        """A tensor after the replay, by index or name. None for other arguments, or if the kernel failed."""
+    def after(self, arg: int | str | Argument) -> Array | None:
+        """A tensor after the replay, by index, name or Argument. None for other arguments, or if the kernel failed."""
         argument = self._argument(arg)
         return argument._array(self._execution.pieces(argument))
 
@@ -75,15 +77,17 @@ class ReplayResult:
         paths = []
         try:
             Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-            for argument in self.launch.args:
+            for argument in self.launch._tensors:
                 if (mapped := self._execution.mapped(argument)) is not None:
-                    paths.append(Path(folder, f"arg{argument.index}.npy"))
+                    paths.append(Path(folder, f"arg{'-'.join(map(str, argument._path))}.npy"))
                     np.save(paths[-1], mapped)
         except OSError as error:
             raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error
         return paths
 
-    def _argument(self, arg: int | str) -> Argument:
+    def _argument(self, arg: int | str | Argument) -> Argument:
+        if isinstance(arg, Argument):
+            return arg
         if not isinstance(arg, str):
             if not -len(self.launch.args) <= arg < len(self.launch.args):
                 raise MsdumpError(f"there is no argument {arg}: the launch has {len(self.launch.args)}")

@@ -12,7 +12,7 @@ from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code
 from msdump._acl.runtime import DEVICE_TO_HOST, HOST_TO_DEVICE, AclError, Runtime
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, Region
-from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Plan, Report, StrayWrite, region_file, starting_bytes
+from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Plan, Pointer, Report, StrayWrite, region_file, starting_bytes
 from msdump._store.blobs import Blobs
 
 # A restored address equals the captured one modulo this.
@@ -40,23 +40,41 @@ class _Replay:
         function = self._load_function()
         placed = {region.address: self._restore(region) for region in plan.regions}
         block = self._relocated_block(placed)
-        pairs = [struct.pack("<II", p.offset, p.data_offset) for p in plan.block.params if p.placeholder]
+        self._relocate_memory(placed)
         try:
-            call(
-                "aclrtLaunchKernelWithHostArgs",
-                *(function, plan.block_dim, stream, plan.attributes),
-                *(block, len(block), b"".join(pairs) or None, len(pairs)),
-            )
+            self._launch(function, stream, block)
             call("aclrtSynchronizeStreamWithTimeout", stream, plan.timeout_ms)
         except AclError as error:
             if error.code == STREAM_SYNC_TIMEOUT:
                 return Report(failure=f"the kernel was still running after {plan.timeout_ms / 1000:g} s (--timeout)")
             return Report(failure=f"error {describe_code(error.code)}: {error.detail}".rstrip(": "))
+        self._relocate_memory(placed, back=True)
         strays = [stray for region in plan.regions for stray in self._collect(region, placed[region.address])]
         call("aclrtDestroyStream", stream)
         call("aclrtResetDevice", plan.device)
         call("aclFinalize")
         return Report(stray_writes=strays)
+
+    def _launch(self, function: int, stream: int, block: ctypes.Array[ctypes.c_char]) -> None:
+        plan, call = self._plan, self._runtime.call
+        pairs = [struct.pack("<II", p.offset, p.data_offset) for p in plan.block.params if p.placeholder]
+        rest = (stream, plan.attributes, block, len(block), b"".join(pairs) or None, len(pairs))
+        if plan.simt:
+            dims = [word for x, y, z in (plan.simt.grid, plan.simt.block) for word in (x | y << 32, z)]
+            call("aclrtLaunchSIMTKernelWithHostArgs", function, *dims, plan.simt.dynamic_ub, *rest)
+        else:
+            call("aclrtLaunchKernelWithHostArgs", function, plan.block_dim, *rest)
+
+    def _relocate_memory(self, placed: dict[int, int], back: bool = False) -> None:
+        """Rewrites the pointers inside tensors. Afterwards they are put `back`, so that outputs can be compared."""
+        for pointer in self._plan.pointers:
+            if pointer.holder is None:
+                continue
+            place = placed[pointer.holder] + pointer.place - pointer.holder
+            moved = _WORD.pack(_moved_target(pointer, placed))
+            if not back or self._read(place, _WORD.size).tobytes() == moved:
+                word = _WORD.pack(pointer.target) if back else moved
+                self._runtime.call("aclrtMemcpy", place, len(word), word, len(word), HOST_TO_DEVICE)
 
     def _load_function(self) -> int:
         kernel, call = self._plan.kernel, self._runtime.call
@@ -83,8 +101,8 @@ class _Replay:
         data = self._plan.block.data
         block = ctypes.create_string_buffer(data, len(data))
         for pointer in self._plan.pointers:
-            (captured,) = _WORD.unpack_from(data, pointer.offset)
-            _WORD.pack_into(block, pointer.offset, placed[pointer.region] + captured - pointer.region)
+            if pointer.holder is None:
+                _WORD.pack_into(block, pointer.place, _moved_target(pointer, placed))
         for slot in self._plan.block.system_slots:
             _WORD.pack_into(block, slot.offset, self._runtime.call(_SYSTEM_SLOT_CALLS[slot.kind]))
         return block
@@ -106,6 +124,10 @@ class _Replay:
     def _read(self, address: int, size: int) -> memoryview:
         self._runtime.call("aclrtMemcpy", self._buffer, size, address, size, DEVICE_TO_HOST)
         return memoryview(self._buffer)[:size]
+
+
+def _moved_target(pointer: Pointer, placed: dict[int, int]) -> int:
+    return placed[pointer.target_region] + pointer.target - pointer.target_region
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """One captured launch and its arguments, as users see them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,12 @@ from msdump import _format as fmt
 from msdump._acl.options import attribute_name
 from msdump._errors import MsdumpError
 from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import SignatureMismatch, describe_arguments, inline_bytes, label
+from msdump._kernel.arguments import WORD, inline_bytes, label, with_members
+from msdump._kernel.declared import SignatureMismatch, apply_signature
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.files import MAX_JSON_BYTES, decode
+from msdump._tiling.layout import Layout
+from msdump._tiling.layout import decode as decode_tiling
 from msdump._kernel.regions import is_tensor, may_be_output
 from msdump._kernel.signature import Signature
 from msdump._store.arrays import Array, Pieces, whole_array
@@ -23,7 +29,7 @@ class Tiling:
     raw: bytes
     # The named, typed parts; empty when nothing names them.
     fields: dict[str, Any]
-    # "signature", or "guess" for a handle's first placeholder.
+    # What says that these bytes are tiling: "signature", "metadata", "size record", "launch" or "guess".
     source: str
 
 
@@ -53,7 +59,7 @@ class Launch:
         self.reason = record.reason
         self.error = record.error
         self.synchronized = record.synchronized
-        self.notes = list(record.notes)
+        self.graph = record.graph
         self.arg_block = record.block.data if record.block else None
         self._process = process
         self._record = record
@@ -71,6 +77,7 @@ class Launch:
 
     @cached_property
     def args(self) -> list["Argument"]:
+        self._check_bounds()
         return [Argument(self, index, record) for index, record in enumerate(self._arg_records())]
 
     @cached_property
@@ -78,21 +85,43 @@ class Launch:
         parts = [arg for arg in self.args if arg.role == "tiling" and arg._pieces("before") is not None]
         if not parts:
             return None
-        raw = b"".join(piece for arg in parts for piece in arg._pieces("before") or ())
-        typed = {arg.name: arg.before() for arg in parts if arg.name and arg.dtype}
-        fields = {name: a.item() if a.size == 1 else a.tolist() for name, a in typed.items() if a is not None}
+        raw = b"".join(b"".join(arg._pieces("before") or ())[: arg._record.tiling_size] for arg in parts)
+        if layout := self._tiling_layout():
+            fields = decode_tiling(layout, raw)
+        else:
+            typed = {arg.name: arg.before() for arg in parts if arg.name and arg.dtype}
+            fields = {name: a.item() if a.size == 1 else a.tolist() for name, a in typed.items() if a is not None}
         return Tiling(raw, fields, parts[0]._record.role_source or "guess")
+
+    @cached_property
+    def notes(self) -> list[str]:
+        spec = self._signature and self._signature.tiling
+        problem = spec and self._record.block and spec.disagreement(self.tiling.raw if self.tiling else None)
+        return list(dict.fromkeys([*self._record.notes, *([f"{self.kernel}: {problem}"] if problem else [])]))
+
+    @cached_property
+    def _tensors(self) -> list["Argument"]:
+        """Every argument and member that has saved memory."""
+        return [each for arg in self.args for each in arg._with_members() if each._region]
+
+    def _tiling_layout(self) -> Layout | None:
+        if self._signature and self._signature.tiling:
+            return self._signature.tiling.layout
+        stored = self._record.tiling_layout
+        if stored is None or stored.size > MAX_JSON_BYTES:
+            return None
+        return decode(self._blobs.read_all(stored), Layout, f"the tiling layout of launch {self.id}")
 
     def _arg_records(self) -> list[fmt.ArgRecord]:
         record = self._record
-        self._check_bounds()
         if not (self._signature and self._signature.args and record.block):
             return record.args
         try:
-            args = describe_arguments(record.block, Allocations(record.allocations).find, self._signature)
+            args = apply_signature(record.block, Allocations(record.allocations).find, record.args, self._signature)
             if record.dump:
                 for index, arg in enumerate(args):
-                    self._fit_to_saved(arg, index)
+                    for each in with_members([arg]):
+                        self._fit_to_saved(each, index)
         except SignatureMismatch as mismatch:
             raise MsdumpError(
                 f"the signature of {self.kernel} does not fit launch {self.id}: {mismatch}. Correct it under `kernels`"
@@ -123,7 +152,7 @@ class Launch:
 
 
 class Argument:
-    def __init__(self, launch: Launch, index: int, record: fmt.ArgRecord) -> None:
+    def __init__(self, launch: Launch, index: int, record: fmt.ArgRecord, holder: "Argument | None" = None) -> None:
         assert launch._record.block is not None
         self.index = index
         self.name = record.name
@@ -135,14 +164,19 @@ class Argument:
         self.type_source = record.type_source
         self.access = record.access
         self.role = record.role
-        block = launch._record.block
-        is_pointer = record.kind == "pointer"
-        self.raw = (
-            block.data[record.offset : record.offset + record.size] if is_pointer else inline_bytes(record, block)
-        )
+        self.format = record.format
+        self.cut = record.cut
+        if record.kind == "pointer":
+            self.raw = (record.data_at % (1 << 64)).to_bytes(WORD, "little")
+        else:
+            self.raw = inline_bytes(record, launch._record.block)
         self._launch = launch
         self._record = record
-        self._label = label(record, index)
+        self._holder = holder
+        self._label: str = f"{holder._label}[{index}]" if holder else label(record, index)
+        # The argument's index, then the member's at each level.
+        self._path: tuple[int, ...] = (*holder._path, index) if holder else (index,)
+        self.members = [Argument(launch, number, member, self) for number, member in enumerate(record.members)]
 
     def __repr__(self) -> str:
         return f"<Argument {self.index} {self.name or ''} {self.kind}, {self.nbytes} bytes>"
@@ -156,7 +190,20 @@ class Argument:
         return self._array(self._pieces("after"))
 
     def _array(self, pieces: Pieces | None) -> Array | None:
-        return None if pieces is None else whole_array(pieces, self.dtype, self.shape)
+        return None if pieces is None else whole_array(pieces, self.dtype, self._array_shape)
+
+    def _with_members(self) -> Iterator["Argument"]:
+        yield self
+        for member in self.members:
+            yield from member._with_members()
+
+    @property
+    def _array_shape(self) -> tuple[int, ...] | None:
+        """A shape can be known without a type, or without a size to go with it."""
+        if self.shape is None or self.dtype is None:
+            return None
+        is_exact = math.prod(self.shape) * ITEM_SIZES.get(self.dtype, 0) == self.nbytes
+        return self.shape if is_exact or self.type_source == "signature" == self.size_source or self.kind != "pointer" else None
 
     @property
     def _may_be_output(self) -> bool:

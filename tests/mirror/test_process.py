@@ -16,7 +16,7 @@ def apply(mirror, call, status=0, thread=1, **fields):
 
 def launch(mirror):
     fields = {"function": FUNCTION, "handle": HANDLE, "blocks": 1, "stream": 0, "live_address": 0, "live": b""}
-    return mirror.launch(BY_NAME["aclrtLaunchKernelWithConfig"], fields)
+    return mirror.launch(BY_NAME["aclrtLaunchKernelWithConfig"], 0, fields)
 
 
 @pytest.fixture
@@ -30,16 +30,16 @@ def mirror():
 
 def test_a_failed_free_is_taken_back(mirror):
     apply(mirror, "Free", address=ADDRESS)
-    assert list(mirror.allocations) == []
+    assert list(mirror.memory.allocations) == []
     apply(mirror, "Free", FAILED, address=ADDRESS)
-    assert list(mirror.allocations) == [Allocation(ADDRESS, 64)]
+    assert list(mirror.memory.allocations) == [Allocation(ADDRESS, 64)]
 
 
 def test_a_failed_second_free_does_not_take_back_the_first(mirror):
     apply(mirror, "Free", address=ADDRESS)
     apply(mirror, "Free", address=ADDRESS)
     apply(mirror, "Free", FAILED, address=ADDRESS)
-    assert list(mirror.allocations) == []
+    assert list(mirror.memory.allocations) == []
 
 
 def test_a_failure_takes_back_only_its_own_threads_free(mirror):
@@ -47,16 +47,16 @@ def test_a_failure_takes_back_only_its_own_threads_free(mirror):
     apply(mirror, "Free", thread=1, address=ADDRESS)
     apply(mirror, "Free", thread=2, address=2 * ADDRESS)
     apply(mirror, "Free", FAILED, thread=1, address=ADDRESS)
-    assert list(mirror.allocations) == [Allocation(ADDRESS, 64)]
+    assert list(mirror.memory.allocations) == [Allocation(ADDRESS, 64)]
 
 
 def test_a_failed_unload_brings_back_the_binary_and_its_functions(mirror):
     apply(mirror, "BinaryUnLoad", binary=BINARY)
-    assert mirror.function(FUNCTION).name == "unknown"
+    assert mirror.code.function(FUNCTION).name == "unknown"
     apply(mirror, "BinaryUnLoad", FAILED, binary=BINARY)
     apply(mirror, "BinaryGetFunction", binary=BINARY, function=FUNCTION + 1, name=b"other")
-    assert mirror.function(FUNCTION).name == "add"
-    assert mirror.function(FUNCTION + 1).binary.name == "add.o"
+    assert mirror.code.function(FUNCTION).name == "add"
+    assert mirror.code.function(FUNCTION + 1).binary.name == "add.o"
 
 
 def test_the_next_init_starts_afresh_and_leaves_an_earlier_launch_alone(mirror):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from msdump._acl.calls import BY_NAME, CALLS, Kind
+from msdump._acl.calls import BY_NAME, CALLS
+from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._format import CHUNK_BYTES
 from msdump._record import protocol
@@ -76,7 +77,11 @@ def test_calls_and_notices_have_distinct_ids_that_fit_a_record(evaluate):
     [
         ("segment_header", protocol.SEGMENT_HEADER, {"used": 1 << 40, "state": 2}),
         ("record_header", protocol.RECORD_HEADER, {"size": 1 << 31, "id_and_changes": 0xABCDEF01}),
-        ("request", protocol.REQUEST, {"question": 1, "journal": 2, "position": 3, "thread": 4, "function": 1 << 40}),
+        (
+            "request",
+            protocol.REQUEST,
+            {"question": 1, "journal": 2, "position": 3, "thread": 4, "kernel.handle": 1 << 40, "kernel.key": 5},
+        ),
         ("instruction", protocol.INSTRUCTION, {"order": 1, "first": 2, "second": 1 << 40}),
     ],
 )

@@ -1,0 +1,73 @@
+#include "recovery.h"
+
+#include <string.h>
+
+#include "event.h"
+#include "map.h"
+#include "services.h"
+
+enum { HOST_IMAGE = 1, MAX_NAME_BYTES = 1 << 16, DEVICE_SHIFT = 56 };
+
+static struct map described;
+
+static bool is_described(uint64_t key) {
+    lock_state();
+    const bool found = map_find(&described, key) != NULL;
+    unlock_state();
+    return found;
+}
+
+// Only after the record is written, so that no other thread gets a launch in ahead of it.
+static void mark_described(uint64_t key) {
+    lock_state();
+    map_insert(&described, key);
+    unlock_state();
+}
+
+static void describe_binary(uint64_t binary) {
+    if (!binary || is_described(binary)) return;
+    uint64_t image = 0;
+    uint32_t size = 0;
+    services_probe(SERVICE_BINARY_IMAGE, binary, HOST_IMAGE, (uint64_t)&image, (uint64_t)&size);
+    struct event event;
+    event_begin(&event, NOTICE_RECOVERED_BINARY);
+    event_add_word(&event, binary);
+    event_add_memory(&event, image, size, TRUST_UNPROVEN);
+    event_commit(&event);
+    mark_described(binary);
+}
+
+static uint64_t ask_address(enum service service) {
+    uint64_t address = 0;
+    services_probe(service, (uint64_t)&address, 0, 0, 0);
+    return address;
+}
+
+void recovery_describe(const struct call* call, const uint64_t* args, int32_t device) {
+    const uint64_t given = role_value(call, args, ROLE_FUNCTION);
+    uint64_t binary = role_value(call, args, ROLE_BINARY);
+    const uint64_t key = (given | binary | role_value(call, args, ROLE_STUB)) ^ (uint64_t)(device + 2)
+                                                                                    << DEVICE_SHIFT;
+    if (device == NO_DEVICE || is_described(key)) return;
+
+    struct event event;
+    event_begin(&event, NOTICE_RECOVERED_FUNCTION);
+    char* name = event_allocate(&event, MAX_NAME_BYTES);
+    // A stub is only a key: the runtime would follow it as a handle, and has no call that looks it up.
+    if (given && name) {
+        uint64_t function = given;
+        services_probe(SERVICE_FUNCTION_OF_SYMBOL, given, (uint64_t)&function, 0, 0);
+        services_probe(SERVICE_FUNCTION_NAME, function, MAX_NAME_BYTES, (uint64_t)name, 0);
+        services_probe(SERVICE_BINARY_OF_FUNCTION, function, (uint64_t)&binary, 0, 0);
+    }
+    describe_binary(binary);
+    event_add_word(&event, given);
+    event_add_word(&event, binary);
+    event_add_text(&event, name);
+    event_add_word(&event, ask_address(SERVICE_SYNC_ADDRESS));
+    event_add_word(&event, ask_address(SERVICE_OVERFLOW_ADDRESS));
+    event_commit(&event);
+    mark_described(key);
+}
+
+void recovery_forget(void) { map_clear(&described); }

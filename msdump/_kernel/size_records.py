@@ -1,0 +1,91 @@
+"""The sizes that an operator leaves for CANN's exception dump, matched to the slots of its launch."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msdump._format import MAX_RANK, Role
+from msdump._kernel.slots import Slot
+
+INDEX_BYTES = 8
+_INDEX_MARK = b"\xa5" * 4
+_TAG_SHIFT = 56
+_TABLE, _LIST = 1, 2
+_ROLE_OF_TAG: dict[int, Role] = {3: "tiling", 4: "workspace"}
+_SIZED_ROLES = ("input", "output", "tensor", "shapes", "workspace", "mc2")
+
+
+@dataclass
+class RecordedSize:
+    size: int | None = None
+    shape: tuple[int, ...] | None = None
+    role: Role | None = None
+    form: Literal["direct", "list", "table"] = "direct"
+    member_sizes: Sequence[int] = ()
+
+
+@dataclass
+class SizeRecords:
+    """What may describe one launch."""
+
+    # The process's recent records from AdumpGetDFXInfoAddrForDynamic, by ring index.
+    dfx: Mapping[int, Sequence[int]]
+    # The last that this thread reserved since its previous launch.
+    latest_index: int | None = None
+    # From rtSetExceptionExtInfo: the slots to skip, and the entries.
+    exception: tuple[int, Sequence[int]] | None = None
+
+    def index_in(self, tiling: bytes) -> tuple[int, int] | None:
+        """The place and the value of a known record's index."""
+        end = len(tiling)
+        while (mark := tiling.rfind(_INDEX_MARK, len(_INDEX_MARK), end)) >= 0:
+            start = mark - len(_INDEX_MARK)
+            if (index := int.from_bytes(tiling[start : start + INDEX_BYTES], "little")) in self.dfx:
+                return start, index
+            end = mark + len(_INDEX_MARK) - 1
+        return None
+
+
+def ends_in_index(tiling: bytes) -> bool:
+    return len(tiling) >= INDEX_BYTES and tiling.endswith(_INDEX_MARK)
+
+
+def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, RecordedSize]:
+    """By slot number. A record has a size for each tensor, then the shape of each that is direct and not empty."""
+    sized = {number: slot for number, slot in slots.items() if slot.role in _SIZED_ROLES}
+    if len(words) < len(sized):
+        return {}
+    sizes = {}
+    rest = deque(words[len(sized) :])
+    for (number, slot), size in zip(sized.items(), words, strict=False):
+        if slot.form != "direct" or slot.role == "mc2" or size < 0:
+            continue
+        sizes[number] = RecordedSize(size)
+        if size and slot.role not in ("workspace", "shapes") and rest:
+            rank = rest.popleft()
+            if not 0 <= rank <= min(len(rest), MAX_RANK):
+                rest.clear()
+                continue
+            shape = tuple(rest.popleft() for _ in range(rank))
+            # An element has at least one bit.
+            if min(shape, default=1) > 0 and math.prod(shape) <= size * 8:
+                sizes[number].shape = shape
+    return sizes
+
+
+def exception_sizes(skipped: int, words: Sequence[int]) -> dict[int, RecordedSize]:
+    sizes: dict[int, RecordedSize] = {}
+    rest = deque(words)
+    while rest:
+        word = rest.popleft()
+        # Old operators give a list's length as a negative word.
+        tag, value = (_TABLE, -word) if word < 0 else divmod(word, 1 << _TAG_SHIFT)
+        if tag in (_TABLE, _LIST):
+            members = [rest.popleft() for _ in range(min(value, len(rest)))]
+            size = RecordedSize(form="table" if tag == _TABLE else "list", member_sizes=members)
+        else:
+            size = RecordedSize(value, role=_ROLE_OF_TAG.get(tag))
+        sizes[skipped + len(sizes)] = size
+    return sizes

@@ -1,0 +1,84 @@
+"""Which binary and function each handle, stub and symbol of a process stands for."""
+
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from msdump._acl.options import AI_CORE_MAGICS, MAGIC, decode_load_options
+from msdump._acl.vocabulary import Meaning
+from msdump._format import Loader, Option
+from msdump._mirror.binaries import Binary, Function, Image, function_named, function_with_key
+from msdump._mirror.fields import Fields, Undo, text_of
+
+LOADERS: dict[Meaning, Loader] = {Meaning.LOAD_FILE: "file", Meaning.LOAD_DATA: "data", Meaning.LOAD_BINARY: "binary"}
+
+
+class CodeMirror:
+    def __init__(self, keep_image: Callable[[bytes], Image]) -> None:
+        self._keep_image = keep_image
+        self._binaries: dict[int, Binary] = {}
+        self._functions: dict[int, Function] = {}
+
+    def inherit(self, parent: "CodeMirror") -> None:
+        self._binaries = dict(parent._binaries)
+        self._functions = dict(parent._functions)
+
+    def function(self, handle: int, key: int = 0) -> Function:
+        """`handle` is a function's, or a binary's if the launch names its kernel by `key`."""
+        if binary := self._binaries.get(handle):
+            if key not in binary.by_key:
+                binary.by_key[key] = function_with_key(binary, key)
+            return binary.by_key[key]
+        return self._functions.get(handle) or self._functions.setdefault(handle, Function("unknown", None, None))
+
+    def load(self, loader: Loader, fields: Fields) -> None:
+        magic = [Option(MAGIC, fields["magic"])] if fields.get("magic") in AI_CORE_MAGICS else []
+        self._functions.pop(fields["binary"], None)
+        self._binaries[fields["binary"]] = Binary(
+            loader,
+            self._keep_image(fields["image"]) if fields["image"] else None,
+            PurePosixPath(text_of(fields.get("path", b""))).name or None,
+            fields.get("sidecar", b""),
+            decode_load_options(fields.get("options", b"")) + magic,
+        )
+
+    def unload(self, handle: int) -> Undo | None:
+        if not (binary := self._binaries.pop(handle, None)):
+            return None
+        functions = {key: function for key, function in self._functions.items() if function.binary is binary}
+        for key in functions:
+            del self._functions[key]
+
+        def undo() -> None:
+            self._binaries[handle] = binary
+            self._functions.update(functions)
+
+        return undo
+
+    def find(self, meaning: Meaning, fields: Fields) -> None:
+        if meaning is Meaning.FUNCTION_BY_SYMBOL:
+            if fields["symbol"] in self._functions:
+                self._bind(fields["function"], self._functions[fields["symbol"]])
+            return
+        binary = self._binaries.get(fields["binary"])
+        known = self._functions.get(fields["function"])
+        if known and binary and known.binary is binary:
+            return
+        if meaning is Meaning.FUNCTION_BY_KEY:
+            function = function_with_key(binary, fields["key"])
+        else:
+            function = function_named(binary, text_of(fields["name"]))
+            function.is_ai_cpu |= meaning is Meaning.CPU_FUNCTION
+        self._bind(fields["function"], function)
+
+    def recover_binary(self, fields: Fields) -> None:
+        if fields["binary"] not in self._binaries:
+            self.load("data", fields)
+
+    def recover_function(self, fields: Fields) -> None:
+        if fields["function"] and fields["name"]:
+            self.find(Meaning.FUNCTION_BY_NAME, fields)
+
+    def _bind(self, handle: int, function: Function) -> None:
+        # A device reset frees binaries with no call, and their addresses are used again.
+        self._binaries.pop(handle, None)
+        self._functions[handle] = function

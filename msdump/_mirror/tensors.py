@@ -1,0 +1,73 @@
+"""The tensors that a process has described to aclnn, found by the address that a kernel is given."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from msdump._acl.tensor_types import DTYPES, FORMATS, PLAIN_FORMATS
+from msdump._format import MAX_RANK
+from msdump._kernel.evidence import TensorHint
+from msdump._mirror.fields import Fields, signed_words
+
+
+@dataclass(frozen=True)
+class _Tensor:
+    hint: TensorHint
+    data: int
+    byte_offset: int
+
+
+class TensorMirror:
+    def __init__(self) -> None:
+        self._tensors: dict[int, _Tensor] = {}
+        self._at: defaultdict[int, dict[int, TensorHint]] = defaultdict(dict)
+
+    def describe(self, fields: Fields) -> None:
+        self.destroy(fields["tensor"])
+        if tensor := _tensor_of(fields):
+            self._add(fields["tensor"], tensor)
+
+    def move(self, fields: Fields) -> None:
+        if tensor := self.destroy(fields["tensor"]):
+            self._add(fields["tensor"], _Tensor(tensor.hint, fields["address"], tensor.byte_offset))
+
+    def destroy(self, handle: int) -> _Tensor | None:
+        if tensor := self._tensors.pop(handle, None):
+            address = tensor.data + tensor.byte_offset
+            del self._at[address][handle]
+            if not self._at[address]:
+                del self._at[address]
+        return tensor
+
+    def find(self, address: int) -> TensorHint | None:
+        """Of several views, the one that reaches furthest, keeping only the type that all agree on."""
+        if address not in self._at:
+            return None
+        views = list(self._at[address].values())
+        widest = max(reversed(views), key=lambda view: view.size)
+        return widest if all(view.dtype == widest.dtype for view in views) else TensorHint(widest.size)
+
+    def _add(self, handle: int, tensor: _Tensor) -> None:
+        self._tensors[handle] = tensor
+        self._at[tensor.data + tensor.byte_offset][handle] = tensor.hint
+
+
+def _tensor_of(fields: Fields) -> _Tensor | None:
+    shape, strides, storage = (signed_words(fields[name]) for name in ("shape", "strides", "storage"))
+    if fields["dtype"] not in DTYPES or min((*shape, *strides, *storage, 0)) < 0 or fields["offset"] >> 63:
+        return None
+    dtype, bits = DTYPES[fields["dtype"]]
+    contiguous = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    if fields["format"] not in PLAIN_FORMATS and storage:
+        # The view is only how the framework sees it; the kernel gets the storage.
+        shape, elements = storage, math.prod(storage)
+    elif all(shape):
+        elements = 1 + sum((size - 1) * step for size, step in zip(shape, strides or contiguous, strict=True))
+    else:
+        elements = 0
+    in_order = fields["format"] not in PLAIN_FORMATS or all(
+        size == 1 or step == wanted for size, step, wanted in zip(shape, strides, contiguous, strict=False)
+    )
+    known_shape = shape if in_order and len(shape) <= MAX_RANK else None
+    hint = TensorHint(-(-elements * bits // 8), dtype, known_shape, FORMATS.get(fields["format"]))
+    return _Tensor(hint, fields["address"], fields["offset"] * bits // 8)
