@@ -143,11 +143,11 @@ __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, cons
 #define SIXTY_FOUR(X, n) \
     EIGHT(X, n##0)       \
     EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) EIGHT(X, n##6) EIGHT(X, n##7)
-#define EVERY_SLOT(X)                                                                         \
-    SIXTY_FOUR(X, 00)                                                                         \
-    SIXTY_FOUR(X, 01)                                                                         \
-    SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) \
-        SIXTY_FOUR(X, 07)
+#define EVERY_SLOT(X) \
+    SIXTY_FOUR(X, 00) \
+    SIXTY_FOUR(X, 01) \
+    SIXTY_FOUR(X, 02) \
+    SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
 enum { SLOT_COUNT = 8 * 64 };
 
 static struct slot slots[SLOT_COUNT];

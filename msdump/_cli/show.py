@@ -94,7 +94,7 @@ def _rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
 def _own_rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
     source = arg.size_source + (" (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation"))
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
-    dtype = " ".join(filter(None, (arg.dtype, arg.format != "ND" and arg.format))) or None
+    dtype = " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format))) or None
     shape = None if arg.shape is None else list(arg.shape)
     row: list[object] = [".".join(map(str, arg._path)), arg.name, kind, dtype, shape, format_size(arg.nbytes), source]
     if arg.kind != "pointer" and arg.dtype is None:

@@ -50,7 +50,8 @@ def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     position, wanted_value, got_value = firsts[bool(beyond_count)]
     index = tuple(int(i) for i in np.unravel_index(position, arg._array_shape or (total,)))
     return Mismatch(
- arg._path[0], arg.name, total, count, beyond_count, index, wanted_value, got_value, largest, arg._path[1:])
+        arg._path[0], arg.name, total, count, beyond_count, index, wanted_value, got_value, largest, arg._path[1:]
+    )
 
 
 def errors_of(wanted: Array, got: Array, dtype: str | None) -> tuple[Array, NDArray[np.bool_]]:

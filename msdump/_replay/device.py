@@ -14,7 +14,7 @@ from msdump._kernel.arguments import WORD
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Kernel, Plan, Pointer, Report
-from msdump._store.launch import Launch
+from msdump._store.launch import Argument, Launch
 
 _MAX_TIMEOUT_MS = (1 << 31) - 1
 _STDERR = 2

@@ -45,8 +45,8 @@ class Judge:
         if run.failure is not None:
             self.findings.append(Finding("fault", run.failure))
             if self._same_kernel and self._launch.reason is None and any(arg.cut for arg in self._tensors):
-                doubt = "the kernel failed, but had not when captured, so it may have reached past what was saved"
-                return "unchecked", f"{doubt}: {self._how_to_save_more()}"
+                cause = "the kernel failed, but had not when captured, so it may have reached past what was saved"
+                return "unchecked", f"{cause}: {self._how_to_save_more()}"
             return "failed", run.failure
         self._progress("comparing")
         for arg in self._outputs:

@@ -13,13 +13,13 @@ from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import WORD, inline_bytes, label, with_members
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.files import MAX_JSON_BYTES, decode
-from msdump._tiling.layout import Layout
-from msdump._tiling.layout import decode as decode_tiling
 from msdump._kernel.regions import is_tensor, may_be_output
 from msdump._kernel.signature import Signature
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
+from msdump._store.files import MAX_JSON_BYTES, decode
+from msdump._tiling.layout import Layout
+from msdump._tiling.layout import decode as decode_tiling
 
 Moment = Literal["before", "after"]
 
@@ -202,8 +202,8 @@ class Argument:
         """A shape can be known without a type, or without a size to go with it."""
         if self.shape is None or self.dtype is None:
             return None
-        is_exact = math.prod(self.shape) * ITEM_SIZES.get(self.dtype, 0) == self.nbytes
-        return self.shape if is_exact or self.type_source == "signature" == self.size_source or self.kind != "pointer" else None
+        size = math.prod(self.shape) * ITEM_SIZES.get(self.dtype, 0)
+        return self.shape if size == self.nbytes or self.kind != "pointer" or self.size_source == "signature" else None
 
     @property
     def _may_be_output(self) -> bool:

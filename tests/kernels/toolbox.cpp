@@ -33,6 +33,49 @@ KERNEL mark_ends(__gm__ uint8_t* bytes, int64_t count) {
 
 KERNEL store_second(__gm__ int32_t* out, int32_t, int32_t second) { *out = second; }
 
+struct Schedule {
+    int32_t count;
+    float factor;
+    int64_t spare;
+};
+
+struct Operands {
+    __gm__ float* in;
+    float bias;
+    __gm__ float* out;
+    __gm__ float* in_out;
+};
+
+KERNEL by_value(Schedule schedule, Operands operands) {
+    for (int32_t i = 0; i < schedule.count; i++) {
+        operands.out[i] = operands.in[i] * schedule.factor + operands.bias;
+        operands.in_out[i] += 1;
+    }
+}
+
+// `holder` has a count, then the address of a second holder, whose second word is the tensor.
+KERNEL double_through(__gm__ uint64_t* holder) {
+    auto* x = reinterpret_cast<__gm__ float*>(reinterpret_cast<__gm__ uint64_t*>(holder[1])[1]);
+    for (uint64_t i = 0; i < holder[0]; i++) x[i] *= 2;
+}
+
+// Doubles the first element of each tensor of a list, skipping null ones.
+KERNEL double_list(__gm__ uint64_t* descriptor, int64_t count) {
+    auto** tensors = reinterpret_cast<__gm__ float**>(descriptor + descriptor[0] / 8);
+    for (int64_t i = 0; i < count; i++) {
+        if (tensors[i]) *tensors[i] *= 2;
+    }
+}
+
+KERNEL store_words(__gm__ uint64_t* out, uint64_t first, __gm__ uint64_t* payload) {
+    out[0] = first;
+    out[1] = payload ? *payload : 1;
+}
+
+KERNEL touch_system_slots(__gm__ uint8_t* sync, __gm__ float* x, __gm__ uint8_t* overflow) {
+    *x += 1 + 0 * (*(volatile uint8_t*)sync + *(volatile uint8_t*)overflow);
+}
+
 KERNEL nothing(__gm__ float*) {}
 
 KERNEL crash(__gm__ float*) { __builtin_trap(); }

@@ -44,6 +44,35 @@ def read_floats(address, count):
     return data.tolist()
 
 
+_libraries = {}
+
+
+def call(name, *values, library="libascendcl.so"):
+    """Any C function whose parameters are words; buffers go by address. Returns a word."""
+    function = getattr(_libraries.setdefault(library, ctypes.CDLL(library)), name)
+    function.restype = ctypes.c_uint64
+    words = (address_of(value) if isinstance(value, bytearray | array) else value for value in values)
+    return function(*(ctypes.c_uint64(word) if isinstance(word, int) else word for word in words))
+
+
+def status_of(name, *values):
+    return call(name, *values) & 0xFFFFFFFF
+
+
+OUT = object()
+
+
+def fetch(name, *values):
+    """Calls a function that must succeed, and returns the word that it stores through OUT."""
+    out = array("Q", [0])
+    ok(status_of(name, *(out if value is OUT else value for value in values)))
+    return out[0]
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}Q", *values)
+
+
 class Payload(bytes):
     """Passed through a placeholder."""
 
@@ -77,6 +106,17 @@ class Device:
         handle = self.handle(kernel, *args)
         stream = self.stream if stream is None else stream
         ok(acl.rt.launch_kernel_with_config(self.function(kernel), 1, stream, list(attributes), handle, 0))
+
+    def launch_host(self, kernel, *args, stream=None):
+        """As aclnn launches: one block, with the payloads behind the slots."""
+        slots = [bytes(8) if isinstance(a, Payload) else words(a) if isinstance(a, int) else a for a in args]
+        block, pairs = bytearray(b"".join(slots)), array("I")
+        for number, arg in enumerate(args):
+            if isinstance(arg, Payload):
+                pairs.extend([len(b"".join(slots[:number])), len(block)])
+                block += arg + bytes(-len(arg) % 8)
+        rest = (block, len(block), pairs or 0, len(pairs) // 2)
+        fetch("aclrtLaunchKernelWithHostArgs", self.function(kernel), 1, stream or self.stream, 0, *rest)
 
     def sync(self):
         return acl.rt.synchronize_stream(self.stream)
