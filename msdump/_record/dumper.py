@@ -220,6 +220,7 @@ class _Job:
                 self._dumper.promised_bytes -= len(chunk)
                 self._promised -= len(chunk)
             self._recording.progress(
+                f"{self._recording.tally.dumped.total()} dumped so far; "
                 f"saving {self._record.kernel}: {format_size(self._copied)} of {format_size(self._to_copy)}"
             )
         return Content(span.size, names)

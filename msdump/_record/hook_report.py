@@ -20,10 +20,12 @@ class HookReport:
             self._hooked.add(_CALL_OF[symbol])
 
     def problems(self) -> Iterator[str]:
-        """A call is still seen if its Impl twin is hooked, or the same operation one layer down."""
+        """A call is still seen if its Impl twin is hooked, or the same operation in the rt layer."""
         for call, problem in self._problems.items():
+            # Within the rt layer, launch calls do not forward to each other.
+            may_forward = call.layer != "rt" or not call.meaning.is_launch
             covered = any(
-                hooked is call or (hooked.meaning is call.meaning and hooked.layer == "rt" != call.layer)
+                hooked is call or (may_forward and hooked.meaning is call.meaning and hooked.layer == "rt")
                 for hooked in self._hooked
             )
             if not covered and call.meaning is not Meaning.ARGS_QUERY:

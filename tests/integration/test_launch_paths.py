@@ -37,7 +37,7 @@ def test_every_call_that_can_be_dumped_has_a_program():
 def test_captured_once_and_replays_byte_for_byte(launches, api):
     launch = launches[api]
     assert (launch.api, launch.kernel, launch.tiling_key, launch.block_dim) == (api, "scale_7", 7, 2)
-    x, z, tiling = launch.args
+    x, z, tiling = launch.args[:3]
     assert x.before().tobytes() == z.before().tobytes() == struct.pack("<4f", 1, 2, 3, 4)
     assert z.after().tobytes() == struct.pack("<4f", 3, 6, 9, 12)
     assert tiling.before().tobytes() == struct.pack("<2i", 4, 3)
