@@ -65,7 +65,8 @@ def test_launches_that_cannot_be_dumped_are_listed_with_the_reason_and_use_no_co
         fetch("rtCpuKernelLaunchWithFlag", b"lib.so", b"Unique", 1, ex, 0, device.stream, 0)
         fetch("rtAicpuKernelLaunchWithFlag", names, 3, ex, 0, device.stream, 0)
         fetch("rtKernelLaunchEx", upload(args), 64, 0, device.stream)
-        fetch("rtFftsPlusTaskLaunch", array("Q", [address_of(args), upload(args), 64, *[0] * 8]), device.stream)
+        task = bytearray(struct.pack("<24xHH36x", 1, 1))
+        fetch("rtFftsPlusTaskLaunch", array("Q", [address_of(task), malloc(128), 128, *[0] * 8]), device.stream)
         device.launch("double_in_place", floats([1]), 1)
     """
     *listed, dumped = work.capture(script, "--count=1").launches
@@ -73,3 +74,9 @@ def test_launches_that_cannot_be_dumped_are_listed_with_the_reason_and_use_no_co
     assert [launch.dumped for launch in (*listed, dumped)] == [False] * 4 + [True]
     assert "3 not dumped: it runs on the AI CPU" in work.stderr
     assert "FFTS+" in listed[3].reason
+
+
+def test_fusion_launch_is_listed(work):
+    script = 'device = Device(); fetch("rtFusionLaunch", array("I", [1, 0, 3, *[0] * 400]), device.stream, 0)'
+    (launch,) = work.capture(script, env={"MSDUMP_SIM_SOC": "Ascend950PR_9599"}).launches
+    assert (launch.api, launch.dumped, "peers" in launch.reason) == ("rtFusionLaunch", False, True)

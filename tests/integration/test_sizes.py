@@ -203,10 +203,17 @@ ALLOCATORS = """
     }.items():
         use(fetch(name, OUT, 100, *rest))
 
+    pool = fetch("aclrtMemPoolCreate", OUT, bytearray(struct.pack("<4IQ32x", 0, 0, 0, 1, 1 << 20)))
+    use(fetch("aclrtMemPoolMallocAsync", OUT, 100, pool, device.stream))
+    first, second = bytearray(100), bytearray(110)
+    use(fetch("aclrtHostRegister", first, 100, 0, OUT))
+    fetch("aclrtHostRegisterV2", second, 110, 2)
+    use(fetch("aclrtHostGetDevicePointer", address_of(second) + 10, OUT, 0))
+
     page = 2 << 20
     start = fetch("aclrtReserveMemAddress", OUT, 4 * page, 0, 0, 0)
     for offset in (page, 0):
-        physical = fetch("aclrtMallocPhysical", OUT, page, array("I", [0, 0, 0, 1, 4, 0, 0, 0]), 0)
+        physical = fetch("aclrtMallocPhysical", OUT, page, array("I", [0, 0, 4, 0, 1, 0, 0, 0]), 0)
         fetch("aclrtMapMem", start + offset, page, 0, physical, 0)
     use(start + page - 50, page + 50)
     fetch("aclrtUnmapMem", start + page)
@@ -220,6 +227,6 @@ ALLOCATORS = """
 
 def test_allocators(work):
     launches = work.capture(ALLOCATORS).launches
-    assert [launch.args[0].nbytes for launch in launches] == [100] * 7 + [(2 << 20) + 50, 100, 100]
+    assert [launch.args[0].nbytes for launch in launches] == [100] * 10 + [(2 << 20) + 50, 100, 100]
     assert {launch.args[0].after()[-1] for launch in launches} == {0x22}
-    assert msdump.replay(launches[7]).verdict == "identical"
+    assert msdump.replay(launches[10]).verdict == "identical"
