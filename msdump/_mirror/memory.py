@@ -34,7 +34,8 @@ class MemoryMirror:
             self.system_addresses[address] = kind
 
     def open_import(self, fields: Fields) -> None:
-        self.imports[fields["name"]] = fields["address"]
+        if not self.allocations.find(fields["address"]):
+            self.imports[fields["name"]] = fields["address"]
 
     def close_import(self, fields: Fields) -> None:
         self.allocations.remove(self.imports.pop(fields["name"], 0))

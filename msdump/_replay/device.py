@@ -100,4 +100,4 @@ def _pointer_to(arg: Argument, dropped: int) -> Pointer | None:
     place = record.offset + (holder._record.data_at if holder else 0)
     if holder is None or holder.kind != "pointer":
         return Pointer(place - dropped, None, record.data_at, arg._region.address)
-    return holder._region and Pointer(place, holder._region.address, record.data_at, arg._region.address)
+    return Pointer(place, holder._region.address, record.data_at, arg._region.address) if holder._region else None

@@ -186,7 +186,9 @@ def test_tiling_header_names_fields_sizes_tensors_and_stays_in_the_capture(opera
     assert (launch.args[0].shape, launch.args[0].size_source) == ((1024,), "signature")
 
     operator.write("tiling.h", HEADER.replace("[1]", "[5]"))
-    assert "its tiling has 8 bytes, but ScaleTiling has 24" in operator.msdump("show", "capture", "0", "-c", "session.yaml")
+    assert "its tiling has 8 bytes, but ScaleTiling has 24" in operator.msdump(
+        "show", "capture", "0", "-c", "session.yaml"
+    )
     capture(operator, "scale()", config=config)
     assert "the header may be out of date" in operator.stderr
 
