@@ -292,3 +292,30 @@ def test_first_attach_to_threads_that_live_in_the_patched_bytes_and_in_malloc(st
         stage.finish(stage.attach(program, "--duration=0.05"))
         assert "loaded the runtime" in stage.summary
         assert_ends_well(program)
+
+
+def test_binaries_allocations_and_system_slots_from_before_the_attach_are_recovered(stage):
+    script = """
+        import sys
+        device, x, hidden = Device(), floats([1, 2]), floats([5])
+        names = ("double_through", "touch_system_slots", "double_in_place")
+        device.function = {name: device.function(name) for name in names}.get
+        sync, overflow = fetch("aclrtGetHardwareSyncAddr", OUT), fetch("rtCtxGetOverflowAddr", OUT)
+        holder = upload(words(0, hidden))
+        print("ready", flush=True)
+        for line in sys.stdin:
+            device.launch("double_in_place", x + 4, 1)
+            device.launch_host("double_through", Payload(words(1, holder, 1 << 40)))
+            device.launch_host("touch_system_slots", sync, x, overflow)
+            print(device.sync(), status_of("aclrtPeekAtLastError", 0), flush=True)
+    """
+    program = stage.program(*stage.work.script(script))
+    for _ in range(2):
+        front = stage.attach(program, "--count=3")
+        print(file=program.stdin, flush=True)
+        assert program.stdout.readline() == "0 0\n"
+        launches = stage.finish(front).launches
+        assert [launch.kernel for launch in launches] == ["double_in_place", "double_through", "touch_system_slots"]
+        assert [len(launch.args) for launch in launches] == [2, 1, 1]
+        assert launches[0].args[0].nbytes >= 4
+        assert [msdump.replay(launch).verdict for launch in launches] == ["identical"] * 3
