@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -42,8 +44,13 @@ class StorageShape;
 class Tensor;
 class TilingContext;
 class TilingParseContext;
-class Shape {};
+struct Shape {
+    Shape() = default;
+    Shape(std::initializer_list<int64_t> /*dimensions*/) {}
+};
 }  // namespace gert
+
+enum class NpuArch : uint32_t { DAV_2201 = 2201, DAV_3510 = 3510 };
 
 namespace fe {
 class PlatFormInfos;
