@@ -8,4 +8,6 @@
 #include "../msdump_tiling/host_types.h"
 #endif
 
-namespace optiling {}
+namespace optiling {
+class TilingDef;
+}
