@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "../msdump_sim/kernel_abi.h"
+#include "vector_state.h"
 
 // A variable rather than a macro, because kernels also use this name for their own variables.
 inline thread_local int64_t block_idx;
@@ -23,6 +24,7 @@ struct Core {
     uint32_t block;
     uint32_t buffer_count;
     uint64_t reserved_bytes;
+    VectorState vector;
     alignas(16) uint8_t unified_buffer[kUnifiedBufferBytes];
 };
 
@@ -38,6 +40,7 @@ inline void begin_block(const MsdumpKernelLaunch& launch, uint32_t block) {
     state.block = block;
     state.buffer_count = 0;
     state.reserved_bytes = 0;
+    state.vector = {};
     __builtin_memset(state.unified_buffer, kStaleByte, kUnifiedBufferBytes);
     block_idx = block;
 }
