@@ -12,7 +12,7 @@ from msdump._config.settings import MAX_DEVICES
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay import replayer
 from msdump._replay.engines import ENGINES
-from msdump._replay.kernel_choice import kernels_in_source
+from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.result import Mismatch, ReplayResult
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
@@ -68,7 +68,7 @@ def replay(
     if not launches:
         raise MsdumpError(f"{folder} has no dumped launch to replay: `msdump ls` gives the reasons")
     if how["source"] and not launch_ids:
-        kernels = kernels_in_source(how["source"], {launch.kernel for launch in launches})
+        kernels = kernels_in_source(Source(how["source"]), {launch.kernel for launch in launches})
         if left_out := sum(launch.kernel not in kernels for launch in launches):
             say(f"left out {counted(left_out, 'launch')} of kernels that {how['source']} does not define")
         launches = [launch for launch in launches if launch.kernel in kernels]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from msdump._errors import CannotReplay, MsdumpError
@@ -14,6 +15,16 @@ from msdump._sim.trust import is_trusted
 from msdump._store.launch import Launch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    include_dirs: tuple[Path, ...] = ()
+    # NAME or NAME=VALUE
+    defines: tuple[str, ...] = ()
+    # An entry, or an instance of a template one, where the captured name does not tell.
+    entry: str | None = None
 
 
 def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -> Kernel:
@@ -38,26 +49,34 @@ def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -
     return Kernel(str(path), binary.loader, binary.options, launch.kernel)
 
 
-def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Path) -> Kernel:
+def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Source) -> Kernel:
     if engine.name != "sim":
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
     path = folder / "kernel.o"
-    entries = compile_kernel(source, path, trusted=False)
-    candidates = entries_for(launch.kernel, entries) or entries
+    entries = compile_kernel(source.path, path, defines=source.defines, include_dirs=source.include_dirs, trusted=False)
+    candidates = entries_for(source.entry or launch.kernel, entries) or entries
     if len(candidates) != 1:
-        raise CannotReplay(f"{source} has no entry named {launch.kernel}, and several others: {', '.join(entries)}")
+        raise CannotReplay(
+            f"{source.path} has no entry named {launch.kernel}, and several others: {', '.join(entries)}"
+        )
     return Kernel(str(path), "file", [], candidates[0])
 
 
-def kernels_in_source(source: Path, kernels: Collection[str]) -> Collection[str]:
+def kernels_in_source(source: Source, kernels: Collection[str]) -> Collection[str]:
     """Which of a capture's kernels the source stands for. If there is only one, its name does not matter."""
     if len(kernels) == 1:
         return kernels
     with tempfile.TemporaryDirectory() as folder:
-        entries = compile_kernel(source, Path(folder, "kernel.o"), trusted=False)
+        entries = compile_kernel(
+            source.path,
+            Path(folder, "kernel.o"),
+            defines=source.defines,
+            include_dirs=source.include_dirs,
+            trusted=False,
+        )
     if matching := [kernel for kernel in kernels if entries_for(kernel, entries)]:
         return matching
-    raise MsdumpError(f"no dumped kernel is named like an entry of {source} ({', '.join(entries)}): name a LAUNCH")
+    raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({', '.join(entries)}): name a LAUNCH")
 
 
 def entries_for(kernel: str, entries: Sequence[str]) -> Sequence[str]:

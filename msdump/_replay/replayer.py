@@ -11,7 +11,7 @@ from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import find_engine
 from msdump._replay.execution import Executor, Variation
 from msdump._replay.judge import Judge
-from msdump._replay.kernel_choice import captured_kernel, kernel_from_source
+from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source
 from msdump._replay.model import Model, ModelExecutor, load_model
 from msdump._replay.result import ReplayResult
 from msdump._store.launch import Launch
@@ -54,7 +54,7 @@ def replay(
         else:
             if source is not None:
                 progress(f"compiling {source}")
-                kernel = kernel_from_source(launch, runtime, folder, Path(source))
+                kernel = kernel_from_source(launch, runtime, folder, Source(Path(source)))
             else:
                 kernel = captured_kernel(launch, runtime, folder, trust)
             executor = DeviceExecutor(
