@@ -30,6 +30,7 @@ class DeviceExecutor:
         device: int,
         timeout: float,
         from_source: bool,
+        debug: bool = False,
     ) -> None:
         record = launch._record
         assert record.block is not None
@@ -44,6 +45,7 @@ class DeviceExecutor:
             raise CannotReplay(f"launch {launch.id} is damaged: {error}") from error
         pointers = [pointer for arg in launch._tensors if (pointer := _pointer_to(arg, dropped))]
         self._engine = engine
+        self._debug = debug
         self._environment = engine.environment
         if record.simt and engine.name == "sim":
             self._environment = engine.environment | {"MSDUMP_SIM_SOC": launch._process.soc or "Ascend950"}

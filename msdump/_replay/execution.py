@@ -20,6 +20,8 @@ class Execution:
     folder: Path
     failure: str | None = None
     stray_writes: list[StrayWrite] = field(default_factory=list)
+    # Between stream events recorded before and after the launch.
+    device_ms: float | None = None
 
     def pieces(self, arg: Argument) -> Iterator[bytes] | None:
         return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core.h"
+#include "scheduler.h"
 
 namespace msdump_sim {
 
@@ -60,11 +60,8 @@ void run_blocks(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch,
                       kLayout.size, launch.args_size);
         end_launch(launch, message);
     }
-    for (uint32_t block = 0; block < launch.block_count; ++block) {
-        begin_block(launch, block);
-        entry(load_argument<Parameters>(launch.args + kLayout.places[kIndices].offset)...);
-    }
-    std::fflush(stdout);
+    run_blocks(launch,
+               [&] { entry(load_argument<Parameters>(launch.args + kLayout.places[kIndices].offset)...); });
 }
 
 template <typename... Parameters>

@@ -32,9 +32,11 @@ class GlobalAddress {
 public:
     GlobalAddress() = default;
     explicit GlobalAddress(const void* pointer)
-        : address_(reinterpret_cast<uint64_t>(pointer)),
-          home_(allocation_at(address_)),
-          is_set_(pointer != nullptr) {}
+        : address_(reinterpret_cast<uint64_t>(pointer)), origin_(address_), home_(allocation_at(address_)) {
+        if (pointer != nullptr) announce("SetGlobalBuffer", MSDUMP_ACCESS_BIND, 0);
+    }
+
+    uint8_t* unchecked() const { return reinterpret_cast<uint8_t*>(address_); }
 
     GlobalAddress advanced(uint64_t bytes) const {
         GlobalAddress moved = *this;
@@ -42,24 +44,31 @@ public:
         return moved;
     }
 
-    uint8_t* writable(const char* call, uint64_t bytes) const {
+    uint8_t* writable(const char* call, uint64_t bytes, int how = MSDUMP_ACCESS_WRITE) const {
         const Allocation bounds = bounds_for(call);
+        announce(call, how, bytes);
         if (bounds.size == 0) {
-            fault(call, "writes %" PRIu64 " bytes at 0x%" PRIx64 ", which is in no device allocation", bytes,
-                  address_);
+            fault_as(kOutOfBoundsWrite, call,
+                     "writes %" PRIu64 " bytes at 0x%" PRIx64 ", which is in no device allocation", bytes,
+                     address_);
         }
         if (!bounds.holds(address_, bytes)) {
-            fault(call,
-                  "writes %" PRIu64 " bytes at offset %" PRId64 " of a device allocation of %" PRIu64
-                  " bytes",
-                  bytes, static_cast<int64_t>(address_ - bounds.base), bounds.size);
+            fault_as(kOutOfBoundsWrite, call,
+                     "writes %" PRIu64 " bytes at offset %" PRId64 " of a device allocation of %" PRIu64
+                     " bytes",
+                     bytes, static_cast<int64_t>(address_ - bounds.base), bounds.size);
         }
-        return reinterpret_cast<uint8_t*>(address_);
+        return unchecked();
+    }
+
+    uint8_t* referenced(const char* call, uint64_t bytes) const {
+        return writable(call, bytes, MSDUMP_ACCESS_REFERENCE);
     }
 
     // Correct kernels read past the end when they round a length up, so that gives poison and no fault.
     void read(const char* call, void* destination, uint64_t bytes) const {
         const Allocation bounds = bounds_for(call);
+        announce(call, MSDUMP_ACCESS_READ, bytes);
         if (bounds.holds(address_, bytes)) {
             __builtin_memcpy(destination, reinterpret_cast<const void*>(address_), bytes);
             return;
@@ -72,16 +81,20 @@ public:
     }
 
 private:
+    void announce(const char* call, int how, uint64_t bytes) const {
+        if (const MsdumpChecks* checks = core().checks) checks->access(call, how, origin_, address_, bytes);
+    }
+
     Allocation bounds_for(const char* call) const {
-        if (!is_set_)
+        if (origin_ == 0)
             fault(call, "the GlobalTensor has no memory: SetGlobalBuffer was not called, or was given null");
         // A tensor may start outside its allocation and be indexed back into it.
         return home_.size != 0 ? home_ : allocation_at(address_);
     }
 
     uint64_t address_ = 0;
+    uint64_t origin_ = 0;
     Allocation home_;
-    bool is_set_ = false;
 };
 
 }  // namespace msdump_sim

@@ -39,13 +39,14 @@ public:
 
     // The caller may assign to the reference, so it is checked as a write.
     Element& operator()(uint64_t index) const {
-        return *reinterpret_cast<Element*>(element(index).writable("operator()", sizeof(Element)));
+        return *reinterpret_cast<Element*>(element(index).referenced("operator()", sizeof(Element)));
     }
 
     friend const Address& address_of(const TensorView& tensor) { return tensor.address_; }
 
 protected:
     uint64_t element_count() const { return bytes_ / sizeof(Element); }
+    void set_byte_count(uint64_t bytes) { bytes_ = bytes; }
 
 private:
     Address element(uint64_t index) const { return address_.advanced(index * sizeof(Element)); }
@@ -58,6 +59,17 @@ private:
 
 namespace AscendC {
 
+// The cube unit's positions are left out, so that the compiler refuses them by name.
+enum class TPosition { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+using QuePosition = TPosition;
+enum class Hardware { GM, UB };
+
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode { READ = 1, WRITE, RW };
+
+template <typename Element>
+using PrimT = Element;
+
 template <typename Element>
 class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::GlobalAddress> {
 public:
@@ -69,6 +81,14 @@ public:
     }
 
     uint64_t GetSize() const { return this->element_count(); }
+
+    Element* GetPhyAddr(uint64_t index = 0) const {
+        return reinterpret_cast<Element*>(address_of(*this).unchecked()) + index;
+    }
+
+    // No cache is simulated.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode /*mode*/) {}
 };
 
 template <typename Element>
@@ -76,7 +96,25 @@ class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_s
 public:
     using msdump_sim::TensorView<AscendC::LocalTensor, Element, msdump_sim::LocalAddress>::TensorView;
 
+    LocalTensor() = default;
+    LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
+        : LocalTensor({msdump_sim::addressed_buffer("LocalTensor", address, count * sizeof(Element))},
+                      count * sizeof(Element)) {}
+
     uint32_t GetSize() const { return this->element_count(); }
+    uint32_t GetLength() const { return GetSize() * sizeof(Element); }
+    void SetSize(uint32_t count) { this->set_byte_count(count * sizeof(Element)); }
+    void SetBufferLen(uint32_t bytes) { this->set_byte_count(bytes); }
+
+    template <typename Other>
+    void SetAddrWithOffset(const LocalTensor<Other>& source, uint32_t index) {
+        *this = source[index].template ReinterpretCast<Element>();
+    }
+
+    // A pointer of this process, so that a kernel can cast it to `__ubuf__ T*`.
+    uint64_t GetPhyAddr(uint32_t index = 0) const {
+        return reinterpret_cast<uint64_t>(address_of(*this).unchecked()) + index * sizeof(Element);
+    }
 };
 
 }  // namespace AscendC

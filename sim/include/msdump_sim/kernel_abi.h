@@ -15,6 +15,29 @@
 extern "C" {
 #endif
 
+enum {
+    MSDUMP_ACCESS_READ,
+    MSDUMP_ACCESS_WRITE,
+    MSDUMP_ACCESS_ATOMIC,
+    // The kernel gets a reference, through which it may read or write.
+    MSDUMP_ACCESS_REFERENCE,
+    // A GlobalTensor is pointed at the address. Nothing is touched.
+    MSDUMP_ACCESS_BIND
+};
+
+// What a kernel tells the device when a replay checks it.
+typedef struct MsdumpChecks {
+    uint32_t struct_size;
+    // What memory that nothing has written is filled with.
+    uint8_t stale_byte;
+    // Called whenever another block gets to run. `phase` counts the barriers that all blocks have passed.
+    void (*enter_block)(uint32_t block, uint32_t phase);
+    // Called before device memory is touched. `origin` is where the GlobalTensor was pointed.
+    void (*access)(const char* call, int how, uint64_t origin, uint64_t address, uint64_t bytes);
+    // `place` is a return address in the kernel, or 0 for the current call. `fail` follows a fatal report.
+    void (*report)(const char* kind, const char* message, uint64_t place, int is_fatal);
+} MsdumpChecks;
+
 typedef struct MsdumpKernelLaunch {
     uint32_t struct_size;
     uint32_t block_count;
@@ -25,6 +48,8 @@ typedef struct MsdumpKernelLaunch {
     int (*find_allocation)(uint64_t address, uint64_t* base, uint64_t* size);
     // Ends the launch as a device fault, with `message` as its error text. Does not return.
     void (*fail)(const char* message);
+    // Null unless the launch is checked.
+    const MsdumpChecks* checks;
 } MsdumpKernelLaunch;
 
 // Runs every block of the launch.
