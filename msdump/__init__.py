@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from msdump._errors import MsdumpError
     from msdump._replay.replayer import replay
     from msdump._replay.result import Finding, Mismatch, ReplayResult
+    from msdump._replay.suite import ReplayReport, replay_all
     from msdump._store.capture import Capture
     from msdump._store.launch import Argument, Launch, Tiling
 
@@ -21,9 +22,11 @@ __all__ = [
     "Launch",
     "Mismatch",
     "MsdumpError",
+    "ReplayReport",
     "ReplayResult",
     "Tiling",
     "replay",
+    "replay_all",
 ]
 
 _HOMES = {
@@ -33,9 +36,11 @@ _HOMES = {
     "Launch": "_store.launch",
     "Mismatch": "_replay.result",
     "MsdumpError": "_errors",
+    "ReplayReport": "_replay.suite",
     "ReplayResult": "_replay.result",
     "Tiling": "_store.launch",
     "replay": "_replay.replayer",
+    "replay_all": "_replay.suite",
 }
 
 

@@ -1,5 +1,8 @@
+import multiprocessing
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,52 +10,81 @@ from typing import Any
 import click
 
 from msdump._cli.options import PATH, capture_argument, json_option, signatures_option
-from msdump._cli.terminal import number, one_line, print_json, printable, say, spinner
+from msdump._cli.replay_report import details, print_report, print_sweep
+from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
-from msdump._errors import CannotReplay, MsdumpError
-from msdump._replay import replayer
+from msdump._errors import MsdumpError
 from msdump._replay.engines import ENGINES
+from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
-from msdump._replay.result import Mismatch, ReplayResult
+from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
+from msdump._replay.suite import ReplayReport, replay_all
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._units import counted
 
-_COLOURS = {
-    "identical": "green",
-    "close": "green",
-    "different": "red",
-    "failed": "red",
-    "unchecked": "yellow",
-}
+_MAX_JOBS = 256
+_FUNCTION = "FILE.py:FUNCTION"
+
+
+def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"write {option.metavar}, not {text!r}")
+        if name in given:
+            raise click.BadParameter(f"{name} is given twice: keep one")
+        given[name] = value
+    return given
 
 
 @click.command()
 @capture_argument
 @click.argument("launch_ids", metavar="[LAUNCH]...", nargs=-1)
-@click.option(
-    "--engine",
-    type=click.Choice(ENGINES),
-    default="sim",
-    help="sim: this CPU (default). acl: installed CANN.",
-)
+@click.option("--engine", type=click.Choice(ENGINES), default="sim", help="sim: this CPU (default). acl: installed CANN.")
 @click.option("--source", type=PATH, metavar="FILE", help="Run this Ascend C source in place of the captured kernel.")
-@click.option("--model", metavar="FILE.py:FUNCTION", help="Run this NumPy function in place of the kernel.")
+@click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
+@click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro for --source.")
+@click.option("--entry", metavar="NAME", help="The entry or template instance to run from --source or --binary.")
+@click.option("--binary", type=PATH, metavar="FILE", help="Run this rebuilt kernel in place of the captured one.")
+@click.option("--model", metavar=_FUNCTION, help="Run this NumPy function in place of the kernel.")
+@click.option("--reference", metavar=_FUNCTION, help="Compare with this NumPy function's outputs, not the captured.")
+@click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    callback=_assignments,
+    metavar="NAME=VALUE",
+    help="Change an argument (a number or FILE.npy), tiling.FIELD or launch.block_dim.",
+)
+@click.option("--sweep", multiple=True, callback=_assignments, metavar="NAME=V1,V2", help="Try every combination.")
+@click.option("--repeat", type=click.IntRange(1, MAX_REPEAT), default=1, metavar="N", help="Test for determinism.")
+@click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
+@click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
+@click.option("--distinct", is_flag=True, help="Replay one launch of each kernel, tiling and shape.")
+@click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
+@click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
 @click.option("--device", type=click.IntRange(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
 @click.option("--save", type=PATH, metavar="DIR", help="Write the tensors after the replay as .npy files.")
 @click.option(
     "--timeout",
     type=float,
-    default=replayer.DEFAULT_TIMEOUT,
+    default=DEFAULT_TIMEOUT,
     metavar="SECONDS",
-    help=f"How long a kernel may run [default: {replayer.DEFAULT_TIMEOUT:g}].",
+    help=f"How long a kernel may run [default: {DEFAULT_TIMEOUT:g}].",
 )
+@click.option("--debug", is_flag=True, help="Open the launch in gdb, at the kernel's entry.")
 @click.option("--trust", is_flag=True, help="Run a captured CPU kernel that someone else built.")
 @signatures_option
 @json_option
 def replay(
     folder: Path,
     launch_ids: tuple[str, ...],
+    sweep: dict[str, str],
+    distinct: bool,
+    jobs: int,
+    junit: Path | None,
     save: Path | None,
     config: Path | None,
     as_json: bool,
@@ -63,78 +95,60 @@ def replay(
     With no LAUNCH, every dumped launch is replayed. Exits with 0 if all are identical or close, 1 if one is
     different or failed, and 2 if one could not be checked.
     """
-    capture = Capture(folder, config)
-    launches = [capture.launch(text) for text in launch_ids] or [each for each in capture.launches if each.dumped]
-    if not launches:
-        raise MsdumpError(f"{folder} has no dumped launch to replay: `msdump ls` gives the reasons")
-    if how["source"] and not launch_ids:
-        kernels = kernels_in_source(Source(how["source"]), {launch.kernel for launch in launches})
-        if left_out := sum(launch.kernel not in kernels for launch in launches):
-            say(f"left out {counted(left_out, 'launch')} of kernels that {how['source']} does not define")
-        launches = [launch for launch in launches if launch.kernel in kernels]
-    reports = []
-    for position, launch in enumerate(launches, 1):
-        try:
-            result = _replay_one(launch, f"{position} of {len(launches)}", how)
-        except CannotReplay as error:
-            if len(launches) == 1:
-                raise
-            reports.append(_report(launch, "unchecked", str(error)))
-        else:
-            reports.append(_report_of(result))
-            if save and not result.save(save / launch.id.replace(":", "-")):
-                say(f"launch {launch.id} left no tensors to save")
-        if not as_json:
-            _print_report(launch, reports[-1])
+    check_options(**how)
+    launches = _chosen(Capture(folder, config), launch_ids, how)
+    is_single = len(launches) == 1 and not sweep
+    if how["debug"] and not is_single:
+        raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
+    values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
+    progress = progress_lines()
 
-    verdicts = Counter(report["verdict"] for report in reports)
+    reports: list[ReplayReport] = []
+    with _executor(1 if is_single else jobs) as executor:
+        steps = {} if executor else {"progress": lambda step: progress(f"{len(reports)} done; {step}")}
+        for report in replay_all(launches, executor=executor, distinct=distinct, sweep=values, save=save, **steps, **how):
+            if is_single and not report.ran and not junit:
+                raise MsdumpError(report.reason)
+            if not (as_json or sweep):
+                print_report(report, reports[-1] if reports else None)
+            if save and report.ran and not report.saved:
+                say(f"launch {report.launch} left no tensors to save")
+            reports.append(report)
+            progress(f"{len(reports)} done")
+
+    verdicts = Counter(report.verdict for report in reports)
     if as_json:
-        print_json({"results": reports})
-    elif len(reports) > 1:
+        print_json({"results": list(map(asdict, reports))})
+    elif sweep:
+        print_sweep(reports, how["engine"])
+    if len(reports) > 1 and not as_json:
         click.echo(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    if junit:
+        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports])
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] else 0)
 
 
-def _replay_one(launch: Launch, place: str, how: dict[str, Any]) -> ReplayResult:
-    with spinner() as progress:
-        return replayer.replay(launch, progress=lambda step: progress(f"{launch.id} ({place}): {step}"), **how)
+def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any]) -> list[Launch]:
+    if launch_ids:
+        return [capture.launch(text) for text in launch_ids]
+    if not (launches := [launch for launch in capture.launches if launch.dumped]):
+        raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
+    if not how["source"]:
+        return launches
+    source = Source(how["source"], how["include_dirs"], how["defines"], how["entry"])
+    kernels = kernels_in_source(source, {launch.kernel for launch in launches})
+    if left_out := sum(launch.kernel not in kernels for launch in launches):
+        say(f"left out {counted(left_out, 'launch')} of kernels that {source.path} does not define")
+    return [launch for launch in launches if launch.kernel in kernels]
 
 
-def _report(launch: Launch, verdict: str, reason: str | None) -> dict[str, Any]:
-    facts = {"launch": launch.id, "kernel": launch.kernel, "verdict": verdict, "reason": reason}
-    return facts | {"mismatches": [], "findings": []}
-
-
-def _report_of(result: ReplayResult) -> dict[str, Any]:
-    return _report(result.launch, result.verdict, result.reason) | {
-        "mismatches": [asdict(mismatch) for mismatch in result.mismatches],
-        "findings": [asdict(finding) for finding in result.findings],
-    }
-
-
-def _print_report(launch: Launch, report: dict[str, Any]) -> None:
-    verdict = click.style(report["verdict"], fg=_COLOURS[report["verdict"]], bold=True)
-    click.echo(f"{launch.id}  {one_line(launch.kernel)}  {verdict}")
-    for line in _details(launch, report):
-        click.echo(f"  {printable(line)}")
-
-
-def _details(launch: Launch, report: dict[str, Any]) -> Iterator[str]:
-    reason = report["reason"] or ""
-    if reason:
-        yield from reason.splitlines()
-    for fields in report["mismatches"]:
-        mismatch = Mismatch(**fields)
-        arg = launch.args[mismatch.arg]
-        for index in mismatch.member:
-            arg = arg.members[index]
-        beyond = f" ({mismatch.beyond_tolerance} beyond tolerance)" * (mismatch.beyond_tolerance != mismatch.count)
-        unit = "elements" if arg.dtype else "bytes"
-        yield (
-            f"{arg._label}: {mismatch.count} of {mismatch.total} {unit} differ{beyond}; "
-            f"first at {list(mismatch.first_index)}: captured {number(mismatch.expected)}, "
-            f"replayed {number(mismatch.actual)}; largest error {number(mismatch.max_error)}"
-        )
-    for finding in report["findings"]:
-        if finding["message"] not in reason:
-            yield f"{finding['kind']}: {finding['message']}"
+@contextmanager
+def _executor(jobs: int) -> Iterator[Executor | None]:
+    if jobs == 1:
+        yield None
+        return
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)

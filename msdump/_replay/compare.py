@@ -38,7 +38,7 @@ def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     for wanted, got in zip(batches(expected, arg.dtype), batches(actual, arg.dtype), strict=True):
         positions = np.flatnonzero(bits_differ(wanted, got))
         if positions.size:
-            errors, beyond = errors_of(wanted[positions], got[positions], arg.dtype)
+            errors, beyond = errors_of(wanted[positions], got[positions], arg)
             count += positions.size
             beyond_count += int(beyond.sum())
             largest = max(largest, errors.max().item())
@@ -49,19 +49,22 @@ def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
         return None
     position, wanted_value, got_value = firsts[bool(beyond_count)]
     index = tuple(int(i) for i in np.unravel_index(position, arg._array_shape or (total,)))
-    return Mismatch(
-        arg._path[0], arg.name, total, count, beyond_count, index, wanted_value, got_value, largest, arg._path[1:]
-    )
+    top, *member = arg._path
+    counts = (total, count, beyond_count)
+    name = arg._launch.args[top].name
+    return Mismatch(top, name, *counts, index, wanted_value, got_value, largest, tuple(member), arg.dtype)
 
 
-def errors_of(wanted: Array, got: Array, dtype: str | None) -> tuple[Array, NDArray[np.bool_]]:
+def errors_of(wanted: Array, got: Array, arg: Argument) -> tuple[Array, NDArray[np.bool_]]:
     """For elements whose bits differ: the size of each error, and whether it is beyond tolerance."""
+    # A tolerance means nothing for the bytes of an unknown type.
+    given = arg._launch._tolerance if arg.dtype else (None, None)
+    relative, absolute = (b if a is None else a for a, b in zip(given, TOLERANCES.get(arg.dtype or "", (0, 0)), strict=True))
     if wanted.dtype.kind in "iu":
         # Exact even for 64-bit values, since the true difference fits an unsigned word.
         errors = np.maximum(wanted, got).astype(np.uint64) - np.minimum(wanted, got).astype(np.uint64)
-        return errors, errors != 0
+        return errors, errors > absolute + relative * np.abs(widened(wanted))
     wanted, got = widened(wanted), widened(got)
-    relative, absolute = TOLERANCES.get(dtype or "", (0, 0))
     with np.errstate(invalid="ignore", over="ignore"):
         equal = (wanted == got) | (np.isnan(wanted) & np.isnan(got))
         errors = np.where(equal, 0, np.nan_to_num(np.abs(got - wanted), nan=np.inf, posinf=np.inf))

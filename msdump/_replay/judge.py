@@ -163,7 +163,7 @@ class Judge:
             for before, wanted, got in zip(*(batches(_stored(s), arg.dtype) for s in streams), strict=True):
                 touched = bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), got)
                 wrong = touched & bits_differ(wanted, got)
-                if errors_of(wanted[wrong], got[wrong], arg.dtype)[1].any():
+                if errors_of(wanted[wrong], got[wrong], arg)[1].any():
                     return False
                 written += int(touched.sum())
                 total += got.size

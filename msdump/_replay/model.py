@@ -20,7 +20,9 @@ from msdump._store.launch import Argument, Launch
 Model = Callable[..., Any]
 
 
-def load_model(spec: str) -> Model:
+def load_model(spec: str | Model) -> Model:
+    if not isinstance(spec, str):
+        return spec
     file, _, name = spec.rpartition(":")
     if not file or not name.isidentifier():
         raise MsdumpError(f"{spec!r} does not name a model: write FILE.py:FUNCTION")
@@ -44,12 +46,24 @@ class ModelExecutor:
         self._timeout = timeout
         self._launch = launch
         self._model = model
-        self._named = {arg.name or f"arg{arg.index}": arg for arg in launch.args}
+        self._named = {f"arg{arg.index}": arg for arg in launch.args}
+        # An output may be named like an input; the input keeps the name.
+        for arg in launch.args:
+            if arg.name and arg.name not in self._named:
+                self._named[arg.name] = self._named.pop(f"arg{arg.index}")
+        self._named = dict(sorted(self._named.items(), key=lambda item: item[1].index))
+        fields = launch.tiling.fields if launch.tiling else {}
+        # What else the function may ask for, unless an argument has the name.
+        self._extras = {"tiling": fields, "block_dim": launch.block_dim, "tiling_key": launch.tiling_key}
+        if fields and "tiling" in self._named:
+            self._named[f"arg{self._named['tiling'].index}"] = self._named.pop("tiling")
         parameters = inspect.signature(model).parameters.values()
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-        self._wanted = [name for name in self._named if takes_all or name in {p.name for p in parameters}]
+        asked = {parameter.name for parameter in parameters}
+        self._wanted = [name for name in self._named if takes_all or name in asked]
+        self._extras = {name: value for name, value in self._extras.items() if name in asked - self._named.keys()}
         try:
-            inspect.signature(model).bind(**dict.fromkeys(self._wanted))
+            inspect.signature(model).bind(**dict.fromkeys(self._wanted), **self._extras)
         except TypeError as error:
             raise CannotReplay(
                 f"the model does not fit the launch ({error}), whose arguments are: {', '.join(self._named)}"
@@ -79,7 +93,7 @@ class ModelExecutor:
         sys.stdout = sys.stderr
         failure = ""
         try:
-            returned = self._model(**{name: _value(self._named[name], execution) for name in self._wanted})
+            returned = self._model(**{n: _value(self._named[n], execution) for n in self._wanted}, **self._extras)
             for name, array in self._outputs(returned).items():
                 if name not in self._named or (tensor := execution.mapped(self._named[name], "r+")) is None:
                     raise ValueError(f"it returned {name!r}, which is not one of the launch's tensors")

@@ -1,69 +1,181 @@
 """`msdump.replay`."""
 
+
+import math
 import os
+import shutil
+import statistics
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
+from msdump._replay.binary_choice import kernel_from_binary
+from msdump._replay.changes import ChangedLaunch
+from msdump._replay.compare import same_bytes
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import find_engine
-from msdump._replay.execution import Executor, Variation
+from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source
 from msdump._replay.model import Model, ModelExecutor, load_model
-from msdump._replay.result import ReplayResult
+from msdump._replay.result import Finding, ReplayResult
+from msdump._replay.values import Value
 from msdump._store.launch import Launch
 
 DEFAULT_TIMEOUT = 60.0
+MAX_REPEAT = 10_000
+_BEST_FIRST = ("identical", "close", "unchecked", "different", "failed")
+
+AnyPath = str | os.PathLike[str]
 
 
 def replay(
     launch: Launch,
     engine: str = "sim",
     *,
-    source: str | os.PathLike[str] | None = None,
+    source: AnyPath | None = None,
+    include_dirs: Sequence[AnyPath] = (),
+    defines: Sequence[str] = (),
+    entry: str | None = None,
+    binary: AnyPath | None = None,
     model: str | Model | None = None,
+    reference: str | Model | None = None,
+    changes: Mapping[str | int, Value] | None = None,
+    repeat: int = 1,
+    rtol: float | None = None,
+    atol: float | None = None,
     device: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
+    debug: bool = False,
     trust: bool = False,
     progress: Callable[[str], None] = lambda _step: None,
 ) -> ReplayResult:
-    """Runs a dumped launch again and compares its outputs with the captured ones.
+    """Runs a dumped launch again and compares its outputs with the captured ones, or with those of `reference`.
 
-    The captured binary runs unless `source` (an Ascend C file) or `model` (a function, or
-    "FILE.py:FUNCTION") is given. Raises MsdumpError if the launch cannot be run at all.
+    The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
+    reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
     """
-    if not 0 < timeout <= MAX_SECONDS:
-        raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
+    check_options(source=source, binary=binary, model=model, repeat=repeat, rtol=rtol, atol=atol, timeout=timeout)
     if not launch.dumped or launch.arg_block is None:
         raise CannotReplay(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
-    if source is not None and model is not None:
-        raise MsdumpError("give either --source or --model, not both")
     runtime = find_engine(engine)
-    if source is None and engine == "sim" and launch._signature:
+    if source is None and binary is None and engine == "sim" and launch._signature:
         source = launch._signature.source
+    if debug and (model is not None or engine != "sim"):
+        raise MsdumpError("--debug needs a kernel on the sim engine")
 
     try:
         temporary = tempfile.TemporaryDirectory(prefix="msdump-replay-")
         folder = Path(temporary.name).absolute()
+        launch = _as_asked(launch, folder, changes, reference, timeout, (rtol, atol))
         executor: Executor
         if model is not None:
-            executor = ModelExecutor(launch, load_model(model) if isinstance(model, str) else model, timeout)
+            executor = ModelExecutor(launch, load_model(model), timeout)
         else:
-            if source is not None:
+            if binary is not None:
+                kernel, is_plain = kernel_from_binary(launch, runtime, Path(binary), entry)
+            elif source is not None:
                 progress(f"compiling {source}")
-                kernel = kernel_from_source(launch, runtime, folder, Source(Path(source)))
+                build = Source(Path(source), tuple(map(Path, include_dirs)), tuple(defines), entry)
+                kernel, is_plain = kernel_from_source(launch, runtime, folder, build), True
             else:
-                kernel = captured_kernel(launch, runtime, folder, trust)
+                kernel, is_plain = captured_kernel(launch, runtime, folder, trust), False
             executor = DeviceExecutor(
-                launch, runtime, kernel, device=device, timeout=timeout, from_source=source is not None
+                launch, runtime, kernel, device=device, timeout=timeout, from_source=is_plain, debug=debug
             )
-        progress("running")
-        execution = executor.run(folder, Variation())
-        judge = Judge(launch, executor, folder, source is None and model is None, progress)
-        verdict, reason = judge.judge(execution)
+        is_as_captured = source is None and model is None and binary is None and not changes
+
+        def judged(run: Execution) -> ReplayResult:
+            judge = Judge(launch, executor, folder, is_as_captured, progress)
+            return ReplayResult(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
+
+        progress(f"running {launch.id}")
+        result = judged(executor.run(folder, Variation()))
+        return _repeated(result, repeat, executor, judged, progress) if repeat > 1 else result
     except OSError as error:
         raise MsdumpError(f"cannot replay: {error}. Replay needs room in TMPDIR for the launch's tensors") from error
-    return ReplayResult(launch, verdict, reason, judge.mismatches, judge.findings, execution, temporary)
+
+
+def check_options(
+    *,
+    source: AnyPath | None,
+    binary: AnyPath | None,
+    model: str | Model | None,
+    repeat: int,
+    rtol: float | None,
+    atol: float | None,
+    timeout: float,
+    **_others: object,
+) -> None:
+    """Refuses what would be wrong for every launch."""
+    if not 0 < timeout <= MAX_SECONDS:
+        raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
+    if not 1 <= repeat <= MAX_REPEAT:
+        raise MsdumpError(f"cannot repeat {repeat} times: give a number from 1 to {MAX_REPEAT}")
+    if any(tolerance is not None and not 0 <= tolerance < math.inf for tolerance in (rtol, atol)):
+        raise MsdumpError("a tolerance must be a finite number, 0 or more")
+    if sum(choice is not None for choice in (source, binary, model)) > 1:
+        raise MsdumpError("give one of --source, --binary and --model. To compare with a function, use --reference")
+    for path in filter(None, (source, binary)):
+        if not Path(path).is_file():
+            raise MsdumpError(f"{path} is not a file: check the path")
+
+
+def _as_asked(
+    launch: Launch,
+    folder: Path,
+    changes: Mapping[str | int, Value] | None,
+    reference: str | Model | None,
+    timeout: float,
+    tolerance: tuple[float | None, float | None],
+) -> Launch:
+    if changes or reference is not None:
+        changed = ChangedLaunch(launch, folder / "changed")
+        changed.apply(changes or {})
+        if reference is not None:
+            with tempfile.TemporaryDirectory(dir=folder) as place:
+                run = ModelExecutor(changed.launch(), load_model(reference), timeout).run(Path(place), Variation())
+                if run.failure is not None:
+                    raise CannotReplay(f"there is no reference to compare with: {run.failure}")
+                changed.expect(run.folder)
+        launch = changed.launch()
+    if tolerance != (None, None):
+        launch = launch._with(launch._record, launch._blobs, launch._signature)
+        launch._tolerance = tolerance
+    return launch
+
+
+def _repeated(
+    first: ReplayResult,
+    repeat: int,
+    executor: Executor,
+    judged: Callable[[Execution], ReplayResult],
+    progress: Callable[[str], None],
+) -> ReplayResult:
+    """The worst of the runs. Only a run that differs from the first needs judging."""
+    worst, odd_runs, times = first, 0, [first.device_ms]
+    for number in range(2, repeat + 1):
+        progress(f"run {number} of {repeat}")
+        place = Path(tempfile.mkdtemp(dir=first._folder.name))
+        run = executor.run(place, Variation())
+        times.append(run.device_ms)
+        if not _same_outcome(first.launch, first._execution, run):
+            odd_runs += 1
+            worst = max(worst, judged(run), key=lambda result: _BEST_FIRST.index(result.verdict))
+        if worst._execution is not run:
+            shutil.rmtree(place)
+    worst.deterministic = not odd_runs
+    worst.device_ms = statistics.median(known) if (known := [ms for ms in times if ms is not None]) else None
+    if odd_runs:
+        worst.findings = [finding for finding in worst.findings if finding.kind != "nondeterministic"]
+        worst.findings.append(Finding("nondeterministic", f"{odd_runs} of {repeat} runs differ from the first"))
+    return worst
+
+
+def _same_outcome(launch: Launch, first: Execution, other: Execution) -> bool:
+    if first.failure is not None or other.failure is not None:
+        return (first.failure is None) == (other.failure is None)
+    outputs = (arg for arg in launch._tensors if arg._may_be_output)
+    return all(same_bytes(first.pieces(arg) or (), other.pieces(arg) or ()) for arg in outputs)

@@ -41,6 +41,7 @@ class Mismatch:
     max_error: float
     # For a tensor behind the argument: its index in `members`, at each level.
     member: tuple[int, ...] = ()
+    dtype: str | None = None
 
 
 class ReplayResult:
@@ -60,6 +61,10 @@ class ReplayResult:
         self.reason = reason
         self.mismatches = mismatches
         self.findings = findings
+        # Known only after several runs.
+        self.deterministic: bool | None = None
+        # Between two stream events; on the sim engine this is CPU time.
+        self.device_ms = execution.device_ms
         self._execution = execution
         # The tensors stay on disk for as long as this object lives.
         self._folder = folder

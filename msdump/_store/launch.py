@@ -65,6 +65,12 @@ class Launch:
         self._record = record
         self._blobs = blobs
         self._signature = signature
+        self._process_number = process_number
+        # Relative and absolute, where the user has overruled a type's own.
+        self._tolerance: tuple[float | None, float | None] = (None, None)
+
+    def _with(self, record: fmt.LaunchRecord, blobs: Blobs, signature: Signature | None) -> "Launch":
+        return Launch(self._process_number, self._process, record, blobs, signature)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Launch) and (self.id, self._process.run) == (other.id, other._process.run)

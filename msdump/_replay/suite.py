@@ -1,0 +1,120 @@
+"""Many replays: a capture as a regression suite, or one launch under many settings."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msdump._errors import MsdumpError
+from msdump._replay.replayer import replay
+from msdump._replay.result import Finding, Mismatch, Verdict
+from msdump._replay.values import Value
+from msdump._store.launch import Launch
+
+MAX_COMBINATIONS = 10_000
+# Submitted ahead of the result being waited for; enough to keep a cluster busy.
+_MAX_IN_FLIGHT = 1024
+
+
+@dataclass(frozen=True)
+class ReplayReport:
+    """A replay's outcome without its tensors, so that it can come back from another process."""
+
+    launch: str
+    kernel: str
+    verdict: Verdict
+    reason: str | None = None
+    mismatches: list[Mismatch] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    # The values that a sweep chose.
+    swept: dict[str, Value] = field(default_factory=dict)
+    deterministic: bool | None = None
+    device_ms: float | None = None
+    # False if the launch could not be run at all.
+    ran: bool = True
+    saved: list[str] = field(default_factory=list)
+
+
+def replay_all(
+    launches: Iterable[Launch],
+    *,
+    executor: Executor | None = None,
+    distinct: bool = False,
+    sweep: Mapping[str, Sequence[Value]] | None = None,
+    save: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Iterator[ReplayReport]:
+    """Replays each launch, once per combination of `sweep`, and yields the reports in order.
+
+    `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
+    machines needs msdump there, and the capture and the sources at the same paths.
+    """
+    combinations = _combinations(sweep or {})
+    tasks = (
+        (launch, swept, save and Path(save, launch.id.replace(":", "-") + f"-{number}" * bool(sweep)), options)
+        for launch in (one_of_each(launches) if distinct else launches)
+        for number, swept in enumerate(combinations)
+    )
+    return itertools.starmap(_report, tasks) if executor is None else _in_order(executor, tasks)
+
+
+def one_of_each(launches: Iterable[Launch]) -> Iterator[Launch]:
+    """The first launch of each kernel, tiling and set of shapes."""
+    seen = set()
+    for launch in launches:
+        try:
+            args = [each for arg in launch.args for each in arg._with_members()]
+            shapes = tuple(a.raw if a.kind == "value" else (a.dtype, a.shape, a.nbytes) for a in args)
+            key: object = (launch.kernel, launch.block_dim, launch.tiling and launch.tiling.raw, shapes)
+        except MsdumpError:
+            key = launch.id  # its own replay will say what is wrong
+        if key not in seen:
+            seen.add(key)
+            yield launch
+
+
+def _combinations(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]]:
+    chosen = list(itertools.islice(itertools.product(*sweep.values()), MAX_COMBINATIONS + 1))
+    if not 0 < len(chosen) <= MAX_COMBINATIONS:
+        raise MsdumpError(f"a sweep needs from 1 to {MAX_COMBINATIONS} combinations: change the lists of values")
+    return [dict(zip(sweep, values, strict=True)) for values in chosen]
+
+
+def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[ReplayReport]:
+    waiting: deque[tuple[Launch, dict[str, Value], Future[ReplayReport]]] = deque()
+
+    def oldest() -> ReplayReport:
+        launch, swept, future = waiting.popleft()
+        try:
+            return future.result()
+        except Exception as error:
+            return _not_run(launch, swept, f"the executor failed: {error!r}")
+
+    try:
+        for task in tasks:
+            waiting.append((task[0], task[1], executor.submit(_report, *task)))
+            if len(waiting) > _MAX_IN_FLIGHT:
+                yield oldest()
+        while waiting:
+            yield oldest()
+    finally:
+        for *_, future in waiting:
+            future.cancel()
+
+
+def _report(launch: Launch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
+    try:
+        result = replay(launch, **options | {"changes": {**(options.get("changes") or {}), **swept}})
+        saved = [str(path) for path in result.save(save)] if save else []
+    except MsdumpError as error:
+        return _not_run(launch, swept, str(error))
+    outcome = (result.verdict, result.reason, result.mismatches, result.findings)
+    return ReplayReport(launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved)
+
+
+def _not_run(launch: Launch, swept: dict[str, Value], reason: str) -> ReplayReport:
+    return ReplayReport(launch.id, launch.kernel, "unchecked", reason, swept=swept, ran=False)
