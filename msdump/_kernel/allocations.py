@@ -36,13 +36,16 @@ class Allocations:
         self._sorted[first:last] = [allocation]
         self._starts[first:last] = [allocation.address]
 
-    def remove(self, address: int) -> Allocation | None:
+    def starting_at(self, address: int) -> Allocation | None:
         index = bisect_left(self._starts, address)
-        if self._starts[index : index + 1] != [address]:
-            return None
-        self._joining.discard(address)
-        del self._starts[index]
-        return self._sorted.pop(index)
+        return self._sorted[index] if self._starts[index : index + 1] == [address] else None
+
+    def remove(self, address: int) -> Allocation | None:
+        if allocation := self.starting_at(address):
+            index = bisect_left(self._starts, address)
+            self._joining.discard(address)
+            del self._starts[index], self._sorted[index]
+        return allocation
 
     def find(self, address: int) -> Allocation | None:
         """A pointer just past the end counts: it may mark an empty tensor or the end of a loop."""

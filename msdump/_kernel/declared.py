@@ -27,6 +27,8 @@ from msdump._tiling.layout import flatten
 
 # The device compiler aligns every parameter to at least this.
 _MIN_ALIGNMENT = 4
+_MAX_READINGS = 64
+_MAX_BYTES = 1 << 48
 
 
 class SignatureMismatch(MsdumpError):
@@ -39,7 +41,7 @@ def apply_signature(
     if signature is None or not signature.args:
         return list(observed)
     specs = signature.args
-    args = list(_Cutter(block, find, copy.deepcopy(observed), signature).cut())
+    args = copy.deepcopy(_best_cut(block, find, observed, signature))
     if any(spec.role == "tiling" for spec in specs):
         for arg in args:
             arg.role, arg.role_source = (None, None) if arg.role == "tiling" else (arg.role, arg.role_source)
@@ -48,11 +50,8 @@ def apply_signature(
         _choose_members(arg, spec, block, find)
     for index, (arg, spec) in enumerate(zip(args, specs, strict=False)):
         name = label(arg, index)
-        if arg.kind == "list":
-            for member in arg.members:
-                _overlay(member, ArgSpec(dtype=spec.dtype, access=spec.access), keep_shape=True)
-                if spec.dtype:
-                    _apply_type(member, f"a tensor of {name}", find)
+        if "list" in (arg.kind, spec.kind):
+            type_members(arg, spec, find)
             arg.dtype = arg.type_source = None
         elif spec.dtype:
             if spec.shape is not None:
@@ -61,10 +60,49 @@ def apply_signature(
     return args
 
 
+def type_members(tensors: ArgRecord, spec: ArgSpec, find: FindAllocation) -> None:
+    for member in tensors.members:
+        _overlay(member, ArgSpec(dtype=spec.dtype, access=spec.access), keep_shape=True)
+        if spec.dtype:
+            _apply_type(member, f"a tensor of {_name(spec)}", find)
+
+
+def _best_cut(
+    block: ArgBlock, find: FindAllocation, observed: Sequence[ArgRecord], signature: Signature
+) -> list[ArgRecord]:
+    """A bare dtype may mean a small scalar, or a pointer that is null or comes after padding.
+
+    Scalars are preferred, unless only another reading accounts for the whole block.
+    """
+    plain = _Cutter(block, find, observed, signature, ())
+    readings, fallback = deque([plain]), None
+    problem: SignatureMismatch | None = None
+    for _ in range(_MAX_READINGS):
+        if not readings:
+            break
+        cutter = readings.popleft()
+        try:
+            args = list(cutter.cut())
+            rest = (arg for arg in args[len(signature.args) :] if arg.kind in ("pointer", "value"))
+            if not any(any(block.data[arg.offset : arg.offset + arg.size]) for arg in rest):
+                return args
+            fallback = args if cutter is plain else fallback
+        except SignatureMismatch as mismatch:
+            problem = problem or mismatch
+        readings += (_Cutter(block, find, observed, signature, (*cutter.pointers, n)) for n in cutter.undecided)
+    if fallback is None:
+        assert problem is not None
+        raise problem
+    return fallback
+
+
 class _Cutter:
     def __init__(
-        self, block: ArgBlock, find: FindAllocation, observed: Sequence[ArgRecord], signature: Signature
+        self, block: ArgBlock, find: FindAllocation, observed: Sequence[ArgRecord], signature: Signature, pointers: tuple[int, ...]
     ) -> None:
+        # Both count specs from the end: those to read as pointers, and later ones that could also be.
+        self.pointers = pointers
+        self.undecided: list[int] = []
         self._block = block
         self._find = find
         self._specs = deque(signature.args)
@@ -139,11 +177,18 @@ class _Cutter:
             return False
         if spec.shape is not None or spec.access is not None or spec.role == "workspace":
             return True
-        word = word_at(self._block.data, param.offset + used)
-        is_null_tensor = word == 0 and self._one_spec_per_param and ITEM_SIZES.get(spec.dtype or "", WORD) != WORD
-        return is_null_tensor or (
-            used % WORD == 0 and bool(self._observed_pointer(param.offset + used) or self._find(word))
-        )
+        offset = param.offset + align(used, WORD)
+        word = word_at(self._block.data, offset)
+        looks_like_one = bool(self._observed_pointer(offset) or self._find(word))
+        is_small = ITEM_SIZES.get(spec.dtype or "", WORD) < WORD
+        if self._one_spec_per_param:
+            return looks_like_one or (word == 0 and is_small)
+        if looks_like_one and (used % WORD == 0 or not is_small):
+            return True
+        could_be = is_small and (looks_like_one or word == 0) and not any(self._block.data[param.offset + used : offset])
+        if could_be and len(self._specs) < min(self.pointers, default=math.inf):
+            self.undecided.append(len(self._specs))
+        return could_be and len(self._specs) in self.pointers
 
 
 def _name(spec: ArgSpec) -> str:
@@ -192,7 +237,7 @@ def _dimension(text: str, args: list[ArgRecord], block: ArgBlock, signature: Sig
         raw, dtype = tiling[field.offset :], field.dtype
     if not is_integer(dtype) or len(raw) < ITEM_SIZES[dtype]:
         raise SignatureMismatch(f"the dimension {text!r} must have an integer dtype, and be in the argument block")
-    if (value := int.from_bytes(raw[: ITEM_SIZES[dtype]], "little", signed=not dtype.startswith("u"))) < 0:
+    if (value := int.from_bytes(raw[: ITEM_SIZES[dtype]], "little", signed=not dtype.startswith("u"))) not in range(_MAX_BYTES):
         raise SignatureMismatch(f"the dimension {text!r} is {value}")
     return value
 
@@ -208,6 +253,8 @@ def _apply_type(arg: ArgRecord, name: str, find: FindAllocation, sized: bool = T
         arg.shape = None
     elif declared is not None:
         allocation = find(arg.data_at)
+        if declared > _MAX_BYTES:
+            raise SignatureMismatch(f"{name} is declared larger than any device's memory")
         if allocation and declared > (room := allocation.end - arg.data_at):
             raise SignatureMismatch(f"{name} is declared as {declared} bytes, but its allocation ends after {room}")
         arg.data_size, arg.size_source, arg.cut = declared, "signature", False

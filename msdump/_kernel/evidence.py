@@ -66,6 +66,9 @@ class Observer:
         if not self._recorded and index is not None and self._evidence.sizes:
             slots = dict(enumerate(self._slots.values())) or self._presumed_slots(args)
             self._recorded = self._by_offset(dfx_sizes(self._evidence.sizes.dfx.get(index, ()), slots))
+            scalars = (self._recorded.get(arg.offset) for arg in args if arg.kind == "value")
+            if not self._slots and any(recorded and recorded.size for recorded in scalars):
+                self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
         return [self._refined(arg) for arg in args]
 
     def follow(self, arg: ArgRecord, data: bytes, top_level: bool) -> None:
@@ -134,8 +137,8 @@ class Observer:
             for arg in indexed[:1] or (candidates[:1] if self._block.delimited else candidates[-1:]):
                 arg.role, arg.role_source = "tiling", "size record" if indexed else "guess"
         for arg in payloads:
-            if arg.role == "tiling" and (index := self._find_index(arg, inline_bytes(arg, self._block))):
-                return index
+            if arg.role == "tiling":
+                return self._find_index(arg, inline_bytes(arg, self._block))
         return sizes.latest_index if sizes else None
 
     def _find_index(self, tiling: ArgRecord, data: bytes) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from msdump._format import ArgRecord
+from msdump._format import Allocation, ArgRecord
 from msdump._kernel.arguments import FindAllocation, with_members
 
 # An allocation this large is taken for a pool, whoever made it.
@@ -34,13 +34,16 @@ def is_declared_input(arg: ArgRecord) -> bool:
     return arg.access == "in" and arg.access_source == "signature"
 
 
+def is_pool(allocation: Allocation, tensors: Sequence[ArgRecord]) -> bool:
+    is_carved = any(allocation.address < arg.data_at < allocation.end for arg in tensors)
+    return allocation.pool or allocation.size >= POOL_BYTES or is_carved
+
+
 def limit_guesses(tensors: Sequence[ArgRecord], find: FindAllocation, limit: int) -> None:
     """A pointer into a pool stands for a small part of it, so a size guessed from the pool is cut."""
-    homes = [(arg, home) for arg in tensors if (home := find(arg.data_at))]
-    carved = {home for arg, home in homes if home.address < arg.data_at < home.end}
-    for arg, home in homes:
-        is_pool = home.pool or home.size >= POOL_BYTES or home in carved
-        if is_pool and arg.size_source == "allocation" and arg.data_size > limit:
+    for arg in tensors:
+        is_long_guess = arg.size_source == "allocation" and arg.data_size > limit
+        if is_long_guess and (home := find(arg.data_at)) and is_pool(home, tensors):
             arg.data_size, arg.cut = limit, True
 
 

@@ -100,6 +100,8 @@ class ProcessMirror:
             case Meaning.ALLOCATE | Meaning.ALLOCATE_POOL | Meaning.MAP:
                 self.memory.allocate(meaning, fields)
             case Meaning.FREE:
+                if freed := self.memory.allocations.starting_at(fields["address"]):
+                    self.tensors.forget_within(freed)
                 self._undo_release[thread] = self.memory.free(fields["address"])
             case Meaning.CREATE_TENSOR | Meaning.INIT_TENSOR:
                 self.tensors.describe(fields)

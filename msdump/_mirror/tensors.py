@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from msdump._acl.tensor_types import DTYPES, FORMATS, PLAIN_FORMATS
-from msdump._format import MAX_RANK
+from msdump._format import MAX_RANK, Allocation
 from msdump._kernel.evidence import TensorHint
 from msdump._mirror.fields import Fields, signed_words
 
@@ -38,6 +38,12 @@ class TensorMirror:
             if not self._at[address]:
                 del self._at[address]
         return tensor
+
+    def forget_within(self, freed: Allocation) -> None:
+        for address in [address for address in self._at if freed.address <= address < freed.end]:
+            for handle in list(self._at[address]):
+                # It can still be given another address.
+                self.move({"tensor": handle, "address": 0})
 
     def find(self, address: int) -> TensorHint | None:
         """Of several views, the one that reaches furthest, keeping only the type that all agree on."""

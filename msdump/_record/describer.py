@@ -4,6 +4,7 @@ import functools
 import os
 import weakref
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -12,11 +13,11 @@ from msdump._config.settings import Settings
 from msdump._format import SIMT_PREFIX, ArgBlock, ArgRecord, Content, LaunchRecord
 from msdump._kernel.arguments import WORD, inline_bytes, with_members
 from msdump._kernel.catalog import Catalog
-from msdump._kernel.declared import SignatureMismatch, apply_signature
+from msdump._kernel.declared import SignatureMismatch, apply_signature, type_members
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.evidence import Evidence, Observer
 from msdump._kernel.regions import is_tensor, limit_guesses
-from msdump._kernel.signature import Signature, TilingSpec, find_signature
+from msdump._kernel.signature import ArgSpec, Signature, TilingSpec, find_signature
 from msdump._kernel.slots import Slot
 from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
@@ -27,6 +28,8 @@ from msdump._record.recording import Recording
 # How much of a tensor is searched for pointers: all of a small one, and the start of tiling or a list.
 MAX_SEARCHED_TENSOR = 4 << 10
 MAX_SEARCHED_BYTES = 64 << 10
+# In a pool the size is unknown, and what lies further on probably belongs to other tensors.
+MAX_SEARCHED_GUESS = 256
 MAX_POINTER_DEPTH = 3
 
 _catalog = functools.lru_cache(maxsize=1)(Catalog)
@@ -67,6 +70,8 @@ class Describer:
             signature = None
         if signature and signature.tiling:
             self._attach_layout(record, block, signature.tiling)
+        if any(slot.role == "mc2" for slot in slots):
+            record.notes.append(f"{record.kernel}: it communicates with other ranks, which a replay does not have")
         description = Description(record, observer, signature, self._mirror, self._recording.settings.dump.max_guess)
         description.settle()
         return description
@@ -125,19 +130,25 @@ class Description:
 
     def follow(self, arg: ArgRecord, data: bytes) -> None:
         self._observer.follow(arg, data, top_level=any(arg is each for each in self._record.args))
-        if (wanted := self._declared_pointers(arg)) is not None:
-            arg.members = [member for member in arg.members if member.offset in wanted]
+        spec = self._spec_of(arg)
+        if spec.pointers is not None:
+            arg.members = [member for member in arg.members if member.offset in spec.pointers]
+        if spec.kind == "list":
+            with suppress(SignatureMismatch):
+                type_members(arg, spec, self._find)
 
     def _size_to_search(self, arg: ArgRecord, depth: int) -> int:
-        spec_says_list = any(
-            a is arg and s.kind == "list" for a, s in zip(self._record.args, self._specs, strict=False)
-        )
-        if self._declared_pointers(arg) or spec_says_list or (not depth and self._observer.holds_pointers(arg)):
+        spec = self._spec_of(arg)
+        if spec.pointers or spec.kind == "list" or (not depth and self._observer.holds_pointers(arg)):
             return min(arg.data_size, MAX_SEARCHED_BYTES)
         # What an output or a workspace holds beforehand is left over from other work.
         is_read = arg.access != "out" and arg.role is None
         may_be_addresses = arg.dtype in (None, "uint8") or ITEM_SIZES.get(arg.dtype or "") == WORD
-        return arg.data_size if is_read and may_be_addresses and WORD <= arg.data_size <= MAX_SEARCHED_TENSOR else 0
+        if not (is_read and may_be_addresses and arg.data_size >= WORD):
+            return 0
+        if arg.data_size <= MAX_SEARCHED_TENSOR:
+            return arg.data_size
+        return MAX_SEARCHED_GUESS if arg.size_source == "allocation" else 0
 
-    def _declared_pointers(self, arg: ArgRecord) -> tuple[int, ...] | None:
-        return next((s.pointers for a, s in zip(self._record.args, self._specs, strict=False) if a is arg), None)
+    def _spec_of(self, arg: ArgRecord) -> ArgSpec:
+        return next((spec for each, spec in zip(self._record.args, self._specs, strict=False) if each is arg), ArgSpec())

@@ -3,18 +3,19 @@
 import weakref
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
 from msdump._format import ArgBlock, BinaryRecord, Content, Dump, Region
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import WORD, label, with_members, word_at
-from msdump._kernel.regions import Span, covered_spans
+from msdump._kernel.regions import Span, covered_spans, is_tensor
 from msdump._mirror.binaries import Binary, Function
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
-from msdump._record.describer import Description
+from msdump._record.describer import MAX_SEARCHED_BYTES, Description
 from msdump._record.protocol import Decision, Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -23,6 +24,7 @@ from msdump._units import format_size
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
 MISFITS_BEFORE_GIVING_UP = 64
 MAX_DEVICE_ARGS_BYTES = 1 << 20
+_GLANCE_SECONDS = 0.005
 MAX_PROBES = 1024
 # Where a process can have memory mapped. Other numbers are not worth asking about.
 _ADDRESSES = range(1 << 32, 1 << 48)
@@ -34,6 +36,7 @@ class Dumper:
         self.staging = StagingPool()
         self.promised_bytes = 0
         self.misfits: Counter[Function] = Counter()
+        self.stalled: set[tuple[int, int | None, int]] = set()
         self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
 
     def dump(
@@ -74,6 +77,7 @@ class _Job:
         self._launch = launch
         self._seen = launch.seen
         self._record = launch.record
+        self._stream = (process.record.pid, launch.record.device, launch.record.stream)
         self._talk = talk
         self._staging = staging
         self._spans: list[Span] = []
@@ -100,6 +104,7 @@ class _Job:
             raise CannotDump(reasons.NO_ARGUMENTS)
         if self._discover_allocations(self._seen.block.data):
             self._describe(self._seen.block)
+        self._find_size_record_in_device_tiling(self._seen.block)
         # Planned before waiting, so that a launch that cannot fit costs no synchronise.
         self._plan()
         if not record.synchronized:
@@ -115,7 +120,7 @@ class _Job:
         assert record.dump is not None
         if not self._settings.outputs:
             raise CannotDump(reasons.OUTPUTS_OFF)
-        status = self._talk.synchronize(self._settings.kernel_timeout)
+        status = self._synchronize(self._settings.kernel_timeout)
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(
                 f"the kernel was still running after {self._settings.kernel_timeout:g} s (dump.kernel_timeout)"
@@ -135,9 +140,15 @@ class _Job:
             self._dumper.promised_bytes -= self._promised
             self._promised = 0
 
+    def _synchronize(self, seconds: float) -> int:
+        status = self._talk.synchronize(seconds)
+        (self._dumper.stalled.add if status == STREAM_SYNC_TIMEOUT else self._dumper.stalled.discard)(self._stream)
+        return status
+
     def _drain_earlier_work(self) -> None:
         timeout = self._settings.stream_timeout
-        status = self._talk.synchronize(timeout)
+        # A stream that has kept us waiting in vain is only glanced at, until it has drained.
+        status = self._synchronize(_GLANCE_SECONDS if self._stream in self._dumper.stalled else timeout)
         self._record.synchronized = status not in tuple(Refusal)
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(f"the stream's earlier work had not finished after {timeout:g} s (dump.stream_timeout)")
@@ -176,6 +187,18 @@ class _Job:
                     memory.allocations.add(allocation)
                 discovered = True
         return discovered
+
+    def _find_size_record_in_device_tiling(self, block: ArgBlock) -> None:
+        """Until its index has been read, the launch has the thread's latest record, which may be another's."""
+        sizes = self._seen.sizes
+        tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
+        if sizes and sizes.dfx and tiling:
+            if not self._record.synchronized:
+                self._drain_earlier_work()
+            data = self._read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
+            found = sizes.index_in(data[: tiling.data_size])
+            self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
+            self._describe(block)
 
     def _follow_pointers_in_tensors(self, description: Description) -> bool:
         found = False

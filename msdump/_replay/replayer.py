@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
+from msdump._replay import neighbours
 from msdump._replay.binary_choice import kernel_from_binary
 from msdump._replay.changes import ChangedLaunch
 from msdump._replay.compare import same_bytes
@@ -85,11 +86,14 @@ def replay(
             executor = DeviceExecutor(
                 launch, runtime, kernel, device=device, timeout=timeout, from_source=is_plain, debug=debug
             )
-        is_as_captured = source is None and model is None and binary is None and not changes
+        is_as_captured = source is None and model is None and binary is None and not changes and reference is None
 
         def judged(run: Execution) -> ReplayResult:
             judge = Judge(launch, executor, folder, is_as_captured, progress)
-            return ReplayResult(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
+            result = ReplayResult(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
+            if is_as_captured and result.verdict == "different" and neighbours.differs_only_in_neighbours(result):
+                result.verdict, result.reason = "unchecked", neighbours.REASON
+            return result
 
         progress(f"running {launch.id}")
         result = judged(executor.run(folder, Variation()))

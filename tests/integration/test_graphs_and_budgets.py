@@ -52,6 +52,37 @@ def test_stream_that_waits_for_a_later_record_does_not_deadlock_the_program(work
     assert (stalled.dumped, later.dumped) == (False, True)
 
 
+def test_stalled_stream_is_waited_for_only_once(work):
+    script = """
+        device, flag = Device(), upload(bytes(4))
+        device.launch("wait_for_flag", flag)
+        for _ in range(3):
+            device.launch("nothing", 0)
+        write(flag, b"\\1")
+        ok(device.sync())
+        device.launch("nothing", 0)
+    """
+    launches = work.capture(script, config="dump: {kernel_timeout: 0.1, stream_timeout: 100000}").launches
+    assert [launch.dumped for launch in launches] == [True, False, False, False, True]
+
+
+def test_relaunch_after_a_stale_handle_counts_once_and_a_reused_handle_is_ruled_on_again(work):
+    script = """
+        device, x = Device(), floats([1])
+        stale = device.function("nothing")
+        device.launch_host("nothing", x)
+        ok(device.sync())
+        ok(acl.rt.binary_unload(device.binary))
+        block = bytearray(words(x, 1))
+        print(status_of("aclrtLaunchKernelWithHostArgs", stale, 1, device.stream, 0, block, 16, 0, 0))
+        device.binary = ok(acl.rt.binary_load_from_file(os.environ["TOOLBOX"], []))
+        device.launch_host("double_in_place", x, 1)
+    """
+    launches = work.capture(script, "--kernel=double*").launches
+    assert work.stdout == "107017\n"
+    assert [(launch.kernel, launch.dumped) for launch in launches] == [("nothing", False), ("double_in_place", True)]
+
+
 def test_spent_budget_stops_dumping_and_later_launches_do_not_wait(work):
     script = """
         device, x = Device(), malloc(1 << 20)

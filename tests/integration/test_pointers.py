@@ -115,3 +115,65 @@ def test_struct_and_tuple_by_value_200_times_store_what_is_unchanged_once(work, 
     for launch in (capture.launches[0], capture.launches[199], as_structs.launches[199]):
         assert msdump.replay(launch).verdict == "identical"
     assert set(floats(msdump.replay(capture.launches[199]).after(5))) == {200.5}
+
+
+def test_bare_dtypes_find_null_and_padded_pointers_in_one_block(work):
+    script = """
+        device, x, z, c = Device(), floats([1]), floats([2]), floats([3])
+        device.launch_host("by_value", struct.pack("<ifq", 1, 2, 0), struct.pack("<Qf4xQQ", x, 1, z, c))
+        device.launch_host("nothing", 0, x, z, 4)
+    """
+    config = """
+        kernels:
+          by_value:
+            args: [{dtype: int32}, &f {dtype: float32}, {dtype: int64}, *f, *f, *f, *f]
+          nothing:
+            args: [*f, *f, *f, {dtype: int64}]
+    """
+    padded, with_null = work.capture(script, config=config).launches
+    assert [arg.before().item() for arg in padded.args] == [1, 2, 0, 1, 1, 2, 3]
+    assert [arg.kind for arg in with_null.args] == ["pointer"] * 3 + ["value"]
+
+
+def test_list_inside_a_pool_is_followed_and_typed(work):
+    script = """
+        device, pool = Device(), malloc(1 << 20)
+        device.launch_host("double_list", write(pool + 512, words(24, 1 | 1 << 32, 2, floats([1, 2, 3]))), 1)
+    """
+    assert msdump.replay(work.capture(script).launches[0]).verdict == "identical"
+    (typed,) = work.capture(script, config="kernels: {double_list: {args: [{kind: list, dtype: float32}]}}").launches
+    assert typed.args[0].members[0].after().tolist() == [2, 2]
+
+
+def test_unsorted_pairs_junk_above_32_bit_parameters_and_a_stubs_overflow_buffer(work):
+    script = """
+        device, overflow = Device(), malloc(8)
+        block = bytearray(words(malloc(16), 0, 0, overflow) + b"tiling!!" + b"hostdata")
+        junk, function = 0xBAD << 32, device.function("nothing")
+        pairs = array("I", [16, 32, 8, 40])
+        fetch("rtsLaunchKernelWithHostArgs", function, junk | 3, device.stream, 0, block, junk | 48, pairs, junk | 2)
+        ok(acl.rt.free(overflow))
+    """
+    (launch,) = work.capture(script).launches
+    assert (launch.block_dim, launch.args[1].raw, launch.tiling.raw) == (3, b"hostdata", b"tiling!!")
+    assert launch.args[3].nbytes == 8
+
+
+def test_long_short_and_late_written_values_reach_the_replay(work):
+    script = """
+        device, out = Device(), malloc(16)
+        handle = ok(acl.rt.kernel_args_init(device.function("store_words")))
+        for value in map(bytearray, (words(out), words(9))):
+            ok(acl.rt.kernel_args_append(handle, address_of(value), 8))
+        slot = ok(acl.rt.kernel_args_append_place_holder(handle))
+        for value in map(bytearray, (b"\\7", b"L" * 5000)):
+            ok(acl.rt.kernel_args_append(handle, address_of(value), len(value)))
+        payload = ok(acl.rt.kernel_args_get_place_holder_buffer(handle, slot, 8))
+        ok(acl.rt.kernel_args_finalize(handle))
+        ctypes.memmove(payload, words(77), 8)
+        ok(acl.rt.launch_kernel_with_config(device.function("store_words"), 1, device.stream, [], handle, 0))
+    """
+    (launch,) = work.capture(script).launches
+    assert b"".join(arg.raw for arg in launch.args[3:]) == b"\7" + b"L" * 5000
+    result = msdump.replay(launch)
+    assert (result.verdict, result.after(0).view("u8").tolist()) == ("identical", [9, 77])

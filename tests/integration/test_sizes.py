@@ -29,6 +29,10 @@ KERNELS = {
         "(char* log, float* x, float* z) { z[0] = x[5]; }",
         dfx((LOG | DIRECT,), (INPUT | DIRECT, 24, 2, 2, 3), (OUTPUT | DIRECT, 4, 1, 1)),
     ),
+    "collective_0": (
+        "(char* l1, char* l2, char* context, float* z) { *z = 1; }",
+        dfx((8 | DIRECT,), (9 | DIRECT,), (6 | DIRECT,), (OUTPUT | DIRECT, 4, 1, 1)),
+    ),
     "listed_0": (
         "(uint64_t* list, float** table) { *table[1] = *(float*)list[list[0] / 8]; }",
         dfx((INPUT | LIST, UNKNOWN, 4), (OUTPUT | TABLE, UNKNOWN)),
@@ -53,8 +57,8 @@ OPERATOR = f"""
     pool = malloc(1 << 30)
     x, z, workspace = write(pool + 512, array("f", range(1024))), pool + (1 << 28), pool + (1 << 29)
 
-    def tiling_with_size_record():
-        record = words(4096, 0, 4096, 100, 2, 32, 32, 1, 1024)
+    def tiling_with_size_record(size=4096):
+        record = words(size, 0, size, 100, 2, 32, 32, 1, 1024)
         index = array("Q", [0])
         address = call("AdumpGetDFXInfoAddrForDynamic", len(record) // 8, index, library="libascend_dump.so")
         if address:
@@ -162,6 +166,48 @@ def test_static_metadata_lists_tables_and_exception_info(operator):
     assert [(m.nbytes, m.size_source) for m in with_sizes.args[1].members] == [(12, "size record"), (16, "size record")]
     assert (sizes(announced)[1], announced.args[2].role) == ((40, "size record"), "workspace")
     assert [msdump.replay(launch).verdict for launch in (fixed, listed, with_sizes)] == ["identical"] * 3
+
+
+def test_each_launch_gets_its_own_size_record_or_none(operator):
+    body = f"""
+    first, second = upload(tiling_with_size_record(8192)), upload(tiling_with_size_record(4096))
+    for tiling in (first, second):
+        device.launch_host("{NAME}_1", x, 0, z, workspace, tiling)
+    device.binary = Device().binary
+    device.launch_host("nothing", x, 0, 8, 9, Payload(tiling_with_size_record()))
+    """
+    first, second, scalars = capture(operator, body, env=RECORDS_ON)
+    assert [sizes(launch)[0] for launch in (first, second)] == [(8192, "size record"), (4096, "size record")]
+    assert (scalars.dumped, scalars.args[2].kind) == (True, "value")
+
+
+def test_description_dies_with_its_memory_and_a_collective_kernel_is_noted(operator):
+    body = """
+    describe(first := malloc(4096), 1, [4], [1])
+    ok(acl.rt.free(first))
+    assert malloc(4096) == first
+    device.launch_host("collective_0", 0, 0, first, z)
+    """
+    (launch,) = capture(operator, body)
+    assert sizes(launch)[2:] == [(4096, "allocation"), (4, "metadata")]
+    assert "other ranks" in launch.notes[0]
+
+
+def test_neighbour_that_changes_in_the_pool_is_no_difference(work):
+    script = """
+        device, pool = Device(), upload(bytes(4096))
+        import threading
+        def change_neighbour_then_release():
+            ok(acl.rt.set_device(0))
+            while read_floats(pool + 512, 1) != [1]:
+                pass
+            write(pool + 2048, b"other work")
+            write(pool + 516, b"go")
+        threading.Thread(target=change_neighbour_then_release).start()
+        device.launch("signal_then_wait", pool + 512)
+    """
+    result = msdump.replay(work.capture(script).launches[0])
+    assert (result.verdict, "other work" in result.reason) == ("unchecked", True)
 
 
 HEADER = """

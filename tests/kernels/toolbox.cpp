@@ -1,4 +1,6 @@
 // Small kernels over plain pointers, one for each behaviour under test. All run with one block.
+#include <cstdlib>
+
 #include "kernel_operator.h"
 
 #define KERNEL extern "C" __global__ __aicore__ void
@@ -79,6 +81,13 @@ KERNEL touch_system_slots(__gm__ uint8_t* sync, __gm__ float* x, __gm__ uint8_t*
 KERNEL nothing(__gm__ float*) {}
 
 KERNEL crash(__gm__ float*) { __builtin_trap(); }
+
+// Under msdump's replay there is no one to wait for.
+KERNEL signal_then_wait(volatile __gm__ float* flags) {
+    flags[0] = 1;
+    while (getenv("MSDUMP_SUPERVISOR") && flags[1] == 0) {
+    }
+}
 
 KERNEL wait_for_flag(volatile __gm__ int32_t* flag) {
     while (*flag == 0) {
