@@ -42,7 +42,9 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.command()
 @capture_argument
 @click.argument("launch_ids", metavar="[LAUNCH]...", nargs=-1)
-@click.option("--engine", type=click.Choice(ENGINES), default="sim", help="sim: this CPU (default). acl: installed CANN.")
+@click.option(
+    "--engine", type=click.Choice(ENGINES), default="sim", help="sim: this CPU (default). acl: installed CANN."
+)
 @click.option("--source", type=PATH, metavar="FILE", help="Run this Ascend C source in place of the captured kernel.")
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro for --source.")
@@ -106,7 +108,9 @@ def replay(
     reports: list[ReplayReport] = []
     with _executor(1 if is_single else jobs) as executor:
         steps = {} if executor else {"progress": lambda step: progress(f"{len(reports)} done; {step}")}
-        for report in replay_all(launches, executor=executor, distinct=distinct, sweep=values, save=save, **steps, **how):
+        for report in replay_all(
+            launches, executor=executor, distinct=distinct, sweep=values, save=save, **steps, **how
+        ):
             if is_single and not report.ran and not junit:
                 raise MsdumpError(report.reason)
             if not (as_json or sweep):

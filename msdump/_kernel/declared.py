@@ -98,7 +98,12 @@ def _best_cut(
 
 class _Cutter:
     def __init__(
-        self, block: ArgBlock, find: FindAllocation, observed: Sequence[ArgRecord], signature: Signature, pointers: tuple[int, ...]
+        self,
+        block: ArgBlock,
+        find: FindAllocation,
+        observed: Sequence[ArgRecord],
+        signature: Signature,
+        pointers: tuple[int, ...],
     ) -> None:
         # Both count specs from the end: those to read as pointers, and later ones that could also be.
         self.pointers = pointers
@@ -185,7 +190,9 @@ class _Cutter:
             return looks_like_one or (word == 0 and is_small)
         if looks_like_one and (used % WORD == 0 or not is_small):
             return True
-        could_be = is_small and (looks_like_one or word == 0) and not any(self._block.data[param.offset + used : offset])
+        could_be = (
+            is_small and (looks_like_one or word == 0) and not any(self._block.data[param.offset + used : offset])
+        )
         if could_be and len(self._specs) < min(self.pointers, default=math.inf):
             self.undecided.append(len(self._specs))
         return could_be and len(self._specs) in self.pointers
@@ -237,7 +244,9 @@ def _dimension(text: str, args: list[ArgRecord], block: ArgBlock, signature: Sig
         raw, dtype = tiling[field.offset :], field.dtype
     if not is_integer(dtype) or len(raw) < ITEM_SIZES[dtype]:
         raise SignatureMismatch(f"the dimension {text!r} must have an integer dtype, and be in the argument block")
-    if (value := int.from_bytes(raw[: ITEM_SIZES[dtype]], "little", signed=not dtype.startswith("u"))) not in range(_MAX_BYTES):
+    if (value := int.from_bytes(raw[: ITEM_SIZES[dtype]], "little", signed=not dtype.startswith("u"))) not in range(
+        _MAX_BYTES
+    ):
         raise SignatureMismatch(f"the dimension {text!r} is {value}")
     return value
 

@@ -151,4 +151,6 @@ class Description:
         return MAX_SEARCHED_GUESS if arg.size_source == "allocation" else 0
 
     def _spec_of(self, arg: ArgRecord) -> ArgSpec:
-        return next((spec for each, spec in zip(self._record.args, self._specs, strict=False) if each is arg), ArgSpec())
+        return next(
+            (spec for each, spec in zip(self._record.args, self._specs, strict=False) if each is arg), ArgSpec()
+        )

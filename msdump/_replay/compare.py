@@ -59,7 +59,9 @@ def errors_of(wanted: Array, got: Array, arg: Argument) -> tuple[Array, NDArray[
     """For elements whose bits differ: the size of each error, and whether it is beyond tolerance."""
     # A tolerance means nothing for the bytes of an unknown type.
     given = arg._launch._tolerance if arg.dtype else (None, None)
-    relative, absolute = (b if a is None else a for a, b in zip(given, TOLERANCES.get(arg.dtype or "", (0, 0)), strict=True))
+    relative, absolute = (
+        b if a is None else a for a, b in zip(given, TOLERANCES.get(arg.dtype or "", (0, 0)), strict=True)
+    )
     if wanted.dtype.kind in "iu":
         # Exact even for 64-bit values, since the true difference fits an unsigned word.
         errors = np.maximum(wanted, got).astype(np.uint64) - np.minimum(wanted, got).astype(np.uint64)

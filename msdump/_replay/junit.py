@@ -16,7 +16,12 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]]) -> None:
     """Each report comes with its details as text."""
     counts = Counter(_ELEMENTS.get(report.verdict) for report, _ in reports)
-    totals = {"tests": len(reports), "failures": counts["failure"], "errors": counts["error"], "skipped": counts["skipped"]}
+    totals = {
+        "tests": len(reports),
+        "failures": counts["failure"],
+        "errors": counts["error"],
+        "skipped": counts["skipped"],
+    }
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", {k: str(n) for k, n in totals.items()}, name=_text(capture))
     for report, details in reports:

@@ -1,6 +1,5 @@
 """`msdump.replay`."""
 
-
 import math
 import os
 import shutil

@@ -107,8 +107,9 @@ def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[
 
 
 def _report(launch: Launch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
+    options = {**options, "changes": {**(options.get("changes") or {}), **swept}}
     try:
-        result = replay(launch, **options | {"changes": {**(options.get("changes") or {}), **swept}})
+        result = replay(launch, **options)
         saved = [str(path) for path in result.save(save)] if save else []
     except MsdumpError as error:
         return _not_run(launch, swept, str(error))

@@ -132,4 +132,8 @@ def test_suite_goes_on_past_failures_and_writes_junit(capture, work):
 def test_any_executor(capture, make_executor):
     with make_executor(2) as executor:
         reports = list(msdump.replay_all(capture.launches[2:], executor=executor))
-    assert [(each.launch, each.verdict) for each in reports] == [("0:2", "identical"), ("0:3", "failed"), ("0:4", "identical")]
+    assert [(each.launch, each.verdict) for each in reports] == [
+        ("0:2", "identical"),
+        ("0:3", "failed"),
+        ("0:4", "identical"),
+    ]
