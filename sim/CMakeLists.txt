@@ -98,4 +98,8 @@ install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
 install(DIRECTORY python/acl DESTINATION sim/python/site-packages FILES_MATCHING PATTERN "*.py"
         PATTERN __pycache__ EXCLUDE)
+# Where projects look for it, depending on the CANN release that they were written for.
+foreach(folder tikcpp compiler/tikcpp tools/tikcpp)
+    install(FILES cmake/ascendc.cmake DESTINATION sim/${folder}/ascendc_kernel_cmake)
+endforeach()
 install(FILES set_env.sh DESTINATION sim)

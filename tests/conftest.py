@@ -8,8 +8,9 @@ from support.workspace import KERNELS, Workspace
 
 @pytest.fixture(scope="session", autouse=True)
 def private_user_folders(tmp_path_factory):
-    """Keep the list of trusted kernels out of the real home folder."""
+    """Keep the list of trusted kernels and the cache of builds out of the real home folder."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,15 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import print_json
+from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._sim.compiler import compile_kernel
+from msdump._sim.compiler import Options, compile_kernels
+from msdump._sim.program import compile_library_object, compile_program, write_dependencies
+from msdump._sim.tiling_types import TilingOrigin
 
 
 @click.group()
@@ -24,10 +28,54 @@ def home(as_json: bool) -> None:
 
 
 @sim.command()
-@click.argument("source", metavar="KERNEL.cpp", type=PATH)
-@click.option("-o", "--output", type=PATH, required=True, metavar="KERNEL.o", help="The object to write.")
+@click.argument("sources", metavar="SOURCE...", type=PATH, nargs=-1, required=True)
+@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="KERNEL.o, or the name of a program.")
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro.")
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
-def cc(source: Path, output: Path, defines: tuple[str, ...], include_dirs: tuple[Path, ...]) -> None:
-    """Compile an Ascend C kernel into an object that the simulated runtime loads."""
-    compile_kernel(source, output, defines=defines, include_dirs=include_dirs)
+@click.option("--operator", metavar="NAME", help="Build as the operator framework does: entries are NAME_<md5>_<key>.")
+@click.option(
+    "--tiling-key",
+    "tiling_keys",
+    multiple=True,
+    type=click.IntRange(0, (1 << 64) - 1),
+    metavar="N",
+    help="Build for this key, not for all that the source has.",
+)
+@click.option("--tiling-header", type=PATH, metavar="FILE", help="The host's header that defines the tiling struct.")
+@click.option("--tiling-struct", metavar="NAME", help="Which struct of that header.")
+@click.option("--entry", "entries", multiple=True, metavar="[NAME=]ENTRY", help="Build this entry, or 'add<half>'.")
+@click.option("-l", "libraries", multiple=True, metavar="NAME", help="Link a program with this library.")
+@click.option("-L", "library_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for libraries.")
+@click.option("--launchers", type=PATH, metavar="DIR", help="Write a host object, and its aclrtlaunch_*.h into DIR.")
+@click.option("--depfile", type=PATH, metavar="FILE", help="List the files that an object depends on, for make.")
+def cc(
+    sources: tuple[Path, ...],
+    output: Path,
+    *,
+    tiling_header: Path | None,
+    tiling_struct: str | None,
+    libraries: tuple[str, ...],
+    library_dirs: tuple[Path, ...],
+    launchers: Path | None,
+    depfile: Path | None,
+    **how: Any,
+) -> None:
+    """Compile Ascend C for the simulated runtime.
+
+    An output named .o or .so gets the kernels alone, for the runtime to load. Any other is a program, whose host
+    code may launch them with <<<>>>.
+    """
+    options = Options(tiling=TilingOrigin(tiling_header, tiling_struct, how["include_dirs"]), **how)
+    if output.suffix in (".o", ".so") and not launchers:
+        units = [part.unit for part in compile_kernels(sources, output, options)]
+    elif options.operator or options.tiling_keys or options.entries:
+        raise MsdumpError("--operator, --tiling-key and --entry are for an object of kernels: name the output KERNEL.o")
+    elif not launchers:
+        link_options = [*(f"-L{folder}" for folder in library_dirs), *(f"-l{name}" for name in libraries)]
+        units = compile_program(sources, output, options, link_options)
+    elif len(sources) == 1:
+        units = compile_library_object(sources[0], output, options, launchers)
+    else:
+        raise MsdumpError("--launchers builds one source at a time")
+    if depfile:
+        write_dependencies(depfile, output, units)

@@ -1,17 +1,25 @@
 """The code that a replay runs: the captured binary, or one built from source."""
 
-import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.elf import is_device_code
-from msdump._kernel.names import operator_of
+from msdump._kernel.names import operator_of, tiling_key_of
 from msdump._replay.engines import Engine
+from msdump._replay.fit import check_fit
 from msdump._replay.plan import Kernel
-from msdump._sim.compiler import compile_kernel
+from msdump._sim import tiling_keys
+from msdump._sim.argument_types import type_macros
+from msdump._sim.compiler import check_source, named_entry
+from msdump._sim.device_build import Export, Part, build_image, workspace_parameter
+from msdump._sim.entries import Entry, entries_for, require_entries
+from msdump._sim.mangling import Instance, instance_of
+from msdump._sim.tiling_types import TilingOrigin
 from msdump._sim.trust import is_trusted
+from msdump._sim.unit import Unit, preprocess
 from msdump._store.launch import Launch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
@@ -52,38 +60,122 @@ def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -
 def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Source) -> Kernel:
     if engine.name != "sim":
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
+    unit = _first_reading(source)
+    entry, arguments = _choose_entry(launch, unit, source)
+    key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
+    given_key = [define for define in source.defines if define.startswith("TILING_KEY_VAR=")]
+    if given_key:
+        key = _parse_key(given_key[-1].partition("=")[2])
+    is_operator = operator_of(launch.kernel) is not None
+
+    macros = type_macros(unit, source.defines, *_types_and_formats(launch, entry))
+    if tiling_keys.tests_the_key(unit):
+        _check_key(launch, unit, key, is_operator)
+        macros += [f"TILING_KEY_VAR={key}ULL"] * (tiling_keys.needs_constant_key(unit) and not given_key)
+    if macros or unit.error:
+        unit = preprocess(source.path, [*macros, *source.defines], source.include_dirs)
+        entry, arguments = _choose_entry(launch, unit, source)
+    if entry.template and not arguments:
+        arguments = _template_arguments(launch, unit, entry, key, source)
+
+    export = Export(entry.name, entry, arguments, key, workspace_parameter(entry) if is_operator else None)
+    image = build_image([Part(unit, [export])], _tiling_origin(launch, source))
+    check_fit(launch, entry, image)
     path = folder / "kernel.o"
-    entries = compile_kernel(source.path, path, defines=source.defines, include_dirs=source.include_dirs, trusted=False)
-    candidates = entries_for(source.entry or launch.kernel, entries) or entries
-    if len(candidates) != 1:
-        raise CannotReplay(
-            f"{source.path} has no entry named {launch.kernel}, and several others: {', '.join(entries)}"
-        )
-    return Kernel(str(path), "file", [], candidates[0])
+    path.write_bytes(image)
+    return Kernel(str(path), "file", [], export.name)
 
 
 def kernels_in_source(source: Source, kernels: Collection[str]) -> Collection[str]:
     """Which of a capture's kernels the source stands for. If there is only one, its name does not matter."""
     if len(kernels) == 1:
         return kernels
-    with tempfile.TemporaryDirectory() as folder:
-        entries = compile_kernel(
-            source.path,
-            Path(folder, "kernel.o"),
-            defines=source.defines,
-            include_dirs=source.include_dirs,
-            trusted=False,
-        )
-    if matching := [kernel for kernel in kernels if entries_for(kernel, entries)]:
+    unit = _first_reading(source)
+    entries = [named_entry(unit, source.entry)[0]] if source.entry else require_entries(unit)
+    if matching := [kernel for kernel in kernels if _entries_named(kernel, entries)[0]]:
         return matching
-    raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({', '.join(entries)}): name a LAUNCH")
+    names = ", ".join(entry.name for entry in entries)
+    raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({names}): name a LAUNCH")
 
 
-def entries_for(kernel: str, entries: Sequence[str]) -> Sequence[str]:
-    wanted = {_spelling(kernel), _spelling(operator_of(kernel) or kernel)}
-    return [kernel] if kernel in entries else [entry for entry in entries if _spelling(entry) in wanted]
+def _first_reading(source: Source) -> Unit:
+    """Without the macros that depend on the launch."""
+    check_source(source.path)
+    return preprocess(source.path, source.defines, source.include_dirs, tolerant=True)
 
 
-def _spelling(name: str) -> str:
-    """The operator `AddCustom` has the entry `add_custom`."""
-    return name.replace("_", "").lower()
+def _entries_named(kernel: str, entries: Sequence[Entry]) -> tuple[list[Entry], str]:
+    """With the template arguments that the name holds."""
+    instance = instance_of(kernel) or Instance(kernel)
+    return entries_for(instance.entry, entries), instance.arguments
+
+
+def _choose_entry(launch: Launch, unit: Unit, source: Source) -> tuple[Entry, str]:
+    entries = require_entries(unit)
+    found, arguments = _entries_named(launch.kernel, entries)
+    if source.entry:
+        entry, instance = named_entry(unit, source.entry)
+        arguments = instance.arguments or arguments
+    elif len(found or entries) == 1:
+        [entry] = found or entries
+    else:
+        raise CannotReplay(
+            f"{source.path} has no entry named {launch.kernel}, and several others: "
+            f"{', '.join(entry.name for entry in entries)}. Choose one with --entry"
+        )
+    return entry, arguments if entry.template or source.entry else ""
+
+
+def _types_and_formats(launch: Launch, entry: Entry) -> tuple[dict[str, str], dict[str, str]]:
+    """By the operator's names for its tensors or, where the capture has none, by the kernel's."""
+    # Up to the first value, each parameter is one argument.
+    pointers = takewhile(lambda parameter: parameter.is_pointer, entry.parameters)
+    named = [(parameter.name, arg) for parameter, arg in zip(pointers, launch.args, strict=False)]
+    dtypes, formats = {}, {}
+    for name, arg in (*named, *((arg.name, arg) for arg in launch.args)):
+        typed = arg.members[0] if arg.members and not arg.dtype else arg
+        if name and typed.dtype:
+            dtypes[name] = typed.dtype
+        if name and typed.format:
+            formats[name] = typed.format
+    return dtypes, formats
+
+
+def _parse_key(text: str) -> int:
+    digits = text.rstrip("uUlL")
+    if not (digits.isdecimal() and len(digits) <= 20 and int(digits) < 1 << 64):
+        raise MsdumpError(f"{text!r} is not a tiling key: write -DTILING_KEY_VAR= and a decimal number")
+    return int(digits)
+
+
+def _check_key(launch: Launch, unit: Unit, key: int | None, is_operator: bool) -> None:
+    if key is None:
+        raise CannotReplay(f"{unit.source} tests the tiling key, and {launch.kernel} has none: give -DTILING_KEY_VAR=N")
+    try:
+        keys = tiling_keys.compared_keys(unit)
+    except MsdumpError:
+        return
+    # The vendor's build makes one function for each of these keys, and none for any other.
+    if is_operator and keys and key not in keys and not tiling_keys.needs_constant_key(unit):
+        raise CannotReplay(
+            f"launch {launch.id} has the tiling key {key}, and {unit.source} only has code for "
+            f"{', '.join(map(str, keys))}: give the source that {launch.kernel} was built from"
+        )
+
+
+def _template_arguments(launch: Launch, unit: Unit, entry: Entry, key: int | None, source: Source) -> str:
+    if key is not None and (templates := tiling_keys.TemplateKeys(unit)):
+        if arguments := templates.arguments(key):
+            return arguments
+        raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot give the tiling key {key} of {launch.id}")
+    raise CannotReplay(
+        f"{entry.name} is a template, and the name {launch.kernel} does not tell its arguments: "
+        f"give them, as in --entry '{entry.name}<half>'"
+    )
+
+
+def _tiling_origin(launch: Launch, source: Source) -> TilingOrigin:
+    spec = launch._signature and launch._signature.tiling
+    if spec:
+        return TilingOrigin(spec.header, spec.struct, spec.include, spec.layout)
+    return TilingOrigin(include_dirs=source.include_dirs, layout=launch._tiling_layout())

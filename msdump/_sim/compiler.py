@@ -1,56 +1,40 @@
-"""Compiles Ascend C into a shared object that the simulated runtime loads."""
+"""`msdump sim cc`: builds Ascend C into an object that the simulated runtime loads."""
 
 import contextlib
-import os
+import hashlib
 import re
-import shlex
 import shutil
-import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._paths import sim_home
-from msdump._sim import trust
-from msdump._sim.entries import Entry, find_entries
+from msdump._kernel.names import operator_of
+from msdump._sim import tiling_keys, trust
+from msdump._sim.argument_types import type_macros
+from msdump._sim.device_build import Export, Part, build_image, workspace_parameter
+from msdump._sim.entries import Entry, entries_for, require_entries
+from msdump._sim.host_build import used_instances
+from msdump._sim.mangling import Instance, parse_instance
+from msdump._sim.tiling_types import TilingOrigin
+from msdump._sim.unit import Unit, preprocess
 
-# MSDUMP_ENTRY_PREFIX in kernel_abi.h.
-_ENTRY_PREFIX = "msdump_entry_"
-# The sections in which the runtime finds the offset and size of each parameter.
-_PARAMETERS_PREFIX = ".msdump.params."
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
-_FLAGS = (
-    "-std=c++17",
-    "-g",
-    "-shared",
-    "-fPIC",
-    # Kernels reinterpret memory freely.
-    "-fno-strict-aliasing",
-    # The same results on x86-64 and aarch64.
-    "-ffp-contract=off",
-    "-fsigned-char",
-    # Each loaded kernel keeps its own state and can be unloaded.
-    "-fno-gnu-unique",
-    "-fvisibility=hidden",
-    # Device code has neither feature, and without them the object does not need libstdc++.
-    "-fno-exceptions",
-    "-fno-threadsafe-statics",
-    "-Wl,--as-needed",
-    # Output is shown only on failure, where warnings would crowd out the errors.
-    "-w",
-)
 
-_MAX_OUTPUT_LINES = 40
-_MAX_OUTPUT_COLUMNS = 400
-
-# What to add when the compiler's output holds a certain text.
-_HINTS = {
-    "<<<": "Host code that launches with <<<>>> is not supported: move it out of the kernel's file.",
-    "undefined reference": "A kernel must define all that it uses: #include the missing definitions.",
-    "No such file or directory": "Give the folders that hold the kernel's headers with -I.",
-    "AscendC": "Only a part of Ascend C is simulated: docs/kernels.md lists it.",
-}
+@dataclass(frozen=True)
+class Options:
+    # NAME or NAME=VALUE
+    defines: Sequence[str] = ()
+    include_dirs: Sequence[Path] = ()
+    # Builds as the operator framework does. `Op` or `Op_<md5>`.
+    operator: str | None = None
+    # By default, all that the source has code for.
+    tiling_keys: Sequence[int] = ()
+    # Each is [NAME=]ENTRY[<ARGUMENTS>]. By default, all.
+    entries: Sequence[str] = ()
+    tiling: TilingOrigin = field(default_factory=TilingOrigin)
 
 
 def compile_kernel(
@@ -63,129 +47,152 @@ def compile_kernel(
 ) -> list[str]:
     """Build `source` into `output` and return the names of its entries.
 
-    Each of `defines` is NAME or NAME=VALUE. With `trusted`, replay will run the result without asking.
+    With `trusted`, replay will run the result without asking.
     """
-    _check_paths(source, output)
-    command = [*_compiler(), *_FLAGS, *_preprocessor_options(defines, include_dirs), "-x", "c++"]
+    parts = compile_kernels([source], output, Options(defines, include_dirs), trusted=trusted)
+    return [export.name for part in parts for export in part.exports]
+
+
+def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, trusted: bool = True) -> list[Part]:
+    check_paths(sources, output)
+    parts = [part for source in sources for part in plan(source, options)]
+    names = [export.name for part in parts for export in part.exports]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
+    image = build_image(parts, options.tiling)
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
-        # The trampolines must name the entries, so a quick first build finds out what they are.
-        probe = Path(scratch, "probe.so")
-        _run([*command, "-O0", str(source.absolute()), "-o", str(probe)], source)
-        entries = find_entries(probe)
-        _check_entries(entries, source)
-
         built = Path(scratch, "kernel.so")
-        exports = Path(scratch, "exports.map")
-        exports.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
-        link = ["-Wl,-z,defs", "-Xlinker", f"--version-script={exports}", "-o", str(built)]
-        # An #include line could not spell every path, and standard input keeps scratch paths out of DWARF.
-        inputs = ["-include", str(source.absolute()), "-"]
-        _run([*command, "-O1", *inputs, *link], source, standard_input=_trampolines(entries))
-
-        _install(built, output)
-        if trusted:
-            # Replay will then ask for --trust, which is no reason to fail a build.
-            with contextlib.suppress(OSError):
-                trust.remember(built.read_bytes())
-    return [entry.name for entry in entries]
+        built.write_bytes(image)
+        install(built, output)
+    if trusted:
+        vouch_for(image)
+    return parts
 
 
-def _check_paths(source: Path, output: Path) -> None:
+def plan(source: Path, options: Options) -> list[Part]:
+    """Which functions the object gets, and from which text."""
+    unit = preprocess(source, options.defines, options.include_dirs, tolerant=True)
+    if macros := type_macros(unit, options.defines, {}, {}):
+        options = replace(options, defines=[*options.defines, *macros])
+        unit = preprocess(source, options.defines, options.include_dirs, tolerant=True)
+    exports = list(_exports(unit, options))
+    if not exports:
+        raise unit.error or MsdumpError(
+            f"every entry of {source} is a template that nothing uses: name an instance, as in "
+            f"--entry '{require_entries(unit)[0].name}<half>'"
+        )
+    if exports[0].key is None or not tiling_keys.needs_constant_key(unit):
+        if unit.error:
+            raise unit.error
+        return [Part(unit, exports)]
+    parts = []
+    for key in dict.fromkeys(export.key for export in exports):
+        keyed = preprocess(source, [f"TILING_KEY_VAR={key}ULL", *options.defines], options.include_dirs)
+        entries = {entry.name: entry for entry in require_entries(keyed)}
+        chosen = [each for each in exports if each.key == key and each.entry.name in entries]
+        parts += [Part(keyed, [replace(each, entry=entries[each.entry.name]) for each in chosen])] if chosen else []
+    return parts
+
+
+def named_entry(unit: Unit, text: str) -> tuple[Entry, Instance]:
+    entries, instance = require_entries(unit), parse_instance(text)
+    if instance is None:
+        raise MsdumpError(f"{text!r} is not an entry: write a name, or an instance such as 'add<half, 8>'")
+    found = entries_for(instance.entry, entries)
+    if len(found) != 1:
+        raise MsdumpError(f"{unit.source} has no entry {instance.entry}: it has {', '.join(e.name for e in entries)}")
+    return found[0], instance
+
+
+def vouch_for(image: bytes) -> None:
+    # Replay will then ask for --trust, which is no reason to fail a build.
+    with contextlib.suppress(OSError):
+        trust.remember(image)
+
+
+def check_source(source: Path) -> None:
     try:
         if not source.is_file():
             raise MsdumpError(f"{source} is not a file: give the path of the kernel's source")
-        if output.exists() and not output.is_file():
-            raise MsdumpError(f"{output} is not a regular file: give a file name for the output")
-        if output.exists() and output.samefile(source):
-            raise MsdumpError(f"the output would overwrite the source {source}: give it another name")
     except OSError as error:
         raise MsdumpError(f"cannot use {error.filename}: {error.strerror}") from error
 
 
-def _compiler() -> list[str]:
-    try:
-        command = shlex.split(os.environ.get("CXX", "")) or ["g++"]
-    except ValueError as error:
-        raise MsdumpError(f"CXX is not a valid command ({error}): set it to g++ 9 or later") from error
-    if shutil.which(command[0]) is None:
-        raise MsdumpError(
-            f"the C++ compiler {command[0]} was not found: install g++ 9 or later, or set CXX to its path"
-        )
-    return command
+def check_paths(sources: Sequence[Path], output: Path) -> None:
+    for source in sources:
+        check_source(source)
+        try:
+            if output.exists() and not output.is_file():
+                raise MsdumpError(f"{output} is not a regular file: give a file name for the output")
+            if output.exists() and output.samefile(source):
+                raise MsdumpError(f"the output would overwrite the source {source}: give it another name")
+        except OSError as error:
+            raise MsdumpError(f"cannot use {error.filename}: {error.strerror}") from error
 
 
-def _preprocessor_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[str]:
-    for define in defines:
-        if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
-            raise MsdumpError(f"{define!r} does not define a macro: write -DNAME or -DNAME=VALUE")
-    headers = sim_home() / "include"
-    return [
-        # First, in case the user's folders include those of an installed CANN.
-        f"-I{headers}",
-        *(f"-I{folder.absolute()}" for folder in include_dirs),
-        *(f"-D{define}" for define in defines),
-        # The device compiler knows __global__ and half with no #include. Coming first also keeps the
-        # kernel's macros out of these headers.
-        *("-include", str(headers / "kernel_operator.h")),
-        *("-include", str(headers / "ascendc" / "entry.h")),
-    ]
-
-
-def _check_entries(entries: Sequence[Entry], source: Path) -> None:
-    if not entries:
-        raise MsdumpError(
-            f"{source} defines no kernel entry: it needs a function that is not a template, such as "
-            '`extern "C" __global__ __aicore__ void add(GM_ADDR x)`'
-        )
-    names = [entry.name for entry in entries]
-    for name in names:
-        if names.count(name) > 1:
-            raise MsdumpError(f"{source} has more than one entry called {name}: give each its own name")
-
-
-def _trampolines(entries: Sequence[Entry]) -> str:
-    return "".join(
-        f'extern "C" __attribute__((visibility("default"))) void {_ENTRY_PREFIX}{entry.name}'
-        f"(const MsdumpKernelLaunch* launch) {{ msdump_sim::run_entry(&{entry.qualified_name}, launch); }}\n"
-        f'__attribute__((used, section("{_PARAMETERS_PREFIX}{entry.name}"))) static constexpr auto '
-        f"msdump_layout_{entry.name} = msdump_sim::layout_of(&{entry.qualified_name});\n"
-        for entry in entries
-    )
-
-
-def _run(command: Sequence[str], source: Path, standard_input: str = "") -> None:
-    try:
-        result = subprocess.run(
-            command,
-            input=standard_input,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            # The hints match English messages.
-            env={**os.environ, "LC_ALL": "C"},
-        )
-    except OSError as error:
-        raise MsdumpError(f"cannot run {command[0]}: {error.strerror}; set CXX to g++ 9 or later") from error
-    if result.returncode != 0:
-        details = _explain(result.stdout) or f"{command[0]} ended with status {result.returncode}"
-        raise MsdumpError(f"cannot compile {source}:\n{details}")
-
-
-def _explain(compiler_output: str) -> str:
-    lines = compiler_output.splitlines()
-    shown = [line[:_MAX_OUTPUT_COLUMNS] for line in lines[:_MAX_OUTPUT_LINES]]
-    if len(lines) > len(shown):
-        shown.append(f"... and {len(lines) - len(shown)} more lines")
-    hints = [hint for text, hint in _HINTS.items() if text in compiler_output]
-    return "\n".join(shown + hints[:1])
-
-
-def _install(built: Path, output: Path) -> None:
-    """By renaming: the old object must survive a full disk, and a process may have it loaded."""
+def install(built: Path, output: Path) -> None:
+    """By renaming: the old file must survive a full disk, and a process may have it loaded."""
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".msdump-cc-", dir=output.parent) as staging:
             Path(shutil.copy(built, staging)).replace(output)
     except OSError as error:
         raise MsdumpError(f"cannot write {output}: {error.strerror}; choose another output path") from error
+
+
+def _exports(unit: Unit, options: Options) -> Iterator[Export]:
+    templates = tiling_keys.TemplateKeys(unit)
+    for export in _functions(unit, options, bool(templates)):
+        is_packed = bool(export.entry.template and not export.arguments)
+        keys = options.tiling_keys or (templates.selected() if is_packed else tiling_keys.compared_keys(unit))
+        if len(keys) > tiling_keys.MAX_KEYS:
+            raise tiling_keys.too_many_keys(unit)
+        if not (keys or options.operator or is_packed):
+            yield export
+            continue
+        for key in dict.fromkeys(keys or [0]):
+            arguments = templates.arguments(key) if is_packed else export.arguments
+            if arguments is None:
+                raise MsdumpError(f"ASCENDC_TPL_ARGS_DECL in {unit.source} cannot give the tiling key {key}")
+            yield replace(export, name=f"{export.name}_{key}", arguments=arguments, key=key)
+
+
+def _functions(unit: Unit, options: Options, has_template_keys: bool) -> list[Export]:
+    """Before the tiling keys multiply them."""
+    entries = require_entries(unit)
+    exports = []
+    for text in options.entries:
+        name, _, wanted = text.rpartition("=")
+        entry, instance = named_entry(unit, wanted)
+        if name and not _IDENTIFIER.fullmatch(name):
+            raise MsdumpError(f"{name!r} cannot name an entry: use letters, digits and underscores")
+        exports.append(Export(name or ("" if instance.arguments else entry.name), entry, instance.arguments))
+    exports = exports or [Export(entry.name, entry) for entry in entries]
+    open_templates = [each for each in exports if each.entry.template and not (each.arguments or has_template_keys)]
+    if options.operator:
+        export = _as_operator(unit, exports, options)
+        return [] if any(export.entry is each.entry for each in open_templates) else [export]
+
+    unnamed = [each for each in exports if not each.name]
+    exports = [each for each in exports if each not in (*open_templates, *unnamed)]
+    if open_templates or unnamed:
+        host = preprocess(unit.source, options.defines, options.include_dirs, host=True)
+        wanted_entries = {each.entry.name: each.entry for each in (*open_templates, *unnamed)}
+        for used in used_instances(host, [each.function for each in unnamed]):
+            if used.entry.name in wanted_entries:
+                exports.append(replace(used, entry=wanted_entries[used.entry.name]))
+    return exports
+
+
+def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Export:
+    name = options.operator or ""
+    if not _IDENTIFIER.fullmatch(name):
+        raise MsdumpError(f"{name!r} cannot name an operator: write one such as AddCustom")
+    if operator_of(name) is None:
+        # Each build of an operator has its own hash.
+        name += "_" + hashlib.md5(" ".join(options.defines).encode(errors="replace"), usedforsecurity=False).hexdigest()
+    entries = entries_for(name, [export.entry for export in exports])
+    exports = [export for export in exports if export.entry in entries] or exports
+    if len(exports) != 1:
+        raise MsdumpError(f"{unit.source} has several entries that could be {options.operator}: choose with --entry")
+    return replace(exports[0], name=name, workspace=workspace_parameter(exports[0].entry))

@@ -119,13 +119,18 @@ def test_awkward_paths_and_text_with_defines_and_includes(tmp_path, monkeypatch)
     ("text", "message"),
     [
         ("void helper() {}", "defines no kernel entry"),
-        ("template <int> __global__ void k() {}\ntemplate void k<1>();", "not a template"),
+        ("template <int> __global__ void k() {}", "a template that nothing uses.*--entry"),
         ("__global__ void k(int) {}\n__global__ void k(float) {}", "more than one entry called k"),
         ("\n__global__ void k() { misspelt(); }", r"kernel\.cpp:2:.*misspelt"),
         ("void absent();\n__global__ void k() { absent(); }", r"(?s)absent.*must define all that it uses"),
         ('#include "absent.h"', r"(?s)absent\.h.*with -I"),
-        ("__global__ void k() {}\nvoid host() { k<<<1, 0, 0>>>(); }", "<<<>>> is not supported"),
-        ("void k(AscendC::LocalTensor<bfloat16_t> t) { Add(t, t, t, 1); }", "Add takes only half, float"),
+        ("__global__ void k() {}\nvoid host() { k<<<1, 0, 0>>(); }", r"kernel\.cpp:2: write a launch as"),
+        ("__global__ int x;", r"kernel\.cpp:1: __global__ must be on a function"),
+        ("__global__ void k() {", r"kernel\.cpp:1: this \{ is never closed"),
+        ("#error no good\n__global__ void k() {}", "no good"),
+        ("__global__ void k(GM_ADDR t) { GET_TILING_DATA(d, t); }", r"kernel\.cpp:1: .*--tiling-header"),
+        ("__global__ void k() { DTYPE_X x; }", "-DDTYPE_X=half"),
+        ("#if ORIG_DTYPE_X == DT_FLOAT\n#endif\n__global__ void k() {}", "-DDTYPE_X=half"),
     ],
 )
 def test_failed_build_says_why_and_keeps_the_old_output(source, text, message):
@@ -137,11 +142,30 @@ def test_failed_build_says_why_and_keeps_the_old_output(source, text, message):
     assert output.read_bytes() == b"old"
 
 
-def test_long_compiler_output_is_cut(source):
-    source.write_text("".join(f"int v{number} = unknown{number};\n" for number in range(100)))
-    with pytest.raises(MsdumpError, match=r"(?s)unknown0.*and \d+ more lines") as error:
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("AscendC::Mmad(t, t, t, {}); AscendC::Fixpipe(t);", r"Mmad is not simulated \(nor Fixpipe\)"),
+        ("AscendC::MicroAPI::RegTensor<T> r;", "MicroAPI is not simulated"),
+        ("using namespace AscendC; LoadData(t, t);", "LoadData is neither declared nor simulated"),
+        ("AscendC::Add(t, t);", "this form of Add is not simulated"),
+        ("AscendC::Add(t, t, t, 1);", "Add takes only"),
+    ],
+)
+def test_call_outside_the_subset_is_refused_in_one_line(source, statement, message):
+    source.write_text(
+        f"template <typename T> void use(AscendC::LocalTensor<T> t) {{\n{statement}\n}}\n"
+        "__global__ void k() { use<double>({}); }"
+    )
+    with pytest.raises(MsdumpError, match=rf"^\S*kernel\.cpp:2: .*{message}[^\n]*$"):
         compile_kernel(source, source.with_suffix(".o"))
-    assert len(str(error.value).splitlines()) < 50
+
+
+def test_long_compiler_output_is_cut(source):
+    source.write_text(TRIVIAL + "".join(f"int v{number} = unknown{number};\n" for number in range(100)))
+    with pytest.raises(MsdumpError, match=r"(?s)unknown0.*and \d+ more") as error:
+        compile_kernel(source, source.with_suffix(".o"))
+    assert len(str(error.value).splitlines()) < 10
 
 
 @pytest.mark.parametrize(

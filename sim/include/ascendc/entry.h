@@ -7,6 +7,9 @@
 #include <utility>
 
 #include "scheduler.h"
+#include "tiling.h"
+#include "type_numbers.h"
+#include "workspace.h"
 
 namespace msdump_sim {
 
@@ -48,9 +51,29 @@ Parameter load_argument(const uint8_t* source) {
     return *reinterpret_cast<std::remove_reference_t<Parameter>*>(storage);
 }
 
+// What the operator framework's wrapper around an entry knows.
+struct Wrapper {
+    uint64_t tiling_key;
+    // Which parameter is the workspace, or -1.
+    int workspace;
+};
+
+// The kernel gets what follows the system's part of the workspace.
+template <typename Parameter>
+Parameter pass_argument(const uint8_t* source, bool is_workspace) {
+    if constexpr (std::is_pointer_v<Parameter>) {
+        auto* const base = load_argument<uint8_t*>(source);
+        if (is_workspace && base != nullptr) {
+            set_system_workspace(base);
+            return reinterpret_cast<Parameter>(AscendC::GetUserWorkspace(base));
+        }
+    }
+    return load_argument<Parameter>(source);
+}
+
 template <typename... Parameters, size_t... kIndices>
-void run_blocks(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch,
-                std::index_sequence<kIndices...>) {
+void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, Wrapper wrapper,
+               std::index_sequence<kIndices...>) {
     static constexpr ArgumentLayout<Parameters...> kLayout;
     // A longer block is normal: padding, placeholder data and system slots follow the parameters.
     if (launch.args_size < kLayout.size) {
@@ -60,13 +83,16 @@ void run_blocks(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch,
                       kLayout.size, launch.args_size);
         end_launch(launch, message);
     }
-    run_blocks(launch,
-               [&] { entry(load_argument<Parameters>(launch.args + kLayout.places[kIndices].offset)...); });
+    run_blocks(launch, [&] {
+        tiling_key = wrapper.tiling_key;
+        entry(pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
+                                        static_cast<int>(kIndices) == wrapper.workspace)...);
+    });
 }
 
 template <typename... Parameters>
-void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch* launch) {
-    run_blocks(entry, *launch, std::index_sequence_for<Parameters...>{});
+void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, Wrapper wrapper) {
+    run_entry(entry, launch, wrapper, std::index_sequence_for<Parameters...>{});
 }
 
 }  // namespace msdump_sim

@@ -3,22 +3,40 @@
 
 #include <cstdint>
 
+// As with the vendor's compiler, the pass that builds the host's side of a file has no architecture.
+#ifndef MSDUMP_HOST_PASS
 #ifndef __NPU_ARCH__
 #define __NPU_ARCH__ 2201
 #endif
 #ifndef __CCE_AICORE__
 #define __CCE_AICORE__ 220
 #endif
+#define __DAV_C220_VEC__ 1
+#endif
 
-// `msdump sim cc` finds the entries by looking at what landed in this section.
-#define __global__ __attribute__((section(".msdump.entries"), used))
+// `msdump sim cc` defines it as a mark, by which it finds the entries.
+#ifndef __global__
+#define __global__
+#endif
 
 #define __aicore__
+#define __host__
+#define __host_aicore__
 #define __vector__
+#define __cube__
+#define __mix__(cube_cores, vector_cores)
+#define __schedmode__(mode)
+#define __forceinline__ inline
+#define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __kfc_workspace__
+#define __BLOCK_LOCAL__
 #define __gm__
 #define __ubuf__
 
 #define GM_ADDR __gm__ uint8_t*
 
-// It chooses the mix of cube and vector cores, and only vector cores are simulated.
+// They choose the mix of cube and vector cores, and only vector cores are simulated.
 #define KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE(key, type)

@@ -1,0 +1,80 @@
+"""Whether an entry's parameters can be what a captured argument block holds."""
+
+import io
+import struct
+from collections.abc import Sequence
+
+from elftools.elf.elffile import ELFFile
+
+from msdump._errors import CannotReplay
+from msdump._format import SIMT_PREFIX, ArgRecord, SystemSlot
+from msdump._kernel.arguments import WORD, align, word_at
+from msdump._sim.device_build import PARAMETERS_PREFIX
+from msdump._sim.entries import Entry
+from msdump._store.launch import Launch
+
+# ArgumentLayout in ascendc/entry.h: the count and the total size, then each parameter's offset and size.
+_PAIR = struct.Struct("<II")
+# A generated launcher adds the addresses of a debugging buffer and of an overflow flag.
+_HIDDEN_WORDS = 2
+_OVERFLOW_FLAG_BYTES = 8
+_PLAUSIBLE_ADDRESSES = range(1 << 32, 1 << 48)
+_MAX_SHOWN = 24
+
+
+def check_fit(launch: Launch, entry: Entry, image: bytes) -> None:
+    block = launch._record.block
+    assert block is not None
+    origin = SIMT_PREFIX.size * bool(launch._record.simt)
+    origin += WORD * (SystemSlot(origin, "ffts") in block.system_slots)
+    section = ELFFile(io.BytesIO(image)).get_section_by_name(PARAMETERS_PREFIX + entry.name)
+    assert section is not None
+    (count, size), *places = _PAIR.iter_unpack(section.data())
+    args = [arg._record for arg in launch.args if arg._record.offset >= origin]
+    captured = max((param.offset + param.size for param in block.params), default=origin) - origin
+
+    problem: str | None
+    if size > captured or not _are_hidden([arg for arg in args if arg.offset >= origin + align(size, WORD)], launch):
+        problem = f"it takes {size} bytes of arguments, but the launch gave {captured}"
+    else:
+        problem = _confusion(entry, [(origin + at, length) for at, length in places[:count]], args, block.data)
+    if problem:
+        shown = [_describe(arg) for arg in args[:_MAX_SHOWN]] + ["..."] * (len(args) > _MAX_SHOWN)
+        raise CannotReplay(
+            f"{entry.name} does not fit launch {launch.id}: {problem}. Give the source that {launch.kernel} was built "
+            f"from, or another --entry\n  source:   {entry}\n  captured: ({', '.join(shown)})"
+        )
+
+
+def _are_hidden(extra: Sequence[ArgRecord], launch: Launch) -> bool:
+    block = launch._record.block
+    assert block is not None
+    if not extra:
+        return True
+    if block.delimited or len(extra) > _HIDDEN_WORDS or any(arg.kind == "placeholder" or arg.role for arg in extra):
+        return False
+    last = extra[-1]
+    is_flag = last.kind == "pointer" and last.data_size <= _OVERFLOW_FLAG_BYTES
+    is_unused = not any(block.data[last.offset : last.offset + last.size])
+    return is_flag or is_unused or any(slot.offset > last.offset for slot in block.system_slots)
+
+
+def _confusion(entry: Entry, places: Sequence[tuple[int, int]], args: Sequence[ArgRecord], data: bytes) -> str | None:
+    """A pointer where the launch has a number, or the reverse."""
+    if any(parameter.is_pack for parameter in entry.parameters):
+        return None
+    addresses = {arg.offset for arg in args if arg.kind != "value"}
+    for number, (parameter, (offset, size)) in enumerate(zip(entry.parameters, places, strict=False)):
+        name = parameter.name or f"parameter {number}"
+        word = word_at(data, offset)
+        # A stale or wild address is a bug that a replay should show.
+        if parameter.is_pointer and offset not in addresses and word and word not in _PLAUSIBLE_ADDRESSES:
+            return f"{name} is a pointer, but the launch has the number {word:#x} there"
+        if size < WORD and offset - offset % WORD in addresses:
+            return f"{name} is a value of {size} bytes, but the launch has a pointer there"
+    return None
+
+
+def _describe(arg: ArgRecord) -> str:
+    kind = f"{arg.size}-byte value" if arg.kind == "value" else "pointer"
+    return f"{kind} {arg.name or arg.role or ''}".strip()

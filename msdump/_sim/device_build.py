@@ -1,0 +1,94 @@
+"""Turns preprocessed sources into the shared object that the simulated runtime loads."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msdump._sim import toolchain
+from msdump._sim.cache import cached
+from msdump._sim.entries import Entry, keyword_edits
+from msdump._sim.launches import without_launches
+from msdump._sim.tiling_keys import without_declarations
+from msdump._sim.tiling_types import TilingOrigin, supply_tiling
+from msdump._sim.unit import Unit
+
+# The sections in which the runtime finds the offset and size of each parameter.
+PARAMETERS_PREFIX = ".msdump.params."
+# MSDUMP_ENTRY_PREFIX in kernel_abi.h.
+_ENTRY_PREFIX = "msdump_entry_"
+
+# With the whole program known, g++ drops host code unseen, and one source can be linked in once for each key.
+_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, "-g", "-fwhole-program", "-pipe", "-c")
+_LINK_FLAGS = ("-shared", "-Wl,--as-needed", "-Wl,-z,defs")
+
+
+@dataclass(frozen=True)
+class Export:
+    """One function of the object."""
+
+    name: str
+    entry: Entry
+    # Of a template, with their brackets.
+    arguments: str = ""
+    key: int | None = None
+    # The parameter that the operator framework's wrapper moves past the system's part of the workspace.
+    workspace: int | None = None
+
+    @property
+    def function(self) -> str:
+        return self.entry.qualified_name + self.arguments
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one run of the compiler builds."""
+
+    unit: Unit
+    exports: Sequence[Export]
+
+
+def build_image(parts: Sequence[Part], tiling: TilingOrigin) -> bytes:
+    texts = [_device_text(part, tiling) for part in parts]
+    ingredients = [toolchain.compiler_identity(), *_COMPILE_FLAGS, *_LINK_FLAGS, *texts]
+    return cached(ingredients, lambda: _compile_and_link(parts, texts))
+
+
+def workspace_parameter(entry: Entry) -> int | None:
+    """The framework passes it just before the tiling, or last where there is none."""
+    names = [(parameter.name or "").replace("_", "").lower() for parameter in entry.parameters]
+    for index in range(len(names))[-2:]:
+        if entry.parameters[index].is_pointer and ("workspace" in names[index] or names[index] == "ws"):
+            return index
+    return None
+
+
+def _device_text(part: Part, tiling: TilingOrigin) -> str:
+    unit, first = part.unit, part.exports[0]
+    definitions, edits = supply_tiling(unit, first.entry, first.key, tiling)
+    edits += [*keyword_edits(unit), *without_launches(unit), *without_declarations(unit)]
+    return unit.rewritten(edits, definitions, "".join(map(_trampoline, part.exports)))
+
+
+def _trampoline(export: Export) -> str:
+    wrapper = f"{{{export.key or 0}ULL, {-1 if export.workspace is None else export.workspace}}}"
+    return (
+        f'extern "C" __attribute__((visibility("default"), externally_visible)) void {_ENTRY_PREFIX}{export.name}'
+        f"(const MsdumpKernelLaunch* launch) {{ msdump_sim::run_entry(&{export.function}, *launch, {wrapper}); }}\n"
+        f'__attribute__((used, section("{PARAMETERS_PREFIX}{export.name}"))) static constexpr auto '
+        f"msdump_layout_{export.name} = msdump_sim::layout_of(&{export.function});\n"
+    )
+
+
+def _compile_and_link(parts: Sequence[Part], texts: Sequence[str]) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        objects = [str(Path(scratch, f"{number}.o")) for number in range(len(parts))]
+        for part, text, output in zip(parts, texts, objects, strict=True):
+            for_host_code = ["-fexceptions"] if {"try", "throw"} & set(part.unit.tokens) else []
+            options = [*_COMPILE_FLAGS, *for_host_code, *toolchain.PREPROCESSED_INPUT, "-o", output]
+            toolchain.run(options, part.unit.source, text)
+        built, script = Path(scratch, "kernel.so"), Path(scratch, "exports.map")
+        script.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
+        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *objects, "-o", str(built)]
+        toolchain.run(link, parts[0].unit.source)
+        return built.read_bytes()

@@ -1,0 +1,47 @@
+// The macros by which a kernel gets its tiling data and its tiling key.
+//
+// REGISTER_TILING_DEFAULT and REGISTER_TILING_FOR_TILINGKEY are not defined: `msdump sim cc` reads them from
+// the preprocessed text, takes them out, and writes the struct's name in place of __msdump_tiling_type__.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace msdump_sim {
+
+inline thread_local uint64_t tiling_key;
+
+inline bool tiling_key_is(uint64_t key) { return key == tiling_key; }
+
+template <typename Data>
+void load_tiling(Data& data, const void* tiling, size_t offset = 0) {
+    __builtin_memcpy(static_cast<void*>(&data), static_cast<const uint8_t*>(tiling) + offset, sizeof data);
+}
+
+}  // namespace msdump_sim
+
+// The build defines TILING_KEY_VAR where the source needs the key as a constant.
+#ifdef TILING_KEY_VAR
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#else
+#define TILING_KEY_IS(key) (::msdump_sim::tiling_key_is(key))
+#endif
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
+    Struct name;                                          \
+    ::msdump_sim::load_tiling(name, tiling);
+
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(__msdump_tiling_type__, name, tiling)
+
+#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) \
+    decltype(Struct::member) name;                           \
+    ::msdump_sim::load_tiling(name, tiling, offsetof(Struct, member));
+
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling)  \
+    GET_TILING_DATA_WITH_STRUCT(Struct, msdump_##name, tiling) \
+    Struct* name = &msdump_##name;
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define REGISTER_NONE_TILING
+#define __tiling_data_ptr__
