@@ -1,5 +1,6 @@
 """Runs a launch on an engine, in a child process, so that nothing the kernel does can harm the caller."""
 
+import os
 import struct
 import subprocess
 import sys
@@ -11,13 +12,16 @@ from msgspec.structs import replace
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._format import SIMT_PREFIX, ArgBlock, SystemSlot
 from msdump._kernel.arguments import WORD
+from msdump._replay import debugger
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
-from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Kernel, Plan, Pointer, Report
+from msdump._replay.observations import Observations
+from msdump._replay.plan import MAX_TIMEOUT_MS, PLAN_FILE, REPORT_FILE, Checks, Kernel, Plan, Pointer, Report, Tensor
 from msdump._store.launch import Argument, Launch
 
-_MAX_TIMEOUT_MS = (1 << 31) - 1
 _STDERR = 2
+# What the worker may take to save the results, beyond the time that the kernel has after gdb has let go of it.
+_COLLECTING_SECONDS = 10
 
 
 class DeviceExecutor:
@@ -32,6 +36,8 @@ class DeviceExecutor:
         from_source: bool,
         debug: bool = False,
     ) -> None:
+        if debug:
+            debugger.require_debugger(engine)
         record = launch._record
         assert record.block is not None
         assert record.dump is not None
@@ -62,28 +68,57 @@ class DeviceExecutor:
             regions=record.dump.regions,
             inverted=[],
             surroundings=0,
-            timeout_ms=min(max(1, round(timeout * 1000)), _MAX_TIMEOUT_MS),
+            timeout_ms=min(max(1, round(timeout * 1000)), MAX_TIMEOUT_MS),
+            checks=Checks([_bounds_of(arg) for arg in launch._tensors]) if engine.name == "sim" else None,
         )
 
     def run(self, folder: Path, variation: Variation) -> Execution:
         block = _with_padding(self._plan.block, variation.padding)
         plan = replace(self._plan, block=block, inverted=variation.inverted_ranges, surroundings=variation.surroundings)
+        # Only the first run is the user's. The others serve the checks.
+        debug, self._debug = self._debug, False
+        if plan.checks:
+            plan.checks = replace(
+                plan.checks,
+                stale_byte=variation.stale_byte,
+                watched=variation.watched,
+                debugger_parent=os.getpid() if debug else 0,
+            )
         (folder / PLAN_FILE).write_bytes(msgspec.json.encode(plan))
+        try:
+            status = self._run_worker(folder, debug)
+        except subprocess.TimeoutExpired as expired:
+            return Execution(folder, failure=f"the kernel was still running {expired.timeout:g} s after gdb ended")
+        if not (folder / REPORT_FILE).exists():
+            return Execution(folder, failure=f"the replay process ended with status {status}")
+        report = msgspec.json.decode((folder / REPORT_FILE).read_bytes(), type=Report)
+        if report.error is not None:
+            raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
+        observations = Observations(folder, Path(plan.kernel.path)) if plan.checks else None
+        return Execution(folder, report.failure, report.stray_writes, report.device_ms, observations)
+
+    def _run_worker(self, folder: Path, debug: bool) -> int:
         # What the kernel prints goes to stderr, because stdout may be JSON.
-        child = subprocess.run(
+        with subprocess.Popen(
             [sys.executable, "-m", "msdump._replay.worker", str(folder)],
             cwd=folder,
             env=self._environment,
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,
-            check=False,
-        )
-        if not (folder / REPORT_FILE).exists():
-            return Execution(folder, failure=f"the replay process ended with status {child.returncode}")
-        report = msgspec.json.decode((folder / REPORT_FILE).read_bytes(), type=Report)
-        if report.error is not None:
-            raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
-        return Execution(folder, report.failure, report.stray_writes)
+            # Ctrl-C is then for gdb alone.
+            start_new_session=debug,
+        ) as worker:
+            try:
+                if debug:
+                    debugger.debug(worker, folder, self._plan.kernel.name)
+                return worker.wait(self._plan.timeout_ms / 1000 + _COLLECTING_SECONDS if debug else None)
+            finally:
+                worker.kill()
+
+
+def _bounds_of(arg: Argument) -> Tensor:
+    assert arg._region is not None
+    return Tensor(arg._label, arg._record.data_at, arg._region.address, arg.nbytes)
 
 
 def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:

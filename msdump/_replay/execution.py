@@ -10,6 +10,7 @@ import numpy as np
 
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.observations import Observations
 from msdump._replay.plan import StrayWrite, region_file
 from msdump._store.arrays import Array
 from msdump._store.launch import Argument
@@ -22,6 +23,8 @@ class Execution:
     stray_writes: list[StrayWrite] = field(default_factory=list)
     # Between stream events recorded before and after the launch.
     device_ms: float | None = None
+    # Only the simulated device makes any.
+    observations: Observations | None = None
 
     def pieces(self, arg: Argument) -> Iterator[bytes] | None:
         return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None
@@ -59,6 +62,10 @@ class Variation:
     surroundings: int = 0xA5
     # The byte in the argument block where the program wrote nothing.
     padding: int = 0
+    # The byte in local memory when a block starts.
+    stale_byte: int = 0xFE
+    # The captured address of a byte. The observations will say which call wrote it last.
+    watched: int | None = None
 
     @property
     def inverted_ranges(self) -> list[tuple[int, int]]:

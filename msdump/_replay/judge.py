@@ -9,17 +9,16 @@ import numpy as np
 
 from msdump._kernel.arguments import WORD, align
 from msdump._kernel.regions import is_declared_input
+from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, observed_findings, overlap, stored
 from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
 from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.plan import StrayWrite
 from msdump._replay.result import Finding, Mismatch, Verdict
-from msdump._store.arrays import Pieces, batches
+from msdump._store.arrays import batches
 from msdump._store.launch import Argument, Launch
 
 # aclrtMalloc rounds a size up to this, and adds as much again.
 _PADDING_UNIT = 32
-# A tensor that the program described at the same address may be another view than the kernel's.
-_UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
 
 
 class Judge:
@@ -39,30 +38,43 @@ class Judge:
         self._same_kernel = same_kernel
         self._progress = progress
         self._tensors = launch._tensors
+        # The tensors that the kernel wrote past, each with a finding that says so.
+        self._overrun: dict[Argument, Finding] = {}
+        self._padded: set[Argument] = set()
         self._outputs = [arg for arg in self._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
 
     def judge(self, run: Execution) -> tuple[Verdict, str | None]:
+        fatal = self._note_observations(run)
         if run.failure is not None:
-            self.findings.append(Finding("fault", run.failure))
+            if fatal is None:
+                fatal = Finding("fault", run.failure)
+                self.findings.append(fatal)
+            if fatal in self._overrun.values() and (overreach := self._overreach()):
+                return overreach
             if self._same_kernel and self._launch.reason is None and any(arg.cut for arg in self._tensors):
                 cause = "the kernel failed, but had not when captured, so it may have reached past what was saved"
                 return "unchecked", f"{cause}: {self._how_to_save_more()}"
-            return "failed", run.failure
+            return "failed", _with_place(fatal)
         self._progress("comparing")
         for arg in self._outputs:
-            if mismatch := compare(arg, _stored(arg._pieces("after")), _stored(run.pieces(arg))):
+            if mismatch := compare(arg, stored(arg._pieces("after")), stored(run.pieces(arg))):
                 self.mismatches.append(mismatch)
         self._note_written_inputs(run)
-        if overreach := self._overreach(run):
+        self._note_stray_writes(run)
+        if overreach := self._overreach():
             return overreach
+        differs = any(mismatch.beyond_tolerance for mismatch in self.mismatches)
+        if differs and (doubt := self._dependence_on_unsaved_bytes(run)):
+            return "unchecked", doubt
+        if run.observations is not None:
+            self.findings += OutputChecks(self._tensors, run, self._another_run, self._same_kernel).findings()
         if not self._outputs:
             return (
                 "unchecked",
                 f"there are no outputs to compare: {self._launch.reason or 'no tensor can be one'}",
             )
-        if any(mismatch.beyond_tolerance for mismatch in self.mismatches):
-            doubt = self._dependence_on_unsaved_bytes(run)
-            return ("unchecked", doubt) if doubt else ("different", None)
+        if differs:
+            return "different", None
         if doubt := self._unproven_answer(run):
             return "unchecked", doubt
         return ("close" if self.mismatches else "identical"), None
@@ -79,27 +91,50 @@ class Judge:
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
-            shared = any(not is_declared_input(other._record) and _overlap(arg, other) for other in self._tensors)
+            shared = any(not is_declared_input(other._record) and overlap(arg, other) for other in self._tensors)
             if is_declared_input(arg._record) and not shared and _changed(arg, run):
                 self.findings.append(Finding("input-written", f"the kernel wrote to {arg._label}, declared an input"))
 
-    def _overreach(self, run: Execution) -> tuple[Verdict, str] | None:
-        verdicts: list[tuple[Verdict, str]] = []
+    def _note_observations(self, run: Execution) -> Finding | None:
+        """Returns the finding that ended the launch."""
+        fatal = None
+        for seen, finding in observed_findings(run.observations) if run.observations else ():
+            self.findings.append(finding)
+            if seen.is_fatal:
+                fatal = fatal or finding
+            if seen.tensor is None:
+                continue
+            arg = self._tensors[seen.tensor]
+            if seen.kind == "padding-write":
+                self._padded.add(arg)
+            elif seen.kind == "out-of-bounds-write" and (seen.is_fatal or arg not in self._overrun):
+                self._overrun[arg] = finding
+        return fatal
+
+    def _note_stray_writes(self, run: Execution) -> None:
+        """The margins show what the device could not see: writes through a raw pointer, or on an NPU."""
         for stray in run.stray_writes:
+            if any(arg._region and arg._region.address == stray.region for arg in self._overrun):
+                continue
             arg = self._nearest(stray)
             start = arg._record.data_at - stray.region
-            if stray.first >= 0 and stray.last < start + align(arg.nbytes, _PADDING_UNIT) + _PADDING_UNIT:
-                continue
             message = (
                 f"the kernel wrote bytes {stray.first - start} to {stray.last - start} of {arg._label}, "
                 f"which has {arg.nbytes}"
             )
-            self.findings.append(Finding("out-of-bounds-write", message))
-            if arg.size_source in _UNCERTAIN_SIZES:
-                verdicts.append(("unchecked", f"{message} by a guess: {self._how_to_save_more()}"))
-            else:
-                verdicts.append(("failed", message))
-        return min(verdicts, default=None)  # `failed` sorts first
+            if stray.first < 0 or stray.last >= start + align(arg.nbytes, _PADDING_UNIT) + _PADDING_UNIT:
+                self._overrun[arg] = Finding("out-of-bounds-write", message)
+                self.findings.append(self._overrun[arg])
+            elif arg not in self._padded:
+                self.findings.append(Finding("padding-write", message))
+
+    def _overreach(self) -> tuple[Verdict, str] | None:
+        for arg, finding in self._overrun.items():
+            if arg.size_source not in UNCERTAIN_SIZES:
+                return "failed", _with_place(finding)
+        for finding in self._overrun.values():
+            return "unchecked", f"{finding.message} by a guess: {self._how_to_save_more()}"
+        return None
 
     def _nearest(self, stray: StrayWrite) -> Argument:
         inside = [arg for arg in self._tensors if arg._region and arg._region.address == stray.region]
@@ -117,12 +152,13 @@ class Judge:
                 if not self._same_outputs(run, repeat):
                     self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
                     return None
-            self.findings.append(finding)
+            if not any(known.kind == finding.kind for known in self.findings):
+                self.findings.append(finding)
             return f"{finding.message}{advice}"
         return None
 
     def _unsaved_bytes(self) -> Iterator[tuple[Variation, Finding, str]]:
-        if any(arg.size_source in _UNCERTAIN_SIZES for arg in self._tensors):
+        if any(arg.size_source in UNCERTAIN_SIZES for arg in self._tensors):
             yield (
                 Variation(surroundings=0x3C),
                 Finding("out-of-bounds-read", "the result depends on memory outside what was saved"),
@@ -138,7 +174,7 @@ class Judge:
 
     def _same_outputs(self, run: Execution, other: Execution) -> bool:
         return other.failure is None and all(
-            same_bytes(_stored(run.pieces(arg)), _stored(other.pieces(arg))) for arg in self._outputs
+            same_bytes(stored(run.pieces(arg)), stored(other.pieces(arg))) for arg in self._outputs
         )
 
     def _unproven_answer(self, run: Execution) -> str | None:
@@ -160,7 +196,7 @@ class Judge:
                 return False
             written = total = 0
             streams = (arg._pieces("before"), arg._pieces("after"), probe.pieces(arg))
-            for before, wanted, got in zip(*(batches(_stored(s), arg.dtype) for s in streams), strict=True):
+            for before, wanted, got in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
                 touched = bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), got)
                 wrong = touched & bits_differ(wanted, got)
                 if errors_of(wanted[wrong], got[wrong], arg)[1].any():
@@ -171,15 +207,9 @@ class Judge:
         return written > 0 if self._same_kernel else written == total
 
 
-def _stored(pieces: Pieces | None) -> Pieces:
-    assert pieces is not None
-    return pieces
+def _with_place(finding: Finding) -> str:
+    return f"{finding.message}, at {finding.file}:{finding.line}" if finding.file else finding.message
 
 
 def _changed(arg: Argument, run: Execution) -> bool:
-    return not same_bytes(_stored(arg._pieces("before")), _stored(run.pieces(arg)))
-
-
-def _overlap(first: Argument, second: Argument) -> bool:
-    a, b = first._record, second._record
-    return a.data_at < b.data_at + b.data_size and b.data_at < a.data_at + a.data_size
+    return not same_bytes(stored(arg._pieces("before")), stored(run.pieces(arg)))

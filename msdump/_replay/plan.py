@@ -10,6 +10,7 @@ from msdump._store.blobs import Blobs
 
 PLAN_FILE = "plan.json"
 REPORT_FILE = "report.json"
+MAX_TIMEOUT_MS = (1 << 31) - 1
 
 _INVERSE = bytes(255 - byte for byte in range(256))
 
@@ -31,6 +32,25 @@ class Pointer(Struct):
     target_region: int
 
 
+class Tensor(Struct):
+    name: str
+    # Captured addresses.
+    address: int
+    region: int
+    size: int
+
+
+class Checks(Struct):
+    """What the simulated device needs to check the launch."""
+
+    tensors: list[Tensor]
+    stale_byte: int = 0
+    # The captured address of the byte whose last writer is wanted.
+    watched: int | None = None
+    # The process that will start gdb; 0 for none.
+    debugger_parent: int = 0
+
+
 class Plan(Struct):
     library: str
     device: int
@@ -46,6 +66,7 @@ class Plan(Struct):
     inverted: list[tuple[int, int]]
     surroundings: int
     timeout_ms: int
+    checks: Checks | None = None
 
 
 class StrayWrite(Struct):
@@ -62,6 +83,7 @@ class Report(Struct):
     # The kernel was launched, and did not finish well.
     failure: str | None = None
     stray_writes: list[StrayWrite] = []
+    device_ms: float | None = None
 
 
 def region_file(folder: Path, address: int) -> Path:

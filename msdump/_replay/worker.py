@@ -12,13 +12,32 @@ from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code
 from msdump._acl.runtime import DEVICE_TO_HOST, HOST_TO_DEVICE, AclError, Runtime
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, Region
-from msdump._replay.plan import PLAN_FILE, REPORT_FILE, Plan, Pointer, Report, StrayWrite, region_file, starting_bytes
+from msdump._replay.plan import (
+    MAX_TIMEOUT_MS,
+    PLAN_FILE,
+    REPORT_FILE,
+    Checks,
+    Plan,
+    Pointer,
+    Report,
+    StrayWrite,
+    region_file,
+    starting_bytes,
+)
+from msdump._replay.stopwatch import Stopwatch
 from msdump._store.blobs import Blobs
 
 # A restored address equals the captured one modulo this.
 ALIGNMENT = 4096
 # Watched memory on each side of a region.
 MARGIN = 64 << 10
+
+# Read by sim/device/checked_launch.cpp.
+_CHECKS_VARIABLE = "MSDUMP_SIM_CHECKS"
+_CHECKS_FILE = "checks"
+# A checked launch times itself out, and says where it was. The stream's timeout is only a second line of defence.
+_GRACE_MS = 10_000
+_FOREVER = -1
 
 _HUGE_PAGES_FIRST = 0
 _WORD = struct.Struct("<Q")
@@ -29,6 +48,8 @@ class _Replay:
     def __init__(self, plan: Plan, folder: Path) -> None:
         self._plan = plan
         self._folder = folder
+        if plan.checks:
+            os.environ[_CHECKS_VARIABLE] = str(folder)
         self._runtime = Runtime(plan.library)
         self._buffer = ctypes.create_string_buffer(CHUNK_BYTES)
 
@@ -41,19 +62,37 @@ class _Replay:
         placed = {region.address: self._restore(region) for region in plan.regions}
         block = self._relocated_block(placed)
         self._relocate_memory(placed)
+        timeout_ms = plan.timeout_ms
+        if plan.checks:
+            self._ask_for_checks(plan.checks, placed)
+            timeout_ms = _FOREVER if plan.checks.debugger_parent else min(timeout_ms + _GRACE_MS, MAX_TIMEOUT_MS)
         try:
+            stopwatch = Stopwatch(plan.library, stream)
             self._launch(function, stream, block)
-            call("aclrtSynchronizeStreamWithTimeout", stream, plan.timeout_ms)
+            stopwatch.stop()
+            call("aclrtSynchronizeStreamWithTimeout", stream, timeout_ms)
         except AclError as error:
             if error.code == STREAM_SYNC_TIMEOUT:
                 return Report(failure=f"the kernel was still running after {plan.timeout_ms / 1000:g} s (--timeout)")
             return Report(failure=f"error {describe_code(error.code)}: {error.detail}".rstrip(": "))
+        device_ms = stopwatch.milliseconds()
         self._relocate_memory(placed, back=True)
         strays = [stray for region in plan.regions for stray in self._collect(region, placed[region.address])]
         call("aclrtDestroyStream", stream)
         call("aclrtResetDevice", plan.device)
         call("aclFinalize")
-        return Report(stray_writes=strays)
+        return Report(stray_writes=strays, device_ms=device_ms)
+
+    def _ask_for_checks(self, checks: Checks, placed: dict[int, int]) -> None:
+        watched = 0
+        lines = []
+        for tensor in checks.tensors:
+            shift = placed[tensor.region] - tensor.region
+            lines.append(f"{tensor.address + shift} {tensor.size} {' '.join(tensor.name.split())}\n")
+            if checks.watched is not None and 0 <= checks.watched - tensor.address < tensor.size:
+                watched = checks.watched + shift
+        settings = f"{self._plan.timeout_ms} {checks.debugger_parent} {checks.stale_byte} {watched}\n"
+        (self._folder / _CHECKS_FILE).write_bytes("".join([settings, *lines]).encode(errors="replace"))
 
     def _launch(self, function: int, stream: int, block: ctypes.Array[ctypes.c_char]) -> None:
         plan, call = self._plan, self._runtime.call

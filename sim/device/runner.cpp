@@ -10,6 +10,7 @@
 #include <map>
 #include <string>
 
+#include "device/checked_launch.h"
 #include "msdump_sim/kernel_abi.h"
 
 namespace sim {
@@ -33,6 +34,7 @@ void claim_fault() {
     std::snprintf(shared_fault->message, sizeof shared_fault->message, "%s",
                   has_text ? message : "it gave no reason");
     std::fflush(stdout);
+    show_fault_to_debugger(shared_fault->message);
     _exit(1);
 }
 
@@ -44,6 +46,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
     claim_fault();
     shared_fault->signal = signal;
     shared_fault->address = reinterpret_cast<uint64_t>(info->si_addr);
+    note_crash(signal, shared_fault->address);
     _exit(1);
 }
 
@@ -111,7 +114,12 @@ void* load_image(const std::string& image) {
     if (file < 0 || write(file, image.data(), image.size()) != static_cast<ssize_t>(image.size())) {
         fail_with_errno("the device process cannot store the kernel");
     }
-    void* library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW | RTLD_LOCAL);
+    // A debugger opens the same path, and to it `self` would be the debugger.
+    char process[32] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
+        fail_with_errno("the device process cannot read /proc");
+    void* library = dlopen(("/proc/" + std::string(process) + "/fd/" + std::to_string(file)).c_str(),
+                           RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) fail((std::string("its shared object does not load: ") + dlerror()).c_str());
     return library;
 }
@@ -121,10 +129,18 @@ void run_kernel(void* library, const std::string& entry_name, const LaunchReques
     if (entry == nullptr) fail(("its shared object does not export " + entry_name).c_str());
     if (find_allocation(request.args, nullptr, nullptr) == 0) fail("its arguments are not in device memory");
     open_allocated_memory();
-    const MsdumpKernelLaunch launch{
-        sizeof launch,     request.block_count, reinterpret_cast<const uint8_t*>(request.args),
-        request.args_size, find_allocation,     fail};
-    entry(&launch);
+    const MsdumpKernelLaunch launch{sizeof launch,
+                                    request.block_count,
+                                    reinterpret_cast<const uint8_t*>(request.args),
+                                    request.args_size,
+                                    find_allocation,
+                                    fail,
+                                    nullptr};
+    if (is_checking()) {
+        run_checked(entry, launch, library);
+    } else {
+        entry(&launch);
+    }
     std::fflush(stdout);
 }
 

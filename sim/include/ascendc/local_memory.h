@@ -16,6 +16,10 @@ struct LocalBuffer {
     uint32_t size = 0;
 };
 
+inline void note_local_memory_use() {
+    if (const MsdumpChecks* checks = core().checks) checks->use_local_memory();
+}
+
 // Reserves `count` equal buffers, one after another, and gives the first.
 inline LocalBuffer reserve_buffers(const char* call, uint32_t count, uint32_t bytes) {
     Core& state = core();
@@ -34,6 +38,7 @@ inline LocalBuffer reserve_buffers(const char* call, uint32_t count, uint32_t by
     }
     const LocalBuffer first{state.buffer_count + 1, static_cast<uint32_t>(state.reserved_bytes),
                             static_cast<uint32_t>(size)};
+    note_local_memory_use();
     state.buffer_count += count;
     state.reserved_bytes += count * size;
     return first;
@@ -66,6 +71,7 @@ inline LocalBuffer addressed_buffer(const char* call, uint32_t address, uint64_t
     if (address % kDataBlockBytes != 0) {
         fault_as(kMisaligned, call, "the UB address %" PRIu32 " is not a multiple of 32 bytes", address);
     }
+    note_local_memory_use();
     return {kAddressedBuffer, address, static_cast<uint32_t>(whole_data_blocks(bytes))};
 }
 

@@ -36,6 +36,8 @@ typedef struct MsdumpChecks {
     void (*access)(const char* call, int how, uint64_t origin, uint64_t address, uint64_t bytes);
     // `place` is a return address in the kernel, or 0 for the current call. `fail` follows a fatal report.
     void (*report)(const char* kind, const char* message, uint64_t place, int is_fatal);
+    // Called when a part of UB is handed out.
+    void (*use_local_memory)(void);
 } MsdumpChecks;
 
 typedef struct MsdumpKernelLaunch {

@@ -1,0 +1,151 @@
+"""Findings about a kernel that ran on the simulated device, each with its line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.compare import bits_differ
+from msdump._replay.execution import Execution, Variation
+from msdump._replay.observations import Observation, Observations
+from msdump._replay.result import Finding
+from msdump._store.arrays import Pieces, batches
+from msdump._store.launch import Argument
+
+# A tensor that the program described at the same address may be another view than the kernel's.
+UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
+
+# Observations that only help to place or to skip a check.
+_NOTES = ("first-write", "first-atomic", "first-reference", "first-binding", "last-writer", "uses-local-memory")
+# Large and positive in every type, where the usual byte is negative or NaN.
+_OTHER_STALE_BYTE = 0x71
+
+AnotherRun = Callable[[str, Variation], AbstractContextManager[Execution]]
+
+
+def observed_findings(observations: Observations) -> Iterator[tuple[Observation, Finding]]:
+    """One for each kind, tensor and line."""
+    reported = set()
+    for seen in observations.all:
+        if seen.kind in _NOTES:
+            continue
+        place = observations.place_of(seen)
+        key = (seen.kind, seen.is_fatal, seen.tensor, place if place[0] else seen.stack)
+        if key not in reported:
+            reported.add(key)
+            yield seen, Finding(seen.kind, seen.message, *place)
+
+
+class OutputChecks:
+    """What shows only when the kernel runs again on other memory."""
+
+    def __init__(self, tensors: Sequence[Argument], run: Execution, another_run: AnotherRun, same_kernel: bool) -> None:
+        assert run.observations is not None
+        self._tensors = tensors
+        self._outputs = [arg for arg in tensors if arg._may_be_output and arg.nbytes]
+        self._run = run
+        self._same_kernel = same_kernel
+        self._observations = run.observations
+        self._another_run = another_run
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._unwritten()
+        if self._observations.first("uses-local-memory"):
+            source = "local memory that the kernel never wrote"
+            yield from self._dependence("uninitialized-local", source, Variation(stale_byte=_OTHER_STALE_BYTE))
+        for arg in self._tensors:
+            is_apart = not any(other is not arg and overlap(arg, other) for other in self._tensors)
+            if arg.role == "workspace" and arg.nbytes and is_apart:
+                source = f"what {arg._label} held before the launch"
+                yield from self._dependence("uninitialized-workspace", source, Variation(inverted=[arg]))
+
+    def _unwritten(self) -> Iterator[Finding]:
+        suspects = [arg for arg in self._outputs if self._untouched(arg, probe=None)]
+        if not suspects:
+            return
+        with self._another_run("checking that the outputs are written", Variation(inverted=suspects)) as probe:
+            for arg in suspects:
+                if probe.failure is None and (untouched := self._untouched(arg, probe)):
+                    offset, size = untouched
+                    message = f"{size} of the {arg.nbytes} bytes of {arg._label} are never written"
+                    kinds = ("first-write", "first-reference", "first-binding")
+                    seen = self._observations.first(*kinds, tensor=self._tensors.index(arg))
+                    place = self._observations.place_of(seen)
+                    yield Finding("unwritten-output", f"{message}, the first at offset {offset}", *place)
+
+    def _untouched(self, arg: Argument, probe: Execution | None) -> tuple[int, int] | None:
+        """The first offset and the size of what should be written but kept its bits, in the inverted `probe` too."""
+        captured = arg._pieces("after")
+        # An atomic copy adds to whichever elements it needs to.
+        is_whole = (
+            arg.access == "out"
+            and arg.size_source not in UNCERTAIN_SIZES
+            and not self._observations.first("first-atomic", tensor=self._tensors.index(arg))
+        )
+        # Otherwise the measure is what the captured kernel wrote, which says nothing about that same kernel.
+        if not is_whole and (captured is None or self._same_kernel):
+            return None
+        streams = (
+            arg._pieces("before"),
+            self._run.pieces(arg),
+            captured or arg._pieces("before"),
+            (probe or self._run).pieces(arg),
+        )
+        first, count, done = None, 0, 0
+        for before, got, wanted, probed in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
+            kept = ~bits_differ(before, got)
+            if not is_whole:
+                kept &= bits_differ(before, wanted)
+            if probe:
+                kept &= ~bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), probed)
+            if first is None and kept.any():
+                first = done + int(kept.argmax())
+            count += int(kept.sum())
+            done += kept.size
+        item = numpy_dtype(arg.dtype).itemsize
+        return None if first is None else (first * item, count * item)
+
+    def _dependence(self, kind: str, source: str, variation: Variation) -> Iterator[Finding]:
+        if not self._outputs:
+            return
+        with self._another_run(f"checking whether the result depends on {source}", variation) as other:
+            if other.failure is not None and other.observations is not None:
+                fatal = next((seen for seen in other.observations.all if seen.is_fatal), None)
+                message = f"the kernel fails with other values in {source}: {fatal.message if fatal else other.failure}"
+                yield Finding(kind, message, *other.observations.place_of(fatal))
+                return
+            difference = self._first_difference(other)
+        if difference is None:
+            return
+        arg, offset = difference
+        with self._another_run(
+            "finding the line that writes it", Variation(watched=arg._record.data_at + offset)
+        ) as again:
+            # A kernel that differs from itself proves nothing.
+            if again.failure is None and again.observations is not None and self._first_difference(again) is None:
+                writer = again.observations.first("last-writer")
+                subject = f"{writer.message}the value written at" if writer else "the value at"
+                message = f"{subject} offset {offset} of {arg._label} depends on {source}"
+                yield Finding(kind, message, *again.observations.place_of(writer))
+
+    def _first_difference(self, other: Execution) -> tuple[Argument, int] | None:
+        for arg in self._outputs:
+            offset = 0
+            for ours, theirs in zip(
+                *(batches(stored(run.pieces(arg)), arg.dtype) for run in (self._run, other)), strict=True
+            ):
+                if (differs := bits_differ(ours, theirs)).any():
+                    return arg, offset + int(differs.argmax()) * ours.itemsize
+                offset += ours.nbytes
+        return None
+
+
+def stored(pieces: Pieces | None) -> Pieces:
+    assert pieces is not None
+    return pieces
+
+
+def overlap(first: Argument, second: Argument) -> bool:
+    a, b = first._record, second._record
+    return a.data_at < b.data_at + b.data_size and b.data_at < a.data_at + a.data_size

@@ -1,0 +1,51 @@
+"""Opens the process that runs a replay's kernel in gdb."""
+
+import contextlib
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msdump._errors import MsdumpError
+from msdump._replay.engines import Engine
+
+# The simulated device writes its process id here, and then waits to be traced.
+_DEBUGGEE_FILE = "debuggee"
+_POLL_SECONDS = 0.02
+_STDERR = 2
+
+
+def require_debugger(engine: Engine) -> None:
+    if engine.name != "sim":
+        raise MsdumpError("--debug runs the kernel on this CPU, so it needs --engine sim")
+    if shutil.which("gdb") is None:
+        raise MsdumpError("--debug needs gdb, which was not found: install it")
+
+
+def debug(worker: "subprocess.Popen[bytes]", folder: Path, entry: str) -> None:
+    """Returns when gdb ends, or at once if the worker ends before it has launched the kernel."""
+    announcement = folder / _DEBUGGEE_FILE
+    while not (announcement.exists() and announcement.read_text().endswith("\n")):
+        if worker.poll() is not None:
+            return
+        time.sleep(_POLL_SECONDS)
+    commands = ["set confirm off", f"tbreak {entry}", "continue"]
+    options = [word for command in commands for word in ("-ex", command)]
+    with _interrupts_left_to_gdb():
+        # stdout may be JSON.
+        subprocess.run(["gdb", "-q", "-p", announcement.read_text().strip(), *options], stdout=_STDERR, check=False)
+
+
+@contextlib.contextmanager
+def _interrupts_left_to_gdb() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGINT, lambda _number, _frame: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

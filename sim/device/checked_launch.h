@@ -1,0 +1,21 @@
+// The one launch of a replay, which asks for checks by naming a folder in MSDUMP_SIM_CHECKS.
+//
+// The file `checks` there holds the timeout in milliseconds, the process that will start a debugger or 0, the
+// stale byte and the watched address, then a line for each tensor: its address, size and name.
+#pragma once
+
+#include <cstdint>
+
+#include "msdump_sim/kernel_abi.h"
+
+namespace sim {
+
+bool is_checking();
+
+void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* library);
+
+// Each does nothing unless a checked launch is running.
+void note_crash(int signal, uint64_t address);
+void show_fault_to_debugger(const char* message);
+
+}  // namespace sim

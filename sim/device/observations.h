@@ -1,0 +1,38 @@
+// The file in which a checked launch tells the replay what it saw. msdump/_replay/observations.py reads it.
+//
+// Each line holds, between tabs: the kind, whether it ended the launch, the number of a tensor or -1, the
+// call stack as offsets in the kernel's image, and a message.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <tuple>
+
+namespace sim {
+
+// Innermost first. Zeros follow the last frame.
+using CallStack = std::array<uint64_t, 16>;
+
+class Observations {
+public:
+    Observations(const std::string& path, void* library);
+
+    // `return_address` stands in for the whole stack, unless it is 0.
+    CallStack call_stack(uint64_t return_address = 0) const;
+
+    // Allocates nothing, so that a signal handler can call it.
+    void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack,
+               const char* message) const;
+
+    void write_once(const char* kind, int tensor, const CallStack& stack, const char* message);
+
+private:
+    int file_;
+    uint64_t image_start_ = 0;
+    uint64_t image_size_ = 0;
+    std::set<std::tuple<std::string, int, CallStack>> written_;
+};
+
+}  // namespace sim
