@@ -8,7 +8,7 @@ from pathlib import Path
 from msdump._sim import toolchain
 from msdump._sim.cache import cached
 from msdump._sim.entries import Entry, keyword_edits
-from msdump._sim.launches import without_launches
+from msdump._sim.launches import without_launches, without_main
 from msdump._sim.tiling_keys import without_declarations
 from msdump._sim.tiling_types import TilingOrigin, supply_tiling
 from msdump._sim.unit import Unit
@@ -66,7 +66,7 @@ def workspace_parameter(entry: Entry) -> int | None:
 def _device_text(part: Part, tiling: TilingOrigin) -> str:
     unit, first = part.unit, part.exports[0]
     definitions, edits = supply_tiling(unit, first.entry, first.key, tiling)
-    edits += [*keyword_edits(unit), *without_launches(unit), *without_declarations(unit)]
+    edits += [*keyword_edits(unit), *without_launches(unit), *without_main(unit), *without_declarations(unit)]
     return unit.rewritten(edits, definitions, "".join(map(_trampoline, part.exports)))
 
 
