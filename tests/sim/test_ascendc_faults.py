@@ -70,6 +70,15 @@ MISTAKES = {
     "ub = take(); queue.FreeTensor(ub); queue.FreeTensor(ub)": "FreeTensor: the tensor was already freed",
     "SetFlag<HardEvent::V_MTE3>(8)": "SetFlag: the event id is 8",
     "WaitFlag<HardEvent::V_MTE3>(-1)": "WaitFlag: the event id is -1",
+    "for (int i = 0; i < 9; ++i) pipe.AllocEventID<HardEvent::V_S>()": "AllocEventID: all 8 event ids are taken",
+    "DataCopyPad(gm[14], ub, DataCopyExtParams(1, 12, 0, 0, 0))": "DataCopyPad: writes 12 bytes at offset 56 of a",
+    "DataCopyPad(gm, ub, DataCopyExtParams(1, 1 << 21, 0, 0, 0))": "DataCopyPad: blockLen is 2097152",
+    "DataCopyPad(ub, gm, {1, 4, 0, 0, 0}, {true, 9, 0, 0})": "DataCopyPad: the paddings are 36 and 0 bytes",
+    "DataCopyPad(ub[24], gm, {1, 32, 0, 0, 0}, {true, 0, 1, 0})": "DataCopyPad: writes 64 bytes at offset 96 of a UB",
+    "InitOutput(gm, 17)": "InitOutput: writes 68 bytes at offset 0 of a device allocation",
+    "LocalTensor<float>(TPosition::VECIN, 16, 8).GetSize()": "LocalTensor: the UB address 16 is not a multiple",
+    "LocalMemAllocator<>().Alloc<float>(49153)": "Alloc: UB is exhausted",
+    "ascendc_assert(x == nullptr)": "assert: x == nullptr is false",
 }
 
 

@@ -30,6 +30,13 @@ void use_every_family(T* memory, T scalar) {
     Relu(local, local, 16);
     SetFlag<HardEvent::V_MTE3>(EVENT_ID0);
     DataCopy(global, local, {1, 1, 0, 0});
+    DataCopyPad(local, global, {1, 4, 0, 0, 0}, {true, 0, 1, 0});
+    SetAtomicAdd<T>();
+    DataCopyPad(global, local, {1, 4, 0, 0, 0});
+    SyncAll();
+    InitOutput(global, min(AlignUp(3, 8), 4U));
+    ASSERT(GetTPipePtr()->FetchEventID(HardEvent::V_S) == 0);
+    DumpTensor(LocalMemAllocator<>().Alloc<T>(8), 0, Std::get<1>(Std::make_tuple(1, 2U)));
     global.SetValue(0, local(1) + local.GetValue(0));
     queue.FreeTensor(local);
     AscendC::printf("done");
@@ -37,9 +44,9 @@ void use_every_family(T* memory, T scalar) {
 __global__ void no_parameters() { AscendC::printf("%f", bfloat16_t(GetBlockNum())); }
 
 void run(const MsdumpKernelLaunch* launch) {
-    msdump_sim::run_entry(&use_every_family<half>, launch);
-    msdump_sim::run_entry(&use_every_family<int32_t>, launch);
-    msdump_sim::run_entry(&no_parameters, launch);
+    msdump_sim::run_entry(&use_every_family<half>, *launch, {0, -1});
+    msdump_sim::run_entry(&use_every_family<int32_t>, *launch, {0, -1});
+    msdump_sim::run_entry(&no_parameters, *launch, {0, -1});
 }
 """
 
