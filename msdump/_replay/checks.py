@@ -69,20 +69,21 @@ class OutputChecks:
                 if probe.failure is None and (untouched := self._untouched(arg, probe)):
                     offset, size = untouched
                     message = f"{size} of the {arg.nbytes} bytes of {arg._label} are never written"
+                    message += "" if self._must_be_whole(arg) else " although the expected result changes them"
                     kinds = ("first-write", "first-reference", "first-binding")
                     seen = self._observations.first(*kinds, tensor=self._tensors.index(arg))
                     place = self._observations.place_of(seen)
                     yield Finding("unwritten-output", f"{message}, the first at offset {offset}", *place)
 
+    def _must_be_whole(self, arg: Argument) -> bool:
+        # An atomic copy adds to whichever elements it needs to.
+        is_atomic = self._observations.first("first-atomic", tensor=self._tensors.index(arg))
+        return arg.access == "out" and arg.size_source not in UNCERTAIN_SIZES and not is_atomic
+
     def _untouched(self, arg: Argument, probe: Execution | None) -> tuple[int, int] | None:
         """The first offset and the size of what should be written but kept its bits, in the inverted `probe` too."""
         captured = arg._pieces("after")
-        # An atomic copy adds to whichever elements it needs to.
-        is_whole = (
-            arg.access == "out"
-            and arg.size_source not in UNCERTAIN_SIZES
-            and not self._observations.first("first-atomic", tensor=self._tensors.index(arg))
-        )
+        is_whole = self._must_be_whole(arg)
         # Otherwise the measure is what the captured kernel wrote, which says nothing about that same kernel.
         if not is_whole and (captured is None or self._same_kernel):
             return None

@@ -33,7 +33,7 @@ def debug(worker: "subprocess.Popen[bytes]", folder: Path, entry: str) -> None:
             return
         time.sleep(_POLL_SECONDS)
     commands = ["set confirm off", f"tbreak {entry}", "continue"]
-    options = [word for command in commands for word in ("-ex", command)]
+    options = ["-iex", "set print symbol-loading off", *(word for command in commands for word in ("-ex", command))]
     with _interrupts_left_to_gdb():
         # stdout may be JSON.
         subprocess.run(["gdb", "-q", "-p", announcement.read_text().strip(), *options], stdout=_STDERR, check=False)

@@ -60,7 +60,7 @@ void report(const char* kind, const char* message, uint64_t place, int is_fatal)
     if (is_fatal != 0) {
         observations.write(kind, true, -1, observations.call_stack(place), message);
     } else {
-        observations.write_once(kind, -1, observations.call_stack(place), message);
+        observations.warn(kind, -1, place, [&] { return message; });
     }
 }
 

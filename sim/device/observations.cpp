@@ -14,6 +14,9 @@ namespace sim {
 namespace {
 
 constexpr size_t kMaxObservations = 4096;
+constexpr uint64_t kAlwaysTraced = 50000;
+// A prime, so that a loop with several mistakes does not hide all but one.
+constexpr uint64_t kSamplingPeriod = 101;
 
 struct Walk {
     uint64_t image_start;
@@ -65,9 +68,15 @@ void Observations::write(const char* kind, bool is_fatal, int tensor, const Call
     if (::write(file_, line, size) != size) std::perror("msdump: cannot record a finding");
 }
 
-void Observations::write_once(const char* kind, int tensor, const CallStack& stack, const char* message) {
-    if (written_.size() < kMaxObservations && written_.emplace(kind, tensor, stack).second)
-        write(kind, false, tensor, stack, message);
+// Unwinding takes microseconds, so a mistake made for every element of a large tensor would run into the
+// timeout.
+bool Observations::is_worth_tracing(const char* kind, int tensor) {
+    const uint64_t count = counts_[{kind, tensor}]++;
+    return count < kAlwaysTraced || count % kSamplingPeriod == 0;
+}
+
+bool Observations::is_new(const char* kind, int tensor, const CallStack& stack) {
+    return written_.size() < kMaxObservations && written_.emplace(kind, tensor, stack).second;
 }
 
 }  // namespace sim

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <tuple>
@@ -26,13 +27,23 @@ public:
     void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack,
                const char* message) const;
 
-    void write_once(const char* kind, int tensor, const CallStack& stack, const char* message);
+    // Once for each call stack. `describe` gives the message.
+    template <typename Describe>
+    void warn(const char* kind, int tensor, uint64_t return_address, Describe describe) {
+        if (!is_worth_tracing(kind, tensor)) return;
+        const CallStack stack = call_stack(return_address);
+        if (is_new(kind, tensor, stack)) write(kind, false, tensor, stack, std::string(describe()).c_str());
+    }
 
 private:
+    bool is_worth_tracing(const char* kind, int tensor);
+    bool is_new(const char* kind, int tensor, const CallStack& stack);
+
     int file_;
     uint64_t image_start_ = 0;
     uint64_t image_size_ = 0;
     std::set<std::tuple<std::string, int, CallStack>> written_;
+    std::map<std::pair<const char*, int>, uint64_t> counts_;
 };
 
 }  // namespace sim

@@ -37,9 +37,9 @@ void TensorChecks::check(const Access& access) {
     Tensor* tensor = tensor_of(access);
     if (tensor == nullptr) {
         if (access.how == MSDUMP_ACCESS_READ) {
-            const std::string message =
-                prefix(access) + "reads through a pointer that is near none of the launch's tensors";
-            observations_.write_once("out-of-bounds-read", -1, observations_.call_stack(), message.c_str());
+            observations_.warn("out-of-bounds-read", -1, 0, [&] {
+                return prefix(access) + "reads through a pointer that is near none of the launch's tensors";
+            });
         }
         return;
     }
@@ -88,30 +88,31 @@ void TensorChecks::note_first(Tensor& tensor, const Access& access) {
 void TensorChecks::check_conflicts(const Tensor& tensor, const Access& access) {
     const auto conflict = written_.add(access.address, access.address + access.bytes, block_);
     if (!conflict) return;
-    const std::string message = prefix(access) + "writes " + offset_in(tensor, conflict->address) +
-                                ", which block " + std::to_string(conflict->block) +
-                                " also writes, with no SyncAll between them";
-    observations_.write_once("write-conflict", number_of(tensor), observations_.call_stack(),
-                             message.c_str());
+    observations_.warn("write-conflict", number_of(tensor), 0, [&] {
+        return prefix(access) + "writes " + offset_in(tensor, conflict->address) + ", which block " +
+               std::to_string(conflict->block) + " also writes, with no SyncAll between them";
+    });
 }
 
 void TensorChecks::report_outside(const Tensor& tensor, const Access& access) {
     const char* verb = writes(access)                     ? "writes "
                        : access.how == MSDUMP_ACCESS_READ ? "reads "
                                                           : "refers to ";
-    const std::string message = prefix(access) + verb + std::to_string(access.bytes) + " bytes at " +
-                                offset_in(tensor, access.address) + ", which has " +
-                                std::to_string(tensor.size);
-    const CallStack stack = observations_.call_stack();
+    const auto describe = [&] {
+        return prefix(access) + verb + std::to_string(access.bytes) + " bytes at " +
+               offset_in(tensor, access.address) + ", which has " + std::to_string(tensor.size);
+    };
     if (access.how != MSDUMP_ACCESS_READ && !is_in_allocation_of(tensor, access)) {
-        observations_.write("out-of-bounds-write", true, number_of(tensor), stack, message.c_str());
+        const std::string message = describe();
+        observations_.write("out-of-bounds-write", true, number_of(tensor), observations_.call_stack(),
+                            message.c_str());
         launch_.fail(message.c_str());
     }
     // The replay keeps a margin around each tensor, so the kernel can go on and show its other mistakes.
     const char* kind = !writes(access)                 ? "out-of-bounds-read"
                        : is_in_padding(tensor, access) ? "padding-write"
                                                        : "out-of-bounds-write";
-    observations_.write_once(kind, number_of(tensor), stack, message.c_str());
+    observations_.warn(kind, number_of(tensor), 0, describe);
 }
 
 bool TensorChecks::is_in_padding(const Tensor& tensor, const Access& access) const {

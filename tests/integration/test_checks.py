@@ -24,6 +24,7 @@ BUGS = {
     "local_write": ("failed", "out-of-bounds-write", "block 0: Duplicate: writes 516 bytes at offset 0 of a UB buffer"),
     "local_read": ("identical", "out-of-bounds-read", "block 0: Add: reads 256 bytes at offset 288 of a UB buffer"),
     "misaligned": ("failed", "misaligned", "block 0: DataCopy: a UB operand starts at offset 4 "),
+    "misaligned_global": ("identical", "misaligned", "block 0: DataCopy: a GM operand starts at an address"),
     "exhausted": ("failed", "local-memory-exhausted", "block 0: InitBuffer: UB is exhausted"),
     "empty_queue": ("failed", "queue-misuse", "block 0: DeQue: the queue is empty"),
     "leaked_slot": ("identical", "queue-misuse", "block 0: AllocTensor: the tensor is never freed"),

@@ -80,6 +80,12 @@ KERNEL(misaligned) {
     k.run();
 }
 
+KERNEL(misaligned_global) {
+    const GlobalTensor<float> shifted = k.x.ReinterpretCast<uint8_t>()[bug].ReinterpretCast<float>();
+    DataCopy(k.tile, shifted, kTile);  // misaligned_global
+    k.run();
+}
+
 KERNEL(exhausted) {
     k.pipe.InitBuffer(k.spare, (191 + bug) * 1024);  // exhausted
     k.run();

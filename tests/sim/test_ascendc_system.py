@@ -75,7 +75,7 @@ __global__ void rotate(int32_t* ring) {
 }
 
 __global__ void some_wait(int32_t* y) {
-    if (block_idx % 2) return;
+    if (unlikely(block_idx % 2)) return;
     y[block_idx] = block_idx + 1;
     SyncAll(global(y), LocalTensor<int32_t>(), 2);
     y[block_idx + 1] = y[2 - block_idx];
@@ -108,7 +108,7 @@ __global__ void facts(int64_t* y) {
     SetSysWorkspace(base);
     *y++ = GetUserWorkspace(GetUserWorkspace(base)) - base;
 
-    *y++ = AlignUp(33, 32), *y++ = Ceil(33, 32);
+    *y++ = AlignUp(33, AscendCUtils::GetBitSize(4)), *y++ = Ceil(33, 32);
     *y++ = min(int64_t{-3}, 2), *y++ = max(half(1), half(4)), *y++ = abs(-6.0F), *y++ = Std::max(1, 2);
     if ASCEND_IS_AIV { *y++ = 1; }
     if ASCEND_IS_AIC { *y++ = 0; }

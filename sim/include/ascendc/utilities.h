@@ -33,6 +33,10 @@ constexpr bool SupportType() {
     return (std::is_same_v<Type, Supported> || ...);
 }
 
+struct AscendCUtils {
+    static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
+};
+
 namespace Std {
 
 // NOLINTBEGIN(misc-unused-using-decls): kernels use them.
@@ -161,3 +165,8 @@ constexpr Number abs(Number value, None... /*none*/) {
 }  // namespace msdump_builtins
 
 using namespace msdump_builtins;
+
+#ifndef likely
+#define likely(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 1)
+#define unlikely(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
+#endif
