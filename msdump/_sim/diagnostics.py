@@ -102,4 +102,8 @@ def _missing_name(text: str) -> str | None:
     if match := _MISSING_FROM_ASCENDC.match(text):
         return next(filter(None, match.groups()))
     match = _UNDECLARED.match(text)
-    return match[1] if match and _LIKE_ASCENDC.fullmatch(match[1]) else None
+    if match is None:
+        return None
+    # Only a scope gets this wording, such as the enumeration in CMPMODE::EQ.
+    is_scope = match[1].isupper() and "has not been declared" in text
+    return match[1] if is_scope or _LIKE_ASCENDC.fullmatch(match[1]) else None

@@ -159,7 +159,8 @@ def _number(unit: Unit, span: range) -> int:
         raise ValueError(node)
 
     def plain(text: str) -> str:
-        return re.sub(r"(?<=[\da-fA-F])[uUlL]+\b", "", text) if text[:1].isdigit() else text
+        """A number as Python writes it."""
+        return re.sub(r"^0(?=\d)", "0o", text.replace("'", "").rstrip("uUlL")) if text[:1].isdigit() else text
 
     constants = {"true": "1", "false": "0"}
     for name in filter(str.isidentifier, unit.tokens[span.start : span.stop]):

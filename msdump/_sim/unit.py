@@ -3,6 +3,8 @@
 import codecs
 import contextlib
 import re
+import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +24,10 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _STANDARD_INPUT = "/dev/stdin"
+_LIBRARY_HEADER = re.compile(
+    r"(adv_api|basic_api|c_api|highlevel_api|lib|micro_api|reg_compute|simt_api)(/\w+)+\.h"
+    r"|kernel_(basic_intf|common|event|log|macros|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
+)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -182,11 +188,27 @@ def preprocess(
         *(("-include", str(headers / "msdump_sim" / "host_launch.h")) if host else ()),
         *("-include", _STANDARD_INPUT),
     ]
-    result = toolchain.attempt([*options, "-E", "-x", "c++", str(source.absolute())], directives)
+    result = _with_empty_headers([*options, "-x", "c++", str(source.absolute())], directives)
     error = toolchain.failure(result, source) if result.returncode else None
     if error and not (tolerant and "#error" in result.stderr):
         raise error
     return Unit(source, result.stdout, error)
+
+
+def _with_empty_headers(options: Sequence[str], directives: str) -> subprocess.CompletedProcess[str]:
+    """kernel_operator.h has all that is simulated, so a missing part of CANN's library is taken as empty."""
+    result = toolchain.attempt([*options, "-E"], directives)
+    if "No such file or directory" not in result.stderr:
+        return result
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as empty:
+        wanted = toolchain.attempt([*options, "-M", "-MG"], directives).stdout.split()
+        for name in filter(_LIBRARY_HEADER.fullmatch, wanted):
+            Path(empty, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(empty, name).touch()
+        result = toolchain.attempt([*options, f"-I{empty}", "-E"], directives)
+    # The text is the key of the cache, so it cannot hold a random path.
+    result.stdout = result.stdout.replace(escaped(empty), escaped(STAND_INS))
+    return result
 
 
 def _check_defines(defines: Sequence[str]) -> None:

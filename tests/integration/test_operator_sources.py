@@ -37,6 +37,8 @@ FILES = {
         #include "kernel_operator.h"
         #include "kernel_tiling/kernel_tiling.h"
         #include "lib/matmul_intf.h"
+        #include "adv_api/math/sin.h"
+        #include "kernel_utils.h"
         template <typename DTYPE_Y>
         __aicore__ inline void shift(GM_ADDR x, GM_ADDR y, const ShiftTiling* tiling, int side) {
             for (int i = 0; i < tiling->count; ++i)
@@ -49,7 +51,7 @@ FILES = {
         #error x must be int16
         #endif
             if (TILING_KEY_IS(1)) shift<int32_t>(x, y, &data, 0);
-            else if (TILING_KEY_IS(20UL)) shift<int32_t>(x, y, &data, 1);
+            else if (TILING_KEY_IS(024UL)) shift<int32_t>(x, y, &data, 1);
             workspace[0] = 7;
             AscendC::GetUserWorkspace(workspace)[1] = 8;
         }
