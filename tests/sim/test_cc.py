@@ -161,6 +161,23 @@ def test_call_outside_the_subset_is_refused_in_one_line(source, statement, messa
         compile_kernel(source, source.with_suffix(".o"))
 
 
+def test_each_key_keeps_its_own_copy_of_an_inline_function(source):
+    source.write_text(
+        "[[gnu::noinline]] inline int key() { return TILING_KEY_VAR; }\n"
+        "__global__ void k(int* x) { if (TILING_KEY_IS(3) || TILING_KEY_IS(0x10)) *x = key(); }"
+    )
+    output = source.with_suffix(".o")
+    assert compile_kernel(source, output) == ["k_3", "k_16"]
+    assert [launch(output, f"k_{key}", bytes(4)).buffers[0][0] for key in (3, 16)] == [3, 16]
+
+
+def test_rewritten_text_keeps_its_line_numbers(source):
+    gap = "\n" * 20
+    source.write_text(f"__global__ void k(int) {{}}\nvoid host() {{ k<<<1,{gap}0, 0>>>(\n1); }}\nint x = wrong;")
+    with pytest.raises(MsdumpError, match=r"kernel\.cpp:24: 'wrong'"):
+        compile_kernel(source, source.with_suffix(".o"))
+
+
 def test_long_compiler_output_is_cut(source):
     source.write_text(TRIVIAL + "".join(f"int v{number} = unknown{number};\n" for number in range(100)))
     with pytest.raises(MsdumpError, match=r"(?s)unknown0.*and \d+ more") as error:

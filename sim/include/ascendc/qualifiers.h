@@ -35,6 +35,11 @@
 #define __gm__
 #define __ubuf__
 
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
 #define GM_ADDR __gm__ uint8_t*
 
 // They choose the mix of cube and vector cores, and only vector cores are simulated.
