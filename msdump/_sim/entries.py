@@ -114,7 +114,7 @@ def spelling(name: str) -> str:
 def keyword_edits(unit: Unit) -> Iterator[Edit]:
     """What g++ needs changed in the declarations of device functions."""
     for index in unit.find(ENTRY_MARK):
-        yield Edit(index, index + 1, "__attribute__((noipa))")
+        yield Edit(index, index + 1, "__attribute__((noinline, noclone))")
     for entry in declarations(unit):
         if entry.compiled_name != entry.name:
             yield Edit(entry.name_at, entry.name_at + 1, entry.compiled_name)
