@@ -39,6 +39,7 @@ FILES = {
         #include "lib/matmul_intf.h"
         #include "adv_api/math/sin.h"
         #include "kernel_utils.h"
+        static_assert(likely(sizeof(float16_t) + sizeof(float32_t) == 6));
         template <typename DTYPE_Y>
         __aicore__ inline void shift(GM_ADDR x, GM_ADDR y, const ShiftTiling* tiling, int side) {
             for (int i = 0; i < tiling->count; ++i)

@@ -1,6 +1,12 @@
-// CANN's numbers for element types and formats. They are macros, because kernels test them in #if.
+// CANN's other names for element types, and its numbers for them and for formats.
 #pragma once
 
+#include "float16.h"
+
+using float16_t = half;
+using float32_t = float;
+
+// Macros, because kernels test them in #if.
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
 #define DT_INT8 2
