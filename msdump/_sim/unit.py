@@ -13,7 +13,7 @@ from pathlib import Path
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 from msdump._sim import toolchain
-from msdump._tiling.compiler import STAND_INS
+from msdump._tiling.compiler import CANN_HOST_HEADER, STAND_INS
 
 ENTRY_MARK = "__msdump_entry__"
 
@@ -27,6 +27,8 @@ _STANDARD_INPUT = "/dev/stdin"
 _LIBRARY_HEADER = re.compile(
     r"(adv_api|basic_api|c_api|highlevel_api|lib|micro_api|reg_compute|simt_api)(/\w+)+\.h"
     r"|kernel_(basic_intf|common|event|log|macros|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
+    # A tiling header that the kernel shares with its host code brings these in.
+    rf"|{CANN_HOST_HEADER.pattern}"
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 

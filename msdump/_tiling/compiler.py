@@ -25,7 +25,7 @@ _FLAGS = (
     "-fmessage-length=0",
 )
 # CANN's headers that hold no tiling structs are taken as empty. Any other could change a layout, so it must be found.
-_CANN_HEADER = re.compile(
+CANN_HOST_HEADER = re.compile(
     r"(?:acl|aclnn|err|error|exe_graph|graph|log|opdev|platform|register|tiling|toolchain)(?:/\w+)+\.h"
     r"|(?:securec|op_log|error_log|error_util|platform_ascendc)\.h"
 )
@@ -51,7 +51,7 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
         build = [*options, "-c", "-o", str(output)]
         result = _run(build, addition)
         if "No such file or directory" in result.stderr:
-            for name in filter(_CANN_HEADER.fullmatch, _run([*options, "-M", "-MG"], addition).stdout.split()):
+            for name in filter(CANN_HOST_HEADER.fullmatch, _run([*options, "-M", "-MG"], addition).stdout.split()):
                 (empty / name).parent.mkdir(parents=True, exist_ok=True)
                 (empty / name).touch()
             result = _run(build, addition)

@@ -1,0 +1,18 @@
+"""Things that production kernels do and tutorials do not."""
+
+import numpy as np
+
+from support.direct_kernel import build, launch
+
+SHARED_TILING_HEADER = """
+#include "register/op_impl_registry.h"
+#include "register/tilingdata_base.h"
+struct FillTiling { int32_t value = 0; };
+__global__ void fill(int32_t* y, FillTiling tiling) { *y = tiling.value; }
+"""
+
+
+def test_tiling_header_shared_with_the_host_may_include_the_operator_framework(tmp_path):
+    value = np.int32(7).tobytes()
+    outcome = launch(build(tmp_path, SHARED_TILING_HEADER), "fill", bytes(4), scalars=value)
+    assert outcome.buffers == [value]
