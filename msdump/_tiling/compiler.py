@@ -27,7 +27,7 @@ _FLAGS = (
 # CANN's headers that hold no tiling structs are taken as empty. Any other could change a layout, so it must be found.
 CANN_HOST_HEADER = re.compile(
     r"(?:acl|aclnn|err|error|exe_graph|graph|log|opdev|platform|register|tiling|toolchain)(?:/\w+)+\.h"
-    r"|(?:securec|op_log|error_log|error_util|platform_ascendc)\.h"
+    r"|op_host/tiling_\w+\.h|(?:securec|op_log|error_log|error_util|platform_ascendc)\.h"
 )
 _MAX_MESSAGE_LENGTH = 300
 
