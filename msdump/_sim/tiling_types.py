@@ -91,7 +91,11 @@ def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) ->
 
 def _header_beside(unit: Unit, entry: Entry, key: int | None) -> tuple[Path | None, str | None]:
     folder = unit.source.absolute().resolve().parent
-    headers = [*sorted((folder.parent / "op_host").glob("*.h")), *sorted(folder.glob("*tiling*.h"))]
+    host = folder.parent / "op_host"
+    # arch22 and arch32 are both names for the Atlas A2.
+    patterns = ("*.h", "arch[23]2/*.h", "*/*.h")
+    headers = [*(path for each in patterns for path in sorted(host.glob(each))), *sorted(folder.glob("*tiling*.h"))]
+    headers = list(dict.fromkeys(headers))
     headers = [header for header in headers if _DEFINITION.search(_text_of(header))]
     for header in headers:
         if struct := _registered_by_host(header, entry, key):

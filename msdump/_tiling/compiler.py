@@ -32,6 +32,10 @@ CANN_HOST_HEADER = re.compile(
 _MAX_MESSAGE_LENGTH = 300
 
 
+class CannotCompile(MsdumpError):
+    pass
+
+
 def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "") -> bytes:
     """An object file with the types of `header`, and of the C++ in `addition`."""
     with tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
@@ -59,7 +63,7 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
             retried = _run([*build, "-DMSDUMP_HEADER_DEFINES_HALF"], addition)
             result = result if retried.returncode else retried
         if result.returncode != 0:
-            raise MsdumpError(f"cannot compile {header}: {_first_error(result)}")
+            raise CannotCompile(f"cannot compile {header}: {_first_error(result)}")
         return output.read_bytes()
 
 

@@ -3,14 +3,16 @@
 import difflib
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._tiling.compiler import STAND_INS, compile_header
+from msdump._tiling.compiler import STAND_INS, CannotCompile, compile_header
 from msdump._tiling.dwarf import NamedType, is_struct, layout_of, named_types, parts_of
+from msdump._tiling.excerpt import macro_structs
 from msdump._tiling.layout import Layout, check
 
 # What REGISTER_TILING_DATA_CLASS puts before an operator's name.
@@ -27,7 +29,17 @@ def read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path] =
         raise MsdumpError(f"the tiling header {header} is not a file: check its path")
     if struct is not None and not _TYPE_NAME.fullmatch(struct):
         raise MsdumpError(f"{struct!r} is not the name of a struct: write one such as AddTilingData")
+    try:
+        return _read_layout(header, struct, include_dirs)
+    except CannotCompile as error:
+        with suppress(OSError, CannotCompile), tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
+            if text := macro_structs(header):
+                (excerpt := Path(scratch, header.name)).write_text(text)
+                return _read_layout(excerpt, struct, ())
+        raise error
 
+
+def _read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path]) -> Layout:
     if struct and "<" in struct:
         chosen = _instantiate(header, struct, include_dirs)
     else:
