@@ -2,9 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 namespace msdump_sim {
+
+template <typename To, typename From>
+To bits_as(From value) {
+    static_assert(sizeof(To) == sizeof(From));
+    To result;
+    __builtin_memcpy(static_cast<void*>(&result), &value, sizeof result);
+    return result;
+}
 
 // The next two stand in for std::bit_cast, which C++17 lacks: kernels declare `constexpr half` values.
 constexpr uint64_t bits_of_double(double value) {
@@ -51,6 +60,12 @@ public:
     template <typename Number, std::enable_if_t<std::is_convertible_v<Number, double>, int> = 0>
     constexpr Float16(Number value) : bits_(encode(value)) {}
 
+    static constexpr Float16 from_bits(uint16_t bits) {
+        Float16 value{};
+        value.bits_ = bits;
+        return value;
+    }
+
     constexpr operator float() const {
         const uint32_t sign = static_cast<uint32_t>(bits_ & kSign) << 16U;
         const uint32_t widened = static_cast<uint32_t>(bits_ & ~kSign) << (23 - kFractionBits);
@@ -64,6 +79,19 @@ public:
     }
 
     constexpr Float16 operator-() const { return -static_cast<float>(*this); }
+
+    constexpr Float16& operator++() { return *this += 1; }
+    constexpr Float16& operator--() { return *this -= 1; }
+    constexpr Float16 operator++(int) {
+        const Float16 before = *this;
+        ++*this;
+        return before;
+    }
+    constexpr Float16 operator--(int) {
+        const Float16 before = *this;
+        --*this;
+        return before;
+    }
 
     template <typename Number>
     constexpr Float16& operator+=(Number other) {
@@ -95,8 +123,29 @@ private:
             const bool negative = std::is_signed_v<Number> && word >> 63U != 0;
             return negative ? kSign | round_magnitude(0 - word, 0) : round_magnitude(word, 0);
         } else {
+            if constexpr (std::is_same_v<Number, float>) {
+                if (!__builtin_is_constant_evaluated()) return encode_float(value);
+            }
             return encode_double(static_cast<double>(value));
         }
+    }
+
+    // Every lane of half arithmetic ends here, so this case has a short path of its own.
+    static uint16_t encode_float(float value) {
+        constexpr unsigned kDropped = 23 - kFractionBits;
+        constexpr uint32_t kRebias = (127U - kBias) << 23U;
+        const auto bits = bits_as<uint32_t>(value);
+        const uint32_t magnitude = bits & 0x7fffffffU;
+        const uint32_t just_under_half = (1U << (kDropped - 1)) - 1;
+        uint32_t result = (magnitude - kRebias + just_under_half + (magnitude >> kDropped & 1U)) >> kDropped;
+        if (result > kInfinity) result = kInfinity;
+        if constexpr (kBias != 127) {
+            // Floats near 0.5 are as far apart as subnormal halves, so the addition does the rounding.
+            const uint32_t subnormal = bits_as<uint32_t>(__builtin_fabsf(value) + 0.5F) - 0x3f000000U;
+            if (magnitude < kRebias + (1U << 23U)) result = subnormal;
+        }
+        if (magnitude > 0x7f800000U) result = kInfinity | 1U << (kFractionBits - 1) | (magnitude >> kDropped & 0x7fffU);
+        return (bits >> 16U & kSign) | result;
     }
 
     static constexpr uint16_t encode_double(double value) {
@@ -154,3 +203,26 @@ constexpr Float16<kBits> operator/(Float16<kBits> left, Float16<kBits> right) {
 
 using half = msdump_sim::Float16<10>;
 using bfloat16_t = msdump_sim::Float16<7>;
+
+template <unsigned kBits>
+struct std::numeric_limits<msdump_sim::Float16<kBits>> {
+private:
+    using Number = msdump_sim::Float16<kBits>;
+    static constexpr uint16_t kInfinity = 0x7fffU >> kBits << kBits;
+
+public:
+    static constexpr bool is_specialized = true;
+    static constexpr bool is_signed = true;
+    static constexpr bool is_integer = false;
+    static constexpr bool has_infinity = true;
+    static constexpr bool has_quiet_NaN = true;
+    static constexpr int digits = kBits + 1;
+
+    static constexpr Number denorm_min() { return Number::from_bits(1); }
+    static constexpr Number min() { return Number::from_bits(1U << kBits); }
+    static constexpr Number max() { return Number::from_bits(kInfinity - 1); }
+    static constexpr Number lowest() { return Number::from_bits(0x8000U | (kInfinity - 1)); }
+    static constexpr Number epsilon() { return 1.0 / (1U << kBits); }
+    static constexpr Number infinity() { return Number::from_bits(kInfinity); }
+    static constexpr Number quiet_NaN() { return Number::from_bits(0x7fff); }
+};

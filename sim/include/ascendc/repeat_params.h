@@ -1,0 +1,84 @@
+// The strides of the mask forms, in data blocks from start to start. Their widths are the device's, so a
+// stride of 256 wraps to 0.
+#pragma once
+
+#include <cstdint>
+
+namespace AscendC {
+
+inline constexpr int32_t DEFAULT_BLK_NUM = 8;
+inline constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
+inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
+inline constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
+inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+inline constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
+inline constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
+inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
+inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
+inline constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
+inline constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
+
+struct UnaryRepeatParams {
+    constexpr UnaryRepeatParams() = default;
+    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat)
+        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+
+    uint16_t dstBlkStride = 1;
+    uint16_t srcBlkStride = 1;
+    uint8_t dstRepStride = 8;
+    uint8_t srcRepStride = 8;
+    // Reserved: kernels may set it, to no effect.
+    uint32_t blockNumber = 8;
+};
+
+struct BinaryRepeatParams {
+    constexpr BinaryRepeatParams() = default;
+    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
+                                 uint8_t src0_repeat, uint8_t src1_repeat)
+        : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block),
+          dstRepStride(dst_repeat), src0RepStride(src0_repeat), src1RepStride(src1_repeat) {}
+
+    uint8_t dstBlkStride = 1;
+    uint8_t src0BlkStride = 1;
+    uint8_t src1BlkStride = 1;
+    uint8_t dstRepStride = 8;
+    uint8_t src0RepStride = 8;
+    uint8_t src1RepStride = 8;
+    uint32_t blockNumber = 8;
+};
+
+struct CopyRepeatParams {
+    constexpr CopyRepeatParams() = default;
+    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
+        : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
+
+    uint16_t dstStride = 1;
+    uint16_t srcStride = 1;
+    uint16_t dstRepeatSize = 8;
+    uint16_t srcRepeatSize = 8;
+};
+
+struct BrcbRepeatParams {
+    constexpr BrcbRepeatParams() = default;
+    constexpr BrcbRepeatParams(uint16_t dst_block, uint16_t dst_repeat)
+        : dstBlkStride(dst_block), dstRepStride(dst_repeat) {}
+
+    uint16_t dstBlkStride = 1;
+    uint16_t dstRepStride = 8;
+};
+
+struct GatherMaskParams {
+    constexpr GatherMaskParams() = default;
+    constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat, uint8_t src1_repeat)
+        : src0BlockStride(src0_block), repeatTimes(repeats), src0RepeatStride(src0_repeat),
+          src1RepeatStride(src1_repeat) {}
+
+    uint8_t src0BlockStride = 1;
+    uint16_t repeatTimes = 0;
+    uint16_t src0RepeatStride = 8;
+    uint8_t src1RepeatStride = 8;
+};
+
+}  // namespace AscendC

@@ -1,0 +1,51 @@
+// Conversions and bit counts of single values.
+#pragma once
+
+#include "rounding.h"
+
+namespace AscendC {
+
+template <typename Number>
+constexpr float ToFloat(Number value) {
+    return static_cast<float>(value);
+}
+
+constexpr bfloat16_t ToBfloat16(float value) { return value; }
+
+template <typename From, typename To, RoundMode kMode>
+To ScalarCast(From value) {
+    return msdump_sim::convert<To>(value, kMode);
+}
+
+// The newer name of the three above.
+template <typename From, typename To, RoundMode kMode>
+To Cast(From value) {
+    return msdump_sim::convert<To>(value, kMode);
+}
+constexpr bfloat16_t Cast(float value) { return value; }
+constexpr float Cast(bfloat16_t value) { return value; }
+
+constexpr int64_t CountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
+constexpr int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
+
+// How many bits equal kBit.
+template <int kBit>
+constexpr int64_t GetBitCount(uint64_t value) {
+    return __builtin_popcountll(kBit != 0 ? value : ~value);
+}
+template <int kBit>
+constexpr int64_t ScalarGetCountOfValue(uint64_t value) {
+    return GetBitCount<kBit>(value);
+}
+
+// The position of the lowest bit that equals kBit, or -1.
+template <int kBit>
+constexpr int64_t GetSFFValue(uint64_t value) {
+    return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
+}
+template <int kBit>
+constexpr int64_t ScalarGetSFFValue(uint64_t value) {
+    return GetSFFValue<kBit>(value);
+}
+
+}  // namespace AscendC
