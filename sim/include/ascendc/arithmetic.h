@@ -27,7 +27,9 @@ inline constexpr auto minimum = [](auto left, auto right) {
 };
 inline constexpr auto absolute = [](auto value) { return __builtin_fabsf(value); };
 inline constexpr auto rectify = [](auto value) { return maximum(value, decltype(value){0}); };
-inline constexpr auto leaky_rectify = [](auto value, auto slope) { return value < 0 ? value * slope : value; };
+inline constexpr auto leaky_rectify = [](auto value, auto slope) {
+    return value < 0 ? value * slope : value;
+};
 inline constexpr auto add_rectify = [](auto left, auto right) {
     return rectify(static_cast<decltype(left)>(add(left, right)));
 };
@@ -41,31 +43,38 @@ inline constexpr auto square_root = [](auto value) { return __builtin_sqrtf(valu
 inline constexpr auto reciprocal = [](auto value) { return 1 / widen(value); };
 inline constexpr auto reciprocal_root = [](auto value) { return 1 / __builtin_sqrtf(value); };
 // These take the destination's old value first.
-inline constexpr auto add_product = [](auto old, auto left, auto right) { return widen(old) + multiply(left, right); };
-inline constexpr auto scale_and_add = [](auto old, auto left, auto right) { return multiply(old, left) + widen(right); };
+inline constexpr auto add_product = [](auto old, auto left, auto right) {
+    return widen(old) + multiply(left, right);
+};
+inline constexpr auto scale_and_add = [](auto old, auto left, auto right) {
+    return multiply(old, left) + widen(right);
+};
 inline constexpr auto scale_add_rectify = [](auto old, auto left, auto right) {
     return rectify(scale_and_add(old, left, right));
 };
 }  // namespace lane
 
 template <typename Result, typename Source>
-inline constexpr bool can_accumulate =
-    is_one_of<Source, half, float> && is_one_of<Result, Source, float>;
+inline constexpr bool can_accumulate = is_one_of<Source, half, float> && is_one_of<Result, Source, float>;
 
 template <typename Operation, typename Result, typename Source>
 void accumulate(const Lanes& lanes, const OperandStrides& strides, Operation operation,
                 const AscendC::LocalTensor<Result>& dst, const AscendC::LocalTensor<Source>& src0,
                 const AscendC::LocalTensor<Source>& src1) {
     Operand sums(lanes, dst, strides.dst);
-    map_lanes(lanes, operation, sums, sums, Operand(lanes, src0, strides.src0), Operand(lanes, src1, strides.src1));
+    map_lanes(lanes, operation, sums, sums, Operand(lanes, src0, strides.src0),
+              Operand(lanes, src1, strides.src1));
 }
 
 template <typename Result, typename Source>
-void accumulate_scaled(const Lanes& lanes, const OperandStrides& strides, const AscendC::LocalTensor<Result>& dst,
-                       const AscendC::LocalTensor<Source>& src, Source scalar) {
+void accumulate_scaled(const Lanes& lanes, const OperandStrides& strides,
+                       const AscendC::LocalTensor<Result>& dst, const AscendC::LocalTensor<Source>& src,
+                       Source scalar) {
     static_assert(can_accumulate<Result, Source>, "Axpy takes only half, float, or half into float");
     Operand sums(lanes, dst, strides.dst);
-    const auto operation = [scalar](Result old, Source value) { return lane::add_product(old, value, scalar); };
+    const auto operation = [scalar](Result old, Source value) {
+        return lane::add_product(old, value, scalar);
+    };
     map_lanes(lanes, operation, sums, sums, Operand(lanes, src, strides.src0));
 }
 
@@ -95,7 +104,8 @@ MSDUMP_UNARY(Rsqrt, reciprocal_root, half, float)
 MSDUMP_UNARY(Reciprocal, reciprocal, half, float)
 
 template <typename Result, typename Source, bool kSetsMask = true>
-void Axpy(const LocalTensor<Result>& dst, const LocalTensor<Source>& src, msdump_sim::Scalar<Source> scalar, int32_t count) {
+void Axpy(const LocalTensor<Result>& dst, const LocalTensor<Source>& src, msdump_sim::Scalar<Source> scalar,
+          int32_t count) {
     msdump_sim::accumulate_scaled(MSDUMP_COUNTED(Axpy, Result), {}, dst, src, scalar);
 }
 
@@ -113,29 +123,39 @@ void Axpy(const LocalTensor<Result>& dst, const LocalTensor<Source>& src, msdump
 }
 
 template <typename Result, typename Source, bool kSetsMask = true>
-void MulAddDst(const LocalTensor<Result>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, int32_t count) {
-    static_assert(msdump_sim::can_accumulate<Result, Source>, "MulAddDst takes only half, float, or half into float");
-    msdump_sim::accumulate(MSDUMP_COUNTED(MulAddDst, Result), {}, msdump_sim::lane::add_product, dst, src0, src1);
+void MulAddDst(const LocalTensor<Result>& dst, const LocalTensor<Source>& src0,
+               const LocalTensor<Source>& src1, int32_t count) {
+    static_assert(msdump_sim::can_accumulate<Result, Source>,
+                  "MulAddDst takes only half, float, or half into float");
+    msdump_sim::accumulate(MSDUMP_COUNTED(MulAddDst, Result), {}, msdump_sim::lane::add_product, dst, src0,
+                           src1);
 }
 
 template <typename Result, typename Source, bool kSetsMask = true>
-void MulAddDst(const LocalTensor<Result>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,
-               msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) {
-    static_assert(msdump_sim::can_accumulate<Result, Source>, "MulAddDst takes only half, float, or half into float");
-    msdump_sim::accumulate(MSDUMP_MASKED(MulAddDst, Result), params, msdump_sim::lane::add_product, dst, src0, src1);
+void MulAddDst(const LocalTensor<Result>& dst, const LocalTensor<Source>& src0,
+               const LocalTensor<Source>& src1, msdump_sim::MaskArgument mask, uint8_t repeats,
+               const BinaryRepeatParams& params) {
+    static_assert(msdump_sim::can_accumulate<Result, Source>,
+                  "MulAddDst takes only half, float, or half into float");
+    msdump_sim::accumulate(MSDUMP_MASKED(MulAddDst, Result), params, msdump_sim::lane::add_product, dst, src0,
+                           src1);
 }
 
-#define MSDUMP_ACCUMULATING(Name, operation) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, int32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, half, float); \
-        msdump_sim::accumulate(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src0, src1); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, half, float); \
-        msdump_sim::accumulate(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst, src0, src1); \
+#define MSDUMP_ACCUMULATING(Name, operation)                                                                 \
+    template <typename Element, bool kSetsMask = true>                                                       \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                             \
+              const LocalTensor<Element>& src1, int32_t count) {                                             \
+        MSDUMP_REQUIRE_TYPES(Name, Element, half, float);                                                    \
+        msdump_sim::accumulate(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src0,    \
+                               src1);                                                                        \
+    }                                                                                                        \
+    template <typename Element, bool kSetsMask = true>                                                       \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                             \
+              const LocalTensor<Element>& src1, msdump_sim::MaskArgument mask, uint8_t repeats,              \
+              const BinaryRepeatParams& params) {                                                            \
+        MSDUMP_REQUIRE_TYPES(Name, Element, half, float);                                                    \
+        msdump_sim::accumulate(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst, src0, \
+                               src1);                                                                        \
     }
 
 MSDUMP_ACCUMULATING(FusedMulAdd, scale_and_add)

@@ -28,17 +28,21 @@ AscendC::LocalTensor<uint16_t> as_words(const AscendC::LocalTensor<Element>& ten
 
 namespace AscendC {
 
-#define MSDUMP_LOGIC(Name, operation) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, int32_t count) { \
-        using msdump_sim::as_words; \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, uint16_t), {}, msdump_sim::lane::operation, as_words(dst), as_words(src0), as_words(src1)); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) { \
-        using msdump_sim::as_words; \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, uint16_t), params, msdump_sim::lane::operation, as_words(dst), as_words(src0), as_words(src1)); \
+#define MSDUMP_LOGIC(Name, operation)                                                               \
+    template <typename Element, bool kSetsMask = true>                                              \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                    \
+              const LocalTensor<Element>& src1, int32_t count) {                                    \
+        using msdump_sim::as_words;                                                                 \
+        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, uint16_t), {}, msdump_sim::lane::operation,    \
+                                as_words(dst), as_words(src0), as_words(src1));                     \
+    }                                                                                               \
+    template <typename Element, bool kSetsMask = true>                                              \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                    \
+              const LocalTensor<Element>& src1, msdump_sim::MaskArgument mask, uint8_t repeats,     \
+              const BinaryRepeatParams& params) {                                                   \
+        using msdump_sim::as_words;                                                                 \
+        msdump_sim::map_tensors(MSDUMP_MASKED(Name, uint16_t), params, msdump_sim::lane::operation, \
+                                as_words(dst), as_words(src0), as_words(src1));                     \
     }
 
 MSDUMP_LOGIC(And, bit_and)
@@ -51,12 +55,15 @@ MSDUMP_WITH_SCALAR(ShiftRight, shift_right, int16_t, uint16_t, int32_t, uint32_t
 
 // With `rounds`, a signed lane gains the last bit that was shifted out.
 template <typename Element, bool kSetsMask = true>
-void ShiftRight(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Element> places,
-                msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params, bool rounds) {
+void ShiftRight(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+                msdump_sim::Scalar<Element> places, msdump_sim::MaskArgument mask, uint8_t repeats,
+                const UnaryRepeatParams& params, bool rounds) {
     if (!rounds || !std::is_signed_v<Element> || places == 0) {
         return ShiftRight<Element, kSetsMask>(dst, src, places, mask, repeats, params);
     }
-    const auto shift = [places](Element value) { return (msdump_sim::lane::shift_right(value, places - 1) + 1) >> 1; };
+    const auto shift = [places](Element value) {
+        return (msdump_sim::lane::shift_right(value, places - 1) + 1) >> 1;
+    };
     msdump_sim::map_tensors(MSDUMP_MASKED(ShiftRight, Element), params, shift, dst, src);
 }
 

@@ -18,51 +18,62 @@ auto with_scalar(Operation operation, Element scalar) {
 #define MSDUMP_MASKED(Name, ...) \
     msdump_sim::masked_lanes(#Name, msdump_sim::lanes_per_repeat<__VA_ARGS__>, mask, repeats, kSetsMask)
 
-#define MSDUMP_UNARY(Name, operation, ...) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, int32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
+#define MSDUMP_UNARY(Name, operation, ...)                                                                 \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, int32_t count) {           \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
         msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::MaskArgument mask, \
-              uint8_t repeats, const UnaryRepeatParams& params) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst, src); \
+    }                                                                                                      \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
+              msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params) {           \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
+        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst,    \
+                                src);                                                                      \
     }
 
-#define MSDUMP_BINARY(Name, operation, ...) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, int32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src0, src1); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst, src0, src1); \
+#define MSDUMP_BINARY(Name, operation, ...)                                                                \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                           \
+              const LocalTensor<Element>& src1, int32_t count) {                                           \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
+        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src0, \
+                                src1);                                                                     \
+    }                                                                                                      \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                           \
+              const LocalTensor<Element>& src1, msdump_sim::MaskArgument mask, uint8_t repeats,            \
+              const BinaryRepeatParams& params) {                                                          \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
+        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst,    \
+                                src0, src1);                                                               \
     }
 
 // The last two overloads are for kernels that also name the scalar's type: `Adds<half, half, false>(...)`.
-#define MSDUMP_WITH_SCALAR(Name, operation, ...) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Element> scalar, int32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Element> scalar, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
-    } \
-    template <typename Element, typename Value, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Value> scalar, int32_t count) { \
-        Name<Element, kSetsMask>(dst, src, scalar, count); \
-    } \
-    template <typename Element, typename Value, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Value> scalar, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params) { \
-        Name<Element, kSetsMask>(dst, src, scalar, mask, repeats, params); \
+#define MSDUMP_WITH_SCALAR(Name, operation, ...)                                                         \
+    template <typename Element, bool kSetsMask = true>                                                   \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
+              msdump_sim::Scalar<Element> scalar, int32_t count) {                                       \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                \
+        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {},                                       \
+                                msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
+    }                                                                                                    \
+    template <typename Element, bool kSetsMask = true>                                                   \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
+              msdump_sim::Scalar<Element> scalar, msdump_sim::MaskArgument mask, uint8_t repeats,        \
+              const UnaryRepeatParams& params) {                                                         \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                \
+        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params,                                    \
+                                msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
+    }                                                                                                    \
+    template <typename Element, typename Value, bool kSetsMask = true>                                   \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
+              msdump_sim::Scalar<Value> scalar, int32_t count) {                                         \
+        Name<Element, kSetsMask>(dst, src, scalar, count);                                               \
+    }                                                                                                    \
+    template <typename Element, typename Value, bool kSetsMask = true>                                   \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
+              msdump_sim::Scalar<Value> scalar, msdump_sim::MaskArgument mask, uint8_t repeats,          \
+              const UnaryRepeatParams& params) {                                                         \
+        Name<Element, kSetsMask>(dst, src, scalar, mask, repeats, params);                               \
     }

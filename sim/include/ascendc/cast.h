@@ -54,7 +54,8 @@ public:
     using Lane = int8_t;
 
     template <typename Tensor>
-    Operand(const Lanes& lanes, const Tensor& tensor, Strides strides) : bytes_(lanes, address_of(tensor), 4, strides) {}
+    Operand(const Lanes& lanes, const Tensor& tensor, Strides strides)
+        : bytes_(lanes, address_of(tensor), 4, strides) {}
 
     const int8_t* load(uint64_t repeat) {
         const auto* pairs = static_cast<const uint8_t*>(bytes_.load(repeat, pairs_));
@@ -84,9 +85,12 @@ void cast_lanes(const Lanes& lanes, const OperandStrides& strides, const AscendC
     constexpr unsigned kModes = cast_modes<To, From>();
     static_assert(kModes != 0, "Cast cannot convert between these two types on an Atlas A2");
     if constexpr (std::is_same_v<From, int32_t> && std::is_same_v<To, half>) {
-        if (!core().vector.has_deq_scale) fault("Cast", "int32_t to half needs a scale: call SetDeqScale first");
+        if (!core().vector.has_deq_scale)
+            fault("Cast", "int32_t to half needs a scale: call SetDeqScale first");
         const double scale = core().vector.deq_scale;
-        map_tensors(lanes, strides, [scale](From value) { return convert<To>(value * scale, RoundMode::CAST_RINT); }, dst, src);
+        map_tensors(
+            lanes, strides, [scale](From value) { return convert<To>(value * scale, RoundMode::CAST_RINT); },
+            dst, src);
     } else if constexpr (kModes != 0) {
         using Result = typename Operand<To>::Lane;
         map_tensors(lanes, strides, [mode](auto value) { return convert<Result>(value, mode); }, dst, src);
@@ -103,8 +107,8 @@ void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mo
 }
 
 template <typename To, typename From, bool kSetsMask = true>
-void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode, msdump_sim::MaskArgument mask,
-          uint8_t repeats, const UnaryRepeatParams& params) {
+void Cast(const LocalTensor<To>& dst, const LocalTensor<From>& src, RoundMode mode,
+          msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params) {
     msdump_sim::cast_lanes(MSDUMP_MASKED(Cast, To, From), params, dst, src, mode);
 }
 

@@ -33,17 +33,20 @@ public:
 
     [[gnu::noinline]] Bits load(uint64_t repeat) const {
         if (in_register_) return {core().vector.compare_bits};
-        return {address_.advanced(repeat * repeat_bytes_).readable(lanes_.call, (lanes_.end(repeat) + 7) / 8)};
+        return {
+            address_.advanced(repeat * repeat_bytes_).readable(lanes_.call, (lanes_.end(repeat) + 7) / 8)};
     }
 
     [[gnu::noinline]] void store(uint64_t repeat, const bool* values) const {
         const uint32_t end = lanes_.end(repeat);
         uint8_t packed[kMaxLanes / 8] = {};
-        for (uint32_t lane = 0; lane < end; ++lane) packed[lane / 8] |= (values[lane] && lanes_.is_on(lane)) << lane % 8;
+        for (uint32_t lane = 0; lane < end; ++lane)
+            packed[lane / 8] |= (values[lane] && lanes_.is_on(lane)) << lane % 8;
         if (in_register_) {
             __builtin_memcpy(core().vector.compare_bits, packed, sizeof packed);
         } else {
-            __builtin_memcpy(address_.advanced(repeat * repeat_bytes_).writable(lanes_.call, end / 8), packed, end / 8);
+            __builtin_memcpy(address_.advanced(repeat * repeat_bytes_).writable(lanes_.call, end / 8), packed,
+                             end / 8);
         }
     }
 
@@ -64,7 +67,8 @@ struct SameLanes {
 };
 
 template <typename Element>
-Operand<Element> second_source(const Lanes& lanes, const AscendC::LocalTensor<Element>& tensor, Strides strides) {
+Operand<Element> second_source(const Lanes& lanes, const AscendC::LocalTensor<Element>& tensor,
+                               Strides strides) {
     return {lanes, tensor, strides};
 }
 
@@ -90,14 +94,16 @@ void compare_lanes(const Lanes& lanes, const OperandStrides& strides, const Loca
                    const AscendC::LocalTensor<Element>& src0, const Second& src1, AscendC::CMPMODE mode) {
     using AscendC::CMPMODE;
     MSDUMP_REQUIRE_TYPES(Compare, Element, half, float, int32_t);
-    if (std::is_integral_v<Element> && mode != CMPMODE::EQ) fault(lanes.call, "int32_t can be compared only with CMPMODE::EQ");
+    if (std::is_integral_v<Element> && mode != CMPMODE::EQ)
+        fault(lanes.call, "int32_t can be compared only with CMPMODE::EQ");
     // NE is the opposite of EQ, which makes it the one mode that a NaN satisfies.
     const bool if_less = mode == CMPMODE::LT || mode == CMPMODE::LE;
     const bool if_greater = mode == CMPMODE::GT || mode == CMPMODE::GE;
     const bool if_equal = mode != CMPMODE::LT && mode != CMPMODE::GT;
     const bool inverted = mode == CMPMODE::NE;
     const auto holds = [=](Element left, Element right) {
-        return ((if_less & (left < right)) | (if_greater & (left > right)) | (if_equal & (left == right))) != inverted;
+        return ((if_less & (left < right)) | (if_greater & (left > right)) | (if_equal & (left == right))) !=
+               inverted;
     };
     map_lanes(lanes, holds, dst != nullptr ? BitOperand(lanes, *dst) : BitOperand(lanes),
               Operand(lanes, src0, strides.src0), second_source<Element>(lanes, src1, strides.src1));
@@ -105,11 +111,13 @@ void compare_lanes(const Lanes& lanes, const OperandStrides& strides, const Loca
 
 template <typename Element, typename Second>
 void select_lanes(const Lanes& lanes, const OperandStrides& strides, const AscendC::LocalTensor<Element>& dst,
-                  const LocalAddress* bits, const AscendC::LocalTensor<Element>& src0, const Second& src1, AscendC::SELMODE mode) {
+                  const LocalAddress* bits, const AscendC::LocalTensor<Element>& src0, const Second& src1,
+                  AscendC::SELMODE mode) {
     MSDUMP_REQUIRE_16_OR_32_BITS(Select, Element);
     const bool advances = mode != AscendC::SELMODE::VSEL_CMPMASK_SPR;
     const auto pick = [](bool first, Element left, Element right) { return first ? left : right; };
-    map_lanes(lanes, pick, Operand(lanes, dst, strides.dst), bits != nullptr ? BitOperand(lanes, *bits, advances) : BitOperand(lanes),
+    map_lanes(lanes, pick, Operand(lanes, dst, strides.dst),
+              bits != nullptr ? BitOperand(lanes, *bits, advances) : BitOperand(lanes),
               Operand(lanes, src0, strides.src0), second_source<Element>(lanes, src1, strides.src1));
 }
 
@@ -117,28 +125,33 @@ void select_lanes(const Lanes& lanes, const OperandStrides& strides, const Ascen
 
 namespace AscendC {
 
-#define MSDUMP_COMPARE(Name, Second, Params) \
-    template <typename Element, typename Bits> \
-    void Name(const LocalTensor<Bits>& dst, const LocalTensor<Element>& src0, const Second& src1, CMPMODE mode, int32_t count) { \
+#define MSDUMP_COMPARE(Name, Second, Params)                                                               \
+    template <typename Element, typename Bits>                                                             \
+    void Name(const LocalTensor<Bits>& dst, const LocalTensor<Element>& src0, const Second& src1,          \
+              CMPMODE mode, int32_t count) {                                                               \
         const auto lanes = msdump_sim::whole_repeats(#Name, msdump_sim::lanes_per_repeat<Element>, count); \
-        msdump_sim::compare_lanes(lanes, {}, &address_of(dst), src0, src1, mode); \
-    } \
-    template <typename Element, typename Bits, bool kSetsMask = true> \
-    void Name(const LocalTensor<Bits>& dst, const LocalTensor<Element>& src0, const Second& src1, CMPMODE mode, \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const Params& params) { \
-        const auto lanes = msdump_sim::unmasked(MSDUMP_MASKED(Name, Element), repeats); \
-        msdump_sim::compare_lanes(lanes, params, &address_of(dst), src0, src1, mode); \
+        msdump_sim::compare_lanes(lanes, {}, &address_of(dst), src0, src1, mode);                          \
+    }                                                                                                      \
+    template <typename Element, typename Bits, bool kSetsMask = true>                                      \
+    void Name(const LocalTensor<Bits>& dst, const LocalTensor<Element>& src0, const Second& src1,          \
+              CMPMODE mode, msdump_sim::MaskArgument mask, uint8_t repeats, const Params& params) {        \
+        const auto lanes = msdump_sim::unmasked(MSDUMP_MASKED(Name, Element), repeats);                    \
+        msdump_sim::compare_lanes(lanes, params, &address_of(dst), src0, src1, mode);                      \
     }
 
-#define MSDUMP_SELECT(Second) \
-    template <typename Element, typename Bits, bool kSetsMask = true> \
-    void Select(const LocalTensor<Element>& dst, const LocalTensor<Bits>& bits, const LocalTensor<Element>& src0, const Second& src1, SELMODE mode, int32_t count) { \
-        msdump_sim::select_lanes(MSDUMP_COUNTED(Select, Element), {}, dst, &address_of(bits), src0, src1, mode); \
-    } \
-    template <typename Element, typename Bits, bool kSetsMask = true> \
-    void Select(const LocalTensor<Element>& dst, const LocalTensor<Bits>& bits, const LocalTensor<Element>& src0, const Second& src1, SELMODE mode, \
-                msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) { \
-        msdump_sim::select_lanes(MSDUMP_MASKED(Select, Element), params, dst, &address_of(bits), src0, src1, mode); \
+#define MSDUMP_SELECT(Second)                                                                                \
+    template <typename Element, typename Bits, bool kSetsMask = true>                                        \
+    void Select(const LocalTensor<Element>& dst, const LocalTensor<Bits>& bits,                              \
+                const LocalTensor<Element>& src0, const Second& src1, SELMODE mode, int32_t count) {         \
+        msdump_sim::select_lanes(MSDUMP_COUNTED(Select, Element), {}, dst, &address_of(bits), src0, src1,    \
+                                 mode);                                                                      \
+    }                                                                                                        \
+    template <typename Element, typename Bits, bool kSetsMask = true>                                        \
+    void Select(const LocalTensor<Element>& dst, const LocalTensor<Bits>& bits,                              \
+                const LocalTensor<Element>& src0, const Second& src1, SELMODE mode,                          \
+                msdump_sim::MaskArgument mask, uint8_t repeats, const BinaryRepeatParams& params) {          \
+        msdump_sim::select_lanes(MSDUMP_MASKED(Select, Element), params, dst, &address_of(bits), src0, src1, \
+                                 mode);                                                                      \
     }
 
 MSDUMP_COMPARE(Compare, LocalTensor<Element>, BinaryRepeatParams)
@@ -172,9 +185,10 @@ void SetCmpMask(const LocalTensor<Element>& src) {
 
 // The compare register holds the bits.
 template <typename Element, SELMODE kMode>
-void Select(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1,
-            uint8_t repeats, const BinaryRepeatParams& params) {
-    static_assert(kMode == SELMODE::VSEL_CMPMASK_SPR, "Select without a bit tensor is supported only in VSEL_CMPMASK_SPR mode");
+void Select(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,
+            const LocalTensor<Element>& src1, uint8_t repeats, const BinaryRepeatParams& params) {
+    static_assert(kMode == SELMODE::VSEL_CMPMASK_SPR,
+                  "Select without a bit tensor is supported only in VSEL_CMPMASK_SPR mode");
     const auto lanes = msdump_sim::register_lanes("Select", msdump_sim::lanes_per_repeat<Element>, repeats);
     msdump_sim::select_lanes(lanes, params, dst, nullptr, src0, src1, kMode);
 }
@@ -185,7 +199,8 @@ void Select(const LocalTensor<Element>& dst, const LocalTensor<Bits>& bits, cons
             uint8_t repeats, const BinaryRepeatParams& params) {
     Element scalar;
     __builtin_memcpy(&scalar, msdump_sim::core().vector.compare_bits, sizeof scalar);
-    Select<Element, Bits, false>(dst, bits, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER, repeats, params);
+    Select<Element, Bits, false>(dst, bits, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER,
+                                 repeats, params);
 }
 
 }  // namespace AscendC

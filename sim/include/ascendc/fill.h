@@ -6,13 +6,15 @@
 namespace msdump_sim {
 
 template <typename Element>
-void duplicate(const Lanes& lanes, const AscendC::LocalTensor<Element>& dst, Strides strides, Element scalar) {
+void duplicate(const Lanes& lanes, const AscendC::LocalTensor<Element>& dst, Strides strides,
+               Element scalar) {
     MSDUMP_REQUIRE_16_OR_32_BITS(Duplicate, Element);
     map_lanes(lanes, [scalar] { return scalar; }, Operand(lanes, dst, strides));
 }
 
 template <typename Element>
-void fill_progression(const Lanes& lanes, const AscendC::LocalTensor<Element>& dst, Strides strides, Element first, Element step) {
+void fill_progression(const Lanes& lanes, const AscendC::LocalTensor<Element>& dst, Strides strides,
+                      Element first, Element step) {
     static_assert(is_one_of<Element, half, float, int16_t, int32_t>,
                   "CreateVecIndex and Arange take only half, float, int16_t, int32_t");
     const auto term = [first, step](int32_t index) { return widen(first) + widen(step) * index; };
@@ -29,8 +31,8 @@ void Duplicate(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> scal
 }
 
 template <typename Element, bool kSetsMask = true>
-void Duplicate(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> scalar, msdump_sim::MaskArgument mask,
-               uint8_t repeats, uint16_t block_stride, uint8_t repeat_stride) {
+void Duplicate(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> scalar,
+               msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t block_stride, uint8_t repeat_stride) {
     msdump_sim::duplicate(MSDUMP_MASKED(Duplicate, Element), dst, {block_stride, repeat_stride}, scalar);
 }
 
@@ -40,18 +42,22 @@ void CreateVecIndex(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element>
 }
 
 template <typename Element, bool kSetsMask = true>
-void CreateVecIndex(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first, msdump_sim::MaskArgument mask,
-                    uint8_t repeats, uint16_t block_stride, uint8_t repeat_stride) {
-    msdump_sim::fill_progression<Element>(MSDUMP_MASKED(CreateVecIndex, Element), dst, {block_stride, repeat_stride}, first, 1);
+void CreateVecIndex(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first,
+                    msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t block_stride,
+                    uint8_t repeat_stride) {
+    msdump_sim::fill_progression<Element>(MSDUMP_MASKED(CreateVecIndex, Element), dst,
+                                          {block_stride, repeat_stride}, first, 1);
 }
 
 template <typename Element, bool kSetsMask = true>
-void Arange(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first, msdump_sim::Scalar<Element> step, int32_t count) {
+void Arange(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first,
+            msdump_sim::Scalar<Element> step, int32_t count) {
     msdump_sim::fill_progression(MSDUMP_COUNTED(Arange, Element), dst, {}, first, step);
 }
 
 template <typename Element, bool kSetsMask = true>
-void ArithProgression(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first, msdump_sim::Scalar<Element> step, int32_t count) {
+void ArithProgression(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> first,
+                      msdump_sim::Scalar<Element> step, int32_t count) {
     msdump_sim::fill_progression(MSDUMP_COUNTED(ArithProgression, Element), dst, {}, first, step);
 }
 

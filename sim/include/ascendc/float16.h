@@ -144,7 +144,8 @@ private:
             const uint32_t subnormal = bits_as<uint32_t>(__builtin_fabsf(value) + 0.5F) - 0x3f000000U;
             if (magnitude < kRebias + (1U << 23U)) result = subnormal;
         }
-        if (magnitude > 0x7f800000U) result = kInfinity | 1U << (kFractionBits - 1) | (magnitude >> kDropped & 0x7fffU);
+        if (magnitude > 0x7f800000U)
+            result = kInfinity | 1U << (kFractionBits - 1) | (magnitude >> kDropped & 0x7fffU);
         return (bits >> 16U & kSign) | result;
     }
 

@@ -60,7 +60,8 @@ struct Lanes {
 
     // One past the last lane of `repeat` that is on.
     uint32_t end(uint64_t repeat) const {
-        const uint32_t highest = mask[1] != 0 ? 128 - __builtin_clzll(mask[1]) : 64 - __builtin_clzll(mask[0]);
+        const uint32_t highest =
+            mask[1] != 0 ? 128 - __builtin_clzll(mask[1]) : 64 - __builtin_clzll(mask[0]);
         const uint64_t left = total - repeat * per_repeat;
         return left < highest ? static_cast<uint32_t>(left) : highest;
     }

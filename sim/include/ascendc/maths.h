@@ -7,7 +7,8 @@
 namespace msdump_sim {
 
 template <typename Operation, typename Element, typename... Sources>
-void map_library(const char* call, int64_t count, Operation operation, const AscendC::LocalTensor<Element>& dst, const Sources&... sources) {
+void map_library(const char* call, int64_t count, Operation operation,
+                 const AscendC::LocalTensor<Element>& dst, const Sources&... sources) {
     map_tensors(counted_lanes(call, lanes_per_repeat<Element>, count), {}, operation, dst, sources...);
 }
 
@@ -32,43 +33,52 @@ inline float sigmoid(float value) { return 1 / (1 + __builtin_expf(-value)); }
 
 namespace AscendC {
 
-// Adds the forms with a scratch tensor or without a count. `whole` is the tensor whose size is then the count.
+// Adds the forms with a scratch tensor or without a count. `whole` is the tensor whose size is then the
+// count.
 #define MSDUMP_UNWRAP(...) __VA_ARGS__
-#define MSDUMP_LIBRARY_FORMS(Name, parameters, arguments, whole) \
-    template <typename Element, bool kReusesSource = false> \
-    void Name(const LocalTensor<Element>& dst, MSDUMP_UNWRAP parameters, const LocalTensor<uint8_t>& /*scratch*/, uint32_t count) { \
-        AscendC::Name<Element>(dst, MSDUMP_UNWRAP arguments, count); \
-    } \
-    template <typename Element, bool kReusesSource = false> \
-    void Name(const LocalTensor<Element>& dst, MSDUMP_UNWRAP parameters, const LocalTensor<uint8_t>& /*scratch*/ = {}) { \
+#define MSDUMP_LIBRARY_FORMS(Name, parameters, arguments, whole)               \
+    template <typename Element, bool kReusesSource = false>                    \
+    void Name(const LocalTensor<Element>& dst, MSDUMP_UNWRAP parameters,       \
+              const LocalTensor<uint8_t>& /*scratch*/, uint32_t count) {       \
+        AscendC::Name<Element>(dst, MSDUMP_UNWRAP arguments, count);           \
+    }                                                                          \
+    template <typename Element, bool kReusesSource = false>                    \
+    void Name(const LocalTensor<Element>& dst, MSDUMP_UNWRAP parameters,       \
+              const LocalTensor<uint8_t>& /*scratch*/ = {}) {                  \
         AscendC::Name<Element>(dst, MSDUMP_UNWRAP arguments, whole.GetSize()); \
     }
 
-#define MSDUMP_FUNCTION(Name, expression) \
-    template <typename Element, bool kReusesSource = false> \
+#define MSDUMP_FUNCTION(Name, expression)                                                         \
+    template <typename Element, bool kReusesSource = false>                                       \
     void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, half, float); \
-        msdump_sim::map_library(#Name, count, [](float x) { return expression; }, dst, src); \
-    } \
+        MSDUMP_REQUIRE_TYPES(Name, Element, half, float);                                         \
+        msdump_sim::map_library(#Name, count, [](float x) { return expression; }, dst, src);      \
+    }                                                                                             \
     MSDUMP_LIBRARY_FORMS(Name, (const LocalTensor<Element>& src), (src), src)
 
-#define MSDUMP_FUNCTION_OF_TWO(Name, expression, ...) \
-    template <typename Element, bool kReusesSource = false> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, const LocalTensor<Element>& src1, uint32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__); \
-        msdump_sim::map_library(#Name, count, [](Element x, Element y) { return expression; }, dst, src0, src1); \
-    } \
-    MSDUMP_LIBRARY_FORMS(Name, (const LocalTensor<Element>& src0, const LocalTensor<Element>& src1), (src0, src1), src0)
+#define MSDUMP_FUNCTION_OF_TWO(Name, expression, ...)                                                \
+    template <typename Element, bool kReusesSource = false>                                          \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                     \
+              const LocalTensor<Element>& src1, uint32_t count) {                                    \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                            \
+        msdump_sim::map_library(                                                                     \
+            #Name, count, [](Element x, Element y) { return expression; }, dst, src0, src1);         \
+    }                                                                                                \
+    MSDUMP_LIBRARY_FORMS(Name, (const LocalTensor<Element>& src0, const LocalTensor<Element>& src1), \
+                         (src0, src1), src0)
 
-#define MSDUMP_CLAMP(Name, operation) \
-    template <typename Element, bool kReusesSource = false> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Element> limit, uint32_t count) { \
-        MSDUMP_REQUIRE_TYPES(Name, Element, half, float); \
-        msdump_sim::map_library(#Name, count, msdump_sim::with_scalar(msdump_sim::lane::operation, limit), dst, src); \
-    } \
-    template <typename Element, bool kReusesSource = false> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<uint8_t>& /*scratch*/, msdump_sim::Scalar<Element> limit, uint32_t count) { \
-        AscendC::Name(dst, src, limit, count); \
+#define MSDUMP_CLAMP(Name, operation)                                                                       \
+    template <typename Element, bool kReusesSource = false>                                                 \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                             \
+              msdump_sim::Scalar<Element> limit, uint32_t count) {                                          \
+        MSDUMP_REQUIRE_TYPES(Name, Element, half, float);                                                   \
+        msdump_sim::map_library(#Name, count, msdump_sim::with_scalar(msdump_sim::lane::operation, limit),  \
+                                dst, src);                                                                  \
+    }                                                                                                       \
+    template <typename Element, bool kReusesSource = false>                                                 \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                             \
+              const LocalTensor<uint8_t>& /*scratch*/, msdump_sim::Scalar<Element> limit, uint32_t count) { \
+        AscendC::Name(dst, src, limit, count);                                                              \
     }
 
 MSDUMP_FUNCTION(Sin, __builtin_sinf(x))
@@ -103,16 +113,22 @@ MSDUMP_CLAMP(ClampMin, maximum)
 MSDUMP_CLAMP(ClampMax, minimum)
 
 template <typename Element, bool kReusesSource = false>
-void Power(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::Scalar<Element> exponent, uint32_t count) {
-    msdump_sim::map_library("Power", count, [exponent](Element x) { return msdump_sim::power(x, exponent); }, dst, src);
+void Power(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+           msdump_sim::Scalar<Element> exponent, uint32_t count) {
+    msdump_sim::map_library(
+        "Power", count, [exponent](Element x) { return msdump_sim::power(x, exponent); }, dst, src);
 }
-MSDUMP_LIBRARY_FORMS(Power, (const LocalTensor<Element>& src, msdump_sim::Scalar<Element> exponent), (src, exponent), src)
+MSDUMP_LIBRARY_FORMS(Power, (const LocalTensor<Element>& src, msdump_sim::Scalar<Element> exponent),
+                     (src, exponent), src)
 
 template <typename Element, bool kReusesSource = false>
-void Power(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> base, const LocalTensor<Element>& src, uint32_t count) {
-    msdump_sim::map_library("Power", count, [base](Element x) { return msdump_sim::power(base, x); }, dst, src);
+void Power(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> base, const LocalTensor<Element>& src,
+           uint32_t count) {
+    msdump_sim::map_library(
+        "Power", count, [base](Element x) { return msdump_sim::power(base, x); }, dst, src);
 }
-MSDUMP_LIBRARY_FORMS(Power, (msdump_sim::Scalar<Element> base, const LocalTensor<Element>& src), (base, src), src)
+MSDUMP_LIBRARY_FORMS(Power, (msdump_sim::Scalar<Element> base, const LocalTensor<Element>& src), (base, src),
+                     src)
 
 #undef MSDUMP_CLAMP
 #undef MSDUMP_FUNCTION_OF_TWO

@@ -6,40 +6,51 @@
 namespace AscendC {
 
 template <typename Element, bool kSetsMask = true>
-void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<Element>& /*scratch*/, int32_t count) {
-    msdump_sim::reduce_to_one(ReduceType::SUM, MSDUMP_COUNTED(ReduceSum, Element), dst, src, {}, false, false);
+void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+               const LocalTensor<Element>& /*scratch*/, int32_t count) {
+    msdump_sim::reduce_to_one(ReduceType::SUM, MSDUMP_COUNTED(ReduceSum, Element), dst, src, {}, false,
+                              false);
 }
 
 template <typename Element, bool kSetsMask = true>
-void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<Element>& /*scratch*/,
-               msdump_sim::MaskArgument mask, int32_t repeats, uint16_t repeat_stride) {
-    msdump_sim::reduce_to_one(ReduceType::SUM, MSDUMP_MASKED(ReduceSum, Element), dst, src, {1, repeat_stride}, true, false);
+void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+               const LocalTensor<Element>& /*scratch*/, msdump_sim::MaskArgument mask, int32_t repeats,
+               uint16_t repeat_stride) {
+    msdump_sim::reduce_to_one(ReduceType::SUM, MSDUMP_MASKED(ReduceSum, Element), dst, src,
+                              {1, repeat_stride}, true, false);
 }
 
-#define MSDUMP_REDUCE_EXTREME(Name, type) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<Element>& /*scratch*/, int32_t count, bool with_index = false) { \
-        msdump_sim::reduce_to_one(type, MSDUMP_COUNTED(Name, Element), dst, src, {}, false, with_index); \
-    } \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<Element>& /*scratch*/, \
-              msdump_sim::MaskArgument mask, int32_t repeats, uint16_t repeat_stride, bool with_index = false) { \
-        msdump_sim::reduce_to_one(type, MSDUMP_MASKED(Name, Element), dst, src, {1, repeat_stride}, false, with_index); \
+#define MSDUMP_REDUCE_EXTREME(Name, type)                                                                  \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
+              const LocalTensor<Element>& /*scratch*/, int32_t count, bool with_index = false) {           \
+        msdump_sim::reduce_to_one(type, MSDUMP_COUNTED(Name, Element), dst, src, {}, false, with_index);   \
+    }                                                                                                      \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
+              const LocalTensor<Element>& /*scratch*/, msdump_sim::MaskArgument mask, int32_t repeats,     \
+              uint16_t repeat_stride, bool with_index = false) {                                           \
+        msdump_sim::reduce_to_one(type, MSDUMP_MASKED(Name, Element), dst, src, {1, repeat_stride}, false, \
+                                  with_index);                                                             \
     }
 
-#define MSDUMP_REDUCE_WHOLE(Name, type) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, msdump_sim::MaskArgument mask, uint8_t repeats, \
-              uint16_t dst_stride, uint16_t block_stride, uint16_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) { \
-        msdump_sim::reduce_groups(type, MSDUMP_MASKED(Name, Element), msdump_sim::lanes_per_repeat<Element>, dst, src, dst_stride, {block_stride, repeat_stride}, order); \
+#define MSDUMP_REDUCE_WHOLE(Name, type)                                                                      \
+    template <typename Element, bool kSetsMask = true>                                                       \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                              \
+              msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t dst_stride, uint16_t block_stride,    \
+              uint16_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                  \
+        msdump_sim::reduce_groups(type, MSDUMP_MASKED(Name, Element), msdump_sim::lanes_per_repeat<Element>, \
+                                  dst, src, dst_stride, {block_stride, repeat_stride}, order);               \
     }
 
 // These take the repeat count before the mask.
-#define MSDUMP_REDUCE_GROUPS(Name, type, group) \
-    template <typename Element, bool kSetsMask = true> \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint8_t repeats, msdump_sim::MaskArgument mask, \
-              uint16_t dst_stride, uint16_t block_stride, uint16_t repeat_stride) { \
-        msdump_sim::reduce_groups(type, MSDUMP_MASKED(Name, Element), group, dst, src, dst_stride, {block_stride, repeat_stride}); \
+#define MSDUMP_REDUCE_GROUPS(Name, type, group)                                                    \
+    template <typename Element, bool kSetsMask = true>                                             \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint8_t repeats,   \
+              msdump_sim::MaskArgument mask, uint16_t dst_stride, uint16_t block_stride,           \
+              uint16_t repeat_stride) {                                                            \
+        msdump_sim::reduce_groups(type, MSDUMP_MASKED(Name, Element), group, dst, src, dst_stride, \
+                                  {block_stride, repeat_stride});                                  \
     }
 
 MSDUMP_REDUCE_EXTREME(ReduceMax, ReduceType::MAX)
@@ -57,28 +68,38 @@ MSDUMP_REDUCE_GROUPS(PairReduceSum, ReduceType::SUM, 2)
 #undef MSDUMP_REDUCE_EXTREME
 
 template <ReduceType kType, typename Result, typename Element, bool kSetsMask = true>
-void ReduceRepeat(const LocalTensor<Result>& dst, const LocalTensor<Element>& src, msdump_sim::MaskArgument mask, uint8_t repeats,
-                  uint16_t dst_stride, uint16_t block_stride, uint16_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
-    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReduceRepeat, Element), msdump_sim::lanes_per_repeat<Element>, dst, src, dst_stride, {block_stride, repeat_stride}, order);
+void ReduceRepeat(const LocalTensor<Result>& dst, const LocalTensor<Element>& src,
+                  msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t dst_stride, uint16_t block_stride,
+                  uint16_t repeat_stride, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
+    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReduceRepeat, Element),
+                              msdump_sim::lanes_per_repeat<Element>, dst, src, dst_stride,
+                              {block_stride, repeat_stride}, order);
 }
 
 template <ReduceType kType, typename Result, typename Element, bool kSetsMask = true>
-void ReduceDataBlock(const LocalTensor<Result>& dst, const LocalTensor<Element>& src, msdump_sim::MaskArgument mask, uint8_t repeats,
-                     uint16_t dst_stride, uint16_t block_stride, uint16_t repeat_stride) {
-    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReduceDataBlock, Element), 32 / sizeof(Element), dst, src, dst_stride, {block_stride, repeat_stride});
+void ReduceDataBlock(const LocalTensor<Result>& dst, const LocalTensor<Element>& src,
+                     msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t dst_stride,
+                     uint16_t block_stride, uint16_t repeat_stride) {
+    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReduceDataBlock, Element), 32 / sizeof(Element), dst, src,
+                              dst_stride, {block_stride, repeat_stride});
 }
 
 template <ReduceType kType, typename Result, typename Element, bool kSetsMask = true>
-void ReducePairElem(const LocalTensor<Result>& dst, const LocalTensor<Element>& src, msdump_sim::MaskArgument mask, uint8_t repeats,
-                    uint16_t dst_stride, uint16_t block_stride, uint16_t repeat_stride) {
+void ReducePairElem(const LocalTensor<Result>& dst, const LocalTensor<Element>& src,
+                    msdump_sim::MaskArgument mask, uint8_t repeats, uint16_t dst_stride,
+                    uint16_t block_stride, uint16_t repeat_stride) {
     static_assert(kType == ReduceType::SUM, "ReducePairElem takes only ReduceType::SUM");
-    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReducePairElem, Element), 2, dst, src, dst_stride, {block_stride, repeat_stride});
+    msdump_sim::reduce_groups(kType, MSDUMP_MASKED(ReducePairElem, Element), 2, dst, src, dst_stride,
+                              {block_stride, repeat_stride});
 }
 
 template <typename Element, bool kSetsMask = true>
-void RepeatReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint8_t repeats, msdump_sim::MaskArgument mask,
-                     uint16_t /*dst_block_stride*/, uint16_t block_stride, uint16_t dst_stride, uint16_t repeat_stride) {
-    msdump_sim::reduce_groups(ReduceType::SUM, MSDUMP_MASKED(RepeatReduceSum, Element), msdump_sim::lanes_per_repeat<Element>, dst, src, dst_stride, {block_stride, repeat_stride});
+void RepeatReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint8_t repeats,
+                     msdump_sim::MaskArgument mask, uint16_t /*dst_block_stride*/, uint16_t block_stride,
+                     uint16_t dst_stride, uint16_t repeat_stride) {
+    msdump_sim::reduce_groups(ReduceType::SUM, MSDUMP_MASKED(RepeatReduceSum, Element),
+                              msdump_sim::lanes_per_repeat<Element>, dst, src, dst_stride,
+                              {block_stride, repeat_stride});
 }
 
 template <typename Element>
@@ -120,7 +141,8 @@ void Sum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const
 }
 
 template <typename Element, int32_t kAxis = -1, bool kReusesSource = false, bool kIsBasicBlock = false>
-void Sum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const LocalTensor<uint8_t>& /*scratch*/, const SumParams& params) {
+void Sum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+         const LocalTensor<uint8_t>& /*scratch*/, const SumParams& params) {
     Sum(dst, src, params);
 }
 

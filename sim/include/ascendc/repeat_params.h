@@ -22,8 +22,12 @@ inline constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
 
 struct UnaryRepeatParams {
     constexpr UnaryRepeatParams() = default;
-    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat)
-        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat) {}
+    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat,
+                                uint8_t src_repeat)
+        : dstBlkStride(dst_block),
+          srcBlkStride(src_block),
+          dstRepStride(dst_repeat),
+          srcRepStride(src_repeat) {}
 
     uint16_t dstBlkStride = 1;
     uint16_t srcBlkStride = 1;
@@ -35,10 +39,14 @@ struct UnaryRepeatParams {
 
 struct BinaryRepeatParams {
     constexpr BinaryRepeatParams() = default;
-    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
-                                 uint8_t src0_repeat, uint8_t src1_repeat)
-        : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block),
-          dstRepStride(dst_repeat), src0RepStride(src0_repeat), src1RepStride(src1_repeat) {}
+    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block,
+                                 uint8_t dst_repeat, uint8_t src0_repeat, uint8_t src1_repeat)
+        : dstBlkStride(dst_block),
+          src0BlkStride(src0_block),
+          src1BlkStride(src1_block),
+          dstRepStride(dst_repeat),
+          src0RepStride(src0_repeat),
+          src1RepStride(src1_repeat) {}
 
     uint8_t dstBlkStride = 1;
     uint8_t src0BlkStride = 1;
@@ -51,7 +59,8 @@ struct BinaryRepeatParams {
 
 struct CopyRepeatParams {
     constexpr CopyRepeatParams() = default;
-    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
+    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat,
+                               uint16_t src_repeat)
         : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 
     uint16_t dstStride = 1;
@@ -71,8 +80,11 @@ struct BrcbRepeatParams {
 
 struct GatherMaskParams {
     constexpr GatherMaskParams() = default;
-    constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat, uint8_t src1_repeat)
-        : src0BlockStride(src0_block), repeatTimes(repeats), src0RepeatStride(src0_repeat),
+    constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat,
+                               uint8_t src1_repeat)
+        : src0BlockStride(src0_block),
+          repeatTimes(repeats),
+          src0RepeatStride(src0_repeat),
           src1RepeatStride(src1_repeat) {}
 
     uint8_t src0BlockStride = 1;

@@ -7,7 +7,15 @@
 
 namespace AscendC {
 
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class RoundMode : uint8_t {
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD
+};
 
 }  // namespace AscendC
 
@@ -24,11 +32,16 @@ inline constexpr bool kSaturatesFloats = false;
 
 inline float round_to_whole(float value, RoundMode mode) {
     switch (mode) {
-        case RoundMode::CAST_FLOOR: return __builtin_floorf(value);
-        case RoundMode::CAST_CEIL: return __builtin_ceilf(value);
-        case RoundMode::CAST_ROUND: return __builtin_roundf(value);
-        case RoundMode::CAST_TRUNC: return __builtin_truncf(value);
-        default: return __builtin_rintf(value);
+        case RoundMode::CAST_FLOOR:
+            return __builtin_floorf(value);
+        case RoundMode::CAST_CEIL:
+            return __builtin_ceilf(value);
+        case RoundMode::CAST_ROUND:
+            return __builtin_roundf(value);
+        case RoundMode::CAST_TRUNC:
+            return __builtin_truncf(value);
+        default:
+            return __builtin_rintf(value);
     }
 }
 
@@ -52,11 +65,16 @@ template <typename Float, typename Exact>
     const Bits inner = too_high != negative ? nearest_bits - 1 : nearest_bits;
     const Bits outer = inner + 1;
     switch (mode) {
-        case RoundMode::CAST_FLOOR: return bits_as<Float>(negative ? outer : inner);
-        case RoundMode::CAST_CEIL: return bits_as<Float>(negative ? inner : outer);
-        case RoundMode::CAST_TRUNC: return bits_as<Float>(inner);
-        case RoundMode::CAST_ODD: return bits_as<Float>(static_cast<Bits>(inner | 1U));
-        default: return exact - value_of(inner) == value_of(outer) - exact ? bits_as<Float>(outer) : nearest;
+        case RoundMode::CAST_FLOOR:
+            return bits_as<Float>(negative ? outer : inner);
+        case RoundMode::CAST_CEIL:
+            return bits_as<Float>(negative ? inner : outer);
+        case RoundMode::CAST_TRUNC:
+            return bits_as<Float>(inner);
+        case RoundMode::CAST_ODD:
+            return bits_as<Float>(static_cast<Bits>(inner | 1U));
+        default:
+            return exact - value_of(inner) == value_of(outer) - exact ? bits_as<Float>(outer) : nearest;
     }
 }
 
