@@ -16,6 +16,7 @@
 #include "ascendc/float16.h"
 #include "ascendc/gather.h"
 #include "ascendc/maths.h"
+#include "ascendc/operators.h"
 #include "ascendc/pipe.h"
 #include "ascendc/print.h"
 #include "ascendc/qualifiers.h"

@@ -84,6 +84,10 @@ void cast_lanes(const Lanes& lanes, const OperandStrides& strides, const AscendC
                 const AscendC::LocalTensor<From>& src, RoundMode mode) {
     constexpr unsigned kModes = cast_modes<To, From>();
     static_assert(kModes != 0, "Cast cannot convert between these two types on an Atlas A2");
+    if ((kModes >> static_cast<unsigned>(mode) & 1U) == 0) {
+        warn("rounding-mode", "Cast",
+             "the device lacks this rounding mode for these two types, so its result may differ");
+    }
     if constexpr (std::is_same_v<From, int32_t> && std::is_same_v<To, half>) {
         if (!core().vector.has_deq_scale)
             fault("Cast", "int32_t to half needs a scale: call SetDeqScale first");

@@ -81,6 +81,12 @@ SameLanes<Element> second_source(const Lanes& /*lanes*/, Scalar<Element> scalar,
 inline Lanes whole_repeats(const char* call, uint32_t per_repeat, int32_t count) {
     const Lanes asked = counted_lanes(call, per_repeat, count);
     const uint64_t dropped = asked.total % per_repeat;
+    if (dropped != 0) {
+        warn(kDroppedTail, call,
+             "the last %" PRIu64 " of %" PRId32
+             " elements are not compared: the count rounds down to a multiple of %" PRIu32,
+             dropped, count, per_repeat);
+    }
     return first_lanes(call, per_repeat, static_cast<int64_t>(asked.total - dropped));
 }
 
@@ -183,14 +189,20 @@ void SetCmpMask(const LocalTensor<Element>& src) {
     __builtin_memcpy(bits, address_of(src).readable("SetCmpMask", sizeof bits), sizeof bits);
 }
 
-// The compare register holds the bits.
+// The compare register holds the bits in VSEL_CMPMASK_SPR mode, and otherwise their address.
 template <typename Element, SELMODE kMode>
 void Select(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,
             const LocalTensor<Element>& src1, uint8_t repeats, const BinaryRepeatParams& params) {
-    static_assert(kMode == SELMODE::VSEL_CMPMASK_SPR,
-                  "Select without a bit tensor is supported only in VSEL_CMPMASK_SPR mode");
     const auto lanes = msdump_sim::register_lanes("Select", msdump_sim::lanes_per_repeat<Element>, repeats);
-    msdump_sim::select_lanes(lanes, params, dst, nullptr, src0, src1, kMode);
+    if constexpr (kMode == SELMODE::VSEL_CMPMASK_SPR) {
+        msdump_sim::select_lanes(lanes, params, dst, nullptr, src0, src1, kMode);
+    } else {
+        uint32_t address = 0;
+        __builtin_memcpy(&address, msdump_sim::core().vector.compare_bits, sizeof address);
+        const msdump_sim::LocalAddress bits{
+            msdump_sim::addressed_buffer("Select", address, (lanes.total + 7) / 8)};
+        msdump_sim::select_lanes(lanes, params, dst, &bits, src0, src1, kMode);
+    }
 }
 
 // The compare register holds the scalar.

@@ -22,8 +22,9 @@ public:
             if (!lanes_.is_on(lane)) continue;
             const uint32_t offset = base_ + offsets[lane];
             if (offset % sizeof(Element) != 0) {
-                fault(lanes_.call, "the byte offset %" PRIu32 " is not a multiple of the element size, %zu",
-                      offset, sizeof(Element));
+                fault_as(kMisaligned, lanes_.call,
+                         "the byte offset %" PRIu32 " is not a multiple of the element size, %zu", offset,
+                         sizeof(Element));
             }
             // Signed, because kernels reach elements before `src` with offsets that wrap.
             const auto element = start_.advanced(static_cast<int32_t>(offset));

@@ -51,10 +51,10 @@ template <typename Element>
 
 inline void require_multiple(const char* call, const LocalAddress& dst, uint64_t bytes) {
     if (dst.offset % bytes == 0) return;
-    fault(call,
-          "the result starts at offset %" PRId64 " of its buffer, which is not a multiple of %" PRIu64
-          " bytes",
-          static_cast<int64_t>(dst.offset), bytes);
+    fault_as(kMisaligned, call,
+             "the result starts at offset %" PRId64 " of its buffer, which is not a multiple of %" PRIu64
+             " bytes",
+             static_cast<int64_t>(dst.offset), bytes);
 }
 
 // Writes the parts of a result that `order` asks for. An index is raw integer bits, as wide as the element

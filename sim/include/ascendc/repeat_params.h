@@ -6,19 +6,12 @@
 
 namespace AscendC {
 
-inline constexpr int32_t DEFAULT_BLK_NUM = 8;
 inline constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
 inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
 inline constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
-inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
-inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr int32_t ONE_REPEAT_FLOAT_SIZE = 64;
 inline constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
-inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
-inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128;
-inline constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8;
-inline constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16;
 
 struct UnaryRepeatParams {
     constexpr UnaryRepeatParams() = default;

@@ -49,3 +49,14 @@ constexpr int64_t ScalarGetSFFValue(uint64_t value) {
 }
 
 }  // namespace AscendC
+
+namespace msdump_builtins {
+
+// Declared like `abs` in utilities.h, so that an entry may be called `sqrt`.
+template <typename Number, typename... None>
+auto sqrt(Number value, None... /*none*/) {
+    using Result = std::conditional_t<std::is_integral_v<Number>, Number, float>;
+    return static_cast<Result>(__builtin_sqrtl(value));
+}
+
+}  // namespace msdump_builtins

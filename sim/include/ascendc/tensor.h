@@ -6,6 +6,12 @@
 
 namespace msdump_sim {
 
+// What an operator on two tensors gives: a call that still lacks its destination.
+template <typename Assign>
+struct TensorExpression {
+    Assign assign_to;
+};
+
 template <template <typename> class Tensor, typename Element, typename Address>
 class TensorView {
 public:
@@ -100,6 +106,11 @@ public:
     LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
         : LocalTensor({msdump_sim::addressed_buffer("LocalTensor", address, count * sizeof(Element))},
                       count * sizeof(Element)) {}
+
+    template <typename Assign>
+    void operator=(const msdump_sim::TensorExpression<Assign>& expression) const {
+        expression.assign_to(*this);
+    }
 
     uint32_t GetSize() const { return this->element_count(); }
     uint32_t GetLength() const { return GetSize() * sizeof(Element); }
