@@ -15,6 +15,10 @@ static_assert(sizeof(half) == 2 && alignof(half) == 2 && std::is_trivial_v<half>
 static_assert(std::is_same_v<decltype(half() * half()), half> && std::is_same_v<decltype(half() * 2), float>);
 static_assert(half(0.1) == 0.0999755859375f && half(-65504) == -65504 && half(6e-8) == 0x1p-24f);
 static_assert(half(65520) == __builtin_inff() && bfloat16_t(257) == 256 && bfloat16_t(half(3)) == 3);
+static_assert(std::numeric_limits<half>::max() == 65504 && std::numeric_limits<half>::min() == 0x1p-14f);
+static_assert(std::numeric_limits<bfloat16_t>::lowest() == -0x1.fep127f && ++half(2) == 3);
+static_assert(AscendC::ToFloat(AscendC::ToBfloat16(257)) == 256 && AscendC::CountLeadingZero(1) == 63);
+static_assert(AscendC::ScalarGetSFFValue<0>(7) == 3 && AscendC::ScalarGetCountOfValue<1>(7) == 3);
 
 #define CONVERT(name, From, To) \
     __global__ void name(From* x, To* y, int n) { for (int i = 0; i < n; ++i) y[i] = x[i]; }
