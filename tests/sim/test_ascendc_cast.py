@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from msdump import MsdumpError
+from msdump._sim.compiler import compile_kernel
 from support.direct_kernel import build, launch
 from support.vector_calls import C_TYPES, HARNESS, check, entry, in_every_form
 
@@ -145,9 +146,11 @@ def test_the_wider_type_sets_the_lanes(kernel, source, target):
 
 
 def test_saturation_of_half_is_an_option(tmp_path):
-    source = "#define MSDUMP_SATURATE_CASTS\n" + HARNESS + SOURCE + "CAST(narrow, float, half)"
+    source, kernel = tmp_path / "kernel.cpp", tmp_path / "kernel.o"
+    source.write_text(HARNESS + SOURCE + "CAST(narrow, float, half)")
+    compile_kernel(source, kernel, defines=["_MSDUMP_SATURATE_CASTS"], trusted=False)
     values = inputs("float32")
-    actual = cast(build(tmp_path, source), "narrow", values, "float16", RINT)
+    actual = cast(kernel, "narrow", values, "float16", RINT)
     assert_equal(actual, np.nan_to_num(values.astype(np.float16)), RINT)
 
 

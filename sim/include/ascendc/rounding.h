@@ -24,7 +24,7 @@ namespace msdump_sim {
 using AscendC::RoundMode;
 
 // The device has a control bit for this, and its documentation disagrees on the default.
-#ifdef MSDUMP_SATURATE_CASTS
+#ifdef _MSDUMP_SATURATE_CASTS
 inline constexpr bool kSaturatesFloats = true;
 #else
 inline constexpr bool kSaturatesFloats = false;
