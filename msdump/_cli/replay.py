@@ -64,6 +64,7 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.option("--repeat", type=click.IntRange(1, MAX_REPEAT), default=1, metavar="N", help="Test for determinism.")
 @click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
 @click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
+@click.option("--strict", is_flag=True, help="Exit with 1 on any finding, warnings too.")
 @click.option("--distinct", is_flag=True, help="Replay one launch of each kernel, tiling and shape.")
 @click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
@@ -84,6 +85,7 @@ def replay(
     folder: Path,
     launch_ids: tuple[str, ...],
     sweep: dict[str, str],
+    strict: bool,
     distinct: bool,
     jobs: int,
     junit: Path | None,
@@ -128,7 +130,9 @@ def replay(
     if len(reports) > 1 and not as_json:
         click.echo(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
     if junit:
-        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports])
+        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], strict)
+    if strict and any(report.findings for report in reports):
+        raise SystemExit(1)
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] else 0)
 
 

@@ -13,9 +13,10 @@ _ELEMENTS = {"different": "failure", "failed": "error", "unchecked": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]]) -> None:
+def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]], strict: bool) -> None:
     """Each report comes with its details as text."""
-    counts = Counter(_ELEMENTS.get(report.verdict) for report, _ in reports)
+    tags = [_ELEMENTS.get(each.verdict) or ("failure" if strict and each.findings else None) for each, _ in reports]
+    counts = Counter(tags)
     totals = {
         "tests": len(reports),
         "failures": counts["failure"],
@@ -24,10 +25,10 @@ def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, 
     }
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", {k: str(n) for k, n in totals.items()}, name=_text(capture))
-    for report, details in reports:
+    for (report, details), tag in zip(reports, tags, strict=True):
         name = " ".join([report.launch, *(f"{key}={value}" for key, value in report.swept.items())])
         case = ElementTree.SubElement(suite, "testcase", classname=_text(report.kernel), name=_text(name))
-        if tag := _ELEMENTS.get(report.verdict):
+        if tag:
             message = _text(details.partition("\n")[0] or report.verdict)
             ElementTree.SubElement(case, tag, message=message).text = _text(details)
         elif details:

@@ -29,6 +29,7 @@ LANGUAGE_FLAGS = (
 DEVICE_FLAGS = (
     *LANGUAGE_FLAGS,
     "-O1",
+    "-ftree-vectorize",
     # Each loaded kernel keeps its own state and can be unloaded.
     "-fno-gnu-unique",
     "-fvisibility=hidden",

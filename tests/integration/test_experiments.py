@@ -137,3 +137,17 @@ def test_any_executor(capture, make_executor):
         ("0:3", "failed"),
         ("0:4", "identical"),
     ]
+
+
+def test_strict_turns_a_warning_into_a_failure(capture, work):
+    body = "for (int i = 0; i < 4; i++) z[i] = x[i] * 3; z[5] = 0"
+    replay = (
+        "replay",
+        capture.path,
+        SCALE,
+        "--source",
+        work.kernel_source("k.cpp", f"scale(float* x, float* z, int*) {{ {body}; }}"),
+    )
+    assert "padding-write" in work.msdump(*replay)
+    work.msdump(*replay, "--strict", "--junit=report.xml", status=1)
+    assert ElementTree.parse(work.folder / "report.xml").find("testsuite").get("failures") == "1"
