@@ -136,6 +136,19 @@ class Allocation(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.address + self.size
 
 
+class Fingerprint(Record):
+    """Stands for a tensor's bytes. The numbers are over its finite elements, or its bytes if it has no type."""
+
+    # XXH3-128 of the tensor's own bytes.
+    hash: str
+    min: float | None = None
+    max: float | None = None
+    mean: float | None = None
+    norm: float | None = None
+    nan_count: Count = 0
+    inf_count: Count = 0
+
+
 class ArgRecord(Record):
     kind: ArgKind
     offset: Count
@@ -157,6 +170,9 @@ class ArgRecord(Record):
     cut: bool = False
     # Of tiling: the bytes before the runtime's ring index.
     tiling_size: Count | None = None
+    # Stored instead of the tensor, when the session asked for that.
+    before: Fingerprint | None = None
+    after: Fingerprint | None = None
     # Pointers inside its bytes. A member's offset counts from this argument's `data_at`.
     members: list["ArgRecord"] = []
 
