@@ -18,10 +18,21 @@ select:
   skip: 0               # per process, counted after the filters
   count:                # the most launches to dump per process; no limit when empty
 
+# Of the selected launches, dump only those that meet all of these.
+trigger:
+  nan: false            # the launch makes NaN or infinity out of finite inputs
+  dtype:                # for `nan`: the type of tensors that have none
+  first:                # kernel, key or shape: the first launch of each
+  when: []              # such as "tiling.rows > 128"
+  marks: []             # globs on the messages of mstx ranges
+  stop: false           # end the program once `count` launches are dumped
+
 dump:
   outputs: true         # false saves inputs only and does not wait for the kernel
   max_bytes: 1GiB       # for the whole run; a launch that does not fit is only listed
   max_guess: 16MiB      # how much to save behind a pointer into a memory pool, if nothing gives its size
+  store: tensors        # stats keeps only a hash and a few numbers per tensor
+  stacks: false         # true saves where in the program each dumped launch was made
   stream_timeout: 10s   # how long to wait for the work queued before a launch
   kernel_timeout: 60s   # how long to wait for the kernel's outputs
 

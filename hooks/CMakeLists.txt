@@ -11,6 +11,7 @@ target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)
 
 add_library(msdump_recorder MODULE
     channel.c
+    recorder/call_stack.c
     recorder/conversation.c
     recorder/dispatch.c
     recorder/event.c
@@ -28,7 +29,7 @@ add_library(msdump_recorder MODULE
     recorder/stream_errors.c
 )
 target_include_directories(msdump_recorder PRIVATE .)
-target_link_libraries(msdump_recorder PRIVATE Threads::Threads)
+target_link_libraries(msdump_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # The recorder runs at every hooked call, so its files are optimised as one.
 include(CheckIPOSupported)

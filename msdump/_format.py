@@ -238,3 +238,5 @@ class LaunchRecord(Record):
     # The runtime's code if the kernel failed while msdump waited for it.
     error: int | None = None
     notes: list[str] = []
+    # The host's call stack, innermost frame first.
+    stack: list[str] = []

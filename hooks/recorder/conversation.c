@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "call_stack.h"
 #include "channel.h"
 #include "journal.h"
 #include "process.h"
@@ -52,6 +53,9 @@ static int64_t carry_out(const struct conversation* talk, const struct instructi
         uint64_t size = 0;
         services_probe(SERVICE_ADDRESS_RANGE, instruction->first, (uint64_t)&start, (uint64_t)&size, 0);
         return (int64_t)(instruction->order == ORDER_RANGE_START ? start : size);
+    }
+    if (instruction->order == ORDER_CALL_STACK && talk->staging) {
+        return (int64_t)call_stack_describe(talk->staging, settings.staging_size);
     }
     if (instruction->order != ORDER_COPY) return 0;
     if (!talk->staging || instruction->second > settings.staging_size) return REFUSAL_NO_STAGING;

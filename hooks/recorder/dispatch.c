@@ -53,7 +53,8 @@ static void note_success(const struct call* call, const uint64_t* args) {
 // For a call that returns an object instead of a status. The object is the record's last field.
 static uint64_t create_then_record(const struct slot* slot, const uint64_t* args) {
     const uint64_t object = call_original(slot, args);
-    if (!object) return object;
+    // With no profiler, mstx numbers every range 0.
+    if (!object && slot->call.action == ACTION_CREATE) return object;
     struct event event;
     event_from_call(&event, &slot->call, args, TRUST_PROVEN);
     event_add_word(&event, object);
@@ -92,6 +93,15 @@ static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
     switch (slot->call.action) {
         case ACTION_CREATE:
             return create_then_record(slot, args);
+        case ACTION_OPEN_RANGE: {
+            const uint64_t range = create_then_record(slot, args);
+            selection_forget_rulings();
+            return range;
+        }
+        case ACTION_CLOSE_RANGE:
+            record_result(slot, args, 0);
+            selection_forget_rulings();
+            return call_original(slot, args);
         case ACTION_RESERVE_SIZES: {
             const uint64_t record = call_original(slot, args);
             size_records_reserve(args, record);

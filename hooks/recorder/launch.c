@@ -53,7 +53,7 @@ static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, c
 
     if (ruling != DECISION_UNREACHABLE && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
-    if (ruling == DECISION_OVER_BUDGET) selection_rule(target->kernel, ruling);
+    if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
     errno = saved_errno;
     return result;
 }

@@ -45,6 +45,8 @@ enum action {
     ACTION_ANNOUNCE_SIZES = 14,
     ACTION_BEGIN_GRAPH = 15,
     ACTION_END_GRAPH = 16,
+    ACTION_OPEN_RANGE = 17,
+    ACTION_CLOSE_RANGE = 18,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -131,6 +133,7 @@ enum order {
     ORDER_COPY = 3,
     ORDER_RANGE_START = 4,
     ORDER_RANGE_SIZE = 5,
+    ORDER_CALL_STACK = 6,
 };
 
 // Results of an order that are not runtime codes.

@@ -193,6 +193,10 @@ CALLS: tuple[Call, ...] = (
     *_calls(Meaning.LAUNCH_AI_CPU, "rtKernelLaunchEx", "args size:u32 flags:u32 stream"),
     *_calls(Meaning.LAUNCH_FUSION, "rtFusionLaunch", "info stream"),
     *_calls(Meaning.LAUNCH_FFTS, "rtFftsPlusTaskLaunch rtFftsPlusTaskLaunchWithFlag", "info stream"),
+    *_calls(Meaning.OPEN_RANGE, "mstxRangeStartA", "message:text"),
+    *_calls(Meaning.OPEN_RANGE, "mstxDomainRangeStartA", "domain message:text"),
+    *_calls(Meaning.CLOSE_RANGE, "mstxRangeEnd", "range"),
+    *_calls(Meaning.CLOSE_RANGE, "mstxDomainRangeEnd", "domain range"),
     *_calls(Meaning.BEGIN_GRAPH, "aclmdlRICaptureBegin rtStreamBeginCapture", "stream"),
     *_calls(Meaning.END_GRAPH, "aclmdlRICaptureEnd rtStreamEndCapture", "stream graph:out"),
     *_calls(

@@ -82,6 +82,8 @@ class Meaning(Enum):
     BEGIN_GRAPH = "Begin capturing a graph"
     END_GRAPH = "End capturing a graph"
     RUN_GRAPH = "Run a graph"
+    OPEN_RANGE = "Start a marked range"
+    CLOSE_RANGE = "End a marked range"
     SYNC_STREAM = "Wait for a stream"
     SYNC_DEVICE = "Wait for a device"
     DESTROY_STREAM = "Destroy a stream"

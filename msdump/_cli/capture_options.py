@@ -9,8 +9,9 @@ from typing import Any, get_args
 import click
 
 from msdump._cli.options import PATH
+from msdump._config.conditions import Comparison, parse_comparison
 from msdump._config.load import load_settings
-from msdump._config.settings import Mode, Settings
+from msdump._config.settings import First, Mode, Settings, Store
 from msdump._config.values import MAX_NUMBER
 from msdump._store.writer import IfExists
 from msdump._units import parse_size
@@ -27,6 +28,17 @@ _OPTIONS = (
     click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
     click.option("--max-bytes", type=parse_size, metavar="SIZE", help="The most tensor data to store [default: 1GiB]."),
     click.option("--no-outputs", is_flag=True, help="Save inputs only, and do not wait for the kernel."),
+    click.option(
+        "--store", type=click.Choice(get_args(Store)), help="stats keeps a fingerprint of each tensor instead."
+    ),
+    click.option("--stacks", is_flag=True, help="Save the host call stack of each dumped launch."),
+    click.option("--nan", is_flag=True, help="Dump the first launch that makes NaN or infinity from finite inputs."),
+    click.option("--first", type=click.Choice(get_args(First)), help="Dump only the first launch of each."),
+    click.option(
+        "--when", multiple=True, type=parse_comparison, metavar="CONDITION", help="Such as 'tiling.rows>128'."
+    ),
+    click.option("--mark", "marks", multiple=True, metavar="GLOB", help="Dump only inside these mstx ranges."),
+    click.option("--stop", is_flag=True, help="End the program once enough is captured."),
 )
 
 
@@ -55,6 +67,13 @@ def read_capture_options(
     count: int | None,
     max_bytes: int | None,
     no_outputs: bool,
+    store: Store | None,
+    stacks: bool,
+    nan: bool,
+    first: First | None,
+    when: tuple[Comparison, ...],
+    marks: tuple[str, ...],
+    stop: bool,
     sim: bool = False,
     command: tuple[str, ...] = (),
 ) -> CaptureOptions:
@@ -68,11 +87,31 @@ def read_capture_options(
         mode=mode,
         sim=sim or None,
         select=_overridden(settings.select, kernels=kernels or None, skip=skip, count=count),
-        dump=_overridden(settings.dump, max_bytes=max_bytes, outputs=False if no_outputs else None),
+        dump=_overridden(
+            settings.dump,
+            max_bytes=max_bytes,
+            outputs=False if no_outputs else None,
+            store=store,
+            stacks=stacks or None,
+        ),
+        trigger=_overridden(
+            settings.trigger, nan=nan or None, first=first, when=when or None, marks=marks or None, stop=stop or None
+        ),
     )
+    _check_combination(settings)
     folder = settings.output or Path(time.strftime("msdump-%Y%m%d-%H%M%S"))
     if_exists: IfExists = "overwrite" if overwrite else "append" if append else "refuse"
     return CaptureOptions(settings, folder, if_exists)
+
+
+def _check_combination(settings: Settings) -> None:
+    trigger, dump = settings.trigger, settings.dump
+    if settings.mode != "dump" and (trigger.narrows or trigger.stop or dump.stacks or dump.store == "stats"):
+        raise click.UsageError(f"triggers, stacks and fingerprints need --mode dump, not {settings.mode}")
+    if trigger.nan and (dump.store == "stats" or not dump.outputs):
+        raise click.UsageError("--nan saves a launch with its outputs: leave out --no-outputs and --store stats")
+    if trigger.stop and not trigger.nan and not settings.select.count:
+        raise click.UsageError("--stop needs to know what is enough: add --count or --nan")
 
 
 def _overridden(section: Any, **flags: object) -> Any:

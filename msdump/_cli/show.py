@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+import msgspec
 
 from msdump._cli.ls import launch_facts, state_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
@@ -47,7 +48,13 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
         _print_launch(launch, args)
         return
     tiling = launch.tiling and {**asdict(launch.tiling), "raw": launch.tiling.raw.hex()}
-    extra = {"attributes": launch.attributes, "notes": launch.notes, "args": args, "tiling": tiling}
+    extra = {
+        "attributes": launch.attributes,
+        "notes": launch.notes,
+        "stack": launch.stack,
+        "args": args,
+        "tiling": tiling,
+    }
     print_json(launch_facts(launch) | extra)
 
 
@@ -56,7 +63,11 @@ def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str,
     for moment in get_args(Moment):
         progress(f"reading {arg._label}")
         pieces = arg._pieces(moment)
-        facts[moment] = None if pieces is None else asdict(statistics_of(pieces, arg.dtype))
+        if pieces is not None:
+            facts[moment] = asdict(statistics_of(pieces, arg.dtype))
+        else:
+            fingerprint = getattr(arg._record, moment)
+            facts[moment] = fingerprint and msgspec.structs.asdict(fingerprint)
     return facts | {"members": [_argument_facts(member, progress) for member in arg.members]}
 
 
@@ -74,6 +85,8 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
     for name, text in facts.items():
         if text:
             click.echo(f"{name:<11}{one_line(text)}")
+    for depth, frame in enumerate(launch.stack):
+        click.echo(f"{'' if depth else 'from':<11}{one_line(frame)}")
     if launch.arg_block is None and launch.reason in reasons.OF_DECISION.values():
         click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
     if not args:
@@ -107,7 +120,11 @@ def _own_rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
 
 
 def _statistics_cells(statistics: dict[str, Any] | None) -> list[str]:
-    return [number(value) for value in statistics.values()] if statistics else [""] * 5
+    return (
+        [number(statistics[name]) for name in ("min", "max", "mean", "nan_count", "inf_count")]
+        if statistics
+        else [""] * 5
+    )
 
 
 def _value_text(arg: Argument) -> str:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NewType
 
-from msdump._kernel.signature import Signature
+from msdump._config.conditions import Comparison
+from msdump._kernel.signature import DType, Signature
 
 Size = NewType("Size", int)
 Seconds = NewType("Seconds", float)
@@ -13,6 +14,9 @@ Command = NewType("Command", tuple[str, ...])
 # Inclusive (first, last) pairs.
 KeyRanges = NewType("KeyRanges", tuple[tuple[int, int], ...])
 Mode = Literal["dump", "trace"]
+Store = Literal["tensors", "stats"]
+First = Literal["kernel", "key", "shape"]
+Condition = NewType("Condition", Comparison)
 
 MAX_DEVICES = 64
 
@@ -33,8 +37,26 @@ class DumpSettings:
     outputs: bool = True
     max_bytes: Size = Size(1 << 30)
     max_guess: Size = Size(16 << 20)
+    store: Store = "tensors"
+    stacks: bool = False
     stream_timeout: Seconds = Seconds(10)
     kernel_timeout: Seconds = Seconds(60)
+
+
+@dataclass(frozen=True)
+class Trigger:
+    nan: bool = False
+    # For `nan`: what a tensor holds if nothing says.
+    dtype: DType | None = None
+    first: First | None = None
+    when: tuple[Condition, ...] = ()
+    marks: tuple[str, ...] = ()
+    stop: bool = False
+
+    @property
+    def narrows(self) -> bool:
+        """Whether each launch has to be looked at."""
+        return bool(self.nan or self.first or self.when)
 
 
 @dataclass(frozen=True)
@@ -45,6 +67,7 @@ class Settings:
     sim: bool = False
     mode: Mode = "dump"
     select: Select = Select()
+    trigger: Trigger = Trigger()
     dump: DumpSettings = DumpSettings()
     metadata: tuple[Path, ...] = ()
     kernels: dict[str, Signature] = field(default_factory=dict)

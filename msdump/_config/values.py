@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any
 
-from msdump._config.settings import MAX_DEVICES, Device, Seconds, Size
+from msdump._config.conditions import parse_comparison
+from msdump._config.settings import MAX_DEVICES, Condition, Device, Seconds, Size
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
 from msdump._kernel.signature import Dimension, DType
 from msdump._units import parse_size
@@ -78,6 +79,7 @@ READERS: dict[Any, Callable[[str], Any]] = {
     str: str,
     int: whole_number,
     bool: lambda text: _BOOLEANS[choice(text, _BOOLEANS)],
+    Condition: parse_comparison,
     Size: parse_size,
     Seconds: _seconds,
     Device: lambda text: whole_number(text, MAX_DEVICES - 1),

@@ -28,6 +28,8 @@ class ProcessMirror:
         self.memory = MemoryMirror()
         self.tensors = TensorMirror()
         self.graphs = GraphMirror()
+        # The open mstx ranges: their domain and number, and their message.
+        self.ranges: list[tuple[tuple[int | None, int], str]] = []
         self._handles: dict[int, ArgsHandleContext] = {}
         self._blocks: dict[int, LaunchArgsBlock] = {}
         self._dfx_records: dict[int, tuple[int, ...]] = {}
@@ -39,6 +41,7 @@ class ProcessMirror:
     def inherit(self, parent: "ProcessMirror") -> None:
         self.code.inherit(parent.code)
         self.memory.inherit(parent.memory)
+        self.ranges = list(parent.ranges)
 
     def apply(self, call: Call, status: int, thread: int, fields: Fields) -> None:
         """Takes any call but a launch."""
@@ -133,10 +136,21 @@ class ProcessMirror:
                 self.memory.map_host(fields)
             case Meaning.UNREGISTER_HOST:
                 self._undo_release[thread] = self.memory.unregister_host(fields["host"])
+            case Meaning.OPEN_RANGE:
+                self.ranges.append(((fields.get("domain"), fields["range"]), text_of(fields["message"])))
+            case Meaning.CLOSE_RANGE:
+                self._close_range((fields.get("domain"), fields["range"]))
             case Meaning.END_GRAPH:
                 self.graphs.end(fields["graph"])
             case Meaning.RUN_GRAPH:
                 self.graphs.run(fields["graph"])
+
+    def _close_range(self, key: tuple[int | None, int]) -> None:
+        """Ranges that share a number are taken to nest."""
+        for position in reversed(range(len(self.ranges))):
+            if self.ranges[position][0] == key:
+                del self.ranges[position]
+                return
 
     def _apply_to_block(self, meaning: Meaning, fields: Fields) -> None:
         if meaning is Meaning.BLOCK_CREATE:

@@ -1,6 +1,8 @@
 """Follows every process's journal, and answers the threads that wait in the recorder."""
 
 import contextlib
+import os
+import signal
 import socket
 import threading
 import time
@@ -11,8 +13,9 @@ from msdump._record.dumper import Dumper
 from msdump._record.journal import journal_ids
 from msdump._record.processes import is_running
 from msdump._record.protocol import Decision, Question
+from msdump._record.reasons import NOT_TRIGGERED
 from msdump._record.recording import Recording
-from msdump._record.selection import is_selected
+from msdump._record.selection import is_marked, is_selected
 from msdump._record.sockets import connections
 from msdump._record.traced_process import TracedProcess
 from msdump._units import counted
@@ -143,6 +146,7 @@ class Collector:
             if request.question == Question.RULE:
                 function = process.mirror.code.function(request.handle, request.key)
                 selected = is_selected(self._recording.settings.select, function, process.record.rank)
+                selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
                 talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
                 return
             if (launch := process.announced.get(request.thread)) is None:
@@ -157,10 +161,13 @@ class Collector:
         finally:
             with self._recording.lock:
                 launch.busy = False
-                self._dumps_tried += launch.accepted
+                self._dumps_tried += launch.accepted and launch.record.reason != NOT_TRIGGERED
                 process.flush()
         if self._recording.attached and self.has_enough():
             self._recording.stop_recorders()
+        if self._dumper.claims_stop(process):
+            # Relayed to the program as any signal to msdump is; an attach only ends.
+            os.kill(os.getpid(), signal.SIGTERM)
         talk.proceed()
 
     def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:

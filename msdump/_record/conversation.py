@@ -85,6 +85,11 @@ class Conversation:
         self._send(Order.RANGE_SIZE, address)
         return Allocation(start, max(0, self._result()))
 
+    def call_stack(self, staging: Staging) -> bytes:
+        self._send(Order.CALL_STACK, descriptor=None if self._staging_sent else staging.descriptor)
+        self._staging_sent = True
+        return bytes(staging.view[: self._result()])
+
     def read(self, staging: Staging, address: int, size: int) -> Iterator[memoryview]:
         """Device memory, a chunk at a time. Each chunk is valid until the next is asked for."""
         for start in range(address, address + size, CHUNK_BYTES):

@@ -1,24 +1,32 @@
-"""Saves a selected launch's inputs before it runs and its outputs after."""
+"""Saves a selected launch's inputs before it runs and its outputs after.
 
+What needs NumPy is imported where it is used, so that a plain run starts without it.
+"""
+
+import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import ArgBlock, BinaryRecord, Content, Dump, Region
+from msdump._format import BLOBS, ArgBlock, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import WORD, label, with_members, word_at
-from msdump._kernel.regions import Span, covered_spans, is_tensor
+from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
 from msdump._mirror.binaries import Binary, Function
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
+from msdump._record.call_stacks import frames_of
 from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
 from msdump._record.describer import MAX_SEARCHED_BYTES, Description
 from msdump._record.protocol import Decision, Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.triggers import Triggers
+from msdump._store.blobs import Blobs
 from msdump._units import format_size
 
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
@@ -34,6 +42,8 @@ class Dumper:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.staging = StagingPool()
+        self.triggers = Triggers(recording)
+        self._stopped = False
         self.promised_bytes = 0
         self.misfits: Counter[Function] = Counter()
         self.stalled: set[tuple[int, int | None, int]] = set()
@@ -47,13 +57,33 @@ class Dumper:
             job = _Job(self, process, launch, talk, staging)
             try:
                 job.attempt(job.save_inputs, reason_if_cut_short=reasons.INCOMPLETE)
-                gave_up = self.misfits[launch.seen.function] >= MISFITS_BEFORE_GIVING_UP
-                talk.proceed(Decision.OVER_BUDGET if gave_up else Decision.SELECTED)
+                talk.proceed(self._ruling(process, launch))
                 catch_up()
-                if launch.accepted and launch.record.dump:
+                if launch.accepted and job.has_inputs:
                     job.attempt(job.save_outputs, reason_if_cut_short=reasons.ENDED_BEFORE_OUTPUTS)
             finally:
-                job.release_promise()
+                job.finish()
+
+    def claims_stop(self, process: TracedProcess) -> bool:
+        """True once in a run that is to end when a process has dumped enough."""
+        with self.recording.lock:
+            if self._stopped or not (
+                self.recording.settings.trigger.stop and self.triggers.has_enough(process.record.pid)
+            ):
+                return False
+            self._stopped = True
+            self.recording.tally.warn("enough was captured, so msdump ended the run (--stop)")
+            return True
+
+    def _ruling(self, process: TracedProcess, launch: OpenLaunch) -> Decision:
+        """Whether the function's later launches should still wait for us."""
+        with self.recording.lock:
+            if self.recording.settings.trigger.narrows and self.triggers.has_enough(process.record.pid):
+                return Decision.COUNT_REACHED
+            if self.triggers.is_done_with_function(process.record.pid, launch.record):
+                return Decision.FILTERED
+            gave_up = self.misfits[launch.seen.function] >= MISFITS_BEFORE_GIVING_UP
+            return Decision.OVER_BUDGET if gave_up else Decision.SELECTED
 
     def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
         if binary is None or binary.image is None:
@@ -80,6 +110,11 @@ class _Job:
         self._stream = (process.record.pid, launch.record.device, launch.record.stream)
         self._talk = talk
         self._staging = staging
+        self._trigger = dumper.recording.settings.trigger
+        self.has_inputs = False
+        # Holds the tensors for as long as it is unknown whether the launch is wanted.
+        self._trial: tempfile.TemporaryDirectory[str] | None = None
+        self._blobs = dumper.recording.writer.blobs
         self._spans: list[Span] = []
         self._promised = 0
         self._copied = 0
@@ -105,19 +140,26 @@ class _Job:
         if self._discover_allocations(self._seen.block.data):
             self._describe(self._seen.block)
         self._find_size_record_in_device_tiling(self._seen.block)
+        self._apply_triggers()
         # Planned before waiting, so that a launch that cannot fit costs no synchronise.
         self._plan()
         if not record.synchronized:
             self._drain_earlier_work()
         if self._follow_pointers_in_tensors(self._launch.description):
             self._plan()
-        regions = [Region(span.address, self._store(span)) for span in self._spans]
-        record.dump = Dump(regions, self._dumper.store_binary(self._seen.function.binary))
+        if self._settings.stacks:
+            record.stack = frames_of(self._talk.call_stack(self._staging), self._process.record.pid)
+        if self._settings.store == "stats":
+            for arg in filter(is_tensor, with_members(record.args)):
+                arg.before = self._fingerprint(arg)
+        else:
+            regions = [Region(span.address, self._store(span)) for span in self._spans]
+            record.dump = Dump(regions, None if self._trial else self._dumper.store_binary(self._seen.function.binary))
+        self.has_inputs = True
         record.reason = reasons.ENDED_BEFORE_OUTPUTS
 
     def save_outputs(self) -> None:
         record = self._record
-        assert record.dump is not None
         if not self._settings.outputs:
             raise CannotDump(reasons.OUTPUTS_OFF)
         status = self._synchronize(self._settings.kernel_timeout)
@@ -130,10 +172,77 @@ class _Job:
             raise CannotDump(f"the kernel failed with {describe_code(status)}")
         if status:
             raise CannotDump(f"waiting for the kernel failed: {describe_result(status)}")
+        if record.dump is None:
+            for arg in filter(may_be_output, with_members(record.args)):
+                arg.after = self._fingerprint(arg)
+            raise CannotDump(reasons.FINGERPRINTS_ONLY)
         outputs = [self._store(span) if span.may_be_written else None for span in self._spans]
         for region, after in zip(record.dump.regions, outputs, strict=True):
             region.after = after
         record.reason = None
+
+    def finish(self) -> None:
+        try:
+            if self._trial:
+                self._decide_trial()
+            elif self.has_inputs and self._launch.accepted:
+                self._count_hit()
+        finally:
+            self.release_promise()
+            if self._trial:
+                self._trial.cleanup()
+
+    def _count_hit(self) -> None:
+        with self._recording.lock:
+            self._dumper.triggers.count_hit(self._process.record.pid, self._record)
+
+    def _apply_triggers(self) -> None:
+        pid, triggers = self._process.record.pid, self._dumper.triggers
+        with self._recording.lock:
+            if self._trigger.narrows and (triggers.has_enough(pid) or not triggers.admits(pid, self._record)):
+                raise CannotDump(reasons.NOT_TRIGGERED)
+        if not self._trigger.nan:
+            return
+        from msdump._record.nan_birth import float_tensors
+
+        if not any(float_tensors(self._record.args, self._trigger.dtype)):
+            if any(arg.dtype is None and may_be_output(arg) for arg in with_members(self._record.args)):
+                advice = "give them in a signature, or set trigger.dtype"
+                self._recording.tally.warn(
+                    f"{self._record.kernel} was not checked for NaN: no types are known; {advice}"
+                )
+            raise CannotDump(reasons.NOT_TRIGGERED)
+        self._trial = tempfile.TemporaryDirectory(dir=self._recording.journal_folder.parent)
+        Path(self._trial.name, BLOBS).mkdir()
+        self._blobs = Blobs(Path(self._trial.name))
+
+    def _decide_trial(self) -> None:
+        """Keeps a launch that made NaN, and one that failed or never finished."""
+        from msdump._record.nan_birth import where_born
+
+        record = self._record
+        dump, record.dump = record.dump, None
+        if dump is None or not self._launch.accepted:
+            return
+        if record.reason is None:
+            if not (name := where_born(record.args, dump.regions, self._blobs, self._trigger.dtype)):
+                record.reason, record.stack = reasons.NOT_TRIGGERED, []
+                return
+            record.notes.append(f"it made NaN or infinity in {name} out of finite inputs")
+            self._recording.tally.warn(f"{record.kernel}: {record.notes[-1]}")
+        contents = (content for region in dump.regions for content in (region.before, region.after) if content)
+        written = sum(
+            self._recording.writer.blobs.put(chunk)[1] for each in contents for chunk in self._blobs.read(each)
+        )
+        record.dump = Dump(dump.regions, self._dumper.store_binary(self._seen.function.binary))
+        with self._recording.lock:
+            self._recording.tally.stored_bytes += written
+        self._count_hit()
+
+    def _fingerprint(self, arg: ArgRecord) -> Fingerprint:
+        from msdump._store.fingerprints import fingerprint_of
+
+        return fingerprint_of(self._talk.read(self._staging, arg.data_at, arg.data_size), arg.dtype)
 
     def release_promise(self) -> None:
         with self._recording.lock:
@@ -218,6 +327,8 @@ class _Job:
         for index, arg in enumerate(record.args):
             if any(each.size_source == "unknown" for each in with_members([arg])):
                 raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
+        if self._settings.store == "stats":
+            return
         self._spans = covered_spans(record.args, Allocations(record.allocations).find)
         self._to_copy = sum(span.size * (1 + (span.may_be_written and self._settings.outputs)) for span in self._spans)
 
@@ -235,11 +346,11 @@ class _Job:
     def _store(self, span: Span) -> Content:
         names = []
         for chunk in self._talk.read(self._staging, span.address, span.size):
-            name, written = self._recording.writer.blobs.put(chunk)
+            name, written = self._blobs.put(chunk)
             names.append(name)
             self._copied += len(chunk)
             with self._recording.lock:
-                self._recording.tally.stored_bytes += written
+                self._recording.tally.stored_bytes += 0 if self._trial else written
                 self._dumper.promised_bytes -= len(chunk)
                 self._promised -= len(chunk)
             self._recording.progress(

@@ -40,6 +40,8 @@ def _fields_of(call: Call) -> Iterator[str]:
         yield from ("time_ns", "device", "graph")
     elif call.meaning is Meaning.CREATE_TENSOR:
         yield "tensor"
+    elif call.meaning is Meaning.OPEN_RANGE:
+        yield "range"
 
 
 # A name that starts with `*` is a length, whose bytes follow the words.

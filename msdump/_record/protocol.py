@@ -39,6 +39,8 @@ class Action(IntEnum):
     ANNOUNCE_SIZES = 14
     BEGIN_GRAPH = 15
     END_GRAPH = 16
+    OPEN_RANGE = 17
+    CLOSE_RANGE = 18
 
 
 class Role(IntEnum):
@@ -120,6 +122,7 @@ class Order(IntEnum):
     COPY = 3
     RANGE_START = 4
     RANGE_SIZE = 5
+    CALL_STACK = 6
 
 
 class Refusal(IntEnum):
@@ -176,6 +179,8 @@ _ACTIONS = {
     Meaning.UNREGISTER_HOST: Action.RELEASE,
     Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
     Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
+    Meaning.OPEN_RANGE: Action.OPEN_RANGE,
+    Meaning.CLOSE_RANGE: Action.CLOSE_RANGE,
     Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
     Meaning.END_GRAPH: Action.END_GRAPH,
 }
@@ -202,7 +207,8 @@ def agent_setup(
     packed_settings = _SETTINGS.pack(
         settings.mode == "dump",
         select.skip,
-        (1 << 64) - 1 if select.count is None else select.count,
+        # With a trigger, only Python knows which launches count.
+        (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,
         sum(1 << device for device in set(select.devices)),
         CHUNK_BYTES,
         attachment,

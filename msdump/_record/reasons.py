@@ -9,6 +9,8 @@ NEVER_RETURNED = "the program ended inside the launch call"
 ENDED_BEFORE_OUTPUTS = "the program ended before the outputs were saved"
 STILL_RUNNING = "the kernel had not finished when this was written"
 IN_GRAPH = "it was recorded into a graph, which runs with no launch call to hook"
+NOT_TRIGGERED = "it did not meet the trigger"
+FINGERPRINTS_ONLY = "only fingerprints were asked for"
 OUTPUTS_OFF = "outputs were turned off"
 NO_ARGUMENTS = "its arguments were built before the hooks were in place"
 

@@ -1,6 +1,9 @@
 """The filters that Python applies, once per function. The recorder applies devices, skip and count itself."""
 
-from msdump._config.settings import Select
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from msdump._config.settings import Select, Trigger
 from msdump._kernel.names import matches
 from msdump._mirror.binaries import Function
 
@@ -14,3 +17,7 @@ def is_selected(select: Select, function: Function, rank: int | None) -> bool:
         # A process that no launcher has ranked is the only one of its job.
         and (not select.ranks or (rank or 0) in select.ranks)
     )
+
+
+def is_marked(trigger: Trigger, open_ranges: Sequence[str]) -> bool:
+    return not trigger.marks or any(fnmatchcase(name, glob) for name in open_ranges for glob in trigger.marks)

@@ -60,6 +60,7 @@ class Launch:
         self.error = record.error
         self.synchronized = record.synchronized
         self.graph = record.graph
+        self.stack = list(record.stack)
         self.arg_block = record.block.data if record.block else None
         self._process = process
         self._record = record

@@ -1,5 +1,6 @@
 """A tensor's minimum, maximum, mean and NaN count, in bounded memory."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,11 +17,14 @@ class Statistics:
     mean: float | None = None
     nan_count: int = 0
     inf_count: int = 0
+    # Euclidean; None if it overflows.
+    norm: float | None = None
 
 
 def statistics_of(pieces: Pieces, dtype: str | None) -> Statistics:
     result = Statistics()
     count = 0
+    norm = 0.0
     for batch in batches(pieces, dtype):
         if batch.dtype.kind not in "iu":
             batch = np.abs(widened(batch)) if batch.dtype.kind == "c" else widened(batch)
@@ -35,4 +39,7 @@ def statistics_of(pieces: Pieces, dtype: str | None) -> Statistics:
         count += batch.size
         # Dividing first keeps a sum of huge values finite.
         result.mean = (result.mean or 0.0) * (1 - batch.size / count) + float(np.sum(batch / count))
+        if scale := max(abs(low), abs(high)):
+            norm = math.hypot(norm, scale * float(np.linalg.norm(batch / float(scale))))
+    result.norm = norm if count and math.isfinite(norm) else None
     return result

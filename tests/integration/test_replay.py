@@ -157,7 +157,14 @@ def test_show_gives_types_and_statistics(capture, work):
     config = work.write("types.yaml", SIGNATURE)
     z = json.loads(work.msdump("show", capture.path, "0:0", "-c", config, "--json"))["args"][2]
     assert (z["name"], z["dtype"], z["shape"]) == ("z", "float32", [2, 2])
-    assert z["after"] == {"min": 11, "max": 44, "mean": 27.5, "nan_count": 0, "inf_count": 0}
+    assert z["after"] == {
+        "min": 11,
+        "max": 44,
+        "mean": 27.5,
+        "nan_count": 0,
+        "inf_count": 0,
+        "norm": pytest.approx(3630**0.5),
+    }
     assert "after 11 44 27.5 0 0" in " ".join(work.msdump("show", capture.path, "0", "-c", config).split())
     listed = json.loads(work.msdump("ls", capture.path, "--json"))["launches"]
     assert [launch["kernel"] for launch in listed[:3]] == ["add", "add", "double_in_place"]
