@@ -22,19 +22,29 @@ def print_report(report: ReplayReport, earlier: ReplayReport | None) -> None:
 def print_sweep(reports: Sequence[ReplayReport], engine: str) -> None:
     clock = "DEVICE MS" if engine == "acl" else "CPU MS"
     rows = (
-        (each.launch, *each.swept.values(), each.verdict, number(each.device_ms), next(details(each), ""))
+        (
+            each.launch,
+            *each.swept.values(),
+            each.verdict,
+            each.device_ms and f"{each.device_ms:.3g}",
+            _first_detail(each),
+        )
         for each in reports
     )
     print_table(("LAUNCH", *map(one_line, reports[0].swept), "VERDICT", clock, "DETAIL"), rows)
 
 
+def _first_detail(report: ReplayReport) -> str:
+    first, *rest = list(details(report)) or [""]
+    return first + f" (and {len(rest)} more)" * bool(rest)
+
+
 def details(report: ReplayReport) -> Iterator[str]:
     reason = report.reason or ""
-    for finding in report.findings:
-        if finding.message in reason and finding.file and str(finding.line) not in reason:
-            yield f"at {finding.file}:{finding.line}"
     yield from reason.splitlines()
     yield from map(_mismatch_line, report.mismatches)
+    if any(mismatch.dtype is None for mismatch in report.mismatches):
+        yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
     yield from (_finding_line(finding) for finding in report.findings if finding.message not in reason)
     if report.deterministic:
         yield "deterministic: every repeat gave the same bytes"

@@ -22,11 +22,13 @@ def kernel_from_binary(launch: Launch, engine: Engine, path: Path, entry: str | 
         raise MsdumpError(f"{path} is {error}. For a source file, use --source") from error
     if is_device_code(image) and engine.name == "sim":
         raise MsdumpError(f"{path} is device code, which only an NPU can run: use --engine acl")
+    if not entries:
+        raise MsdumpError(f"{path} has no kernel entries: build one with `msdump sim cc -o KERNEL.o`")
     same_key = [name for name, each in entries.items() if each.tiling_key == launch.tiling_key]
     wanted = entry or launch.kernel
     candidates = [wanted] if wanted in entries else [] if entry else same_key or list(entries)
     if len(candidates) != 1:
-        listed = ", ".join(list(entries)[:_MAX_ENTRIES_LISTED]) or "none"
+        listed = ", ".join(list(entries)[:_MAX_ENTRIES_LISTED])
         raise CannotReplay(f"{path} has no entry named {wanted}: choose one with --entry. It has: {listed}")
     is_plain = not is_device_code(image) and not entries[candidates[0]].synchronises_cores
     return Kernel(str(path.absolute()), "file", [], candidates[0]), is_plain

@@ -85,7 +85,8 @@ class ChangedLaunch:
         arguments = self._arguments()
         element = None if name in arguments else _ELEMENT.fullmatch(name)
         if (arg := arguments.get(element[1] if element else name)) is None:
-            raise ValueError(f"there is no such argument; {suggest(name, [*arguments, _BLOCK_DIM])}")
+            names = [*arguments, _BLOCK_DIM] if "." in name or not arguments else list(arguments)
+            raise ValueError(f"there is no such argument; {suggest(name, names)}")
         if arg.kind == "list" or (arg.kind == "pointer" and arg._region is None):
             raise ValueError("it is a null pointer or a list; a list's tensors are named as `msdump show` numbers them")
         if element:
@@ -129,8 +130,8 @@ class ChangedLaunch:
             return
         region = self._regions[arg._region.address]
         before, after = arg._pieces("before"), arg._pieces("after")
-        # A tensor that the kernel left alone is expected to stay as it is set.
-        if region.after and before and after and same_bytes(before, after):
+        # A tensor that the kernel left alone is expected to stay as it is set. An output may just have held its answer.
+        if arg.access != "out" and region.after and before and after and same_bytes(before, after):
             region.after = self._patched(region, region.after, start, data)
         region.before = self._patched(region, region.before, start, data)
 

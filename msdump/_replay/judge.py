@@ -133,7 +133,7 @@ class Judge:
             if arg.size_source not in UNCERTAIN_SIZES:
                 return "failed", _with_place(finding)
         for finding in self._overrun.values():
-            return "unchecked", f"{finding.message} by a guess: {self._how_to_save_more()}"
+            return "unchecked", f"{_with_place(finding)}. That size is a guess: {self._how_to_save_more()}"
         return None
 
     def _nearest(self, stray: StrayWrite) -> Argument:

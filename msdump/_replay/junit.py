@@ -16,6 +16,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]], strict: bool) -> None:
     """Each report comes with its details as text."""
     tags = [_ELEMENTS.get(each.verdict) or ("failure" if strict and each.findings else None) for each, _ in reports]
+    tags = [tag if each.ran else "error" for tag, (each, _) in zip(tags, reports, strict=True)]
     counts = Counter(tags)
     totals = {
         "tests": len(reports),

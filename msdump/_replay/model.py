@@ -56,7 +56,8 @@ class ModelExecutor:
         # What else the function may ask for, unless an argument has the name.
         self._extras = {"tiling": fields, "block_dim": launch.block_dim, "tiling_key": launch.tiling_key}
         if fields and "tiling" in self._named:
-            self._named[f"arg{self._named['tiling'].index}"] = self._named.pop("tiling")
+            raw = self._named.pop("tiling")
+            self._named[f"arg{raw.index}"] = raw
         parameters = inspect.signature(model).parameters.values()
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         asked = {parameter.name for parameter in parameters}
@@ -108,6 +109,9 @@ class ModelExecutor:
         outcome.write_text(failure, encoding="utf-8", errors="backslashreplace")
 
     def _outputs(self, returned: object) -> Mapping[str, Any]:
+        given = [self._named[name] for name in self._wanted]
+        if returned is None and not any(each._may_be_output for arg in given for each in arg._with_members()):
+            raise ValueError("it returned nothing, and asked for no output to write into")
         if returned is None or isinstance(returned, Mapping):
             return returned or {}
         names = [name for name, arg in self._named.items() if arg.access in ("out", "inout")]

@@ -57,12 +57,24 @@ def replay(
     The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
     reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
     """
-    check_options(source=source, binary=binary, model=model, repeat=repeat, rtol=rtol, atol=atol, timeout=timeout)
+    check_options(
+        source=source,
+        binary=binary,
+        model=model,
+        repeat=repeat,
+        rtol=rtol,
+        atol=atol,
+        timeout=timeout,
+        include_dirs=include_dirs,
+        defines=defines,
+    )
     if not launch.dumped or launch.arg_block is None:
         raise CannotReplay(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
     runtime = find_engine(engine)
     if source is None and binary is None and engine == "sim" and launch._signature:
         source = launch._signature.source
+    if (source is None and (include_dirs or defines)) or (entry and source is None and binary is None):
+        raise MsdumpError("-I and -D need --source, and --entry needs --source or --binary")
     if debug and (model is not None or engine != "sim"):
         raise MsdumpError("--debug needs a kernel on the sim engine")
 
@@ -92,6 +104,9 @@ def replay(
             result = ReplayResult(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
             if is_as_captured and result.verdict == "different" and neighbours.differs_only_in_neighbours(result):
                 result.verdict, result.reason = "unchecked", neighbours.REASON
+            spec = launch._signature and launch._signature.tiling
+            if spec and (problem := spec.disagreement(launch.tiling.raw if launch.tiling else None)):
+                result.findings.insert(0, Finding("tiling-size", problem))
             return result
 
         progress(f"running {launch.id}")
@@ -103,16 +118,20 @@ def replay(
 
 def check_options(
     *,
-    source: AnyPath | None,
-    binary: AnyPath | None,
-    model: str | Model | None,
-    repeat: int,
-    rtol: float | None,
-    atol: float | None,
-    timeout: float,
+    source: AnyPath | None = None,
+    binary: AnyPath | None = None,
+    model: str | Model | None = None,
+    repeat: int = 1,
+    rtol: float | None = None,
+    atol: float | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    include_dirs: object = (),
+    defines: object = (),
     **_others: object,
 ) -> None:
     """Refuses what would be wrong for every launch."""
+    if any(isinstance(given, str | os.PathLike | Mapping) for given in (include_dirs, defines)):
+        raise MsdumpError('include_dirs and defines are lists, as in defines=["TILE=64"]')
     if not 0 < timeout <= MAX_SECONDS:
         raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
     if not 1 <= repeat <= MAX_REPEAT:

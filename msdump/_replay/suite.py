@@ -1,5 +1,6 @@
 """Many replays: a capture as a regression suite, or one launch under many settings."""
 
+import inspect
 import itertools
 import os
 from collections import deque
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from msdump._errors import MsdumpError
-from msdump._replay.replayer import replay
+from msdump._replay.replayer import check_options, replay
 from msdump._replay.result import Finding, Mismatch, Verdict
 from msdump._replay.values import Value
 from msdump._store.launch import Launch
@@ -53,6 +54,8 @@ def replay_all(
     `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
     machines needs msdump there, and the capture and the sources at the same paths.
     """
+    inspect.signature(replay).bind(None, **options)
+    check_options(**options)
     combinations = _combinations(sweep or {})
     tasks = (
         (launch, swept, save and Path(save, launch.id.replace(":", "-") + f"-{number}" * bool(sweep)), options)
@@ -78,6 +81,8 @@ def one_of_each(launches: Iterable[Launch]) -> Iterator[Launch]:
 
 
 def _combinations(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]]:
+    if any(isinstance(values, str) for values in sweep.values()):
+        raise MsdumpError('a sweep takes lists of values, as in {"tile": [32, 64]}')
     chosen = list(itertools.islice(itertools.product(*sweep.values()), MAX_COMBINATIONS + 1))
     if not 0 < len(chosen) <= MAX_COMBINATIONS:
         raise MsdumpError(f"a sweep needs from 1 to {MAX_COMBINATIONS} combinations: change the lists of values")

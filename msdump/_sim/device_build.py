@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdump._errors import MsdumpError
 from msdump._sim import toolchain
 from msdump._sim.cache import cached
 from msdump._sim.entries import Entry, keyword_edits
@@ -80,13 +81,26 @@ def _trampoline(export: Export) -> str:
     )
 
 
+def _compile(options: Sequence[str], source: Path, text: str) -> None:
+    try:
+        toolchain.run(options, source, text)
+    except MsdumpError as error:
+        if "neither declared" not in str(error):
+            raise
+        # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
+        try:
+            toolchain.run([*options, "-std=c++2a"], source, text)
+        except MsdumpError:
+            raise error from None
+
+
 def _compile_and_link(parts: Sequence[Part], texts: Sequence[str]) -> bytes:
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
         objects = [str(Path(scratch, f"{number}.o")) for number in range(len(parts))]
         for part, text, output in zip(parts, texts, objects, strict=True):
             for_host_code = ["-fexceptions"] if {"try", "throw"} & set(part.unit.tokens) else []
             options = [*_COMPILE_FLAGS, *for_host_code, *toolchain.PREPROCESSED_INPUT, "-o", output]
-            toolchain.run(options, part.unit.source, text)
+            _compile(options, part.unit.source, text)
         built, script = Path(scratch, "kernel.so"), Path(scratch, "exports.map")
         script.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
         link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *objects, "-o", str(built)]

@@ -27,7 +27,7 @@ _LIKE_ASCENDC = re.compile(
 )
 _NO_SUCH_FORM = re.compile(r"no matching function for call to '(?:.*?::)??(\w+)(?:<.*?>)?\(")
 _ARGUMENT_MACRO = re.compile(r"'((?:ORIG_)?DTYPE_\w+)' (?:was not declared|has not been declared|does not name)")
-_SUBSET = "docs/kernels.md lists what is, and --model replays any kernel"
+_SUBSET = "docs/kernels.md and docs/vector-calls.md list what is, and --model replays any kernel"
 _HINTS = {
     "undefined reference to `main'": "A program needs a main function. To build only the kernels, name the output .o.",
     "undefined reference": "A kernel must define all that it uses: #include the missing definitions.",

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import shutil
+import textwrap
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -119,9 +120,9 @@ def test_suite_goes_on_past_failures_and_writes_junit(capture, work):
     output = work.msdump("replay", "copy", "--distinct", "--jobs=2", "--junit=out/report.xml", status=1)
     assert output.endswith("2 identical, 1 unchecked, 1 failed\n")
     suite = ElementTree.parse(work.folder / "out/report.xml").find("testsuite")
-    assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["4", "0", "1", "1"]
+    assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["4", "0", "2", "0"]
     assert [case.get("name") for case in suite] == ["0:0", "0:2", "0:3", "0:4"]
-    assert "damaged" in suite[1].find("skipped").text
+    assert "damaged" in suite[1].find("error").text
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,31 @@ def test_strict_turns_a_warning_into_a_failure(capture, work):
     assert "padding-write" in work.msdump(*replay)
     work.msdump(*replay, "--strict", "--junit=report.xml", status=1)
     assert ElementTree.parse(work.folder / "report.xml").find("testsuite").get("failures") == "1"
+
+
+def test_argument_named_tiling_gives_its_fields_and_a_stale_header_is_a_finding(capture, work):
+    header = work.write("tiling.h", "struct Tiling { int count, factor; };")
+    config = work.write("c.yaml", textwrap.dedent(CONFIG) + "      - {name: tiling}\n")
+    result = msdump.replay(
+        msdump.Capture(capture.path, config).launches[SCALE], model=lambda x, tiling: x * tiling["factor"]
+    )
+    assert (result.verdict, result.findings) == ("identical", [])
+    header.write_text("struct Tiling { int count, factor, more[8]; };")
+    assert "tiling-size" in work.msdump("replay", capture.path, SCALE, "-c", config)
+
+
+def test_setting_an_output_that_held_its_answer_changes_nothing(work):
+    script = 'device = Device(); device.launch("scale", floats([1]), floats([3]), Payload(struct.pack("<ii", 1, 3)))'
+    (launch,) = work.capture(script, config="kernels: {scale: {args: [{}, {dtype: float32, access: out}]}}").launches
+    assert msdump.replay(launch, changes={1: 0}).verdict == "identical"
+
+
+def test_options_that_would_be_ignored_or_misread_are_refused(capture):
+    launch = capture.launches[SCALE]
+    for options in ({"defines": ["A=1"]}, {"source": __file__, "defines": "A=1"}, {"reference": lambda tiling: None}):
+        with pytest.raises(msdump.MsdumpError, match=r"need --source|are lists|returned nothing"):
+            msdump.replay(launch, **options)
+    with pytest.raises(msdump.MsdumpError, match="lists of values"):
+        msdump.replay_all([launch], sweep={"tiling.count": "34"})
+    with pytest.raises(TypeError, match="sorce"):
+        msdump.replay_all([launch], sorce="k.cpp")

@@ -16,3 +16,9 @@ def test_tiling_header_shared_with_the_host_may_include_the_operator_framework(t
     value = np.int32(7).tobytes()
     outcome = launch(build(tmp_path, SHARED_TILING_HEADER), "fill", bytes(4), scalars=value)
     assert outcome.buffers == [value]
+
+
+def test_template_call_without_its_namespace(work):
+    body = "AscendC::LocalTensor<float> t(AscendC::TPosition::VECCALC, 0, 8); Duplicate<float>(t, 1, 8);"
+    work.msdump("sim", "cc", work.kernel_source("k.cpp", f"fill(float*) {{ {body} }}"), "-o", "k.o")
+    assert "fill" in work.msdump("kernel", "k.o")
