@@ -11,7 +11,7 @@ from msdump import __version__
 from msdump._cli.terminal import say
 from msdump._errors import MsdumpError
 
-_COMMANDS = ("demo", "run", "attach", "ls", "show", "replay", "kernel", "doctor", "sim")
+_COMMANDS = ("demo", "run", "attach", "ls", "show", "replay", "diff", "kernel", "doctor", "sim")
 USAGE_ERROR = 2
 
 

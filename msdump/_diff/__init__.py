@@ -1,0 +1,1 @@
+"""Finding the first launch that differs between two captures."""

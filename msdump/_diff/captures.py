@@ -1,0 +1,153 @@
+"""Walks two captures stream by stream."""
+
+from collections.abc import Callable
+from functools import cmp_to_key
+
+from msdump._diff.launches import Comparer, Outcome
+from msdump._diff.result import Clue, Difference, Group, Report, Tolerance
+from msdump._diff.sequence import rejoin
+from msdump._diff.streams import Stream, paired_streams
+from msdump._diff.writers import last_writer
+from msdump._kernel.regions import is_tensor
+from msdump._store.capture import Capture
+from msdump._store.launch import Launch
+from msdump._units import counted
+
+# How far ahead a launch's equal is sought when it differs from a launch of the same operator.
+MAX_INSERTED_ALIKE = 64
+# Each search for a writer may read the whole process, so only the earliest differences get one.
+MAX_WRITER_SEARCHES = 8
+_IN_TENSORS = ("input", "output")
+
+
+def compare_captures(a: Capture, b: Capture, tolerance: Tolerance, progress: Callable[[str], None]) -> Report:
+    report = Report()
+    for ours, theirs in paired_streams(a, b):
+        _Walk(ours, theirs, Comparer(tolerance), report, progress).run()
+        ours.close()
+        theirs.close()
+    if report.differences:
+        origins = [capture.launches[0].time_ns if capture.launches else 0 for capture in (a, b)]
+        report.differences.sort(key=cmp_to_key(lambda x, y: _lead(x, y, origins)))
+    for difference in report.differences[:MAX_WRITER_SEARCHES]:
+        clue = difference.clue
+        if clue.cause == "input" and clue.args and clue.args[0].kind == "pointer":
+            x, y = clue.args
+            difference.writers = last_writer(a, x, clue.offset), last_writer(b, y, clue.offset)
+    return report
+
+
+def _lead(x: Difference, y: Difference, origins: list[int]) -> int:
+    """Negative if `x` came first. Clocks are compared within one run where possible."""
+    ours, theirs = _times(x, origins), _times(y, origins)
+    for side in ours.keys() & theirs.keys():
+        return ours[side] - theirs[side]
+    return min(ours.values()) - min(theirs.values())
+
+
+def _times(difference: Difference, origins: list[int]) -> dict[int, int]:
+    launches = enumerate((difference.a, difference.b))
+    return {side: each.time_ns - origins[side] for side, each in launches if each and difference.unmatched[side]}
+
+
+def _addresses(x: Launch, y: Launch) -> list[tuple[int, int]]:
+    pairs = zip(x._record.args, y._record.args, strict=False)
+    return [(ours.data_at, theirs.data_at) for ours, theirs in pairs if is_tensor(ours) and is_tensor(theirs)]
+
+
+class _Walk:
+    """Goes on past launches without a partner, and stops at the first pair that differs."""
+
+    def __init__(self, a: Stream, b: Stream, comparer: Comparer, report: Report, progress: Callable[[str], None]):
+        self._a, self._b = a, b
+        self._comparer = comparer
+        self._report = report
+        self._progress = progress
+        self._i = self._j = 0
+        self._has_parted = False
+        # Each run's addresses, and the other's that they were last paired with.
+        self._buffers: tuple[dict[int, int], dict[int, int]] = ({}, {})
+
+    def run(self) -> None:
+        a, b = self._a, self._b
+        while self._i < len(a) and self._j < len(b):
+            if a.operators[self._i] != b.operators[self._j]:
+                self._skip(*rejoin(a.operators, b.operators, self._i, self._j))
+                continue
+            x, y = a.launch(self._i), b.launch(self._j)
+            outcome = self._comparer.compare(x, y)
+            if outcome.clue and (skip := self._inserted_alike(x, y, outcome.clue)):
+                self._skip(*skip)
+                continue
+            self._count(x, y, outcome)
+            if outcome.clue:
+                self._report.differences.append(Difference(x, y, outcome.clue))
+                return
+            for ours, theirs in _addresses(x, y):
+                self._buffers[0][ours], self._buffers[1][theirs] = theirs, ours
+            self._i += 1
+            self._j += 1
+        if self._i < len(a) or self._j < len(b):
+            self._skip(len(a) - self._i, len(b) - self._j)
+
+    def _inserted_alike(self, x: Launch, y: Launch, found: Clue) -> tuple[int, int] | None:
+        """An inserted launch may have the name of the one that it displaced. Then its stream is the longer one."""
+        surplus = (len(self._a) - self._i) - (len(self._b) - self._j)
+        for step in range(1, min(abs(surplus), MAX_INSERTED_ALIKE) + 1):
+            skip = (step, 0) if surplus > 0 else (0, step)
+            i, j = self._i + skip[0], self._j + skip[1]
+            if self._a.operators[i] == self._b.operators[j]:
+                pair = (self._a.launch(i), y) if surplus > 0 else (x, self._b.launch(j))
+                outcome = self._comparer.compare(*pair)
+                if outcome.clue is None:
+                    # A launch whose tensors are missing cannot explain a difference in tensors.
+                    fits = not (outcome.gap and found.cause in _IN_TENSORS)
+                else:
+                    # The inserted launch may have changed what the next one reads.
+                    explains_length = step == abs(surplus) and found.cause not in _IN_TENSORS
+                    is_rewired = self._same_buffers(x, y) is False and self._same_buffers(*pair)
+                    fits = outcome.clue.cause == "input" and bool(explains_length or is_rewired)
+                if fits:
+                    return skip
+        return None
+
+    def _same_buffers(self, x: Launch, y: Launch) -> bool | None:
+        """Whether the addresses correspond as in earlier pairs; None if all are new."""
+        known = [
+            (self._buffers[0].get(ours, theirs), self._buffers[1].get(theirs, ours)) == (theirs, ours)
+            for ours, theirs in _addresses(x, y)
+            if ours in self._buffers[0] or theirs in self._buffers[1]
+        ]
+        return all(known) if known else None
+
+    def _skip(self, in_a: int, in_b: int) -> None:
+        if not self._has_parted:
+            self._has_parted = True
+            x = self._a.launch(self._i) if self._i < len(self._a) else None
+            y = self._b.launch(self._j) if self._j < len(self._b) else None
+            parts = [
+                f"only {side} has {launch.id} {launch.kernel}"
+                + f" and the next {counted(count - 1, 'launch')} of its stream" * (count > 1)
+                for side, launch, count in (("A", x, in_a), ("B", y, in_b))
+                if launch and count
+            ]
+            self._report.differences.append(Difference(x, y, Clue("sequence", "; ".join(parts)), (in_a, in_b)))
+        self._report.unmatched[0] += in_a
+        self._report.unmatched[1] += in_b
+        self._i += in_a
+        self._j += in_b
+
+    def _count(self, x: Launch, y: Launch, outcome: Outcome) -> None:
+        report = self._report
+        report.pairs += 1
+        self._progress(f"{counted(report.pairs, 'launch')} compared so far")
+        if outcome.clue:
+            return
+        if outcome.gap:
+            report.not_compared.setdefault(outcome.gap, Group(x.id, y.id)).count += 1
+        for clue in outcome.doubtful[:1]:
+            assert clue.args is not None
+            evidence = "no outputs show whether it matters" if outcome.gap else "the outputs agree"
+            reason = f"{clue.args[0]._label} of {x.kernel} differs in bytes that may be stale, and {evidence}"
+            groups = report.not_compared if outcome.gap else report.ignored
+            groups.setdefault(reason, Group(x.id, y.id)).count += 1

@@ -1,0 +1,127 @@
+"""Compares a tensor's bytes in two runs, before and after the launch, in bounded memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msdump._diff.result import Cause, Clue, Doubt, Tolerance
+from msdump._diff.tensors import TensorPair
+from msdump._diff.values import both
+from msdump._kernel.arguments import WORD
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._replay.compare import bits_differ
+from msdump._store.arrays import Array, batches, widened
+from msdump._store.launch import Moment
+
+Mask = NDArray[np.bool_]
+
+# A kernel that changes one byte of an untyped tensor is taken to have written this many.
+UNTYPED_ITEM = 4
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    first: int = 0
+    last: int = 0
+    values: tuple[Any, Any] = (None, None)
+
+    def add(self, differs: Mask, start: int, ours: Array, theirs: Array) -> None:
+        positions = np.flatnonzero(differs)
+        if positions.size:
+            if not self.count:
+                self.first, self.values = start + int(positions[0]), (ours[positions[0]], theirs[positions[0]])
+            self.count += positions.size
+            self.last = start + int(positions[-1])
+
+
+def content_clues(pair: TensorPair, tolerance: Tolerance) -> Iterator[Clue]:
+    moments: list[Moment] = ["before", "after"] if pair.has_outputs else ["before"]
+    matter = moments[1:] if pair.access == "out" else moments
+    if all(pair.a.chunks(moment, pair.size) == pair.b.chunks(moment, pair.size) for moment in matter):
+        return
+    dtype = pair.a.arg.dtype or pair.b.arg.dtype
+    item = ITEM_SIZES.get(dtype or "", 1)
+    tolerance = tolerance if dtype else Tolerance()
+    before, after = _Tally(), _Tally()
+    # Of the elements that differed beforehand, how many still do, and how many were overwritten alike.
+    carried = erased = start = 0
+    is_written = False
+    streams = [batches(side.read(moment, pair.size), dtype) for moment in moments for side in (pair.a, pair.b)]
+    for old_a, old_b, *new in zip(*streams, strict=True):
+        was_different = _beyond(old_a, old_b, tolerance)
+        for offset in pair.addresses:
+            was_different[max(0, offset // item - start) : max(0, (offset + WORD) // item - start)] = False
+        before.add(was_different, start, old_a, old_b)
+        if new:
+            written = bits_differ(old_a, new[0]) | bits_differ(old_b, new[1])
+            differs = _beyond(new[0], new[1], tolerance)
+            written = written if dtype else _whole_items(written, differs)
+            after.add(differs & written, start, new[0], new[1])
+            is_written |= bool(written.any())
+            carried += int((was_different & written & differs).sum())
+            erased += int((was_different & written & ~differs).sum())
+        start += old_a.size
+
+    if before.count and pair.access != "out":
+        clue = _clue("input", pair, before, dtype)
+        is_read = pair.access is not None
+        if is_read and not (pair.is_guess and before.first):
+            yield clue
+        elif is_read or not is_written:
+            looks_like_a_tail = pair.is_guess and before.first and (before.last + 1) * item > pair.size - UNTYPED_ITEM
+            clue.doubt = Doubt.STRONG if looks_like_a_tail and before.count * item > UNTYPED_ITEM else Doubt.SLIGHT
+            if pair.is_guess and before.first:
+                clue.notes.append(f"the size of {pair.a.arg._label} is a guess, so these bytes may lie past its end")
+            yield clue
+        elif carried > erased:
+            clue.doubt = Doubt.PADDING
+            clue.notes.append(in_place_note(pair))
+            yield clue
+    if after.count:
+        yield _clue("output", pair, after, dtype)
+
+
+def in_place_note(pair: TensorPair) -> str:
+    return f"the kernel also writes {pair.a.arg._label}; if it does not read it, the cause is `output`"
+
+
+def _beyond(ours: Array, theirs: Array, tolerance: Tolerance) -> Mask:
+    differs = bits_differ(ours, theirs)
+    if tolerance and differs.any():
+        ours, theirs = ours[differs], theirs[differs]
+        with np.errstate(invalid="ignore", over="ignore"):
+            if ours.dtype.kind in "iu":
+                # Exact even for 64-bit values, since the true difference fits an unsigned word.
+                errors = np.maximum(ours, theirs).astype(np.uint64) - np.minimum(ours, theirs).astype(np.uint64)
+                close = errors <= tolerance.absolute + tolerance.relative * np.abs(widened(ours))
+            else:
+                close = np.isclose(widened(theirs), widened(ours), tolerance.relative, tolerance.absolute, True)
+        differs[differs.copy()] = ~close
+    return differs
+
+
+def _whole_items(changed: Mask, differs: Mask) -> Mask:
+    """Widens changed bytes to items, except where stale bytes follow: there the output may end inside the item."""
+    changed_items, differing_items = (
+        np.pad(mask, (0, -mask.size % UNTYPED_ITEM + UNTYPED_ITEM)).view(f"u{UNTYPED_ITEM}") != 0
+        for mask in (changed, differs)
+    )
+    is_stale = differing_items & ~changed_items
+    written: Mask = changed | np.repeat(changed_items[:-1] & ~is_stale[1:], UNTYPED_ITEM)[: changed.size]
+    return written
+
+
+def _clue(cause: Cause, pair: TensorPair, tally: _Tally, dtype: str | None) -> Clue:
+    item = ITEM_SIZES.get(dtype or "", 1)
+    if dtype:
+        shape = pair.a.arg._array_shape
+        index = [int(i) for i in np.unravel_index(tally.first, shape)] if shape else [tally.first]
+        first = f"elements, first at {index}: {both(*map(str, tally.values))}"
+    else:
+        first = f"bytes, first at byte {tally.first}: {both(*(f'{value:#04x}' for value in tally.values))}"
+    message = f"{pair.a.arg._label} differs in {tally.count} of {pair.size // item} {first}"
+    return Clue(cause, message, pair.args, tally.first * item)

@@ -1,0 +1,117 @@
+"""Decides whether two launches differ, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msdump._acl.codes import describe_code
+from msdump._diff.contents import content_clues
+from msdump._diff.fingerprints import fingerprint_clues
+from msdump._diff.result import Cause, Clue, Doubt, Tolerance
+from msdump._diff.tensors import TensorPair, tensor_pairs
+from msdump._diff.values import both, configuration_clue, value_clues
+from msdump._store.launch import Launch, Moment
+
+_PRECEDENCE = ("tiling", "scalar", "input")
+
+
+@dataclass
+class Outcome:
+    clue: Clue | None = None
+    # What could not be compared, and why.
+    gap: str | None = None
+    # Differences that may be stale bytes, and were not seen to matter.
+    doubtful: list[Clue] = field(default_factory=list)
+
+
+class Comparer:
+    """One per pair of streams, since it learns which bytes are stale."""
+
+    def __init__(self, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        self._harmless: set[tuple[object, ...]] = set()
+
+    def compare(self, a: Launch, b: Launch) -> Outcome:
+        if clue := configuration_clue(a, b):
+            return Outcome(clue)
+        outcome = Outcome()
+        if a.arg_block is None or b.arg_block is None:
+            outcome.gap = _gap("arguments", a, b, a.arg_block is None, b.arg_block is None)
+        clues = list(value_clues(a, b))
+        if all(clue.doubt for clue in clues):
+            for pair in tensor_pairs(a, b):
+                clues += self._tensor_clues(pair, outcome)
+        effects = [clue for clue in clues if clue.cause == "output"]
+        if a.error != b.error and (not outcome.gap or all(each.error or each.reason is None for each in (a, b))):
+            endings = (f"failed with {describe_code(each.error)}" if each.error else "finished" for each in (a, b))
+            effects.insert(0, Clue("output", f"the kernel {both(*endings)}"))
+        causes = [clue for clue in clues if clue.cause != "output"]
+        causes.sort(key=lambda clue: (clue.doubt, _PRECEDENCE.index(clue.cause), (clue.offset or 0) * bool(clue.doubt)))
+        if causes and not causes[0].doubt:
+            outcome.clue = _with_other_fields(causes)
+        elif effects:
+            suspects = [clue for clue in causes if _place(clue) not in self._harmless]
+            outcome.clue = suspects[0] if suspects else effects[0]
+            outcome.clue.notes += [f"possibly stale: {clue.message}" for clue in causes if clue is not outcome.clue][:3]
+        else:
+            outcome.doubtful = causes
+            if not outcome.gap:
+                self._harmless.update(_place(clue) for clue in causes if clue.offset is not None)
+        return outcome
+
+    def _tensor_clues(self, pair: TensorPair, outcome: Outcome) -> Iterator[Clue]:
+        x, y = pair.args
+        if clue := _form_clue(pair):
+            yield clue
+            return
+        moments: dict[Moment, str] = {"before": "tensors"}
+        if x._may_be_output and y._may_be_output:
+            moments["after"] = "outputs"
+        for moment, what in moments.items():
+            if pair.size and not (pair.a.has(moment) and pair.b.has(moment)):
+                gap = _gap(what, x._launch, y._launch, not pair.a.has(moment), not pair.b.has(moment))
+                outcome.gap = outcome.gap or gap
+                if moment == "before":
+                    return
+        if like := pair.a.recorded or pair.b.recorded:
+            if pair.a.can_cover(like.data_size) and pair.b.can_cover(like.data_size):
+                yield from fingerprint_clues(pair, like, self._tolerance)
+            else:
+                outcome.gap = outcome.gap or "fingerprints cover different sizes: capture with shapes in a signature"
+        elif pair.size:
+            yield from content_clues(pair, self._tolerance)
+
+
+def _form_clue(pair: TensorPair) -> Clue | None:
+    x, y = pair.args
+    facts: list[tuple[str, object, object]] = [("type", x.dtype, y.dtype), ("format", x.format, y.format)]
+    if x.shape is not None and y.shape is not None:
+        facts.append(("shape", list(x.shape), list(y.shape)))
+    if x.size_source == y.size_source != "allocation" and x.role is None:
+        facts.append(("size in bytes", x.nbytes, y.nbytes))
+    for name, ours, theirs in facts:
+        if ours != theirs and ours is not None and theirs is not None:
+            cause: Cause = "output" if pair.access == "out" else "input"
+            return Clue(cause, f"the {name} of {x._label} is {both(ours, theirs)}", pair.args)
+    return None
+
+
+def _with_other_fields(causes: list[Clue]) -> Clue:
+    """A signature may spread the tiling over several arguments."""
+    first = causes[0]
+    for clue in causes[1:]:
+        if clue.cause == first.cause == "tiling" and clue.doubt == Doubt.NONE:
+            first.message += f"; {clue.message}"
+            first.fields += clue.fields
+    return first
+
+
+def _place(clue: Clue) -> tuple[object, ...]:
+    assert clue.args is not None
+    x, y = clue.args
+    return x._launch.kernel, x._path, x._record.data_at, y._record.data_at, clue.offset
+
+
+def _gap(what: str, a: Launch, b: Launch, in_a: bool, in_b: bool) -> str:
+    sides = "A and B" if in_a and in_b else "A" if in_a else "B"
+    reason = (a if in_a else b).reason
+    return f"{what} are missing from {sides}{f': {reason}' if reason else ''}"

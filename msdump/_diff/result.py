@@ -1,0 +1,85 @@
+"""What a comparison of two captures finds."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+from msdump._store.launch import Argument, Launch
+
+Cause = Literal["binary", "launch", "tiling", "scalar", "input", "output", "sequence"]
+
+
+class Doubt(IntEnum):
+    """How likely differing bytes are to be stale. With any doubt, they count only if the outputs differ too."""
+
+    NONE = 0
+    SLIGHT = 1
+    PADDING = 2
+    STRONG = 3
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    relative: float = 0
+    absolute: float = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.relative or self.absolute)
+
+
+@dataclass
+class Clue:
+    """One thing that differs between two launches."""
+
+    cause: Cause
+    message: str
+    args: tuple[Argument, Argument] | None = None
+    # Of the first differing byte in the argument; fingerprints do not give it.
+    offset: int | None = None
+    fields: list[str] = field(default_factory=list)
+    doubt: Doubt = Doubt.NONE
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Writer:
+    launch: Launch | None
+    # False when the launch could have written the bytes, but its outputs were not stored.
+    certain: bool = True
+
+
+@dataclass
+class Difference:
+    # None where that capture's stream has ended.
+    a: Launch | None
+    b: Launch | None
+    clue: Clue
+    # Of a sequence: how many launches, from `a` and from `b` on, have no partner.
+    unmatched: tuple[int, int] = (1, 1)
+    writers: tuple[Writer, Writer] | None = None
+
+
+@dataclass
+class Group:
+    """Pairs of launches of which the same is to be said, and the first of them."""
+
+    a: str
+    b: str
+    count: int = 0
+
+
+@dataclass
+class Report:
+    # Earliest first.
+    differences: list[Difference] = field(default_factory=list)
+    pairs: int = 0
+    unmatched: list[int] = field(default_factory=lambda: [0, 0])
+    # Both by reason.
+    not_compared: dict[str, Group] = field(default_factory=dict)
+    ignored: dict[str, Group] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Literal["same", "different", "unchecked"]:
+        if self.differences:
+            return "different"
+        return "unchecked" if self.not_compared or not self.pairs else "same"

@@ -1,0 +1,114 @@
+"""Splits captures into streams, and pairs those without looking at pids or handles."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from msdump._kernel.arguments import inline_bytes
+from msdump._kernel.names import operator_of
+from msdump._store.capture import Capture, _Process
+from msdump._store.launch import Launch
+
+# How far apart in order of first use two streams may be, and still be paired for their likeness.
+MAX_REORDERING = 32
+# Reading past this many launches costs about as much as opening the files again.
+_MAX_SKIPPED = 16
+
+
+class Reader:
+    """Gives one process's launches by number, fastest in rising order."""
+
+    def __init__(self, process: _Process) -> None:
+        self.process = process
+        self._launches: Iterator[Launch] | None = None
+        self._next = 0
+
+    def read(self, number: int) -> Launch:
+        if self._launches is None or not 0 <= number - self._next <= _MAX_SKIPPED:
+            self._launches, self._next = self.process.launches(number), number
+        launch = next(islice(self._launches, number - self._next, None))
+        self._next = number + 1
+        return launch
+
+    def close(self) -> None:
+        self._launches = None
+
+
+@dataclass
+class Stream:
+    """Holds no records, since there may be millions."""
+
+    reader: Reader | None = None
+    device: int | None = None
+    opening: int = 0
+    numbers: list[int] = field(default_factory=list)
+    # An operator keeps its name when its build or its tiling key changes.
+    operators: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def launch(self, position: int) -> Launch:
+        assert self.reader is not None
+        return self.reader.read(self.numbers[position])
+
+    def close(self) -> None:
+        if self.reader:
+            self.reader.close()
+
+    @cached_property
+    def census(self) -> Counter[str]:
+        return Counter(self.operators)
+
+
+def paired_streams(a: Capture, b: Capture) -> Iterator[tuple[Stream, Stream]]:
+    """A stream with no partner gets an empty one."""
+    ranks_a, ranks_b = _streams_by_rank(a), _streams_by_rank(b)
+    for rank in sorted({*ranks_a, *ranks_b}):
+        yield from _pair(ranks_a[rank], ranks_b[rank])
+
+
+def _streams_by_rank(capture: Capture) -> defaultdict[int, list[Stream]]:
+    ranks = defaultdict(list)
+    for process in capture._processes.values():
+        reader = Reader(process)
+        streams: dict[tuple[int | None, int], Stream] = {}
+        for launch in process.launches():
+            if (stream := streams.get((launch.device, launch.stream))) is None:
+                stream = streams[launch.device, launch.stream] = Stream(reader, launch.device, _digest(launch))
+                ranks[launch.rank or 0].append(stream)
+            stream.numbers.append(launch._record.number)
+            stream.operators.append(sys.intern(operator_of(launch.kernel) or launch.kernel))
+    return ranks
+
+
+def _digest(launch: Launch) -> int:
+    """Tells apart streams that run the same kernels on different data."""
+    record = launch._record
+    values = [inline_bytes(arg, record.block) for arg in record.args if record.block and arg.kind == "value"]
+    hashes = [arg.before.hash for arg in record.args if arg.before]
+    blobs = [name for region in (record.dump.regions if record.dump else ()) for name in region.before.blobs]
+    return hash((*values, *hashes, *sorted(blobs)))
+
+
+def _pair(ours: list[Stream], theirs: list[Stream]) -> Iterator[tuple[Stream, Stream]]:
+    """Threads and processes start in any order, so likeness counts for more than order."""
+    candidates = sorted(
+        (_unlikeness(stream, theirs[j]), abs(i - j), i, j)
+        for i, stream in enumerate(ours)
+        for j in range(max(0, i - MAX_REORDERING), min(len(theirs), i + MAX_REORDERING + 1))
+    )
+    free_ours, free_theirs = dict(enumerate(ours)), dict(enumerate(theirs))
+    for *_, i, j in candidates:
+        if i in free_ours and j in free_theirs:
+            yield free_ours.pop(i), free_theirs.pop(j)
+    yield from ((stream, Stream()) for stream in free_ours.values())
+    yield from ((Stream(), stream) for stream in free_theirs.values())
+
+
+def _unlikeness(a: Stream, b: Stream) -> tuple[bool, bool, bool, float]:
+    shared = (a.census & b.census).total()
+    return not shared, a.device != b.device, a.opening != b.opening, -shared / max(len(a), len(b))

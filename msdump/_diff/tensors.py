@@ -1,0 +1,116 @@
+"""One tensor of a launch, whether its bytes or its fingerprints were stored."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msdump._diff.values import shared_addresses
+from msdump._format import CHUNK_BYTES, ArgRecord, Content, Fingerprint
+from msdump._kernel.arguments import with_members
+from msdump._kernel.regions import is_tensor
+from msdump._store.arrays import Pieces
+from msdump._store.fingerprints import fingerprint_of
+from msdump._store.launch import Argument, Launch, Moment
+
+
+class Tensor:
+    def __init__(self, arg: Argument) -> None:
+        self.arg = arg
+        self.address = arg._record.data_at
+        self.region = arg._region
+        self.is_guess = arg.size_source == "allocation"
+        # A signature given afterwards does not change what a fingerprint covers.
+        self.recorded = None if self.region else _fingerprinted(arg)
+
+    def content(self, moment: Moment) -> Content | None:
+        return None if self.region is None else self.region.before if moment == "before" else self.region.after
+
+    def stored_fingerprint(self, moment: Moment) -> Fingerprint | None:
+        return None if self.recorded is None else self.recorded.before if moment == "before" else self.recorded.after
+
+    def has(self, moment: Moment) -> bool:
+        return bool(self.content(moment) or self.stored_fingerprint(moment))
+
+    def read(self, moment: Moment, size: int, start: int = 0) -> Pieces:
+        content = self.content(moment)
+        assert self.region is not None
+        assert content is not None
+        return self.arg._launch._blobs.read(content, self.address - self.region.address + start, size)
+
+    def chunks(self, moment: Moment, size: int) -> tuple[int, list[str]]:
+        """Equal for equal bytes in equal surroundings, with nothing read."""
+        content = self.content(moment)
+        assert self.region is not None
+        assert content is not None
+        start = self.address - self.region.address
+        return start % CHUNK_BYTES, content.blobs[start // CHUNK_BYTES : -(-(start + size) // CHUNK_BYTES)]
+
+    def can_cover(self, size: int) -> bool:
+        if self.region:
+            return self.address + size <= self.region.end
+        return self.recorded is not None and self.recorded.data_size == size
+
+    def fingerprint(self, moment: Moment, like: ArgRecord) -> Fingerprint | None:
+        if self.content(moment):
+            return fingerprint_of(self.read(moment, like.data_size), like.dtype)
+        return self.stored_fingerprint(moment)
+
+
+def _fingerprinted(arg: Argument) -> ArgRecord | None:
+    if arg._launch._signature is None:
+        return arg._record if arg._record.before or arg._record.after else None
+    recorded = with_members(arg._launch._record.args)
+    alike = [each for each in recorded if each.data_at == arg._record.data_at and (each.before or each.after)]
+    return min(alike, key=lambda each: each.offset != arg._record.offset, default=None)
+
+
+@dataclass
+class TensorPair:
+    a: Tensor
+    b: Tensor
+    # The bytes to compare.
+    size: int
+    # The offsets of device addresses inside them.
+    addresses: list[int]
+
+    @property
+    def args(self) -> tuple[Argument, Argument]:
+        return self.a.arg, self.b.arg
+
+    @property
+    def is_guess(self) -> bool:
+        return self.a.is_guess and self.b.is_guess
+
+    @property
+    def access(self) -> str | None:
+        return self.a.arg.access or self.b.arg.access
+
+    @property
+    def has_outputs(self) -> bool:
+        return all(side.arg._may_be_output and side.has("after") for side in (self.a, self.b))
+
+
+def tensor_pairs(a: Launch, b: Launch) -> Iterator[TensorPair]:
+    """Without workspace, and without tiling whose bytes are stored."""
+    starts = [sorted({arg.data_at for arg in with_members(_records(each)) if is_tensor(arg)}) for each in (a, b)]
+    pending = list(zip(a.args, b.args, strict=False))
+    for x, y in pending:
+        if "workspace" in (x.role, y.role):
+            continue
+        theirs = {member._record.offset: member for member in y.members}
+        pending += [(ours, theirs[ours._record.offset]) for ours in x.members if ours._record.offset in theirs]
+        if is_tensor(x._record) and is_tensor(y._record) and not (x.role == "tiling" and x._region and y._region):
+            size = min(_own_size(x, starts[0]), _own_size(y, starts[1]))
+            yield TensorPair(Tensor(x), Tensor(y), size, shared_addresses(x, y) if x.members else [])
+
+
+def _records(launch: Launch) -> list[ArgRecord]:
+    return [arg._record for arg in launch.args]
+
+
+def _own_size(arg: Argument, starts: list[int]) -> int:
+    """A guess ends where the launch's next tensor starts."""
+    following = bisect_right(starts, arg._record.data_at)
+    if arg.size_source != "allocation" or following == len(starts):
+        return arg.nbytes
+    return min(arg.nbytes, starts[following] - arg._record.data_at)
