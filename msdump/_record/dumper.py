@@ -7,23 +7,20 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import BLOBS, ArgBlock, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
+from msdump._format import BLOBS, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
 from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import WORD, label, with_members, word_at
+from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
 from msdump._mirror.binaries import Binary, Function
-from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.call_stacks import frames_of
 from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
-from msdump._record.describer import MAX_SEARCHED_BYTES, Description
-from msdump._record.protocol import Decision, Refusal
+from msdump._record.protocol import Decision
 from msdump._record.recording import Recording
+from msdump._record.survey import Stream, Survey
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._record.triggers import Triggers
 from msdump._store.blobs import Blobs
@@ -31,11 +28,6 @@ from msdump._units import format_size
 
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
 MISFITS_BEFORE_GIVING_UP = 64
-MAX_DEVICE_ARGS_BYTES = 1 << 20
-_GLANCE_SECONDS = 0.005
-MAX_PROBES = 1024
-# Where a process can have memory mapped. Other numbers are not worth asking about.
-_ADDRESSES = range(1 << 32, 1 << 48)
 
 
 class Dumper:
@@ -46,7 +38,7 @@ class Dumper:
         self._stopped = False
         self.promised_bytes = 0
         self.misfits: Counter[Function] = Counter()
-        self.stalled: set[tuple[int, int | None, int]] = set()
+        self.stalled: set[Stream] = set()
         self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
 
     def dump(
@@ -107,7 +99,7 @@ class _Job:
         self._launch = launch
         self._seen = launch.seen
         self._record = launch.record
-        self._stream = (process.record.pid, launch.record.device, launch.record.stream)
+        self._survey = Survey(dumper.recording, process, launch, talk, staging, dumper.stalled)
         self._talk = talk
         self._staging = staging
         self._trigger = dumper.recording.settings.trigger
@@ -131,21 +123,12 @@ class _Job:
 
     def save_inputs(self) -> None:
         record = self._record
-        if self._seen.device_args:
-            # The arguments themselves may still be on their way to the device.
-            self._drain_earlier_work()
-            self._fetch_device_args(self._seen.device_args.address, self._seen.device_args.size)
-        if self._seen.block is None or self._launch.description is None:
-            raise CannotDump(reasons.NO_ARGUMENTS)
-        if self._discover_allocations(self._seen.block.data):
-            self._describe(self._seen.block)
-        self._find_size_record_in_device_tiling(self._seen.block)
+        description = self._survey.complete_arguments()
         self._apply_triggers()
         # Planned before waiting, so that a launch that cannot fit costs no synchronise.
         self._plan()
-        if not record.synchronized:
-            self._drain_earlier_work()
-        if self._follow_pointers_in_tensors(self._launch.description):
+        self._survey.drain_earlier_work()
+        if self._survey.follow_pointers_in_tensors(description):
             self._plan()
         if self._settings.stacks:
             record.stack = frames_of(self._talk.call_stack(self._staging), self._process.record.pid)
@@ -162,7 +145,7 @@ class _Job:
         record = self._record
         if not self._settings.outputs:
             raise CannotDump(reasons.OUTPUTS_OFF)
-        status = self._synchronize(self._settings.kernel_timeout)
+        status = self._survey.synchronize(self._settings.kernel_timeout)
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(
                 f"the kernel was still running after {self._settings.kernel_timeout:g} s (dump.kernel_timeout)"
@@ -248,78 +231,6 @@ class _Job:
         with self._recording.lock:
             self._dumper.promised_bytes -= self._promised
             self._promised = 0
-
-    def _synchronize(self, seconds: float) -> int:
-        status = self._talk.synchronize(seconds)
-        (self._dumper.stalled.add if status == STREAM_SYNC_TIMEOUT else self._dumper.stalled.discard)(self._stream)
-        return status
-
-    def _drain_earlier_work(self) -> None:
-        timeout = self._settings.stream_timeout
-        # A stream that has kept us waiting in vain is only glanced at, until it has drained.
-        status = self._synchronize(_GLANCE_SECONDS if self._stream in self._dumper.stalled else timeout)
-        self._record.synchronized = status not in tuple(Refusal)
-        if status == STREAM_SYNC_TIMEOUT:
-            raise CannotDump(f"the stream's earlier work had not finished after {timeout:g} s (dump.stream_timeout)")
-        if is_execution_error(status):
-            self._record.notes.append(f"earlier work on this stream had failed with {describe_code(status)}")
-        elif status == Refusal.GRAPH_CAPTURE:
-            raise CannotDump(describe_result(status))
-        elif status:
-            raise CannotDump(f"waiting for the stream failed: {describe_result(status)}")
-
-    def _fetch_device_args(self, address: int, size: int) -> None:
-        if size > MAX_DEVICE_ARGS_BYTES:
-            raise CannotDump(f"its argument block is over {format_size(MAX_DEVICE_ARGS_BYTES)}")
-        self._seen.block = raw_block(self._read(address, size))
-        self._describe(self._seen.block)
-
-    def _read(self, address: int, size: int) -> bytes:
-        return b"".join(bytes(chunk) for chunk in self._talk.read(self._staging, address, size))
-
-    def _describe(self, block: ArgBlock) -> None:
-        with self._recording.lock:
-            self._launch.description = self._process.describer.describe(self._record, self._seen, block)
-
-    def _discover_allocations(self, data: bytes) -> bool:
-        """Asks the runtime about words that may point into memory whose allocation the hooks did not see."""
-        memory = self._process.mirror.memory
-        if not (self._recording.attached or memory.imports):
-            return False
-        words = dict.fromkeys(word_at(data, offset) for offset in range(0, len(data) - WORD + 1, WORD))
-        discovered = False
-        for word in islice((word for word in words if word in _ADDRESSES), MAX_PROBES):
-            with self._recording.lock:
-                known = word in memory.system_addresses or ((a := memory.allocations.find(word)) and word < a.end)
-            if not known and (allocation := self._talk.allocation_at(word)):
-                with self._recording.lock:
-                    memory.allocations.add(allocation)
-                discovered = True
-        return discovered
-
-    def _find_size_record_in_device_tiling(self, block: ArgBlock) -> None:
-        """Until its index has been read, the launch has the thread's latest record, which may be another's."""
-        sizes = self._seen.sizes
-        tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
-        if sizes and sizes.dfx and tiling:
-            if not self._record.synchronized:
-                self._drain_earlier_work()
-            data = self._read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
-            found = sizes.index_in(data[: tiling.data_size])
-            self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
-            self._describe(block)
-
-    def _follow_pointers_in_tensors(self, description: Description) -> bool:
-        found = False
-        for arg, size in description.tensors_to_search():
-            data = self._read(arg.data_at, size)
-            self._discover_allocations(data)
-            with self._recording.lock:
-                description.follow(arg, data)
-                if arg.members:
-                    found = True
-                    description.settle()
-        return found
 
     def _plan(self) -> None:
         record = self._record
