@@ -6,7 +6,7 @@ output:                 # the capture folder; msdump-DATE-TIME when empty
 command:                # such as [./app, --steps, "10"]; what follows -- wins
 env: {}                 # added to the program's environment
 sim: false              # true runs the program on the simulated runtime
-mode: dump              # dump saves tensors; trace only lists launches
+mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last ones
 
 # Which launches to dump. The others are still listed. An empty filter lets everything through.
 select:
@@ -35,6 +35,12 @@ dump:
   stacks: false         # true saves where in the program each dumped launch was made
   stream_timeout: 10s   # how long to wait for the work queued before a launch
   kernel_timeout: 60s   # how long to wait for the kernel's outputs
+
+# For `mode: flight`.
+flight:
+  launches: 64          # how many launches to keep, per process
+  max_bytes: 256MiB     # the pinned memory for their inputs, per process
+  hang_seconds: 60s     # a launch that runs for this long is taken to hang
 
 metadata: []            # sidecars, op-info files, or folders that hold them
 kernels: {}             # names, types and shapes of arguments: see one-kernel.yaml

@@ -15,6 +15,7 @@ add_library(msdump_recorder MODULE
     recorder/conversation.c
     recorder/dispatch.c
     recorder/event.c
+    recorder/failures.c
     recorder/handles.c
     recorder/hold.c
     recorder/journal.c
@@ -26,6 +27,7 @@ add_library(msdump_recorder MODULE
     recorder/selection.c
     recorder/services.c
     recorder/size_records.c
+    recorder/snapshots.c
     recorder/stream_errors.c
 )
 target_include_directories(msdump_recorder PRIVATE .)

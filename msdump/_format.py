@@ -65,6 +65,8 @@ class RunRecord(Record):
     exit_status: int | None = None
     warnings: list[str] = []
     graphs: list[Graph] = []
+    # A sentence for each launch that failed or did not finish.
+    culprits: list[str] = []
 
 
 class ProcessRecord(Record):

@@ -38,6 +38,7 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/cpu_launches.cpp
     runtime/rt/devices.cpp
     runtime/rt/events.cpp
+    runtime/rt/failures.cpp
     runtime/rt/graphs.cpp
     runtime/rt/launch_args.cpp
     runtime/rt/launches.cpp
@@ -54,6 +55,7 @@ add_library(sim_rt_layer OBJECT
 add_library(runtime SHARED
     runtime/acl/data_types.cpp
     runtime/acl/devices.cpp
+    runtime/acl/failures.cpp
     runtime/acl/graphs.cpp
     runtime/acl/kernels.cpp
     runtime/acl/mappings.cpp

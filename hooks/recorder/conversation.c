@@ -9,6 +9,7 @@
 #include "journal.h"
 #include "process.h"
 #include "services.h"
+#include "snapshots.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60 };
 
@@ -45,7 +46,15 @@ static void map_staging(struct conversation* talk, int file) {
     close(file);
 }
 
-static int64_t carry_out(const struct conversation* talk, const struct instruction* instruction) {
+static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
+    if (instruction->order == ORDER_PIN) return snapshots_pin();
+    if (instruction->order == ORDER_MARK) return snapshots_mark(talk->stream, instruction->first);
+    if (instruction->order == ORDER_SEEK) talk->snapshot_offset = instruction->first;
+    if (instruction->order == ORDER_SNAPSHOT) {
+        const uint64_t offset = talk->snapshot_offset;
+        talk->snapshot_offset += instruction->second;
+        return snapshots_queue(talk->stream, offset, instruction->first, instruction->second);
+    }
     if (instruction->order == ORDER_SYNC)
         return services_drain_stream(talk->stream, (int32_t)instruction->first);
     if (instruction->order == ORDER_RANGE_START || instruction->order == ORDER_RANGE_SIZE) {
@@ -72,7 +81,11 @@ enum decision conversation_obey(struct conversation* talk) {
             if (errno == EAGAIN && !process_left_behind()) given_up = true;
             return DECISION_UNREACHABLE;
         }
-        if (staging_file >= 0) map_staging(talk, staging_file);
+        if (staging_file >= 0 && instruction.order == ORDER_PIN) {
+            snapshots_map(staging_file, instruction.first);
+        } else if (staging_file >= 0) {
+            map_staging(talk, staging_file);
+        }
         if (instruction.order == ORDER_PROCEED) return (enum decision)instruction.first;
         const int64_t result = carry_out(talk, &instruction);
         if (!channel_send(talk->channel, &result, sizeof result)) return DECISION_UNREACHABLE;

@@ -8,6 +8,7 @@ struct conversation {
     int channel;
     uint64_t stream;
     void* staging;
+    uint64_t snapshot_offset;
 };
 
 bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,

@@ -5,6 +5,7 @@
 
 #include "conversation.h"
 #include "event.h"
+#include "failures.h"
 #include "process.h"
 #include "recovery.h"
 #include "selection.h"
@@ -34,6 +35,8 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_add_word(&event, (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec);
     event_add_word(&event, (uint32_t)target->device);
     event_add_word(&event, target->graph);
+    const bool is_queued = trust == TRUST_PROVEN && !target->graph;
+    event_add_word(&event, is_queued ? services_last_task(target->stream) : 0);
     event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)status;
     event_commit(&event);
 }
@@ -78,6 +81,7 @@ static enum decision decide(const struct call* call, const struct target* target
 uint64_t launch_intercept(const struct slot* slot, const uint64_t* args) {
     const struct call* call = &slot->call;
     process_describe();
+    failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
     size_records_journal();

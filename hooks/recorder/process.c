@@ -14,6 +14,7 @@
 
 #include "conversation.h"
 #include "event.h"
+#include "failures.h"
 #include "handles.h"
 #include "selection.h"
 #include "services.h"
@@ -69,6 +70,7 @@ static void restart_in_child(void) {
     journal_forget_after_fork();
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
+    failures_forget_after_fork();
     this_thread.id = 0;
     described = false;
     unlock_state();

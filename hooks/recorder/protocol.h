@@ -85,6 +85,13 @@ enum service {
     SERVICE_BINARY_IMAGE = 17,
     SERVICE_SYNC_ADDRESS = 18,
     SERVICE_OVERFLOW_ADDRESS = 19,
+    SERVICE_LISTEN_AS_MODULE = 20,
+    SERVICE_LISTEN = 21,
+    SERVICE_LAST_TASK = 22,
+    SERVICE_STREAM_ID = 23,
+    SERVICE_QUEUE_COPY = 24,
+    SERVICE_PIN = 25,
+    SERVICE_POINTER_ATTRIBUTES = 26,
     SERVICE_COUNT,
 };
 
@@ -105,6 +112,7 @@ enum decision {
 
 // Journal records that are not runtime calls.
 enum notice {
+    NOTICE_FAILURE = 0xEF,
     NOTICE_START = 0xF0,
     NOTICE_HOOK = 0xF1,
     NOTICE_FACTS = 0xF2,
@@ -134,6 +142,11 @@ enum order {
     ORDER_RANGE_START = 4,
     ORDER_RANGE_SIZE = 5,
     ORDER_CALL_STACK = 6,
+    ORDER_PIN = 7,
+    ORDER_SNAPSHOT = 8,
+    ORDER_MARK = 9,
+    // Sets where the next snapshot goes. Each snapshot moves that place on by its size.
+    ORDER_SEEK = 10,
 };
 
 // Results of an order that are not runtime codes.

@@ -56,6 +56,11 @@ static inline uint64_t kernel_hash(struct kernel kernel) {
     return kernel.handle + kernel.key * 0x9E3779B97F4A7C15ULL;
 }
 
+// Names a task within its device. 0 stands for a task that is not known.
+static inline uint64_t task_name(uint32_t stream_id, uint32_t task_id) {
+    return ((uint64_t)stream_id + 1) << 32 | task_id;
+}
+
 static inline uint64_t round_to_word(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
 
 extern struct settings settings;

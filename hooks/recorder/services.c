@@ -12,7 +12,7 @@ enum {
 // Codes from here up report work on the device; those below it report a mistake in the call.
 enum { FIRST_EXECUTION_ERROR = 500000 };
 
-typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 static _Atomic(Service) services[SERVICE_COUNT];
 
 atomic_int open_graph_captures;
@@ -29,7 +29,7 @@ EXPORT void msdump_withdraw(uint64_t module, size_t size) {
 
 static int32_t ask(enum service service, uint64_t first, uint64_t second, uint64_t third) {
     const Service function = services[service];
-    return function ? (int32_t)function(first, second, third, 0, 0) : REFUSAL_NO_SERVICE;
+    return function ? (int32_t)function(first, second, third, 0, 0, 0) : REFUSAL_NO_SERVICE;
 }
 
 static bool has_last_error(void) { return ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0) > 0; }
@@ -44,7 +44,7 @@ int32_t services_probe(enum service service, uint64_t first, uint64_t second, ui
     const Service function = services[service];
     if (!function) return REFUSAL_NO_SERVICE;
     const bool had_error = has_last_error();
-    const int32_t status = (int32_t)function(first, second, third, fourth, 0);
+    const int32_t status = (int32_t)function(first, second, third, fourth, 0, 0);
     if (status != 0 && !had_error) clear_last_error();
     return status;
 }
@@ -56,7 +56,7 @@ int32_t services_current_device(void) {
 
 const char* services_soc_name(void) {
     const Service function = services[SERVICE_SOC_NAME];
-    return function ? (const char*)function(0, 0, 0, 0, 0) : NULL;
+    return function ? (const char*)function(0, 0, 0, 0, 0, 0) : NULL;
 }
 
 uint64_t services_resolve_stream(uint64_t stream) {
@@ -90,6 +90,23 @@ int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
     return status;
 }
 
+uint64_t services_last_task(uint64_t stream) {
+    uint32_t task_id = 0;
+    uint32_t stream_id = 0;
+    const bool known = ask(SERVICE_LAST_TASK, (uint64_t)&task_id, 0, 0) == 0 &&
+                       ask(SERVICE_STREAM_ID, stream, (uint64_t)&stream_id, 0) == 0;
+    return known ? task_name(stream_id, task_id) : 0;
+}
+
+int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream) {
+    const Service copy = services[SERVICE_QUEUE_COPY];
+    if (!copy) return REFUSAL_NO_SERVICE;
+    const bool had_error = has_last_error();
+    const int32_t status = (int32_t)copy((uint64_t)pinned, size, device, size, DEVICE_TO_HOST, stream);
+    if (status != 0 && !had_error) clear_last_error();
+    return status;
+}
+
 int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
     const Service copy = services[SERVICE_COPY];
     if (!copy) return REFUSAL_NO_SERVICE;
@@ -99,7 +116,7 @@ int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
     uint32_t mode = RELAXED_CAPTURE;
     const bool relaxed = (open_graph_captures > 0 || settings.attachment) &&
                          services_probe(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0, 0) == 0;
-    const int32_t status = (int32_t)copy((uint64_t)host, size, device, size, DEVICE_TO_HOST);
+    const int32_t status = (int32_t)copy((uint64_t)host, size, device, size, DEVICE_TO_HOST, 0);
     if (relaxed) ask(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0);
     if (status != 0 && !had_error) clear_last_error();
     return status;

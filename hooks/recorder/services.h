@@ -22,6 +22,10 @@ uint64_t services_graph_of(uint64_t stream);
 // The stream that a null handle stands for on this thread.
 uint64_t services_resolve_stream(uint64_t stream);
 
+// The task_name of what this thread has just queued on the stream.
+uint64_t services_last_task(uint64_t stream);
+
 // These return a runtime code or a refusal.
 int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms);
+int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream);
 int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size);

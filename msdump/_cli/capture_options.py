@@ -22,7 +22,24 @@ _OPTIONS = (
     click.option("-o", "--output", type=PATH, metavar="DIR", help="The capture folder [default: msdump-DATE-TIME]."),
     click.option("--overwrite", is_flag=True, help="Replace the capture in DIR."),
     click.option("--append", is_flag=True, help="Add to the capture in DIR."),
-    click.option("--mode", type=click.Choice(get_args(Mode)), help="dump saves tensors; trace only lists launches."),
+    click.option(
+        "--mode",
+        type=click.Choice(get_args(Mode)),
+        help="dump saves tensors; trace only lists launches; flight saves the last ones if something goes wrong.",
+    ),
+    click.option(
+        "--flight-launches",
+        type=click.IntRange(1, MAX_NUMBER),
+        metavar="N",
+        help="Launches that flight mode keeps [default: 64].",
+    ),
+    click.option("--flight-bytes", type=parse_size, metavar="SIZE", help="Their room, per process [default: 256MiB]."),
+    click.option(
+        "--hang-seconds",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="When flight mode takes a launch to hang [default: 60].",
+    ),
     click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Dump only these kernels. Repeatable."),
     click.option("--skip", type=_NUMBER, metavar="N", help="Pass over the first N matching launches of a process."),
     click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
@@ -62,6 +79,9 @@ def read_capture_options(
     overwrite: bool,
     append: bool,
     mode: Mode | None,
+    flight_launches: int | None,
+    flight_bytes: int | None,
+    hang_seconds: float | None,
     kernels: tuple[str, ...],
     skip: int | None,
     count: int | None,
@@ -80,8 +100,15 @@ def read_capture_options(
     if overwrite and append:
         raise click.UsageError("give --overwrite or --append, not both")
     settings = load_settings(config) if config else Settings()
+    try:
+        flight = _overridden(
+            settings.flight, launches=flight_launches, max_bytes=flight_bytes, hang_seconds=hang_seconds
+        )
+    except ValueError as error:
+        raise click.UsageError(str(error)) from error
     settings = _overridden(
         settings,
+        flight=flight,
         output=output,
         command=command or None,
         mode=mode,

@@ -21,7 +21,9 @@ def run(**flags: Any) -> None:
     if not options.settings.command:
         raise click.UsageError("name the program after --, or under `command` in the session file")
 
-    outcome = record(options.settings.command, options.folder, options.settings, options.if_exists, progress_lines())
+    outcome = record(
+        options.settings.command, options.folder, options.settings, options.if_exists, progress_lines(), say
+    )
     for line in summary_lines(outcome.tally, options.folder):
         say(line)
     raise SystemExit(outcome.exit_status)

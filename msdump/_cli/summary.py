@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from msdump._acl.codes import describe_code
 from msdump._format import Graph
 from msdump._record import reasons
 from msdump._record.protocol import Decision
@@ -13,6 +12,8 @@ from msdump._record.tally import Tally
 from msdump._units import counted, format_size
 
 _MAX_KERNELS_LISTED = 12
+_MAX_CULPRITS_LISTED = 5
+_NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 
 def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
@@ -82,10 +83,21 @@ def _advice(tally: Tally, folder: str) -> Iterator[str]:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if tally.cut_sizes:
         yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
-    if tally.first_failed:
-        launch_id, launch = tally.first_failed
-        yield f"launch {launch_id} ({launch.kernel}) failed with {describe_code(launch.error or 0)}"
-    if chosen := tally.first_failed[0] if tally.first_failed else tally.first_dumped:
+    yield from _next_step(tally, folder)
+
+
+def _next_step(tally: Tally, folder: str) -> Iterator[str]:
+    culprits = tally.culprits()
+    yield from map(str, culprits[:_MAX_CULPRITS_LISTED])
+    if len(culprits) > _MAX_CULPRITS_LISTED:
+        yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
+    record = culprits[0].record if culprits else None
+    if culprits and not (record and record.dump):
+        pattern = shlex.quote(glob.escape(culprits[0].kernel))
+        room = " and a larger --flight-bytes" * bool(record and record.reason in _NO_ROOM)
+        yield f"its inputs were not saved; to replay it, rerun with --mode flight --kernel {pattern}{room}"
+        yield f"next: msdump show {folder} {culprits[0].launch_id}"
+    elif chosen := culprits[0].launch_id if culprits else tally.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
     else:
         yield f"next: msdump ls {folder}"

@@ -13,7 +13,7 @@ Device = NewType("Device", int)
 Command = NewType("Command", tuple[str, ...])
 # Inclusive (first, last) pairs.
 KeyRanges = NewType("KeyRanges", tuple[tuple[int, int], ...])
-Mode = Literal["dump", "trace"]
+Mode = Literal["dump", "trace", "flight"]
 Store = Literal["tensors", "stats"]
 First = Literal["kernel", "key", "shape"]
 Condition = NewType("Condition", Comparison)
@@ -60,6 +60,19 @@ class Trigger:
 
 
 @dataclass(frozen=True)
+class FlightSettings:
+    launches: int = 64
+    max_bytes: Size = Size(256 << 20)
+    hang_seconds: Seconds = Seconds(60)
+
+    def __post_init__(self) -> None:
+        if self.launches < 1:
+            raise ValueError("flight.launches must be at least 1")
+        if not 4 << 10 <= self.max_bytes <= 1 << 40:
+            raise ValueError("flight.max_bytes must be from 4KiB to 1024GiB")
+
+
+@dataclass(frozen=True)
 class Settings:
     output: Path | None = None
     command: Command | None = None
@@ -69,6 +82,7 @@ class Settings:
     select: Select = Select()
     trigger: Trigger = Trigger()
     dump: DumpSettings = DumpSettings()
+    flight: FlightSettings = FlightSettings()
     metadata: tuple[Path, ...] = ()
     kernels: dict[str, Signature] = field(default_factory=dict)
 

@@ -33,13 +33,15 @@ def record_running(
     progress: Callable[[str], None],
     announce: Callable[[str], None],
 ) -> Tally:
+    if settings.mode == "flight":
+        raise CannotAttach(pid, "flight mode pins memory until the program ends; start it with `msdump run`")
     # Checked first, so that a mistyped pid does not cost the capture that --overwrite would replace.
     with claim_target(pid) as target, _noting_signals() as signals, work_folder() as work:
         target.require_sight_of(work.parent)
         target.require_sight_of(hooks_folder())
         recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress, attached=True)
         attachment = 1 + secrets.randbits(63)
-        with open_session(recording, work, target.command, attachment) as session:
+        with open_session(recording, work, target.command, announce, attachment) as session:
             _switch_on(target, session, attachment)
             _note_runtime(target, recording.tally)
             announce(f"attached to process {pid}; Ctrl-C detaches")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 from msdump._record.conversation import Conversation, Request, TargetGone
 from msdump._record.dumper import Dumper
+from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
 from msdump._record.processes import is_running
 from msdump._record.protocol import Decision, Question
@@ -29,10 +30,11 @@ _CUT_SHORT = "msdump stopped recording before this launch was over"
 class Collector:
     """Works in threads from `start` to `finish`. If it fails, the program goes on unrecorded."""
 
-    def __init__(self, recording: Recording, listener: socket.socket) -> None:
+    def __init__(self, recording: Recording, listener: socket.socket, announce: Callable[[str], None]) -> None:
         self._recording = recording
         self._listener = listener
         self._dumper = Dumper(recording)
+        self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
         self._processes: dict[int, TracedProcess] = {}
         self._talks: dict[socket.socket, threading.Thread] = {}
         self._stopping = threading.Event()
@@ -56,7 +58,7 @@ class Collector:
         with contextlib.suppress(KeyboardInterrupt):
             _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
 
-    def finish(self) -> None:
+    def finish(self, *, program_failed: bool) -> None:
         self._recording.stop_recorders()
         _wait_while(lambda: bool(self._talks), _SECONDS_FOR_OPEN_DUMPS)
         self._stopping.set()
@@ -70,9 +72,9 @@ class Collector:
             thread.join()
         self._dumper.staging.close()
         with self._reporting_failure():
-            self._read_the_rest()
+            self._read_the_rest(program_failed=program_failed)
 
-    def _read_the_rest(self) -> None:
+    def _read_the_rest(self, *, program_failed: bool) -> None:
         tally = self._recording.tally
         if not self._failed:
             self._discover()
@@ -80,6 +82,9 @@ class Collector:
         for process in list(self._processes.values()):
             while not self._failed and process.read_batch():
                 self._recording.progress(f"writing the capture: {counted(tally.seen.total(), 'launch')} so far")
+        if self.flight and not self._failed:
+            self.flight.finish(failed=program_failed)
+        for process in list(self._processes.values()):
             if running := is_running(process.record.pid):
                 outliving.append(f"process {process.record.pid}")
             process.close(_CUT_SHORT if running else None)
@@ -126,6 +131,8 @@ class Collector:
                     with self._recording.lock:
                         busy |= process.read_batch()
                         process.show_running()
+                if self.flight:
+                    self.flight.watch()
 
     def _accept(self) -> None:
         with self._reporting_failure():
@@ -136,10 +143,10 @@ class Collector:
     def _talk(self, connection: socket.socket) -> None:
         with connection, self._reporting_failure():
             if not self._failed:
-                self._answer(Conversation(connection))
+                self._answer(FlightConversation(connection))
         del self._talks[connection]
 
-    def _answer(self, talk: Conversation) -> None:
+    def _answer(self, talk: FlightConversation) -> None:
         request = talk.next_request()
         process = self._catch_up(talk, request)
         with self._recording.lock:
@@ -153,7 +160,8 @@ class Collector:
                 return  # the thread gave up waiting
             launch.busy = True
         try:
-            self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+            save = self.flight.record if self.flight else self._dumper.dump
+            save(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
         except TargetGone:
             if self._stopping.is_set() and is_running(process.record.pid):
                 launch.record.reason = _CUT_SHORT

@@ -37,7 +37,7 @@ def _fields_of(call: Call) -> Iterator[str]:
         else:
             yield f"*{name}"
     if call.meaning.is_launch:
-        yield from ("time_ns", "device", "graph")
+        yield from ("time_ns", "device", "graph", "task")
     elif call.meaning is Meaning.CREATE_TENSOR:
         yield "tensor"
     elif call.meaning is Meaning.OPEN_RANGE:
@@ -47,6 +47,7 @@ def _fields_of(call: Call) -> Iterator[str]:
 # A name that starts with `*` is a length, whose bytes follow the words.
 _FIELDS = {
     **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
+    Notice.FAILURE: ["task", "device", "code"],
     Notice.START: ["pid", "parent", "forked_at"],
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command"],

@@ -7,7 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -57,9 +57,13 @@ def _require_interpreter(name: str, path: str) -> None:
             )
 
 
-def run_program(executable: str, command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Returns the exit status as a shell reports it."""
+def run_program(
+    executable: str, command: Sequence[str], environment: Mapping[str, str], on_usr1: Callable[[], None] | None = None
+) -> int:
+    """Returns the exit status as a shell reports it. With `on_usr1`, that signal is not passed on."""
     with _relaying_signals() as relay:
+        if on_usr1 and signal.getsignal(signal.SIGUSR1) != signal.SIG_IGN:
+            signal.signal(signal.SIGUSR1, lambda _number, _frame: on_usr1())
         relay.attach(child := _spawn(executable, command, environment))
         status = child.wait()
     return status if status >= 0 else 128 - status

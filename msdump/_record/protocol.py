@@ -78,6 +78,13 @@ class Service(IntEnum):
     BINARY_IMAGE = 17
     SYNC_ADDRESS = 18
     OVERFLOW_ADDRESS = 19
+    LISTEN_AS_MODULE = 20
+    LISTEN = 21
+    LAST_TASK = 22
+    STREAM_ID = 23
+    QUEUE_COPY = 24
+    PIN = 25
+    POINTER_ATTRIBUTES = 26
 
 
 class Decision(IntEnum):
@@ -94,6 +101,7 @@ class Decision(IntEnum):
 
 
 class Notice(IntEnum):
+    FAILURE = 0xEF
     START = 0xF0
     HOOK = 0xF1
     FACTS = 0xF2
@@ -123,6 +131,10 @@ class Order(IntEnum):
     RANGE_START = 4
     RANGE_SIZE = 5
     CALL_STACK = 6
+    PIN = 7
+    SNAPSHOT = 8
+    MARK = 9
+    SEEK = 10
 
 
 class Refusal(IntEnum):
@@ -153,6 +165,13 @@ _SERVICE_SYMBOLS = {
     Service.BINARY_IMAGE: ("rtGetBinBuffer",),
     Service.SYNC_ADDRESS: ("aclrtGetHardwareSyncAddr", "rtsGetHardwareSyncAddr"),
     Service.OVERFLOW_ADDRESS: ("aclrtCtxGetFloatOverflowAddr", "rtCtxGetOverflowAddr"),
+    Service.LISTEN_AS_MODULE: ("rtRegTaskFailCallbackByModule",),
+    Service.LISTEN: ("aclrtExceptionInfoCallbackRegister",),
+    Service.LAST_TASK: ("aclrtGetThreadLastTaskId", "rtsGetThreadLastTaskId"),
+    Service.STREAM_ID: ("aclrtStreamGetId", "rtsStreamGetId", "rtGetStreamId"),
+    Service.QUEUE_COPY: ("aclrtMemcpyAsync", "rtMemcpyAsync"),
+    Service.PIN: ("aclrtHostRegisterV2", "rtHostRegisterV2"),
+    Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
 }
 
 _ACTIONS = {
@@ -205,7 +224,7 @@ def agent_setup(
     """The argument of the agent's `install`, as JSON values."""
     select = settings.select
     packed_settings = _SETTINGS.pack(
-        settings.mode == "dump",
+        settings.mode != "trace",
         select.skip,
         # With a trigger, only Python knows which launches count.
         (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,

@@ -14,6 +14,17 @@ FINGERPRINTS_ONLY = "only fingerprints were asked for"
 OUTPUTS_OFF = "outputs were turned off"
 NO_ARGUMENTS = "its arguments were built before the hooks were in place"
 
+IN_WINDOW = "it was in the flight window, which had not been saved when this was written"
+LEFT_WINDOW = "later launches pushed it out of the flight window"
+NO_NEED = "nothing went wrong, so the flight window was not saved"
+NOT_REACHED = "the device had not reached it when the flight window was saved"
+AFTER_FAILURE = "it came after the launch that failed"
+LARGER_THAN_WINDOW = "its inputs are larger than flight.max_bytes"
+WINDOW_FULL = "flight.max_bytes was taken up by launches that had not finished"
+ARGUMENTS_CHANGED = "its arguments reached the device after the launch call, too late for flight mode"
+INPUTS_ONLY = "flight mode saves inputs only"
+POINTERS_NOT_FOLLOWED = "a tensor holds device addresses, and flight mode did not save what they point to"
+
 OF_DECISION: dict[int, str] = {
     Decision.TRACE_MODE: "the mode is trace",
     Decision.FILTERED: "the filters did not select it",

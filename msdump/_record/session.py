@@ -46,6 +46,7 @@ def record(
     settings: Settings,
     if_exists: IfExists = "refuse",
     progress: Callable[[str], None] = lambda _message: None,
+    announce: Callable[[str], None] = lambda _message: None,
 ) -> Outcome:
     environment = inherited_environment() | settings.env
     if settings.sim:
@@ -55,15 +56,19 @@ def record(
     with work_folder() as work:
         gate = _preloadable_gate(work)
         recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress)
-        with open_session(recording, work, [os.fsencode(word) for word in command]) as session:
+        with open_session(recording, work, [os.fsencode(word) for word in command], announce) as session:
             environment = _gated(environment, gate, session.supervisor.socket_name)
-            status = session.run.exit_status = run_program(executable, command, environment)
+            flight = session.collector.flight
+            on_usr1 = flight.request_save if flight else None
+            status = session.run.exit_status = run_program(executable, command, environment, on_usr1)
             session.collector.wait_for_stragglers()
     return Outcome(status, recording.tally)
 
 
 @contextmanager
-def open_session(recording: Recording, work: Path, command: Sequence[bytes], attachment: int = 0) -> Iterator[Session]:
+def open_session(
+    recording: Recording, work: Path, command: Sequence[bytes], announce: Callable[[str], None], attachment: int = 0
+) -> Iterator[Session]:
     settings, tally = recording.settings, recording.tally
     run = RunRecord(msdump.__version__, recording.host, list(map(text_of, command)), settings.mode, time.time_ns())
     listener, dumper_name = listen()
@@ -72,17 +77,18 @@ def open_session(recording: Recording, work: Path, command: Sequence[bytes], att
         recorder = hooks_folder() / "libmsdump_recorder.so"
         setup = agent_setup(settings, recorder, dumper_name, recording.journal_folder, attachment)
         supervisor = Supervisor(work, setup)
-        collector = Collector(recording, listener)
+        collector = Collector(recording, listener, announce)
         collector.start()
         try:
             yield Session(run, setup, supervisor, collector)
         finally:
-            collector.finish()
+            collector.finish(program_failed=bool(run.exit_status))
             for problem in supervisor.stop():
                 tally.warn(problem)
             for glob in settings.kernels if tally.seen else ():
                 if not any(matches(kernel, [glob]) for kernel in tally.seen):
                     tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
+            run.culprits = list(map(str, tally.culprits()))
             run.warnings, run.graphs = tally.warnings, tally.graphs
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):

@@ -3,10 +3,25 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from msdump._acl.codes import describe_code
 from msdump._format import Graph, LaunchRecord
 from msdump._kernel.arguments import with_members
 
 MAX_WARNINGS = 50
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A launch that failed, or did not finish."""
+
+    launch_id: str
+    kernel: str
+    what: str
+    # Absent unless it was selected.
+    record: LaunchRecord | None
+
+    def __str__(self) -> str:
+        return f"launch {self.launch_id} ({self.kernel}) {self.what}"
 
 
 @dataclass
@@ -29,11 +44,19 @@ class Tally:
     runtime_seen: bool = False
     first_dumped: str | None = None
     first_failed: tuple[str, LaunchRecord] | None = None
+    suspects: list[Suspect] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings and len(self.warnings) < MAX_WARNINGS:
             self.warnings.append(message)
+
+    def culprits(self) -> list[Suspect]:
+        """A runtime with no failure callback still fails msdump's own synchronise."""
+        if self.suspects or not self.first_failed:
+            return self.suspects
+        launch_id, launch = self.first_failed
+        return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch)]
 
     def count(self, process: int, launch: LaunchRecord) -> None:
         self.seen[launch.kernel] += 1

@@ -8,17 +8,20 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from msdump._acl.calls import CALLS
+from msdump._acl.codes import describe_code
 from msdump._acl.vocabulary import Call
 from msdump._format import Graph, LaunchRecord, ProcessRecord
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
 from msdump._record import reasons
+from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer, Description
 from msdump._record.hook_report import HookReport
 from msdump._record.journal import JournalReader
 from msdump._record.protocol import Decision, Notice
 from msdump._record.recording import Recording
+from msdump._record.tally import Suspect
 from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
@@ -33,6 +36,8 @@ class OpenLaunch:
     record: LaunchRecord
     # True while the dumper is filling in the record.
     busy: bool = False
+    # True while the flight window may still make it a dump.
+    held: bool = False
     accepted: bool = False
     description: Description | None = None
 
@@ -51,11 +56,19 @@ class TracedProcess:
         self._recording = recording
         self._find_parent = find_parent
         self.describer = Describer(recording, self.mirror)
+        self.culprits = Culprits()
         self._hooks = HookReport()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch] = deque()
         self._launch_count = 0
         self._shown_running = 0
+
+    @property
+    def waiting_records(self) -> int:
+        return len(self._unwritten)
+
+    def accuse(self, number: int, kernel: str, what: str, record: LaunchRecord | None) -> None:
+        self._recording.tally.suspects.append(Suspect(f"{self._open_writer().number}:{number}", kernel, what, record))
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -72,7 +85,7 @@ class TracedProcess:
 
     def flush(self) -> None:
         ready = []
-        while self._unwritten and not self._unwritten[0].busy:
+        while self._unwritten and not (self._unwritten[0].busy or self._unwritten[0].held):
             ready.append(self._unwritten.popleft().record)
         if not ready:
             return
@@ -89,7 +102,9 @@ class TracedProcess:
         waiting = list(itertools.islice(self._unwritten, _MAX_SHOWN_RUNNING))
         if len(waiting) > self._shown_running:
             self._shown_running = len(waiting)
-            records = [replace(w.record, reason=reasons.STILL_RUNNING) if w.busy else w.record for w in waiting]
+            records = [
+                replace(w.record, reason=reasons.STILL_RUNNING) if w.busy and not w.held else w.record for w in waiting
+            ]
             self._open_writer().set_running(records)
 
     def _open_writer(self) -> ProcessWriter:
@@ -104,8 +119,16 @@ class TracedProcess:
         for launch in self.announced.values():
             launch.record.reason = reason or (reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE)
             self._enqueue(launch)
+        for launch in self._unwritten:
+            launch.held = False
         self.flush()
         tally = self._recording.tally
+        for failure in self.culprits.failures:
+            if culprit := failure.launch:
+                what = f"failed with {describe_code(failure.code)}"
+                self.accuse(culprit.number, culprit.kernel, what, culprit.record)
+            else:
+                tally.warn(failure.without_launch(self.record.pid))
         tally.graphs += [
             Graph(self.record.pid, g.number, dict(g.kernels), g.executions) for g in self.mirror.graphs.all
         ]
@@ -119,6 +142,8 @@ class TracedProcess:
             self.record.pid = fields["pid"]
             if fields["parent"]:
                 self.mirror.inherit(self._find_parent(fields["parent"], fields["forked_at"]).mirror)
+        elif notice == Notice.FAILURE:
+            self.culprits.note_failure(fields["device"], fields["task"], fields["code"])
         elif notice == Notice.HOOK:
             self._recording.tally.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
@@ -149,6 +174,10 @@ class TracedProcess:
             if fields["graph"]:
                 launch.record.graph = self.mirror.graphs.add_launch(fields["graph"], launch.record.kernel)
             self._enqueue(launch)
+            if task := fields["task"]:
+                record = launch.record
+                queued = Queued(task, record.number, record.kernel, record if announced else None)
+                self.culprits.note_launch(fields["device"], queued)
         self.mirror.launch_returned(call, status, thread)
 
     def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:

@@ -27,6 +27,17 @@ aclError aclrtGetHardwareSyncAddr(void** address);
 aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 aclError aclrtGetLastError(aclrtLastErrLevel level);
 
+// Failed tasks. The Set call has one slot per process; Register adds a callback beside the others.
+aclError aclrtSetExceptionInfoCallback(aclrtExceptionInfoCallback callback);
+aclError aclrtExceptionInfoCallbackRegister(aclrtExceptionInfoCallback callback);
+aclError aclrtExceptionInfoCallbackUnregister(aclrtExceptionInfoCallback callback);
+aclError aclrtGetThreadLastTaskId(uint32_t* taskId);
+uint32_t aclrtGetTaskIdFromExceptionInfo(const aclrtExceptionInfo* info);
+uint32_t aclrtGetStreamIdFromExceptionInfo(const aclrtExceptionInfo* info);
+uint32_t aclrtGetThreadIdFromExceptionInfo(const aclrtExceptionInfo* info);
+uint32_t aclrtGetDeviceIdFromExceptionInfo(const aclrtExceptionInfo* info);
+uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo* info);
+
 // Streams and events. A null stream is the context's default one. Timeouts are in milliseconds, -1 for none.
 aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t priority, uint32_t flag);

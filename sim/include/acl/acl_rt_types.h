@@ -261,6 +261,9 @@ typedef enum aclmdlRICaptureStatus {
 typedef void* aclrtDrvMemHandle;
 typedef void* aclrtMemPool;
 
+typedef struct rtExceptionInfo aclrtExceptionInfo;
+typedef void (*aclrtExceptionInfoCallback)(aclrtExceptionInfo* exceptionInfo);
+
 typedef enum aclrtHostRegisterType {
     ACL_HOST_REGISTER_MAPPED = 0,
     ACL_HOST_REGISTER_IOMEMORY = 4,

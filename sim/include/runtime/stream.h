@@ -28,6 +28,12 @@ rtError_t rtEventSynchronizeWithTimeout(rtEvent_t event, int32_t timeout);
 rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status);
 rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end);
 
+// One callback per name; null removes it.
+rtError_t rtRegTaskFailCallbackByModule(const char* moduleName, aclrtExceptionInfoCallback callback);
+rtError_t rtsGetThreadLastTaskId(uint32_t* taskId);
+// Not in CANN: how many calls of this process have waited for a stream, an event or a device.
+rtError_t rtSimGetSynchronizeCount(uint64_t* count);
+
 // Notifies. Their timeout is in seconds, 0 for none.
 rtError_t rtsNotifyCreate(rtNotify_t* notify, uint64_t flag);
 rtError_t rtsNotifyDestroy(rtNotify_t notify);

@@ -29,6 +29,15 @@
     X(aclError, aclrtGetHardwareSyncAddr, (void** address), (address))                                       \
     X(aclError, aclrtPeekAtLastError, (aclrtLastErrLevel level), (level))                                    \
     X(aclError, aclrtGetLastError, (aclrtLastErrLevel level), (level))                                       \
+    X(aclError, aclrtSetExceptionInfoCallback, (aclrtExceptionInfoCallback callback), (callback))            \
+    X(aclError, aclrtExceptionInfoCallbackRegister, (aclrtExceptionInfoCallback callback), (callback))       \
+    X(aclError, aclrtExceptionInfoCallbackUnregister, (aclrtExceptionInfoCallback callback), (callback))     \
+    X(aclError, aclrtGetThreadLastTaskId, (uint32_t* taskId), (taskId))                                      \
+    X(uint32_t, aclrtGetTaskIdFromExceptionInfo, (const aclrtExceptionInfo* info), (info))                   \
+    X(uint32_t, aclrtGetStreamIdFromExceptionInfo, (const aclrtExceptionInfo* info), (info))                 \
+    X(uint32_t, aclrtGetThreadIdFromExceptionInfo, (const aclrtExceptionInfo* info), (info))                 \
+    X(uint32_t, aclrtGetDeviceIdFromExceptionInfo, (const aclrtExceptionInfo* info), (info))                 \
+    X(uint32_t, aclrtGetErrorCodeFromExceptionInfo, (const aclrtExceptionInfo* info), (info))                \
     X(aclError, aclrtCreateStream, (aclrtStream * stream), (stream))                                         \
     X(aclError, aclrtCreateStreamWithConfig, (aclrtStream * stream, uint32_t priority, uint32_t flag),       \
       (stream, priority, flag))                                                                              \

@@ -1,6 +1,10 @@
 #include "runtime/core/launch.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "msdump_sim/kernel_abi.h"
+#include "runtime/core/failures.h"
 
 namespace sim {
 namespace {
@@ -113,9 +117,15 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
     const KernelCall call{function->binary->image, function->entry,
                           block ? block->address() + args.prefix.size() : address_of(args.block), args.size,
                           static_cast<uint16_t>(block_count)};
-    stream->submit({[&runtime, function, call, keep_alive = block](Stream& running) {
+    const auto thread = static_cast<uint32_t>(syscall(SYS_gettid));
+    stream->submit({[&runtime, function, call, device, thread, keep_alive = block](Stream& running) {
         if (const std::optional<std::string> fault = running.device_process().run(runtime, call)) {
-            throw Error(fault_status(*function), "kernel " + function->name + " failed: " + *fault);
+            const rtError_t status = fault_status(*function);
+            if (!running.is_aborted()) {
+                report_failure(runtime, {running.running_task_id(), static_cast<uint32_t>(running.id), thread,
+                                         static_cast<uint32_t>(device), static_cast<uint32_t>(status)});
+            }
+            throw Error(status, "kernel " + function->name + " failed: " + *fault);
         }
     }});
 }

@@ -193,6 +193,8 @@ public:
     std::map<uint64_t, std::shared_ptr<PhysicalMemory>> mappings;
     Handles<Pool> pools{"memory pool"};
     std::map<std::string, IpcExport> ipc_exports;
+    std::map<std::string, aclrtExceptionInfoCallback> failure_callbacks;
+    uint64_t synchronize_count = 0;
 
 private:
     Runtime();

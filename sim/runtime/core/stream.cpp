@@ -3,6 +3,7 @@
 #include <csignal>
 #include <thread>
 
+#include "runtime/core/failures.h"
 #include "runtime/core/runtime.h"
 
 namespace sim {
@@ -45,7 +46,8 @@ uint64_t Stream::submit(Task task) {
     if (!has_thread_) start_thread();
     tasks_.push_back(std::move(task));
     has_work_.notify_one();
-    return ++submitted_;
+    last_task_id = static_cast<uint32_t>(++submitted_);
+    return submitted_;
 }
 
 void Stream::refuse_if_capturing() const {

@@ -50,6 +50,7 @@ public:
 
     void refuse_if_capturing() const;
     bool is_idle() const { return finished_ == submitted_; }
+    uint32_t running_task_id() const { return static_cast<uint32_t>(finished_ + 1); }
     bool is_aborted() const { return aborted_; }
     DeviceProcess& device_process() { return device_process_; }
 

@@ -17,6 +17,7 @@ void reset_device(Runtime& runtime, int32_t id, bool force) {
 
 // Every stream is waited for and has its error cleared, but only the first error is reported.
 void synchronize_context(Runtime& runtime, int32_t timeout) {
+    ++runtime.synchronize_count;
     const Clock::time_point deadline = deadline_after(timeout);
     const auto streams = runtime.streams_of(runtime.current_context());
     for (const auto& stream : streams) stream->refuse_if_capturing();

@@ -69,6 +69,7 @@ void wait_in_capture(const Runtime& runtime, Stream& waiting, const Event& event
 }
 
 void synchronize_event(Runtime& runtime, rtEvent_t handle, int32_t timeout) {
+    ++runtime.synchronize_count;
     const Clock::time_point deadline = deadline_after(timeout);
     const std::shared_ptr<Mark> mark = event_for_host(runtime, handle)->latest;
     if (mark && !runtime.wait(runtime.progress, deadline, [&] { return mark->has_value(); })) {

@@ -205,7 +205,9 @@ rtError_t rtMemcpyAsync(void* dst, uint64_t destMax, const void* src, uint64_t c
         }
         const uint64_t ticket =
             queue->submit({[&runtime, to = to, from = from](Stream&) { copy(runtime, to, from); }});
-        if (blocks) queue->wait_for(ticket, kNoDeadline);
+        if (!blocks) return;
+        ++runtime.synchronize_count;
+        queue->wait_for(ticket, kNoDeadline);
     });
 }
 

@@ -34,7 +34,8 @@ void destroy_stream(Runtime& runtime, rtStream_t handle, bool force) {
     runtime.streams.remove(handle);
 }
 
-void synchronize_stream(const Runtime& runtime, rtStream_t handle, int32_t timeout) {
+void synchronize_stream(Runtime& runtime, rtStream_t handle, int32_t timeout) {
+    ++runtime.synchronize_count;
     const std::shared_ptr<Stream> stream = runtime.any_stream(handle);
     stream->refuse_if_capturing();
     stream->drain(deadline_after(timeout));

@@ -1,0 +1,44 @@
+#include "failures.h"
+
+#include <errno.h>
+
+#include "event.h"
+#include "process.h"
+#include "services.h"
+
+// How the runtime's rtExceptionInfo begins.
+struct failure {
+    uint32_t task;
+    uint32_t stream;
+    uint32_t thread;
+    uint32_t device;
+    uint32_t code;
+};
+
+static atomic_bool listening;
+
+// Runs on a thread of the runtime's choice, and must not call back into it.
+static void journal_failure(const struct failure* failure) {
+    const int saved_errno = errno;
+    if (this_thread.busy || process_admits(&this_thread)) {
+        struct event event;
+        event_begin(&event, NOTICE_FAILURE);
+        event_add_word(&event, task_name(failure->stream, failure->task));
+        event_add_word(&event, failure->device);
+        event_add_word(&event, failure->code);
+        event_commit(&event);
+    }
+    errno = saved_errno;
+}
+
+// Racing threads each register, so that none launches unheard. The same name takes the same place.
+void failures_listen(void) {
+    if (atomic_load_explicit(&listening, memory_order_acquire)) return;
+    const uint64_t callback = (uint64_t)journal_failure;
+    if (services_probe(SERVICE_LISTEN_AS_MODULE, (uint64_t)"msdump", callback, 0, 0) != 0) {
+        services_probe(SERVICE_LISTEN, callback, 0, 0, 0);
+    }
+    listening = true;
+}
+
+void failures_forget_after_fork(void) { listening = false; }

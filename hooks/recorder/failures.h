@@ -1,0 +1,9 @@
+// Journals the runtime's reports of failed tasks.
+#pragma once
+
+#include "recorder.h"
+
+// Adds our callback beside the program's, once per process.
+void failures_listen(void);
+
+void failures_forget_after_fork(void);

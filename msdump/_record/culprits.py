@@ -1,0 +1,62 @@
+"""Matches the runtime's reports of failed tasks to the launches that queued them."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msdump._acl.codes import describe_code
+from msdump._format import LaunchRecord
+
+# More than a stream can have queued.
+_REMEMBERED_PER_STREAM = 8192
+_MAX_FAILURES = 64
+
+
+class Queued(NamedTuple):
+    task: int
+    number: int
+    kernel: str
+    # Only of a selected launch, since whole records of all would cost too much memory.
+    record: LaunchRecord | None
+
+
+@dataclass
+class Failure:
+    device: int
+    # As `task_name` in hooks/recorder/recorder.h builds it.
+    task: int
+    code: int
+    launch: Queued | None = None
+
+    def without_launch(self, pid: int) -> str:
+        return (
+            f"task {self.task & 0xFFFFFFFF} of stream {(self.task >> 32) - 1} on device {self.device} in process {pid} "
+            f"failed with {describe_code(self.code)}; it is no launch that msdump saw, and may be part of a graph"
+        )
+
+
+class Culprits:
+    """Of one process. A quick failure is journalled before the launch that caused it."""
+
+    def __init__(self) -> None:
+        self.failures: list[Failure] = []
+        self._queued: dict[tuple[int, int], deque[Queued]] = defaultdict(lambda: deque(maxlen=_REMEMBERED_PER_STREAM))
+
+    def note_launch(self, device: int, launch: Queued) -> None:
+        self._queued[device, launch.task >> 32].append(launch)
+        for failure in self.failures:
+            if failure.launch is None and (failure.device, failure.task) == (device, launch.task):
+                _blame(failure, launch)
+
+    def note_failure(self, device: int, task: int, code: int) -> None:
+        if len(self.failures) == _MAX_FAILURES:
+            return
+        self.failures.append(failure := Failure(device, task, code))
+        if launch := next((each for each in reversed(self._queued[device, task >> 32]) if each.task == task), None):
+            _blame(failure, launch)
+
+
+def _blame(failure: Failure, launch: Queued) -> None:
+    failure.launch = launch
+    if launch.record:
+        launch.record.error = failure.code

@@ -1,0 +1,192 @@
+"""The last selected launches of one process, and how they become dumps."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from msdump._format import CHUNK_BYTES, BinaryRecord, Content, Dump, LaunchRecord, Region
+from msdump._kernel.regions import Span
+from msdump._mirror.binaries import Binary
+from msdump._record import reasons
+from msdump._record.flight_memory import FINISHED, HEADER_BYTES, LANDED, FlightMemory, Slot, aligned
+from msdump._record.recording import Recording
+from msdump._record.traced_process import OpenLaunch, TracedProcess
+
+# Records are written in order, so those behind the window's oldest launch wait in memory.
+MAX_WAITING_RECORDS = 50_000
+_MAX_BATCHES_BEFORE_DROPPING = 64
+
+
+@dataclass(eq=False)
+class Entry:
+    launch: OpenLaunch
+    slot: Slot
+    # What is copied, in order, behind the slot's header.
+    spans: list[Span] = field(default_factory=list)
+    finished: bool = False
+    # When it was first seen to be the next on its stream, and whether it had started by then.
+    waiting_since: tuple[float, bool] | None = None
+    reported: bool = False
+
+
+class Window:
+    """Every method needs the recording's lock."""
+
+    def __init__(
+        self, recording: Recording, process: TracedProcess, store_binary: Callable[[Binary | None], BinaryRecord | None]
+    ) -> None:
+        self.memory = FlightMemory(recording.settings.flight.max_bytes)
+        # Held while the process is given the memory, which happens once.
+        self.handover = threading.Lock()
+        self.handed_over = False
+        # After a fault, later launches would only push out the evidence.
+        self.closed = False
+        self._recording = recording
+        self._settings = recording.settings.flight
+        self._process = process
+        self._store_binary = store_binary
+        # Oldest first.
+        self._entries: dict[Entry, None] = {}
+        self._unfinished: dict[tuple[int | None, int], deque[Entry]] = defaultdict(deque)
+        self._finished_count = 0
+
+    def reserve(self, launch: OpenLaunch, spans: list[Span]) -> Entry | None:
+        """Makes room at the cost of finished launches only: any other may be the one that fails."""
+        size = slot_size(spans)
+        while not (slot := self.memory.take(size)):
+            if not self._drop_oldest_finished():
+                return None
+        entry = Entry(launch, slot, spans)
+        self._entries[entry] = None
+        self._unfinished[launch.record.device, launch.record.stream].append(entry)
+        return entry
+
+    def lose_track_of(self, entry: Entry) -> None:
+        """Its end could not be marked, so its slot is never known to be free."""
+        record = entry.launch.record
+        self._unfinished[record.device, record.stream].remove(entry)
+
+    def advance(self) -> None:
+        self._note_progress()
+        # Read after the marks, so that a launch that has failed is never dropped as finished.
+        for _ in range(_MAX_BATCHES_BEFORE_DROPPING):
+            if not self._process.read_batch():
+                break
+        failures = self._process.culprits.failures
+        if failures and not self.closed and (failures[0].launch or not self._process.announced):
+            self.save(failures[0].launch.record if failures[0].launch else None)
+            self.closed = True
+        while self._finished_count > self._settings.launches:
+            self._drop_oldest_finished()
+        while self._process.waiting_records > MAX_WAITING_RECORDS and (held := self._held()):
+            _let_go(held[0], reasons.LEFT_WINDOW)
+            self._process.flush()
+
+    def check_for_hang(self) -> None:
+        now = time.monotonic()
+        for entry in self._next_to_finish():
+            started = self.memory.is_marked(entry.slot, LANDED)
+            if entry.waiting_since is None or entry.waiting_since[1] != started:
+                entry.waiting_since = (now, started)
+            if now - entry.waiting_since[0] >= self._settings.hang_seconds:
+                state = "was still running" if started else "was still behind other work on its stream"
+                self._report(entry, f"{state} after {self._settings.hang_seconds:g} s")
+                self.save(entry.launch.record)
+
+    def finish(self, *, failed: bool) -> None:
+        if failed and not self.closed:
+            running = [entry for entry in self._next_to_finish() if self.memory.is_marked(entry.slot, LANDED)]
+            for entry in running:
+                self._report(entry, "was running when the program ended")
+            self.save(running[0].launch.record if running else None)
+        for entry in self._entries:
+            _let_go(entry, reasons.AFTER_FAILURE if self.closed else reasons.NOT_REACHED if failed else reasons.NO_NEED)
+
+    def save(self, culprit: LaunchRecord | None = None) -> None:
+        """The window ends at the culprit, if there is one."""
+        landed = []
+        for entry in self._held():
+            record = entry.launch.record
+            if not self.memory.is_marked(entry.slot, LANDED):
+                _let_go(entry, reasons.NOT_REACHED)
+            elif culprit and record.stream == culprit.stream and record.number > culprit.number:
+                _let_go(entry, reasons.AFTER_FAILURE)
+            else:
+                landed.append(entry)
+        landed.sort(key=lambda entry: entry.launch.record is culprit)
+        for entry in landed[-self._settings.launches :]:
+            self._store(entry)
+        for entry in landed:
+            _let_go(entry, reasons.LEFT_WINDOW)
+        self._process.flush()
+
+    def _held(self) -> list[Entry]:
+        return [entry for entry in self._entries if entry.launch.held and entry.launch.accepted]
+
+    def _note_progress(self) -> None:
+        for queue in self._unfinished.values():
+            while queue and self.memory.is_marked(queue[0].slot, FINISHED):
+                queue.popleft().finished = True
+                self._finished_count += 1
+
+    def _next_to_finish(self) -> list[Entry]:
+        firsts = [queue[0] for queue in self._unfinished.values() if queue]
+        return [entry for entry in firsts if entry.launch.accepted and not entry.reported and not self.closed]
+
+    def _drop_oldest_finished(self) -> bool:
+        if entry := next((entry for entry in self._entries if entry.finished), None):
+            _let_go(entry, reasons.LEFT_WINDOW)
+            del self._entries[entry]
+            self._finished_count -= 1
+            self.memory.give_back(entry.slot)
+        return entry is not None
+
+    def _report(self, entry: Entry, what: str) -> None:
+        entry.reported = True
+        record = entry.launch.record
+        self._process.accuse(record.number, record.kernel, what, record)
+
+    def _store(self, entry: Entry) -> None:
+        launch = entry.launch
+        copies, offset = [], entry.slot.start + HEADER_BYTES
+        for span in entry.spans:
+            copies.append((span.address, self.memory.view[offset : offset + span.size]))
+            offset += aligned(span.size)
+        if launch.seen.device_args and launch.seen.block and copies.pop()[1] != launch.seen.block.data:
+            _let_go(entry, reasons.ARGUMENTS_CHANGED)
+            return
+        _note_unsaved_tensors(launch, copies)
+        regions = [Region(address, self._put(data)) for address, data in copies]
+        launch.record.dump = Dump(regions, self._store_binary(launch.seen.function.binary))
+        _let_go(entry, reasons.INPUTS_ONLY)
+
+    def _put(self, data: memoryview) -> Content:
+        starts = range(0, len(data), CHUNK_BYTES)
+        stored = [self._recording.writer.blobs.put(data[start : start + CHUNK_BYTES]) for start in starts]
+        self._recording.tally.stored_bytes += sum(written for _, written in stored)
+        return Content(len(data), [name for name, _ in stored])
+
+
+def slot_size(spans: list[Span]) -> int:
+    return HEADER_BYTES + sum(aligned(span.size) for span in spans)
+
+
+def _let_go(entry: Entry, reason: str) -> None:
+    """Lets the record be written. The slot stays until the stream has passed it."""
+    if entry.launch.held:
+        entry.launch.held = False
+        entry.launch.record.reason = reason
+
+
+def _note_unsaved_tensors(launch: OpenLaunch, copies: list[tuple[int, memoryview]]) -> None:
+    """Pointers in device memory can be read only now, when it is too late to follow them."""
+    assert launch.description is not None
+    for arg, size in launch.description.tensors_to_search():
+        for address, data in copies:
+            if 0 <= arg.data_at - address < len(data):
+                launch.description.follow(arg, bytes(data[arg.data_at - address :][:size]))
+        if arg.members:
+            arg.members = []
+            launch.record.notes.append(reasons.POINTERS_NOT_FOLLOWED)
