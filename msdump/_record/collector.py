@@ -124,7 +124,9 @@ class Collector:
     def _poll(self) -> None:
         with self._reporting_failure():
             busy = False
-            while not self._stopping.wait(0 if busy else _POLL_SECONDS) and not self._failed:
+            # In flight mode the journal is seldom empty, and spinning here would slow the launches down.
+            pause_if_busy = _POLL_SECONDS / 2 if self.flight else 0
+            while not self._stopping.wait(pause_if_busy if busy else _POLL_SECONDS) and not self._failed:
                 self._discover()
                 busy = False
                 for process in list(self._processes.values()):
