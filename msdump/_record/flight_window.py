@@ -109,10 +109,10 @@ class Window:
         landed = []
         for entry in self._held():
             record = entry.launch.record
-            if not self.memory.is_marked(entry.slot, LANDED):
-                _let_go(entry, reasons.NOT_REACHED)
-            elif culprit and record.stream == culprit.stream and record.number > culprit.number:
+            if culprit and record.stream == culprit.stream and record.number > culprit.number:
                 _let_go(entry, reasons.AFTER_FAILURE)
+            elif not self.memory.is_marked(entry.slot, LANDED):
+                _let_go(entry, reasons.NOT_REACHED)
             else:
                 landed.append(entry)
         landed.sort(key=lambda entry: entry.launch.record is culprit)

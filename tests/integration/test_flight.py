@@ -1,0 +1,176 @@
+"""Flight mode, and naming the launch that failed."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import msdump
+from msdump._record import reasons
+from support.workspace import MSDUMP, REPOSITORY
+
+FLIGHT = ("--mode", "flight")
+
+
+def dumped(capture):
+    return [launch for launch in capture.launches if launch.dumped]
+
+
+def ids(first, last):
+    return [f"0:{number}" for number in range(first, last + 1)]
+
+
+@contextmanager
+def flying(work, body, *flags):
+    command = [*MSDUMP, "run", "--sim", "-o", "capture", *FLIGHT, *flags, "--", *work.script(body)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=work.folder, env=work.env, text=True, **pipes) as run:
+        try:
+            yield run
+        finally:
+            run.terminate()
+
+
+@pytest.mark.timeout(300)
+def test_the_fault_hunt_goes_as_its_page_says(work):
+    shutil.copytree(REPOSITORY / "examples" / "fault", work.folder, dirs_exist_ok=True)
+    (session,) = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs/flight.md").read_text(), re.DOTALL)
+    path = f"{Path(sys.executable).parent}:{work.env['PATH']}"
+    for step in session.split("$ msdump ")[1:]:
+        command, *shown = step.splitlines()
+        result = subprocess.run(
+            [*MSDUMP, *shlex.split(command)],
+            cwd=work.folder,
+            env=work.env | {"PATH": path},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        pattern = "".join(re.escape(f"{line}\n").replace(re.escape("..."), ".*") for line in shown)
+        # Progress lines come only on a slow machine.
+        output = re.sub(r"msdump: writing the capture.*\n", "", result.stdout)
+        assert re.fullmatch(pattern, output), output
+    assert "store_row.cpp:11" in result.stdout
+    capture = msdump.Capture(work.folder / "capture")
+    assert len(capture.launches) == 5000
+    assert [launch.id for launch in dumped(capture)] == ids(4321 - 63, 4321)
+    assert capture.launch(4321).error
+    assert capture.launch(4321).args[1].before().tolist() == [100_000]
+
+
+def test_a_hang_is_named_and_saved_while_the_program_waits(work):
+    body = """
+        device, x, flag = Device(), floats([1]), upload(bytes(4))
+        for step in range(500):
+            device.launch_host("wait_for_flag" if step == 432 else "nothing", flag if step == 432 else x)
+        print(flush=True)
+        device.sync()
+    """
+    with flying(work, body, "--flight-launches", "4", "--hang-seconds", "4") as run:
+        run.stdout.readline()
+        assert "launch 0:432 (wait_for_flag) was still running after 4 s" in run.stderr.readline()
+        assert [launch.id for launch in dumped(msdump.Capture(work.folder / "capture"))] == ids(429, 432)
+        run.terminate()
+        assert "msdump replay capture 0:432" in run.stderr.read()
+    assert len(msdump.Capture(work.folder / "capture").launches) == 500
+    assert "timeout" in work.msdump("replay", "capture", "0:432", "--timeout", "1", status=1).lower()
+
+
+def test_after_sigkill_the_window_fits_its_budget_and_replays(work):
+    capture = work.capture(
+        """
+        device, x = Device(), floats([1] * 1024)
+        for _ in range(10):
+            device.launch("double_in_place", x, 1024)
+            device.sync()
+        device.launch("nothing", malloc(1 << 20))
+        flags = floats([0, 0])
+        device.launch("signal_then_wait", flags)
+        device.launch("nothing", flags)
+        while not read_floats(flags, 1)[0]:
+            pass
+        os.kill(os.getpid(), 9)
+        """,
+        *FLIGHT,
+        *("--flight-bytes", "16KiB"),
+        status=128 + signal.SIGKILL,
+    )
+    assert "launch 0:11 (signal_then_wait) was running when the program ended" in work.stderr
+    assert [launch.id for launch in dumped(capture)] == [*ids(7, 9), "0:11"]
+    assert [capture.launch(number).args[0].before().view("f4")[-1] for number in (7, 8, 9)] == [128, 256, 512]
+    assert capture.launch(10).reason == reasons.LARGER_THAN_WINDOW
+    assert capture.launch(12).reason == reasons.AFTER_FAILURE
+    assert "unchecked" in work.msdump("replay", "capture", "0:9", status=2).lower()
+
+
+def test_sigusr1_saves_the_window_and_does_not_reach_the_program(work):
+    body = """
+        device, x = Device(), floats([1])
+        block = upload(words(x, 1))
+        for _ in range(2):
+            for _ in range(3):
+                ok(status_of("aclrtLaunchKernel", device.function("double_in_place"), 1, block, 16, device.stream))
+            device.sync()
+            print(flush=True)
+            input()
+    """
+    with flying(work, body, "--flight-launches", "2") as run:
+        run.stdout.readline()
+        os.kill(run.pid, signal.SIGUSR1)
+        assert "the window is saved" in run.stderr.readline()
+        run.communicate("\n\n")
+    assert run.returncode == 0
+    saved = dumped(msdump.Capture(work.folder / "capture"))
+    assert [(launch.id, launch.args[0].before().view("f4")[0]) for launch in saved] == [("0:1", 2), ("0:2", 4)]
+
+
+@pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 8)])
+def test_only_dump_mode_synchronises_and_each_record_says_so(work, mode, added):
+    body = """
+        for _ in range(2):
+            device, x = Device(), floats([1])
+            device.launch("double_in_place", x, 1)
+            device.launch("double_in_place", x, 1)
+            device.sync()
+            ok(acl.rt.reset_device(0))
+        count = array("Q", [0])
+        call("rtSimGetSynchronizeCount", count, library="libruntime.so")
+        print(count[0])
+    """
+    capture = work.capture(body, "--mode", mode)
+    assert int(work.stdout) == 2 + added
+    assert [launch.synchronized for launch in capture.launches] == [bool(added)] * 4
+    assert any((work.folder / "capture" / "blobs").iterdir()) == (mode == "dump")
+    assert (reasons.NO_NEED in work.stderr) == (mode == "flight")
+
+
+@pytest.mark.parametrize("flags", [("--mode", "trace"), ("--no-outputs",)])
+def test_the_culprit_is_named_beside_the_programs_own_callback(work, flags):
+    body = """
+        heard = []
+        @ctypes.CFUNCTYPE(None, ctypes.c_uint64)
+        def callback(info):
+            heard.append([status_of(f"aclrtGet{name}FromExceptionInfo", info) for name in ("TaskId", "ErrorCode")])
+        device, x = Device(), floats([1])
+        other = ok(acl.rt.create_stream())
+        device.launch("nothing", x, stream=other)
+        ok(status_of("aclrtSetExceptionInfoCallback", callback))
+        device.launch("crash", x)
+        task = fetch("aclrtGetThreadLastTaskId", OUT)
+        device.launch("nothing", x, stream=other)
+        device.launch("nothing", x)
+        code = device.sync()
+        assert code and heard == [[task, code]], (heard, code)
+        print(code)
+    """
+    work.capture(body, *flags)
+    assert re.search(rf"launch 0:1 \(crash\) failed with {int(work.stdout)} \(ACL_ERROR_RT_\w+\)", work.stderr)
+    advice = "--mode flight --kernel crash" if "trace" in flags else "msdump replay capture 0:1"
+    assert advice in work.stderr
