@@ -9,11 +9,12 @@ from msdump._kernel.regions import Span, covered_spans
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, describe_result
-from msdump._record.dumper import MAX_DEVICE_ARGS_BYTES, Dumper
+from msdump._record.dumper import Dumper
 from msdump._record.flight_memory import FINISHED, HEADER_BYTES, LANDED, FlightMemory, aligned
 from msdump._record.flight_window import Entry, Window, slot_size
 from msdump._record.protocol import Order
 from msdump._record.recording import Recording
+from msdump._record.survey import MAX_DEVICE_ARGS_BYTES
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 
 # Few enough for their results to fit in the socket.
