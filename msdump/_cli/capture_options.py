@@ -12,7 +12,7 @@ from msdump._cli.options import PATH
 from msdump._config.conditions import Comparison, parse_comparison
 from msdump._config.load import load_settings
 from msdump._config.settings import First, Mode, Settings, Store
-from msdump._config.values import MAX_NUMBER
+from msdump._config.values import MAX_NUMBER, MAX_SECONDS
 from msdump._store.writer import IfExists
 from msdump._units import parse_size
 
@@ -126,6 +126,12 @@ def read_capture_options(
         ),
     )
     _check_combination(settings)
+    if settings.mode != "flight" and (flight_launches, flight_bytes, hang_seconds) != (None, None, None):
+        raise click.UsageError("--flight-launches, --flight-bytes and --hang-seconds need --mode flight")
+    if settings.mode == "flight" and max_bytes is not None:
+        raise click.UsageError("flight mode has its own budget: use --flight-bytes, not --max-bytes")
+    if hang_seconds is not None and not hang_seconds <= MAX_SECONDS:
+        raise click.UsageError(f"--hang-seconds takes a number up to {MAX_SECONDS}")
     folder = settings.output or Path(time.strftime("msdump-%Y%m%d-%H%M%S"))
     if_exists: IfExists = "overwrite" if overwrite else "append" if append else "refuse"
     return CaptureOptions(settings, folder, if_exists)

@@ -34,7 +34,9 @@ def diff(folder_a: Path, folder_b: Path, config: Path | None, rtol: float, atol:
         if not 0 <= value < math.inf:
             raise MsdumpError(f"{flag} is {value}: give a finite number, 0 or more")
     captures = Capture(folder_a, config), Capture(folder_b, config)
-    for capture in captures:
+    for side, capture in zip("AB", captures, strict=True):
+        for culprit in (line for run in capture._runs() for line in run.culprits):
+            say(f"in {side}, {culprit}")
         if any(run.exit_status is None for run in capture._runs()):
             say(f"warning: a run in {capture.path} is still going or was cut short, so launches may be missing")
     report = compare_captures(*captures, Tolerance(rtol, atol), progress_lines())
@@ -116,7 +118,7 @@ def _name(launch: Launch | None) -> str:
 
 def _origin(writer: Writer) -> str:
     if writer.launch is None:
-        return "no earlier launch wrote these bytes"
+        return "no earlier launch left these bytes there"
     if writer.certain:
         return f"these bytes were last written by {_name(writer.launch)}"
     return f"these bytes may have been written by {_name(writer.launch)}, whose outputs were not stored"

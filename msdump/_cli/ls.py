@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from msdump._acl.codes import describe_code
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table, say
@@ -26,7 +27,7 @@ def ls(folder: Path, config: Path | None, as_json: bool) -> None:
     for run in capture._runs():
         for warning in run.warnings:
             say(f"warning: {warning}")
-        for line in graph_lines(run.graphs):
+        for line in (*graph_lines(run.graphs), *run.culprits):
             say(line)
         if run.exit_status is None:
             say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")
@@ -51,6 +52,8 @@ def launch_facts(launch: Launch) -> dict[str, Any]:
 
 
 def state_of(launch: Launch) -> str:
+    if launch.dumped and launch.error is not None:
+        return f"inputs only: the kernel failed with {describe_code(launch.error)}"
     if launch.dumped:
         return f"inputs only: {launch.reason}" if launch.reason else "dumped"
     return f"traced: {launch.reason}"

@@ -39,7 +39,11 @@ _MAX_INLINE_BYTES = 32
 @json_option
 def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> None:
     """Show one launch: its arguments, their statistics and its tiling."""
-    launch = Capture(folder, config).launch(launch_id)
+    capture = Capture(folder, config)
+    launch = capture.launch(launch_id)
+    for culprit in (line for run in capture._runs() for line in run.culprits):
+        if culprit.startswith(f"launch {launch.id} "):
+            say(culprit)
     if config and launch._signature is None:
         say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
     with spinner() as progress:

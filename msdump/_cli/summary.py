@@ -69,7 +69,7 @@ def _why_nothing(tally: Tally) -> str:
 def _advice(tally: Tally, folder: str) -> Iterator[str]:
     if tally.not_dumped_because[reasons.OF_DECISION[Decision.FILTERED]] == tally.seen.total():
         yield (
-            "the filters matched nothing. The kernels seen are listed above; "
+            "the filters or marks matched nothing. The kernels seen are listed above; "
             f"devices: {_listed(tally.devices)}; ranks: {_listed(tally.ranks)}"
         )
     if tally.over_budget:
@@ -95,10 +95,14 @@ def _next_step(tally: Tally, folder: str) -> Iterator[str]:
     if culprits and not (record and record.dump):
         pattern = shlex.quote(glob.escape(culprits[0].kernel))
         room = " and a larger --flight-bytes" * bool(record and record.reason in _NO_ROOM)
-        yield f"its inputs were not saved; to replay it, rerun with --mode flight --kernel {pattern}{room}"
+        is_waiting = record is not None and record.reason == reasons.NOT_REACHED
+        flags = "--mode flight and no filter" if is_waiting else f"--mode flight --kernel {pattern}{room}"
+        yield f"its inputs were not saved; to replay it, rerun with {flags}"
         yield f"next: msdump show {folder} {culprits[0].launch_id}"
     elif chosen := culprits[0].launch_id if culprits else tally.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
+    elif tally.not_dumped_because[reasons.FINGERPRINTS_ONLY]:
+        yield f"the fingerprints are saved. next: msdump diff {folder} ANOTHER_RUN"
     else:
         yield f"next: msdump ls {folder}"
 

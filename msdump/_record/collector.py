@@ -7,12 +7,13 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from msdump._record.conversation import Conversation, Request, TargetGone
 from msdump._record.dumper import Dumper
 from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
-from msdump._record.processes import is_running
+from msdump._record.processes import is_running, status_of
 from msdump._record.protocol import Decision, Question
 from msdump._record.reasons import NOT_TRIGGERED
 from msdump._record.recording import Recording
@@ -176,9 +177,19 @@ class Collector:
         if self._recording.attached and self.has_enough():
             self._recording.stop_recorders()
         if self._dumper.claims_stop(process):
-            # Relayed to the program as any signal to msdump is; an attach only ends.
-            os.kill(os.getpid(), signal.SIGTERM)
+            self._stop_program()
         talk.proceed()
+
+    def _stop_program(self) -> None:
+        """A signal to msdump is relayed to the program, or ends an attach. A wrapper script would not pass it on."""
+        os.kill(os.getpid(), signal.SIGTERM)
+        for process in () if self._recording.attached else list(self._processes.values()):
+            pid = process.record.pid
+            # The pid may have been reused since its process ended.
+            with contextlib.suppress(OSError):
+                is_ours = os.fsencode(self._recording.journal_folder) in Path(f"/proc/{pid}/maps").read_bytes()
+                if is_ours and status_of(pid).get("PPid") != str(os.getpid()):
+                    os.kill(pid, signal.SIGTERM)
 
     def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
         while True:

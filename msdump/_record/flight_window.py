@@ -76,7 +76,8 @@ class Window:
                 break
         failures = self._process.culprits.failures
         if failures and not self.closed and (failures[0].launch or not self._process.announced):
-            self.save(failures[0].launch.record if failures[0].launch else None)
+            failed = failures[0].launch
+            self.save(failed.record if failed else None, last=failed.number if failed else None, final=True)
             self.closed = True
         while self._finished_count > self._settings.launches:
             self._drop_oldest_finished()
@@ -91,7 +92,11 @@ class Window:
             if entry.waiting_since is None or entry.waiting_since[1] != started:
                 entry.waiting_since = (now, started)
             if now - entry.waiting_since[0] >= self._settings.hang_seconds:
-                state = "was still running" if started else "was still behind other work on its stream"
+                state = (
+                    "was still running"
+                    if started
+                    else "was still behind other work on its stream, perhaps a launch that was not selected,"
+                )
                 self._report(entry, f"{state} after {self._settings.hang_seconds:g} s")
                 self.save(entry.launch.record)
 
@@ -100,21 +105,25 @@ class Window:
             running = [entry for entry in self._next_to_finish() if self.memory.is_marked(entry.slot, LANDED)]
             for entry in running:
                 self._report(entry, "was running when the program ended")
-            self.save(running[0].launch.record if running else None)
+            self.save(running[0].launch.record if running else None, final=True)
         for entry in self._entries:
             _let_go(entry, reasons.AFTER_FAILURE if self.closed else reasons.NOT_REACHED if failed else reasons.NO_NEED)
 
-    def save(self, culprit: LaunchRecord | None = None) -> None:
-        """The window ends at the culprit, if there is one."""
+    def save(self, culprit: LaunchRecord | None = None, *, last: int | None = None, final: bool = False) -> None:
+        """The window ends at the culprit; one that was not selected has only its number, `last`.
+
+        Unless the save is `final`, launches that have not started stay in the window, since one may yet fail.
+        """
+        last = culprit.number if culprit else last
         landed = []
         for entry in self._held():
             record = entry.launch.record
-            if culprit and record.stream == culprit.stream and record.number > culprit.number:
-                _let_go(entry, reasons.AFTER_FAILURE)
-            elif not self.memory.is_marked(entry.slot, LANDED):
-                _let_go(entry, reasons.NOT_REACHED)
-            else:
+            in_line = culprit is None or (record.device, record.stream) == (culprit.device, culprit.stream)
+            is_later = in_line and last is not None and record.number > last
+            if not is_later and self.memory.is_marked(entry.slot, LANDED):
                 landed.append(entry)
+            elif final:
+                _let_go(entry, reasons.AFTER_FAILURE if is_later else reasons.NOT_REACHED)
         landed.sort(key=lambda entry: entry.launch.record is culprit)
         for entry in landed[-self._settings.launches :]:
             self._store(entry)

@@ -36,7 +36,7 @@ def where_born(args: Sequence[ArgRecord], regions: Sequence[Region], blobs: Blob
             bad_before, bad_after = _not_finite(before), _not_finite(after)
             was_bad |= bool(bad_before.any())
             stays_bad |= bool((bad_before & bad_after).any())
-            is_bad |= bool((bad_after if arg.access == "out" and not stays_bad else bad_after & ~bad_before).any())
+            is_bad |= bool((bad_after if arg.access == "out" else bad_after & ~bad_before).any())
             changed |= before.tobytes() != after.tobytes()
         # Of a tensor with no stated direction, what was overwritten with finite numbers was only left-overs.
         if (was_bad and arg.access in ("in", "inout")) or (stays_bad and arg.access is None):

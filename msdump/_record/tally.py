@@ -54,7 +54,8 @@ class Tally:
     def culprits(self) -> list[Suspect]:
         """A runtime with no failure callback still fails msdump's own synchronise."""
         if self.suspects or not self.first_failed:
-            return self.suspects
+            # A fault outranks a launch that was only slow.
+            return sorted(self.suspects, key=lambda suspect: not suspect.what.startswith("failed"))
         launch_id, launch = self.first_failed
         return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch)]
 

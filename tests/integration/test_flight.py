@@ -174,3 +174,37 @@ def test_the_culprit_is_named_beside_the_programs_own_callback(work, flags):
     assert re.search(rf"launch 0:1 \(crash\) failed with {int(work.stdout)} \(ACL_ERROR_RT_\w+\)", work.stderr)
     advice = "--mode flight --kernel crash" if "trace" in flags else "msdump replay capture 0:1"
     assert advice in work.stderr
+
+
+def test_window_ends_at_a_failing_launch_that_was_not_selected_and_every_command_names_it(work):
+    script = """
+        device, x = Device(), floats([1])
+        for step in range(9):
+            device.launch_host("crash" if step == 4 else "nothing", x)
+        device.sync()
+    """
+    capture = work.capture(script, "--mode=flight", "--kernel=nothing", "--flight-launches=3")
+    assert [launch.id for launch in dumped(capture)] == ids(1, 3)
+    for command in (["ls", "capture"], ["show", "capture", "4"]):
+        work.msdump(*command)
+        assert "launch 0:4 (crash) failed with 507035" in work.stderr
+    work.msdump("diff", "capture", "capture", status=2)
+    assert "in B, launch 0:4 (crash) failed" in work.stderr
+
+
+def test_launch_queued_behind_a_slow_one_keeps_its_inputs_and_is_the_culprit(work):
+    body = """
+        device, flag = Device(), upload(bytes(4))
+        device.launch_host("wait_for_flag", flag)
+        device.launch_host("crash", floats([7]))
+        open("go").read()
+        write(flag, b"\\1")
+        device.sync()
+    """
+    os.mkfifo(work.folder / "go")
+    with flying(work, body, "--hang-seconds", "0.5") as run:
+        while "was still running" not in (line := run.stderr.readline()):
+            assert line
+        (work.folder / "go").write_text("")
+        assert "msdump replay capture 0:1" in run.stderr.read()
+    assert msdump.Capture(work.folder / "capture").launches[1].args[0].before().view("f4").tolist() == [7]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 import shutil
 import sys
 
@@ -132,3 +133,15 @@ def test_walk_through_in_the_docs(work):
         work.msdump(*(sys.executable if word == "python" else word for word in command.split()[1:]))
         said = (line for line in work.stderr.splitlines(keepends=True) if "so far" not in line)
         assert work.stdout + "".join(said) == output
+
+
+def test_nan_is_found_in_an_output_that_was_full_of_nan(work):
+    script = 'Device().launch("add", floats([3e38, 1]), floats([3e38, 1]), floats([float("nan")] * 2), 2)'
+    config = "{trigger: {nan: true, dtype: float32}, kernels: {add: {args: [{}, {}, {access: out}]}}}"
+    assert dumped_numbers(work.capture(script, config=config)) == [0]
+
+
+def test_stop_reaches_a_program_behind_a_shell(work):
+    python = shlex.join(work.script('device = Device()\nwhile True: device.launch("nothing", 0)'))
+    work.run("sh", "-c", f"{python}; echo after", flags=["--sim", "--count=1", "--stop"], status=143)
+    assert "outlived" not in work.stderr
