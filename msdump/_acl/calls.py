@@ -157,19 +157,19 @@ CALLS: tuple[Call, ...] = (
     *_calls(
         Meaning.LAUNCH_ARGS_EX,
         "rtLaunchKernelByFuncHandleV3",
-        "function blocks:u32 ex:args_ex stream task:task_config",
+        "function blocks:u32 ex:args_ex stream task_config:task_config",
     ),
     *_calls(Meaning.LAUNCH_ARGS_EX, "rtKernelLaunchWithFlag", "stub blocks:u32 ex:args_ex unused stream flags:u32"),
     *_calls(
         Meaning.LAUNCH_ARGS_EX,
         "rtKernelLaunchWithFlagV2 rtVectorCoreKernelLaunch",
-        "stub blocks:u32 ex:args_ex unused stream flags:u32 task:task_config",
+        "stub blocks:u32 ex:args_ex unused stream flags:u32 task_config:task_config",
     ),
     *_calls(Meaning.LAUNCH_ARGS_EX, "rtKernelLaunchWithHandle", "binary key blocks:u32 ex:args_ex unused stream"),
     *_calls(
         Meaning.LAUNCH_ARGS_EX,
         "rtKernelLaunchWithHandleV2 rtVectorCoreKernelLaunchWithHandle",
-        "binary key blocks:u32 ex:args_ex unused stream task:task_config",
+        "binary key blocks:u32 ex:args_ex unused stream task_config:task_config",
     ),
     *_calls(Meaning.BLOCK_CREATE, "rtCreateLaunchArgs", "size payload_size count buffer handle:out"),
     *_calls(Meaning.BLOCK_APPEND_ADDRESS, "rtAppendLaunchAddrInfo", "handle"),
@@ -180,7 +180,7 @@ CALLS: tuple[Call, ...] = (
     *_calls(
         Meaning.LAUNCH_BLOCK,
         "rtLaunchKernelByFuncHandleV2",
-        "function blocks:u32 handle:live_handle stream task:task_config",
+        "function blocks:u32 handle:live_handle stream task_config:task_config",
     ),
     *_calls(Meaning.STAGE_CONFIGURE, "rtConfigureCall", "blocks:u32 unused stream"),
     *_calls(Meaning.STAGE_ARGUMENT, "rtSetupArgument", "value:bytes[size] size:u32 offset:u32"),

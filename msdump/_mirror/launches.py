@@ -41,7 +41,7 @@ def read_launch(api: str, meaning: Meaning, function: Function, fields: Fields) 
         attributes = decode_attributes(fields["attributes"])
     else:
         flags = fields.get("flags") if meaning is Meaning.LAUNCH_ARGS_EX else None
-        attributes = task_attributes(fields.get("task", b""), flags)
+        attributes = task_attributes(fields.get("task_config", b""), flags)
     seen = SeenLaunch(api, function, fields.get("blocks", 0), fields.get("stream", 0), attributes)
     if meaning is Meaning.LAUNCH_DEVICE_ARGS or (meaning is Meaning.LAUNCH_EITHER_ARGS and not fields["args"]):
         seen.device_args = Allocation(fields["device_args"], fields["size"])

@@ -10,7 +10,7 @@ from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._format import CHUNK_BYTES
-from msdump._record import protocol
+from msdump._record import journal, protocol
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
@@ -121,3 +121,9 @@ def test_c_reads_the_description_of_a_call(evaluate):
         "it.roles[ROLE_BUFFER]": protocol.MAX_PARAMS,
     }
     assert evaluate(*expected, prelude=unpacked("call", setup_for()["calls"][name])) == list(expected.values())
+
+
+def test_no_two_fields_of_a_record_share_a_name():
+    for fields in journal._FIELDS.values():
+        names = ["thread", "outcome", *(field.lstrip("*") for field in fields)]
+        assert len(set(names)) == len(names), names
