@@ -176,7 +176,8 @@ class ArgRecord(Record):
     before: Fingerprint | None = None
     after: Fingerprint | None = None
     # Pointers inside its bytes. A member's offset counts from this argument's `data_at`.
-    members: list["ArgRecord"] = []
+    # Quoted whole, because Python 3.10 leaves a name quoted inside `list[...]` unresolved.
+    members: "list[ArgRecord]" = []
 
 
 class Region(Record):

@@ -1,5 +1,6 @@
 """Dumping only the launches that matter, fingerprints, and call stacks."""
 
+import ctypes
 import json
 import math
 import shlex
@@ -111,7 +112,7 @@ def test_fingerprints_stand_in_for_tensors(work):
     assert "after -8 6 -1 100000 0" in " ".join(work.msdump("show", "capture", "0").split())
 
 
-def test_stack_names_the_c_line_and_the_python_line(work):
+def test_stack_names_the_c_line(work):
     kernel = "scale_7(float*, float*, int*) {}"
     work.msdump("sim", "cc", work.kernel_source("scale.cpp", kernel), "-o", "scale.o")
     source = PROGRAMS / "paths" / "rtKernelLaunch.c"
@@ -121,6 +122,9 @@ def test_stack_names_the_c_line_and_the_python_line(work):
     assert stack[0] == f"launch at {source}:{line}"
     assert stack[1].startswith("main at ")
 
+
+@pytest.mark.skipif(not hasattr(ctypes.pythonapi, "_Py_DumpTraceback"), reason="this Python does not export its frames")
+def test_stack_names_the_python_line(work):
     work.capture('def step():\n    Device().launch("nothing", 0)\nstep()', "--stacks")
     assert f"step at {work.folder / 'script.py'}:3" in work.msdump("show", "capture", "0")
 
