@@ -9,7 +9,6 @@ MAGIC = 2
 CPU_KERNEL_MODE = 3
 # AI Core, vector and cube: the magics that a load option can give.
 AI_CORE_MAGICS = (0x43554245, 0x41415246, 0x41494343)
-AI_CPU_MAGIC = 0x41415243
 
 _ENTRY = struct.Struct("<I16s")
 _TASK_CONFIG = struct.Struct("<2xBxIB3xI")

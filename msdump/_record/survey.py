@@ -115,7 +115,7 @@ class Survey:
         if sizes and sizes.dfx and tiling:
             self.drain_earlier_work()
             data = self._read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
-            found = sizes.index_in(data[: tiling.data_size])
+            found = sizes.index_in(data)
             self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
             self._describe(block)
 
