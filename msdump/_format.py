@@ -20,10 +20,13 @@ PROCESS_FILE = "process.json"
 LAUNCHES_FILE = "launches.jsonl"
 INDEX_FILE = "launches.idx"
 RUNNING_FILE = "running.json"
+TIMINGS_FILE = "timings.bin"
 
 CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, and the launch's time.
 INDEX_ENTRY = struct.Struct("<QQQ")
+# A launch's number, when its kernel started, and how long it ran.
+TIMING_ENTRY = struct.Struct("<QQQ")
 MAX_RANK = 32
 # The grid and block sizes that the runtime puts before a SIMT kernel's arguments.
 SIMT_PREFIX = struct.Struct("<8x6I")
@@ -76,6 +79,8 @@ class ProcessRecord(Record):
     command: list[str] = []
     rank: int | None = None
     soc: str | None = None
+    # It ran on the simulated runtime, so its kernel times are CPU times.
+    simulated: bool = False
 
 
 class Content(Record):

@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import keyword
 import os
 import signal
 
@@ -11,7 +12,10 @@ from msdump import __version__
 from msdump._cli.terminal import say
 from msdump._errors import MsdumpError
 
-_COMMANDS = ("demo", "run", "attach", "ls", "show", "replay", "diff", "kernel", "doctor", "sim")
+_COMMANDS = (
+    *("demo", "run", "attach", "ls", "show", "stats", "report", "replay", "diff", "export", "import"),
+    *("kernel", "config", "completion", "doctor", "sim"),
+)
 USAGE_ERROR = 2
 
 
@@ -24,7 +28,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> object:

@@ -19,6 +19,7 @@ from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode, open_inside, read_record
 from msdump._store.launch import Launch
 from msdump._store.manifest import require_known_version
+from msdump._store.timings import Timings
 from msdump._units import counted
 
 
@@ -67,6 +68,7 @@ class _Process:
         self._root = root
         self._folder = root / fmt.PROCESSES / str(number)
         self._signatures = signatures
+        self._timings = Timings(root, self._folder / fmt.TIMINGS_FILE)
         index = self._folder / fmt.INDEX_FILE
         # Read before the index, which takes these launches over when they finish.
         running = self._read_running()
@@ -103,7 +105,7 @@ class _Process:
         indexed = self._indexed_records(first) if first < self._indexed else ()
         for record in itertools.chain(indexed, self._running[max(0, first - self._indexed) :]):
             signature = find_signature(self._signatures, record.kernel)
-            yield Launch(self.number, self._record, record, Blobs(self._root), signature)
+            yield Launch(self.number, self._record, record, Blobs(self._root), signature, self._timings)
 
     def _indexed_records(self, first: int) -> Iterator[fmt.LaunchRecord]:
         path = self._folder / fmt.LAUNCHES_FILE

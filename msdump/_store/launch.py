@@ -18,6 +18,7 @@ from msdump._kernel.signature import Signature
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
+from msdump._store.timings import Timing, Timings
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
 
@@ -41,6 +42,7 @@ class Launch:
         record: fmt.LaunchRecord,
         blobs: Blobs,
         signature: Signature | None,
+        timings: Timings | None = None,
     ) -> None:
         self.id = f"{process_number}:{record.number}"
         self.kernel = record.kernel
@@ -67,11 +69,12 @@ class Launch:
         self._blobs = blobs
         self._signature = signature
         self._process_number = process_number
+        self._timings = timings
         # Relative and absolute, where the user has overruled a type's own.
         self._tolerance: tuple[float | None, float | None] = (None, None)
 
     def _with(self, record: fmt.LaunchRecord, blobs: Blobs, signature: Signature | None) -> "Launch":
-        return Launch(self._process_number, self._process, record, blobs, signature)
+        return Launch(self._process_number, self._process, record, blobs, signature, self._timings)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Launch) and (self.id, self._process.run) == (other.id, other._process.run)
@@ -81,6 +84,15 @@ class Launch:
 
     def __repr__(self) -> str:
         return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+
+    @property
+    def duration_ns(self) -> int | None:
+        """How long the kernel ran, if `--profile` timed it. On the simulated runtime this is a CPU's time."""
+        return self._timing.duration_ns if self._timing else None
+
+    @cached_property
+    def _timing(self) -> Timing | None:
+        return self._timings.find(self._record.number) if self._timings else None
 
     @cached_property
     def args(self) -> list["Argument"]:

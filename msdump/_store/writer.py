@@ -3,7 +3,7 @@
 import itertools
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -87,6 +87,11 @@ class ProcessWriter:
             with open_private(self._folder / name, "a") as file:
                 file.write(data)
         self._size += len(lines)
+
+    def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:
+        """Each is a launch's number, start and duration, in any order."""
+        with open_private(self._folder / fmt.TIMINGS_FILE, "a") as file:
+            file.write(b"".join(itertools.starmap(fmt.TIMING_ENTRY.pack, timings)))
 
     def set_running(self, launches: Sequence[fmt.LaunchRecord]) -> None:
         """The launches that follow the index, and whose records may still change."""

@@ -1,0 +1,1 @@
+"""Ranking kernels by their time."""

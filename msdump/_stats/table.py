@@ -1,0 +1,125 @@
+"""One row of figures for each group of launches."""
+
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from msdump import _format as fmt
+from msdump._kernel.arguments import with_members
+from msdump._kernel.regions import is_tensor
+from msdump._store.launch import Launch
+
+Grouping = Literal["tiling-key", "shape", "rank", "stream"]
+Clock = Literal["device", "cpu"]
+GroupValue = int | str | None
+
+
+@dataclass(frozen=True)
+class Row:
+    kernel: str
+    group: dict[str, GroupValue]
+    count: int
+    # How many of them were timed. The times are None when none was.
+    timed: int
+    clock: Clock | None
+    total_ns: int | None
+    mean_ns: float | None
+    median_ns: float | None
+    p99_ns: int | None
+    # Of all the launches; None when their arguments are unknown.
+    bytes: int | None
+    # Some size is a guess, so the bytes may be too many.
+    bytes_guessed: bool
+    bytes_per_second: float | None
+
+
+def clock_of(launch: Launch) -> Clock:
+    return "cpu" if launch._process.simulated else "device"
+
+
+def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> list[Row]:
+    """The longest total time first; without times, the most launches first."""
+    groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
+    for launch in launches:
+        tensors = _tensors(launch)
+        key = (launch.kernel, clock_of(launch), tuple(_GROUP_VALUE[name](launch, tensors) for name in by))
+        if key not in groups:
+            groups[key] = _Sums()
+        groups[key].add(launch.duration_ns, tensors)
+    names = [name.replace("-", "_") for name in by]
+    rows = (
+        sums.row(kernel, clock, dict(zip(names, values, strict=True)))
+        for (kernel, clock, values), sums in groups.items()
+    )
+    return sorted(rows, key=lambda row: (-(row.total_ns or 0), -row.count, row.kernel))
+
+
+Tensors = list[fmt.ArgRecord] | None
+
+
+def _tensors(launch: Launch) -> Tensors:
+    if launch.arg_block is None:
+        return None
+    return [arg for arg in with_members(launch._arg_records()) if is_tensor(arg) and arg.role is None]
+
+
+def _shapes(_: Launch, tensors: Tensors) -> str | None:
+    return ", ".join(_shape(arg) for arg in tensors) if tensors else None
+
+
+def _shape(arg: fmt.ArgRecord) -> str:
+    return f"{arg.data_size} B" if arg.shape is None else "x".join(map(str, arg.shape)) or "scalar"
+
+
+_GROUP_VALUE: dict[Grouping, Callable[[Launch, Tensors], GroupValue]] = {
+    "tiling-key": lambda launch, _: launch.tiling_key,
+    "shape": _shapes,
+    "rank": lambda launch, _: launch.rank,
+    # Stream numbers count within a process.
+    "stream": lambda launch, _: f"{launch._process_number}:{launch.stream}",
+}
+
+
+@dataclass
+class _Sums:
+    count: int = 0
+    durations: "array[int]" = field(default_factory=lambda: array("Q"))
+    bytes: int | None = None
+    guessed: bool = False
+    # Over the launches that have both a time and a size.
+    rated_bytes: int = 0
+    rated_ns: int = 0
+
+    def add(self, duration_ns: int | None, tensors: Tensors) -> None:
+        self.count += 1
+        if duration_ns is not None:
+            self.durations.append(duration_ns)
+        if tensors is None:
+            return
+        size = sum(arg.data_size for arg in tensors)
+        self.bytes = (self.bytes or 0) + size
+        self.guessed |= any(arg.size_source in ("allocation", "unknown") for arg in tensors)
+        if duration_ns is not None:
+            self.rated_bytes += size
+            self.rated_ns += duration_ns
+
+    def row(self, kernel: str, clock: Clock, group: dict[str, GroupValue]) -> Row:
+        times = np.frombuffer(self.durations, np.uint64)
+        timed = len(times)
+        return Row(
+            kernel=kernel,
+            group=group,
+            count=self.count,
+            timed=timed,
+            clock=clock if timed else None,
+            total_ns=sum(self.durations) if timed else None,
+            mean_ns=float(times.mean()) if timed else None,
+            median_ns=float(np.median(times)) if timed else None,
+            p99_ns=int(np.percentile(times, 99, method="inverted_cdf")) if timed else None,
+            bytes=self.bytes,
+            bytes_guessed=self.guessed,
+            bytes_per_second=self.rated_bytes * 1e9 / self.rated_ns if self.rated_ns else None,
+        )
