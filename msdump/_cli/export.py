@@ -1,0 +1,111 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from msdump._cli.options import PATH, capture_argument, signatures_option
+from msdump._cli.terminal import one_line, progress_lines, say
+from msdump._errors import MsdumpError
+from msdump._export.folders import write_folders
+from msdump._store.capture import Capture
+from msdump._store.launch import Launch
+from msdump._units import counted
+
+_FORMATS = ("npy", "capture", "perfetto", "mindstudio", "msprof", "opc", "reproducer")
+_TAKE_ANY_LAUNCH = ("capture", "perfetto", "opc")
+_FORMATS_OF_FLAG = {
+    "nd": ("npy",),
+    "outputs": ("mindstudio", "msprof"),
+    "debug": ("opc",),
+    "soc": ("opc",),
+    "metadata": ("opc",),
+}
+
+
+@click.command()
+@capture_argument
+@click.argument("launch_ids", metavar="[LAUNCH]...", nargs=-1)
+@click.option("--to", type=click.Choice(_FORMATS), required=True, help="The format to write.")
+@click.option("-o", "--output", type=PATH, required=True, help="A new or empty folder; for perfetto, a new file.")
+@click.option("--nd", is_flag=True, help="npy: convert FRACTAL_NZ tensors to ND.")
+@click.option(
+    "--outputs",
+    type=click.Choice(("auto", "named", "as-inputs")),
+    default="auto",
+    help="mindstudio, msprof: named outputs are saved by the vendor's tool, but start uninitialised.",
+)
+@click.option("--debug", is_flag=True, help="opc: compile with debug information.")
+@click.option("--soc", metavar="NAME", help="opc: the chip to compile for [default: the captured one].")
+@click.option("--metadata", multiple=True, type=PATH, help="opc: a file or folder that describes the operator.")
+@signatures_option
+@click.pass_context
+def export(
+    context: click.Context,
+    folder: Path,
+    launch_ids: tuple[str, ...],
+    to: str,
+    output: Path,
+    config: Path | None,
+    **flags: Any,
+) -> None:
+    """Write launches in a format that another tool reads.
+
+    \b
+    npy         NumPy arrays and the tiling
+    capture     a small capture, for a bug report
+    perfetto    a timeline for Perfetto
+    mindstudio  a kernel dump for MindStudio's kernel-launcher
+    msprof      test cases for `msprof op [simulator] --config`
+    opc         the files that compile this variant of the operator again
+    reproducer  a C++ program that repeats and checks the launch
+
+    With no LAUNCH, capture and perfetto take every launch, and the others every dumped launch. One launch goes straight
+    into the folder, and several get a folder each.
+    """
+    for flag, formats in _FORMATS_OF_FLAG.items():
+        if to not in formats and context.get_parameter_source(flag) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{flag} applies to --to {' and '.join(formats)}, not to {to}: leave it out")
+    capture = Capture(folder, config)
+    launches = _chosen(capture, launch_ids, to)
+    for remark in _write(capture, launches, to, output, flags):
+        say(remark)
+    click.echo(one_line(f"exported {counted(len(launches), 'launch')} to {output}"))
+
+
+def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str) -> Sequence[Launch]:
+    if launch_ids:
+        launches = list(dict.fromkeys(map(capture.launch, launch_ids)))
+        for launch in launches:
+            if not launch.dumped and to not in _TAKE_ANY_LAUNCH:
+                raise MsdumpError(
+                    f"launch {launch.id} was not dumped ({launch.reason or 'no reason was recorded'}), and {to} needs "
+                    "its tensors: choose one that `msdump ls` shows as dumped"
+                )
+        return launches
+    if not capture.launches:
+        raise MsdumpError(f"{capture.path} has no launches to export")
+    if to in ("capture", "perfetto"):
+        return capture.launches
+    if not (launches := [launch for launch in capture.launches if launch.dumped]):
+        fix = "name a launch" if to in _TAKE_ANY_LAUNCH else "`msdump ls` gives the reasons"
+        raise MsdumpError(f"{capture.path} has no dumped launch to export: {fix}")
+    if left_out := len(capture.launches) - len(launches):
+        say(f"left out {counted(left_out, 'launch')} with no dump")
+    return launches
+
+
+def _write(capture: Capture, launches: Sequence[Launch], to: str, path: Path, flags: dict[str, Any]) -> list[str]:
+    """Imports only the chosen format's writer."""
+    progress = progress_lines()
+    if to == "opc":
+        from msdump._export.opc import write_opc
+
+        options = {name: flags[name] for name in ("debug", "soc", "metadata")}
+        return write_folders(launches, path, lambda launch, folder, _: write_opc(launch, folder, **options), progress)
+    if to == "reproducer":
+        from msdump._export.reproducer import write_reproducer
+
+        return write_folders(launches, path, lambda launch, folder, _: write_reproducer(launch, folder), progress)
+    raise MsdumpError(f"this build cannot write {to} yet")

@@ -1,0 +1,1 @@
+"""Writes launches in other tools' formats."""
