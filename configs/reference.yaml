@@ -7,6 +7,7 @@ command:                # such as [./app, --steps, "10"]; what follows -- wins
 env: {}                 # added to the program's environment
 sim: false              # true runs the program on the simulated runtime
 mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last ones
+profile: false          # true times each launch, for `msdump stats`
 
 # Which launches to dump. The others are still listed. An empty filter lets everything through.
 select:

@@ -1,4 +1,4 @@
-"""Byte sizes and counts as people write them."""
+"""Byte sizes, durations and counts as people write them."""
 
 import re
 from decimal import Decimal
@@ -20,6 +20,18 @@ def format_size(size: int) -> str:
         if size >= 1024**power:
             return f"{size / 1024**power:.1f}".removesuffix(".0") + f" {unit}"
     return f"{size} B"
+
+
+def format_duration(ns: float) -> str:
+    """Three significant digits, as in `12.3 µs`. Seconds are the largest unit."""
+    # Rounded first, so that 999.7 µs becomes 1 ms.
+    rounded = float(f"{ns:.3g}")
+    if rounded >= 1e12:
+        return f"{ns / 1e9:.0f} s"
+    for scale, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")):
+        if rounded >= scale:
+            return f"{rounded / scale:g} {unit}"
+    return f"{rounded:g} ns"
 
 
 def counted(number: int, noun: str) -> str:

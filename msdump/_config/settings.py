@@ -79,6 +79,7 @@ class Settings:
     env: dict[str, str] = field(default_factory=dict)
     sim: bool = False
     mode: Mode = "dump"
+    profile: bool = False
     select: Select = Select()
     trigger: Trigger = Trigger()
     dump: DumpSettings = DumpSettings()
