@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,13 @@ from click.core import ParameterSource
 from msdump._cli.options import PATH, capture_argument, signatures_option
 from msdump._cli.terminal import one_line, progress_lines, say
 from msdump._errors import MsdumpError
+from msdump._export.capture import write_capture
 from msdump._export.folders import write_folders
+from msdump._export.mindstudio import write_mindstudio
+from msdump._export.msprof import write_msprof
+from msdump._export.npy import write_npy
+from msdump._export.perfetto import write_perfetto
+from msdump._export.vendor_files import FOLDER_MODE
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._units import counted
@@ -17,7 +24,7 @@ _FORMATS = ("npy", "capture", "perfetto", "mindstudio", "msprof", "opc", "reprod
 _TAKE_ANY_LAUNCH = ("capture", "perfetto", "opc")
 _FORMATS_OF_FLAG = {
     "nd": ("npy",),
-    "outputs": ("mindstudio", "msprof"),
+    "name_outputs": ("mindstudio", "msprof"),
     "debug": ("opc",),
     "soc": ("opc",),
     "metadata": ("opc",),
@@ -31,10 +38,9 @@ _FORMATS_OF_FLAG = {
 @click.option("-o", "--output", type=PATH, required=True, help="A new or empty folder; for perfetto, a new file.")
 @click.option("--nd", is_flag=True, help="npy: convert FRACTAL_NZ tensors to ND.")
 @click.option(
-    "--outputs",
-    type=click.Choice(("auto", "named", "as-inputs")),
-    default="auto",
-    help="mindstudio, msprof: named outputs are saved by the vendor's tool, but start uninitialised.",
+    "--name-outputs",
+    is_flag=True,
+    help="mindstudio, msprof: have the vendor's tool save the outputs, which then start uninitialised.",
 )
 @click.option("--debug", is_flag=True, help="opc: compile with debug information.")
 @click.option("--soc", metavar="NAME", help="opc: the chip to compile for [default: the captured one].")
@@ -66,7 +72,8 @@ def export(
     """
     for flag, formats in _FORMATS_OF_FLAG.items():
         if to not in formats and context.get_parameter_source(flag) is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{flag} applies to --to {' and '.join(formats)}, not to {to}: leave it out")
+            name = flag.replace("_", "-")
+            raise click.UsageError(f"--{name} applies to --to {' and '.join(formats)}, not to {to}: leave it out")
     capture = Capture(folder, config)
     launches = _chosen(capture, launch_ids, to)
     for remark in _write(capture, launches, to, output, flags):
@@ -97,7 +104,6 @@ def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str) -> Sequence[
 
 
 def _write(capture: Capture, launches: Sequence[Launch], to: str, path: Path, flags: dict[str, Any]) -> list[str]:
-    """Imports only the chosen format's writer."""
     progress = progress_lines()
     if to == "opc":
         from msdump._export.opc import write_opc
@@ -108,4 +114,12 @@ def _write(capture: Capture, launches: Sequence[Launch], to: str, path: Path, fl
         from msdump._export.reproducer import write_reproducer
 
         return write_folders(launches, path, lambda launch, folder, _: write_reproducer(launch, folder), progress)
-    raise MsdumpError(f"this build cannot write {to} yet")
+    if to == "npy":
+        return write_folders(
+            launches, path, lambda launch, folder, _: write_npy(launch, folder, nd=flags["nd"]), progress
+        )
+    if to in ("mindstudio", "msprof"):
+        write = partial(write_msprof if to == "msprof" else write_mindstudio, name_outputs=flags["name_outputs"])
+        remarks = write_folders(launches, path, write, progress, FOLDER_MODE)
+        return [*remarks, "the files name each other by absolute paths: to move them, export again"]
+    return (write_capture if to == "capture" else write_perfetto)(capture, launches, path, progress)

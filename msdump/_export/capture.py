@@ -1,0 +1,114 @@
+"""Chosen launches as a capture of their own."""
+
+import itertools
+import re
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from msdump import _format as fmt
+from msdump._export.processes import by_process
+from msdump._export.staging import staged_folder
+from msdump._store.capture import Capture
+from msdump._store.files import read_record
+from msdump._store.launch import Launch
+from msdump._store.writer import CaptureWriter
+from msdump._units import counted, format_size
+
+_LAUNCHES_PER_WRITE = 1024
+_MAX_RENUMBERED_LISTED = 10
+_LAUNCH_ID = re.compile(r"(?<=launch )[0-9]+:[0-9]+")
+
+
+def write_capture(
+    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None]
+) -> list[str]:
+    with staged_folder(path) as root:
+        copy = _Copy(capture, CaptureWriter(root, "refuse"))
+        for first, group in by_process(capture, launches):
+            for _ in copy.add_process(first._process, group):
+                progress(f"{copy.count} of {len(launches)} exported")
+        copy.write_runs()
+    remarks = [f"launch {old} is now {new}" for old, new in copy.renumbered]
+    if unlisted := copy.renumbered_count - len(remarks):
+        remarks.append(f"and {counted(unlisted, 'more launch')}: `msdump show` gives each one's old number")
+    return [
+        *remarks,
+        f"{path} holds the launches' data: their arguments, {format_size(copy.blob_bytes)} of tensors and kernel code, "
+        "command lines and host names. Share it only with those who may see them",
+    ]
+
+
+class _Copy:
+    def __init__(self, capture: Capture, writer: CaptureWriter) -> None:
+        self.count = self.blob_bytes = self.renumbered_count = 0
+        self.renumbered: list[tuple[str, str]] = []
+        self._writer = writer
+        paths = (capture.path / fmt.RUNS).glob("[!.]*.json")
+        self._runs = {path.stem: read_record(capture.path, path, fmt.RunRecord) for path in paths}
+        # Launches are equal when id and run are, so each run gets a new name.
+        self._new_runs: dict[str, str] = {}
+        self._pids: set[tuple[str, int]] = set()
+        culprits = (line for run in self._runs.values() for line in run.culprits)
+        self._blamed: dict[str, str | None] = {old: None for line in culprits for old in _LAUNCH_ID.findall(line)}
+        self._copied: set[tuple[str, ...]] = set()
+
+    def add_process(self, process: fmt.ProcessRecord, launches: Iterator[Launch]) -> Iterator[None]:
+        """Yields after each launch."""
+        self._pids.add((process.run, process.pid))
+        run = self._new_runs.setdefault(process.run, secrets.token_hex(8))
+        writer = self._writer.add_process(replace(process, run=run))
+        numbered = enumerate(launches)
+        while batch := list(itertools.islice(numbered, _LAUNCHES_PER_WRITE)):
+            records = []
+            for number, launch in batch:
+                records.append(self._copy_launch(launch, writer.number, number))
+                yield
+            writer.append(records)
+            if timings := [(number, *launch._timing) for number, launch in batch if launch._timing]:
+                writer.append_timings(timings)
+
+    def write_runs(self) -> None:
+        for old, new in self._new_runs.items():
+            if run := self._runs.get(old):
+                self._writer.run_id = new
+                graphs = [graph for graph in run.graphs if (old, graph.pid) in self._pids]
+                kept = [line for line in run.culprits if all(self._blamed[id] for id in _LAUNCH_ID.findall(line)[:1])]
+                culprits = [_LAUNCH_ID.sub(self._new_id, line) for line in kept]
+                self._writer.write_run(replace(run, graphs=graphs, culprits=culprits))
+
+    def _new_id(self, old: re.Match[str]) -> str:
+        return self._blamed[old[0]] or f"{old[0]} of the original capture"
+
+    def _copy_launch(self, launch: Launch, process: int, number: int) -> fmt.LaunchRecord:
+        record = replace(launch._record, number=number, args=launch._arg_records(), notes=list(launch.notes))
+        if launch._signature and launch._signature.tiling:
+            record.tiling_layout = self._writer.blobs.put_content(msgspec.json.encode(launch._tiling_layout()))
+        else:
+            self._copy_content(launch, record.tiling_layout)
+        if dump := record.dump:
+            for region in dump.regions:
+                self._copy_content(launch, region.before)
+                self._copy_content(launch, region.after)
+            if dump.binary:
+                self._copy_content(launch, dump.binary.image)
+                self._copy_content(launch, dump.binary.sidecar)
+
+        new_id = f"{process}:{number}"
+        if launch.id in self._blamed:
+            self._blamed[launch.id] = new_id
+        if new_id != launch.id:
+            record.notes.append(f"exported from a capture in which it was launch {launch.id}")
+            self.renumbered_count += 1
+            if len(self.renumbered) < _MAX_RENUMBERED_LISTED:
+                self.renumbered.append((launch.id, new_id))
+        self.count += 1
+        return record
+
+    def _copy_content(self, launch: Launch, content: fmt.Content | None) -> None:
+        if content and tuple(content.blobs) not in self._copied:
+            self._copied.add(tuple(content.blobs))
+            self.blob_bytes += sum(self._writer.blobs.put(chunk)[1] for chunk in launch._blobs.read(content))

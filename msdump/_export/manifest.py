@@ -1,0 +1,54 @@
+"""What to call a launch's arguments in file names, and the `launch.json` that describes those files."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from msdump._export.folders import safe_name
+from msdump._store.launch import Argument, Launch
+
+MANIFEST = "launch.json"
+
+
+def file_stems(launch: Launch) -> list[str]:
+    """One for each argument. They differ even where a file system ignores case."""
+    names = [safe_name(arg.name or "").strip("_") for arg in launch.args]
+    uses = Counter(name.lower() for name in names) + Counter(f"arg{index}" for index in range(len(names)))
+    return [name if name and uses[name.lower()] == 1 else f"arg{index}" for index, name in enumerate(names)]
+
+
+def manifest(launch: Launch, files: Mapping[Argument, Mapping[str, Any]]) -> bytes:
+    """`files` has what the format adds to an argument's facts."""
+
+    def describe(arg: Argument) -> dict[str, Any]:
+        names = ("index", "name", "kind", "dtype", "shape", "format", "nbytes", "size_source", "access", "role")
+        members = {"members": list(map(describe, arg.members))} if arg.members else {}
+        return {**{name: getattr(arg, name) for name in names}, **files.get(arg, {}), **members}
+
+    names = ("id", "kernel", "block_dim", "tiling_key", "attributes", "device", "rank", "notes")
+    facts = {name: getattr(launch, name) for name in names}
+    return json_text({**facts, "soc": launch._process.soc, "args": list(map(describe, launch.args))})
+
+
+def json_text(value: object) -> bytes:
+    return json.dumps(_finite(value), indent=2).encode() + b"\n"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN, infinity or complex numbers, so those become strings."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    is_foreign = isinstance(value, complex) or (isinstance(value, float) and not math.isfinite(value))
+    return str(value) if is_foreign else value
+
+
+def cut_remarks(launch: Launch) -> list[str]:
+    return [
+        f"{launch.kernel}: the size of {arg._label} is a guess that was cut, so the kernel may use more than was saved"
+        for arg in launch._tensors
+        if arg.cut
+    ]

@@ -1,0 +1,113 @@
+"""A launch's arguments as NumPy files."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from msdump._errors import MsdumpError
+from msdump._export.manifest import MANIFEST, cut_remarks, file_stems, json_text, manifest
+from msdump._format import CHUNK_BYTES
+from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
+from msdump._store.arrays import Pieces
+from msdump._store.files import open_private, write_whole
+from msdump._store.launch import Argument, Launch, Moment
+
+_MOMENTS: tuple[Moment, ...] = ("before", "after")
+_NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+_FRACTAL_ROWS = 16
+
+Shape = tuple[int, ...]
+
+
+def write_npy(launch: Launch, folder: Path, *, nd: bool) -> list[str]:
+    remarks = cut_remarks(launch)
+    files: dict[Argument, dict[str, Any]] = {}
+    for holder, stem in zip(launch.args, file_stems(launch), strict=True):
+        for arg in holder._with_members():
+            files[arg] = _write_argument(arg, folder, "-".join([stem, *map(str, arg._path[1:])]), nd, remarks)
+    if launch.tiling:
+        write_whole(folder / "tiling.bin", launch.tiling.raw)
+        if launch.tiling.fields:
+            write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
+    write_whole(folder / MANIFEST, manifest(launch, files))
+    if any(arg.dtype is None and arg.role is None for arg in launch._tensors):
+        remarks.append("tensors of unknown type are flat uint8: give their types and shapes with -c")
+    if nd and not any(map(_is_nz, files)):
+        remarks.append(f"{launch.kernel} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")
+    return remarks
+
+
+def _write_argument(arg: Argument, folder: Path, stem: str, nd: bool, remarks: list[str]) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    for moment in _MOMENTS:
+        if (pieces := arg._pieces(moment)) is None:
+            continue
+        dtype, shape = _layout(arg)
+        if dtype != arg.dtype:
+            remarks.append(f"{arg._label} is saved as uint8, since its {arg.nbytes} bytes are no whole {arg.dtype}s")
+        elif dtype in _NOT_IN_NUMPY:
+            remarks.append(f"NumPy has no {dtype}: read such a file with np.load(FILE).view(ml_dtypes.{dtype})")
+        item = _stored_dtype(dtype)
+        if nd and _is_nz(arg):
+            _check_fractals(arg, dtype, shape)
+            pieces = _nd_pieces(pieces, item.itemsize, shape, folder)
+            shape = (*shape[:-4], shape[-3] * shape[-2], shape[-4] * shape[-1])
+            facts |= {"format": "ND", "shape": shape, "converted_from": arg.format}
+            remarks.append("tensors converted to ND keep the padding of their fractals, in the last rows and columns")
+        facts[moment] = f"{stem}.{moment}.npy"
+        _save(folder / facts[moment], item, shape, pieces)
+    return facts
+
+
+def _layout(arg: Argument) -> tuple[str | None, Shape]:
+    size = numpy_dtype(arg.dtype).itemsize
+    if arg._array_shape is not None:
+        if math.prod(arg._array_shape) * size > arg.nbytes:
+            raise MsdumpError(f"launch {arg._launch.id} is damaged: {arg._label} is smaller than its shape")
+        return arg.dtype, arg._array_shape
+    return (None, (arg.nbytes,)) if arg.nbytes % size else (arg.dtype, (arg.nbytes // size,))
+
+
+def _stored_dtype(dtype: str | None) -> "np.dtype[Any]":
+    """`np.save` would drop the name of these types, and for float8_e5m2 write a file that `np.load` refuses."""
+    return np.dtype([(dtype, f"<u{ITEM_SIZES[dtype]}")]) if dtype and dtype in _NOT_IN_NUMPY else numpy_dtype(dtype)
+
+
+def _save(path: Path, item: "np.dtype[Any]", shape: Shape, pieces: Pieces) -> None:
+    header = {"descr": np.lib.format.dtype_to_descr(item), "fortran_order": False, "shape": shape}
+    # A payload may be padded past its shape.
+    left = math.prod(shape) * item.itemsize
+    with open_private(path, "x") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for piece in pieces:
+            left -= file.write(piece[:left])
+
+
+def _is_nz(arg: Argument) -> bool:
+    return arg.kind == "pointer" and (arg.format or "").startswith("FRACTAL_NZ")
+
+
+def _check_fractals(arg: Argument, dtype: str | None, shape: Shape) -> None:
+    if dtype is None or len(shape) < 4 or shape[-2] != _FRACTAL_ROWS:
+        raise MsdumpError(
+            f"cannot convert {arg._label} of launch {arg._launch.id} to ND without its type and its stored shape "
+            f"[..., N1, M1, {_FRACTAL_ROWS}, N0]: give them with -c, or leave out --nd"
+        )
+
+
+def _nd_pieces(pieces: Pieces, item_size: int, shape: Shape, folder: Path) -> Iterator[bytes]:
+    """[..., N1, M1, M0, N0] becomes [..., M1 * M0, N1 * N0]. A row needs every strip, so they wait in a file."""
+    if not math.prod(shape):
+        return
+    strips, rows, width = shape[-4], shape[-3] * shape[-2], shape[-1] * item_size
+    step = max(1, CHUNK_BYTES // (strips * width))
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.writelines(pieces)
+        file.flush()
+        for matrix in np.memmap(file, np.uint8, "r", shape=(math.prod(shape[:-4]), strips, rows, width)):
+            for row in range(0, rows, step):
+                yield matrix[:, row : row + step].swapaxes(0, 1).tobytes()

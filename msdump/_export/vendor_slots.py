@@ -1,0 +1,160 @@
+"""A launch's arguments as the vendor's launcher takes them: a row of words, each null or a buffer of its own."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Literal
+
+import xxhash
+
+from msdump._errors import MsdumpError
+from msdump._export.manifest import file_stems
+from msdump._format import SystemSlot
+from msdump._kernel.arguments import WORD, align
+from msdump._store.launch import Argument, Launch, Moment
+from msdump._units import format_size
+
+MAX_BUFFER_BYTES = 30 << 30
+
+_ALTERNATIVE = "Use --to reproducer or --to capture"
+# Without these a kernel computes something else, or does not run.
+_ESSENTIAL_ATTRIBUTES = ("dyn_ubuf_size", "engine_type", "blockdim_offset")
+
+
+class Inexpressible(MsdumpError):
+    def __init__(self, launch: Launch, problem: str, fix: str = _ALTERNATIVE) -> None:
+        super().__init__(f"launch {launch.id} does not fit MindStudio's formats: {problem}. {fix}")
+
+
+@dataclass
+class Slot:
+    name: str
+    # None for a null word.
+    arg: Argument | None
+    # The launcher lays slots out in this order, whatever the order in the file.
+    group: Literal["input", "output", "workspace", "tiling"] = "input"
+
+
+def has_ffts_slot(launch: Launch) -> bool:
+    assert launch._record.block is not None
+    return SystemSlot(0, "ffts") in launch._record.block.system_slots
+
+
+def vendor_slots(launch: Launch, name_outputs: bool, remarks: list[str]) -> list[Slot]:
+    """Without the FFTS slot, which the launcher or the runtime supplies."""
+    _check_launch(launch, remarks)
+    for arg in launch.args:
+        _check_argument(launch, arg)
+    _check_overlaps(launch)
+
+    start = WORD * has_ffts_slot(launch)
+    end = align(max((arg._record.offset + arg._record.size for arg in launch.args), default=start), WORD)
+    _check_system_slots(launch, range(start, end), remarks)
+    slots = {offset: Slot(f"null_at_{offset}", None) for offset in range(start, end, WORD)}
+    for arg, name in zip(launch.args, file_stems(launch), strict=True):
+        if arg._record.offset in slots:
+            slots[arg._record.offset] = Slot(name, arg if arg.kind != "value" and arg.nbytes else None)
+        if not arg.nbytes and (arg.kind != "pointer" or any(arg.raw)):
+            remarks.append(f"{launch.kernel}: {arg._label} is empty, so it becomes a null pointer")
+    row = list(slots.values())
+    if row and row[-1].arg and row[-1].arg.role == "tiling":
+        row[-1].group = "tiling"
+    if name_outputs:
+        _name_outputs(launch, row, remarks)
+    if not any(slot.group == "input" for slot in row):
+        # The launcher refuses an empty list of inputs.
+        if not row:
+            row.append(Slot("unused", None))
+            remarks.append(f"{launch.kernel} takes no arguments, and the launcher needs one, so it gets a null pointer")
+        row[0].group = "input"
+    return row
+
+
+def was_changed(arg: Argument) -> bool:
+    def digest(moment: Moment) -> bytes:
+        state = xxhash.xxh3_128()
+        for piece in arg._pieces(moment) or ():
+            state.update(piece)
+        return state.digest()
+
+    return arg._pieces("after") is not None and digest("before") != digest("after")
+
+
+def _check_launch(launch: Launch, remarks: list[str]) -> None:
+    if launch._record.block is None:
+        raise Inexpressible(launch, "its arguments were not recorded", "Capture it again")
+    if launch._record.simt:
+        raise Inexpressible(launch, "they have no place for the grid of a SIMT launch")
+    if not 0 < launch.block_dim < 1 << 31:
+        raise Inexpressible(launch, f"its block dim is {launch.block_dim}, and they take 1 to {(1 << 31) - 1}")
+    for name, value in launch.attributes.items():
+        if value and name in _ESSENTIAL_ATTRIBUTES:
+            raise Inexpressible(launch, f"they have no place for its attribute {name}={value}")
+        remarks.append(f"{launch.kernel}: the vendor's launcher runs it without the attribute {name}={value}")
+
+
+def _check_argument(launch: Launch, arg: Argument) -> None:
+    name = arg._label
+    if arg.kind == "list":
+        raise Inexpressible(launch, f"{name} is a tensor list, and they take only single buffers")
+    if arg.kind == "value":
+        if any(arg.raw):
+            what = "a struct passed by value" if len(arg.raw) > WORD else "a scalar other than 0"
+            raise Inexpressible(launch, f"{name} is {what}, and they take only buffers and null pointers")
+        return
+    if any(any(member.raw) for member in arg.members):
+        raise Inexpressible(launch, f"{name} holds device addresses, which would be stale")
+    if arg._record.offset % WORD:
+        raise Inexpressible(launch, f"{name} does not start at a multiple of {WORD} bytes")
+    if arg.kind == "pointer" and any(arg.raw) and (arg.size_source == "unknown" or arg._pieces("before") is None):
+        raise Inexpressible(launch, f"{name} points to memory that was not saved")
+    if arg.nbytes > MAX_BUFFER_BYTES:
+        raise Inexpressible(launch, f"{name} is larger than {format_size(MAX_BUFFER_BYTES)}")
+
+
+def _check_overlaps(launch: Launch) -> None:
+    # An empty tensor is never read, but a pointer to another's end has no size either, and is compared with it.
+    tensors = [arg for arg in launch._tensors if arg.nbytes or arg.size_source == "allocation"]
+    for first, second in itertools.pairwise(sorted(tensors, key=lambda arg: arg._record.data_at)):
+        if second._record.data_at < first._record.data_at + first.nbytes + (not second.nbytes):
+            problem = f"{first._label} and {second._label} share memory, and the launcher allocates each on its own"
+            if first.size_source == "allocation" and first._record.data_at != second._record.data_at:
+                fix = f"The size of {first._label} is a guess: give its shape with -c, or use --to reproducer"
+                raise Inexpressible(launch, problem, fix)
+            raise Inexpressible(launch, problem)
+
+
+def _check_system_slots(launch: Launch, arguments: range, remarks: list[str]) -> None:
+    block = launch._record.block
+    assert block is not None
+    for slot in block.system_slots:
+        if slot.offset in arguments or (slot.kind == "ffts" and slot.offset):
+            raise Inexpressible(launch, f"the launcher cannot supply the {slot.kind} address at byte {slot.offset}")
+        # Every argument handle ends in one, whether the kernel reads it or not.
+        if slot.kind == "overflow" and not block.delimited:
+            remarks.append(f"{launch.kernel}: the overflow address after its arguments is left out, as in vendor dumps")
+
+
+def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
+    def is_output(arg: Argument | None) -> bool:
+        if arg is None or arg.kind != "pointer" or arg.role:
+            return False
+        return arg.access == "out" or (arg.access is None and was_changed(arg))
+
+    rest = [slot for slot in row if slot.group == "input"]
+    # Only one workspace survives `msprof op`, and at least one input must stay.
+    if len(rest) > 1 and (last := rest[-1].arg) and last.role == "workspace":
+        rest.pop().group = "workspace"
+    while len(rest) > 1 and is_output(rest[-1].arg):
+        rest.pop().group = "output"
+    if not any(slot.group == "output" for slot in row):
+        raise Inexpressible(
+            launch,
+            "only outputs between the last input and the workspace or tiling can be named, and it has none there",
+            "Leave out --name-outputs, or declare them `access: out` with -c",
+        )
+    lost = ", ".join(slot.arg._label for slot in row if slot.arg and slot.group in ("output", "workspace"))
+    remarks.append(f"{launch.kernel}: the launcher leaves {lost} uninitialised")
+    if unnamed := [
+        slot.arg._label for slot in rest if slot.arg and (is_output(slot.arg) or slot.arg.access == "inout")
+    ]:
+        remarks.append(f"{launch.kernel}: the launcher takes {', '.join(unnamed)} as input, and saves no result for it")
