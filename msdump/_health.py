@@ -1,8 +1,6 @@
 """What `msdump doctor` checks. Each check tries the thing itself, rather than reading a setting."""
 
-import os
 import platform
-import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +13,7 @@ from typing import Literal
 
 import msdump
 from msdump._config.settings import Settings
+from msdump._cxx import compiler
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 from msdump._record.session import record
@@ -83,7 +82,8 @@ def _open_device(engine_name: str) -> str:
 
 
 def _find_compiler() -> str:
-    name = (shlex.split(os.environ.get("CXX", "")) or ["g++"])[0]
-    if not (path := shutil.which(name)):
-        raise MsdumpError(f"{name} not found; install g++ to use `msdump sim cc` and `replay --source`")
-    return path
+    try:
+        name = compiler()[0]
+    except MsdumpError as error:
+        raise MsdumpError(f"{error}. `msdump sim cc`, `replay --source` and tiling headers need it") from error
+    return shutil.which(name) or name

@@ -1,12 +1,11 @@
 """Runs the user's g++."""
 
 import os
-import shlex
-import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from msdump._cxx import compiler
 from msdump._errors import MsdumpError
 from msdump._sim.diagnostics import explain
 
@@ -39,18 +38,6 @@ DEVICE_FLAGS = (
 )
 HOST_FLAGS = (*LANGUAGE_FLAGS, "-DMSDUMP_HOST_PASS")
 PREPROCESSED_INPUT = ("-x", "c++-cpp-output", "-")
-
-
-def compiler() -> list[str]:
-    try:
-        command = shlex.split(os.environ.get("CXX", "")) or ["g++"]
-    except ValueError as error:
-        raise MsdumpError(f"CXX is not a valid command ({error}): set it to g++ 9 or later") from error
-    if shutil.which(command[0]) is None:
-        raise MsdumpError(
-            f"the C++ compiler {command[0]} was not found: install g++ 9 or later, or set CXX to its path"
-        )
-    return command
 
 
 def compiler_identity() -> str:

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from msdump._cxx import compiler
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 
@@ -69,16 +69,17 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
 
 def _run(options: Sequence[str], source: str) -> subprocess.CompletedProcess[str]:
     try:
-        compiler = shlex.split(os.environ.get("CXX", "")) or ["g++"]
         return subprocess.run(
-            [*compiler, *options],
+            [*compiler(), *options],
             input=source,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
             env={**os.environ, "LC_ALL": "C"},
         )
-    except (OSError, ValueError) as error:
+    except MsdumpError as error:
+        raise MsdumpError(f"a tiling header needs a C++ compiler, and {error}") from error
+    except OSError as error:
         raise MsdumpError(
             f"a tiling header needs a C++ compiler ({error}): install g++ 9 or later, or set CXX to its path"
         ) from error

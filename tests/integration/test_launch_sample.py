@@ -83,4 +83,4 @@ def test_demo_and_doctor(work):
 
     statuses = {check["name"]: check["status"] for check in json.loads(work.msdump("doctor", "--json"))["checks"]}
     assert (statuses["hooks"], statuses["sim engine"], statuses["compiler"]) == ("ok", "ok", "ok")
-    assert "no-such-compiler not found" in work.msdump("doctor", env={"CXX": "no-such-compiler"})
+    assert "no-such-compiler was not found" in work.msdump("doctor", env={"CXX": "no-such-compiler"})
