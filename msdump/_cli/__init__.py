@@ -2,14 +2,17 @@
 
 import errno
 import importlib
+import io
 import keyword
 import os
 import signal
+import sys
+from typing import NoReturn
 
 import click
 
 from msdump import __version__
-from msdump._cli.terminal import say
+from msdump._cli.terminal import say, wants_plain_text
 from msdump._errors import MsdumpError
 
 _COMMANDS = (
@@ -17,6 +20,7 @@ _COMMANDS = (
     *("kernel", "config", "completion", "doctor", "sim"),
 )
 USAGE_ERROR = 2
+COMPLETION_VARIABLE = "_MSDUMP_COMPLETE"
 
 
 class _Commands(click.Group):
@@ -30,6 +34,10 @@ class _Commands(click.Group):
             return None
         name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        if ctx.resilient_parsing:
+            from msdump._cli.completion import complete_from_capture
+
+            complete_from_capture(command)
         return command
 
     def invoke(self, ctx: click.Context) -> object:
@@ -42,10 +50,14 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         except OSError as error:
-            if error.errno != errno.EPIPE:
-                say(f"error: {error}")
-            # Otherwise Python fails again, and loudly, when it flushes stdout.
-            os._exit(128 + signal.SIGPIPE if error.errno == errno.EPIPE else USAGE_ERROR)
+            _exit_after(error)
+
+
+def _exit_after(error: OSError) -> NoReturn:
+    if error.errno != errno.EPIPE:
+        say(f"error: {error}")
+    # Otherwise Python fails again, and loudly, when it flushes stdout.
+    os._exit(128 + signal.SIGPIPE if error.errno == errno.EPIPE else USAGE_ERROR)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -55,4 +67,14 @@ def _msdump() -> None:
 
 
 def main() -> None:
-    _msdump(prog_name="msdump")
+    # A locale such as GBK has no µ, and names may hold anything.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if COMPLETION_VARIABLE in os.environ:
+        # It replaces Click's completer for bash.
+        importlib.import_module(f"{__name__}.completion")
+    try:
+        _msdump(prog_name="msdump", complete_var=COMPLETION_VARIABLE, color=False if wants_plain_text() else None)
+    except OSError as error:
+        # Help and usage errors are printed outside any command.
+        _exit_after(error)

@@ -1,54 +1,116 @@
+import heapq
+import itertools
 import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import click
 
+from msdump import _format as fmt
 from msdump._acl.codes import describe_code
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.summary import graph_lines
-from msdump._cli.terminal import print_table, say
+from msdump._cli.terminal import print_table_in_batches, say
+from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
+from msdump._kernel.names import matches
+from msdump._stats.table import clock_of
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._units import counted, format_duration
 
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
-    *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph"),
+    *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "duration_ns"),
 )
+_STATES = ("dumped", "traced", "failed")
+_SORT_KEYS: dict[str, Callable[[Launch], Any]] = {
+    "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
+    "launch": lambda launch: (launch._process_number, launch._record.number),
+    "kernel": attrgetter("kernel"),
+    "blocks": attrgetter("block_dim"),
+    "tiling-key": attrgetter("tiling_key"),
+    "device": attrgetter("device"),
+    "rank": attrgetter("rank"),
+    "stream": lambda launch: (launch._process_number, launch.stream),
+}
+_BATCH = 5000
+# Each keeps two files open while it is merged.
+_MAX_MERGED_PROCESSES = 256
+
+
+def _numbers_option(flag: str, name: str, text: str) -> Callable[[Any], Any]:
+    def parse(words: str) -> list[int]:
+        return [whole_number(word.strip(), (1 << 64) - 1) for word in words.split(",")]
+
+    return click.option(flag, name, multiple=True, type=parse, metavar="N", callback=_flattened, help=text)
+
+
+def _flattened(_ctx: click.Context, _param: click.Parameter, lists: Iterable[list[Any]] | None) -> list[Any]:
+    return list(itertools.chain.from_iterable(lists or ()))
 
 
 @click.command()
 @capture_argument
+@click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Only entries or operators of this name.")
+@click.option(
+    "--tiling-key",
+    "tiling_keys",
+    multiple=True,
+    type=key_ranges,
+    callback=_flattened,
+    metavar="KEYS",
+    help="Only these keys and ranges, as in 1-3,7.",
+)
+@_numbers_option("--device", "devices", "Only these devices, as in 0,1.")
+@_numbers_option("--rank", "ranks", "Only these ranks. A process with none counts as 0.")
+@_numbers_option("--stream", "streams", "Only these streams, as `show` gives them.")
+@_numbers_option("--process", "processes", "Only these processes: the PROCESS of PROCESS:NUMBER.")
+@click.option("--state", "states", multiple=True, type=click.Choice(_STATES), help="Only launches in this state.")
+@click.option("--sort", type=click.Choice(list(_SORT_KEYS)), help="time is kernel time, and puts the longest first.")
+@click.option("-r", "--reverse", is_flag=True, help="Reverse the order.")
+@click.option("-n", "--limit", type=click.IntRange(1, MAX_NUMBER), metavar="N", help="List only the first N.")
 @signatures_option
 @json_option
-def ls(folder: Path, config: Path | None, as_json: bool) -> None:
-    """List the launches in a capture."""
+def ls(
+    folder: Path,
+    sort: str | None,
+    reverse: bool,
+    limit: int | None,
+    config: Path | None,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """List the launches in a capture.
+
+    A launch must pass every filter. Repeat a filter to allow more values.
+    """
     capture = Capture(folder, config)
-    for run in capture._runs():
-        for warning in run.warnings:
-            say(f"warning: {warning}")
-        for line in (*graph_lines(run.graphs), *run.culprits):
-            say(line)
-        if run.exit_status is None:
-            say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")
+    runs = capture._runs()
+    _say_how_they_ended(runs)
+    culprits = {match[1] for run in runs for line in run.culprits if (match := re.match(r"launch (\S+) ", line))}
+    is_timed = any(path.stat().st_size for path in (folder / fmt.PROCESSES).glob(f"*/{fmt.TIMINGS_FILE}"))
+    if sort == "time" and not is_timed:
+        raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
+    batches = _listed(capture, _Filter(**filters, culprits=culprits), sort, reverse, limit)
     if as_json:
-        # A launch at a time, since there may be millions.
-        click.echo('{"launches": [', nl=False)
-        for position, launch in enumerate(capture.launches):
-            click.echo(f"{',' if position else ''}\n  {json.dumps(launch_facts(launch))}", nl=False)
-        click.echo("\n]}")
+        _print_json(batches)
     elif not capture.launches:
         say(f"{folder} holds no launches")
+    elif first := next(batches, None):
+        header = ("LAUNCH", "KERNEL", "BLOCKS", "DEVICE", "RANK", *["TIME"] * is_timed, "STATE")
+        rows = ([_row(launch, is_timed) for launch in batch] for batch in itertools.chain([first], batches))
+        print_table_in_batches(header, rows)
     else:
-        rows = (
-            (launch.id, launch.kernel, launch.block_dim, launch.device, launch.rank, state_of(launch))
-            for launch in capture.launches
-        )
-        print_table(("LAUNCH", "KERNEL", "BLOCKS", "DEVICE", "RANK", "STATE"), rows)
+        say(f"the filters match none of the {counted(len(capture.launches), 'launch')} in {folder}")
 
 
 def launch_facts(launch: Launch) -> dict[str, Any]:
-    return {field: getattr(launch, field) for field in _FIELDS}
+    clock = None if launch.duration_ns is None else clock_of(launch)
+    return {field: getattr(launch, field) for field in _FIELDS} | {"clock": clock}
 
 
 def state_of(launch: Launch) -> str:
@@ -57,3 +119,104 @@ def state_of(launch: Launch) -> str:
     if launch.dumped:
         return f"inputs only: {launch.reason}" if launch.reason else "dumped"
     return f"traced: {launch.reason}"
+
+
+def time_of(launch: Launch) -> str | None:
+    if launch.duration_ns is None:
+        return None
+    return format_duration(launch.duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
+
+
+def in_launch_order(capture: Capture) -> Iterator[Launch]:
+    """As `capture.launches`, but without reading every index first."""
+    if len(capture._processes) > _MAX_MERGED_PROCESSES:
+        return iter(capture.launches)
+    return iter(heapq.merge(*(each.launches() for each in capture._processes.values()), key=attrgetter("time_ns")))
+
+
+@dataclass(frozen=True)
+class _Filter:
+    kernels: tuple[str, ...]
+    tiling_keys: list[tuple[int, int]]
+    devices: list[int]
+    ranks: list[int]
+    streams: list[int]
+    processes: list[int]
+    states: tuple[str, ...]
+    # Only a selected launch has an error in its own record.
+    culprits: set[str]
+
+    def passes(self, launch: Launch) -> bool:
+        key = launch.tiling_key
+        return (
+            (not self.processes or launch._process_number in self.processes)
+            and (not self.devices or launch.device in self.devices)
+            and (not self.ranks or (launch.rank or 0) in self.ranks)
+            and (not self.streams or launch.stream in self.streams)
+            and (not self.tiling_keys or (key is not None and any(a <= key <= b for a, b in self.tiling_keys)))
+            and (not self.states or self._has_state(launch))
+            and (not self.kernels or matches(launch.kernel, self.kernels))
+        )
+
+    def _has_state(self, launch: Launch) -> bool:
+        if "failed" in self.states and (launch.error is not None or launch.id in self.culprits):
+            return True
+        return ("dumped" if launch.dumped else "traced") in self.states
+
+
+def _listed(
+    capture: Capture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None
+) -> Iterator[list[Launch]]:
+    """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
+    launches: Iterator[Launch]
+    if sort:
+        launches = iter(_sorted(filter(wanted.passes, in_launch_order(capture)), _SORT_KEYS[sort], reverse, limit))
+    else:
+        launches = reversed(capture.launches) if reverse else in_launch_order(capture)
+    left = limit or len(capture.launches)
+    while left:
+        read, batch = 0, []
+        for launch in itertools.islice(launches, _BATCH):
+            read += 1
+            if wanted.passes(launch):
+                batch.append(launch)
+                if len(batch) == left:
+                    break
+        left = left - len(batch) if read else 0
+        if batch:
+            yield batch
+
+
+def _sorted(launches: Iterable[Launch], key: Callable[[Launch], Any], reverse: bool, limit: int | None) -> list[Launch]:
+    """Ties stay in launch order, and launches without the value come last, in either direction."""
+
+    def order(launch: Launch) -> tuple[bool, Any]:
+        value = key(launch)
+        return (value is None) != reverse, value
+
+    if limit:
+        return (heapq.nlargest if reverse else heapq.nsmallest)(limit, launches, key=order)
+    return sorted(launches, key=order, reverse=reverse)
+
+
+def _row(launch: Launch, is_timed: bool) -> tuple[object, ...]:
+    time = [time_of(launch)] if is_timed else []
+    return (launch.id, launch.kernel, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
+
+
+def _print_json(batches: Iterable[list[Launch]]) -> None:
+    click.echo('{"launches": [', nl=False)
+    for position, batch in enumerate(batches):
+        lines = ",".join(f"\n  {json.dumps(launch_facts(launch))}" for launch in batch)
+        click.echo("," * bool(position) + lines, nl=False)
+    click.echo("\n]}")
+
+
+def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
+    for run in runs:
+        for warning in run.warnings:
+            say(f"warning: {warning}")
+        for line in (*graph_lines(run.graphs), *run.culprits):
+            say(line)
+        if run.exit_status is None:
+            say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")

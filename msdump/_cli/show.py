@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from msdump._cli.ls import launch_facts, state_of
+from msdump._cli.ls import launch_facts, state_of, time_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
 from msdump._record import reasons
@@ -81,6 +81,7 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
         "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
+        "time": time_of(launch),
         "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
         "where": f"pid {launch.pid} on {launch.host}{rank}, device {launch.device}, stream {launch.stream:#x}",
         "tiling": _tiling_text(launch),

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import sys
 import time
@@ -15,11 +16,18 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _SECONDS_BETWEEN_PROGRESS_LINES = 3
 
 
+def wants_plain_text() -> bool:
+    """No colours, bold or animation, even on a terminal."""
+    return bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
+
+
 def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
+    if text.isprintable():
+        return text
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
@@ -31,11 +39,23 @@ def say(message: str) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Never wraps or cuts a cell, so that the output suits grep as well as the eye."""
-    lines = [header, *(["-" if cell is None else one_line(str(cell)) for cell in row] for row in rows)]
-    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
-    for line in lines:
-        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        click.echo(click.style(text, bold=True) if line is header else text)
+    print_table_in_batches(header, [rows])
+
+
+def print_table_in_batches(header: Sequence[str], batches: Iterable[Iterable[Sequence[object]]]) -> None:
+    """Holds one batch at a time. A column widens from the batch that needs it."""
+    widths = [len(title) for title in header]
+
+    def padded(line: Sequence[str]) -> str:
+        return "  ".join([cell.ljust(width) for cell, width in zip(line, widths, strict=True)]).rstrip()
+
+    for position, rows in enumerate(batches):
+        lines = [["-" if cell is None else one_line(str(cell)) for cell in row] for row in rows]
+        widths = [max([width, *(len(line[column]) for line in lines)]) for column, width in enumerate(widths)]
+        if position == 0:
+            click.secho(padded(header), bold=True)
+        if lines:
+            click.echo("\n".join(map(padded, lines)))
 
 
 def print_json(value: object) -> None:
@@ -78,7 +98,7 @@ def progress_lines() -> Callable[[str], None]:
 
 @contextmanager
 def spinner() -> Iterator[Callable[[str], None]]:
-    if not sys.stderr.isatty():
+    if wants_plain_text() or not (sys.stderr and sys.stderr.isatty()):
         yield progress_lines()
         return
     from rich.console import Console
