@@ -5,6 +5,7 @@ Nodes, unlike loaded values, keep line numbers and the text as typed: `010`, `no
 
 import dataclasses
 import os
+import re
 import shlex
 import types
 import typing
@@ -28,6 +29,7 @@ _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 # Web pages and Chinese input methods produce these. They look like YAML's punctuation, and are not.
 _LOOKALIKES = {"\u00a0": " ", "\u3000": " ", "\uff1a": ":", "\uff0c": ","}
+_CURLY_QUOTED = re.compile("[\u2018\u201c].*[\u2019\u201d]")
 
 
 def load_settings(path: Path) -> Settings:
@@ -80,6 +82,10 @@ def _syntax_message(path: Path, error: yaml.MarkedYAMLError) -> str:
         cause += '. Put a glob that starts with * in quotes, as in "*_add"'
     elif r"'\t'" in cause:
         cause += ". Use spaces, not tabs"
+    elif "'`'" in cause:
+        cause += ". Remove Markdown's backticks"
+    elif "escape" in cause:
+        cause += ". A backslash is special inside double quotes: use / in a path, or single quotes"
     line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
     return f"{path}{line}: not valid YAML: {cause}"
 
@@ -108,6 +114,7 @@ class _Walker:
                 for name, value in self._entries(node, key).values()
             }
         if origin is tuple:
+            _refuse_bare_list(node)
             return self._items(node, parameters[0], key)
         if wanted is Command:
             return self._command(node, key)
@@ -116,7 +123,11 @@ class _Walker:
         if not isinstance(node, yaml.ScalarNode):
             raise ValueError("write a single value here, not a list or a mapping")
         values.plain_text(node.value)
+        if node.style is None and _CURLY_QUOTED.fullmatch(node.value):
+            raise ValueError(f'{node.value} has curly quotes, which YAML takes as text: type " in their place')
         if wanted is Path:
+            if node.style is None and "\\" in node.value:
+                raise ValueError(f"{node.value} has a backslash: separate folders with /")
             return self._beside_file(node.value)
         return values.choice(node.value, parameters) if origin is Literal else values.READERS[wanted](node.value)
 
@@ -178,6 +189,13 @@ class _Walker:
 
     def _error(self, node: yaml.Node, key: str, problem: str) -> MsdumpError:
         return MsdumpError(f"{self._path}:{node.start_mark.line + 1}: {key + ': ' if key else ''}{problem}")
+
+
+def _refuse_bare_list(node: yaml.Node) -> None:
+    """`add, mul` would otherwise be one glob, which matches nothing."""
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if isinstance(item, yaml.ScalarNode) and item.style is None and re.search("[,\uff0c]", item.value):
+            raise ValueError(f"{item.value!r} is one value: write a list as [a, b], or put it in quotes")
 
 
 def _suggest_key(name: str, fields: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -13,11 +14,11 @@ from msdump._units import parse_size
 
 MAX_NUMBER = (1 << 63) - 1
 MAX_SECONDS = 1_000_000
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def suggest(text: str, valid: Collection[str]) -> str:
-    text = text.lower()[:100]
+    text = unicodedata.normalize("NFKC", text[:100]).lower()
     # By likeness alone, `input` would be nearest to `inout`, not to `in`.
     stems = [word for word in valid if text == f"{word}put"]
     (nearest,) = stems or difflib.get_close_matches(text, valid, n=1, cutoff=0)
@@ -78,7 +79,7 @@ def _dimension(text: str) -> str:
 READERS: dict[Any, Callable[[str], Any]] = {
     str: str,
     int: whole_number,
-    bool: lambda text: _BOOLEANS[choice(text, _BOOLEANS)],
+    bool: lambda text: BOOLEANS[choice(text, BOOLEANS)],
     Condition: parse_comparison,
     Size: parse_size,
     Seconds: _seconds,

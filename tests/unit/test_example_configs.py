@@ -15,7 +15,7 @@ from support.workspace import REPOSITORY
 CONFIGS = REPOSITORY / "configs"
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
 def test_only_the_reference_leaves_every_default(path):
     assert (load_settings(path) == Settings()) == (path.name == "reference.yaml")
 

@@ -151,3 +151,43 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "---\n", "select:\ndump:\n"])
 def test_an_empty_file_means_the_defaults(load, text):
     assert load(text) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("select:\n  kernels: add, mul", "write a list as [a, b]"),
+        ("select:\n  devices: 0,1", "write a list as [a, b]"),
+        ("select:\n  kernels: [add\uff0cmul]", "fullwidth comma"),
+        ("select:\n  kernels: \u201cadd*\u201d", "curly quotes"),
+        (r"output: captures\add", "separate folders with /"),
+        (r'output: "C:\work\capture"', "use / in a path"),
+        ("```yaml\nsim: true\n```", "Remove Markdown's backticks"),
+        ("mode: \uff44\uff55\uff4d\uff50", "the nearest is 'dump'"),
+        ("output: 捕获".encode("gbk"), "save it as UTF-8"),
+    ],
+)
+def test_habits_from_other_programs_are_named(refusal, content, cause):
+    assert cause in refusal(content)
+
+
+def test_quotes_keep_what_would_be_taken_for_a_slip(load, tmp_path):
+    settings = load("output: 'a\\b'\ntrigger: {marks: 'step 1, layer 2'}")
+    assert (settings.output, settings.trigger.marks) == (tmp_path / "a\\b", ("step 1, layer 2",))
+
+
+def test_a_file_as_notepad_saves_it(load, tmp_path):
+    text = """\ufeffoutput: 捕获/größe
+select:
+  kernels: add
+  devices: 1
+dump:
+  max_bytes: 512 MB
+kernels:
+  add:
+    args: {dtype: FP16, shape: 8}
+"""
+    settings = load(text.replace("\n", "\r\n"))
+    assert (settings.output, settings.dump.max_bytes) == (tmp_path / "捕获" / "größe", 512_000_000)
+    assert (settings.select.kernels, settings.select.devices) == (("add",), (1,))
+    assert [(arg.dtype, arg.shape) for arg in settings.kernels["add"].args] == [("float16", ("8",))]

@@ -1,0 +1,185 @@
+"""A session file to start from, written from what a capture saw."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from msdump import _format as fmt
+from msdump._config.load import MAX_FILE_BYTES
+from msdump._kernel.allocations import Allocations
+from msdump._kernel.declared import SignatureMismatch, apply_signature
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._kernel.names import operator_of
+from msdump._kernel.signature import ArgSpec, Signature
+from msdump._store.capture import Capture
+from msdump._units import counted, format_size
+
+# Leaves room for what the user adds.
+_MAX_SIGNATURE_BYTES = MAX_FILE_BYTES // 2
+_MAX_LAYOUTS = 16
+# YAML allows 1024 characters in a key that has no `?` before it.
+_MAX_PLAIN_KEY = 1000
+_PROGRESS_EVERY = 10_000
+# The loader refuses these, however they are spelled.
+_UNWRITABLE = re.compile(r"[\0\ud800-\udfff]")
+
+_HEAD = """\
+# A session file for `msdump run -c FILE`. Flags override it, and paths are relative to it.
+# `msdump config schema` describes every key.
+
+{command}
+env: {{}}                 # added to the program's environment; a capture does not record it
+sim: {sim:<18} # true runs the program on the simulated runtime
+mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last ones
+profile: false          # true times each launch
+
+select:
+  kernels: []           # globs, such as the names below; none means every kernel
+  count:                # the most launches to dump per process
+
+# What held in every launch of each kernel. Rename the arguments, and add what you know, as in
+#   - {{name: x, dtype: float16, shape: [8, 2048], access: in}}
+# Without a dtype, a value is up to 8 bytes: list two int32 values as two arguments.
+kernels:
+"""
+
+
+def starter_file(capture: Capture, folder: Path, progress: Callable[[str], None]) -> str:
+    """`folder` is where the file will be."""
+    kernels: dict[str, _Kernel] = {}
+    for process in capture._processes.values():
+        for number, launch in enumerate(process.launches()):
+            if launch.kernel not in kernels:
+                kernels[launch.kernel] = _Kernel(launch.kernel)
+            kernels[launch.kernel].add(launch._record)
+            if number % _PROGRESS_EVERY == 0:
+                progress(f"reading launch {launch.id}")
+    is_simulated = any(process._record.simulated for process in capture._processes.values())
+    head = _HEAD.format(command=_command_line(capture, folder), sim=str(is_simulated).lower())
+    return head + "".join(_signatures(list(kernels.values())))
+
+
+def _command_line(capture: Capture, folder: Path) -> str:
+    commands = [run.command for run in capture._runs() if run.command]
+    if not commands:
+        return "command:                # the capture does not say; write one such as [./app, --steps, '10']"
+    program, *words = commands[-1]
+    if "/" in program and not program.startswith("/"):
+        program = os.path.relpath(program, folder.resolve())
+        program = program if program.startswith("../") else f"./{program}"
+    return f"command: [{', '.join(map(_quoted, (program, *words)))}]"
+
+
+def _signatures(kernels: list["_Kernel"]) -> Iterator[str]:
+    room, left_out = _MAX_SIGNATURE_BYTES, 0
+    # An operator's bare name also matches its variants, and the first match wins.
+    operators = {operator_of(kernel.name) for kernel in kernels}
+    for kernel in sorted(kernels, key=lambda kernel: (kernel.name in operators, -kernel.count)):
+        text = "".join(f"  {line}\n" for line in kernel.lines())
+        if (size := len(text.encode())) > room or _UNWRITABLE.search(kernel.name):
+            left_out += 1
+        else:
+            room -= size
+            yield text
+    if left_out:
+        yield f"  # Left out, as a session file cannot hold them: {counted(left_out, 'kernel')}. See `msdump ls`.\n"
+
+
+@dataclass
+class _Kernel:
+    name: str
+    count: int = 0
+    # For each argument, the fields on which all launches agree.
+    specs: list[dict[str, Any]] = field(default_factory=list)
+    # A launch for each way in which the block was cut.
+    samples: dict[tuple[tuple[str, int, int], ...], fmt.LaunchRecord] = field(default_factory=dict)
+
+    def add(self, record: fmt.LaunchRecord) -> None:
+        self.count += 1
+        if record.block is None:
+            return
+        seen = [_known(arg) for arg in record.args]
+        if not self.samples:
+            self.specs = seen
+        elif seen != self.specs:
+            self.specs = [
+                {key: value for key, value in old.items() if new.get(key) == value}
+                for old, new in zip(self.specs, seen, strict=False)
+            ]
+        if len(self.samples) <= _MAX_LAYOUTS:
+            self.samples.setdefault(_layout(record.args), record)
+
+    def lines(self) -> Iterator[str]:
+        key = _quoted(glob.escape(self.name))
+        if len(key) > _MAX_PLAIN_KEY:
+            yield f"? {key}"
+            key = ""
+        yield f"{key}:  # {counted(self.count, 'launch')}"
+        if not self.specs:
+            yield "  args: []  # none were recorded"
+            return
+        specs = [{"name": f"arg{index}"} | spec for index, spec in enumerate(self.specs)]
+        fits = self._fits(specs)
+        if not fits:
+            yield "  # These do not fit every launch: compare them with `msdump show` before you use them."
+        off = "" if fits else "# "
+        yield f"  {off}args:"
+        for spec, arg in zip(specs, next(iter(self.samples.values())).args, strict=False):
+            yield f"  {off}  - {_flow(spec)}  # {_remark(arg)}"
+
+    def _fits(self, specs: list[dict[str, Any]]) -> bool:
+        """Whether the signature leaves each launch cut as it was."""
+        try:
+            signature = Signature(args=tuple(ArgSpec(**spec) for spec in specs))
+            return len(self.samples) <= _MAX_LAYOUTS and all(
+                _layout(apply_signature(record.block, Allocations(record.allocations).find, record.args, signature))
+                == layout
+                for layout, record in self.samples.items()
+                if record.block
+            )
+        except (SignatureMismatch, ValueError):
+            return False
+
+
+def _layout(args: list[fmt.ArgRecord]) -> tuple[tuple[str, int, int], ...]:
+    return tuple((arg.kind, arg.offset, arg.size) for arg in args)
+
+
+def _known(arg: fmt.ArgRecord) -> dict[str, Any]:
+    """Leaves out guesses, which a signature would turn into facts, and shapes that the next run may change."""
+    dtype = arg.dtype if arg.dtype in ITEM_SIZES else None
+    is_declared = dtype and arg.shape is not None and (arg.size_source == "signature" or arg.kind == "value")
+    fields = {
+        "name": None if _UNWRITABLE.search(arg.name or "") else arg.name,
+        # An untyped word may be a null pointer, and `value` would overrule the address that it holds next time.
+        "kind": None if arg.kind == "value" and not dtype else arg.kind,
+        "dtype": dtype,
+        "shape": tuple(map(str, arg.shape or ())) if is_declared else None,
+        "access": arg.access,
+        "role": None if arg.role_source == "guess" else arg.role,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _remark(arg: fmt.ArgRecord) -> str:
+    size = format_size(arg.data_size) + " (a guess)" * (arg.size_source == "allocation")
+    shape = "" if arg.shape is None else f", shape {arg.shape}"
+    return f"first seen: {arg.kind}, {size}{shape}" + ", probably tiling" * (arg.role_source == "guess")
+
+
+def _flow(spec: dict[str, Any]) -> str:
+    texts = spec | {"name": _quoted(spec["name"])}
+    if "shape" in spec:
+        texts["shape"] = f"[{', '.join(spec['shape'])}]"
+    return "{" + ", ".join(f"{key}: {text}" for key, text in texts.items()) + "}"
+
+
+def _quoted(text: str) -> str:
+    """On one line, with whatever a terminal would obey escaped."""
+    return yaml.safe_dump(text, default_style='"', allow_unicode=text.isprintable(), width=1 << 30).rstrip("\n")
