@@ -29,6 +29,7 @@ add_library(msdump_recorder MODULE
     recorder/size_records.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/timers.c
 )
 target_include_directories(msdump_recorder PRIVATE .)
 target_link_libraries(msdump_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "stream_errors.h"
+#include "timers.h"
 
 static void record_result(const struct slot* slot, const uint64_t* args, int32_t status) {
     const struct call* call = &slot->call;
@@ -121,12 +122,28 @@ static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
             return record_then_call(slot, args);
         case ACTION_RELEASE:
             return record_then_call(slot, args);
-        case ACTION_DESTROY_STREAM:
-            stream_errors_take(role_value(&slot->call, args, ROLE_STREAM));
+        case ACTION_DESTROY_STREAM: {
+            const uint64_t stream = role_value(&slot->call, args, ROLE_STREAM);
+            stream_errors_take(stream);
+            timers_collect();
+            const uint64_t result = call_original(slot, args);
+            if ((int32_t)result == 0) timers_close_stream(stream);
+            return result;
+        }
+        case ACTION_TEAR_DOWN:
+            timers_tear_down(&slot->call, args);
+            // It may run the program's callbacks, whose calls are to be seen.
+            this_thread.busy = false;
             return call_original(slot, args);
+        case ACTION_SYNC_EVENT: {
+            const uint64_t result = call_original(slot, args);
+            timers_collect();
+            return result;
+        }
         case ACTION_SYNC_STREAM:
         case ACTION_SYNC_DEVICE: {
             const uint64_t result = call_original(slot, args);
+            if (process_admits(&this_thread)) timers_collect();
             const int32_t kept = slot->call.action == ACTION_SYNC_DEVICE
                                      ? stream_errors_take_for_device()
                                      : stream_errors_take(role_value(&slot->call, args, ROLE_STREAM));

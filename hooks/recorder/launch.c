@@ -1,7 +1,6 @@
 #include "launch.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "conversation.h"
 #include "event.h"
@@ -11,6 +10,7 @@
 #include "selection.h"
 #include "services.h"
 #include "size_records.h"
+#include "timers.h"
 
 // Where a launch goes, beyond what its parameters say.
 struct target {
@@ -24,38 +24,58 @@ static _Thread_local uint64_t staged_stream;
 
 void launch_stage(uint64_t stream) { staged_stream = stream; }
 
-static void record(const struct call* call, const uint64_t* args, enum decision decision, int32_t status,
-                   const struct target* target) {
-    enum trust trust = status == 0 ? TRUST_PROVEN : TRUST_NONE;
+// What is known of a launch once the runtime has answered.
+struct receipt {
+    int32_t status;
+    uint64_t task;
+    uint64_t ticket;
+};
+
+static void record(const struct call* call, const uint64_t* args, enum decision decision,
+                   const struct target* target, uint64_t time_ns, struct receipt receipt) {
+    enum trust trust = receipt.status == 0 ? TRUST_PROVEN : TRUST_NONE;
     if (decision == DECISION_ANNOUNCED) trust = TRUST_UNPROVEN;
     struct event event;
     event_from_call(&event, call, args, trust);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    event_add_word(&event, (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec);
+    event_add_word(&event, time_ns);
     event_add_word(&event, (uint32_t)target->device);
     event_add_word(&event, target->graph);
-    const bool is_queued = trust == TRUST_PROVEN && !target->graph;
-    event_add_word(&event, is_queued ? services_last_task(target->stream) : 0);
-    event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)status;
+    event_add_word(&event, receipt.task);
+    event_add_word(&event, receipt.ticket);
+    event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)receipt.status;
     event_commit(&event);
+}
+
+// Dumping happens before and after this, and so stays out of the kernel's time.
+static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum decision decision,
+                        const struct target* target) {
+    struct lane* lane =
+        settings.profiling && !target->graph ? timers_start(target->stream, target->device) : NULL;
+    const uint64_t time_ns = unix_time_ns();
+    const uint64_t result = call_original(slot, args);
+    struct receipt receipt = {.status = (int32_t)result};
+    if (receipt.status == 0 && !target->graph) receipt.task = services_last_task(target->stream);
+    if (receipt.status == 0 && lane) receipt.ticket = timers_stop(lane);
+    record(&slot->call, args, decision, target, time_ns, receipt);
+    if (lane) timers_release(lane);
+    return result;
 }
 
 static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, const struct target* target) {
     const struct call* call = &slot->call;
     const int saved_errno = errno;
-    record(call, args, DECISION_ANNOUNCED, 0, target);
+    record(call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
     struct conversation talk;
     enum decision ruling = DECISION_UNREACHABLE;
     if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream)) {
         ruling = conversation_obey(&talk);
     }
 
-    const uint64_t result = call_original(slot, args);
-    record(call, args, DECISION_SELECTED, (int32_t)result, target);
+    const uint64_t result = pass_on(slot, args, DECISION_SELECTED, target);
 
     if (ruling != DECISION_UNREACHABLE && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
+    timers_collect();
     if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
     errno = saved_errno;
     return result;
@@ -86,9 +106,8 @@ uint64_t launch_intercept(const struct slot* slot, const uint64_t* args) {
     if (settings.attachment) recovery_describe(call, args, target.device);
     size_records_journal();
     const enum decision decision = decide(call, &target);
-    const bool selected = decision == DECISION_SELECTED;
-    const uint64_t result = selected ? launch_and_dump(slot, args, &target) : call_original(slot, args);
+    const uint64_t result = decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)
+                                                          : pass_on(slot, args, decision, &target);
     if ((int32_t)result != 0) selection_undo(decision);
-    if (!selected) record(call, args, decision, (int32_t)result, &target);
     return result;
 }

@@ -19,6 +19,7 @@
 #include "selection.h"
 #include "services.h"
 #include "stream_errors.h"
+#include "timers.h"
 
 struct settings settings;
 atomic_flag state_lock = ATOMIC_FLAG_INIT;
@@ -60,6 +61,7 @@ void process_describe(void) {
     event_add_text(&event, services_soc_name());
     event_add_text(&event, rank_text());
     event_add_file(&event, "/proc/self/cmdline");
+    event_add_word(&event, services_has(SERVICE_ONLY_SIMULATED));
     event_commit(&event);
     lock_state();
     if (!process_left_behind()) described = true;
@@ -71,6 +73,7 @@ static void restart_in_child(void) {
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
     failures_forget_after_fork();
+    timers_forget();
     this_thread.id = 0;
     described = false;
     unlock_state();
@@ -99,6 +102,7 @@ static void start_afresh(const struct settings* given) {
     journal_start_afresh();
     selection_forget_after_fork();
     handles_forget();
+    timers_forget();
     conversation_forget_silence();
     described = false;
     journal_working = map_stop_flag();

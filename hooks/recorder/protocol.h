@@ -47,6 +47,8 @@ enum action {
     ACTION_END_GRAPH = 16,
     ACTION_OPEN_RANGE = 17,
     ACTION_CLOSE_RANGE = 18,
+    ACTION_SYNC_EVENT = 19,
+    ACTION_TEAR_DOWN = 20,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -60,6 +62,8 @@ enum role {
     ROLE_STUB = 6,
     ROLE_BINARY = 7,
     ROLE_KEY = 8,
+    ROLE_DEVICE = 9,
+    ROLE_CONTEXT = 10,
     ROLE_COUNT,
 };
 
@@ -92,6 +96,14 @@ enum service {
     SERVICE_QUEUE_COPY = 24,
     SERVICE_PIN = 25,
     SERVICE_POINTER_ATTRIBUTES = 26,
+    SERVICE_CREATE_EVENT = 27,
+    SERVICE_RECORD_EVENT = 28,
+    SERVICE_QUERY_EVENT = 29,
+    SERVICE_ELAPSED_TIME = 30,
+    SERVICE_EVENT_TIME = 31,
+    SERVICE_DESTROY_EVENT = 32,
+    SERVICE_CURRENT_CONTEXT = 33,
+    SERVICE_ONLY_SIMULATED = 34,
     SERVICE_COUNT,
 };
 
@@ -120,6 +132,7 @@ enum notice {
     NOTICE_EXCEPTION_SIZES = 0xF4,
     NOTICE_RECOVERED_BINARY = 0xF5,
     NOTICE_RECOVERED_FUNCTION = 0xF6,
+    NOTICE_TIMING = 0xF7,
 };
 
 enum segment_state {
@@ -169,6 +182,7 @@ struct call {
 
 struct settings {
     uint64_t dumping;
+    uint64_t profiling;
     uint64_t skip;
     uint64_t count;
     // One bit per device; 0 selects them all.

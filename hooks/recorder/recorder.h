@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #include "protocol.h"
 
@@ -62,6 +63,12 @@ static inline uint64_t task_name(uint32_t stream_id, uint32_t task_id) {
 }
 
 static inline uint64_t round_to_word(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
+
+static inline uint64_t unix_time_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 extern struct settings settings;
 

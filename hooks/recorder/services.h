@@ -6,6 +6,7 @@
 
 enum { NO_DEVICE = -1 };
 
+bool services_has(enum service service);
 int32_t services_current_device(void);
 const char* services_soc_name(void);
 

@@ -86,7 +86,9 @@ class Meaning(Enum):
     CLOSE_RANGE = "End a marked range"
     SYNC_STREAM = "Wait for a stream"
     SYNC_DEVICE = "Wait for a device"
+    SYNC_EVENT = "Wait for an event"
     DESTROY_STREAM = "Destroy a stream"
+    TEAR_DOWN = "Give up a context, a device or the runtime"
     UNHOOKED = "Called by msdump, not hooked"
 
     @cached_property
@@ -114,4 +116,5 @@ class Call:
     @property
     def symbols(self) -> tuple[str, ...]:
         """An acl export is usually one jump to its Impl twin, but some runtimes have no such twin."""
-        return (self.name, f"{self.name}Impl") if self.name.startswith(("aclrt", "aclmdl")) else (self.name,)
+        has_twin = self.name.startswith(("aclrt", "aclmdl", "aclFinalize"))
+        return (self.name, f"{self.name}Impl") if has_twin else (self.name,)

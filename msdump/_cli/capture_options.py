@@ -48,6 +48,7 @@ _OPTIONS = (
     click.option(
         "--store", type=click.Choice(get_args(Store)), help="stats keeps a fingerprint of each tensor instead."
     ),
+    click.option("--profile", is_flag=True, help="Time each launch on the device, for `msdump stats`."),
     click.option("--stacks", is_flag=True, help="Save the host call stack of each dumped launch."),
     click.option("--nan", is_flag=True, help="Dump the first launch that makes NaN or infinity from finite inputs."),
     click.option("--first", type=click.Choice(get_args(First)), help="Dump only the first launch of each."),
@@ -88,6 +89,7 @@ def read_capture_options(
     max_bytes: int | None,
     no_outputs: bool,
     store: Store | None,
+    profile: bool,
     stacks: bool,
     nan: bool,
     first: First | None,
@@ -113,6 +115,7 @@ def read_capture_options(
         command=command or None,
         mode=mode,
         sim=sim or None,
+        profile=profile or None,
         select=_overridden(settings.select, kernels=kernels or None, skip=skip, count=count),
         dump=_overridden(
             settings.dump,

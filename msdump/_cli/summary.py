@@ -37,8 +37,21 @@ def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
         yield f"{count} not dumped: {reason}"
     for reason, count in tally.no_outputs_because.most_common():
         yield f"{count} dumped without outputs: {reason}"
+    if tally.profiled:
+        yield from _profile_lines(tally, shlex.quote(str(folder)))
     yield from graph_lines(tally.graphs)
     yield from _advice(tally, shlex.quote(str(folder)))
+
+
+def _profile_lines(tally: Tally, folder: str) -> Iterator[str]:
+    if tally.timed:
+        clock = " in CPU time, on the simulated runtime" * tally.simulated
+        yield f"timed {counted(tally.timed, 'launch')}{clock}; to rank the kernels: msdump stats {folder}"
+    if untimed := tally.seen.total() - tally.timed:
+        yield (
+            f"{untimed} not timed: a launch gets no time in a graph, if the runtime refuses an event, "
+            "or if the program ends without waiting for it"
+        )
 
 
 def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:

@@ -37,7 +37,7 @@ def _fields_of(call: Call) -> Iterator[str]:
         else:
             yield f"*{name}"
     if call.meaning.is_launch:
-        yield from ("time_ns", "device", "graph", "task")
+        yield from ("time_ns", "device", "graph", "task", "ticket")
     elif call.meaning is Meaning.CREATE_TENSOR:
         yield "tensor"
     elif call.meaning is Meaning.OPEN_RANGE:
@@ -50,7 +50,8 @@ _FIELDS = {
     Notice.FAILURE: ["task", "device", "code"],
     Notice.START: ["pid", "parent", "forked_at"],
     Notice.HOOK: ["*symbol", "*problem"],
-    Notice.FACTS: ["*soc", "*rank", "*command"],
+    Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
+    Notice.TIMING: ["ticket", "device", "queued_ns", "start_us", "duration_ns"],
     Notice.DFX_SIZES: ["index", "*words"],
     Notice.EXCEPTION_SIZES: ["skipped", "*words"],
     Notice.RECOVERED_BINARY: ["binary", "*image"],

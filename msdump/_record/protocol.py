@@ -18,7 +18,7 @@ RECORD_HEADER = struct.Struct("<II")
 REQUEST = struct.Struct("<6Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
-_SETTINGS = struct.Struct("<6Q104s4000s")
+_SETTINGS = struct.Struct("<7Q104s4000s")
 
 
 class Action(IntEnum):
@@ -41,6 +41,8 @@ class Action(IntEnum):
     END_GRAPH = 16
     OPEN_RANGE = 17
     CLOSE_RANGE = 18
+    SYNC_EVENT = 19
+    TEAR_DOWN = 20
 
 
 class Role(IntEnum):
@@ -55,6 +57,8 @@ class Role(IntEnum):
     STUB = 6
     BINARY = 7
     KEY = 8
+    DEVICE = 9
+    CONTEXT = 10
 
 
 class Service(IntEnum):
@@ -85,6 +89,14 @@ class Service(IntEnum):
     QUEUE_COPY = 24
     PIN = 25
     POINTER_ATTRIBUTES = 26
+    CREATE_EVENT = 27
+    RECORD_EVENT = 28
+    QUERY_EVENT = 29
+    ELAPSED_TIME = 30
+    EVENT_TIME = 31
+    DESTROY_EVENT = 32
+    CURRENT_CONTEXT = 33
+    ONLY_SIMULATED = 34
 
 
 class Decision(IntEnum):
@@ -109,6 +121,7 @@ class Notice(IntEnum):
     EXCEPTION_SIZES = 0xF4
     RECOVERED_BINARY = 0xF5
     RECOVERED_FUNCTION = 0xF6
+    TIMING = 0xF7
 
 
 class Segment(IntEnum):
@@ -172,6 +185,15 @@ _SERVICE_SYMBOLS = {
     Service.QUEUE_COPY: ("aclrtMemcpyAsync", "rtMemcpyAsync"),
     Service.PIN: ("aclrtHostRegisterV2", "rtHostRegisterV2"),
     Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
+    Service.CREATE_EVENT: ("aclrtCreateEventExWithFlag", "rtEventCreateExWithFlag"),
+    Service.RECORD_EVENT: ("aclrtRecordEvent", "rtEventRecord"),
+    Service.QUERY_EVENT: ("aclrtQueryEventStatus", "rtEventQueryStatus"),
+    Service.ELAPSED_TIME: ("aclrtEventElapsedTime", "rtEventElapsedTime"),
+    # The rt call takes its parameters in the other order.
+    Service.EVENT_TIME: ("aclrtEventGetTimestamp",),
+    Service.DESTROY_EVENT: ("aclrtDestroyEvent", "rtEventDestroy"),
+    Service.CURRENT_CONTEXT: ("aclrtGetCurrentContext", "rtCtxGetCurrent"),
+    Service.ONLY_SIMULATED: ("rtSimGetSynchronizeCount",),
 }
 
 _ACTIONS = {
@@ -186,6 +208,8 @@ _ACTIONS = {
     Meaning.SYNC_STREAM: Action.SYNC_STREAM,
     Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
     Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
+    Meaning.SYNC_EVENT: Action.SYNC_EVENT,
+    Meaning.TEAR_DOWN: Action.TEAR_DOWN,
     **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
     Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,
     Meaning.LAUNCH_FUSION: Action.LIST_LAUNCH,
@@ -225,6 +249,7 @@ def agent_setup(
     select = settings.select
     packed_settings = _SETTINGS.pack(
         settings.mode != "trace",
+        settings.profile,
         select.skip,
         # With a trigger, only Python knows which launches count.
         (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,

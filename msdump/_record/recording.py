@@ -31,7 +31,7 @@ class Recording:
         self.writer = writer
         self.progress = progress
         self.host = socket.gethostname()
-        self.tally = Tally()
+        self.tally = Tally(profiled=settings.profile)
         # Guards the mirrors, the tally and the records. Never held while waiting for a target.
         self.lock = threading.RLock()
         self.journal_folder = work / work_folder.JOURNALS

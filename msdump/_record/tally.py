@@ -19,6 +19,7 @@ class Suspect:
     what: str
     # Absent unless it was selected.
     record: LaunchRecord | None
+    is_fault: bool = False
 
     def __str__(self) -> str:
         return f"launch {self.launch_id} ({self.kernel}) {self.what}"
@@ -33,6 +34,9 @@ class Tally:
     # The most that one launch of each kernel would have needed.
     over_budget: dict[str, int] = field(default_factory=dict)
     refused: int = 0
+    profiled: bool = False
+    timed: int = 0
+    simulated: bool = False
     guessed_sizes: int = 0
     cut_sizes: int = 0
     size_records_seen: bool = False
@@ -55,9 +59,9 @@ class Tally:
         """A runtime with no failure callback still fails msdump's own synchronise."""
         if self.suspects or not self.first_failed:
             # A fault outranks a launch that was only slow.
-            return sorted(self.suspects, key=lambda suspect: not suspect.what.startswith("failed"))
+            return sorted(self.suspects, key=lambda suspect: not suspect.is_fault)
         launch_id, launch = self.first_failed
-        return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch)]
+        return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch, True)]
 
     def count(self, process: int, launch: LaunchRecord) -> None:
         self.seen[launch.kernel] += 1

@@ -19,6 +19,7 @@ from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer, Description
 from msdump._record.hook_report import HookReport
 from msdump._record.journal import JournalReader
+from msdump._record.kernel_times import KernelTimes
 from msdump._record.protocol import Decision, Notice
 from msdump._record.recording import Recording
 from msdump._record.tally import Suspect
@@ -58,6 +59,7 @@ class TracedProcess:
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
         self._hooks = HookReport()
+        self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch] = deque()
         self._launch_count = 0
@@ -67,8 +69,11 @@ class TracedProcess:
     def waiting_records(self) -> int:
         return len(self._unwritten)
 
-    def accuse(self, number: int, kernel: str, what: str, record: LaunchRecord | None) -> None:
-        self._recording.tally.suspects.append(Suspect(f"{self._open_writer().number}:{number}", kernel, what, record))
+    def accuse(
+        self, number: int, kernel: str, what: str, record: LaunchRecord | None, *, is_fault: bool = False
+    ) -> None:
+        launch_id = f"{self._open_writer().number}:{number}"
+        self._recording.tally.suspects.append(Suspect(launch_id, kernel, what, record, is_fault))
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -81,6 +86,9 @@ class TracedProcess:
             else:
                 self.mirror.apply(CALLS[number], status, thread, fields)
         self.flush()
+        if timings := self._times.take():
+            self._open_writer().append_timings(timings)
+            self._recording.tally.timed += len(timings)
         return bool(records)
 
     def flush(self) -> None:
@@ -126,7 +134,7 @@ class TracedProcess:
         for failure in self.culprits.failures:
             if culprit := failure.launch:
                 what = f"failed with {describe_code(failure.code)}"
-                self.accuse(culprit.number, culprit.kernel, what, culprit.record)
+                self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True)
             else:
                 tally.warn(failure.without_launch(self.record.pid))
         tally.graphs += [
@@ -144,6 +152,8 @@ class TracedProcess:
                 self.mirror.inherit(self._find_parent(fields["parent"], fields["forked_at"]).mirror)
         elif notice == Notice.FAILURE:
             self.culprits.note_failure(fields["device"], fields["task"], fields["code"])
+        elif notice == Notice.TIMING:
+            self._times.note_time(fields)
         elif notice == Notice.HOOK:
             self._recording.tally.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
@@ -159,6 +169,7 @@ class TracedProcess:
             self.mirror.memory.note_system_address("overflow", fields["overflow"])
         else:
             self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
+            self.record.simulated = self._recording.tally.simulated = bool(fields["simulated"])
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
@@ -174,6 +185,8 @@ class TracedProcess:
             if fields["graph"]:
                 launch.record.graph = self.mirror.graphs.add_launch(fields["graph"], launch.record.kernel)
             self._enqueue(launch)
+            if fields["ticket"]:
+                self._times.await_time(fields["ticket"], launch.record.number, launch.record.stream)
             if task := fields["task"]:
                 record = launch.record
                 queued = Queued(task, record.number, record.kernel, record if announced else None)

@@ -67,7 +67,7 @@ class _Replay:
             self._ask_for_checks(plan.checks, placed)
             timeout_ms = _FOREVER if plan.checks.debugger_parent else min(timeout_ms + _GRACE_MS, MAX_TIMEOUT_MS)
         try:
-            stopwatch = Stopwatch(plan.library, stream)
+            stopwatch = Stopwatch(self._runtime, stream)
             self._launch(function, stream, block)
             stopwatch.stop()
             call("aclrtSynchronizeStreamWithTimeout", stream, timeout_ms)

@@ -40,6 +40,10 @@ def clock_of(launch: Launch) -> Clock:
     return "cpu" if launch._process.simulated else "device"
 
 
+def group_key(grouping: Grouping) -> str:
+    return grouping.replace("-", "_")
+
+
 def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> list[Row]:
     """The longest total time first; without times, the most launches first."""
     groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
@@ -49,7 +53,7 @@ def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> lis
         if key not in groups:
             groups[key] = _Sums()
         groups[key].add(launch.duration_ns, tensors)
-    names = [name.replace("-", "_") for name in by]
+    names = list(map(group_key, by))
     rows = (
         sums.row(kernel, clock, dict(zip(names, values, strict=True)))
         for (kernel, clock, values), sums in groups.items()

@@ -1,4 +1,6 @@
 // Small kernels over plain pointers, one for each behaviour under test. All run with one block.
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "kernel_operator.h"
@@ -77,6 +79,8 @@ KERNEL store_words(__gm__ uint64_t* out, uint64_t first, __gm__ uint64_t* payloa
 KERNEL touch_system_slots(__gm__ uint8_t* sync, __gm__ float* x, __gm__ uint8_t* overflow) {
     *x += 1 + 0 * (*(volatile uint8_t*)sync + *(volatile uint8_t*)overflow);
 }
+
+KERNEL nap(__gm__ float*, int64_t milliseconds) { usleep(milliseconds * 1000); }
 
 KERNEL nothing(__gm__ float*) {}
 

@@ -26,6 +26,7 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event);
 rtError_t rtEventSynchronize(rtEvent_t event);
 rtError_t rtEventSynchronizeWithTimeout(rtEvent_t event, int32_t timeout);
 rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status);
+rtError_t rtEventGetTimeStamp(uint64_t* microseconds, rtEvent_t event);
 rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end);
 
 // One callback per name; null removes it.

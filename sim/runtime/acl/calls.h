@@ -59,6 +59,7 @@
     X(aclError, aclrtSynchronizeEventWithTimeout, (aclrtEvent event, int32_t timeout), (event, timeout))     \
     X(aclError, aclrtQueryEventStatus, (aclrtEvent event, aclrtEventRecordedStatus * status),                \
       (event, status))                                                                                       \
+    X(aclError, aclrtEventGetTimestamp, (aclrtEvent event, uint64_t* time), (event, time))                   \
     X(aclError, aclrtEventElapsedTime, (float* ms, aclrtEvent start, aclrtEvent end), (ms, start, end))      \
     X(aclError, aclrtMalloc, (void** devPtr, size_t size, aclrtMemMallocPolicy policy),                      \
       (devPtr, size, policy))                                                                                \

@@ -122,6 +122,11 @@ aclError aclrtQueryEventStatusImpl(aclrtEvent event, aclrtEventRecordedStatus* s
     return ACL_SUCCESS;
 }
 
+aclError aclrtEventGetTimestampImpl(aclrtEvent event, uint64_t* microseconds) {
+    EXPECT(event != nullptr && microseconds != nullptr);
+    return RELAY(rtEventGetTimeStamp(microseconds, event));
+}
+
 aclError aclrtEventElapsedTimeImpl(float* ms, aclrtEvent start, aclrtEvent end) {
     EXPECT(ms != nullptr && start != nullptr && end != nullptr);
     return RELAY(rtEventElapsedTime(ms, start, end));

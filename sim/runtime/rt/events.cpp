@@ -165,6 +165,14 @@ rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status) {
     });
 }
 
+rtError_t rtEventGetTimeStamp(uint64_t* microseconds, rtEvent_t event) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(microseconds);
+        const Clock::duration since_boot = time_of(*event_for_host(runtime, event)).time_since_epoch();
+        *microseconds = std::chrono::duration_cast<std::chrono::microseconds>(since_boot).count();
+    });
+}
+
 rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end) {
     return serve(__func__, [&](Runtime& runtime) {
         require_pointers(ms);

@@ -1,0 +1,95 @@
+import csv
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from msdump._cli.options import capture_argument, json_option, signatures_option
+from msdump._cli.terminal import one_line, print_json, print_table, say
+from msdump._stats.table import Grouping, Row, group_key, kernel_table
+from msdump._store.capture import Capture
+from msdump._units import counted, format_duration, format_size
+
+_FIGURES = [field.name for field in fields(Row) if field.name not in ("kernel", "group")]
+
+
+class _Groupings(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("_", "-")
+
+
+@click.command()
+@capture_argument
+@click.option(
+    "--by", multiple=True, type=_Groupings(get_args(Grouping)), help="Split each kernel's row by this. Repeatable."
+)
+@signatures_option
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: bool, as_csv: bool) -> None:
+    """Rank the kernels of a capture by their total time.
+
+    The times come from `msdump run --profile`.
+    """
+    if as_json and as_csv:
+        raise click.UsageError("give --json or --csv, not both")
+    by = tuple(dict.fromkeys(by))
+    rows = kernel_table(Capture(folder, config).launches, by)
+    if as_json:
+        print_json({"kernels": list(map(_flat, rows))})
+    elif as_csv:
+        writer = csv.writer(sys.stdout)
+        writer.writerow(["kernel", *map(group_key, by), *_FIGURES])
+        writer.writerows(map(_as_text, _flat(row).values()) for row in rows)
+    elif rows:
+        _print_rows(rows, by)
+    for remark in _remarks(rows):
+        say(remark)
+
+
+def _flat(row: Row) -> dict[str, Any]:
+    facts = asdict(row)
+    return {"kernel": facts.pop("kernel"), **facts.pop("group"), **facts}
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a name that starts like a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + one_line(cell)
+
+
+def _print_rows(rows: Sequence[Row], by: Sequence[Grouping]) -> None:
+    whole = sum(row.total_ns or 0 for row in rows)
+    header = ("KERNEL", *(name.upper() for name in by), "COUNT", "TOTAL", "SHARE", "MEAN", "MEDIAN", "P99")
+    print_table((*header, "BYTES", "BYTES/S", "CLOCK"), (_cells(row, whole) for row in rows))
+
+
+def _cells(row: Row, whole_ns: int) -> list[object]:
+    total, *spread = (
+        None if ns is None else format_duration(ns) for ns in (row.total_ns, row.mean_ns, row.median_ns, row.p99_ns)
+    )
+    share = f"{row.total_ns / whole_ns:.1%}" if row.total_ns else None
+    sizes = (
+        None if size is None else "~" * row.bytes_guessed + format_size(round(size))
+        for size in (row.bytes, row.bytes_per_second)
+    )
+    clock = "CPU" if row.clock == "cpu" else row.clock
+    return [row.kernel, *row.group.values(), row.count, total, share, *spread, *sizes, clock]
+
+
+def _remarks(rows: Sequence[Row]) -> Iterator[str]:
+    untimed = sum(row.count - row.timed for row in rows)
+    if not rows:
+        yield "the capture holds no launches"
+    elif not any(row.timed for row in rows):
+        yield "no launch has a time, so kernels are ranked by count: capture with `msdump run --profile`"
+    elif untimed:
+        yield f"the times leave out {counted(untimed, 'launch')} that could not be timed"
+    if any(row.clock == "cpu" for row in rows):
+        yield "CPU times come from the simulated runtime, and say nothing about speed on an NPU"
+    if any(row.bytes_guessed for row in rows):
+        yield "some byte counts (~) rest on guessed tensor sizes; a signature (-c) makes them exact"
