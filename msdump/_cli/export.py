@@ -46,9 +46,7 @@ _FORMATS_OF_FLAG = {
 @click.option("--soc", metavar="NAME", help="opc: the chip to compile for [default: the captured one].")
 @click.option("--metadata", multiple=True, type=PATH, help="opc: a file or folder that describes the operator.")
 @signatures_option
-@click.pass_context
 def export(
-    context: click.Context,
     folder: Path,
     launch_ids: tuple[str, ...],
     to: str,
@@ -70,6 +68,7 @@ def export(
     With no LAUNCH, capture and perfetto take every launch, and the others every dumped launch. One launch goes straight
     into the folder, and several get a folder each.
     """
+    context = click.get_current_context()
     for flag, formats in _FORMATS_OF_FLAG.items():
         if to not in formats and context.get_parameter_source(flag) is not ParameterSource.DEFAULT:
             name = flag.replace("_", "-")

@@ -37,8 +37,8 @@ def write_capture(
         remarks.append(f"and {counted(unlisted, 'more launch')}: `msdump show` gives each one's old number")
     return [
         *remarks,
-        f"{path} holds the launches' data: their arguments, {format_size(copy.blob_bytes)} of tensors and kernel code, "
-        "command lines and host names. Share it only with those who may see them",
+        f"{path} holds the launches' data: arguments, command lines, host names, and {format_size(copy.blob_bytes)} "
+        "of tensors and kernel code. Share it only with those who may see them",
     ]
 
 

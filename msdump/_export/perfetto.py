@@ -42,7 +42,7 @@ def write_perfetto(
     remarks = []
     if untimed := trace.clocks["host"]:
         remarks.append(
-            f"no kernel time for {counted(untimed, 'launch')}: their slices are host launch times, with no length. "
+            f"no kernel time for {counted(untimed, 'launch')}: the trace has host launch times, with no length. "
             "`msdump run --profile` times kernels"
         )
     if trace.clocks["cpu"]:

@@ -109,7 +109,7 @@ def _magic(launch: Launch, binary: Binary, sidecar: dict[str, Any], remarks: lis
 def _with_target(image: bytes, magic: str, soc: str | None) -> bytes:
     """The vendor's dumper names the target of an A2 binary that was compiled without one."""
     end = _FLAGS_OFFSET + _FLAGS.size
-    is_a2 = re.match(r"Ascend910B[1-4]", soc or "")
+    is_a2 = "Ascend910B" in (soc or "")
     if not (is_a2 and is_device_code(image) and image[_FLAGS_OFFSET:end] == _FLAGS.pack(_NO_TARGET)):
         return image
     return image[:_FLAGS_OFFSET] + _FLAGS.pack(_A2_VECTOR if magic == _VECTOR else _A2_CUBE) + image[end:]

@@ -12,7 +12,7 @@ from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots, was_c
 from msdump._kernel.arguments import WORD
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private
-from msdump._store.launch import Launch
+from msdump._store.launch import Argument, Launch
 
 FOLDER_MODE = 0o750
 _FILE_MODE = 0o640
@@ -68,7 +68,7 @@ class VendorFiles:
         return path
 
     def _write_buffers(self, launch: Launch) -> None:
-        files = {}
+        files: dict[Argument, dict[str, str]] = {}
         for number, slot in enumerate(self.slots):
             buffer = None
             if arg := slot.arg:

@@ -147,10 +147,11 @@ def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
     while len(rest) > 1 and is_output(rest[-1].arg):
         rest.pop().group = "output"
     if not any(slot.group == "output" for slot in row):
+        last_input = f", {rest[-1].arg._label if rest[-1].arg else rest[-1].name}" if rest else ""
         raise Inexpressible(
             launch,
-            "only outputs between the last input and the workspace or tiling can be named, and it has none there",
-            "Leave out --name-outputs, or declare them `access: out` with -c",
+            f"no output follows its last input{last_input}",
+            "Leave out --name-outputs or, if that is an output, declare it `access: out` with -c",
         )
     lost = ", ".join(slot.arg._label for slot in row if slot.arg and slot.group in ("output", "workspace"))
     remarks.append(f"{launch.kernel}: the launcher leaves {lost} uninitialised")
