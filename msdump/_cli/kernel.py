@@ -8,6 +8,7 @@ from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._config.values import key_ranges
 from msdump._errors import MsdumpError
+from msdump._kernel.lines import describe_lines
 from msdump._kernel.names import matches
 from msdump._kernel.slots import Slot
 from msdump._kernel.survey import SurveyedEntry, survey_file
@@ -59,7 +60,7 @@ def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
     facts = {
         "in": first.origin if first.origin != file.name else None,
         "chip": first.chip,
-        "line information": {True: "yes", False: "no", None: None}[first.line_information],
+        "line information": describe_lines(first.name, first.line_information),
         "name from older toolkits": first.older_name,
     }
     click.echo()

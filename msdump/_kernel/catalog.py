@@ -14,6 +14,7 @@ from msdump._kernel import dfx
 from msdump._kernel.elf import Entry, KernelFile
 from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, Sidecar, parse_metadata, read_limited
 from msdump._kernel.names import binary_names_of, operator_of, variant_of
+from msdump._kernel.op_info import Operator
 from msdump._kernel.order import ordered_slots, with_names
 from msdump._kernel.slots import Slot
 from msdump._kernel.variants import Variant
@@ -81,6 +82,21 @@ class Catalog:
         fits = entry.argument_bytes in (None, len(slots) * _SLOT_BYTES)
         return Description(slots if fits else None, variant, found, from_dfx=False)
 
+    def variants(self, kernel: str, image_sha256: str, sidecar: bytes) -> Iterator[Variant]:
+        """What each kind of file says that the kernel was built from. Folders are searched only when reached."""
+        if (given := _parse(sidecar).sidecar) and given.variant:
+            yield given.variant
+        found = self._find_sidecar(kernel, image_sha256)
+        yield from filter(
+            None, (found and found.variant, self._from_parameter_file(kernel), self._from_op_info(kernel))
+        )
+
+    def operators(self, name: str) -> Iterator[Operator]:
+        """One for each op-info file that lists it."""
+        for path in (*self._index.given, *self._index.op_info):
+            if described := self._read(path).operators.get(name):
+                yield described
+
     @cached_property
     def _index(self) -> _Index:
         index = _Index()
@@ -115,12 +131,11 @@ class Catalog:
 
     def _derive_variants(self, operator: str) -> dict[str, Variant]:
         variants: dict[str, Variant] = {}
-        for path in (*self._index.given, *self._index.op_info):
-            if described := self._read(path).operators.get(operator):
-                with suppress(MsdumpError):
-                    for variant in described.variants():
-                        variants.setdefault(variant.name, variant)
-                        variants.setdefault(variant.older_name or variant.name, variant)
+        for described in self.operators(operator):
+            with suppress(MsdumpError):
+                for variant in described.variants():
+                    variants.setdefault(variant.name, variant)
+                    variants.setdefault(variant.older_name or variant.name, variant)
         return variants
 
 

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -105,8 +105,17 @@ def read_kernel_file(image: bytes) -> KernelFile:
             if entry.name not in entries or (entry.dfx and not entries[entry.name].dfx):
                 entries[entry.name] = entry
     wanted = [_number(payload) for kind, payload in meta.get(_META, []) if kind == _FILE_WANTS]
-    has_lines = any(section.name in (".debug_line", ".zdebug_line") and section["sh_size"] for section in sections)
-    return KernelFile(entries, _WANTS_SYNC_ADDRESS in wanted, chip, has_lines)
+    return KernelFile(entries, _WANTS_SYNC_ADDRESS in wanted, chip, _has_line_table(sections))
+
+
+def has_line_information(image: bytes) -> bool:
+    """Reads no symbols, of which a binary can have thousands."""
+    with open_elf(image) as elf:
+        return _has_line_table(elf.iter_sections())
+
+
+def _has_line_table(sections: Iterable[Section]) -> bool:
+    return any(section.name in (".debug_line", ".zdebug_line") and section["sh_size"] for section in sections)
 
 
 def _entry(symbol: str, records: dict[int, bytes], argument_bytes: int | None) -> Entry:

@@ -53,10 +53,24 @@ def numpy_name(dtype: str) -> str:
     return _DTYPES.get(dtype, dtype)
 
 
-def derived_name(operator: str, interface: Interface) -> str:
-    """The md5 is that of the variant's `_param.json` before the name is filled in."""
-    build = {"bin_filename": "", "inputs": interface.inputs, "outputs": interface.outputs}
+def parameter_file(operator: str, interface: Interface, name: str) -> str:
+    """The text of a `_param.json`."""
+    build = {"bin_filename": name, "inputs": interface.inputs, "outputs": interface.outputs}
     if interface.attrs:
         build["attrs"] = interface.attrs
-    text = json.dumps(msgspec.to_builtins({"op_type": operator, "op_list": [build]}), indent=2)
+    return json.dumps(msgspec.to_builtins({"op_type": operator, "op_list": [build]}), indent=2)
+
+
+def derived_name(operator: str, interface: Interface) -> str:
+    """The md5 is that of the variant's `_param.json` before the name is filled in."""
+    text = parameter_file(operator, interface, "")
     return f"{operator}_{hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()}"
+
+
+def with_match_mode(interface: Interface, mode: str | None) -> Interface:
+    def marked(item: Any) -> Any:
+        if isinstance(item, tuple):
+            return tuple(map(marked, item))
+        return item and msgspec.structs.replace(item, format_match_mode=mode)
+
+    return msgspec.structs.replace(interface, inputs=marked(interface.inputs), outputs=marked(interface.outputs))

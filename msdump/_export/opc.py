@@ -1,0 +1,178 @@
+"""The `_param.json` and the script with which CANN's operator compiler rebuilds one variant, for one tiling key."""
+
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from msdump._errors import MsdumpError
+from msdump._export.folders import safe_name
+from msdump._kernel.catalog import Catalog
+from msdump._kernel.lines import ADD_LINES_BY_HAND
+from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, parse_metadata, read_limited
+from msdump._kernel.names import operator_of, tiling_key_of, variant_of
+from msdump._kernel.variants import Interface, derived_name, parameter_file, with_match_mode
+from msdump._store.launch import Launch
+
+# The chip that CANN's build compiles each family for.
+_CHIP_OF_FAMILY = {
+    "ascend310b": "Ascend310B1",
+    "ascend310p": "Ascend310P3",
+    "ascend610lite": "Ascend610Lite",
+    "ascend910": "Ascend910A",
+    "ascend910_93": "Ascend910_9391",
+    "ascend910b": "Ascend910B1",
+    "ascend950": "Ascend950PR_9599",
+}
+_INSTALLED_OPERATORS = ("ASCEND_CUSTOM_OPP_PATH", "ASCEND_OPP_PATH")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+
+@dataclass(frozen=True)
+class _Implementation:
+    """The Python function that opc calls to compile the operator."""
+
+    file: str
+    function: str
+    # The variant's place among the operator's, which numbers its script.
+    index: int = 0
+    is_guess: bool = False
+
+
+def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, metadata: Sequence[Path]) -> list[str]:
+    operator, name = operator_of(launch.kernel), variant_of(launch.kernel)
+    if operator is None or name is None:
+        raise MsdumpError(
+            f"{launch.kernel} is not named <Op>_<md5>, so opc did not build it: for line information, "
+            f"{ADD_LINES_BY_HAND}"
+        )
+    if "/" in name or "\0" in name:
+        raise MsdumpError(f"opc would use {name!r} as a file's name, which it cannot be: check the capture's origin")
+    installed = (path for variable in _INSTALLED_OPERATORS for path in os.environ.get(variable, "").split(":") if path)
+    catalog = _catalog(tuple(metadata), tuple(map(Path, installed)))
+    interface = _interface(launch, operator, name, catalog)
+    implementation = _implementation(operator, name, catalog)
+    chip = _chip(launch, soc)
+    key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
+
+    parameters = f"{safe_name(operator)}{name.removeprefix(operator)}_param.json"
+    (folder / parameters).write_text(parameter_file(operator, interface, name), encoding="utf-8")
+    module = f"{safe_name(implementation.file)}.py"
+    script = folder / f"{safe_name(operator)}-{safe_name(implementation.file)}-{implementation.index}.sh"
+    text = _template().render(
+        binary=name,
+        parameters=parameters,
+        module=module,
+        function=implementation.function,
+        chip=chip,
+        key=key,
+        debug=debug,
+    )
+    script.write_text(text, encoding="utf-8")
+    script.chmod(script.stat().st_mode | 0o100)
+
+    remarks = [f"to compile, source CANN's set_env.sh and run: bash {script.name} PATH/TO/{module} OUTPUT_FOLDER"]
+    if derived_name(operator, interface) != name:
+        remarks.append(
+            f"the parameters found for {name} do not give its md5, so they may differ from those it was built with: "
+            "give its op-info or _param.json with --metadata"
+        )
+    if implementation.is_guess:
+        remarks.append(
+            f"no op-info lists {operator}, so its function is taken to be {implementation.function}: "
+            "if it is not, give the op-info with --metadata"
+        )
+    if build := re.sub(r"_[0-9]+\Z", "", launch.kernel.removeprefix(name)):
+        remarks.append(
+            f"the {build} in the kernel's name comes from an option that the script lacks: "
+            "add it after OUTPUT_FOLDER, as in --impl_mode=high_precision"
+        )
+    if key is None:
+        remarks.append(f"{launch.kernel} has no tiling key, so the script compiles every key")
+    if soc is None and launch._process.simulated:
+        remarks.append(f"{chip} is the chip that was simulated: name yours with --soc")
+    return remarks
+
+
+@lru_cache(maxsize=1)
+def _catalog(given: tuple[Path, ...], installed: tuple[Path, ...]) -> Catalog:
+    for path in given:
+        try:
+            is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises for a folder that we may not enter
+            if not is_folder and parse_metadata(read_limited(path, MAX_METADATA_BYTES)) == Metadata():
+                raise MsdumpError("it is not a sidecar, a _param.json or op-info")
+        except MsdumpError as error:
+            raise MsdumpError(f"cannot use --metadata {path}: {error}") from error
+    return Catalog([*given, *installed])
+
+
+def _interface(launch: Launch, operator: str, name: str, catalog: Catalog) -> Interface:
+    """The description whose md5 is the one in the name or, failing that, the best that there is."""
+    binary = launch._record.dump and launch._record.dump.binary
+    digest = hashlib.sha256(launch._blobs.read_all(binary.image)).hexdigest() if binary else ""
+    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
+    first = None
+    for variant in catalog.variants(launch.kernel, digest, sidecar):
+        found = variant.interface
+        if found.mode == "static":
+            raise MsdumpError(
+                f"{launch.kernel} was compiled for fixed shapes and attribute values, and this format describes "
+                "dynamic-shape builds: set op_debug_config=ccec_g in the framework that compiled it"
+            )
+        first = first or found
+        # Older toolkits hash no match mode, and a sidecar may state another one than was hashed.
+        for interface in (found, with_match_mode(found, "FormatAgnostic"), with_match_mode(found, None)):
+            if derived_name(operator, interface) == name:
+                return interface
+    if first is None:
+        raise MsdumpError(
+            f"the capture does not say which dtypes, formats and attributes {name} was built for: give its sidecar, "
+            "its op-info, or the folder that the operator is installed in, with --metadata"
+        )
+    return first
+
+
+def _implementation(operator: str, name: str, catalog: Catalog) -> _Implementation:
+    usual = _WORD_START.sub("_", operator).lower()
+    found = _Implementation(usual, usual, is_guess=True)
+    for listed in catalog.operators(operator):
+        file, function = (listed.settings.get(f"{key}.value") or usual for key in ("opFile", "opInterface"))
+        with suppress(MsdumpError):
+            for index, variant in enumerate(listed.variants()):
+                if name in (variant.name, variant.older_name):
+                    return _Implementation(file, function, index)
+        if found.is_guess:
+            found = _Implementation(file, function)
+    return found
+
+
+def _chip(launch: Launch, given: str | None) -> str:
+    chip = launch._process.soc if given is None else given
+    if chip is None:
+        raise MsdumpError(
+            f"the capture does not say which chip ran launch {launch.id}: name it, as in --soc Ascend910B3"
+        )
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", chip):
+        raise MsdumpError(f"{chip!r} is not a chip's name: give one, as in --soc Ascend910B3")
+    if chip.islower() and chip.startswith("ascend"):
+        return _CHIP_OF_FAMILY.get(chip, "Ascend" + chip.removeprefix("ascend").upper())
+    return chip
+
+
+def _template() -> jinja2.Template:
+    """Every value becomes one shell word."""
+    return jinja2.Template(
+        files(__package__).joinpath("opc_script.sh.jinja").read_text(encoding="utf-8"),
+        finalize=lambda value: shlex.quote(str(value)),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )

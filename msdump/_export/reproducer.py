@@ -1,0 +1,186 @@
+"""A C++ project that repeats and checks one launch with ACL alone. It carries out the plan that replay would."""
+
+import struct
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from msdump._acl.options import attribute_name
+from msdump._errors import MsdumpError
+from msdump._kernel.arguments import WORD
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._kernel.elf import is_device_code
+from msdump._replay.checks import UNCERTAIN_SIZES
+from msdump._replay.compare import TOLERANCES
+from msdump._replay.device import DeviceExecutor
+from msdump._replay.engines import Engine
+from msdump._replay.plan import Kernel, Plan
+from msdump._replay.replayer import DEFAULT_TIMEOUT
+from msdump._replay.worker import _SYSTEM_SLOT_CALLS, ALIGNMENT, MARGIN
+from msdump._sim.trust import is_trusted
+from msdump._store.arrays import Pieces
+from msdump._store.launch import Argument, Launch
+
+_SOURCES = files(__package__) / "reproducer_files"
+_FIXED = ("CMakeLists.txt", "README.md", "main.cpp", "launch.h", "device.h", "device.cpp", "compare.h", "compare.cpp")
+_DATA = "data"
+# Enumerators of Element, in launch.h. Other types are integers.
+_ELEMENTS = {
+    "bool": "kBool",
+    "float8_e4m3fn": "kFloat8E4M3",
+    "float8_e5m2": "kFloat8E5M2",
+    "float16": "kFloat16",
+    "bfloat16": "kBfloat16",
+    "float32": "kFloat32",
+    "float64": "kFloat64",
+    "complex64": "kComplex64",
+    "complex128": "kComplex128",
+}
+
+
+@dataclass(frozen=True)
+class _Output:
+    arg: Argument
+    file: str
+    region: int
+    offset: int
+    element: str
+    element_size: int
+    tolerance: tuple[float, float]
+    is_declared: bool
+
+
+def write_reproducer(launch: Launch, folder: Path) -> list[str]:
+    dump = launch._record.dump
+    if dump is None or launch.arg_block is None:
+        raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no saved inputs to repeat: {launch.reason}")
+    if (binary := dump.binary) is None:
+        raise MsdumpError(
+            f"launch {launch.id} was captured without the binary of {launch.kernel}, which a reproducer loads: "
+            "run it with `msdump replay --source` or `--binary` instead"
+        )
+    kernel = Kernel("kernel.o", binary.loader, binary.options, launch.kernel)
+    engine = Engine("acl", library="", environment={})
+    plan = DeviceExecutor(launch, engine, kernel, device=0, timeout=DEFAULT_TIMEOUT, from_source=False)._plan
+    _check_ranges(launch, plan)
+    numbers = {region.address: number for number, region in enumerate(plan.regions)}
+    tensors = [arg for arg in launch._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
+    outputs = [_output(arg, numbers) for arg in tensors]
+
+    data = folder / _DATA
+    data.mkdir()
+    image = launch._blobs.read_all(binary.image)
+    contents: dict[str, Pieces] = {kernel.path: [image], "arguments.bin": [plan.block.data]}
+    contents |= {f"memory_{n}.bin": launch._blobs.read(region.before) for n, region in enumerate(plan.regions)}
+    contents |= {output.file: output.arg._pieces("after") or () for output in outputs}
+    if binary.sidecar:
+        contents["kernel.json"] = launch._blobs.read(binary.sidecar)
+    for name, pieces in contents.items():
+        with (data / name).open("wb") as file:
+            file.writelines(pieces)
+    for name in _FIXED:
+        (folder / name).write_bytes((_SOURCES / name).read_bytes())
+    (folder / "launch.cpp").write_text(_description(launch, plan, numbers, outputs), encoding="ascii")
+    return _remarks(launch, image, outputs)
+
+
+def _output(arg: Argument, numbers: dict[int, int]) -> _Output:
+    assert arg._region is not None
+    dtype = numpy_dtype(arg.dtype)
+    return _Output(
+        arg,
+        f"expected_{'_'.join(map(str, arg._path))}.bin",
+        numbers[arg._region.address],
+        arg._record.data_at - arg._region.address,
+        _ELEMENTS.get(dtype.name, "kSigned" if dtype.kind == "i" else "kUnsigned"),
+        dtype.itemsize,
+        TOLERANCES.get(dtype.name, (0, 0)),
+        is_declared=arg.access == "out" and arg._record.access_source == "signature",
+    )
+
+
+def _check_ranges(launch: Launch, plan: Plan) -> None:
+    """The program trusts its table, so a damaged record must not get into it."""
+    block, simt = plan.block, plan.simt
+    ends = {region.address: region.end for region in plan.regions}
+    placeholders = [param for param in block.params if param.placeholder]
+    slots = [slot.offset for slot in block.system_slots] + [param.offset for param in placeholders]
+    slots += [pointer.place for pointer in plan.pointers if pointer.holder is None]
+    if (
+        any(not 0 <= offset <= len(block.data) - WORD for offset in slots)
+        or any(param.data_offset > len(block.data) for param in placeholders)
+        or any(p.holder is not None and not p.holder <= p.place <= ends[p.holder] - WORD for p in plan.pointers)
+    ):
+        raise MsdumpError(f"launch {launch.id} is damaged: a pointer lies outside the bytes that should hold it")
+    options = [*plan.attributes, *plan.kernel.options]
+    narrow = [plan.block_dim, *(option.id for option in options), *(simt.grid + simt.block if simt else ())]
+    wide = [
+        *ends.values(),
+        *(option.value for option in options),
+        launch.tiling_key or 0,
+        simt.dynamic_ub if simt else 0,
+    ]
+    try:
+        struct.pack(f"<{len(narrow)}I{len(wide)}Q", *narrow, *wide)
+    except struct.error as error:
+        raise MsdumpError(f"launch {launch.id} is damaged: one of its numbers is out of range") from error
+
+
+def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: list[_Output]) -> str:
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"literal": _literal, "shown": _shown, "hex": hex, "attribute_name": attribute_name}
+    return environment.from_string((_SOURCES / "launch.cpp.jinja").read_text(encoding="utf-8")).render(
+        launch=launch,
+        plan=plan,
+        numbers=numbers,
+        outputs=outputs,
+        labels={address: _labels_in(launch, address) for address in numbers},
+        guessed={arg._region.address for arg in launch._tensors if arg._region and arg.size_source in UNCERTAIN_SIZES},
+        uncertain_sizes=UNCERTAIN_SIZES,
+        system_calls=_SYSTEM_SLOT_CALLS,
+        alignment=ALIGNMENT,
+        margin=MARGIN,
+    )
+
+
+def _labels_in(launch: Launch, address: int) -> str:
+    return ", ".join(arg._label for arg in launch._tensors if arg._region and arg._region.address == address)
+
+
+def _literal(text: str) -> str:
+    """An octal escape ends after three digits, unlike a hexadecimal one. `?` could start a trigraph."""
+    data = text.encode(errors="backslashreplace")
+    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in data) + '"'
+
+
+def _shown(text: str) -> str:
+    """For text that the program prints."""
+    return _literal("".join(each if each.isprintable() else ascii(each)[1:-1] for each in text))
+
+
+def _remarks(launch: Launch, image: bytes, outputs: list[_Output]) -> list[str]:
+    remarks = [
+        "to run it, source CANN's set_env.sh, then in its folder: cmake -B build && cmake --build build && "
+        "build/reproducer",
+        "the folder holds the launch's tensors and kernel: check that you may share them",
+    ]
+    if not is_device_code(image):
+        remarks.append(f"{launch.kernel} is a CPU kernel, so source the set_env.sh in `msdump sim home` instead")
+        if not is_trusted(image):
+            remarks.append(
+                f"warning: {launch.kernel} is native code that you did not build with `msdump sim cc`, and the "
+                "program runs it with your rights: do so only if you trust the capture's author"
+            )
+    if not outputs:
+        remarks.append(
+            f"launch {launch.id} has no outputs to compare ({launch.reason or 'no tensor can be one'}), "
+            "so the program only shows whether the kernel finishes"
+        )
+    if cut := [arg._label for arg in launch._tensors if arg.cut]:
+        remarks.append(
+            f"only the start of {', '.join(cut)} was saved, so the kernel may reach past it: "
+            "give the shapes in a signature, and capture again"
+        )
+    return remarks
