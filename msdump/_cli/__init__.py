@@ -71,7 +71,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")
     if COMPLETION_VARIABLE in os.environ:
-        # It replaces Click's completer for bash.
+        # It replaces Click's completers for bash and zsh.
         importlib.import_module(f"{__name__}.completion")
     try:
         _msdump(prog_name="msdump", complete_var=COMPLETION_VARIABLE, color=False if wants_plain_text() else None)

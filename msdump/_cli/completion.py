@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import BashComplete, CompletionItem, add_completion_class, get_completion_class
+from click.shell_completion import BashComplete, CompletionItem, ZshComplete, add_completion_class, get_completion_class
 
 from msdump._cli import COMPLETION_VARIABLE
 from msdump._errors import MsdumpError
@@ -117,3 +117,14 @@ class _Bash(BashComplete):
 
     def format_completion(self, item: CompletionItem) -> str:
         return super().format_completion(CompletionItem(item.value.removeprefix(self._kept), item.type))
+
+
+@add_completion_class
+class _Zsh(ZshComplete):
+    """Zsh replaces the whole of `--kernel=a`, while Click offers only the value."""
+
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        items = super().get_completions(args, incomplete)
+        if not (option := re.match("--[^=]+=", incomplete)):
+            return items
+        return [CompletionItem(option[0] + item.value) if item.type == "plain" else item for item in items]

@@ -179,3 +179,9 @@ def test_completion_in_bash(folder, words, expected):
     command = ["bash", "-c", script, "bash", folder, invoke("completion", "bash").stdout, sysconfig.get_path("scripts")]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert (result.stdout.strip(), result.stderr) == (expected, "")
+
+
+def test_zsh_keeps_the_option_before_an_equals_sign(folder):
+    env = {"_MSDUMP_COMPLETE": "zsh_complete", "COMP_WORDS": f"msdump ls {folder} --kernel=m", "COMP_CWORD": "3"}
+    answer = subprocess.run(MSDUMP, env=os.environ | env, capture_output=True, text=True, check=True).stdout
+    assert answer.split() == ["plain", "--kernel=mul", "_"]
