@@ -52,7 +52,7 @@ def test_it_runs_unchanged_and_captures_the_same_arguments(work):
 
     traced = work.capture(PROGRAM, "--mode", "trace")
     assert init(traced.path, "-o", work.folder / "starter.yaml").exit_code == 0
-    work.msdump("run", "-c", "starter.yaml", "--sim", "-o", "again")
+    work.msdump("run", "-c", "starter.yaml", "-o", "again")
     assert "warning" not in work.stderr
     again = msdump.Capture(work.folder / "again")
     assert cut(again) == cut(traced)
