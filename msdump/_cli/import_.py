@@ -1,0 +1,128 @@
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from msdump._cli.options import PATH, signatures_option
+from msdump._cli.terminal import one_line, say, spinner
+from msdump._config.load import load_settings
+from msdump._errors import MsdumpError
+from msdump._import.foreign import Answers, Argument, Null, Scalar, System
+from msdump._import.importer import Imported, Request, import_dumps
+from msdump._kernel.arguments import WORD
+from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
+from msdump._kernel.signature import find_signature
+from msdump._replay.values import number_bytes
+from msdump._store.writer import IfExists
+from msdump._units import counted
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command("import")
+@click.argument("path", type=PATH)
+@click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The capture folder.")
+@click.option("--overwrite", is_flag=True, help="Replace the capture in DIR.")
+@click.option("--append", is_flag=True, help="Add to the capture in DIR.")
+@signatures_option
+@click.option("--binary", type=PATH, metavar="FILE", help="The kernel's binary.")
+@click.option("--no-binary", is_flag=True, help="Leave it out; replay then needs --source or --model.")
+@click.option("--kernel", metavar="NAME", help="The entry that was launched.")
+@click.option("--tiling-key", type=click.IntRange(0, (1 << 64) - 1), metavar="N", help="Chooses the entry by its key.")
+@click.option("--block-dim", type=click.IntRange(1, (1 << 31) - 1), metavar="N", help="The number of blocks.")
+@click.option("--ffts", is_flag=True, help="The first slot is the hardware sync address.")
+@click.option(
+    "--arg", "args", multiple=True, metavar="N=VALUE", help="An argument that the file lacks: 3=int64:4 or 1=null."
+)
+@click.option("--expect", multiple=True, metavar="ARG=FILE", help="What a tensor should hold afterwards; raw or .npy.")
+@click.option("--results", type=_FOLDER, metavar="DIR", help="Expect NAME.bin from here for each named output.")
+@click.option("--files-from", multiple=True, type=_FOLDER, metavar="DIR", help="Let the dump read files here too.")
+def import_(
+    path: Path,
+    output: Path,
+    overwrite: bool,
+    append: bool,
+    config: Path | None,
+    binary: Path | None,
+    no_binary: bool,
+    kernel: str | None,
+    tiling_key: int | None,
+    block_dim: int | None,
+    ffts: bool,
+    args: tuple[str, ...],
+    expect: tuple[str, ...],
+    results: Path | None,
+    files_from: tuple[Path, ...],
+) -> None:
+    """Turn a MindStudio kernel dump, an `msprof op` test case or an exception dump into a capture.
+
+    PATH is the file, or a folder to search. The flags supply what the file lacks, and overrule it.
+    """
+    if overwrite and append:
+        raise click.UsageError("give --overwrite or --append, not both")
+    if binary and no_binary:
+        raise click.UsageError("give --binary or --no-binary, not both")
+    values = _pairs("--arg", args, "[0-9]{1,4}", "N=VALUE, as in 3=int64:4")
+    files = _pairs("--expect", expect, "[^=]+", "ARG=FILE, as in 2=golden.bin")
+    answers = Answers(
+        binary,
+        kernel,
+        tiling_key,
+        block_dim,
+        ffts,
+        {int(number): _argument(text) for number, text in values.items()},
+        {name: Path(file).expanduser() for name, file in files.items()},
+        results,
+    )
+    signatures = load_settings(config).kernels if config else {}
+    request = Request(path, answers, not no_binary, files_from, signatures, ["msdump", *sys.argv[1:]])
+    if_exists: IfExists = "overwrite" if overwrite else "append" if append else "refuse"
+    try:
+        with spinner() as progress:
+            imported = import_dumps(request, output, if_exists, lambda step: progress(one_line(step)))
+    except MsdumpError as error:
+        raise MsdumpError(one_line(str(error))) from error
+    for each in imported:
+        _report(each)
+    for name in dict.fromkeys(each.record.kernel for each in imported):
+        if config and find_signature(signatures, name) is None:
+            say(f"warning: no glob under `kernels` in {config} matches {name}")
+    say(f"imported {counted(len(imported), 'launch')} into {output}")
+
+
+def _pairs(flag: str, texts: tuple[str, ...], key_pattern: str, form: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts:
+        if not (match := re.fullmatch(f"({key_pattern})=(.+)", text)):
+            raise MsdumpError(f"cannot read {flag} {text!r}: write {form}")
+        if match[1] in pairs:
+            raise MsdumpError(f"{flag} {match[1]} is given twice: keep one")
+        pairs[match[1]] = match[2]
+    return pairs
+
+
+def _argument(text: str) -> Argument:
+    if text in ("null", "overflow"):
+        return Null() if text == "null" else System("overflow")
+    written, _, value = text.partition(":")
+    dtype = ALIASES.get(written, written)
+    if not value or not 0 < ITEM_SIZES.get(dtype, 0) <= WORD:
+        raise MsdumpError(f"cannot read {text!r} in --arg: write null, overflow, or TYPE:NUMBER as in int64:4")
+    try:
+        return Scalar(number_bytes(value, dtype, ITEM_SIZES[dtype]), dtype)
+    except ValueError as error:
+        raise MsdumpError(f"cannot read {text!r} in --arg: {str(error).partition(';')[0]}") from error
+
+
+def _report(imported: Imported) -> None:
+    """Names every file that was copied, since the dump chose them."""
+    record, folder = imported.record, imported.path.parent.resolve()
+    say(one_line(f"launch {imported.id} is {record.kernel}, from the {record.api} {imported.path}"))
+    if imported.files:
+        names = (file.relative_to(folder) if file.is_relative_to(folder) else file for file in imported.files)
+        say(one_line(f"  copied {', '.join(map(str, names))}"))
+    for note in record.notes:
+        say(one_line(f"  note: {note}"))
+    if record.reason:
+        say("  note: replay has no outputs to compare with; give them with --expect ARG=FILE or --results DIR")

@@ -1,0 +1,89 @@
+"""The `launch.json` that `msdump export` leaves beside the vendor's files, with what those cannot hold."""
+
+import math
+import re
+from typing import Annotated
+
+import msgspec
+
+from msdump._format import MAX_RANK, Access, Count, Role
+from msdump._import.documents import read_document
+from msdump._import.files import Files
+from msdump._import.foreign import MAX_BUFFER_BYTES, Buffer, ForeignLaunch, System, Unusable
+from msdump._kernel.arguments import WORD
+from msdump._kernel.dtypes import ITEM_SIZES
+
+_NAME = "launch.json"
+_SLOT_FILE = re.compile(r"(?:input|expected)_([0-9]{1,4})\.bin")
+_TILING_FILE = "input_tiling.bin"
+
+_Dimension = Annotated[int, msgspec.Meta(ge=0, le=MAX_BUFFER_BYTES)]
+
+
+class _Described(msgspec.Struct):
+    nbytes: Count
+    name: str | None = None
+    dtype: str | None = None
+    shape: Annotated[list[_Dimension], msgspec.Meta(max_length=MAX_RANK)] | None = None
+    format: str | None = None
+    access: Access | None = None
+    role: Role | None = None
+    before: str | None = None
+    after: str | None = None
+
+
+class _Manifest(msgspec.Struct):
+    kernel: str
+    args: list[_Described]
+
+
+def add_export_manifest(launch: ForeignLaunch, files: Files) -> None:
+    if launch.faulted or (path := files.allowed(files.folder / _NAME)) is None:
+        return
+    try:
+        manifest = msgspec.convert(read_document(path), _Manifest)
+    except (Unusable, msgspec.ValidationError):
+        launch.notes.append(f"{_NAME} was not used, because it is not as `msdump export` writes it")
+        return
+    if (pairs := _paired(launch, manifest)) is None:
+        launch.notes.append(f"{_NAME} and its expected outputs were not used, because they describe another launch")
+        return
+    for buffer, described in pairs:
+        buffer.name, buffer.format = described.name or buffer.name, described.format
+        buffer.access, buffer.role = described.access or buffer.access, buffer.role or described.role
+        # A test case calls what it has no type for uint8.
+        if buffer.dtype in (None, "uint8"):
+            buffer.dtype = described.dtype if described.dtype in ITEM_SIZES else None
+            fits = math.prod(described.shape or ()) * ITEM_SIZES.get(buffer.dtype or "", 0) <= buffer.size
+            buffer.shape = described.shape if fits else None
+        if described.after:
+            buffer.expected = files.whole(described.after, buffer.size)
+    last = launch.args[-1] if launch.args else None
+    if isinstance(last, Buffer) and _is_filler(last) and all(last is not buffer for buffer, _ in pairs):
+        launch.args.pop()
+        launch.notes.append("the tiling was left out, since the export added it only to satisfy the launcher")
+    launch.notes.append(f"names, types and expected outputs are from the {_NAME} that `msdump export` wrote")
+
+
+def _is_filler(buffer: Buffer) -> bool:
+    contents = buffer.contents
+    return buffer.role == "tiling" and contents is not None and contents.size == WORD and not any(contents.read_all())
+
+
+def _paired(launch: ForeignLaunch, manifest: _Manifest) -> list[tuple[Buffer, _Described]] | None:
+    slots = [arg for arg in launch.args if not isinstance(arg, System)]
+    pairs = []
+    for described in manifest.args:
+        if match := _SLOT_FILE.fullmatch(described.before or described.after or ""):
+            number = int(match[1])
+        elif described.before == _TILING_FILE:
+            number = len(slots) - 1
+        else:
+            continue
+        buffer = slots[number] if 0 <= number < len(slots) else None
+        if not isinstance(buffer, Buffer) or buffer.size != described.nbytes:
+            return None
+        if described.before != (buffer.contents and buffer.contents.path.name):
+            return None
+        pairs.append((buffer, described))
+    return pairs if manifest.kernel == launch.kernel or launch.tiling_key is not None else None
