@@ -169,10 +169,10 @@ def _chip(launch: Launch, given: str | None) -> str:
 
 def _template() -> jinja2.Template:
     """Every value becomes one shell word."""
-    return jinja2.Template(
-        files(__package__).joinpath("opc_script.sh.jinja").read_text(encoding="utf-8"),
+    environment = jinja2.Environment(
         finalize=lambda value: shlex.quote(str(value)),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    return environment.from_string((files(__package__) / "opc_script.sh.jinja").read_text(encoding="utf-8"))
