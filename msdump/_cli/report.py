@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import click
+
+from msdump._cli.options import PATH, capture_argument, signatures_option
+from msdump._cli.terminal import say, spinner
+from msdump._report.comparisons import Comparison, SavedReplay, SecondCapture
+from msdump._report.content import gather
+from msdump._report.page import check_destination, write_page
+from msdump._store.capture import Capture
+from msdump._units import counted, format_size
+
+
+@click.command()
+@capture_argument
+@click.option("-o", "--output", type=PATH, required=True, metavar="FILE.html", help="The file to write.")
+@click.option("--against", type=PATH, metavar="DIR", help="Show where the tensors differ from this second capture's.")
+@click.option("--replay", type=PATH, metavar="DIR", help="Show where they differ from what `replay --save DIR` wrote.")
+@click.option("--launch", "named", multiple=True, metavar="LAUNCH", help="Draw this launch's tensors in any case.")
+@click.option(
+    "--draw",
+    type=click.IntRange(0),
+    default=200,
+    metavar="N",
+    help="Draw the tensors of N launches, failures and differences first [default: 200].",
+)
+@signatures_option
+def report(
+    folder: Path,
+    output: Path,
+    against: Path | None,
+    replay: Path | None,
+    named: tuple[str, ...],
+    draw: int,
+    config: Path | None,
+) -> None:
+    """Write a capture's timeline, kernels and tensors as one HTML file that works offline."""
+    if against and replay:
+        raise click.UsageError("a report holds one comparison: give --against or --replay")
+    capture = Capture(folder, config)
+    check_destination(output)
+    with spinner() as progress:
+        comparison = Comparison()
+        if against:
+            comparison = SecondCapture(capture, Capture(against, config), progress)
+        elif replay:
+            comparison = SavedReplay(capture, replay, progress)
+        content = gather(capture, comparison, named, draw, progress)
+        size = write_page(output, str(folder), content)
+    for line in content.left_out:
+        say(f"left out {line}")
+    private = "; it holds tensor data, so share it with care" * bool(content.data["tensors"])
+    say(f"wrote {output} ({counted(content.launches, 'launch')}, {format_size(size)}){private}")

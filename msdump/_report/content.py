@@ -1,0 +1,190 @@
+"""Walks a capture once, and decides what fits into the page."""
+
+import base64
+import json
+import re
+import shlex
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain, islice
+from typing import Any
+
+from msdump._errors import MsdumpError
+from msdump._report.comparisons import Comparison, Finding, Progress
+from msdump._report.details import launch_details, launch_tensors, state_of
+from msdump._stats.table import clock_of, kernel_table
+from msdump._store.capture import Capture
+from msdump._store.launch import Launch
+from msdump._units import counted
+
+MAX_LISTED = 250_000
+MAX_KERNELS = 1000
+_MAX_FINDINGS = 8
+# The page unpacks the details of this many launches at a time.
+_LAUNCHES_PER_BUNDLE = 256
+_COLUMNS = ("process", "number", "kernel", "lane", "state", "differs", "launched", "start", "duration")
+
+
+@dataclass
+class Content:
+    launches: int
+    dumped: int
+    kernels: int
+    processes: int
+    commands: list[str]
+    culprits: list[Finding]
+    warnings: list[str]
+    comparison: str
+    differences: list[Finding]
+    left_out: list[str]
+    # For the scripts, as `packed` gives it.
+    data: dict[str, Any]
+
+
+def packed(value: object) -> str:
+    """Base64 cannot end a script element, whatever names are inside."""
+    return base64.b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode())).decode()
+
+
+def gather(
+    capture: Capture, comparison: Comparison, named: Sequence[str], max_drawn: int, progress: Progress
+) -> Content:
+    asked = [capture.launch(text) for text in named]
+    if bare := next((launch for launch in asked if not launch.dumped), None):
+        raise MsdumpError(f"launch {bare.id} has no tensors to draw ({state_of(bare)}): leave it out of --launch")
+    runs = capture._runs()
+    culprits = [_culprit(line) for run in runs for line in run.culprits]
+    suspects = [each.launch for each in (*culprits, *comparison.findings[:_MAX_FINDINGS]) if each.launch]
+    listing = _Listing(comparison, {*suspects, *(launch.id for launch in asked)})
+    rows = kernel_table(listing.walk(capture, progress))
+    blamed = {culprit.launch for culprit in culprits}
+    culprits += [failure for failure in listing.failures if failure.launch not in blamed]
+
+    failed = [failure.launch for failure in listing.failures]
+    by_interest = chain(suspects, failed, comparison.differences, listing.first_dumped.values(), listing.dumped)
+    drawable = dict.fromkeys(each for each in by_interest if each in listing.dumped)
+    drawn = dict.fromkeys(chain((launch.id for launch in asked), islice(drawable, max_drawn)))
+    tensors = {each: packed(launch_tensors(capture.launch(each), comparison, progress)) for each in drawn}
+
+    folder = shlex.quote(str(capture.path))
+    left_out = []
+    if undrawn := listing.dumped_count - len(drawn):
+        left_out.append(
+            f"the tensors of {undrawn:,} of {listing.dumped_count:,} dumped launches. "
+            "Add --launch LAUNCH for one of them, or raise --draw"
+        )
+    if unlisted := len(capture.launches) - listing.count:
+        left_out.append(
+            f"{unlisted:,} launches at the ends of their processes, which only the kernel table counts. "
+            f"`msdump ls {folder}` lists all, and --launch LAUNCH adds one"
+        )
+    if len(rows) > MAX_KERNELS:
+        left_out.append(f"the last {len(rows) - MAX_KERNELS:,} rows of the kernel table. See `msdump stats {folder}`")
+    warnings = [warning for run in runs for warning in run.warnings]
+    if any(run.exit_status is None for run in runs):
+        warnings.append("a run is still going or was cut short, so launches may be missing")
+    overview = {
+        **listing.overview(),
+        "folder": folder,
+        "table": [asdict(row) for row in rows[:MAX_KERNELS]],
+        "culprits": [culprit.launch for culprit in culprits if culprit.launch],
+        "opening": next(chain((launch.id for launch in asked), suspects, failed, drawn), None),
+    }
+    return Content(
+        launches=len(capture.launches),
+        dumped=listing.dumped_count,
+        kernels=len({row.kernel for row in rows}),
+        processes=len(capture._processes),
+        commands=list(dict.fromkeys(shlex.join(run.command) for run in runs))[:_MAX_FINDINGS],
+        culprits=_shortened(culprits, "`msdump ls` names them"),
+        warnings=[each.text for each in _shortened([Finding(text) for text in warnings], "see `msdump ls`")],
+        comparison=comparison.summary,
+        differences=_shortened(comparison.findings, "search the launches for `differs`"),
+        left_out=left_out,
+        data={"overview": packed(overview), "details": listing.bundles, "tensors": tensors},
+    )
+
+
+def _culprit(sentence: str) -> Finding:
+    match = re.match(r"launch ([0-9]+:[0-9]+) ", sentence)
+    return Finding(sentence[match.end() :], match[1]) if match else Finding(sentence)
+
+
+def _shortened(findings: list[Finding], advice: str) -> list[Finding]:
+    rest = len(findings) - _MAX_FINDINGS
+    return findings[:_MAX_FINDINGS] + [Finding(f"and {rest:,} more: {advice}")] * (rest > 0)
+
+
+class _Listing:
+    """The launches as columns, which pack and load far faster than a record for each."""
+
+    def __init__(self, comparison: Comparison, wanted: set[str]) -> None:
+        self.count = self.dumped_count = 0
+        self.bundles: list[str] = []
+        self.failures: list[Finding] = []
+        # Of the listed launches, in order.
+        self.dumped: dict[str, None] = {}
+        self.first_dumped: dict[str, str] = {}
+        self._comparison = comparison
+        self._wanted = wanted
+        self._origin_ns = 0
+        self._columns: dict[str, list[int | None]] = {name: [] for name in _COLUMNS}
+        self._kernels: dict[str, int] = {}
+        self._states: dict[str, int] = {}
+        self._lanes: dict[tuple[int | None, int, int | None, int, str], int] = {}
+        self._details: list[dict[str, Any]] = []
+
+    def walk(self, capture: Capture, progress: Progress) -> Iterator[Launch]:
+        processes = sorted(capture._processes.values(), key=lambda process: process.count)
+        self._origin_ns = min((process.launch(0).time_ns for process in processes), default=0)
+        for done, process in enumerate(processes):
+            # Smaller processes come first, and leave what they do not need to the others.
+            share = (MAX_LISTED - self.count) // (len(processes) - done)
+            for number, launch in enumerate(process.launches()):
+                self.dumped_count += launch.dumped
+                if number < share or launch.id in self._wanted or launch.error is not None:
+                    self._add(launch)
+                progress(f"read {counted(number + 1, 'launch')} of process {process.number}")
+                yield launch
+        self._close_bundle()
+
+    def overview(self) -> dict[str, Any]:
+        lane_fields = ("rank", "process", "device", "stream", "clock")
+        return {
+            "columns": self._columns,
+            "kernels": list(self._kernels),
+            "states": list(self._states),
+            "lanes": [dict(zip(lane_fields, lane, strict=True)) | {"stream": f"{lane[3]:#x}"} for lane in self._lanes],
+            "perBundle": _LAUNCHES_PER_BUNDLE,
+        }
+
+    def _add(self, launch: Launch) -> None:
+        state, timing = state_of(launch), launch._timing
+        lane = (launch.rank, launch._process_number, launch.device, launch.stream, clock_of(launch))
+        row = (
+            launch._process_number,
+            launch._record.number,
+            self._kernels.setdefault(launch.kernel, len(self._kernels)),
+            self._lanes.setdefault(lane, len(self._lanes)),
+            self._states.setdefault(state, len(self._states)),
+            int(launch.id in self._comparison.differences),
+            launch.time_ns - self._origin_ns,
+            (timing.start_ns if timing else launch.time_ns) - self._origin_ns,
+            launch.duration_ns,
+        )
+        for column, value in zip(self._columns.values(), row, strict=True):
+            column.append(value)
+        self.count += 1
+        if launch.error is not None:
+            self.failures.append(Finding(f"{launch.kernel} {state}", launch.id))
+        if launch.dumped:
+            self.dumped[launch.id] = None
+            self.first_dumped.setdefault(launch.kernel, launch.id)
+        self._details.append(launch_details(launch, self._comparison))
+        if len(self._details) == _LAUNCHES_PER_BUNDLE:
+            self._close_bundle()
+
+    def _close_bundle(self) -> None:
+        self.bundles.append(packed(self._details))
+        self._details = []

@@ -1,0 +1,134 @@
+"""What the page shows of one launch. Numbers go as text, since JavaScript rounds those of 64 bits."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from msdump._acl.codes import describe_code
+from msdump._report.comparisons import Comparison, Progress
+from msdump._report.pictures import error_map, number_text, statistics_text, value_picture
+from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.statistics import Statistics
+from msdump._units import counted, format_size
+
+MAX_TENSORS = 32
+_MAX_ROWS = 256
+_MAX_INLINE_BYTES = 32
+_MAX_TILING_BYTES = 512
+_MAX_FIELD_TEXT = 400
+
+
+def state_of(launch: Launch) -> str:
+    if launch.error is not None:
+        return f"failed with {describe_code(launch.error)}"
+    if launch.dumped:
+        return f"inputs only: {launch.reason}" if launch.reason else "dumped"
+    return f"traced: {launch.reason}" if launch.reason else "traced"
+
+
+def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
+    facts = {
+        "Call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
+        "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
+        "Tiling key": None if launch.tiling_key is None else str(launch.tiling_key),
+        "Attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
+        "Comparison": comparison.remark(launch),
+        "Notes": "\n".join(launch.notes),
+        "Called from": "\n".join(launch.stack),
+    }
+    args = [each for arg in launch.args for each in arg._with_members()]
+    tiling = list(_tiling_rows(launch))
+    return {
+        "facts": {name: text for name, text in facts.items() if text},
+        "args": [_argument_row(arg) for arg in args[:_MAX_ROWS]],
+        "tiling": tiling[:_MAX_ROWS],
+        "omitted": max(0, len(args) - _MAX_ROWS) + max(0, len(tiling) - _MAX_ROWS),
+        "dumped": launch.dumped,
+    }
+
+
+def launch_tensors(launch: Launch, comparison: Comparison, progress: Progress) -> dict[str, Any]:
+    """Tensors that differ are taken first, so that the limit never hides them behind equal ones."""
+    compared = [(each, each.difference(comparison.other_side)) for each in comparison.versions(launch)]
+    differing = {each.arg._path for each, text in compared if text}
+    args = [arg for arg in launch._tensors if arg.role != "tiling" and arg.nbytes]
+    args.sort(key=lambda arg: arg._path not in differing)
+    tensors = []
+    for arg in args[:MAX_TENSORS]:
+        progress(f"drawing {arg._label} of launch {launch.id}")
+        errors = [
+            {
+                "title": f"{each.moment}, against {comparison.other_side}",
+                "summary": text or "identical",
+                "map": text and error_map(arg, each.nbytes, each.ours(), each.theirs()),
+            }
+            for each, text in compared
+            if each.arg._path == arg._path
+        ]
+        values = [value_picture(arg, moment) for moment in get_args(Moment) if arg._pieces(moment) is not None]
+        if len(values) == 2 and values[0]["uniform"]:
+            # An output that starts as zeros needs no more than a line.
+            values[0] |= {"histogram": None, "map": None}
+        about = " ".join(filter(None, (_type_text(arg) or "no type, so read as bytes", _shape_text(arg))))
+        tensors.append({"name": arg._label, "about": about, "errors": errors, "values": values})
+    tensors.sort(key=_interest)
+    return {"tensors": tensors, "omitted": len(args) - len(tensors)}
+
+
+def _interest(tensor: dict[str, Any]) -> tuple[bool, bool]:
+    """Those with errors first, then those that end up with NaN or infinity."""
+    return not any(error["map"] for error in tensor["errors"]), tensor["values"][-1]["finite"]
+
+
+def _argument_row(arg: Argument) -> list[str]:
+    guess = " (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation")
+    kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
+    size = format_size(arg.nbytes) + guess
+    index = ".".join(map(str, arg._path))
+    return [index, arg.name or "", kind, _type_text(arg), _shape_text(arg), size, "\n".join(_value_lines(arg))]
+
+
+def _type_text(arg: Argument) -> str:
+    return " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format)))
+
+
+def _shape_text(arg: Argument) -> str:
+    return "" if arg.shape is None else str(list(arg.shape))
+
+
+def _value_lines(arg: Argument) -> Iterator[str]:
+    if arg.kind == "list":
+        yield counted(len(arg.members), "tensor")
+    elif arg.kind == "pointer":
+        yield f"{arg._record.data_at:#x}" if arg._record.data_at else "null"
+    elif arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
+        yield " ".join(map(number_text, array.ravel().tolist()))
+    elif arg.nbytes in (1, 2, 4, 8):
+        word = int.from_bytes(arg.raw, "little")
+        yield f"{word} ({word:#x})"
+    else:
+        yield _hex(arg.raw, _MAX_INLINE_BYTES)
+    for moment, kept in (("before", arg._record.before), ("after", arg._record.after)):
+        if kept:
+            statistics = Statistics(kept.min, kept.max, kept.mean, kept.nan_count, kept.inf_count)
+            yield f"{moment}: {statistics_text(statistics)}"
+
+
+def _tiling_rows(launch: Launch) -> Iterator[tuple[str, str]]:
+    if (tiling := launch.tiling) is None:
+        return
+    if not tiling.fields:
+        yield "bytes" + " (a guess)" * (tiling.source == "guess"), _hex(tiling.raw, _MAX_TILING_BYTES)
+    for name, text in _flattened(tiling.fields):
+        yield name, text[:_MAX_FIELD_TEXT] + " ..." * (len(text) > _MAX_FIELD_TEXT)
+
+
+def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, str(value)
+
+
+def _hex(data: bytes, limit: int) -> str:
+    return data[:limit].hex(" ", -4) + " ..." * (len(data) > limit)
