@@ -1,6 +1,8 @@
 """A launch's arguments as NumPy files."""
 
+import itertools
 import math
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -108,6 +110,8 @@ def _nd_pieces(pieces: Pieces, item_size: int, shape: Shape, folder: Path) -> It
     with tempfile.TemporaryFile(dir=folder) as file:
         file.writelines(pieces)
         file.flush()
-        for matrix in np.memmap(file, np.uint8, "r", shape=(math.prod(shape[:-4]), strips, rows, width)):
-            for row in range(0, rows, step):
-                yield matrix[:, row : row + step].swapaxes(0, 1).tobytes()
+        for matrix, row in itertools.product(range(math.prod(shape[:-4])), range(0, rows, step)):
+            band = np.empty((strips, min(step, rows - row), width), np.uint8)
+            for strip in range(strips):
+                os.preadv(file.fileno(), [band[strip].data], ((matrix * strips + strip) * rows + row) * width)
+            yield band.swapaxes(0, 1).tobytes()
