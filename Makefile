@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # Python sources are used in place. A change to any of these files needs another install.
 BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find hooks sim examples -type f -not -name '*.pyc')
-C_FILES := $(shell find hooks sim examples benchmarks tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES := $(shell find hooks sim examples benchmarks tests msdump -name '*.[ch]' -o -name '*.cpp')
 BIOME := npx --yes @biomejs/biome@2.6.11
 
 .PHONY: demo test bench lint format cross check-install clean

@@ -25,8 +25,8 @@ TIMINGS_FILE = "timings.bin"
 CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, and the launch's time.
 INDEX_ENTRY = struct.Struct("<QQQ")
-# A launch's number, when its kernel started, and how long it ran.
-TIMING_ENTRY = struct.Struct("<QQQ")
+# When a launch's kernel started, and how long it ran.
+TIMING_ENTRY = struct.Struct("<QQ")
 MAX_RANK = 32
 # The grid and block sizes that the runtime puts before a SIMT kernel's arguments.
 SIMT_PREFIX = struct.Struct("<8x6I")

@@ -1,7 +1,6 @@
 import heapq
 import itertools
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
@@ -38,8 +37,6 @@ _SORT_KEYS: dict[str, Callable[[Launch], Any]] = {
     "stream": lambda launch: (launch._process_number, launch.stream),
 }
 _BATCH = 5000
-# Each keeps two files open while it is merged.
-_MAX_MERGED_PROCESSES = 256
 
 
 def _numbers_option(flag: str, name: str, text: str) -> Callable[[Any], Any]:
@@ -89,13 +86,11 @@ def ls(
     A launch must pass every filter. Repeat a filter to allow more values.
     """
     capture = Capture(folder, config)
-    runs = capture._runs()
-    _say_how_they_ended(runs)
-    culprits = {match[1] for run in runs for line in run.culprits if (match := re.match(r"launch (\S+) ", line))}
-    is_timed = any(path.stat().st_size for path in (folder / fmt.PROCESSES).glob(f"*/{fmt.TIMINGS_FILE}"))
+    _say_how_they_ended(capture._runs())
+    is_timed = any(process.timings.exist for process in capture._processes.values())
     if sort == "time" and not is_timed:
         raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
-    batches = _listed(capture, _Filter(**filters, culprits=culprits), sort, reverse, limit)
+    batches = _listed(capture, _Filter(**filters, culprits=set(capture._culprits())), sort, reverse, limit)
     if as_json:
         _print_json(batches)
     elif not capture.launches:
@@ -125,13 +120,6 @@ def time_of(launch: Launch) -> str | None:
     if launch.duration_ns is None:
         return None
     return format_duration(launch.duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
-
-
-def in_launch_order(capture: Capture) -> Iterator[Launch]:
-    """As `capture.launches`, but without reading every index first."""
-    if len(capture._processes) > _MAX_MERGED_PROCESSES:
-        return iter(capture.launches)
-    return iter(heapq.merge(*(each.launches() for each in capture._processes.values()), key=attrgetter("time_ns")))
 
 
 @dataclass(frozen=True)
@@ -170,9 +158,9 @@ def _listed(
     """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
     launches: Iterator[Launch]
     if sort:
-        launches = iter(_sorted(filter(wanted.passes, in_launch_order(capture)), _SORT_KEYS[sort], reverse, limit))
+        launches = iter(_sorted(filter(wanted.passes, capture.launches), _SORT_KEYS[sort], reverse, limit))
     else:
-        launches = reversed(capture.launches) if reverse else in_launch_order(capture)
+        launches = reversed(capture.launches) if reverse else iter(capture.launches)
     left = limit or len(capture.launches)
     while left:
         read, batch = 0, []

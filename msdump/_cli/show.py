@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +10,9 @@ import msgspec
 from msdump._cli.ls import launch_facts, state_of, time_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
+from msdump._errors import MsdumpError
+from msdump._kernel.elf import has_line_information
+from msdump._kernel.lines import describe_lines
 from msdump._record import reasons
 from msdump._store.capture import Capture
 from msdump._store.launch import Argument, Launch, Moment
@@ -41,25 +45,35 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
     """Show one launch: its arguments, their statistics and its tiling."""
     capture = Capture(folder, config)
     launch = capture.launch(launch_id)
-    for culprit in (line for run in capture._runs() for line in run.culprits):
-        if culprit.startswith(f"launch {launch.id} "):
-            say(culprit)
+    if culprit := capture._culprits().get(launch.id):
+        say(culprit)
     if config and launch._signature is None:
         say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
     with spinner() as progress:
         args = [_argument_facts(arg, progress) for arg in launch.args]
+    has_lines = _has_lines(launch)
     if not as_json:
-        _print_launch(launch, args)
+        _print_launch(launch, args, describe_lines(launch.kernel, has_lines, shlex.join([str(folder), launch.id])))
         return
     tiling = launch.tiling and {**asdict(launch.tiling), "raw": launch.tiling.raw.hex()}
     extra = {
         "attributes": launch.attributes,
+        "line_information": has_lines,
         "notes": launch.notes,
         "stack": launch.stack,
         "args": args,
         "tiling": tiling,
     }
     print_json(launch_facts(launch) | extra)
+
+
+def _has_lines(launch: Launch) -> bool | None:
+    binary = launch._record.dump and launch._record.dump.binary
+    try:
+        return has_line_information(launch._blobs.read_all(binary.image)) if binary else None
+    except MsdumpError:
+        # The tensors are worth showing even if the binary is unreadable.
+        return None
 
 
 def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str, Any]:
@@ -75,11 +89,12 @@ def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str,
     return facts | {"members": [_argument_facts(member, progress) for member in arg.members]}
 
 
-def _print_launch(launch: Launch, args: list[dict[str, Any]]) -> None:
+def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None) -> None:
     rank = "" if launch.rank is None else f", rank {launch.rank}"
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "line info": lines,
         "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "time": time_of(launch),
         "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),

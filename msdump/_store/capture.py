@@ -1,10 +1,12 @@
 """Reads a capture. Needs neither Frida nor CANN."""
 
+import heapq
 import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO, overload
 
@@ -21,6 +23,9 @@ from msdump._store.launch import Launch
 from msdump._store.manifest import require_known_version
 from msdump._store.timings import Timings
 from msdump._units import counted
+
+# Each keeps two files open while it is merged.
+_MAX_MERGED_PROCESSES = 256
 
 
 class Capture:
@@ -61,6 +66,11 @@ class Capture:
         runs = (read_record(self.path, path, fmt.RunRecord) for path in paths)
         return sorted(runs, key=lambda run: run.started_ns)
 
+    def _culprits(self) -> dict[str, str]:
+        """By launch id: what its run says of each launch that failed or did not finish."""
+        sentences = (re.match(r"launch (\S+) .*", line, re.DOTALL) for run in self._runs() for line in run.culprits)
+        return {sentence[1]: sentence[0] for sentence in sentences if sentence}
+
 
 class _Process:
     def __init__(self, root: Path, number: int, signatures: Mapping[str, Signature]) -> None:
@@ -68,7 +78,7 @@ class _Process:
         self._root = root
         self._folder = root / fmt.PROCESSES / str(number)
         self._signatures = signatures
-        self._timings = Timings(root, self._folder / fmt.TIMINGS_FILE)
+        self.timings = Timings(root, self._folder / fmt.TIMINGS_FILE)
         index = self._folder / fmt.INDEX_FILE
         # Read before the index, which takes these launches over when they finish.
         running = self._read_running()
@@ -105,7 +115,7 @@ class _Process:
         indexed = self._indexed_records(first) if first < self._indexed else ()
         for record in itertools.chain(indexed, self._running[max(0, first - self._indexed) :]):
             signature = find_signature(self._signatures, record.kernel)
-            yield Launch(self.number, self._record, record, Blobs(self._root), signature, self._timings)
+            yield Launch(self.number, self._record, record, Blobs(self._root), signature, self.timings)
 
     def _indexed_records(self, first: int) -> Iterator[fmt.LaunchRecord]:
         path = self._folder / fmt.LAUNCHES_FILE
@@ -143,7 +153,9 @@ class _Launches(Sequence[Launch]):
         return np.argsort(np.concatenate([process.times() for process in self._processes]), kind="stable")
 
     def __iter__(self) -> Iterator[Launch]:
-        return self._processes[0].launches() if len(self._processes) == 1 else super().__iter__()
+        if len(self._processes) > _MAX_MERGED_PROCESSES:
+            return super().__iter__()
+        return iter(heapq.merge(*(process.launches() for process in self._processes), key=attrgetter("time_ns")))
 
     @overload
     def __getitem__(self, index: int) -> Launch: ...

@@ -4,11 +4,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from msdump._format import TIMING_ENTRY
 from msdump._store.files import open_inside
+
+_PAGE_BYTES = 4096 * TIMING_ENTRY.size
 
 
 class Timing(NamedTuple):
@@ -21,19 +20,24 @@ class Timings:
     def __init__(self, root: Path, path: Path) -> None:
         self._root = root
         self._path = path
-
-    def find(self, number: int) -> Timing | None:
-        numbers, starts, durations = self._columns
-        if not len(numbers):
-            return None
-        row = int(numbers.searchsorted(np.uint64(number)))
-        return Timing(int(starts[row]), int(durations[row])) if row < len(numbers) and numbers[row] == number else None
+        # The last one read, and its number.
+        self._page = (b"", -1)
 
     @cached_property
-    def _columns(self) -> NDArray[np.uint64]:
-        data = b""
-        if self._path.exists():
+    def exist(self) -> bool:
+        return self._path.exists()
+
+    def find(self, number: int) -> Timing | None:
+        if not self.exist:
+            return None
+        wanted, offset = divmod(number * TIMING_ENTRY.size, _PAGE_BYTES)
+        page, held = self._page
+        if held != wanted:
             with open_inside(self._root, self._path) as file:
-                data = file.read()
-        rows = np.frombuffer(data, "<u8", len(data) // TIMING_ENTRY.size * 3).reshape(-1, 3)
-        return np.ascontiguousarray(rows[np.argsort(rows[:, 0], kind="stable")].T)
+                file.seek(wanted * _PAGE_BYTES)
+                page = file.read(_PAGE_BYTES)
+            self._page = (page, wanted)
+        if len(page) < offset + TIMING_ENTRY.size:
+            return None
+        timing = Timing(*TIMING_ENTRY.unpack_from(page, offset))
+        return timing if any(timing) else None

@@ -90,8 +90,14 @@ class ProcessWriter:
 
     def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:
         """Each is a launch's number, start and duration, in any order."""
-        with open_private(self._folder / fmt.TIMINGS_FILE, "a") as file:
-            file.write(b"".join(itertools.starmap(fmt.TIMING_ENTRY.pack, timings)))
+        path = self._folder / fmt.TIMINGS_FILE
+        with open_private(path, "r+" if path.exists() else "x") as file:
+            following = None
+            for number, start, duration in sorted(timings):
+                if number != following:
+                    file.seek(number * fmt.TIMING_ENTRY.size)
+                file.write(fmt.TIMING_ENTRY.pack(start, duration))
+                following = number + 1
 
     def set_running(self, launches: Sequence[fmt.LaunchRecord]) -> None:
         """The launches that follow the index, and whose records may still change."""

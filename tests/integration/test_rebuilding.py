@@ -93,7 +93,8 @@ def test_kernel_without_lines_leads_to_the_command_that_adds_them(work):
     subprocess.run(["strip", "--strip-debug", kernel], check=True)
     assert re.search("line information: no; .*--to opc --debug", work.msdump("kernel", kernel))
     script = f'Device().launch_host("{FLOAT}_9714211611", floats([1]))'
-    work.capture(script, "--mode=trace", env={"TOOLBOX": str(kernel)})
+    work.capture(script, env={"TOOLBOX": str(kernel), "ECHO_FILE": str(work.folder / "echo")})
+    assert "line info  no; `msdump export capture 0:0 --to opc --debug" in work.msdump("show", "capture", "0")
     export = ("export", "capture", "0", "--to=opc", "--debug", "--soc=ascend910_93", "-o", "first")
     work.msdump(*export, status=2)
     assert "--metadata" in work.stderr
@@ -124,6 +125,10 @@ def test_kernel_without_lines_leads_to_the_command_that_adds_them(work):
         os.utime(product, (0, 0))
     stale, _ = compile_with_stand_in(work, script)
     assert (stale.returncode, "did not write" in stale.stderr) == (1, True)
+
+
+def test_show_says_that_a_kernel_has_lines(shared_work, launches):
+    assert json.loads(shared_work.msdump("show", "capture", "0", "--json"))["line_information"] is True
 
 
 def test_names_stay_text_in_the_compile_script(work):
