@@ -64,7 +64,7 @@ def visit(browser):
 
 @pytest.fixture(scope="module")
 def crashed(shared_work):
-    shared_work.capture(PROGRAM, config=SIGNATURE)
+    shared_work.capture(PROGRAM, "--profile", config=SIGNATURE)
     return shared_work
 
 
@@ -127,7 +127,7 @@ def test_culprit_is_on_top_and_a_click_shows_a_launchs_tensors(crashed, visit):
     page = visit(crashed.folder / "report.html")
     expect(page.locator("main > section").first).to_contain_text("Launch 0:1 (crash) failed")
     expect(page.locator("#launch h2")).to_have_text("Launch 0:1 · crash")
-    expect(page.locator("#clock")).to_contain_text("Host launch times")
+    expect(page.locator("#clock")).to_contain_text("CPU times from the simulated runtime")
     expect(page.locator("#range")).to_have_text("2 of 2 launches in view")
 
     page.get_by_role("option").filter(has_text="scale").click()
@@ -208,6 +208,7 @@ def test_100000_launches_stay_small_and_say_what_is_left_out(tmp_path, report, v
     assert "left out the tensors of 7 of 10 dumped launches" in report("a", "--draw", 2, "--launch", 99_999)
     assert (tmp_path / "report.html").stat().st_size < 4 << 20
     page = visit(tmp_path / "report.html")
+    expect(page.locator("#clock")).to_contain_text("Host launch times")
     expect(page.locator("#left-out")).to_contain_text("7 of 10 dumped launches")
     expect(page.get_by_role("option", selected=True)).to_contain_text("0:99999")
     expect(page.locator(".tensor h3")).to_have_count(1)

@@ -85,7 +85,8 @@ class LaunchList {
     this.selected = index;
     const top = this.matches.indexOf(index) * ROW_HEIGHT;
     const { view } = this;
-    if (top >= 0) view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + ROW_HEIGHT - view.clientHeight));
+    const inView = top >= view.scrollTop && top + ROW_HEIGHT <= view.scrollTop + view.clientHeight;
+    if (top >= 0 && !inView) view.scrollTop = top - Math.floor(view.clientHeight / ROW_HEIGHT / 2) * ROW_HEIGHT;
     this.draw();
   }
 

@@ -156,7 +156,13 @@ class Timeline {
       const letters = Math.floor(width / ratio / 7) - 1;
       if (letters > 2 && tall > 12 * ratio) {
         ctx.fillStyle = "#fff";
-        ctx.fillText(launches.kernelName(index).slice(0, letters), left + 4 * ratio, top + tall / 2, width - 6 * ratio);
+        const name = launches.kernelName(index);
+        ctx.fillText(
+          name.length > letters ? `${name.slice(0, letters - 1)}…` : name,
+          left + 4 * ratio,
+          top + tall / 2,
+          width - 6 * ratio,
+        );
       }
     };
     Object.assign(ctx, { textAlign: "left", textBaseline: "middle", font: `${11 * ratio}px system-ui, sans-serif` });
