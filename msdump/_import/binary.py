@@ -88,7 +88,7 @@ def _choose_entry(launch: ForeignLaunch, answers: Answers, path: Path, file: Ker
         wanted = f"with the tiling key {launch.tiling_key}"
     else:
         found = named or ([] if launch.kernel else only)
-        wanted = f"named {name}" if launch.kernel else "that the dump names"
+        wanted = f"named {name[:200]!r}" if launch.kernel else "that the dump names"
     if len(found) != 1:
         raise Unusable(
             f"{path} has no single entry {wanted}: choose among {_listed(list(entries))} "

@@ -130,6 +130,8 @@ def _note_doubts(launch: ForeignLaunch, binary: Binary | None) -> None:
         arg.name or f"argument {at}" for at, arg in enumerate(args) if isinstance(arg, Buffer) and not arg.contents
     ]:
         launch.notes.append(f"these were uninitialised, and start as zeros here: {', '.join(blank)}")
+    if binary and not launch.has_every_slot and any(slot.form != "direct" for slot in binary.slots):
+        launch.notes.append("the kernel takes a list of tensors, whose members this format does not hold")
     if not (binary and (binary.argument_bytes or binary.slots)):
         launch.notes.append("nothing says how many arguments the kernel takes, so scalars may be missing (--arg)")
 

@@ -81,6 +81,10 @@ def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[str]) -
             (late if is_late else early).append((entry, _tensor(entry, None if is_general else "in", notes)))
     early += [(entry, _tensor(entry, "out", notes)) for entry in header.output]
     early += [(entry, Buffer(entry.size, None, role="workspace")) for entry in header.space]
+    if early and late:
+        notes.append(
+            "its log does not say how the inputs were sized, so the general ones were read from the file's end"
+        )
     by_slot = defaultdict(list)
     for entry, buffer in early + late:
         check_size(buffer.size, f"the buffer of slot {entry.arg_index}")

@@ -259,6 +259,13 @@ def test_a_test_case_is_regrouped_as_msprof_does_it(desk, keyed):
     assert (result.verdict, result.after(2).tolist()) == ("different", [[3, 6], [9, 12]])
 
 
+@pytest.mark.parametrize("size", [16 << 10, 1 << 20])
+def test_a_large_tiling_replays(desk, size):
+    dump = desk.kernel_dump(tiling_data_path=f"input_tiling.bin;{size}")
+    os.truncate(dump / "input_tiling.bin", size)
+    assert floats(msdump.replay(desk.imported(dump)).after(1)) == [3, 6, 9, 12]
+
+
 def test_a_signature_is_stored_in_the_capture(desk):
     desk.work.write("tiling.h", "struct Scaling { int count; int factor; };")
     signature = """
@@ -375,7 +382,7 @@ def test_a_damaged_exception_dump_is_refused(desk, header, cause):
         ({"block_dim": 4}, "Expected `str`, got `int` - at `$.block_dim`"),
         ({"tiling_key": "0x3"}, "write a decimal number"),
         ({"tiling_key": "3"}, "no single entry with the tiling key 3"),
-        ({"kernel_name": "other"}, "no single entry named other"),
+        ({"kernel_name": "other"}, "no single entry named 'other'"),
         ({"magic": "ELF"}, "not a magic"),
         ({"bin_path": "input_0.bin"}, "would both be read from"),
         ({"bin_path": "kernel_config.bin"}, "not a readable ELF file"),
