@@ -13,13 +13,12 @@ import numpy as np
 from msdump._errors import MsdumpError
 from msdump._export.manifest import MANIFEST, cut_remarks, file_stems, json_text, manifest
 from msdump._format import CHUNK_BYTES
-from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
-from msdump._store.arrays import Pieces
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._store.arrays import NOT_IN_NUMPY, Pieces, stored_dtype
 from msdump._store.files import open_private, write_whole
 from msdump._store.launch import Argument, Launch, Moment
 
 _MOMENTS: tuple[Moment, ...] = ("before", "after")
-_NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 _FRACTAL_ROWS = 16
 
 Shape = tuple[int, ...]
@@ -51,9 +50,9 @@ def _write_argument(arg: Argument, folder: Path, stem: str, nd: bool, remarks: l
         dtype, shape = _layout(arg)
         if dtype != arg.dtype:
             remarks.append(f"{arg._label} is saved as uint8, since its {arg.nbytes} bytes are no whole {arg.dtype}s")
-        elif dtype in _NOT_IN_NUMPY:
+        elif dtype in NOT_IN_NUMPY:
             remarks.append(f"NumPy has no {dtype}: read such a file with np.load(FILE).view(ml_dtypes.{dtype})")
-        item = _stored_dtype(dtype)
+        item = stored_dtype(dtype)
         if nd and _is_nz(arg):
             _check_fractals(arg, dtype, shape)
             pieces = _nd_pieces(pieces, item.itemsize, shape, folder)
@@ -72,11 +71,6 @@ def _layout(arg: Argument) -> tuple[str | None, Shape]:
             raise MsdumpError(f"launch {arg._launch.id} is damaged: {arg._label} is smaller than its shape")
         return arg.dtype, arg._array_shape
     return (None, (arg.nbytes,)) if arg.nbytes % size else (arg.dtype, (arg.nbytes // size,))
-
-
-def _stored_dtype(dtype: str | None) -> "np.dtype[Any]":
-    """`np.save` would drop the name of these types, and for float8_e5m2 write a file that `np.load` refuses."""
-    return np.dtype([(dtype, f"<u{ITEM_SIZES[dtype]}")]) if dtype and dtype in _NOT_IN_NUMPY else numpy_dtype(dtype)
 
 
 def _save(path: Path, item: "np.dtype[Any]", shape: Shape, pieces: Pieces) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from msdump._errors import MsdumpError
 from msdump._replay.execution import Execution
-from msdump._store.arrays import Array
+from msdump._store.arrays import Array, stored_dtype
 from msdump._store.launch import Argument, Launch
 
 Verdict = Literal["identical", "close", "different", "failed", "unchecked"]
@@ -85,7 +85,7 @@ class ReplayResult:
             for argument in self.launch._tensors:
                 if (mapped := self._execution.mapped(argument)) is not None:
                     paths.append(Path(folder, f"arg{'-'.join(map(str, argument._path))}.npy"))
-                    np.save(paths[-1], mapped)
+                    np.save(paths[-1], mapped.view(stored_dtype(argument.dtype)))
         except OSError as error:
             raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error
         return paths

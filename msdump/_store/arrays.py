@@ -8,13 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msdump._errors import MsdumpError
-from msdump._kernel.dtypes import numpy_dtype
+from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 
 Array = NDArray[Any]
 Pieces = Iterable[bytes | memoryview]
 
 # Statistics and comparisons widen each element to 8 or 16 bytes, so they take small batches.
 BATCH_ITEMS = 1 << 19
+NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+
+
+def stored_dtype(dtype: str | None) -> "np.dtype[Any]":
+    """For .npy files. `np.save` would drop these types' names, and for float8_e5m2 write what `np.load` refuses."""
+    return np.dtype([(dtype, f"<u{ITEM_SIZES[dtype]}")]) if dtype and dtype in NOT_IN_NUMPY else numpy_dtype(dtype)
 
 
 def whole_array(pieces: Pieces, dtype: str | None, shape: Sequence[int] | None) -> Array:

@@ -221,3 +221,10 @@ def test_closed_pipe_is_not_a_difference(capture):
 
 def test_launches_are_found_in_their_sequence(capture):
     assert capture.launches.index(capture.launch("0:3")) == 3
+
+
+def test_a_saved_float8_tensor_loads_again(work):
+    config = "kernels: {mark_ends: {args: [{name: x, dtype: float8_e5m2, shape: [4]}, {name: count}]}}"
+    capture = work.capture('Device().launch("mark_ends", upload(bytes([1, 2, 3, 4])), 4)', config=config)
+    (path,) = msdump.replay(capture.launches[0]).save(work.folder / "saved")
+    assert np.load(path).tobytes() == bytes([2, 2, 3, 6])
