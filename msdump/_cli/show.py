@@ -91,6 +91,7 @@ def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str,
 
 def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None) -> None:
     rank = "" if launch.rank is None else f", rank {launch.rank}"
+    device = "" if launch.device is None else f", device {launch.device}"
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
@@ -98,7 +99,7 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None)
         "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "time": time_of(launch),
         "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
-        "where": f"pid {launch.pid} on {launch.host}{rank}, device {launch.device}, stream {launch.stream:#x}",
+        "where": f"pid {launch.pid} on {launch.host}{rank}{device}, stream {launch.stream:#x}",
         "tiling": _tiling_text(launch),
         "notes": "; ".join(launch.notes),
     }
