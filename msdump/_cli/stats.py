@@ -1,5 +1,5 @@
 import csv
-import sys
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -41,9 +41,7 @@ def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: 
     if as_json:
         print_json({"kernels": list(map(_flat, rows))})
     elif as_csv:
-        writer = csv.writer(sys.stdout)
-        writer.writerow(["kernel", *map(group_key, by), *_FIGURES])
-        writer.writerows(map(_as_text, _flat(row).values()) for row in rows)
+        _print_csv(rows, by)
     elif rows:
         _print_rows(rows, by)
     for remark in _remarks(rows):
@@ -53,6 +51,15 @@ def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: 
 def _flat(row: Row) -> dict[str, Any]:
     facts = asdict(row)
     return {"kernel": facts.pop("kernel"), **facts.pop("group"), **facts}
+
+
+def _print_csv(rows: Sequence[Row], by: Sequence[Grouping]) -> None:
+    text = io.StringIO()
+    # A carriage return would stick to the last column in awk and cut.
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["kernel", *map(group_key, by), *_FIGURES])
+    writer.writerows(map(_as_text, _flat(row).values()) for row in rows)
+    click.echo(text.getvalue(), nl=False)
 
 
 def _as_text(cell: object) -> object:

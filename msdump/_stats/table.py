@@ -78,12 +78,17 @@ def _shape(arg: fmt.ArgRecord) -> str:
     return f"{arg.data_size} B" if arg.shape is None else "x".join(map(str, arg.shape)) or "scalar"
 
 
+def _stream(launch: Launch, _: Tensors) -> str:
+    """A handle holds within its process, and the null handle is another stream on each device."""
+    device = "" if launch.stream or launch.device is None else f" on device {launch.device}"
+    return f"{launch._process_number}:{launch.stream:#x}{device}"
+
+
 _GROUP_VALUE: dict[Grouping, Callable[[Launch, Tensors], GroupValue]] = {
     "tiling-key": lambda launch, _: launch.tiling_key,
     "shape": _shapes,
     "rank": lambda launch, _: launch.rank,
-    # Stream numbers count within a process.
-    "stream": lambda launch, _: f"{launch._process_number}:{launch.stream}",
+    "stream": _stream,
 }
 
 

@@ -159,7 +159,7 @@ def test_total_time_outranks_count_and_rows_split_by_each_grouping(work):
         "tiling_key": {1: 1001, 2: 500},
         "shape": {"5x5": 990, "25": 511},
         "rank": {0: 1490, 1: 11},
-        "stream": {"0:7": 990, "0:8": 500, "1:7": 11},
+        "stream": {"0:0x7": 990, "0:0x8": 500, "1:0x7": 11},
     }.items():
         assert {row[flag]: row["total_ns"] for row in stats_of(work, "--by", flag)[1:]} == expected
 
@@ -170,3 +170,11 @@ def test_names_stay_text_in_csv_and_in_the_terminal(work):
     assert [(row["kernel"], row["total_ns"]) for row in rows] == [('\'=cmd|"x",1', ""), (r"a\x1b[2J\nb", "")]
     assert "\x1b" not in work.msdump("stats", "capture")
     assert "--profile" in work.stderr
+
+
+def test_each_devices_default_stream_has_its_own_row(work):
+    writer = CaptureWriter(work.folder / "capture", "refuse")
+    process = writer.add_process(fmt.ProcessRecord(writer.run_id, "host", 1))
+    process.append([fmt.LaunchRecord(n, "add", "api", 1, n, 1, device, 0) for n, device in enumerate((0, 1, 1))])
+    rows = stats_of(work, "--by", "stream")
+    assert {row["stream"]: row["count"] for row in rows} == {"0:0x0 on device 0": 1, "0:0x0 on device 1": 2}

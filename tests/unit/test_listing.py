@@ -135,6 +135,16 @@ def test_a_reader_that_leaves_ends_the_listing_quietly(long_folder):
         assert (child.stderr.read(), child.wait()) == (b"", 141)
 
 
+def test_csv_has_unix_line_ends_and_ends_quietly_with_no_reader(folder):
+    assert b"\r" not in invoke("stats", folder, "--csv").stdout_bytes
+    reading, writing = os.pipe()
+    os.close(reading)
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    with os.fdopen(writing, "wb") as pipe:
+        result = subprocess.run([*MSDUMP, "stats", folder, "--csv"], env=buffered, stdout=pipe, stderr=subprocess.PIPE)
+    assert (result.stderr, result.returncode) == (b"", 141)
+
+
 def test_a_locale_without_the_micro_sign(folder):
     env = os.environ | {"PYTHONIOENCODING": "gbk"}
     assert b"12.3 \\xb5s" in subprocess.run([*MSDUMP, "ls", folder], env=env, capture_output=True, check=True).stdout
