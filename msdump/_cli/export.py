@@ -73,6 +73,8 @@ def export(
         if to not in formats and context.get_parameter_source(flag) is not ParameterSource.DEFAULT:
             name = flag.replace("_", "-")
             raise click.UsageError(f"--{name} applies to --to {' and '.join(formats)}, not to {to}: leave it out")
+    if str(output) == "-":
+        raise click.UsageError("an export cannot go to standard output: give -o a path")
     capture = Capture(folder, config)
     launches = _chosen(capture, launch_ids, to)
     for remark in _write(capture, launches, to, output, flags):

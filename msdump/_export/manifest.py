@@ -27,7 +27,7 @@ def manifest(launch: Launch, files: Mapping[Argument, Mapping[str, Any]]) -> byt
         members = {"members": list(map(describe, arg.members))} if arg.members else {}
         return {**{name: getattr(arg, name) for name in names}, **files.get(arg, {}), **members}
 
-    names = ("id", "kernel", "block_dim", "tiling_key", "attributes", "device", "rank", "notes")
+    names = ("id", "kernel", "block_dim", "tiling_key", "attributes", "device", "rank", "error", "reason", "notes")
     facts = {name: getattr(launch, name) for name in names}
     return json_text({**facts, "soc": launch._process.soc, "args": list(map(describe, launch.args))})
 

@@ -15,11 +15,13 @@ import jinja2
 
 from msdump._errors import MsdumpError
 from msdump._export.folders import safe_name
+from msdump._export.staging import PRIVATE
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.lines import ADD_LINES_BY_HAND
 from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, parse_metadata, read_limited
 from msdump._kernel.names import operator_of, tiling_key_of, variant_of
 from msdump._kernel.variants import Interface, derived_name, parameter_file, with_match_mode
+from msdump._store.files import write_whole
 from msdump._store.launch import Launch
 
 # The chip that CANN's build compiles each family for.
@@ -64,7 +66,7 @@ def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, met
     key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
 
     parameters = f"{safe_name(operator)}{name.removeprefix(operator)}_param.json"
-    (folder / parameters).write_text(parameter_file(operator, interface, name), encoding="utf-8")
+    write_whole(folder / parameters, parameter_file(operator, interface, name).encode())
     module = f"{safe_name(implementation.file)}.py"
     script = folder / f"{safe_name(operator)}-{safe_name(implementation.file)}-{implementation.index}.sh"
     text = _template().render(
@@ -76,8 +78,8 @@ def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, met
         key=key,
         debug=debug,
     )
-    script.write_text(text, encoding="utf-8")
-    script.chmod(script.stat().st_mode | 0o100)
+    write_whole(script, text.encode())
+    script.chmod(PRIVATE)
 
     remarks = [f"to compile, source CANN's set_env.sh and run: bash {script.name} PATH/TO/{module} OUTPUT_FOLDER"]
     if derived_name(operator, interface) != name:

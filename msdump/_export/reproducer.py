@@ -9,6 +9,7 @@ import jinja2
 
 from msdump._acl.options import attribute_name
 from msdump._errors import MsdumpError
+from msdump._export.staging import make_folder
 from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._kernel.elf import is_device_code
@@ -21,6 +22,7 @@ from msdump._replay.replayer import DEFAULT_TIMEOUT
 from msdump._replay.worker import _SYSTEM_SLOT_CALLS, ALIGNMENT, MARGIN
 from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
+from msdump._store.files import open_private, write_whole
 from msdump._store.launch import Argument, Launch
 
 _SOURCES = files(__package__) / "reproducer_files"
@@ -70,7 +72,7 @@ def write_reproducer(launch: Launch, folder: Path) -> list[str]:
     outputs = [_output(arg, numbers) for arg in tensors]
 
     data = folder / _DATA
-    data.mkdir()
+    make_folder(data)
     image = launch._blobs.read_all(binary.image)
     contents: dict[str, Pieces] = {kernel.path: [image], "arguments.bin": [plan.block.data]}
     contents |= {f"memory_{n}.bin": launch._blobs.read(region.before) for n, region in enumerate(plan.regions)}
@@ -78,11 +80,11 @@ def write_reproducer(launch: Launch, folder: Path) -> list[str]:
     if binary.sidecar:
         contents["kernel.json"] = launch._blobs.read(binary.sidecar)
     for name, pieces in contents.items():
-        with (data / name).open("wb") as file:
+        with open_private(data / name, "x") as file:
             file.writelines(pieces)
     for name in _FIXED:
-        (folder / name).write_bytes((_SOURCES / name).read_bytes())
-    (folder / "launch.cpp").write_text(_description(launch, plan, numbers, outputs), encoding="ascii")
+        write_whole(folder / name, (_SOURCES / name).read_bytes())
+    write_whole(folder / "launch.cpp", _description(launch, plan, numbers, outputs).encode("ascii"))
     return _remarks(launch, image, outputs)
 
 

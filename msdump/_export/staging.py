@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msdump._errors import MsdumpError
@@ -15,7 +15,7 @@ PRIVATE = 0o700
 @contextmanager
 def staged_folder(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
     """An empty folder, whose contents become those of `path`."""
-    with _scratch(path) as scratch:
+    with _scratch(path, mode) as scratch:
         exists = os.path.lexists(path)
         _require_no_files(path, scratch)
         folder = scratch / "export"
@@ -26,7 +26,8 @@ def staged_folder(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
             folder.rename(path)
             return
         # The folder itself stays: it may be a mount point, or a shell's working directory.
-        path.chmod(mode)
+        with suppress(PermissionError):  # it may belong to someone else, and the files have their own modes
+            path.chmod(mode)
         for child in list(folder.iterdir()):
             child.rename(path / child.name)
 
@@ -58,14 +59,14 @@ def _require_no_files(path: Path, scratch: Path) -> None:
 
 
 @contextmanager
-def _scratch(path: Path) -> Iterator[Path]:
+def _scratch(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
     """On the same file system as `path`, so that a rename delivers the export."""
     made: list[Path] = []
     scratch = None
     try:
         for parent in reversed(path.parents):
             if not parent.exists():
-                make_folder(parent)
+                make_folder(parent, mode)
                 made.append(parent)
         scratch = Path(tempfile.mkdtemp(prefix=".msdump-export-", dir=path if path.is_dir() else path.parent))
         scratch.chmod(PRIVATE)

@@ -147,12 +147,12 @@ def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
     while len(rest) > 1 and is_output(rest[-1].arg):
         rest.pop().group = "output"
     if not any(slot.group == "output" for slot in row):
-        last_input = f", {rest[-1].arg._label if rest[-1].arg else rest[-1].name}" if rest else ""
-        raise Inexpressible(
-            launch,
-            f"no output follows its last input{last_input}",
-            "Leave out --name-outputs or, if that is an output, declare it `access: out` with -c",
-        )
+        last = rest[-1].arg if rest else None
+        last_input = f", {last._label if last else rest[-1].name}" if rest else ""
+        fix = "Leave out --name-outputs"
+        if last and last.kind == "pointer" and not last.role and not last.access and len(rest) > 1:
+            fix += " or, if that is an output, declare it `access: out` with -c"
+        raise Inexpressible(launch, f"they put outputs last, and no output follows its last input{last_input}", fix)
     lost = ", ".join(slot.arg._label for slot in row if slot.arg and slot.group in ("output", "workspace"))
     remarks.append(f"{launch.kernel}: the launcher leaves {lost} uninitialised")
     if unnamed := [

@@ -106,6 +106,7 @@ def synthetic(*tensors, ffts=False, soc="Ascend910B1", image=b"code", sidecar=b"
 def test_flags_launches_and_existing_files(capture):
     assert "--nd applies to --to npy" in export(capture.path, "--nd", to="msprof", status=2)
     assert "--soc applies to --to opc" in export(capture.path, "--soc=", to="npy", status=2)
+    assert "standard output" in export(capture.path, to="perfetto", out="-", status=2)
     assert "has no launch 99" in export(capture.path, 99, to="npy", status=2)
     assert "not dumped (too big)" in export(synthetic(dump=None, reason="too big"), 0, to="npy", status=2)
     assert "no dumped launch" in export("in", to="mindstudio", status=2)
@@ -125,6 +126,18 @@ def test_flags_launches_and_existing_files(capture):
     export(capture.path, SCALE, ADD, to="mindstudio", out="new/parent/out", status=2)
 
 
+def test_empty_folder_of_another_user(capture, monkeypatch):
+    def chmod_as_stranger(path, mode):
+        if path == Path("mount"):
+            raise PermissionError
+        os.chmod(path, mode)  # noqa: PTH101
+
+    Path("mount").mkdir()
+    monkeypatch.setattr(Path, "chmod", chmod_as_stranger)
+    export(capture.path, ADD, to="npy", out="mount")
+    assert modes("mount/arg0.before.npy") == {0o600}
+
+
 def test_damaged_blob_leaves_nothing():
     source = synthetic(tensor(b"abcd"))
     next(path for path in Path(source, "blobs").glob("*/*") if path.read_bytes() == b"abcd").write_bytes(b"abcX")
@@ -136,12 +149,11 @@ def test_damaged_blob_leaves_nothing():
 def test_modes_ignore_the_umask(capture, umask):
     old = os.umask(umask)
     try:
-        for to in ("npy", "capture", "perfetto", "mindstudio", "msprof"):
-            export(capture.path, SCALE, NULL, to=to, out=to)
+        for to in ("npy", "capture", "perfetto", "mindstudio", "msprof", "reproducer"):
+            export(capture.path, SCALE, NULL, to=to, out=f"{to}/below")
     finally:
         os.umask(old)
-    assert modes("npy") == modes("capture") == {0o700, 0o600}
-    assert modes("perfetto") == {0o600}
+    assert modes("npy") == modes("capture") == modes("perfetto") == modes("reproducer") == {0o700, 0o600}
     assert modes("mindstudio") == modes("msprof") == {0o750, 0o640}
 
 
@@ -159,6 +171,12 @@ def test_npy_is_named_typed_and_shaped(named):
     assert read_json(scale / "tiling.json") == {"count": 3, "factor": 10}
     assert (scale / "tiling.bin").read_bytes() == struct.pack("<2i", 3, 10)
     assert np.load(tensors / "xs-0.after.npy").tolist() == [2, 2, 3, 4]
+
+
+def test_manifest_says_that_the_launch_failed():
+    export(synthetic(tensor(b"a"), error=507035, reason="the kernel failed"), to="npy")
+    facts = read_json("out/launch.json")
+    assert (facts["error"], facts["reason"]) == (507035, "the kernel failed")
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
@@ -352,6 +370,8 @@ def test_slots_keep_their_order():
     export(source, to="msprof", out="d")
     assert [(each["param_type"], each["shape"]) for each in parameters("d")] == [("input", [n]) for n in (8, 4, 2)]
     assert "no output follows its last input, x;é" in export(source, "--name-outputs", to="msprof", status=2)
+    refusal = export(synthetic(x, z, tiling, tiling), "--name-outputs", to="msprof", status=2)
+    assert refusal.endswith("argument 2. Leave out --name-outputs\n")
     # It refuses an empty list of inputs.
     export(synthetic(tiling), to="msprof", out="e")
     assert [each["param_type"] for each in parameters("e")] == ["input"]
