@@ -92,6 +92,15 @@ int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
     return status;
 }
 
+bool services_event_is_pending(uint64_t event) {
+    const bool had_error = has_last_error();
+    int32_t is_complete = 0;
+    const int32_t status = ask(SERVICE_QUERY_EVENT, event, (uint64_t)&is_complete, 0);
+    // A failed context hands its message out once, and it is the program's.
+    if (status > 0 && status < FIRST_EXECUTION_ERROR && !had_error) clear_last_error();
+    return status == 0 && !is_complete;
+}
+
 uint64_t services_last_task(uint64_t stream) {
     uint32_t task_id = 0;
     uint32_t stream_id = 0;

@@ -26,6 +26,9 @@ uint64_t services_resolve_stream(uint64_t stream);
 // The task_name of what this thread has just queued on the stream.
 uint64_t services_last_task(uint64_t stream);
 
+// False also once the context has failed, when the event may or may not have a time.
+bool services_event_is_pending(uint64_t event);
+
 // These return a runtime code or a refusal.
 int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms);
 int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream);

@@ -8,7 +8,7 @@
 
 // A timed launch is three tasks, so this is more than a stream can have queued.
 enum { MAX_PENDING = 1024 };
-enum { TIMELINE = 0x8, COMPLETE = 1 };
+enum { TIMELINE = 0x8 };
 
 struct timer {
     uint64_t start;
@@ -24,6 +24,7 @@ struct lane {
     pthread_mutex_t mutex;
     uint64_t context;
     int32_t device;
+    uint64_t last_start_us;
     // A ring, oldest first, and behind its last entry the timer of the launch being made.
     struct timer pending[MAX_PENDING];
     unsigned first;
@@ -54,7 +55,7 @@ static bool record_event(struct lane* lane, uint64_t* event) {
     return *event && services_probe(SERVICE_RECORD_EVENT, *event, lane->stream, 0, 0) == 0;
 }
 
-static void journal_time(const struct lane* lane, const struct timer* timer) {
+static void journal_time(struct lane* lane, const struct timer* timer) {
     float milliseconds = 0;
     uint64_t start_us = 0;
     if (services_probe(SERVICE_ELAPSED_TIME, (uint64_t)&milliseconds, timer->start, timer->end, 0) != 0 ||
@@ -62,10 +63,14 @@ static void journal_time(const struct lane* lane, const struct timer* timer) {
         return;
     }
     services_probe(SERVICE_EVENT_TIME, timer->start, (uint64_t)&start_us, 0, 0);
+    // An event that a failed stream never reached still has the time of its previous use.
+    if (start_us && start_us <= lane->last_start_us) return;
+    lane->last_start_us = start_us;
     struct event event;
     event_begin(&event, NOTICE_TIMING);
     event_add_word(&event, timer->ticket);
     event_add_word(&event, (uint32_t)lane->device);
+    event_add_word(&event, lane->stream);
     event_add_word(&event, timer->queued_ns);
     event_add_word(&event, start_us);
     event_add_word(&event, (uint64_t)(milliseconds * 1e6));
@@ -81,12 +86,8 @@ static void drop_oldest(struct lane* lane) {
 
 static void collect(struct lane* lane) {
     while (lane->count) {
-        int32_t state = 0;
-        const struct timer* timer = timer_at(lane, 0);
-        if (services_probe(SERVICE_QUERY_EVENT, timer->end, (uint64_t)&state, 0, 0) == 0) {
-            if (state != COMPLETE) return;
-            journal_time(lane, timer);
-        }
+        if (services_event_is_pending(timer_at(lane, 0)->end)) return;
+        journal_time(lane, timer_at(lane, 0));
         drop_oldest(lane);
     }
 }
@@ -97,6 +98,7 @@ static void close_lane(struct lane* lane) {
     while (lane->spare_count) {
         services_probe(SERVICE_DESTROY_EVENT, lane->spare_events[--lane->spare_count], 0, 0, 0);
     }
+    lane->last_start_us = 0;
     lane->stream = 0;
 }
 
@@ -158,10 +160,13 @@ void timers_release(struct lane* lane) {
 }
 
 void timers_collect(void) {
+    uint64_t context = 0;
+    if (lanes) services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&context, 0, 0, 0);
     for (struct lane* lane = lanes; lane; lane = lane->next) {
         // Its holder may be waiting for room in the stream, and collects at its next launch.
         if (pthread_mutex_trylock(&lane->mutex) != 0) continue;
-        collect(lane);
+        // Asking about another context's event could bring its fault message to the wrong thread.
+        if (lane->context == context) collect(lane);
         pthread_mutex_unlock(&lane->mutex);
     }
 }

@@ -50,7 +50,7 @@ def _profile_lines(tally: Tally, folder: str) -> Iterator[str]:
     if untimed := tally.seen.total() - tally.timed:
         yield (
             f"{untimed} not timed: a launch gets no time in a graph, if the runtime refuses an event, "
-            "or if the program ends without waiting for it"
+            "or if recording ends before the program has waited for it"
         )
 
 

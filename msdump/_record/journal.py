@@ -51,7 +51,7 @@ _FIELDS = {
     Notice.START: ["pid", "parent", "forked_at"],
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
-    Notice.TIMING: ["ticket", "device", "queued_ns", "start_us", "duration_ns"],
+    Notice.TIMING: ["ticket", "device", "stream", "queued_ns", "start_us", "duration_ns"],
     Notice.DFX_SIZES: ["index", "*words"],
     Notice.EXCEPTION_SIZES: ["skipped", "*words"],
     Notice.RECOVERED_BINARY: ["binary", "*image"],

@@ -10,21 +10,21 @@ class KernelTimes:
     """Of one process."""
 
     def __init__(self) -> None:
-        # By ticket: the launch's number and stream.
-        self._awaited: dict[int, tuple[int, int]] = {}
-        self._arrived: list[tuple[int, int, Fields]] = []
+        # Launch numbers, by ticket.
+        self._awaited: dict[int, int] = {}
+        self._arrived: list[tuple[int, Fields]] = []
         # By device: what turns its clock into Unix time.
         self._offsets: dict[int, int] = {}
-        self._stream_ends: dict[tuple[int, int], int] = {}
+        self._stream_ends: dict[int, int] = {}
 
-    def await_time(self, ticket: int, number: int, stream: int) -> None:
-        self._awaited[ticket] = (number, stream)
+    def await_time(self, ticket: int, number: int) -> None:
+        self._awaited[ticket] = number
         if len(self._awaited) > _MAX_AWAITED:
             del self._awaited[next(iter(self._awaited))]
 
     def note_time(self, fields: Fields) -> None:
-        if launch := self._awaited.pop(fields["ticket"], None):
-            self._arrived.append((*launch, fields))
+        if (number := self._awaited.pop(fields["ticket"], None)) is not None:
+            self._arrived.append((number, fields))
             if fields["start_us"]:
                 # No kernel starts before it is queued, so the one that waited least comes closest.
                 offset = fields["queued_ns"] - fields["start_us"] * 1000
@@ -33,13 +33,13 @@ class KernelTimes:
     def take(self) -> list[tuple[int, int, int]]:
         """The number, start and duration of each launch timed since the last call."""
         timings = []
-        for number, stream, fields in self._arrived:
-            device, start = fields["device"], fields["queued_ns"]
+        for number, fields in self._arrived:
+            device, stream, start = fields["device"], fields["stream"], fields["queued_ns"]
             if fields["start_us"]:
                 start = fields["start_us"] * 1000 + self._offsets[device]
             # Starts are whole microseconds, which must not make neighbours overlap.
-            start = max(start, self._stream_ends.get((device, stream), 0))
-            self._stream_ends[device, stream] = start + fields["duration_ns"]
+            start = max(start, self._stream_ends.get(stream, 0))
+            self._stream_ends[stream] = start + fields["duration_ns"]
             timings.append((number, start, fields["duration_ns"]))
         self._arrived = []
         return timings

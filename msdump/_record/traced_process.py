@@ -186,7 +186,7 @@ class TracedProcess:
                 launch.record.graph = self.mirror.graphs.add_launch(fields["graph"], launch.record.kernel)
             self._enqueue(launch)
             if fields["ticket"]:
-                self._times.await_time(fields["ticket"], launch.record.number, launch.record.stream)
+                self._times.await_time(fields["ticket"], launch.record.number)
             if task := fields["task"]:
                 record = launch.record
                 queued = Queued(task, record.number, record.kernel, record if announced else None)
