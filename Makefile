@@ -16,7 +16,7 @@ test: $(VENV)/installed
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 bench: $(VENV)/installed
-	$(BIN)/python benchmarks/trace_overhead.py
+	$(BIN)/python -m benchmarks $(ROWS)
 
 lint: $(VENV)/linters
 	$(BIN)/ruff check

@@ -23,8 +23,9 @@ RUNNING_FILE = "running.json"
 TIMINGS_FILE = "timings.bin"
 
 CHUNK_BYTES = 8 << 20
-# Where a launch's line starts, its length, and the launch's time.
-INDEX_ENTRY = struct.Struct("<QQQ")
+# Where a launch's line starts, its length, its CRC-32 (0 for none), and the launch's time.
+INDEX_ENTRY = struct.Struct("<QIIQ")
+REPEAT_PREFIX = b'{"like":'
 # When a launch's kernel started, and how long it ran.
 TIMING_ENTRY = struct.Struct("<QQ")
 MAX_RANK = 32
@@ -248,3 +249,18 @@ class LaunchRecord(Record):
     notes: list[str] = []
     # The host's call stack, innermost frame first.
     stack: list[str] = []
+
+
+class Repeat(Record):
+    """Stands for a launch that differs from an earlier one of its process in these fields alone."""
+
+    # The number of a launch that has a whole record and no dump. It comes first, and so marks the line.
+    like: Count
+    number: Count
+    time_ns: int
+    # Of the argument block.
+    data: bytes = b""
+
+    def applied_to(self, model: LaunchRecord) -> LaunchRecord:
+        block = model.block and replace(model.block, data=self.data)
+        return replace(model, number=self.number, time_ns=self.time_ns, block=block)

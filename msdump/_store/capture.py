@@ -4,8 +4,9 @@ import heapq
 import itertools
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO, overload
@@ -26,6 +27,7 @@ from msdump._units import counted
 
 # Each keeps two files open while it is merged.
 _MAX_MERGED_PROCESSES = 256
+_MAX_CACHED_MODELS = 4096
 
 
 class Capture:
@@ -79,6 +81,7 @@ class _Process:
         self._folder = root / fmt.PROCESSES / str(number)
         self._signatures = signatures
         self.timings = Timings(root, self._folder / fmt.TIMINGS_FILE)
+        self._model = lru_cache(_MAX_CACHED_MODELS)(self._read_model)
         index = self._folder / fmt.INDEX_FILE
         # Read before the index, which takes these launches over when they finish.
         running = self._read_running()
@@ -118,17 +121,31 @@ class _Process:
             yield Launch(self.number, self._record, record, Blobs(self._root), signature, self.timings)
 
     def _indexed_records(self, first: int) -> Iterator[fmt.LaunchRecord]:
+        for line in self._lines(first):
+            yield line.applied_to(self._model(line.like)) if isinstance(line, fmt.Repeat) else line
+
+    def _read_model(self, number: int) -> fmt.LaunchRecord:
+        model = next(self._lines(number), None)
+        if not isinstance(model, fmt.LaunchRecord) or model.dump:
+            raise MsdumpError(f"{self._folder / fmt.LAUNCHES_FILE} is damaged: no launch can be like launch {number}")
+        return model
+
+    def _lines(self, first: int) -> Iterator[fmt.LaunchRecord | fmt.Repeat]:
         path = self._folder / fmt.LAUNCHES_FILE
         with (
             open_inside(self._root, self._folder / fmt.INDEX_FILE) as index,
             open_inside(self._root, path) as lines,
         ):
-            index.seek(first * fmt.INDEX_ENTRY.size)
+            index.seek(min(first, self._indexed) * fmt.INDEX_ENTRY.size)
             for number in range(first, self._indexed):
-                start, size, _ = fmt.INDEX_ENTRY.unpack(self._read_entries(index, 1))
+                start, size, checksum, _ = fmt.INDEX_ENTRY.unpack(self._read_entries(index, 1))
                 lines.seek(min(start, 1 << 62))
                 origin = f"launch {number} in {path}"
-                record = decode(lines.read(min(size, MAX_JSON_BYTES)), fmt.LaunchRecord, origin)
+                line = lines.read(min(size, MAX_JSON_BYTES))
+                if checksum and zlib.crc32(line) != checksum:
+                    raise MsdumpError(f"{origin} is damaged: it does not match its checksum")
+                is_repeat = line.startswith(fmt.REPEAT_PREFIX)
+                record = decode(line, fmt.Repeat, origin) if is_repeat else decode(line, fmt.LaunchRecord, origin)
                 if record.number != number:
                     raise MsdumpError(f"{origin} is damaged: the index leads to launch {record.number}")
                 yield record

@@ -3,7 +3,9 @@
 import itertools
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -75,14 +77,14 @@ class ProcessWriter:
         self._size = 0
         self._encoder = msgspec.json.Encoder()
 
-    def append(self, launches: Sequence[fmt.LaunchRecord]) -> None:
+    def append(self, launches: Sequence[fmt.LaunchRecord | fmt.Repeat]) -> None:
         """Lines go in before their index entries, so a launch that is in the index is whole."""
-        lines, index = bytearray(), bytearray()
-        for launch in launches:
-            start = len(lines)
-            self._encoder.encode_into(launch, lines, -1)
-            index += fmt.INDEX_ENTRY.pack(self._size + start, len(lines) - start, launch.time_ns)
-            lines += b"\n"
+        encoded = list(map(self._encoder.encode, launches))
+        sizes = list(map(len, encoded))
+        starts = itertools.accumulate((size + 1 for size in sizes), initial=self._size)
+        times = map(attrgetter("time_ns"), launches)
+        index = b"".join(map(fmt.INDEX_ENTRY.pack, starts, sizes, map(zlib.crc32, encoded), times))
+        lines = b"\n".join([*encoded, b""])
         for name, data in ((fmt.LAUNCHES_FILE, lines), (fmt.INDEX_FILE, index)):
             with open_private(self._folder / name, "a") as file:
                 file.write(data)

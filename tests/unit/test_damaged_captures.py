@@ -47,7 +47,7 @@ def record_of(folder):
 def write_record(folder, record):
     line = json.dumps(record).encode()
     (folder / LINES).write_bytes(line + b"\n")
-    (folder / INDEX).write_bytes(fmt.INDEX_ENTRY.pack(0, len(line), 0))
+    (folder / INDEX).write_bytes(fmt.INDEX_ENTRY.pack(0, len(line), 0, 0))
 
 
 def file_in(folder, name):
