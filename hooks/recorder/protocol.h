@@ -49,6 +49,7 @@ enum action {
     ACTION_CLOSE_RANGE = 18,
     ACTION_SYNC_EVENT = 19,
     ACTION_TEAR_DOWN = 20,
+    ACTION_FINISH_HANDLE = 21,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -133,6 +134,7 @@ enum notice {
     NOTICE_RECOVERED_BINARY = 0xF5,
     NOTICE_RECOVERED_FUNCTION = 0xF6,
     NOTICE_TIMING = 0xF7,
+    NOTICE_BUILT = 0xF8,
 };
 
 enum segment_state {

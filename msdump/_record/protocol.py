@@ -43,6 +43,7 @@ class Action(IntEnum):
     CLOSE_RANGE = 18
     SYNC_EVENT = 19
     TEAR_DOWN = 20
+    FINISH_HANDLE = 21
 
 
 class Role(IntEnum):
@@ -122,6 +123,7 @@ class Notice(IntEnum):
     RECOVERED_BINARY = 0xF5
     RECOVERED_FUNCTION = 0xF6
     TIMING = 0xF7
+    BUILT = 0xF8
 
 
 class Segment(IntEnum):
@@ -205,6 +207,7 @@ _ACTIONS = {
     Meaning.ARGS_APPEND: Action.GROW_HANDLE,
     Meaning.ARGS_APPEND_PLACEHOLDER: Action.GROW_HANDLE,
     Meaning.ARGS_RESERVE_PAYLOAD: Action.GROW_HANDLE,
+    Meaning.ARGS_FINALIZE: Action.FINISH_HANDLE,
     Meaning.SYNC_STREAM: Action.SYNC_STREAM,
     Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
     Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
