@@ -16,7 +16,7 @@ from msdump._cli.terminal import say, wants_plain_text
 from msdump._errors import MsdumpError
 
 _COMMANDS = (
-    *("demo", "run", "attach", "ls", "show", "stats", "report", "replay", "diff", "export", "import"),
+    *("demo", "run", "attach", "ls", "show", "check", "stats", "report", "replay", "diff", "export", "import"),
     *("kernel", "config", "completion", "doctor", "sim"),
 )
 USAGE_ERROR = 2
@@ -46,6 +46,9 @@ class _Commands(click.Group):
         except MsdumpError as error:
             say(f"error: {error}")
             ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
+        except MemoryError:
+            say("error: out of memory. If the input is not that large, it is damaged")
+            ctx.exit(USAGE_ERROR)
         # Click would exit with 1 for these, which means "different" here.
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)

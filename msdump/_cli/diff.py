@@ -35,9 +35,10 @@ def diff(folder_a: Path, folder_b: Path, config: Path | None, rtol: float, atol:
             raise MsdumpError(f"{flag} is {value}: give a finite number, 0 or more")
     captures = Capture(folder_a, config), Capture(folder_b, config)
     for side, capture in zip("AB", captures, strict=True):
-        for culprit in (line for run in capture._runs() for line in run.culprits):
+        runs = capture._inspect(None)
+        for culprit in (line for run in runs for line in run.culprits):
             say(f"in {side}, {culprit}")
-        if any(run.exit_status is None for run in capture._runs()):
+        if any(run.exit_status is None for run in runs):
             say(f"warning: a run in {capture.path} is still going or was cut short, so launches may be missing")
     report = compare_captures(*captures, Tolerance(rtol, atol), progress_lines())
     if as_json:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, signatures_option
 from msdump._cli.terminal import one_line, progress_lines, say
 from msdump._errors import MsdumpError
@@ -18,6 +19,7 @@ from msdump._export.perfetto import write_perfetto
 from msdump._export.vendor_files import FOLDER_MODE
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
 from msdump._units import counted
 
 _FORMATS = ("npy", "capture", "perfetto", "mindstudio", "msprof", "opc", "reproducer")
@@ -76,13 +78,17 @@ def export(
     if str(output) == "-":
         raise click.UsageError("an export cannot go to standard output: give -o a path")
     capture = Capture(folder, config)
-    launches = _chosen(capture, launch_ids, to)
-    for remark in _write(capture, launches, to, output, flags):
-        say(remark)
-    click.echo(one_line(f"exported {counted(len(launches), 'launch')} to {output}"))
+    with going_past_damage() as found:
+        # A launch that was asked for by name is not skipped.
+        losses = None if launch_ids else found
+        launches = _chosen(capture, launch_ids, to, found)
+        lost_before = found.count
+        for remark in _write(capture, launches, to, output, flags, losses):
+            say(remark)
+        click.echo(one_line(f"exported {counted(len(launches) - found.count + lost_before, 'launch')} to {output}"))
 
 
-def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str) -> Sequence[Launch]:
+def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str, losses: Losses) -> Sequence[Launch]:
     if launch_ids:
         launches = list(dict.fromkeys(map(capture.launch, launch_ids)))
         for launch in launches:
@@ -92,35 +98,37 @@ def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str) -> Sequence[
                     "its tensors: choose one that `msdump ls` shows as dumped"
                 )
         return launches
+    capture._inspect(losses)
     if not capture.launches:
         raise MsdumpError(f"{capture.path} has no launches to export")
     if to in ("capture", "perfetto"):
         return capture.launches
-    if not (launches := [launch for launch in capture.launches if launch.dumped]):
+    if not (launches := [launch for launch in capture._launches.walk(losses) if launch.dumped]):
         fix = "name a launch" if to in _TAKE_ANY_LAUNCH else "`msdump ls` gives the reasons"
         raise MsdumpError(f"{capture.path} has no dumped launch to export: {fix}")
-    if left_out := len(capture.launches) - len(launches):
+    if left_out := len(capture.launches) - losses.count - len(launches):
         say(f"left out {counted(left_out, 'launch')} with no dump")
     return launches
 
 
-def _write(capture: Capture, launches: Sequence[Launch], to: str, path: Path, flags: dict[str, Any]) -> list[str]:
+def _write(
+    capture: Capture, launches: Sequence[Launch], to: str, path: Path, flags: dict[str, Any], losses: Losses | None
+) -> list[str]:
     progress = progress_lines()
+    folders = partial(write_folders, launches, path, progress=progress, losses=losses)
     if to == "opc":
         from msdump._export.opc import write_opc
 
         options = {name: flags[name] for name in ("debug", "soc", "metadata")}
-        return write_folders(launches, path, lambda launch, folder, _: write_opc(launch, folder, **options), progress)
+        return folders(lambda launch, folder, _: write_opc(launch, folder, **options))
     if to == "reproducer":
         from msdump._export.reproducer import write_reproducer
 
-        return write_folders(launches, path, lambda launch, folder, _: write_reproducer(launch, folder), progress)
+        return folders(lambda launch, folder, _: write_reproducer(launch, folder))
     if to == "npy":
-        return write_folders(
-            launches, path, lambda launch, folder, _: write_npy(launch, folder, nd=flags["nd"]), progress
-        )
+        return folders(lambda launch, folder, _: write_npy(launch, folder, nd=flags["nd"]))
     if to in ("mindstudio", "msprof"):
         write = partial(write_msprof if to == "msprof" else write_mindstudio, name_outputs=flags["name_outputs"])
-        remarks = write_folders(launches, path, write, progress, FOLDER_MODE)
+        remarks = folders(write, mode=FOLDER_MODE)
         return [*remarks, "the files name each other by absolute paths: to move them, export again"]
-    return (write_capture if to == "capture" else write_perfetto)(capture, launches, path, progress)
+    return (write_capture if to == "capture" else write_perfetto)(capture, launches, path, progress, losses)

@@ -1,8 +1,10 @@
 import heapq
 import itertools
 import json
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import click
 
 from msdump import _format as fmt
 from msdump._acl.codes import describe_code
+from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
@@ -19,16 +22,19 @@ from msdump._kernel.names import matches
 from msdump._stats.table import clock_of
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
+from msdump._store.order import Place
 from msdump._units import counted, format_duration
 
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
     *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "duration_ns"),
 )
+_values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
 _SORT_KEYS: dict[str, Callable[[Launch], Any]] = {
     "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
-    "launch": lambda launch: (launch._process_number, launch._record.number),
+    "launch": lambda launch: launch._process_number << 64 | launch._record.number,
     "kernel": attrgetter("kernel"),
     "blocks": attrgetter("block_dim"),
     "tiling-key": attrgetter("tiling_key"),
@@ -36,7 +42,7 @@ _SORT_KEYS: dict[str, Callable[[Launch], Any]] = {
     "rank": attrgetter("rank"),
     "stream": lambda launch: (launch._process_number, launch.stream),
 }
-_BATCH = 5000
+_BATCH = 2000
 
 
 def _numbers_option(flag: str, name: str, text: str) -> Callable[[Any], Any]:
@@ -86,26 +92,28 @@ def ls(
     A launch must pass every filter. Repeat a filter to allow more values.
     """
     capture = Capture(folder, config)
-    _say_how_they_ended(capture._runs())
-    is_timed = any(process.timings.exist for process in capture._processes.values())
-    if sort == "time" and not is_timed:
-        raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
-    batches = _listed(capture, _Filter(**filters, culprits=set(capture._culprits())), sort, reverse, limit)
-    if as_json:
-        _print_json(batches)
-    elif not capture.launches:
-        say(f"{folder} holds no launches")
-    elif first := next(batches, None):
-        header = ("LAUNCH", "KERNEL", "BLOCKS", "DEVICE", "RANK", *["TIME"] * is_timed, "STATE")
-        rows = ([_row(launch, is_timed) for launch in batch] for batch in itertools.chain([first], batches))
-        print_table_in_batches(header, rows)
-    else:
-        say(f"the filters match none of the {counted(len(capture.launches), 'launch')} in {folder}")
+    with going_past_damage() as losses:
+        _say_how_they_ended(capture._inspect(losses))
+        is_timed = any(process.timings.exist for process in capture._processes.values())
+        if sort == "time" and not is_timed:
+            raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
+        wanted = _Filter(**filters, culprits=set(capture._culprits()))
+        batches = _listed(capture, wanted, sort, reverse, limit, losses)
+        if as_json:
+            _print_json(batches)
+        elif not capture.launches:
+            say(f"{folder} holds no launches")
+        elif first := next(batches, None):
+            header = ("LAUNCH", "KERNEL", "BLOCKS", "DEVICE", "RANK", *["TIME"] * is_timed, "STATE")
+            rows = ([_row(launch, is_timed) for launch in batch] for batch in itertools.chain([first], batches))
+            print_table_in_batches(header, rows)
+        elif readable := len(capture.launches) - losses.count:
+            say(f"the filters match none of the {counted(readable, 'launch')} in {folder}")
 
 
 def launch_facts(launch: Launch) -> dict[str, Any]:
     clock = None if launch.duration_ns is None else clock_of(launch)
-    return {field: getattr(launch, field) for field in _FIELDS} | {"clock": clock}
+    return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock)
 
 
 def state_of(launch: Launch) -> str:
@@ -117,9 +125,9 @@ def state_of(launch: Launch) -> str:
 
 
 def time_of(launch: Launch) -> str | None:
-    if launch.duration_ns is None:
+    if (duration_ns := launch.duration_ns) is None:
         return None
-    return format_duration(launch.duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
+    return format_duration(duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
 
 
 @dataclass(frozen=True)
@@ -153,14 +161,14 @@ class _Filter:
 
 
 def _listed(
-    capture: Capture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None
+    capture: Capture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
 ) -> Iterator[list[Launch]]:
     """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
-    launches: Iterator[Launch]
+    launches = capture._launches.walk(losses, reverse=reverse and not sort)
     if sort:
-        launches = iter(_sorted(filter(wanted.passes, capture.launches), _SORT_KEYS[sort], reverse, limit))
-    else:
-        launches = reversed(capture.launches) if reverse else iter(capture.launches)
+        launches = capture._launches.at(
+            _sorted(filter(wanted.passes, launches), _SORT_KEYS[sort], reverse, limit), losses
+        )
     left = limit or len(capture.launches)
     while left:
         read, batch = 0, []
@@ -175,16 +183,28 @@ def _listed(
             yield batch
 
 
-def _sorted(launches: Iterable[Launch], key: Callable[[Launch], Any], reverse: bool, limit: int | None) -> list[Launch]:
-    """Ties stay in launch order, and launches without the value come last, in either direction."""
+def _sorted(
+    launches: Iterable[Launch], key: Callable[[Launch], Any], reverse: bool, limit: int | None
+) -> Iterator[Place]:
+    """Ties stay in launch order, and launches without the value come last, in either direction.
 
-    def order(launch: Launch) -> tuple[bool, Any]:
-        value = key(launch)
-        return (value is None) != reverse, value
-
+    Only places are kept, since a million launches would take gigabytes.
+    """
+    processes, numbers = array("q"), array("q")
+    values: list[Any] = []
+    # Equal values share one object.
+    shared = lru_cache(_BATCH)(lambda value: value)
+    for launch in launches:
+        processes.append(launch._process_number)
+        numbers.append(launch._record.number)
+        values.append(shared(key(launch)))
+    known = (position for position, value in enumerate(values) if value is not None)
     if limit:
-        return (heapq.nlargest if reverse else heapq.nsmallest)(limit, launches, key=order)
-    return sorted(launches, key=order, reverse=reverse)
+        order = (heapq.nlargest if reverse else heapq.nsmallest)(limit, known, key=values.__getitem__)
+    else:
+        order = sorted(known, key=values.__getitem__, reverse=reverse)
+    unknown = (position for position, value in enumerate(values) if value is None)
+    return ((processes[position], numbers[position]) for position in itertools.chain(order, unknown))
 
 
 def _row(launch: Launch, is_timed: bool) -> tuple[object, ...]:

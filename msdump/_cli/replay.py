@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, json_option, signatures_option
 from msdump._cli.replay_report import details, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
@@ -21,6 +22,7 @@ from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
 from msdump._replay.suite import ReplayReport, replay_all
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
 from msdump._units import counted
 
 _MAX_JOBS = 256
@@ -100,7 +102,9 @@ def replay(
     different or failed, and 2 if one could not be checked.
     """
     check_options(**how)
-    launches = _chosen(Capture(folder, config), launch_ids, how)
+    # Said when the command ends, after the verdicts.
+    losses = click.get_current_context().with_resource(going_past_damage(status=None))
+    launches = _chosen(Capture(folder, config), launch_ids, how, losses)
     is_single = len(launches) == 1 and not sweep
     if how["debug"] and not is_single:
         raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
@@ -133,13 +137,14 @@ def replay(
         write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], strict)
     if strict and any(report.findings for report in reports):
         raise SystemExit(1)
-    raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] else 0)
+    raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] or losses else 0)
 
 
-def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any]) -> list[Launch]:
+def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any], losses: Losses) -> list[Launch]:
     if launch_ids:
         return [capture.launch(text) for text in launch_ids]
-    if not (launches := [launch for launch in capture.launches if launch.dumped]):
+    capture._inspect(losses)
+    if not (launches := [launch for launch in capture._launches.walk(losses) if launch.dumped]):
         raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
     if not how["source"]:
         return launches

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, signatures_option
 from msdump._cli.terminal import say, spinner
 from msdump._report.comparisons import Comparison, SavedReplay, SecondCapture
@@ -39,15 +40,16 @@ def report(
         raise click.UsageError("a report holds one comparison: give --against or --replay")
     capture = Capture(folder, config)
     check_destination(output)
-    with spinner() as progress:
-        comparison = Comparison()
-        if against:
-            comparison = SecondCapture(capture, Capture(against, config), progress)
-        elif replay:
-            comparison = SavedReplay(capture, replay, progress)
-        content = gather(capture, comparison, named, draw, progress)
-        size = write_page(output, str(folder), content)
-    for line in content.left_out:
-        say(f"left out {line}")
-    private = "; it holds tensor data, so share it with care" * bool(content.data["tensors"])
-    say(f"wrote {output} ({counted(content.launches, 'launch')}, {format_size(size)}){private}")
+    with going_past_damage() as losses:
+        with spinner() as progress:
+            comparison = Comparison()
+            if against:
+                comparison = SecondCapture(capture, Capture(against, config), progress)
+            elif replay:
+                comparison = SavedReplay(capture, replay, progress)
+            content = gather(capture, comparison, named, draw, progress, losses)
+            size = write_page(output, str(folder), content)
+        for line in content.left_out:
+            say(f"left out {line}")
+        private = "; it holds tensor data, so share it with care" * bool(content.data["tensors"])
+        say(f"wrote {output} ({counted(content.launches, 'launch')}, {format_size(size)}){private}")

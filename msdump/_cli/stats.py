@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 import click
 
+from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._stats.table import Grouping, Row, group_key, kernel_table
@@ -37,15 +38,18 @@ def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: 
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
     by = tuple(dict.fromkeys(by))
-    rows = kernel_table(Capture(folder, config).launches, by)
-    if as_json:
-        print_json({"kernels": list(map(_flat, rows))})
-    elif as_csv:
-        _print_csv(rows, by)
-    elif rows:
-        _print_rows(rows, by)
-    for remark in _remarks(rows):
-        say(remark)
+    capture = Capture(folder, config)
+    with going_past_damage() as losses:
+        capture._inspect(losses)
+        rows = kernel_table(capture._launches.walk(losses), by)
+        if as_json:
+            print_json({"kernels": list(map(_flat, rows))})
+        elif as_csv:
+            _print_csv(rows, by)
+        elif rows:
+            _print_rows(rows, by)
+        for remark in _remarks(rows) if rows or not losses else ():
+            say(remark)
 
 
 def _flat(row: Row) -> dict[str, Any]:

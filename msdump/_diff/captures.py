@@ -27,7 +27,9 @@ def compare_captures(a: Capture, b: Capture, tolerance: Tolerance, progress: Cal
         ours.close()
         theirs.close()
     if report.differences:
-        origins = [capture.launches[0].time_ns if capture.launches else 0 for capture in (a, b)]
+        origins = [
+            min((each.launch(0).time_ns for each in capture._processes.values()), default=0) for capture in (a, b)
+        ]
         report.differences.sort(key=cmp_to_key(lambda x, y: _lead(x, y, origins)))
     for difference in report.differences[:MAX_WRITER_SEARCHES]:
         clue = difference.clue

@@ -1,16 +1,18 @@
 """Splits captures into streams, and pairs those without looking at pids or handles."""
 
 import sys
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from msdump._kernel.arguments import inline_bytes
 from msdump._kernel.names import operator_of
-from msdump._store.capture import Capture, _Process
+from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.process import Process
 
 # How far apart in order of first use two streams may be, and still be paired for their likeness.
 MAX_REORDERING = 32
@@ -21,7 +23,7 @@ _MAX_SKIPPED = 16
 class Reader:
     """Gives one process's launches by number, fastest in rising order."""
 
-    def __init__(self, process: _Process) -> None:
+    def __init__(self, process: Process) -> None:
         self.process = process
         self._launches: Iterator[Launch] | None = None
         self._next = 0
@@ -44,7 +46,7 @@ class Stream:
     reader: Reader | None = None
     device: int | None = None
     opening: int = 0
-    numbers: list[int] = field(default_factory=list)
+    numbers: "array[int]" = field(default_factory=lambda: array("q"))
     # An operator keeps its name when its build or its tiling key changes.
     operators: list[str] = field(default_factory=list)
 
@@ -81,8 +83,13 @@ def _streams_by_rank(capture: Capture) -> defaultdict[int, list[Stream]]:
                 stream = streams[launch.device, launch.stream] = Stream(reader, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)
             stream.numbers.append(launch._record.number)
-            stream.operators.append(sys.intern(operator_of(launch.kernel) or launch.kernel))
+            stream.operators.append(_operator(launch.kernel))
     return ranks
+
+
+@lru_cache(maxsize=4096)
+def _operator(kernel: str) -> str:
+    return sys.intern(operator_of(kernel) or kernel)
 
 
 def _digest(launch: Launch) -> int:

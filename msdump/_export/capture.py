@@ -10,11 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from msdump import _format as fmt
-from msdump._export.processes import by_process
+from msdump._errors import MsdumpError
+from msdump._export.processes import ALL_DAMAGED, by_process
 from msdump._export.staging import staged_folder
 from msdump._store.capture import Capture
-from msdump._store.files import read_record
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
+from msdump._store.verify import skipping_if_damaged
 from msdump._store.writer import CaptureWriter
 from msdump._units import counted, format_size
 
@@ -24,13 +26,15 @@ _LAUNCH_ID = re.compile(r"(?<=launch )[0-9]+:[0-9]+")
 
 
 def write_capture(
-    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None]
+    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None], losses: Losses | None
 ) -> list[str]:
     with staged_folder(path) as root:
-        copy = _Copy(capture, CaptureWriter(root, "refuse"))
-        for first, group in by_process(capture, launches):
+        copy = _Copy(capture, CaptureWriter(root, "refuse"), losses)
+        for first, group in by_process(capture, launches, losses):
             for _ in copy.add_process(first._process, group):
                 progress(f"{copy.count} of {len(launches)} exported")
+        if not copy.count:
+            raise MsdumpError(ALL_DAMAGED)
         copy.write_runs()
     remarks = [f"launch {old} is now {new}" for old, new in copy.renumbered]
     if unlisted := copy.renumbered_count - len(remarks):
@@ -43,12 +47,12 @@ def write_capture(
 
 
 class _Copy:
-    def __init__(self, capture: Capture, writer: CaptureWriter) -> None:
+    def __init__(self, capture: Capture, writer: CaptureWriter, losses: Losses | None) -> None:
         self.count = self.blob_bytes = self.renumbered_count = 0
         self.renumbered: list[tuple[str, str]] = []
         self._writer = writer
-        paths = (capture.path / fmt.RUNS).glob("[!.]*.json")
-        self._runs = {path.stem: read_record(capture.path, path, fmt.RunRecord) for path in paths}
+        self._losses = losses
+        self._runs = capture._runs_by_id(losses)
         # Launches are equal when id and run are, so each run gets a new name.
         self._new_runs: dict[str, str] = {}
         self._pids: set[tuple[str, int]] = set()
@@ -61,14 +65,19 @@ class _Copy:
         self._pids.add((process.run, process.pid))
         run = self._new_runs.setdefault(process.run, secrets.token_hex(8))
         writer = self._writer.add_process(replace(process, run=run))
-        numbered = enumerate(launches)
-        while batch := list(itertools.islice(numbered, _LAUNCHES_PER_WRITE)):
-            records = []
-            for number, launch in batch:
-                records.append(self._copy_launch(launch, writer.number, number))
+        number = 0
+        while batch := list(itertools.islice(launches, _LAUNCHES_PER_WRITE)):
+            records, timings = [], []
+            for launch in batch:
+                with skipping_if_damaged(launch, self._losses):
+                    records.append(self._copy_launch(launch, writer.number, number))
+                    if timing := launch._timing:
+                        timings.append((number, *timing))
+                    number += 1
                 yield
-            writer.append(records)
-            if timings := [(number, *launch._timing) for number, launch in batch if launch._timing]:
+            if records:
+                writer.append(records)
+            if timings:
                 writer.append_timings(timings)
 
     def write_runs(self) -> None:
@@ -110,5 +119,6 @@ class _Copy:
 
     def _copy_content(self, launch: Launch, content: fmt.Content | None) -> None:
         if content and tuple(content.blobs) not in self._copied:
+            for chunk in launch._blobs.read(content):
+                self.blob_bytes += self._writer.blobs.put(chunk)[1]
             self._copied.add(tuple(content.blobs))
-            self.blob_bytes += sum(self._writer.blobs.put(chunk)[1] for chunk in launch._blobs.read(content))

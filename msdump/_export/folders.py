@@ -1,11 +1,17 @@
 """Formats that give each launch a folder."""
 
 import re
+import shutil
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
+from msdump._errors import MsdumpError
+from msdump._export.processes import ALL_DAMAGED
 from msdump._export.staging import PRIVATE, make_folder, staged_folder
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
+from msdump._store.verify import skipping_if_damaged
 
 # Takes the launch, the empty folder to fill, and the absolute path which that folder will have. Returns remarks.
 Writer = Callable[[Launch, Path, Path], list[str]]
@@ -19,15 +25,26 @@ def safe_name(text: str) -> str:
 
 
 def write_folders(
-    launches: Sequence[Launch], path: Path, write: Writer, progress: Callable[[str], None], mode: int = PRIVATE
+    launches: Sequence[Launch],
+    path: Path,
+    write: Writer,
+    progress: Callable[[str], None],
+    losses: Losses | None = None,
+    mode: int = PRIVATE,
 ) -> list[str]:
     """One launch goes straight into `path`. A remark that several launches share is returned once."""
     remarks: dict[str, None] = {}
     with staged_folder(path, mode) as root:
+        if len(launches) == 1:
+            return list(dict.fromkeys(write(launches[0], root, path.resolve())))
         for done, launch in enumerate(launches):
             progress(f"{done} of {len(launches)} exported")
-            name = f"{launch.id.replace(':', '-')}_{safe_name(launch.kernel)}" if len(launches) > 1 else ""
-            if name:
-                make_folder(root / name, mode)
-            remarks.update(dict.fromkeys(write(launch, root / name, path.resolve() / name)))
+            name = f"{launch.id.replace(':', '-')}_{safe_name(launch.kernel)}"
+            make_folder(root / name, mode)
+            with skipping_if_damaged(launch, losses), ExitStack() as undo:
+                undo.callback(shutil.rmtree, root / name)
+                remarks.update(dict.fromkeys(write(launch, root / name, path.resolve() / name)))
+                undo.pop_all()
+        if not any(root.iterdir()):
+            raise MsdumpError(ALL_DAMAGED)
     return list(remarks)

@@ -8,12 +8,14 @@ from typing import Any, Literal
 
 import msgspec
 
-from msdump._export.processes import by_process
+from msdump._errors import MsdumpError
+from msdump._export.processes import ALL_DAMAGED, by_process
 from msdump._export.staging import staged_file
 from msdump._stats.table import clock_of
 from msdump._store.capture import Capture
 from msdump._store.files import open_private
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
 from msdump._units import counted
 
 Event = dict[str, Any]
@@ -25,19 +27,22 @@ _SPARE_PIDS = 1 << 22
 
 
 def write_perfetto(
-    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None]
+    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None], losses: Losses | None
 ) -> list[str]:
     with staged_file(path) as staged, open_private(staged, "x") as file:
         # Microseconds since 1970 would lose their fractions in a double, and Perfetto drops negative times.
-        trace = _Trace(min(_start(launch) for _, group in by_process(capture, launches) for launch in group))
+        starts = (_start(launch) for _, group in by_process(capture, launches, Losses()) for launch in group)
+        trace = _Trace(min(starts, default=0))
         about = msgspec.json.encode({"origin_unix_ns": str(trace.origin)})
         file.write(b'{"displayTimeUnit":"ns","otherData":%b,"traceEvents":[' % about)
         separator = b"\n"
-        for first, group in by_process(capture, launches):
+        for first, group in by_process(capture, launches, losses):
             for event in trace.events(first, group):
                 file.write(separator + msgspec.json.encode(event))
                 separator = b",\n"
                 progress(f"{trace.clocks.total()} of {len(launches)} exported")
+        if not trace.clocks:
+            raise MsdumpError(ALL_DAMAGED)
         file.write(b"\n]}\n")
     remarks = []
     if untimed := trace.clocks["host"]:

@@ -16,6 +16,8 @@ from msdump._report.details import launch_details, launch_tensors, state_of
 from msdump._stats.table import clock_of, kernel_table
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.losses import Losses
+from msdump._store.verify import skipping_if_damaged
 from msdump._units import counted
 
 MAX_LISTED = 250_000
@@ -48,16 +50,17 @@ def packed(value: object) -> str:
 
 
 def gather(
-    capture: Capture, comparison: Comparison, named: Sequence[str], max_drawn: int, progress: Progress
+    capture: Capture, comparison: Comparison, named: Sequence[str], max_drawn: int, progress: Progress, losses: Losses
 ) -> Content:
     asked = [capture.launch(text) for text in named]
     if bare := next((launch for launch in asked if not launch.dumped), None):
         raise MsdumpError(f"launch {bare.id} has no tensors to draw ({state_of(bare)}): leave it out of --launch")
-    runs = capture._runs()
+    runs = capture._inspect(losses)
     culprits = [_culprit(line) for run in runs for line in run.culprits]
     suspects = [each.launch for each in (*culprits, *comparison.findings[:_MAX_FINDINGS]) if each.launch]
     listing = _Listing(comparison, {*suspects, *(launch.id for launch in asked)})
-    rows = kernel_table(listing.walk(capture, progress))
+    rows = kernel_table(listing.walk(capture, progress, losses))
+    readable = len(capture.launches) - losses.count
     blamed = {culprit.launch for culprit in culprits}
     culprits += [failure for failure in listing.failures if failure.launch not in blamed]
 
@@ -65,7 +68,10 @@ def gather(
     by_interest = chain(suspects, failed, comparison.differences, listing.first_dumped.values(), listing.dumped)
     drawable = dict.fromkeys(each for each in by_interest if each in listing.dumped)
     drawn = dict.fromkeys(chain((launch.id for launch in asked), islice(drawable, max_drawn)))
-    tensors = {each: packed(launch_tensors(capture.launch(each), comparison, progress)) for each in drawn}
+    tensors = {}
+    for launch in map(capture.launch, drawn):
+        with skipping_if_damaged(launch, None if launch in asked else losses):
+            tensors[launch.id] = packed(launch_tensors(launch, comparison, progress))
 
     folder = shlex.quote(str(capture.path))
     left_out = []
@@ -74,14 +80,15 @@ def gather(
             f"the tensors of {undrawn:,} of {listing.dumped_count:,} dumped launches. "
             "Add --launch LAUNCH for one of them, or raise --draw"
         )
-    if unlisted := len(capture.launches) - listing.count:
+    if unlisted := readable - listing.count:
         left_out.append(
             f"{unlisted:,} launches at the ends of their processes, which only the kernel table counts. "
             f"`msdump ls {folder}` lists all, and --launch LAUNCH adds one"
         )
     if len(rows) > MAX_KERNELS:
         left_out.append(f"the last {len(rows) - MAX_KERNELS:,} rows of the kernel table. See `msdump stats {folder}`")
-    warnings = [warning for run in runs for warning in run.warnings]
+    damage = f"the capture is damaged, which costs {counted(losses.count, 'launch')}: see `msdump check {folder}`"
+    warnings = [damage] * bool(losses) + [warning for run in runs for warning in run.warnings]
     if any(run.exit_status is None for run in runs):
         warnings.append("a run is still going or was cut short, so launches may be missing")
     overview = {
@@ -89,10 +96,10 @@ def gather(
         "folder": folder,
         "table": [asdict(row) for row in rows[:MAX_KERNELS]],
         "culprits": [culprit.launch for culprit in culprits if culprit.launch],
-        "opening": next(chain((launch.id for launch in asked), suspects, failed, drawn), None),
+        "opening": next(chain((launch.id for launch in asked), suspects, failed, tensors), None),
     }
     return Content(
-        launches=len(capture.launches),
+        launches=readable,
         dumped=listing.dumped_count,
         kernels=len({row.kernel for row in rows}),
         processes=len(capture._processes),
@@ -135,16 +142,22 @@ class _Listing:
         self._lanes: dict[tuple[int | None, int, int | None, int, str], int] = {}
         self._details: list[dict[str, Any]] = []
 
-    def walk(self, capture: Capture, progress: Progress) -> Iterator[Launch]:
+    def walk(self, capture: Capture, progress: Progress, losses: Losses) -> Iterator[Launch]:
         processes = sorted(capture._processes.values(), key=lambda process: process.count)
-        self._origin_ns = min((process.launch(0).time_ns for process in processes), default=0)
+        firsts = (launch for process in processes for launch in islice(process.launches(0, Losses()), 1))
+        self._origin_ns = min((launch.time_ns for launch in firsts), default=0)
         for done, process in enumerate(processes):
             # Smaller processes come first, and leave what they do not need to the others.
             share = (MAX_LISTED - self.count) // (len(processes) - done)
-            for number, launch in enumerate(process.launches()):
-                self.dumped_count += launch.dumped
+            for number, launch in enumerate(process.launches(0, losses)):
                 if number < share or launch.id in self._wanted or launch.error is not None:
-                    self._add(launch)
+                    details = None
+                    with skipping_if_damaged(launch, losses):
+                        details = launch_details(launch, self._comparison)
+                    if details is None:
+                        continue
+                    self._add(launch, details)
+                self.dumped_count += launch.dumped
                 progress(f"read {counted(number + 1, 'launch')} of process {process.number}")
                 yield launch
         self._close_bundle()
@@ -159,7 +172,7 @@ class _Listing:
             "perBundle": _LAUNCHES_PER_BUNDLE,
         }
 
-    def _add(self, launch: Launch) -> None:
+    def _add(self, launch: Launch, details: dict[str, Any]) -> None:
         state, timing = state_of(launch), launch._timing
         lane = (launch.rank, launch._process_number, launch.device, launch.stream, clock_of(launch))
         row = (
@@ -181,7 +194,7 @@ class _Listing:
         if launch.dumped:
             self.dumped[launch.id] = None
             self.first_dumped.setdefault(launch.kernel, launch.id)
-        self._details.append(launch_details(launch, self._comparison))
+        self._details.append(details)
         if len(self._details) == _LAUNCHES_PER_BUNDLE:
             self._close_bundle()
 

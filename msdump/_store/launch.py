@@ -49,7 +49,9 @@ class Launch:
         self.api = record.api
         self.block_dim = record.block_dim
         self.tiling_key = record.tiling_key
-        self.attributes = {attribute_name(option.id): option.value for option in record.attributes}
+        self.attributes = (
+            {attribute_name(option.id): option.value for option in record.attributes} if record.attributes else {}
+        )
         self.time_ns = record.time_ns
         self.host = process.host
         self.pid = process.pid
@@ -88,15 +90,15 @@ class Launch:
     @property
     def duration_ns(self) -> int | None:
         """How long the kernel ran, if `--profile` timed it. On the simulated runtime this is a CPU's time."""
-        return self._timing.duration_ns if self._timing else None
+        timing = self._timing
+        return timing.duration_ns if timing else None
 
-    @cached_property
+    @property
     def _timing(self) -> Timing | None:
         return self._timings.find(self._record.number) if self._timings else None
 
     @cached_property
     def args(self) -> list["Argument"]:
-        self._check_bounds()
         return [Argument(self, index, record) for index, record in enumerate(self._arg_records())]
 
     @cached_property
@@ -126,10 +128,14 @@ class Launch:
     def _tiling_layout(self) -> Layout | None:
         if self._signature and self._signature.tiling:
             return self._signature.tiling.layout
-        stored = self._record.tiling_layout
-        if stored is None or stored.size > MAX_JSON_BYTES:
+        return self._stored_layout()
+
+    def _stored_layout(self) -> Layout | None:
+        if (stored := self._record.tiling_layout) is None:
             return None
-        return decode(self._blobs.read_all(stored), Layout, f"the tiling layout of launch {self.id}")
+        if stored.size > MAX_JSON_BYTES:
+            raise MsdumpError(f"a tiling layout is larger than the limit of {MAX_JSON_BYTES >> 20} MiB")
+        return decode(self._blobs.read_all(stored), Layout, "a tiling layout in the capture")
 
     def _arg_records(self) -> list[fmt.ArgRecord]:
         record = self._record
@@ -147,14 +153,6 @@ class Launch:
             ) from mismatch
         return args
 
-    def _check_bounds(self) -> None:
-        block = self._record.block
-        ends = [arg.offset + arg.size for arg in self._record.args]
-        if block:
-            ends += [param.offset + param.size for param in block.params]
-        if ends and (block is None or max(ends) > len(block.data)):
-            raise MsdumpError(f"launch {self.id} is damaged: an argument lies outside its argument block")
-
     def _fit_to_saved(self, arg: fmt.ArgRecord, index: int) -> None:
         if not is_tensor(arg):
             return
@@ -167,7 +165,10 @@ class Launch:
     def _region_at(self, address: int) -> fmt.Region | None:
         regions = self._record.dump.regions if self._record.dump else []
         # Of two that touch, the later one holds the address.
-        return next((region for region in reversed(regions) if region.address <= address <= region.end), None)
+        for region in reversed(regions):
+            if 0 <= address - region.address <= region.before.size:
+                return region
+        return None
 
 
 class Argument:
@@ -195,7 +196,9 @@ class Argument:
         self._label: str = f"{holder._label}[{index}]" if holder else label(record, index)
         # The argument's index, then the member's at each level.
         self._path: tuple[int, ...] = (*holder._path, index) if holder else (index,)
-        self.members = [Argument(launch, number, member, self) for number, member in enumerate(record.members)]
+        self.members: list[Argument] = []
+        for number, member in enumerate(record.members):
+            self.members.append(Argument(launch, number, member, self))
 
     def __repr__(self) -> str:
         return f"<Argument {self.index} {self.name or ''} {self.kind}, {self.nbytes} bytes>"

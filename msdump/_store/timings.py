@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from msdump._errors import MsdumpError
 from msdump._format import TIMING_ENTRY
 from msdump._store.files import open_inside
 
@@ -26,6 +27,15 @@ class Timings:
     @cached_property
     def exist(self) -> bool:
         return self._path.exists()
+
+    def drop_if_unreadable(self) -> str | None:
+        """Returns the reason. The launches then have no times."""
+        try:
+            self.find(0)
+        except MsdumpError as error:
+            self.exist = False
+            return str(error)
+        return None
 
     def find(self, number: int) -> Timing | None:
         if not self.exist:

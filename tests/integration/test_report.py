@@ -307,6 +307,6 @@ def test_no_file_is_lost(tmp_path, report):
         report("a")
     written = (tmp_path / "report.html").read_bytes()
     next((tmp_path / "a" / fmt.BLOBS).glob("*/*")).write_bytes(b"damaged")
-    assert "is damaged" in report("a", status=2)
+    assert "is damaged" in report("a", "--launch", "0:0", status=2)
     assert (notes.read_text(), (tmp_path / "report.html").read_bytes()) == ("mine", written)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "notes.html", "report.html"]

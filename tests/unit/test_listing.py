@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+import sys
 import sysconfig
 
 import pytest
@@ -12,6 +13,7 @@ from click.testing import CliRunner
 import msdump
 from msdump import _format as fmt
 from msdump._cli import _msdump, ls
+from msdump._store.losses import Losses
 from msdump._store.writer import CaptureWriter
 from msdump._units import format_duration
 from support.workspace import MSDUMP
@@ -45,7 +47,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def long_folder(tmp_path_factory):
-    """Its last launch is damaged, so a command that reads so far fails."""
+    """Its last launch is damaged, so a command that reads so far says so."""
     writer = CaptureWriter(tmp_path_factory.mktemp("long"), "refuse")
     process = writer.add_process(fmt.ProcessRecord(writer.run_id, "host", 1))
     count = 2 * ls._BATCH + 10
@@ -122,10 +124,11 @@ def test_a_capture_without_times(long_folder):
     assert "run --profile" in invoke("ls", long_folder, "--sort", "time").stderr
 
 
-def test_rows_are_printed_before_the_rest_is_read(long_folder):
+def test_rows_are_printed_before_the_rest_is_read(long_folder, monkeypatch):
+    monkeypatch.setattr(Losses, "add", lambda *_: sys.exit(99))
     result = invoke("ls", long_folder, "--kernel", "rare")
     assert "0:0     rare" in result.stdout
-    assert "is damaged" in result.stderr
+    assert result.exit_code == 99
 
 
 def test_a_reader_that_leaves_ends_the_listing_quietly(long_folder):

@@ -1,0 +1,70 @@
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from msdump._cli.damage import describe
+from msdump._cli.options import capture_argument, json_option
+from msdump._cli.terminal import one_line, say, spinner
+from msdump._store.capture import Capture
+from msdump._store.verify import Findings, verify
+from msdump._units import counted, format_size
+
+_MAX_LISTED = 20
+
+
+@click.command()
+@capture_argument
+@json_option
+def check(folder: Path, as_json: bool) -> None:
+    """Verify every hash and record of a capture, and say which launches are still good.
+
+    Exits with 0 if it is intact, 1 if it is damaged, and 2 if it cannot be opened.
+    """
+    capture = Capture(folder)
+    with spinner() as progress:
+        found = verify(capture, progress)
+    for warning in found.warnings:
+        say(f"warning: {warning}")
+    total = len(capture.launches)
+    if as_json:
+        facts = {
+            "verdict": "damaged" if found.losses else "intact",
+            "launches": total,
+            "lost": found.losses.count,
+            "blobs": found.blobs,
+            "blob_bytes": found.blob_bytes,
+            "good": {process: list(_stretches(ends)) for process, ends in found.good.items()},
+            "problems": list(map(asdict, found.losses.all)),
+            "warnings": found.warnings,
+        }
+        click.echo(json.dumps(facts))
+    elif found.losses:
+        _print_damage(folder, found, total)
+    else:
+        blobs = f"{counted(found.blobs, 'blob')} ({format_size(found.blob_bytes)})"
+        click.echo(one_line(f"{folder} is intact: {counted(total, 'launch')}, {blobs}"))
+    click.get_current_context().exit(1 if found.losses else 0)
+
+
+def _stretches(ends: Sequence[int]) -> Iterator[tuple[int, int]]:
+    return zip(ends[::2], ends[1::2], strict=True)
+
+
+def _print_damage(folder: Path, found: Findings, total: int) -> None:
+    losses = found.losses.all
+    for loss in losses[:_MAX_LISTED]:
+        click.echo(f"{'lost ' * bool(loss.count)}{describe(loss)}")
+    if rest := losses[_MAX_LISTED:]:
+        click.echo(f"{len(rest)} more are in --json")
+    stretches = (
+        f"{process}:{first}" + f" to {process}:{last}" * (last > first)
+        for process, ends in found.good.items()
+        for first, last in _stretches(ends)
+    )
+    if good := list(itertools.islice(stretches, _MAX_LISTED)):
+        click.echo(f"good: {', '.join(good)}" + ", and more in --json" * any(stretches))
+    click.echo(one_line(f"{folder} is damaged: {total - found.losses.count} of {counted(total, 'launch')} still good"))

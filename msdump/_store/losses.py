@@ -1,0 +1,39 @@
+"""What damage has cost a reader that goes on past it."""
+
+from dataclasses import dataclass, field
+
+MAX_PROBLEMS = 1000
+_MAX_NAMED = 8
+_OTHERS = f"there is more damage than the {MAX_PROBLEMS} problems that are named"
+
+
+@dataclass
+class Loss:
+    problem: str
+    # Of launches. Damage to a file that no launch needs costs none.
+    count: int = 0
+    # The ids of the first few.
+    launches: list[str] = field(default_factory=list)
+
+
+class Losses:
+    """Its size is bounded, however much is lost."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._by_problem: dict[str, Loss] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._by_problem)
+
+    @property
+    def all(self) -> list[Loss]:
+        return list(self._by_problem.values())
+
+    def add(self, problem: str, process: int = 0, numbers: range = range(0)) -> None:
+        if problem not in self._by_problem and len(self._by_problem) >= MAX_PROBLEMS:
+            problem = _OTHERS
+        loss = self._by_problem.setdefault(problem, Loss(problem))
+        loss.launches += [f"{process}:{number}" for number in numbers[: _MAX_NAMED - len(loss.launches)]]
+        loss.count += len(numbers)
+        self.count += len(numbers)

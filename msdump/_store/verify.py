@@ -1,0 +1,170 @@
+"""Verifies a capture's blobs, and that its records fit them."""
+
+import math
+import os
+import re
+import stat
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from msdump import _format as fmt
+from msdump._errors import MsdumpError
+from msdump._kernel.arguments import with_members
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.blobs import Blobs
+from msdump._store.capture import Capture
+from msdump._store.launch import Launch
+from msdump._store.losses import Losses
+from msdump._tiling import layout
+from msdump._units import counted, format_size
+
+_BLOB_NAME = re.compile("[0-9a-f]{32}")
+_MAX_REMEMBERED = 1 << 14
+_LAUNCHES_PER_PROGRESS = 1024
+
+
+@dataclass
+class Findings:
+    losses: Losses = field(default_factory=Losses)
+    warnings: list[str] = field(default_factory=list)
+    # By process: the first and the last number of each stretch of good launches, in turn.
+    good: dict[int, "array[int]"] = field(default_factory=dict)
+    blobs: int = 0
+    blob_bytes: int = 0
+
+
+def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
+    found = Findings()
+    verifier = _Verifier(capture._blobs)
+    for size in verifier.scan():
+        found.blobs += 1
+        found.blob_bytes += size
+        progress(f"{format_size(found.blob_bytes)} of blobs read")
+    runs = capture._inspect(found.losses)
+    for process in capture._processes.values():
+        good = found.good[process.number] = array("q")
+        for launch in process.launches(0, found.losses):
+            number = launch._record.number
+            if problem := verifier.problem_with(launch):
+                found.losses.add(problem, process.number, range(number, number + 1))
+            elif good and good[-1] == number - 1:
+                good[-1] = number
+            else:
+                good.extend((number, number))
+            if number % _LAUNCHES_PER_PROGRESS == 0:
+                progress(f"checking launch {launch.id}")
+    # `run --append` would take a damaged blob for the good one of that name.
+    named = {loss.problem for loss in found.losses.all}
+    for problem in verifier.damaged.values():
+        if problem not in named:
+            found.losses.add(problem)
+    if unfinished := sum(run.exit_status is None for run in runs):
+        found.warnings.append(f"{counted(unfinished, 'run')} still going or cut short, so launches may be missing")
+    return found
+
+
+@contextmanager
+def skipping_if_damaged(launch: Launch, losses: Losses | None) -> Iterator[None]:
+    """An error inside becomes a loss if the launch is damaged. A launch that gives no error is not read twice."""
+    try:
+        yield
+    except MsdumpError:
+        if losses is None or (problem := _Verifier(launch._blobs).problem_with(launch)) is None:
+            raise
+        number = launch._record.number
+        losses.add(problem, launch._process_number, range(number, number + 1))
+
+
+class _Verifier:
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+        # Only these are kept by name, so that memory does not grow with the capture.
+        self.damaged: dict[str, str] = {}
+        self._scanned: dict[str, Path] = {}
+        self._blob_problem = lru_cache(_MAX_REMEMBERED)(self._look_at_blob)
+        self._layout_problems: dict[tuple[str, ...], str | None] = {}
+
+    def scan(self) -> Iterator[int]:
+        """Hashes each blob in the folder, and yields its size."""
+        for prefix in (f"{number:02x}" for number in range(256)):
+            folder = self._blobs.root / fmt.BLOBS / prefix
+            # Of a folder that cannot be listed, the blobs are read when a launch names them.
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if _BLOB_NAME.fullmatch(entry.name) and entry.name.startswith(prefix):
+                        size = min(entry.stat().st_size, fmt.CHUNK_BYTES)
+                        if problem := self._read_blob(entry.name, size or 1):
+                            self.damaged[entry.name] = problem
+                        yield size
+                self._scanned[prefix] = folder
+
+    def problem_with(self, launch: Launch) -> str | None:
+        record = launch._record
+        for content in _contents(record) if record.dump or record.tiling_layout else ():
+            if len(content.blobs) != -(-content.size // fmt.CHUNK_BYTES):
+                return "a record is damaged: a size does not fit its number of blobs"
+            for position, name in enumerate(content.blobs):
+                if problem := self._blob_problem(name, min(fmt.CHUNK_BYTES, content.size - position * fmt.CHUNK_BYTES)):
+                    return problem
+        for arg in with_members(record.args):
+            if (arg.dtype or record.dump) and (flaw := _flaw_in_argument(launch, arg)):
+                return f"a record is damaged: {flaw}"
+        return self._layout_problem(launch, record.tiling_layout) if record.tiling_layout else None
+
+    def _look_at_blob(self, name: str, size: int) -> str | None:
+        if name in self.damaged:
+            return self.damaged[name]
+        if folder := self._scanned.get(name[:2]):
+            with suppress(OSError):
+                status = (folder / name).stat()
+                if stat.S_ISREG(status.st_mode) and status.st_size == size:
+                    return None
+        return self._read_blob(name, size)
+
+    def _read_blob(self, name: str, size: int) -> str | None:
+        try:
+            next(self._blobs.read(fmt.Content(size, [name])))
+        except MsdumpError as error:
+            return str(error)
+        return None
+
+    def _layout_problem(self, launch: Launch, content: fmt.Content) -> str | None:
+        if (key := tuple(content.blobs)) not in self._layout_problems:
+            self._layout_problems[key] = None
+            try:
+                if stored := launch._stored_layout():
+                    layout.check(stored)
+            except MsdumpError as error:
+                self._layout_problems[key] = str(error)
+        return self._layout_problems[key]
+
+
+def _contents(record: fmt.LaunchRecord) -> Iterator[fmt.Content]:
+    contents = [record.tiling_layout]
+    if dump := record.dump:
+        for region in dump.regions:
+            contents += (region.before, region.after)
+        if dump.binary:
+            contents += (dump.binary.image, dump.binary.sidecar)
+    return filter(None, contents)
+
+
+def _flaw_in_argument(launch: Launch, arg: fmt.ArgRecord) -> str | None:
+    if arg.dtype is not None and arg.dtype not in ITEM_SIZES:
+        return f"{arg.dtype[:40]!r} is no element type that this msdump knows"
+    size = arg.data_size
+    if arg.kind != "pointer":
+        size = min(size, max(0, len(launch.arg_block or b"") - arg.data_at))
+    elif not arg.data_at or (region := launch._region_at(arg.data_at)) is None:
+        return None
+    elif arg.data_at + size > region.end:
+        return "a tensor reaches past its saved memory"
+    # Any other shape that does not fit is not applied.
+    is_applied = arg.kind != "pointer" or arg.size_source == "signature"
+    if is_applied and arg.dtype and arg.shape is not None and math.prod(arg.shape) * ITEM_SIZES[arg.dtype] > size:
+        return "an argument is smaller than its shape"
+    return None
