@@ -1,42 +1,63 @@
-// Makes N launches of eight calls each, and prints the nanoseconds per launch. It waits for a line on
-// stdin first, so that hooks can be attached.
+// launch_loop LAUNCHES THREADS WORK_NS: each thread makes that many launches of eight calls, with three
+// tensors and two scalars that change, and computes for WORK_NS after each. Prints the nanoseconds per
+// launch, and the time of its end. It waits for a line on stdin first, so that hooks can be attached.
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "acl/acl.h"
 
-enum { ARGUMENTS = 5, BLOCKS = 8 };
+enum { TENSORS = 3, ARGUMENTS = 5, TENSOR_BYTES = 4096, BLOCKS = 8, MAX_THREADS = 16 };
 
-static double now_ns(void) {
+static long launches;
+static long work_ns;
+static aclrtFuncHandle function;
+static void* tensors[TENSORS];
+
+static long now_ns(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-int main(int argc, char** argv) {
-    if (argc != 2) return 2;
-    const long launches = strtol(argv[1], NULL, 10);
-    puts("ready");
-    fflush(stdout);
-    getchar();
-
-    aclrtBinHandle binary = NULL;
-    aclrtFuncHandle function = NULL;
-    int failed = aclrtBinaryLoadFromData("none", 4, NULL, &binary);
-    failed |= aclrtBinaryGetFunction(binary, "nothing", &function);
-    const double start = now_ns();
+static void* launch_all(void* unused) {
+    int failed = 0;
     for (long launch = 0; launch < launches; launch++) {
         aclrtArgsHandle handle = NULL;
         failed |= aclrtKernelArgsInit(function, &handle);
         for (long index = 0; index < ARGUMENTS; index++) {
-            long value = launch + index;
+            long value = index < TENSORS ? (long)tensors[index] : launch + index;
             aclrtParamHandle param = NULL;
             failed |= aclrtKernelArgsAppend(handle, &value, sizeof value, &param);
         }
         failed |= aclrtKernelArgsFinalize(handle);
         failed |= aclrtLaunchKernelWithConfig(function, BLOCKS, NULL, NULL, handle, NULL);
+        for (const long end = work_ns ? now_ns() + work_ns : 0; end && now_ns() < end;) {
+        }
     }
-    printf("%f\n", (now_ns() - start) / (double)launches);
+    if (failed) exit(1);
+    return unused;
+}
+
+int main(int argc, char** argv) {
+    const long thread_count = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
+    if (thread_count < 1 || thread_count > MAX_THREADS) return 2;
+    launches = strtol(argv[1], NULL, 10);
+    work_ns = strtol(argv[3], NULL, 10);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+
+    aclrtBinHandle binary = NULL;
+    int failed = aclrtBinaryLoadFromData("none", 4, NULL, &binary);
+    failed |= aclrtBinaryGetFunction(binary, "nothing", &function);
+    for (int index = 0; index < TENSORS; index++) failed |= aclrtMalloc(&tensors[index], TENSOR_BYTES, 0);
+    pthread_t threads[MAX_THREADS];
+    const long start = now_ns();
+    for (long index = 0; index < thread_count; index++)
+        pthread_create(&threads[index], NULL, launch_all, NULL);
+    for (long index = 0; index < thread_count; index++) pthread_join(threads[index], NULL);
+    printf("%f %ld\n", (double)(now_ns() - start) / (double)launches, now_ns());
     return failed;
 }

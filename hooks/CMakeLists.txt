@@ -11,6 +11,7 @@ target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)
 
 add_library(msdump_recorder MODULE
     channel.c
+    recorder/builds.c
     recorder/call_stack.c
     recorder/conversation.c
     recorder/dispatch.c

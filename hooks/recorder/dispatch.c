@@ -1,4 +1,5 @@
 // The wrappers that the runtime's functions are pointed at, and what happens around each kind of call.
+#include "builds.h"
 #include "event.h"
 #include "handles.h"
 #include "journal.h"
@@ -63,10 +64,27 @@ static uint64_t create_then_record(const struct slot* slot, const uint64_t* args
     return object;
 }
 
+static bool is_part_of_build(const struct slot* slot, const uint64_t* args) {
+    switch (slot->call.action) {
+        case ACTION_OPEN_HANDLE:
+            // An rtCreateLaunchArgs block is opened alike, but filled by other calls.
+            return !has_role(&slot->call, ROLE_PAYLOAD_SIZE) && builds_open(slot, args);
+        case ACTION_GROW_HANDLE:
+        case ACTION_FINISH_HANDLE:
+            return builds_add(slot, args);
+        default:
+            return false;
+    }
+}
+
 static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
     const struct call* call = &slot->call;
     const uint64_t result = call_original(slot, args);
-    if ((int32_t)result == 0) note_success(call, args);
+    if ((int32_t)result == 0) {
+        note_success(call, args);
+        if (is_part_of_build(slot, args)) return result;
+    }
+    if (has_role(call, ROLE_HANDLE)) builds_journal(role_value(call, args, ROLE_HANDLE));
     record_result(slot, args, (int32_t)result);
     return result;
 }

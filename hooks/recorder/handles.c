@@ -7,11 +7,14 @@ enum { SLOT_BYTES = 8, SYSTEM_SLOT_BYTES = 2 * SLOT_BYTES };
 
 static struct map handles;
 static atomic_bool any_in_user_memory;
+// Until a handle has a span, the table is left alone.
+static atomic_bool any_span;
 
 void handles_open(const struct call* call, const uint64_t* args) {
     const uint64_t handle = role_result(call, args, ROLE_HANDLE);
     const uint64_t user_buffer = role_value(call, args, ROLE_BUFFER);
-    if (user_buffer) any_in_user_memory = true;
+    if (user_buffer && !any_in_user_memory) any_in_user_memory = any_span = true;
+    if (!any_span) return;
     const uint64_t capacity = role_value(call, args, ROLE_SIZE) + role_value(call, args, ROLE_PAYLOAD_SIZE);
     // rtCreateLaunchArgs is given a block that is in use from the start.
     const uint64_t in_use = has_role(call, ROLE_PAYLOAD_SIZE) ? capacity : SYSTEM_SLOT_BYTES;
@@ -30,8 +33,9 @@ void handles_grow(const struct call* call, const uint64_t* args) {
     const uint64_t payload = role_result(call, args, ROLE_BUFFER);
     if (!payload && !atomic_load_explicit(&any_in_user_memory, memory_order_relaxed)) return;
     const uint64_t size = role_value(call, args, ROLE_SIZE);
+    if (!any_span) any_span = true;
     lock_state();
-    uint64_t* live = map_find(&handles, role_value(call, args, ROLE_HANDLE));
+    uint64_t* live = map_insert(&handles, role_value(call, args, ROLE_HANDLE));
     if (live && live[USER_CAPACITY]) {
         // An upper bound on the bytes in use; Python knows the exact layout.
         live[SIZE] += size ? round_to_word(size) : SLOT_BYTES;
@@ -45,6 +49,7 @@ void handles_grow(const struct call* call, const uint64_t* args) {
 
 struct span handles_live_span(uint64_t handle) {
     struct span span = {0, 0, false};
+    if (!any_span) return span;
     lock_state();
     const uint64_t* live = map_find(&handles, handle);
     if (live) {

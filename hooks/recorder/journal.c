@@ -109,7 +109,7 @@ static inline void write_record(unsigned record_id, const uint64_t* fields, unsi
     }
     char* end = (char*)word;
     for (unsigned index = 0; index < piece_count; index++) {
-        end = mempcpy(end, pieces[index].bytes, pieces[index].size);
+        if (pieces[index].size) end = mempcpy(end, pieces[index].bytes, pieces[index].size);
     }
     const size_t size = round_to_word(end - (char*)header);
     *header = (struct record_header){size, record_id | changes << 8};
@@ -130,16 +130,21 @@ __attribute__((cold)) static bool start_journal(void) {
     return true;
 }
 
-void journal_append(unsigned record_id, const uint64_t* fields, unsigned field_count,
-                    const struct piece* pieces, unsigned piece_count) {
+bool journal_append_locked(unsigned record_id, const uint64_t* fields, unsigned field_count,
+                           const struct piece* pieces, unsigned piece_count) {
     size_t most = sizeof(struct record_header) + field_count * sizeof *fields;
     for (unsigned index = 0; index < piece_count; index++) most += pieces[index].size;
     most = round_to_word(most);
+    const bool has_room = journal_working && !process_left_behind() && (segment || start_journal()) &&
+                          (sizeof *segment + segment_used + most <= segment_size || start_segment(most));
+    if (has_room) write_record(record_id, fields, field_count, pieces, piece_count);
+    return has_room;
+}
+
+void journal_append(unsigned record_id, const uint64_t* fields, unsigned field_count,
+                    const struct piece* pieces, unsigned piece_count) {
     lock_state();
-    if (journal_working && !process_left_behind() && (segment || start_journal()) &&
-        (sizeof *segment + segment_used + most <= segment_size || start_segment(most))) {
-        write_record(record_id, fields, field_count, pieces, piece_count);
-    }
+    journal_append_locked(record_id, fields, field_count, pieces, piece_count);
     unlock_state();
 }
 

@@ -19,6 +19,8 @@ void journal_append(unsigned id, const uint64_t* fields, unsigned field_count, c
 void journal_complain(void);
 
 // The rest need the state lock.
+bool journal_append_locked(unsigned id, const uint64_t* fields, unsigned field_count,
+                           const struct piece* pieces, unsigned piece_count);
 uint64_t journal_id(void);
 uint64_t journal_position(void);
 

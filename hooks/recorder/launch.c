@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "builds.h"
 #include "conversation.h"
 #include "event.h"
 #include "failures.h"
@@ -104,6 +105,7 @@ uint64_t launch_intercept(const struct slot* slot, const uint64_t* args) {
     failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
+    if (has_role(call, ROLE_HANDLE)) builds_journal(role_value(call, args, ROLE_HANDLE));
     size_records_journal();
     const enum decision decision = decide(call, &target);
     const uint64_t result = decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)

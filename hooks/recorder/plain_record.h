@@ -15,13 +15,9 @@ static inline bool is_plain(const struct call* call) {
     return byte_runs <= 1;
 }
 
-// For a call that has succeeded. `bytes_at` is the parameter of KIND_BYTES, or MAX_PARAMS.
-static inline void record_plain(const struct call* call, unsigned bytes_at, const uint64_t* args,
-                                uint32_t thread) {
-    uint64_t record[COMMON_FIELDS + MAX_PARAMS];
-    record[FIELD_THREAD] = thread;
-    record[FIELD_OUTCOME] = 0;
-    uint64_t* fields = record + COMMON_FIELDS;
+// For a call that has succeeded. `bytes_at` is the parameter of KIND_BYTES, or MAX_PARAMS. Returns its bytes.
+static inline struct piece plain_fields(const struct call* call, unsigned bytes_at, const uint64_t* args,
+                                        uint64_t* fields) {
     const unsigned count = call->param_count;
     for (unsigned index = 0; index < count; index++) {
         const uint64_t word = args[index];
@@ -37,5 +33,14 @@ static inline void record_plain(const struct call* call, unsigned bytes_at, cons
         bytes = (struct piece){(const void*)args[bytes_at], param_value(call, args, call->lengths[bytes_at])};
         fields[bytes_at] = bytes.size;
     }
-    journal_append(call->id, record, COMMON_FIELDS + count, &bytes, bytes.size != 0);
+    return bytes;
+}
+
+static inline void record_plain(const struct call* call, unsigned bytes_at, const uint64_t* args,
+                                uint32_t thread) {
+    uint64_t record[COMMON_FIELDS + MAX_PARAMS];
+    record[FIELD_THREAD] = thread;
+    record[FIELD_OUTCOME] = 0;
+    const struct piece bytes = plain_fields(call, bytes_at, args, record + COMMON_FIELDS);
+    journal_append(call->id, record, COMMON_FIELDS + call->param_count, &bytes, bytes.size != 0);
 }

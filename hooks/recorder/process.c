@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "builds.h"
 #include "conversation.h"
 #include "event.h"
 #include "failures.h"
@@ -22,7 +24,8 @@
 #include "timers.h"
 
 struct settings settings;
-atomic_flag state_lock = ATOMIC_FLAG_INIT;
+// On a cache line of its own, away from what every call reads.
+_Alignas(64) atomic_bool state_lock;
 _Thread_local struct thread_state this_thread;
 
 _Atomic uint64_t current_attachment;
@@ -37,6 +40,14 @@ static struct report {
     char* name;
     char* problem;
 }* _Atomic reports;
+
+// The lock is held for nanoseconds, unless its holder has lost its core or is starting a segment.
+void wait_for_state(void) {
+    enum { SPINS = 2000 };
+    for (unsigned spin = 0; atomic_load_explicit(&state_lock, memory_order_relaxed); spin++) {
+        if (spin >= SPINS) sched_yield();
+    }
+}
 
 uint32_t process_thread_id(void) {
     if (!this_thread.id) this_thread.id = syscall(SYS_gettid);
@@ -73,6 +84,7 @@ static void restart_in_child(void) {
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
     failures_forget_after_fork();
+    builds_forget();
     timers_forget();
     this_thread.id = 0;
     described = false;
@@ -102,6 +114,7 @@ static void start_afresh(const struct settings* given) {
     journal_start_afresh();
     selection_forget_after_fork();
     handles_forget();
+    builds_forget();
     timers_forget();
     conversation_forget_silence();
     described = false;

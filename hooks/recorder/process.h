@@ -10,6 +10,7 @@ struct thread_state {
     uint32_t id;
     // The attachment under which the thread entered its hook.
     uint64_t attachment;
+    struct build* build;
 };
 
 extern _Thread_local struct thread_state this_thread;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256 };
+enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256, RECIPE_SLOTS = 1024 };
 
 // How a parameter is written to the journal.
 enum kind {

@@ -1,7 +1,6 @@
 // What every part of the recorder shares.
 #pragma once
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -57,6 +56,17 @@ static inline uint64_t kernel_hash(struct kernel kernel) {
     return kernel.handle + kernel.key * 0x9E3779B97F4A7C15ULL;
 }
 
+static inline uint64_t hash_word(uint64_t hash, uint64_t word) {
+    const unsigned __int128 product =
+        (unsigned __int128)(hash ^ word ^ 0xA0761D6478BD642FULL) * 0xE7037ED1A0B428DBULL;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t hash_words(uint64_t hash, const uint64_t* words, size_t count) {
+    for (size_t index = 0; index < count; index++) hash = hash_word(hash, words[index]);
+    return hash;
+}
+
 // Names a task within its device. 0 stands for a task that is not known.
 static inline uint64_t task_name(uint32_t stream_id, uint32_t task_id) {
     return ((uint64_t)stream_id + 1) << 32 | task_id;
@@ -73,10 +83,12 @@ static inline uint64_t unix_time_ns(void) {
 extern struct settings settings;
 
 // One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.
-extern atomic_flag state_lock;
+extern atomic_bool state_lock;
+
+void wait_for_state(void);
 
 static inline void lock_state(void) {
-    while (atomic_flag_test_and_set_explicit(&state_lock, memory_order_acquire)) sched_yield();
+    while (atomic_exchange_explicit(&state_lock, true, memory_order_acquire)) wait_for_state();
 }
 
-static inline void unlock_state(void) { atomic_flag_clear_explicit(&state_lock, memory_order_release); }
+static inline void unlock_state(void) { atomic_store_explicit(&state_lock, false, memory_order_release); }

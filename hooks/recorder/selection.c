@@ -7,20 +7,37 @@
 #include "process.h"
 #include "recovery.h"
 
+enum { REMEMBERED_PER_THREAD = 64 };
+
 static struct map rulings;
+// Changes whenever a ruling does, and so outdates what the threads remember. Never 0.
+static _Atomic uint64_t generation = 1;
 static _Atomic uint64_t matched;
+
+// Spares a launch that is not selected the lock.
+static _Thread_local struct remembered {
+    uint64_t kernel;
+    uint64_t generation;
+    enum decision ruling;
+} remembered[REMEMBERED_PER_THREAD];
 
 void selection_rule(struct kernel kernel, enum decision ruling) {
     lock_state();
     uint64_t* entry = process_left_behind() ? NULL : map_insert(&rulings, kernel_hash(kernel));
     if (entry) *entry = ruling;
+    generation++;
     unlock_state();
 }
 
 static enum decision ruling_on(struct kernel kernel) {
+    const uint64_t hash = kernel_hash(kernel);
+    struct remembered* mine = &remembered[hash_word(0, hash) % REMEMBERED_PER_THREAD];
+    if (mine->kernel == hash && mine->generation == generation) return mine->ruling;
+
     lock_state();
-    const uint64_t* cached = map_find(&rulings, kernel_hash(kernel));
+    const uint64_t* cached = map_find(&rulings, hash);
     enum decision ruling = cached ? (enum decision)(*cached) : DECISION_UNREACHABLE;
+    if (cached) *mine = (struct remembered){hash, generation, ruling};
     unlock_state();
     if (cached) return ruling;
 
@@ -56,11 +73,13 @@ void selection_undo(enum decision decision) {
 void selection_forget_rulings(void) {
     lock_state();
     map_clear(&rulings);
+    generation++;
     unlock_state();
 }
 
 void selection_forget_after_fork(void) {
     map_clear(&rulings);
+    generation++;
     recovery_forget();
     matched = 0;
 }

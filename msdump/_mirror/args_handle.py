@@ -55,7 +55,8 @@ class ArgsHandleContext:
         self._capacity = capacity
         # Where the buffer is in the program. For the runtime's own buffer, the first payload reveals it.
         self._host_address = user_buffer
-        self._data = bytearray(WORD if layout.ffts_slot else 0)
+        self.first_offset = WORD if layout.ffts_slot else 0
+        self._data = bytearray(self.first_offset)
         self._params: list[Param] = []
         self._index_of: dict[int, int] = {}
         self._overflow_offset: int | None = None
@@ -108,8 +109,13 @@ class ArgsHandleContext:
 
     def refresh(self, host_address: int, live: bytes) -> None:
         """Takes in memory that the program writes with no call. The runtime reads it only at launch."""
-        if self._host_address is not None and host_address >= self._host_address:
-            self._overwrite(host_address - self._host_address, live)
+        if (offset := self.offset_of(host_address)) is not None:
+            self._overwrite(offset, live)
+
+    def offset_of(self, host_address: int) -> int | None:
+        if self._host_address is None or host_address < self._host_address:
+            return None
+        return host_address - self._host_address
 
     def block(self) -> ArgBlock:
         """The bytes of a launch, with each placeholder slot holding its data's offset and system slots zero."""

@@ -15,6 +15,8 @@ LOADERS: dict[Meaning, Loader] = {Meaning.LOAD_FILE: "file", Meaning.LOAD_DATA: 
 class CodeMirror:
     def __init__(self, keep_image: Callable[[bytes], Image]) -> None:
         self._keep_image = keep_image
+        # Changes when a handle may have come to stand for something else.
+        self.version = 0
         self._binaries: dict[int, Binary] = {}
         self._functions: dict[int, Function] = {}
 
@@ -32,6 +34,7 @@ class CodeMirror:
 
     def load(self, loader: Loader, fields: Fields) -> None:
         magic = [Option(MAGIC, fields["magic"])] if fields.get("magic") in AI_CORE_MAGICS else []
+        self.version += fields["binary"] in self._binaries or fields["binary"] in self._functions
         self._functions.pop(fields["binary"], None)
         self._binaries[fields["binary"]] = Binary(
             loader,
@@ -44,11 +47,13 @@ class CodeMirror:
     def unload(self, handle: int) -> Undo | None:
         if not (binary := self._binaries.pop(handle, None)):
             return None
+        self.version += 1
         functions = {key: function for key, function in self._functions.items() if function.binary is binary}
         for key in functions:
             del self._functions[key]
 
         def undo() -> None:
+            self.version += 1
             self._binaries[handle] = binary
             self._functions.update(functions)
 
@@ -80,5 +85,6 @@ class CodeMirror:
 
     def _bind(self, handle: int, function: Function) -> None:
         # A device reset frees binaries with no call, and their addresses are used again.
+        self.version += handle in self._binaries or self._functions.get(handle, function) is not function
         self._binaries.pop(handle, None)
         self._functions[handle] = function

@@ -16,7 +16,9 @@ from msdump._mirror.graphs import GraphMirror
 from msdump._mirror.launches import SeenLaunch, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
+from msdump._mirror.recipes import RECIPE_SLOTS, Recipe
 from msdump._mirror.tensors import TensorMirror
+from msdump._mirror.words import WordMeanings
 
 _MAX_DFX_RECORDS = 4096
 
@@ -31,6 +33,12 @@ class ProcessMirror:
         # The open mstx ranges: their domain and number, and their message.
         self.ranges: list[tuple[tuple[int | None, int], str]] = []
         self._handles: dict[int, ArgsHandleContext] = {}
+        # By handle: the recipe and values that it consists of, and those of them not yet turned into a context.
+        self.built: dict[int, tuple[Recipe, bytes]] = {}
+        self._unsettled: dict[int, tuple[Recipe, bytes]] = {}
+        self._recipes: dict[int, Recipe] = {}
+        self.word_meanings = WordMeanings(self.memory, self.tensors)
+        self.has_size_records = False
         self._blocks: dict[int, LaunchArgsBlock] = {}
         self._dfx_records: dict[int, tuple[int, ...]] = {}
         # These three are by thread.
@@ -45,7 +53,38 @@ class ProcessMirror:
 
     def apply(self, call: Call, status: int, thread: int, fields: Fields) -> None:
         """Takes any call but a launch."""
-        meaning = call.meaning
+        if "handle" in fields:
+            self._settle()
+            self.built.clear()
+        elif self.word_meanings:
+            self.word_meanings.clear()
+        self._apply(call.meaning, status, thread, fields)
+
+    def note_built(self, fields: Fields) -> None:
+        """Most handles are never looked at, since their launch is like an earlier one."""
+        slot, handle = fields["recipe"] % RECIPE_SLOTS, fields["handle"]
+        if fields["steps"]:
+            self._recipes[slot] = Recipe(fields["steps"])
+        recipe = self._recipes[slot]
+        self.built[handle] = self._unsettled[handle] = (recipe, fields["values"])
+        if not recipe.is_usual:
+            self._settle()
+            self.built.clear()
+
+    def places_in_block(self, handle: int, live_address: int, live_size: int) -> list[tuple[int, int, int]]:
+        """Where a built handle's values, and then its live bytes, go: to, from and how many."""
+        context, values = self._handles[handle], self.built[handle][1]
+        live_at = context.offset_of(live_address)
+        live = [] if live_at is None else [(live_at, len(values), live_size)]
+        return [(context.first_offset, 0, len(values)), *live]
+
+    def _settle(self) -> None:
+        unsettled, self._unsettled = self._unsettled, {}
+        for recipe, values in sorted(unsettled.values(), key=lambda built: not built[0].is_usual):
+            for call, fields in recipe.calls(values):
+                self._apply(call.meaning, 0, 0, fields)
+
+    def _apply(self, meaning: Meaning, status: int, thread: int, fields: Fields) -> None:
         if status != 0:
             self._apply_failure(meaning, status, thread, fields)
         elif meaning is Meaning.ARGS_INIT:
@@ -71,6 +110,7 @@ class ProcessMirror:
     def launch(self, call: Call, thread: int, fields: Fields) -> SeenLaunch:
         seen = read_launch(call.name, call.meaning, self._function_of(call, fields), fields)
         if call.meaning is Meaning.LAUNCH_HANDLE:
+            self._settle()
             if (handle := self._handles.get(fields["handle"])) and handle.launchable:
                 handle.refresh(fields["live_address"], fields["live"])
                 seen.block = handle.block()
@@ -87,10 +127,12 @@ class ProcessMirror:
     def launch_returned(self, call: Call, status: int, thread: int) -> None:
         if status == 0:
             self._sizes.pop(thread, None)
+            self.has_size_records = bool(self._sizes or self._dfx_records)
         if call.meaning is Meaning.LAUNCH_STAGED:
             self._staged[thread] = StagedLaunch(stream=self._staged[thread].stream)
 
     def _sizes_of(self, thread: int) -> SizeRecords:
+        self.has_size_records = True
         return self._sizes.setdefault(thread, SizeRecords(self._dfx_records))
 
     def _function_of(self, call: Call, fields: Fields) -> Function:

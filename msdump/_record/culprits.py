@@ -2,7 +2,8 @@
 
 from collections import defaultdict, deque
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from msdump._acl.codes import describe_code
 from msdump._format import LaunchRecord
@@ -12,7 +13,7 @@ _REMEMBERED_PER_STREAM = 8192
 _MAX_FAILURES = 64
 
 
-class Queued(NamedTuple):
+class Queued(Struct, gc=False):
     task: int
     number: int
     kernel: str

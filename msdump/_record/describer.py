@@ -76,6 +76,9 @@ class Describer:
         description.settle()
         return description
 
+    def signature_of(self, function: Function) -> Signature | None:
+        return self._known_about(function)[1]
+
     def _known_about(self, function: Function) -> tuple[Sequence[Slot], Signature | None]:
         if function not in self._known:
             binary, slots = function.binary, None

@@ -52,11 +52,16 @@ _FIELDS = {
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
     Notice.TIMING: ["ticket", "device", "stream", "queued_ns", "start_us", "duration_ns"],
+    Notice.BUILT: ["handle", "recipe", "*steps", "*values"],
     Notice.DFX_SIZES: ["index", "*words"],
     Notice.EXCEPTION_SIZES: ["skipped", "*words"],
     Notice.RECOVERED_BINARY: ["binary", "*image"],
     Notice.RECOVERED_FUNCTION: ["function", "binary", "*name", "ffts", "overflow"],
 }
+
+
+def field_names(number: int) -> list[str]:
+    return ["thread", "outcome", *(field.lstrip("*") for field in _FIELDS[number])]
 
 
 class _Shape(NamedTuple):
@@ -95,7 +100,7 @@ class _Decoder:
 
     def _new_shape(self, tag: int) -> _Shape:
         number = tag & 0xFF
-        names = ["thread", "outcome", *(field.lstrip("*") for field in _FIELDS[number])]
+        names = field_names(number)
         changed = [name for bit, name in enumerate(names, 8) if tag >> bit & 1]
         blobs = [field[1:] for field in _FIELDS[number] if field.startswith("*")]
         last = self._last.setdefault(number, dict.fromkeys(names, 0))

@@ -10,6 +10,7 @@ from pathlib import Path
 from msdump._config.settings import Settings
 from msdump._mirror.binaries import Image
 from msdump._record import work_folder
+from msdump._record.patterns import PatternStore
 from msdump._record.tally import Tally
 from msdump._store.blobs import content_hash
 from msdump._store.writer import CaptureWriter
@@ -32,6 +33,7 @@ class Recording:
         self.progress = progress
         self.host = socket.gethostname()
         self.tally = Tally(profiled=settings.profile)
+        self.patterns = PatternStore()
         # Guards the mirrors, the tally and the records. Never held while waiting for a target.
         self.lock = threading.RLock()
         self.journal_folder = work / work_folder.JOURNALS

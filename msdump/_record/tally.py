@@ -63,6 +63,10 @@ class Tally:
         launch_id, launch = self.first_failed
         return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch, True)]
 
+    def count_repeat(self, kernel: str, reason: str) -> None:
+        self.seen[kernel] += 1
+        self.not_dumped_because[reason] += 1
+
     def count(self, process: int, launch: LaunchRecord) -> None:
         self.seen[launch.kernel] += 1
         if launch.device is not None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from msdump._acl.calls import CALLS
 from msdump._acl.codes import describe_code
 from msdump._acl.vocabulary import Call
-from msdump._format import Graph, LaunchRecord, ProcessRecord
+from msdump._format import Graph, LaunchRecord, ProcessRecord, Repeat
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
@@ -20,6 +20,7 @@ from msdump._record.describer import Describer, Description
 from msdump._record.hook_report import HookReport
 from msdump._record.journal import JournalReader
 from msdump._record.kernel_times import KernelTimes
+from msdump._record.patterns import Pattern, Patterns
 from msdump._record.protocol import Decision, Notice
 from msdump._record.recording import Recording
 from msdump._record.tally import Suspect
@@ -27,6 +28,9 @@ from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
+_LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
+# Plain numbers, since looking up an enum's member is slow.
+_BUILT, _ANNOUNCED, _SELECTED = int(Notice.BUILT), int(Decision.ANNOUNCED), int(Decision.SELECTED)
 
 
 @dataclass(slots=True)
@@ -41,6 +45,15 @@ class OpenLaunch:
     held: bool = False
     accepted: bool = False
     description: Description | None = None
+
+
+@dataclass(slots=True)
+class Repeated:
+    """The same, for a launch that is like an earlier one."""
+
+    record: Repeat
+    pattern: Pattern
+    busy = held = False
 
 
 class TracedProcess:
@@ -59,9 +72,10 @@ class TracedProcess:
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
         self._hooks = HookReport()
+        self._patterns = Patterns(recording.patterns, self.mirror)
         self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
-        self._unwritten: deque[OpenLaunch] = deque()
+        self._unwritten: deque[OpenLaunch | Repeated] = deque()
         self._launch_count = 0
         self._shown_running = 0
 
@@ -79,10 +93,12 @@ class TracedProcess:
         """Returns False when the journal had nothing new."""
         records = self.journal.read()
         for number, decision, status, thread, fields in records:
-            if number >= len(CALLS):
+            if number == _BUILT:
+                self.mirror.note_built(fields)
+            elif number in _LAUNCHES:
+                self._on_launch(number, decision, status, thread, fields)
+            elif number >= len(CALLS):
                 self._on_notice(number, fields)
-            elif CALLS[number].meaning.is_launch:
-                self._on_launch(CALLS[number], decision, status, thread, fields)
             else:
                 self.mirror.apply(CALLS[number], status, thread, fields)
         self.flush()
@@ -100,7 +116,8 @@ class TracedProcess:
         writer = self._open_writer()
         writer.append(ready)
         for record in ready:
-            self._recording.tally.count(writer.number, record)
+            if isinstance(record, LaunchRecord):
+                self._recording.tally.count(writer.number, record)
         if self._shown_running:
             self._shown_running = 0
             writer.set_running([])
@@ -110,10 +127,7 @@ class TracedProcess:
         waiting = list(itertools.islice(self._unwritten, _MAX_SHOWN_RUNNING))
         if len(waiting) > self._shown_running:
             self._shown_running = len(waiting)
-            records = [
-                replace(w.record, reason=reasons.STILL_RUNNING) if w.busy and not w.held else w.record for w in waiting
-            ]
-            self._open_writer().set_running(records)
+            self._open_writer().set_running(list(map(_as_shown, waiting)))
 
     def _open_writer(self) -> ProcessWriter:
         if self._writer is None:
@@ -127,8 +141,9 @@ class TracedProcess:
         for launch in self.announced.values():
             launch.record.reason = reason or (reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE)
             self._enqueue(launch)
-        for launch in self._unwritten:
-            launch.held = False
+        for waiting in self._unwritten:
+            if waiting.held:
+                waiting.held = False
         self.flush()
         tally = self._recording.tally
         for failure in self.culprits.failures:
@@ -173,25 +188,41 @@ class TracedProcess:
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
-    def _on_launch(self, call: Call, decision: int, status: int, thread: int, fields: Fields) -> None:
-        if decision == Decision.ANNOUNCED:
+    def _on_launch(self, number: int, decision: int, status: int, thread: int, fields: Fields) -> None:
+        call = CALLS[number]
+        if decision == _ANNOUNCED:
             self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
+            return
+        likeness = None if status or decision == _SELECTED else self._patterns.likeness(number, fields)
+        if likeness and (found := self._patterns.find(likeness)):
+            self._add_repeat(*found, fields)
             return
         announced = self.announced.pop(thread, None)
         if status != 0:
             self._recording.tally.refused += 1
         else:
             launch = announced or self._open(call, thread, fields, decision)
+            record = launch.record
             if fields["graph"]:
-                launch.record.graph = self.mirror.graphs.add_launch(fields["graph"], launch.record.kernel)
+                record.graph = self.mirror.graphs.add_launch(fields["graph"], record.kernel)
             self._enqueue(launch)
-            if fields["ticket"]:
-                self._times.await_time(fields["ticket"], launch.record.number)
-            if task := fields["task"]:
-                record = launch.record
-                queued = Queued(task, record.number, record.kernel, record if announced else None)
-                self.culprits.note_launch(fields["device"], queued)
+            self._note_queued(fields, record.number, record.kernel, record if announced else None)
+            if likeness and not launch.seen.function.is_ai_cpu:
+                self._patterns.learn(likeness, call, fields, record, self.describer.signature_of(launch.seen.function))
         self.mirror.launch_returned(call, status, thread)
+
+    def _add_repeat(self, pattern: Pattern, data: bytes, fields: Fields) -> None:
+        number = self._launch_count
+        self._launch_count += 1
+        self._unwritten.append(Repeated(Repeat(pattern.number, number, fields["time_ns"], data), pattern))
+        self._recording.tally.count_repeat(pattern.kernel, pattern.reason)
+        self._note_queued(fields, number, pattern.kernel, None)
+
+    def _note_queued(self, fields: Fields, number: int, kernel: str, record: LaunchRecord | None) -> None:
+        if fields["ticket"]:
+            self._times.await_time(fields["ticket"], number)
+        if task := fields["task"]:
+            self.culprits.note_launch(fields["device"], Queued(task, number, kernel, record))
 
     def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:
         seen = self.mirror.launch(call, thread, fields)
@@ -219,3 +250,9 @@ class TracedProcess:
         launch.record.number = self._launch_count
         self._launch_count += 1
         self._unwritten.append(launch)
+
+
+def _as_shown(launch: OpenLaunch | Repeated) -> LaunchRecord:
+    if isinstance(launch, Repeated):
+        return launch.pattern.record_of(launch.record)
+    return replace(launch.record, reason=reasons.STILL_RUNNING) if launch.busy and not launch.held else launch.record

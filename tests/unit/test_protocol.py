@@ -10,6 +10,7 @@ from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._format import CHUNK_BYTES
+from msdump._mirror.recipes import RECIPE_SLOTS
 from msdump._record import journal, protocol
 from support.workspace import REPOSITORY
 
@@ -63,7 +64,7 @@ def test_every_enum_has_the_same_names_and_values(evaluate):
 
 
 def test_every_call_fits_the_parameter_limit(evaluate):
-    assert evaluate("MAX_PARAMS") == [protocol.MAX_PARAMS]
+    assert evaluate("MAX_PARAMS", "RECIPE_SLOTS") == [protocol.MAX_PARAMS, RECIPE_SLOTS]
     assert max(len(call.parameters) for call in CALLS) <= protocol.MAX_PARAMS
 
 
