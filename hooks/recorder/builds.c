@@ -82,62 +82,71 @@ static void journal_builds_of(uint64_t handle) {
     }
 }
 
-static inline bool add_step(struct build* build, const struct slot* slot, const uint64_t* args) {
-    const struct call* call = &slot->call;
-    uint64_t step[1 + MAX_PARAMS];
-    step[0] = call->id;
-    const struct piece value = plain_fields(call, slot->bytes_at, args, step + 1);
-    const bool is_placeholder =
-        call->action == ACTION_GROW_HANDLE && !has_role(call, ROLE_SIZE) && !has_role(call, ROLE_BUFFER);
-    const unsigned words = 1 + call->param_count;
+static inline bool add_step(struct build* build, const uint64_t* step, unsigned words, struct piece value) {
     const unsigned first_word = build->step_words;
     const unsigned first_byte = build->value_bytes;
-    const size_t room = is_placeholder ? sizeof(uint64_t) : round_to_word(value.size);
+    const size_t room = round_to_word(value.size);
     if (first_word + words > MAX_STEP_WORDS || value.size > MAX_VALUE_BYTES ||
         first_byte + room > MAX_VALUE_BYTES) {
         return false;
     }
-    uint64_t difference = 0;
+#pragma GCC unroll 5
     for (unsigned index = 0; index < words; index++) {
-        difference |= build->steps[first_word + index] ^ step[index];
+        if (build->steps[first_word + index] == step[index]) continue;
         build->steps[first_word + index] = step[index];
+        build->hashed_words = 0;
     }
-    if (difference) build->hashed_words = 0;
     char* place = build->values + first_byte;
     if (value.size == sizeof(uint64_t)) {
         memcpy(place, value.bytes, sizeof(uint64_t));
     } else if (room) {
         memset(place + room - sizeof(uint64_t), 0, sizeof(uint64_t));
-        if (value.size) memcpy(place, value.bytes, value.size);
+        memcpy(place, value.bytes, value.size);
     }
     build->step_words = first_word + words;
     build->value_bytes = first_byte + room;
     return true;
 }
 
-bool builds_open(const struct slot* slot, const uint64_t* args) {
-    struct build* build = this_thread.build ? this_thread.build : take_build();
-    const uint64_t handle = role_result(&slot->call, args, ROLE_HANDLE);
+static inline bool add_call(struct build* build, const struct call* call, const uint64_t* args) {
+    static const uint64_t empty_slot;
+    uint64_t step[1 + MAX_PARAMS];
+    step[0] = call->id;
+    plain_fields(call, MAX_PARAMS, args, step + 1);
+    const bool is_placeholder = call->action == ACTION_GROW_HANDLE && !has_role(call, ROLE_SIZE);
+    const struct piece value = {&empty_slot, is_placeholder ? sizeof empty_slot : 0};
+    return add_step(build, step, 1 + call->param_count, value);
+}
+
+static bool is_building(const struct build* build, uint64_t handle) {
+    return build && handle && pending_handle(build) == handle;
+}
+
+bool builds_open(struct build* build, const struct call* call, const uint64_t* args) {
+    if (!build) build = take_build();
+    const uint64_t handle = role_result(call, args, ROLE_HANDLE);
     if (!build || !handle) return false;
     const uint64_t unused = pending_handle(build);
     if (unused) journal_build(build, unused);
     // The runtime's own handle stays with one thread. Any other may have been left half built elsewhere.
-    if (handle != build->last_handle || has_role(&slot->call, ROLE_BUFFER)) journal_builds_of(handle);
+    if (handle != build->last_handle || has_role(call, ROLE_BUFFER)) journal_builds_of(handle);
     build->last_handle = handle;
     build->step_words = build->value_bytes = 0;
-    add_step(build, slot, args);
+    add_call(build, call, args);
     atomic_store_explicit(&build->handle, handle, memory_order_release);
     return true;
 }
 
-bool builds_add(const struct slot* slot, const uint64_t* args) {
-    struct build* build = this_thread.build;
-    const uint64_t handle = role_value(&slot->call, args, ROLE_HANDLE);
-    return build && handle && pending_handle(build) == handle && add_step(build, slot, args);
+bool builds_add(struct build* build, const struct call* call, const uint64_t* args) {
+    return is_building(build, role_value(call, args, ROLE_HANDLE)) && add_call(build, call, args);
 }
 
-void builds_journal(uint64_t handle) {
-    struct build* own = this_thread.build;
+bool builds_append(struct build* build, unsigned id, uint64_t handle, struct piece value, uint64_t param) {
+    const uint64_t step[] = {id, handle, value.size, value.size, param};
+    return is_building(build, handle) && add_step(build, step, sizeof step / sizeof *step, value);
+}
+
+void builds_journal(struct build* own, uint64_t handle) {
     // This thread's goes first in any case, since a call may name one of its parameters.
     const uint64_t pending = own ? pending_handle(own) : 0;
     if (pending) journal_build(own, pending);

@@ -2,14 +2,18 @@
 // them as one record when the handle is used. Their sequence, the recipe, is written only once.
 #pragma once
 
-#include "recorder.h"
+#include "journal.h"
 
-// Both follow a successful call. False means that the call needs a record of its own.
-bool builds_open(const struct slot* slot, const uint64_t* args);
-bool builds_add(const struct slot* slot, const uint64_t* args);
+// One thread's. Null until its first handle.
+struct build;
+
+// These follow a successful call. False means that the call needs a record of its own.
+bool builds_open(struct build* build, const struct call* call, const uint64_t* args);
+bool builds_append(struct build* build, unsigned id, uint64_t handle, struct piece value, uint64_t param);
+bool builds_add(struct build* build, const struct call* call, const uint64_t* args);
 
 // Precedes any other record that names the handle. Another thread may have built it.
-void builds_journal(uint64_t handle);
+void builds_journal(struct build* own, uint64_t handle);
 
 // Needs the state lock.
 void builds_forget(void);

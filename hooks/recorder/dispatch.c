@@ -25,16 +25,16 @@ static void record_result(const struct slot* slot, const uint64_t* args, int32_t
     event_commit(&event);
 }
 
+__attribute__((noinline)) static void record_in_order(const struct slot* slot, const uint64_t* args,
+                                                      int32_t status) {
+    if (has_role(&slot->call, ROLE_HANDLE)) {
+        builds_journal(this_thread.build, role_value(&slot->call, args, ROLE_HANDLE));
+    }
+    record_result(slot, args, status);
+}
+
 static void note_success(const struct call* call, const uint64_t* args) {
     switch (call->action) {
-        case ACTION_OPEN_HANDLE:
-            process_describe();
-            if (settings.attachment) recovery_describe(call, args, services_current_device());
-            handles_open(call, args);
-            break;
-        case ACTION_GROW_HANDLE:
-            handles_grow(call, args);
-            break;
         case ACTION_STAGE_LAUNCH:
             launch_stage(role_value(call, args, ROLE_STREAM));
             break;
@@ -64,28 +64,59 @@ static uint64_t create_then_record(const struct slot* slot, const uint64_t* args
     return object;
 }
 
-static bool is_part_of_build(const struct slot* slot, const uint64_t* args) {
-    switch (slot->call.action) {
-        case ACTION_OPEN_HANDLE:
-            // An rtCreateLaunchArgs block is opened alike, but filled by other calls.
-            return !has_role(&slot->call, ROLE_PAYLOAD_SIZE) && builds_open(slot, args);
-        case ACTION_GROW_HANDLE:
-        case ACTION_FINISH_HANDLE:
-            return builds_add(slot, args);
-        default:
-            return false;
-    }
+static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
+    const uint64_t result = call_original(slot, args);
+    if ((int32_t)result == 0) note_success(&slot->call, args);
+    record_in_order(slot, args, (int32_t)result);
+    return result;
 }
 
-static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
+// The calls that build a handle outnumber all others, and seldom need a record of their own.
+static uint64_t open_handle(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
     const struct call* call = &slot->call;
     const uint64_t result = call_original(slot, args);
     if ((int32_t)result == 0) {
-        note_success(call, args);
-        if (is_part_of_build(slot, args)) return result;
+        process_describe();
+        if (settings.attachment) recovery_describe(call, args, services_current_device());
+        handles_open(call, args);
+        // An rtCreateLaunchArgs block is opened alike, but filled by other calls.
+        if (!has_role(call, ROLE_PAYLOAD_SIZE) && builds_open(thread->build, call, args)) return result;
     }
-    if (has_role(call, ROLE_HANDLE)) builds_journal(role_value(call, args, ROLE_HANDLE));
-    record_result(slot, args, (int32_t)result);
+    record_in_order(slot, args, (int32_t)result);
+    return result;
+}
+
+static uint64_t add_to_handle(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
+    const struct call* call = &slot->call;
+    const uint64_t result = call_original(slot, args);
+    if ((int32_t)result == 0) {
+        if (call->action == ACTION_GROW_HANDLE) {
+            handles_grow(role_value(call, args, ROLE_HANDLE), role_result(call, args, ROLE_BUFFER),
+                         role_value(call, args, ROLE_SIZE));
+        }
+        if (builds_add(thread->build, call, args)) return result;
+    }
+    record_in_order(slot, args, (int32_t)result);
+    return result;
+}
+
+// The commonest call of all has a way in of its own, which moves only its four parameters.
+__attribute__((noinline)) static uint64_t append_value(uint64_t handle, uint64_t value, uint64_t size,
+                                                       uint64_t param, const struct slot* slot) {
+    typedef uint64_t (*Append)(uint64_t, uint64_t, uint64_t, uint64_t);
+    const Append original = (Append)(void (*)(void))slot->original;
+    struct thread_state* thread = current_thread();
+    if (thread->busy || !process_admits(thread)) return original(handle, value, size, param);
+    thread->busy = true;
+    const uint64_t result = original(handle, value, size, param);
+    const int32_t status = (int32_t)result;
+    if (status == 0) handles_grow(handle, 0, size);
+    const struct piece bytes = {(const void*)value, size};
+    if (status != 0 || !value || !param ||
+        !builds_append(thread->build, slot->call.id, handle, bytes, *(const uint64_t*)param)) {
+        record_in_order(slot, (const uint64_t[MAX_PARAMS]){handle, value, size, param}, status);
+    }
+    thread->busy = false;
     return result;
 }
 
@@ -108,7 +139,8 @@ static uint64_t copy_then_call(const struct slot* slot, const uint64_t* args) {
     return result;
 }
 
-static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
+__attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot* slot,
+                                                               const uint64_t* args) {
     switch (slot->call.action) {
         case ACTION_CREATE:
             return create_then_record(slot, args);
@@ -126,9 +158,6 @@ static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
             size_records_reserve(args, record);
             return record;
         }
-        case ACTION_LIST_LAUNCH:
-        case ACTION_LAUNCH:
-            return launch_intercept(slot, args);
         case ACTION_LOAD:
             selection_forget_rulings();
             return copy_then_call(slot, args);
@@ -172,13 +201,22 @@ static uint64_t intercept(const struct slot* slot, const uint64_t* args) {
     }
 }
 
+static uint64_t intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
+    const enum action action = slot->call.action;
+    if (action == ACTION_OPEN_HANDLE) return open_handle(thread, slot, args);
+    if (action == ACTION_GROW_HANDLE || action == ACTION_FINISH_HANDLE)
+        return add_to_handle(thread, slot, args);
+    if (action == ACTION_LAUNCH || action == ACTION_LIST_LAUNCH) return launch_intercept(thread, slot, args);
+    return intercept_rarer_call(slot, args);
+}
+
 __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, const uint64_t* args) {
-    struct thread_state* thread = &this_thread;
+    struct thread_state* thread = current_thread();
     // A kept error is still owed to the program after recording has stopped.
     const bool owed = slot->call.action == ACTION_SYNC_STREAM || slot->call.action == ACTION_SYNC_DEVICE;
     if (thread->busy || !(process_admits(thread) || owed)) return call_original(slot, args);
     thread->busy = true;
-    const uint64_t result = intercept(slot, args);
+    const uint64_t result = intercept(thread, slot, args);
     thread->busy = false;
     return result;
 }
@@ -199,6 +237,7 @@ static struct slot slots[SLOT_COUNT];
 
 #define DEFINE_WRAPPER(n)                                                       \
     static uint64_t wrapper_##n(WORD_PARAMS) {                                  \
+        if (slots[n].appends_value) return append_value(a, b, c, d, &slots[n]); \
         const uint64_t args[MAX_PARAMS] = {a, b, c, d, e, f, g, h, i, j, k, l}; \
         return dispatch(&slots[n], args);                                       \
     }
@@ -214,6 +253,7 @@ EXPORT struct slot* msdump_claim(const struct call* call) {
     slots[claimed] = (struct slot){.wrapper = wrappers[claimed],
                                    .call = *call,
                                    .plain = is_plain(call),
+                                   .appends_value = call->action == ACTION_GROW_HANDLE && bytes_kind,
                                    .bytes_at = bytes_kind ? bytes_kind - call->kinds : MAX_PARAMS};
     return &slots[claimed++];
 }

@@ -29,13 +29,11 @@ void handles_open(const struct call* call, const uint64_t* args) {
     unlock_state();
 }
 
-void handles_grow(const struct call* call, const uint64_t* args) {
-    const uint64_t payload = role_result(call, args, ROLE_BUFFER);
+void handles_grow(uint64_t handle, uint64_t payload, uint64_t size) {
     if (!payload && !atomic_load_explicit(&any_in_user_memory, memory_order_relaxed)) return;
-    const uint64_t size = role_value(call, args, ROLE_SIZE);
     if (!any_span) any_span = true;
     lock_state();
-    uint64_t* live = map_insert(&handles, role_value(call, args, ROLE_HANDLE));
+    uint64_t* live = map_insert(&handles, handle);
     if (live && live[USER_CAPACITY]) {
         // An upper bound on the bytes in use; Python knows the exact layout.
         live[SIZE] += size ? round_to_word(size) : SLOT_BYTES;

@@ -12,7 +12,7 @@ struct span {
 
 // Both follow a successful call.
 void handles_open(const struct call* call, const uint64_t* args);
-void handles_grow(const struct call* call, const uint64_t* args);
+void handles_grow(uint64_t handle, uint64_t payload, uint64_t size);
 
 struct span handles_live_span(uint64_t handle);
 

@@ -99,13 +99,14 @@ static enum decision decide(const struct call* call, const struct target* target
     return target->graph ? DECISION_IN_GRAPH : selection_decide(target->kernel, target->device);
 }
 
-uint64_t launch_intercept(const struct slot* slot, const uint64_t* args) {
+__attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread, const struct slot* slot,
+                                                    const uint64_t* args) {
     const struct call* call = &slot->call;
     process_describe();
     failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
-    if (has_role(call, ROLE_HANDLE)) builds_journal(role_value(call, args, ROLE_HANDLE));
+    if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
     size_records_journal();
     const enum decision decision = decide(call, &target);
     const uint64_t result = decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)

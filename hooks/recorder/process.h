@@ -18,6 +18,14 @@ extern _Atomic uint64_t current_attachment;
 // Shared with Python, which sets it when it wants no more calls.
 extern const volatile uint8_t* _Atomic stop_flag;
 
+// Each look-up is a call into the loader, which the compiler would repeat at every use. Static TLS would
+// spare it, but there is little of that, and programs fail to load libraries once it is used up.
+static inline struct thread_state* current_thread(void) {
+    struct thread_state* thread = &this_thread;
+    __asm__("" : "+r"(thread));
+    return thread;
+}
+
 void process_take_offer(void);
 
 // Whether a call that starts now is to be recorded. One that has started is recorded to its end.

@@ -23,6 +23,7 @@ struct slot {
     Function original;
     struct call call;
     bool plain;
+    bool appends_value;
     uint8_t bytes_at;
 };
 

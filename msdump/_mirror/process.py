@@ -56,7 +56,7 @@ class ProcessMirror:
         if "handle" in fields:
             self._settle()
             self.built.clear()
-        elif self.word_meanings:
+        else:
             self.word_meanings.clear()
         self._apply(call.meaning, status, thread, fields)
 

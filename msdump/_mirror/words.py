@@ -1,25 +1,38 @@
-"""All that the mirror can say about one word of an argument block."""
+"""All that the mirror can say about the words of an argument block."""
 
-from collections.abc import Hashable
+import functools
+import struct
+from collections.abc import Callable, Hashable
 
+from msdump._kernel.arguments import WORD
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.tensors import TensorMirror
 
 _MAX_REMEMBERED = 1 << 14
+# Linux maps nothing outside this, and neither does the device.
+_LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 12, 1 << 57
+
+
+@functools.lru_cache(maxsize=1024)
+def _reader(size: int) -> Callable[[bytes], tuple[int, ...]]:
+    return struct.Struct(f"<{size // WORD}Q").unpack_from
 
 
 class WordMeanings(dict[int, Hashable]):
-    """True for a word that is no address. Clear it when memory or tensors change."""
+    """Clear it when memory or tensors change."""
 
     def __init__(self, memory: MemoryMirror, tensors: TensorMirror) -> None:
         self._memory = memory
         self._tensors = tensors
 
+    def of_each(self, data: bytes) -> list[Hashable]:
+        """0 for a null word, and True for any other that is no address."""
+        words = _reader(len(data))(data)
+        return [self[word] if _LOWEST_ADDRESS <= word < _HIGHEST_ADDRESS else word and True for word in words]
+
     def __missing__(self, word: int) -> Hashable:
         allocation, system = self._memory.allocations.find(word), self._memory.system_addresses.get(word)
-        if not (allocation or system):
-            return True
         if len(self) == _MAX_REMEMBERED:
             self.clear()
-        meaning = self[word] = (word, allocation, system, self._tensors.find(word))
+        meaning = self[word] = (word, allocation, system, self._tensors.find(word)) if allocation or system else True
         return meaning

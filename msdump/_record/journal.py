@@ -2,19 +2,19 @@
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Kind, Meaning
 from msdump._mirror.fields import Fields
 from msdump._record.protocol import RECORD_HEADER, SEGMENT_HEADER, Notice, Segment
 
-# (call number or notice, decision, status, thread, fields)
-Record = tuple[int, int, int, int, Fields]
+# A call's number or a notice. The field `outcome` has the status in its low half, and the decision above.
+Record = tuple[int, Fields]
 
-_BATCH_BYTES = 1 << 18
+# Small enough for its records to stay in the cache.
+_BATCH_BYTES = 1 << 16
 
 
 def _fields_of(call: Call) -> Iterator[str]:
@@ -64,14 +64,9 @@ def field_names(number: int) -> list[str]:
     return ["thread", "outcome", *(field.lstrip("*") for field in _FIELDS[number])]
 
 
-class _Shape(NamedTuple):
-    """How to read the records that have one id and one set of changed fields."""
-
-    number: int
-    changed: list[str]
-    words: struct.Struct
-    blobs: list[str]
-    last: Fields
+# How to read the records that have one id and one set of changed fields: the id, the names of those fields, what
+# reads them and their size, the names of the lengths, and the fields of the last record with that id.
+_Shape = tuple[int, list[str], Callable[[bytes, int], tuple[int, ...]], int, list[str], Fields]
 
 
 class _Decoder:
@@ -80,21 +75,22 @@ class _Decoder:
         self._shapes: dict[int, _Shape] = {}
 
     def decode(self, data: bytes) -> tuple[list[Record], int]:
+        """The loop is the busiest in msdump, and so looks nothing up twice."""
         records: list[Record] = []
         offset, end = 0, len(data)
-        while offset + RECORD_HEADER.size <= end:
-            size, tag = RECORD_HEADER.unpack_from(data, offset)
+        read_header, header_size, shapes = RECORD_HEADER.unpack_from, RECORD_HEADER.size, self._shapes
+        while (cursor := offset + header_size) <= end:
+            size, tag = read_header(data, offset)
             if offset + size > end:
                 break
-            number, changed, words, blobs, last = self._shapes.get(tag) or self._new_shape(tag)
-            cursor = offset + RECORD_HEADER.size
-            last.update(zip(changed, words.unpack_from(data, cursor), strict=True))
+            number, changed, read_words, words_size, blobs, last = shapes.get(tag) or self._new_shape(tag)
+            if changed:
+                last.update(zip(changed, read_words(data, cursor)))  # noqa: B905
+                cursor += words_size
             fields = last.copy()
-            cursor += words.size
             for name in blobs:
-                fields[name] = data[cursor : (cursor := cursor + fields[name])]
-            outcome = fields["outcome"]
-            records.append((number, outcome >> 32, outcome & 0xFFFFFFFF, fields["thread"], fields))
+                fields[name] = data[cursor : (cursor := cursor + length)] if (length := last[name]) else b""
+            records.append((number, fields))
             offset += size
         return records, offset
 
@@ -104,7 +100,8 @@ class _Decoder:
         changed = [name for bit, name in enumerate(names, 8) if tag >> bit & 1]
         blobs = [field[1:] for field in _FIELDS[number] if field.startswith("*")]
         last = self._last.setdefault(number, dict.fromkeys(names, 0))
-        self._shapes[tag] = _Shape(number, changed, struct.Struct(f"<{len(changed)}Q"), blobs, last)
+        words = struct.Struct(f"<{len(changed)}Q")
+        self._shapes[tag] = (number, changed, words.unpack_from, words.size, blobs, last)
         return self._shapes[tag]
 
 

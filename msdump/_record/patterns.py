@@ -21,8 +21,6 @@ from msdump._record.journal import field_names
 # Of all processes together.
 MAX_PATTERN_BYTES = 48 << 20
 _PATTERN_OVERHEAD = 1024
-# No memory is mapped below this.
-_LOWEST_ADDRESS = 1 << 12
 # Where `rtArgsEx_t` has said where its parts are, and goes on to say what they hold.
 _AFTER_ARGS_EX_POINTERS = 2 * WORD
 
@@ -97,16 +95,14 @@ class Patterns:
             layout, raw = fields.get("ex", b"")[_AFTER_ARGS_EX_POINTERS:], fields.get("args") or b""
             if not isinstance(raw, bytes):
                 raw = b""  # an AI CPU call gives only an address
-        meanings, size = mirror.word_meanings, len(raw)
-        words = memoryview(raw)[: size - size % WORD].cast("Q")
-        kinds = [word and (word < _LOWEST_ADDRESS or meanings[word]) for word in words]
-        return (self, number, mirror.code.version, key_fields(fields), layout, size, *kinds), raw
+        words = mirror.word_meanings.of_each(raw)
+        return (self, number, mirror.code.version, key_fields(fields), layout, len(raw), *words), raw
 
-    def find(self, likeness: Likeness) -> tuple[Pattern, bytes] | None:
+    def find(self, key: Hashable, raw: bytes) -> tuple[Pattern, bytes] | None:
         """With the launch's argument block."""
-        if (pattern := self._store.get(likeness[0])) is None:
+        if (pattern := self._store.get(key)) is None:
             return None
-        data = pattern.data_of(likeness[1])
+        data = pattern.data_of(raw)
         if pattern.is_exact and (pattern := pattern.by_data.get(data)) is None:
             return None
         return pattern, data

@@ -1,6 +1,7 @@
 """What the processes of one run share."""
 
 import fcntl
+import gc
 import os
 import socket
 import threading
@@ -15,6 +16,8 @@ from msdump._record.tally import Tally
 from msdump._store.blobs import content_hash
 from msdump._store.writer import CaptureWriter
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
 
 class Recording:
     def __init__(
@@ -26,6 +29,9 @@ class Recording:
         *,
         attached: bool = False,
     ) -> None:
+        # Records come and go by the million, and at Python's own pace the collector takes a quarter of the time.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         # The program was running already, so its earlier calls are in no journal.
         self.attached = attached
         self.settings = settings

@@ -29,8 +29,9 @@ from msdump._store.writer import ProcessWriter
 _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
-# Plain numbers, since looking up an enum's member is slow.
-_BUILT, _ANNOUNCED, _SELECTED = int(Notice.BUILT), int(Decision.ANNOUNCED), int(Decision.SELECTED)
+_BUILT = int(Notice.BUILT)
+# The outcomes of a launch that the runtime accepted and that did not wait for us.
+_TRACED = frozenset(decision << 32 for decision in set(Decision) - {Decision.ANNOUNCED, Decision.SELECTED})
 
 
 @dataclass(slots=True)
@@ -92,15 +93,15 @@ class TracedProcess:
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
         records = self.journal.read()
-        for number, decision, status, thread, fields in records:
+        for number, fields in records:
             if number == _BUILT:
                 self.mirror.note_built(fields)
             elif number in _LAUNCHES:
-                self._on_launch(number, decision, status, thread, fields)
+                self._on_launch(number, fields)
             elif number >= len(CALLS):
                 self._on_notice(number, fields)
             else:
-                self.mirror.apply(CALLS[number], status, thread, fields)
+                self.mirror.apply(CALLS[number], fields["outcome"], fields["thread"], fields)
         self.flush()
         if timings := self._times.take():
             self._open_writer().append_timings(timings)
@@ -182,22 +183,26 @@ class TracedProcess:
             self.mirror.code.recover_function(fields)
             self.mirror.memory.note_system_address("ffts", fields["ffts"])
             self.mirror.memory.note_system_address("overflow", fields["overflow"])
+            self.mirror.word_meanings.clear()
         else:
             self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
             self.record.simulated = self._recording.tally.simulated = bool(fields["simulated"])
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
-    def _on_launch(self, number: int, decision: int, status: int, thread: int, fields: Fields) -> None:
-        call = CALLS[number]
-        if decision == _ANNOUNCED:
-            self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
-            return
-        likeness = None if status or decision == _SELECTED else self._patterns.likeness(number, fields)
-        if likeness and (found := self._patterns.find(likeness)):
+    def _on_launch(self, number: int, fields: Fields) -> None:
+        likeness = self._patterns.likeness(number, fields) if fields["outcome"] in _TRACED else None
+        if likeness and (found := self._patterns.find(*likeness)):
             self._add_repeat(*found, fields)
             return
-        announced = self.announced.pop(thread, None)
+        call, thread = CALLS[number], fields["thread"]
+        decision, status = divmod(fields["outcome"], 1 << 32)
+        if decision == Decision.ANNOUNCED:
+            self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
+            return
+        if announced := self.announced.pop(thread, None):
+            # The dumper may have found allocations that no call showed.
+            self.mirror.word_meanings.clear()
         if status != 0:
             self._recording.tally.refused += 1
         else:

@@ -102,12 +102,12 @@ class Device:
         ok(acl.rt.kernel_args_finalize(handle))
         return handle
 
-    def launch(self, kernel, *args, attributes=(), stream=None):
+    def launch(self, kernel, *args, attributes=(), stream=None, blocks=1):
         handle = self.handle(kernel, *args)
         stream = self.stream if stream is None else stream
-        ok(acl.rt.launch_kernel_with_config(self.function(kernel), 1, stream, list(attributes), handle, 0))
+        ok(acl.rt.launch_kernel_with_config(self.function(kernel), blocks, stream, list(attributes), handle, 0))
 
-    def launch_host(self, kernel, *args, stream=None):
+    def launch_host(self, kernel, *args, stream=None, blocks=1):
         """As aclnn launches: one block, with the payloads behind the slots."""
         slots = [bytes(8) if isinstance(a, Payload) else words(a) if isinstance(a, int) else a for a in args]
         block, pairs = bytearray(b"".join(slots)), array("I")
@@ -116,7 +116,7 @@ class Device:
                 pairs.extend([len(b"".join(slots[:number])), len(block)])
                 block += arg + bytes(-len(arg) % 8)
         rest = (block, len(block), pairs or 0, len(pairs) // 2)
-        fetch("aclrtLaunchKernelWithHostArgs", self.function(kernel), 1, stream or self.stream, 0, *rest)
+        fetch("aclrtLaunchKernelWithHostArgs", self.function(kernel), blocks, stream or self.stream, 0, *rest)
 
     def sync(self):
         return acl.rt.synchronize_stream(self.stream)
