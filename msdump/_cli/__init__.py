@@ -12,13 +12,15 @@ from typing import NoReturn
 import click
 
 from msdump import __version__
-from msdump._cli.terminal import say, wants_plain_text
+from msdump._cli.terminal import one_line, say, wants_plain_text
 from msdump._errors import MsdumpError
 
 _COMMANDS = (
     *("demo", "run", "attach", "ls", "show", "check", "stats", "report", "replay", "diff", "export", "import"),
     *("kernel", "config", "completion", "doctor", "sim"),
 )
+# Their errors may hold the lines of a compiler or a runtime. In any other, a line break comes from the input.
+_QUOTE_OTHER_TOOLS = ("demo", "run", "attach", "replay", "doctor", "sim")
 USAGE_ERROR = 2
 COMPLETION_VARIABLE = "_MSDUMP_COMPLETE"
 
@@ -44,7 +46,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except MsdumpError as error:
-            say(f"error: {error}")
+            say(f"error: {error if ctx.invoked_subcommand in _QUOTE_OTHER_TOOLS else one_line(str(error))}")
             ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
         except MemoryError:
             say("error: out of memory. If the input is not that large, it is damaged")

@@ -18,6 +18,7 @@ from msdump._store.writer import IfExists
 from msdump._units import counted
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_MAX_DESCRIBED = 5
 
 
 @click.command("import")
@@ -38,6 +39,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--expect", multiple=True, metavar="ARG=FILE", help="What a tensor should hold afterwards; raw or .npy.")
 @click.option("--results", type=_FOLDER, metavar="DIR", help="Expect NAME.bin from here for each named output.")
 @click.option("--files-from", multiple=True, type=_FOLDER, metavar="DIR", help="Let the dump read files here too.")
+@click.option("-v", "--verbose", is_flag=True, help="Describe every launch, not only the first few.")
 def import_(
     path: Path,
     output: Path,
@@ -54,6 +56,7 @@ def import_(
     expect: tuple[str, ...],
     results: Path | None,
     files_from: tuple[Path, ...],
+    verbose: bool,
 ) -> None:
     """Turn a MindStudio kernel dump, an `msprof op` test case or an exception dump into a capture.
 
@@ -83,8 +86,11 @@ def import_(
             imported = import_dumps(request, output, if_exists, lambda step: progress(one_line(step)))
     except MsdumpError as error:
         raise MsdumpError(one_line(str(error))) from error
-    for each in imported:
+    described = len(imported) if verbose else _MAX_DESCRIBED
+    for each in imported[:described]:
         _report(each)
+    if rest := imported[described:]:
+        _summarise(rest)
     for name in dict.fromkeys(each.record.kernel for each in imported):
         if config and find_signature(signatures, name) is None:
             say(f"warning: no glob under `kernels` in {config} matches {name}")
@@ -113,6 +119,14 @@ def _argument(text: str) -> Argument:
         return Scalar(number_bytes(value, dtype, ITEM_SIZES[dtype]), dtype)
     except ValueError as error:
         raise MsdumpError(f"cannot read {text!r} in --arg: {str(error).partition(';')[0]}") from error
+
+
+def _summarise(rest: list[Imported]) -> None:
+    """A file from outside its dump's folder is still named, since it may be one that the user would not share."""
+    files = {(file, each.path.parent.resolve()) for each in rest for file in each.files}
+    say(f"and {counted(len(rest), 'more launch')}, from {counted(len(files), 'file')}; --verbose describes them")
+    if outside := sorted({str(file) for file, folder in files if not file.is_relative_to(folder)}):
+        say(one_line(f"  copied from outside their folders: {', '.join(outside)}"))
 
 
 def _report(imported: Imported) -> None:

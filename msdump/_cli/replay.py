@@ -1,6 +1,8 @@
+import itertools
 import multiprocessing
+import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -20,6 +22,7 @@ from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
 from msdump._replay.suite import ReplayReport, replay_all
+from msdump._store.arrays import open_npy
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._store.losses import Losses
@@ -102,13 +105,14 @@ def replay(
     different or failed, and 2 if one could not be checked.
     """
     check_options(**how)
+    values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
+    _check_arrays(itertools.chain(how["changes"].values(), *values.values()))
     # Said when the command ends, after the verdicts.
     losses = click.get_current_context().with_resource(going_past_damage(status=None))
     launches = _chosen(Capture(folder, config), launch_ids, how, losses)
     is_single = len(launches) == 1 and not sweep
     if how["debug"] and not is_single:
         raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
-    values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
     progress = progress_lines()
 
     reports: list[ReplayReport] = []
@@ -138,6 +142,13 @@ def replay(
     if strict and any(report.findings for report in reports):
         raise SystemExit(1)
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] or losses else 0)
+
+
+def _check_arrays(values: Iterable[str]) -> None:
+    """A damaged file would be wrong for every launch."""
+    for value in values:
+        if value.lower().endswith(".npy") and (path := Path(os.path.expanduser(value))).exists():  # noqa: PTH111
+            open_npy(path)
 
 
 def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any], losses: Losses) -> list[Launch]:

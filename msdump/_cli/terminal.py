@@ -47,11 +47,13 @@ def print_table_in_batches(header: Sequence[str], batches: Iterable[Iterable[Seq
     widths = [len(title) for title in header]
 
     def padded(line: Sequence[str]) -> str:
-        return "  ".join([cell.ljust(width) for cell, width in zip(line, widths, strict=True)]).rstrip()
+        return "  ".join(map(str.ljust, line, widths)).rstrip()
 
     for position, rows in enumerate(batches):
         lines = [["-" if cell is None else one_line(str(cell)) for cell in row] for row in rows]
-        widths = [max([width, *(len(line[column]) for line in lines)]) for column, width in enumerate(widths)]
+        if lines:
+            columns = zip(widths, zip(*lines, strict=True), strict=True)
+            widths = [max(width, *map(len, column)) for width, column in columns]
         if position == 0:
             click.secho(padded(header), bold=True)
         if lines:

@@ -19,10 +19,12 @@ import yaml
 from msdump._config import values
 from msdump._config.settings import Command, KeyRanges, Settings
 from msdump._errors import MsdumpError
+from msdump._kernel.signature import TilingSpec
 
 MAX_FILE_BYTES = 1 << 20
 # Counted after aliases are expanded.
 MAX_NODES = 200_000
+MAX_TEXT_BYTES = 16 << 20
 MAX_DEPTH = 32
 
 _NULL = "tag:yaml.org,2002:null"
@@ -43,7 +45,7 @@ def load_settings(path: Path) -> Settings:
     try:
         return _parse(path, data)
     except MsdumpError as error:
-        raise MsdumpError(f"{error}{_lookalike_hint(data)}") from error
+        raise MsdumpError(str(error).replace("\n", "\\n") + _lookalike_hint(data)) from error
 
 
 def _lookalike_hint(data: bytes) -> str:
@@ -62,6 +64,9 @@ def _parse(path: Path, data: bytes) -> Settings:
         raise MsdumpError(_syntax_message(path, error)) from error
     except yaml.YAMLError as error:
         raise MsdumpError(f"{path} is not YAML text ({str(error).splitlines()[0]}): save it as UTF-8") from error
+    # PyYAML hands an escape such as \UFFFFFFFF to chr, and a directive's version to int, unchecked.
+    except (ValueError, OverflowError) as error:
+        raise MsdumpError(f"{path} is not valid YAML: an escape or a directive has a number out of range") from error
     if root is None or root.tag == _NULL:
         return Settings()
     settings: Settings = _Walker(path).read(root, Settings, "")
@@ -93,7 +98,8 @@ def _syntax_message(path: Path, error: yaml.MarkedYAMLError) -> str:
 class _Walker:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._visited = 0
+        self._visited = self._characters = 0
+        self._tilings: dict[frozenset[tuple[str, Any]], TilingSpec] = {}
 
     def read(self, node: yaml.Node, wanted: Any, key: str) -> Any:
         self._count(node, key)
@@ -139,7 +145,12 @@ class _Walker:
                 raise self._error(name_node, _join(key, name), f"unknown key; {_suggest_key(name, fields)}")
             if value.tag != _NULL:
                 given[name] = self.read(value, fields[name], _join(key, name))
-        return section(**given)
+        if section is not TilingSpec:
+            return section(**given)
+        # Each compiles a header, and an alias can name it any number of times.
+        if (same := frozenset(given.items())) not in self._tilings:
+            self._tilings[same] = TilingSpec(**given)
+        return self._tilings[same]
 
     def _items(self, node: yaml.Node, item: Any, key: str) -> tuple[Any, ...]:
         if not isinstance(node, yaml.SequenceNode):
@@ -186,6 +197,11 @@ class _Walker:
         self._visited += 1
         if self._visited > MAX_NODES:
             raise self._error(node, key, f"aliases expand to over {MAX_NODES} values, the limit for a session file")
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self._characters > MAX_TEXT_BYTES:
+            raise self._error(
+                node, key, f"aliases expand to over {MAX_TEXT_BYTES >> 20} MiB, the limit for a session file"
+            )
 
     def _error(self, node: yaml.Node, key: str, problem: str) -> MsdumpError:
         return MsdumpError(f"{self._path}:{node.start_mark.line + 1}: {key + ': ' if key else ''}{problem}")

@@ -17,6 +17,7 @@ from msdump._units import counted
 MAX_INSERTED_ALIKE = 64
 # Each search for a writer may read the whole process, so only the earliest differences get one.
 MAX_WRITER_SEARCHES = 8
+_TRACED_PER_PROGRESS = 256
 _IN_TENSORS = ("input", "output")
 
 
@@ -142,7 +143,8 @@ class _Walk:
     def _count(self, x: Launch, y: Launch, outcome: Outcome) -> None:
         report = self._report
         report.pairs += 1
-        self._progress(f"{counted(report.pairs, 'launch')} compared so far")
+        if x.dumped or report.pairs % _TRACED_PER_PROGRESS == 0:
+            self._progress(f"{counted(report.pairs, 'launch')} compared so far")
         if outcome.clue:
             return
         if outcome.gap:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msdump._acl.codes import describe_code
 from msdump._diff.contents import content_clues
 from msdump._diff.fingerprints import fingerprint_clues
+from msdump._diff.repeats import EqualPairs
 from msdump._diff.result import Cause, Clue, Doubt, Tolerance
 from msdump._diff.tensors import TensorPair, tensor_pairs
 from msdump._diff.values import both, configuration_clue, value_clues
@@ -29,8 +30,17 @@ class Comparer:
     def __init__(self, tolerance: Tolerance) -> None:
         self._tolerance = tolerance
         self._harmless: set[tuple[object, ...]] = set()
+        self._equal = EqualPairs()
 
     def compare(self, a: Launch, b: Launch) -> Outcome:
+        if repeated := self._equal.find(a, b):
+            return Outcome(gap=repeated.gap)
+        outcome = self._compare(a, b)
+        if not (outcome.clue or outcome.doubtful):
+            self._equal.add(a, b, outcome.gap)
+        return outcome
+
+    def _compare(self, a: Launch, b: Launch) -> Outcome:
         if clue := configuration_clue(a, b):
             return Outcome(clue)
         outcome = Outcome()

@@ -20,46 +20,33 @@ MAX_REORDERING = 32
 _MAX_SKIPPED = 16
 
 
-class Reader:
-    """Gives one process's launches by number, fastest in rising order."""
-
-    def __init__(self, process: Process) -> None:
-        self.process = process
-        self._launches: Iterator[Launch] | None = None
-        self._next = 0
-
-    def read(self, number: int) -> Launch:
-        if self._launches is None or not 0 <= number - self._next <= _MAX_SKIPPED:
-            self._launches, self._next = self.process.launches(number), number
-        launch = next(islice(self._launches, number - self._next, None))
-        self._next = number + 1
-        return launch
-
-    def close(self) -> None:
-        self._launches = None
-
-
 @dataclass
 class Stream:
     """Holds no records, since there may be millions."""
 
-    reader: Reader | None = None
+    process: Process | None = None
     device: int | None = None
     opening: int = 0
     numbers: "array[int]" = field(default_factory=lambda: array("q"))
     # An operator keeps its name when its build or its tiling key changes.
     operators: list[str] = field(default_factory=list)
+    _launches: Iterator[Launch] | None = None
+    _next: int = 0
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def launch(self, position: int) -> Launch:
-        assert self.reader is not None
-        return self.reader.read(self.numbers[position])
+        """Fastest in rising order."""
+        assert self.process is not None
+        if self._launches is None or not 0 <= position - self._next <= _MAX_SKIPPED:
+            self._launches, self._next = self.process.pick(memoryview(self.numbers)[position:]), position
+        launch = next(islice(self._launches, position - self._next, None))
+        self._next = position + 1
+        return launch
 
     def close(self) -> None:
-        if self.reader:
-            self.reader.close()
+        self._launches = None
 
     @cached_property
     def census(self) -> Counter[str]:
@@ -76,11 +63,10 @@ def paired_streams(a: Capture, b: Capture) -> Iterator[tuple[Stream, Stream]]:
 def _streams_by_rank(capture: Capture) -> defaultdict[int, list[Stream]]:
     ranks = defaultdict(list)
     for process in capture._processes.values():
-        reader = Reader(process)
         streams: dict[tuple[int | None, int], Stream] = {}
         for launch in process.launches():
             if (stream := streams.get((launch.device, launch.stream))) is None:
-                stream = streams[launch.device, launch.stream] = Stream(reader, launch.device, _digest(launch))
+                stream = streams[launch.device, launch.stream] = Stream(process, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)
             stream.numbers.append(launch._record.number)
             stream.operators.append(_operator(launch.kernel))

@@ -6,22 +6,22 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
-from msdump._acl.options import AI_CORE_MAGICS, MAGIC
+from msdump._acl.options import MAGIC
 from msdump._export.folders import safe_name
 from msdump._export.manifest import json_text
+from msdump._export.vendor_format import CUBE, MAGICS, PLAIN, VECTOR
 from msdump._export.vendor_slots import Inexpressible, has_ffts_slot
 from msdump._kernel.elf import is_device_code
 from msdump._mirror.binaries import Binary, Function, Image
 from msdump._store.launch import Launch
 
-_PLAIN, _VECTOR, _CUBE = (f"RT_DEV_BINARY_MAGIC_ELF{suffix}" for suffix in ("", "_AIVEC", "_AICUBE"))
-_MAGIC_OF_NUMBER = dict(zip(AI_CORE_MAGICS, (_PLAIN, _VECTOR, _CUBE), strict=True))
+_MAGIC_OF_NUMBER = {number: name for name, number in MAGICS.items()}
 # As the runtime reads a sidecar.
 _MAGIC_OF_TEXT = {
-    **{name: name for name in (_PLAIN, _VECTOR, _CUBE)},
-    **{f"FFTS_BINARY_MAGIC_ELF_MIX_{core}": _VECTOR for core in ("AIC", "AIV")},
+    **{name: name for name in (PLAIN, VECTOR, CUBE)},
+    **{f"FFTS_BINARY_MAGIC_ELF_MIX_{core}": VECTOR for core in ("AIC", "AIV")},
 }
-_MAGIC_OF_CORE = {"unified": _PLAIN, "mix": _PLAIN, "vector": _VECTOR, "cube": _CUBE}
+_MAGIC_OF_CORE = {"unified": PLAIN, "mix": PLAIN, "vector": VECTOR, "cube": CUBE}
 
 _FLAGS = struct.Struct("<I")
 _FLAGS_OFFSET = 48
@@ -90,7 +90,7 @@ def _parsed(sidecar: bytes) -> dict[str, Any]:
 
 def _magic(launch: Launch, binary: Binary, sidecar: dict[str, Any], remarks: list[str]) -> str:
     if (launch._process.soc or "").startswith("Ascend310P"):
-        return _PLAIN
+        return PLAIN
     entry = binary.file.entries.get(launch.kernel)
     known = (
         _MAGIC_OF_TEXT.get(str(sidecar.get("magic"))),
@@ -100,7 +100,7 @@ def _magic(launch: Launch, binary: Binary, sidecar: dict[str, Any], remarks: lis
     if magic := next(filter(None, known), None):
         return magic
     # The vendor's tools take the plain magic to mean that the first slot is the FFTS address.
-    guess = _PLAIN if has_ffts_slot(launch) else _VECTOR
+    guess = PLAIN if has_ffts_slot(launch) else VECTOR
     if binary.image and is_device_code(binary.image.read()):
         remarks.append(f"{launch.kernel}: nothing says which cores it runs on, so its magic {guess} is a guess")
     return guess
@@ -112,4 +112,4 @@ def _with_target(image: bytes, magic: str, soc: str | None) -> bytes:
     is_a2 = "Ascend910B" in (soc or "")
     if not (is_a2 and is_device_code(image) and image[_FLAGS_OFFSET:end] == _FLAGS.pack(_NO_TARGET)):
         return image
-    return image[:_FLAGS_OFFSET] + _FLAGS.pack(_A2_VECTOR if magic == _VECTOR else _A2_CUBE) + image[end:]
+    return image[:_FLAGS_OFFSET] + _FLAGS.pack(_A2_VECTOR if magic == VECTOR else _A2_CUBE) + image[end:]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msdump._errors import MsdumpError
 from msdump._export.manifest import MANIFEST, cut_remarks, manifest
 from msdump._export.vendor_binary import vendor_binary
+from msdump._export.vendor_format import TILING_FILE
 from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots, was_changed
 from msdump._kernel.arguments import WORD
 from msdump._store.arrays import Pieces
@@ -19,7 +20,6 @@ _FILE_MODE = 0o640
 _MAX_PATH_BYTES = 2048
 # `;` separates paths with no escape, and bytes that are not UTF-8 cannot go in JSON.
 _BAD_IN_PATH = re.compile("[;\x00-\x1f\x7f\ud800-\udfff]")
-_TILING_FILE = "input_tiling.bin"
 
 
 class Buffer(NamedTuple):
@@ -74,7 +74,7 @@ class VendorFiles:
             if arg := slot.arg:
                 names = files[arg] = {}
                 if slot.group in ("input", "tiling"):
-                    names["before"] = _TILING_FILE if slot.group == "tiling" else f"input_{number}.bin"
+                    names["before"] = TILING_FILE if slot.group == "tiling" else f"input_{number}.bin"
                     buffer = Buffer(self.write(names["before"], arg._pieces("before") or ()), arg.nbytes)
                 if arg._may_be_output and (slot.group == "output" or was_changed(arg)) and arg._pieces("after"):
                     names["after"] = f"expected_{number}.bin"
@@ -92,7 +92,7 @@ class VendorFiles:
                 self.tiling_key = None
                 self.remarks.append(f"{launch.kernel} is looked up by name, since a key needs tiling as last argument")
             else:
-                self.tiling = Buffer(self.write(_TILING_FILE, [bytes(WORD)]), WORD)
+                self.tiling = Buffer(self.write(TILING_FILE, [bytes(WORD)]), WORD)
                 self.remarks.append(f"{launch.kernel} gets an unused tiling after its arguments, as a key needs one")
         if self.ffts and self.tiling_key is None:
             self.remarks.append(

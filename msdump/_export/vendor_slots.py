@@ -8,12 +8,11 @@ import xxhash
 
 from msdump._errors import MsdumpError
 from msdump._export.manifest import file_stems
+from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import SystemSlot
 from msdump._kernel.arguments import WORD, align
 from msdump._store.launch import Argument, Launch, Moment
 from msdump._units import format_size
-
-MAX_BUFFER_BYTES = 30 << 30
 
 _ALTERNATIVE = "Use --to reproducer or --to capture"
 # Without these a kernel computes something else, or does not run.

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from msdump._errors import MsdumpError
 from msdump._format import ArgRecord
 from msdump._import.foreign import Answers, Extent, Unusable
 from msdump._kernel.arguments import label
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._kernel.regions import may_be_output
+from msdump._store.arrays import open_npy
 
 
 def expected_outputs(args: Sequence[ArgRecord], answers: Answers) -> dict[int, Extent]:
@@ -46,11 +45,7 @@ def _extent(path: Path, arg: ArgRecord, name: str) -> Extent:
 
 
 def _array_in(path: Path, arg: ArgRecord, name: str) -> Extent:
-    try:
-        array = np.lib.format.open_memmap(path, "r")
-    # NumPy's header parser raises errors of many types.
-    except Exception as error:
-        raise MsdumpError(f"{path} is not an array of numbers as numpy.save writes it: save it again") from error
+    array = open_npy(path)
     if not array.flags.c_contiguous or not array.dtype.isnative:
         raise MsdumpError(f"{path} is not in C order and little-endian: save it again as such")
     # NumPy saves bfloat16 and fp8 as raw bytes.

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import msgspec
 
+from msdump._export.manifest import MANIFEST
+from msdump._export.vendor_format import MAX_BUFFER_BYTES, TILING_FILE
 from msdump._format import MAX_RANK, Access, Count, Role
 from msdump._import.documents import read_document
 from msdump._import.files import Files
-from msdump._import.foreign import MAX_BUFFER_BYTES, Buffer, ForeignLaunch, System, Unusable
+from msdump._import.foreign import Buffer, ForeignLaunch, System, Unusable
 from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
 
-_NAME = "launch.json"
 _SLOT_FILE = re.compile(r"(?:input|expected)_([0-9]{1,4})\.bin")
-_TILING_FILE = "input_tiling.bin"
 
 _Dimension = Annotated[int, msgspec.Meta(ge=0, le=MAX_BUFFER_BYTES)]
 
@@ -38,15 +38,15 @@ class _Manifest(msgspec.Struct):
 
 
 def add_export_manifest(launch: ForeignLaunch, files: Files) -> None:
-    if launch.faulted or (path := files.allowed(files.folder / _NAME)) is None:
+    if launch.faulted or (path := files.allowed(files.folder / MANIFEST)) is None:
         return
     try:
         manifest = msgspec.convert(read_document(path), _Manifest)
     except (Unusable, msgspec.ValidationError):
-        launch.notes.append(f"{_NAME} was not used, because it is not as `msdump export` writes it")
+        launch.notes.append(f"{MANIFEST} was not used, because it is not as `msdump export` writes it")
         return
     if (pairs := _paired(launch, manifest)) is None:
-        launch.notes.append(f"{_NAME} and its expected outputs were not used, because they describe another launch")
+        launch.notes.append(f"{MANIFEST} and its expected outputs were not used, because they describe another launch")
         return
     for buffer, described in pairs:
         buffer.name, buffer.format = described.name or buffer.name, described.format
@@ -62,7 +62,8 @@ def add_export_manifest(launch: ForeignLaunch, files: Files) -> None:
     if isinstance(last, Buffer) and _is_filler(last) and all(last is not buffer for buffer, _ in pairs):
         launch.args.pop()
         launch.notes.append("the tiling was left out, since the export added it only to satisfy the launcher")
-    launch.notes.append(f"names, types and expected outputs are from the {_NAME} that `msdump export` wrote")
+    what = "names, types and expected outputs" if any(buffer.expected for buffer, _ in pairs) else "names and types"
+    launch.notes.append(f"{what} are from the {MANIFEST} that `msdump export` wrote")
 
 
 def _is_filler(buffer: Buffer) -> bool:
@@ -76,7 +77,7 @@ def _paired(launch: ForeignLaunch, manifest: _Manifest) -> list[tuple[Buffer, _D
     for described in manifest.args:
         if match := _SLOT_FILE.fullmatch(described.before or described.after or ""):
             number = int(match[1])
-        elif described.before == _TILING_FILE:
+        elif described.before == TILING_FILE:
             number = len(slots) - 1
         else:
             continue

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msdump._errors import MsdumpError
+from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import CHUNK_BYTES, Access, Role, SystemSlotKind
 
 MAX_ARGUMENTS = 4096
-# As in the vendor's launcher.
-MAX_BUFFER_BYTES = 30 << 30
 MAX_LAUNCH_BYTES = 128 << 30
 
 

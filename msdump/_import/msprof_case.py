@@ -118,7 +118,6 @@ def _argument(parameter: _Parameter, files: Files) -> Argument:
     size = math.prod(shape) * ITEM_SIZES[dtype]
     check_size(max(size, *shape, 0), f"the {kind} {parameter.name}")
     if kind == "input":
-        return Buffer(
-            size, files.whole(parameter.required("data_path"), size), parameter.name, dtype, shape, access="in"
-        )
+        # An input is any buffer with contents, and the kernel may write it.
+        return Buffer(size, files.whole(parameter.required("data_path"), size), parameter.name, dtype, shape)
     return Buffer(size, None, parameter.name, dtype, shape, access="out")

@@ -16,6 +16,9 @@ ELF_MAGIC = b"\x7fELF"
 DEVICE_MACHINE = 0x1029
 CPU_ENTRY_PREFIX = "msdump_entry_"
 
+# How many times over a file's bytes may be read.
+_MAX_READINGS = 16
+
 _META = ".ascend.meta"
 _ARGUMENT_SIZES = "__CCE_KernelArgSize"
 
@@ -62,10 +65,25 @@ def is_device_code(image: bytes) -> bool:
     return image[:4] == ELF_MAGIC and int.from_bytes(image[18:20], "little") == DEVICE_MACHINE
 
 
+class _MeteredFile(io.BytesIO):
+    """Tables that lead to the same bytes again and again would take quadratic time and memory."""
+
+    def __init__(self, image: bytes) -> None:
+        super().__init__(image)
+        self._left = _MAX_READINGS * len(image) + (1 << 16)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = io.BytesIO.read(self, size)
+        self._left -= len(data)
+        if self._left < 0:
+            raise MsdumpError("not a readable ELF file: its tables overlap")
+        return data
+
+
 @contextmanager
 def open_elf(image: bytes) -> Iterator[ELFFile]:
     try:
-        yield ELFFile(io.BytesIO(image))
+        yield ELFFile(_MeteredFile(image))
     except MsdumpError:
         raise
     # On a damaged file pyelftools raises errors of almost every built-in type, besides its own.
@@ -78,7 +96,9 @@ def contents(image: bytes, section: Section) -> bytes:
     start, size = section["sh_offset"], section["sh_size"]
     if start + size > len(image):
         raise ValueError(f"the section {section.name} runs past the end")
-    return image[start : start + size]
+    section.stream.seek(start)
+    data: bytes = section.stream.read(size)
+    return data
 
 
 def read_kernel_file(image: bytes) -> KernelFile:

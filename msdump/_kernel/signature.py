@@ -1,6 +1,7 @@
 """What the user says about a kernel's arguments. These classes are also the `kernels` section of the YAML file."""
 
 import difflib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from msdump._kernel.arguments import WORD, align
 from msdump._kernel.names import matches
 from msdump._tiling.header import read_layout
 from msdump._tiling.layout import Field, Layout, flatten
+
+MAX_ARGUMENTS = 4096
 
 DType = NewType("DType", str)
 # A number, or the name of a scalar or a tiling field.
@@ -78,14 +81,17 @@ class Signature:
         return {field.path: field for field in flatten(self.tiling.layout)} if self.tiling else {}
 
     def __post_init__(self) -> None:
+        if len(self.args) > MAX_ARGUMENTS:
+            raise ValueError(f"a signature has at most {MAX_ARGUMENTS} arguments")
         names = [spec.name for spec in self.args if spec.name]
-        if repeated := [name for name in names if names.count(name) > 1]:
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"two arguments are named {repeated[0]!r}: rename one")
         names += self.tiling_fields
+        known = set(names)
         for spec in self.args:
             for dimension in spec.shape or ():
                 is_field = dimension.removeprefix("tiling.") in self.tiling_fields
-                if not (dimension.isdecimal() or is_field or dimension in names):
+                if not (dimension.isdecimal() or is_field or dimension in known):
                     nearest = difflib.get_close_matches(dimension[:100], names, n=1, cutoff=0)
                     hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names[:50])})" if nearest else ""
                     raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")

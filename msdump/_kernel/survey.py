@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,10 +54,18 @@ def survey_file(path: Path, op_info: Sequence[Path] = ()) -> Survey:
         except MsdumpError as error:
             raise MsdumpError(f"cannot use {given} as op-info: {error}") from error
     try:
-        data = read_limited(path, MAX_FILE_BYTES)
+        data = read_limited(path, MAX_FILE_BYTES if _is_elf(path) else MAX_METADATA_BYTES)
         return _survey_elf(path, data, op_info) if data.startswith(ELF_MAGIC) else _survey_text(path, data, op_info)
     except MsdumpError as error:
         raise MsdumpError(f"cannot read kernels from {path}: {error}") from error
+
+
+def _is_elf(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(ELF_MAGIC)) == ELF_MAGIC
+    return False
 
 
 def _survey_elf(path: Path, data: bytes, op_info: Sequence[Path]) -> Survey:

@@ -155,7 +155,7 @@ def _aligned(a: Stream, b: Stream, firsts: list[Difference]) -> Iterator[tuple[i
 
 
 def _places(stream: Stream) -> dict[str, int]:
-    process = stream.reader and stream.reader.process.number
+    process = stream.process and stream.process.number
     return {f"{process}:{number}": place for place, number in enumerate(stream.numbers)}
 
 

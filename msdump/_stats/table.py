@@ -16,6 +16,8 @@ Grouping = Literal["tiling-key", "shape", "rank", "stream"]
 Clock = Literal["device", "cpu"]
 GroupValue = int | str | None
 
+_MAX_REMEMBERED = 1024
+
 
 @dataclass(frozen=True)
 class Row:
@@ -47,9 +49,16 @@ def group_key(grouping: Grouping) -> str:
 def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> list[Row]:
     """The longest total time first; without times, the most launches first."""
     groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
+    # By the id of a record's arguments, which the launches that repeat it share, and which the entry keeps alive.
+    known: dict[int, tuple[list[fmt.ArgRecord], _Tensors | None]] = {}
     for launch in launches:
-        tensors = _tensors(launch)
-        key = (launch.kernel, clock_of(launch), tuple(_GROUP_VALUE[name](launch, tensors) for name in by))
+        args = launch._arg_records()
+        if id(args) not in known:
+            if len(known) == _MAX_REMEMBERED:
+                known.clear()
+            known[id(args)] = args, None if launch.arg_block is None else _Tensors(args)
+        tensors = known[id(args)][1]
+        key = (launch.kernel, clock_of(launch), tuple([_GROUP_VALUE[name](launch, tensors) for name in by]))
         if key not in groups:
             groups[key] = _Sums()
         groups[key].add(launch.duration_ns, tensors)
@@ -61,30 +70,28 @@ def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> lis
     return sorted(rows, key=lambda row: (-(row.total_ns or 0), -row.count, row.kernel))
 
 
-Tensors = list[fmt.ArgRecord] | None
+class _Tensors:
+    def __init__(self, args: list[fmt.ArgRecord]) -> None:
+        self.args = [arg for arg in with_members(args) if is_tensor(arg) and arg.role is None]
+        self.size = sum(arg.data_size for arg in self.args)
+        self.is_guessed = any(arg.size_source in ("allocation", "unknown") for arg in self.args)
 
 
-def _tensors(launch: Launch) -> Tensors:
-    if launch.arg_block is None:
-        return None
-    return [arg for arg in with_members(launch._arg_records()) if is_tensor(arg) and arg.role is None]
-
-
-def _shapes(_: Launch, tensors: Tensors) -> str | None:
-    return ", ".join(_shape(arg) for arg in tensors) if tensors else None
+def _shapes(_: Launch, tensors: _Tensors | None) -> str | None:
+    return ", ".join(map(_shape, tensors.args)) if tensors and tensors.args else None
 
 
 def _shape(arg: fmt.ArgRecord) -> str:
     return f"{arg.data_size} B" if arg.shape is None else "x".join(map(str, arg.shape)) or "scalar"
 
 
-def _stream(launch: Launch, _: Tensors) -> str:
+def _stream(launch: Launch, _: _Tensors | None) -> str:
     """A handle holds within its process, and the null handle is another stream on each device."""
     device = "" if launch.stream or launch.device is None else f" on device {launch.device}"
     return f"{launch._process_number}:{launch.stream:#x}{device}"
 
 
-_GROUP_VALUE: dict[Grouping, Callable[[Launch, Tensors], GroupValue]] = {
+_GROUP_VALUE: dict[Grouping, Callable[[Launch, _Tensors | None], GroupValue]] = {
     "tiling-key": lambda launch, _: launch.tiling_key,
     "shape": _shapes,
     "rank": lambda launch, _: launch.rank,
@@ -102,17 +109,16 @@ class _Sums:
     rated_bytes: int = 0
     rated_ns: int = 0
 
-    def add(self, duration_ns: int | None, tensors: Tensors) -> None:
+    def add(self, duration_ns: int | None, tensors: _Tensors | None) -> None:
         self.count += 1
         if duration_ns is not None:
             self.durations.append(duration_ns)
         if tensors is None:
             return
-        size = sum(arg.data_size for arg in tensors)
-        self.bytes = (self.bytes or 0) + size
-        self.guessed |= any(arg.size_source in ("allocation", "unknown") for arg in tensors)
+        self.bytes = (self.bytes or 0) + tensors.size
+        self.guessed |= tensors.is_guessed
         if duration_ns is not None:
-            self.rated_bytes += size
+            self.rated_bytes += tensors.size
             self.rated_ns += duration_ns
 
     def row(self, kernel: str, clock: Clock, group: dict[str, GroupValue]) -> Row:

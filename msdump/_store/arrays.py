@@ -1,7 +1,9 @@
 """Streams of bytes as typed arrays."""
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,23 @@ NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 def stored_dtype(dtype: str | None) -> "np.dtype[Any]":
     """For .npy files. `np.save` would drop these types' names, and for float8_e5m2 write what `np.load` refuses."""
     return np.dtype([(dtype, f"<u{ITEM_SIZES[dtype]}")]) if dtype and dtype in NOT_IN_NUMPY else numpy_dtype(dtype)
+
+
+def open_npy(path: Path) -> "np.memmap[Any, Any]":
+    """Mapped, so that a header's absurd shape allocates nothing."""
+    # Opening a pipe could wait for ever.
+    if not path.is_file():
+        raise MsdumpError(f"cannot read {path}, which is not a regular file: check the path")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            array: np.memmap[Any, Any] = np.lib.format.open_memmap(path, "r")
+    except PermissionError as error:
+        raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
+    # NumPy's header parser raises errors of many types.
+    except Exception as error:
+        raise MsdumpError(f"{path} is not an array of numbers as numpy.save writes it: save it again") from error
+    return array
 
 
 def whole_array(pieces: Pieces, dtype: str | None, shape: Sequence[int] | None) -> Array:

@@ -49,5 +49,5 @@ class Timings:
             self._page = (page, wanted)
         if len(page) < offset + TIMING_ENTRY.size:
             return None
-        timing = Timing(*TIMING_ENTRY.unpack_from(page, offset))
-        return timing if any(timing) else None
+        start, duration = TIMING_ENTRY.unpack_from(page, offset)
+        return Timing(start, duration) if start or duration else None

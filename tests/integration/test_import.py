@@ -1,24 +1,17 @@
 """`msdump import`, on our own exports and on files written here from the formats' descriptions."""
 
-import json
 import os
 import shutil
-import struct
 import tracemalloc
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import msdump
-from msdump._cli import _msdump
 from msdump._sim.compiler import compile_kernel
 from msdump._store.writer import CaptureWriter
+from support.vendor_dumps import INPUT, OUTPUT, TILING_ENTRY, Desk, X, floats, snapshot
 
-X, Y = np.array([1, 2, 3, 4], "f4"), np.array([10, 20, 30, 40], "f4")
-TILING = struct.pack("<ii", 4, 3)
-MAGIC = "RT_DEV_BINARY_MAGIC_ELF_AIVEC"
-FAULT = "extra-info/data-dump/2/exception_info.5.9.20260101120000000"
 KEYED = """
     #include "kernel_operator.h"
     extern "C" __global__ __aicore__ void rows_3(float* x, float* bias, float* y, char* workspace, int* tiling) {
@@ -27,68 +20,6 @@ KEYED = """
     }
     extern "C" __global__ __aicore__ void rows_4(float*) {}
 """
-
-
-class Desk:
-    """Runs msdump in this process, which keeps the many small cases cheap."""
-
-    def __init__(self, work, toolbox):
-        self.work, self.folder, self.toolbox = work, work.folder, toolbox
-        self.said = ""
-
-    def msdump(self, *arguments, status=0):
-        result = CliRunner().invoke(_msdump, list(map(str, arguments)), catch_exceptions=False)
-        self.said = result.output
-        assert result.exit_code == status, result.output
-        return result.output
-
-    def imported(self, path, *flags):
-        self.msdump("import", path, "-o", "out", "--overwrite", *flags)
-        return msdump.Capture("out").launches[0]
-
-    def refused(self, path, *flags):
-        before = snapshot(self.folder)
-        message = self.msdump("import", path, "-o", "out", "--overwrite", *flags, status=2)
-        assert message.count("\n") == 1, message
-        assert snapshot(self.folder) == before
-        return message
-
-    def files(self, folder, contents):
-        for name, data in contents.items():
-            path = self.folder / folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(json.dumps(data, indent=1).encode() if isinstance(data, dict) else bytes(data))
-        return self.folder / folder
-
-    def kernel_dump(self, folder="dump", binary=None, **changes):
-        """Of `scale`, with the paths of the machine that wrote it."""
-        config = {
-            "bin_path": "/gone/kernel_data/aicore_binary.o",
-            "block_dim": "1",
-            "device_id": "3",
-            "ffts": "N",
-            "input_path": "/gone/kernel_data/input_0.bin;/gone/kernel_data/input_1.bin",
-            "input_size": "16;16",
-            "kernel_name": "scale",
-            "magic": MAGIC,
-            "tiling_data_path": "/gone/kernel_data/input_tiling.bin;8",
-        } | changes
-        contents = {"input_0.bin": X, "input_1.bin": Y, "input_tiling.bin": TILING}
-        contents["aicore_binary.o"] = (binary or self.toolbox).read_bytes()
-        return self.files(folder, contents | {"kernel_config.bin": {k: v for k, v in config.items() if v is not None}})
-
-    def case(self, parameters, binary=None, **changes):
-        case = {"kernel_name": "scale", "kernel_path": "./kernel.o", "magic": MAGIC, "mode": "ca", "blockdim": 1}
-        case |= {"test_cases": [{"case_name": "one", "param_desc": parameters}], **changes}
-        contents = {"kernel.o": (binary or self.toolbox).read_bytes(), "data/x.bin": X, "data/tiling.bin": TILING}
-        return self.files("case", contents | {"case.json": case}) / "case.json"
-
-    def fault(self, kernel, header, *payloads):
-        header = field(1, b"2.0") + field(2, 1_700_000_000_000_000) + header
-        data = struct.pack("<Q", len(header)) + header + b"".join(map(bytes, payloads))
-        folder, name = os.path.split(FAULT)
-        binary = {f"{kernel}_host.o": self.toolbox.read_bytes()} if kernel else {}
-        return self.files(folder, {name: data, **binary}) / name
 
 
 @pytest.fixture
@@ -119,58 +50,6 @@ def original(shared_work):
               - {name: tiling, dtype: int32, role: tiling}
     """
     return shared_work.capture(script, config=signature)
-
-
-def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def floats(array):
-    return array.view("f4").ravel().tolist()
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def field(number, value):
-    """Protobuf by hand, so that these files do not depend on the importer's descriptor."""
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    return varint(number << 3 | 2) + varint(len(value)) + value
-
-
-def typed(dtype, shape):
-    return field(1, dtype) + field(2, 2 * bool(dtype)) + field(3, field(1, b"".join(map(varint, shape))))
-
-
-def an_input(slot, size=16, kind=2, dtype=0, shape=()):
-    return field(4, typed(dtype, shape) + field(5, size) + field(10, slot) + field(11, kind))
-
-
-def an_output(slot, size=16, dtype=0, shape=()):
-    return field(3, typed(dtype, shape) + field(6, size) + field(12, slot))
-
-
-def a_log(words, slots, detail=", tensor type:2(INPUT_TENSOR), pointer type:1(L1_POINTER)"):
-    lines = []
-    for first in range(0, len(words), 20):
-        part = words[first : first + 20]
-        text = "".join(f"{word:#x}, " if word else "0, " for word in part)
-        lines.append(f"[AIC_INFO] args({first} to {first + len(part)}) after execute:{text}")
-    for slot, addresses in slots.items():
-        lines.append(f"[Dump][Exception] begin to load normal tensor, index:{slot}{detail}")
-        for address in addresses:
-            text = hex(address) if address else "(nil)"
-            lines.append(f"[Dump][Exception] exception info dump args data, addr:{text}; size:16 bytes")
-        lines.append(f"[Dump][Exception] end to load normal tensor, index:{slot}")
-    return field(9, "\n".join(lines).encode() + b"\n\xff")
-
-
-A, B, C, BLOCK = (0x12C0_4000_0000 + 0x1000 * number for number in range(4))
-INPUT = {"param_type": "input", "name": "x", "type": "float32", "shape": [4], "data_path": "./data/x.bin"}
-OUTPUT = {"param_type": "output", "name": "y", "type": "float32", "shape": [2, 2]}
-TILING_ENTRY = {"param_type": "tiling", "tiling_data_size": 8, "tiling_data_path": "./data/tiling.bin"}
 
 
 @pytest.mark.parametrize("flags", [(), ("--name-outputs",)])
@@ -286,87 +165,6 @@ def test_json_saved_on_windows_gives_the_same_launch(desk, encoding):
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
         record = desk.imported(path.parent)._record
         assert (record.block, record.args, record.dump) == (clean.block, clean.args, clean.dump)
-
-
-def test_an_exception_dump_replays_with_the_tiling_inside_its_block(desk):
-    tiling = TILING + struct.pack("<Q", 0xA5A5A5A5_00000007)
-    words = [A, B, BLOCK + 24, *struct.unpack("<2Q", tiling)]
-    # A general tensor stays in place when metadata sized it.
-    header = an_output(1, shape=[4]) + an_input(0, kind=1) + an_input(2, kind=7) + a_log(words, {0: [A], 1: [B]})
-    desk.fault("scale", header, X, tiling, Y)
-    assert desk.refused("extra-info").endswith("give --block-dim N\n")
-    launch = desk.imported("extra-info", "--block-dim", 1)
-    assert (launch.kernel, launch.device, launch.stream, launch.time_ns) == ("scale", 2, 5, 17 * 10**17)
-    assert (len(launch.args), launch.tiling.raw, floats(launch.args[1].before())) == (3, TILING, Y.tolist())
-    assert "from after the fault" in desk.msdump("show", "out", "0")
-    assert "launch 0:0 (scale) faulted" in desk.msdump("ls", "out")
-    assert floats(msdump.replay(launch).after(1)) == [3, 6, 9, 12]
-
-
-def test_an_exception_dump_keeps_scalars_and_overlap(desk):
-    header = an_input(0) + an_output(1) + a_log([A, A + 4, 4], {0: [A], 1: [A + 4]})
-    fault = desk.fault("accumulate", header, np.ones(4, "f4"), np.ones(4, "f4"))
-    assert floats(msdump.replay(desk.imported(fault, "--block-dim", 1)).after(1)) == [2, 3, 4, 5]
-
-
-def test_an_exception_dump_keeps_a_list_with_a_null_member(desk):
-    words = [BLOCK + 16, 3, 24, 3 << 32 | 1, 4, A, 0, B]
-    log = a_log(words, {0: [A, 0, B]}, ", tensor type:2(INPUT_TENSOR), pointer type:3(L2_POINTER_WITH_SHAPE)")
-    launch = desk.imported(desk.fault("double_list", an_input(0) + an_input(0) + log, X, Y), "--block-dim", 1)
-    assert [arg.kind for arg in launch.args] == ["list", "value"]
-    result = msdump.replay(launch)
-    after = [floats(np.frombuffer(b"".join(result._execution.pieces(each)), "u1")) for each in launch.args[0].members]
-    assert after == [[2, 2, 3, 4], [20, 20, 30, 40]]
-    fault = desk.fault("double_list", an_input(0) + an_input(0) + a_log([], {1: [C]}, detail=""), X, Y)
-    assert "slot 0 is a list of tensors" in desk.refused(fault, "--block-dim", 1)
-
-
-def test_an_exception_dump_without_a_log_asks_for_the_rest(desk):
-    workspace = field(8, field(3, 4) + field(4, 4))
-    header = an_input(1, kind=1) + an_input(2, dtype=1, shape=[2, 2]) + an_output(3, dtype=27, shape=[8]) + workspace
-    fault = desk.fault(None, header, Y, bytes(16), b"work", X)
-    message = desk.refused(fault)
-    assert all(flag in message for flag in ("--block-dim N", "--binary FILE", "--arg 0=VALUE", "--ffts"))
-    assert "--kernel NAME" in desk.refused(fault, "--no-binary")
-    flags = ("--block-dim", 2, "--ffts")
-    assert "--kernel NAME or --tiling-key N" in desk.refused(fault, "--binary", desk.toolbox, *flags)
-    x, y, z, space = desk.imported(fault, "--no-binary", "--kernel", "add", *flags).args
-    assert (floats(x.before()), y.before().tolist()) == (X.tolist(), [[10, 20], [30, 40]])
-    assert (z.dtype, z.format, space.role, space.before().tobytes()) == ("bfloat16", "ND", "workspace", b"work")
-
-
-def test_an_exception_dump_from_size_records_has_its_tiling_last(desk):
-    header = an_input(0, kind=1) + an_input(2, 8, kind=1) + a_log([], {0: [A], 1: [0]}, detail="")
-    launch = desk.imported(desk.fault("store_words", header, X, TILING), "--block-dim", 1)
-    assert (launch.args[1].raw, launch.tiling.raw) == (bytes(8), TILING)
-
-
-def test_no_truncation_of_an_exception_dump_is_taken(desk):
-    fault = desk.fault(None, an_input(0, shape=[4]) + an_output(1, 4), X, b"1234")
-    whole, flags = fault.read_bytes(), ("--no-binary", "--kernel", "add", "--block-dim", 1)
-    desk.imported(fault, *flags)
-    for data in (*(whole[:length] for length in range(len(whole))), whole + b"\0"):
-        fault.write_bytes(data)
-        desk.refused(fault, *flags)
-
-
-@pytest.mark.parametrize(
-    ("header", "cause"),
-    [
-        (an_input(0, size=1 << 63), "limit of 30 GiB"),
-        (an_input((1 << 32) - 1), "limit is 4096"),
-        (an_input(0, size=0) * 5000, "limit is 4096"),
-        (an_input(3) + a_log([A], {}), "beyond its argument block"),
-        (an_input(0) + a_log([(1 << 64) - 1], {}), "an address that no device gives"),
-        (an_input(0) + field(9, b"[AIC_INFO] args(0 to 2) after execute:0x1, "), "words 0 to 2 is damaged"),
-        (an_input(0, 8) + an_output(0, 8), "an ordinary data dump"),
-        (b"\xff" * 9, "not that of an exception dump"),
-        (field(9, bytes(4 << 20)), "the limit is 4194304"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_damaged_exception_dump_is_refused(desk, header, cause):
-    assert cause in desk.refused(desk.fault(None, header, X), "--no-binary", "--kernel", "add", "--block-dim", 1)
 
 
 @pytest.mark.parametrize(
@@ -514,3 +312,22 @@ def test_a_large_tensor_is_streamed(desk):
     assert peak < size // 3
     first, *_, last = (bytes(piece[:16]) for piece in launch.args[0]._pieces("before"))
     assert (first, last) == (X.tobytes(), b"end")
+
+
+def test_many_dumps_are_summarised_but_files_from_outside_are_named(desk):
+    outside = desk.files("offered", {"weights.bin": X}) / "weights.bin"
+    for number in range(7):
+        desk.kernel_dump(f"dumps/{number}", **({"input_path": f"{outside};input_1.bin"} if number == 6 else {}))
+    desk.imported("dumps", "--files-from", "offered")
+    assert (desk.said.count(" is scale, from"), desk.said.count("and 2 more launches")) == (5, 1)
+    assert f"outside their folders: {outside}\n" in desk.said
+    desk.imported("dumps", "--files-from", "offered", "--verbose")
+    assert desk.said.count(" is scale, from") == 7
+
+
+def test_an_export_without_outputs_claims_none_and_labels_no_inputs(desk):
+    desk.imported(desk.kernel_dump())
+    desk.msdump("export", "out", "--to", "msprof", "-o", "exported")
+    assert [arg.access for arg in desk.imported("exported").args] == [None] * 3
+    assert "names and types are from the launch.json" in desk.said
+    assert "no outputs to compare with" in desk.said

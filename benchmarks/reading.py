@@ -1,0 +1,116 @@
+"""How the commands that read a capture grow with its launches.
+
+The captures come from msdump's writer. A launch has three tensors and a scalar, and is one of 50 kernels on two
+streams, with a kernel time. One launch in 100 is dumped, with a blob of its own; of the others, one in 10 has a whole
+record and the rest are Repeat lines. `diff` compares two captures that differ in their last launch alone.
+
+Each figure is the wall time or the peak memory of the whole command. Growth is from 10,000 launches to 100,000, less
+the command's time on a capture of one launch, since start-up would hide it. Memory is measured once, on the larger
+capture. MSDUMP_BENCH_LAUNCHES=1000000 makes both captures ten times as large, and takes some minutes.
+"""
+
+import json
+import os
+import struct
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import MSDUMP, Finished, Row, medians, require, run
+from msdump import _format as fmt
+from msdump._store.writer import CaptureWriter
+
+LAUNCHES = int(os.environ.get("MSDUMP_BENCH_LAUNCHES", "100000"))
+KERNELS = 50
+TENSOR_BYTES = 4096
+_LAUNCHES_PER_WRITE = 10_000
+
+
+def write_capture(root: Path, count: int, base: int = 1 << 40, last_scalar: int = 0) -> Path:
+    writer = CaptureWriter(root, "refuse")
+    process = writer.add_process(fmt.ProcessRecord(writer.run_id, "host", 1))
+    weights = writer.blobs.put_content(bytes(TENSOR_BYTES))
+    addresses = [base + 2 * TENSOR_BYTES * index for index in range(3)]
+    args = [fmt.ArgRecord("pointer", 8 * n, 8, at, TENSOR_BYTES, "allocation") for n, at in enumerate(addresses)]
+    args.append(fmt.ArgRecord("value", 24, 8, 24, 8, "launch"))
+    models: dict[int, int] = {}
+
+    def line(number: int) -> fmt.LaunchRecord | fmt.Repeat:
+        kernel = number % KERNELS
+        data = struct.pack("<4Q", *addresses, last_scalar if number == count - 1 else number)
+        is_dumped = number % 100 == 0
+        if not is_dumped and kernel in models and number // KERNELS % 10:
+            return fmt.Repeat(models[kernel], number, number, data)
+        record = fmt.LaunchRecord(number, f"kernel{kernel}", "aclrtLaunchKernel", 8, number, 1, 0, kernel % 2)
+        record.block, record.args = fmt.ArgBlock(data, [fmt.Param(0, len(data))]), args
+        if is_dumped:
+            output = writer.blobs.put_content(number.to_bytes(TENSOR_BYTES, "little"))
+            record.dump = fmt.Dump([fmt.Region(at, weights, output) for at in addresses])
+        else:
+            record.reason, models[kernel] = "not selected", number
+        return record
+
+    for first in range(0, count, _LAUNCHES_PER_WRITE):
+        numbers = range(first, min(count, first + _LAUNCHES_PER_WRITE))
+        process.append(list(map(line, numbers)))
+        process.append_timings((number, number, 1000 + number % 997) for number in numbers)
+    writer.write_run(fmt.RunRecord("0", "host", ["app"], "dump", 0, 0))
+    return root
+
+
+def _show(capture: Path, count: int) -> float:
+    done = run(*MSDUMP, "show", capture, count - 1, "--json")
+    require(json.loads(done.stdout)["id"] == f"0:{count - 1}", "show gave another launch")
+    return done.seconds
+
+
+def _ls(folder: Path, count: int) -> Finished:
+    # Counted outside this process, whose peak memory later children would inherit.
+    done = run("sh", "-c", '"$@" | wc -l', "sh", *MSDUMP, "ls", folder / f"a{count}")
+    require(int(done.stdout) == count + 1, "ls left launches out")
+    return done
+
+
+def _stats(folder: Path, count: int) -> Finished:
+    done = run(*MSDUMP, "stats", folder / f"a{count}", "--json")
+    require(sum(row["timed"] for row in json.loads(done.stdout)["kernels"]) == count, "stats left launches out")
+    return done
+
+
+def _diff(folder: Path, count: int) -> Finished:
+    done = run(*MSDUMP, "diff", folder / f"a{count}", folder / f"b{count}", "--json", status=1)
+    report = json.loads(done.stdout)
+    require((report["pairs"], report["first"]["a"]) == (count, f"0:{count - 1}"), "diff did not reach the last launch")
+    return done
+
+
+def _check(folder: Path, count: int) -> Finished:
+    done = run(*MSDUMP, "check", folder / f"a{count}", "--json")
+    require(json.loads(done.stdout)["good"] == {"0": [[0, count - 1]]}, "check left launches out")
+    return done
+
+
+def _growth(name: str, command: Callable[[int], Finished], rounds: int) -> Iterator[Row]:
+    peaks: dict[int, float] = {}
+
+    def seconds(count: int) -> float:
+        done = command(count)
+        peaks[count] = max(peaks.get(count, 0), done.peak_mebibytes)
+        return done.seconds
+
+    start, few, many = medians(rounds, *(partial(seconds, count) for count in (1, LAUNCHES // 10, LAUNCHES)))
+    require(few > start, f"the machine is too noisy to time {name}")
+    work = f"`{name}` of {LAUNCHES:,} launches"
+    yield Row(work, many - start, f"of {LAUNCHES // 10:,}", few - start, "s", "at most", 11)
+    yield Row(f"Peak memory of {work}", peaks[LAUNCHES], "the limit", 300, "MiB", "at most", 1)
+
+
+def rows(folder: Path, rounds: int) -> Iterator[Row]:
+    for count in {1, 1000, LAUNCHES // 10, LAUNCHES, 1_000_000}:
+        write_capture(folder / f"a{count}", count)
+    for count in (1, LAUNCHES // 10, LAUNCHES):
+        write_capture(folder / f"b{count}", count, 1 << 41, 1)
+    many, few = medians(rounds, *(partial(_show, folder / f"a{count}", count) for count in (1_000_000, 1000)))
+    yield Row("`show` of the last launch among 1 million", many, "among 1000", few, "s", "at most", 2)
+    for name, command in (("ls", _ls), ("stats", _stats), ("diff", _diff), ("check", _check)):
+        yield from _growth(name, partial(command, folder), rounds)
