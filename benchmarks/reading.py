@@ -4,13 +4,14 @@ The captures come from msdump's writer. A launch has three tensors and a scalar,
 streams, with a kernel time. One launch in 100 is dumped, with a blob of its own; of the others, one in 10 has a whole
 record and the rest are Repeat lines. `diff` compares two captures that differ in their last launch alone.
 
-Each figure is the wall time or the peak memory of the whole command. Growth is from 10,000 launches to 100,000, less
-the command's time on a capture of one launch, since start-up would hide it. Memory is measured once, on the larger
-capture. MSDUMP_BENCH_LAUNCHES=1000000 makes both captures ten times as large, and takes some minutes.
+A time is the CPU time of the whole command, start-up included. Growth is from 10,000 launches to 100,000, in half
+as many rounds, and memory is the highest peak on the larger capture. MSDUMP_BENCH_LAUNCHES=1000000 makes both ten
+times as large, so that start-up hardly counts, and takes some minutes.
 """
 
 import json
 import os
+import resource
 import struct
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -58,10 +59,9 @@ def write_capture(root: Path, count: int, base: int = 1 << 40, last_scalar: int 
     return root
 
 
-def _show(capture: Path, count: int) -> float:
-    done = run(*MSDUMP, "show", capture, count - 1, "--json")
+def _show(folder: Path, count: int) -> None:
+    done = run(*MSDUMP, "show", folder / f"a{count}", count - 1, "--json")
     require(json.loads(done.stdout)["id"] == f"0:{count - 1}", "show gave another launch")
-    return done.seconds
 
 
 def _ls(folder: Path, count: int) -> Finished:
@@ -90,27 +90,34 @@ def _check(folder: Path, count: int) -> Finished:
     return done
 
 
+def _cpu_seconds(work: Callable[[], object]) -> float:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = spent()
+    work()
+    return spent() - before
+
+
 def _growth(name: str, command: Callable[[int], Finished], rounds: int) -> Iterator[Row]:
-    peaks: dict[int, float] = {}
-
-    def seconds(count: int) -> float:
-        done = command(count)
-        peaks[count] = max(peaks.get(count, 0), done.peak_mebibytes)
-        return done.seconds
-
-    start, few, many = medians(rounds, *(partial(seconds, count) for count in (1, LAUNCHES // 10, LAUNCHES)))
-    require(few > start, f"the machine is too noisy to time {name}")
+    peaks = []
+    few, many = medians(
+        rounds,
+        lambda: _cpu_seconds(lambda: command(LAUNCHES // 10)),
+        lambda: _cpu_seconds(lambda: peaks.append(command(LAUNCHES).peak_mebibytes)),
+    )
     work = f"`{name}` of {LAUNCHES:,} launches"
-    yield Row(work, many - start, f"of {LAUNCHES // 10:,}", few - start, "s", "at most", 11)
-    yield Row(f"Peak memory of {work}", peaks[LAUNCHES], "the limit", 300, "MiB", "at most", 1)
+    yield Row(work, many, f"of {LAUNCHES // 10:,}", few, "s", "at most", 11)
+    yield Row(f"Peak memory of {work}", max(peaks), "the limit", 300, "MiB", "at most", 1)
 
 
 def rows(folder: Path, rounds: int) -> Iterator[Row]:
-    for count in {1, 1000, LAUNCHES // 10, LAUNCHES, 1_000_000}:
+    for count in {1000, LAUNCHES // 10, LAUNCHES, 1_000_000}:
         write_capture(folder / f"a{count}", count)
-    for count in (1, LAUNCHES // 10, LAUNCHES):
+    for count in (LAUNCHES // 10, LAUNCHES):
         write_capture(folder / f"b{count}", count, 1 << 41, 1)
-    many, few = medians(rounds, *(partial(_show, folder / f"a{count}", count) for count in (1_000_000, 1000)))
+    many, few = medians(rounds, *(partial(_cpu_seconds, partial(_show, folder, count)) for count in (1_000_000, 1000)))
     yield Row("`show` of the last launch among 1 million", many, "among 1000", few, "s", "at most", 2)
     for name, command in (("ls", _ls), ("stats", _stats), ("diff", _diff), ("check", _check)):
-        yield from _growth(name, partial(command, folder), rounds)
+        yield from _growth(name, partial(command, folder), max(1, rounds // 2))

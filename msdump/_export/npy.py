@@ -13,8 +13,8 @@ import numpy as np
 from msdump._errors import MsdumpError
 from msdump._export.manifest import MANIFEST, cut_remarks, file_stems, json_text, manifest
 from msdump._format import CHUNK_BYTES
-from msdump._kernel.dtypes import numpy_dtype
-from msdump._store.arrays import NOT_IN_NUMPY, Pieces, stored_dtype
+from msdump._kernel.dtypes import NOT_IN_NUMPY, numpy_dtype
+from msdump._store.arrays import Pieces, stored_dtype
 from msdump._store.files import open_private, write_whole
 from msdump._store.launch import Argument, Launch, Moment
 

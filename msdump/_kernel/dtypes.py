@@ -26,6 +26,7 @@ ITEM_SIZES = {
     "complex64": 8,
     "complex128": 16,
 }
+NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 # `float` and `int` are C's, as in a kernel's source.
 ALIASES = {
@@ -48,10 +49,13 @@ def is_integer(dtype: str | None) -> bool:
 
 
 def numpy_dtype(dtype: str | None) -> "np.dtype[Any]":
-    import ml_dtypes
     import numpy as np
 
     if dtype is not None and dtype not in ITEM_SIZES:
         raise MsdumpError(f"unknown element type {dtype!r}: a newer msdump may know it")
-    name = dtype or "uint8"
-    return np.dtype(getattr(ml_dtypes, name, name))
+    if dtype is None or dtype not in NOT_IN_NUMPY:
+        return np.dtype(dtype or "uint8")
+    # Importing it can take longer than all the rest of a command.
+    import ml_dtypes
+
+    return np.dtype(getattr(ml_dtypes, dtype))

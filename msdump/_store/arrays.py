@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msdump._errors import MsdumpError
-from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
+from msdump._kernel.dtypes import ITEM_SIZES, NOT_IN_NUMPY, numpy_dtype
 
 Array = NDArray[Any]
 Pieces = Iterable[bytes | memoryview]
 
 # Statistics and comparisons widen each element to 8 or 16 bytes, so they take small batches.
 BATCH_ITEMS = 1 << 19
-NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
 
 
 def stored_dtype(dtype: str | None) -> "np.dtype[Any]":
