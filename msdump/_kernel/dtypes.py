@@ -58,4 +58,5 @@ def numpy_dtype(dtype: str | None) -> "np.dtype[Any]":
     # Importing it can take longer than all the rest of a command.
     import ml_dtypes
 
-    return np.dtype(getattr(ml_dtypes, dtype))
+    scalar: type[np.generic] = getattr(ml_dtypes, dtype)
+    return np.dtype(scalar)

@@ -13,6 +13,7 @@ from msdump import _format as fmt
 from msdump._cli import _msdump
 from msdump._report import content, pictures
 from msdump._report.comparisons import Comparison, SavedReplay, SecondCapture
+from msdump._store.losses import Losses
 from msdump._store.writer import CaptureWriter
 
 NAN_COLOUR, LARGEST_ERROR_COLOUR = (0xE5, 0x00, 0x4C), (0x7A, 0x0C, 0x0C)
@@ -241,7 +242,7 @@ def test_awkward_tensors_are_drawn(tmp_path, report, visit):
 def test_a_culprit_is_listed_even_past_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(content, "MAX_LISTED", 3)
     capture = write_capture(tmp_path / "a", [("k", np.ones(1))] * 9, culprits=["launch 0:8 (k) hung"])
-    found = content.gather(capture, Comparison(), [], 1, print)
+    found = content.gather(capture, Comparison(), [], 1, print, Losses())
     assert list(found.data["tensors"]) == ["0:8"]
     assert found.left_out[1].startswith("5 launches")
 
