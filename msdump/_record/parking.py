@@ -30,7 +30,9 @@ _LOADER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/ld-[^/\n]*$", re.MULTILINE)
 # glibc's pthread_mutex_t: lock, count, owner, users, kind.
 _MUTEX = struct.Struct("<5i")
 _RECURSIVE = 1
-_ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "00000014")
+# A jump to itself. AArch64 code seldom has one, but `ret` is as good once the link register points at it.
+_ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "c0035fd6")
+_ARM_LINK_REGISTER = 30
 _ARM_SYSTEM_CALL = bytes.fromhex("010000d4")
 # The register with the number of the system call.
 _SYSTEM_CALL = 15 if IS_X86 else 8
@@ -70,6 +72,8 @@ def main_thread_parked(pid: int) -> Iterator[None]:
         parked[PC] = loop
         if IS_X86:
             parked[_SYSTEM_CALL] = -1
+        else:
+            parked[_ARM_LINK_REGISTER] = loop
         thread.set_registers(parked)
     finally:
         thread.release()
