@@ -6,6 +6,9 @@ import subprocess
 
 import msdump
 from msdump._sim.environment import with_simulated_runtime
+from support.workspace import PROGRAMS
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 TREE = """
     import subprocess, sys
@@ -89,8 +92,7 @@ def test_flight_mode_names_a_fault_that_then_replays(work):
 
 
 def test_attach_to_launching_threads_which_then_go_on(work):
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(work.script(LAUNCHING_THREADS), env=with_simulated_runtime(work.env), **options) as program:
+    with subprocess.Popen(work.script(LAUNCHING_THREADS), env=with_simulated_runtime(work.env), **PIPES) as program:
         assert program.stdout.readline() == "ready\n"
         work.msdump("attach", program.pid, "-o", "capture", "--skip=2", "--count=2")
         assert program.communicate("still reading")[0] == "still reading\n"
@@ -98,3 +100,16 @@ def test_attach_to_launching_threads_which_then_go_on(work):
     launch = next(launch for launch in msdump.Capture(work.folder / "capture").launches if launch.dumped)
     assert (launch.args[0].before().view("f4")[0], launch.args[0].after().view("f4")[0]) == (3, 6)
     assert msdump.replay(launch).verdict == "identical"
+
+
+def test_attach_to_threads_that_live_in_the_patched_bytes_and_in_malloc(work):
+    source = PROGRAMS / "busy_runtime.c"
+    work.compile("libbusy.so", "-DLIBRARY", "-shared", "-fPIC", source)
+    busy = work.compile("busy", source, "-pthread", "-L.", "-lbusy", "-Wl,-rpath,$ORIGIN")
+    # At equal priority its threads would starve msdump.
+    with subprocess.Popen(["nice", "-n", "19", busy], **PIPES) as program:
+        assert program.stdout.readline() == "ready\n"
+        work.msdump("attach", program.pid, "-o", "capture", "--duration=0.05")
+        assert "loaded the runtime" in work.stderr
+        assert program.communicate()[0] == "every result was right\n"
+    assert program.returncode == 0

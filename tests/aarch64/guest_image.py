@@ -73,7 +73,7 @@ def _system(requirements: list[str]) -> Path:
     _unpack_packages(_emptied(root))
     version = (root / "usr/bin/python3").readlink().name.removeprefix("python")
     wanted = ["--only-binary=:all:", f"--python-version={version}", *(f"--platform={name}" for name in _PLATFORMS)]
-    place = ["--cache-dir", CACHE / "pip", "--target", root / _SITE_PACKAGES]
+    place = ("--cache-dir", CACHE / "pip", "--target", root / _SITE_PACKAGES)
     _run(*_PIP_INSTALL, *wanted, *place, *requirements, *_TEST_REQUIREMENTS)
     _precompile(root)
     stamp.write_text(recipe)
