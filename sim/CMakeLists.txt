@@ -92,8 +92,17 @@ add_library(nnopbase SHARED nnopbase/tensors.cpp)
 target_compile_options(nnopbase PRIVATE -O0)
 target_link_options(nnopbase PRIVATE "LINKER:--version-script=${export_list}")
 
-add_executable(msdump-sim-device device/checked_launch.cpp device/main.cpp device/observations.cpp
-               device/runner.cpp device/tensor_checks.cpp)
+add_executable(msdump-sim-device
+    device/accelerator.cpp
+    device/checked_launch.cpp
+    device/kernel_image.cpp
+    device/main.cpp
+    device/observations.cpp
+    device/rehearsal.cpp
+    device/runner.cpp
+    device/tensor_checks.cpp
+    device/vector_routines.cpp
+)
 target_link_libraries(msdump-sim-device PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase DESTINATION sim/lib64)

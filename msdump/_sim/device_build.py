@@ -68,11 +68,13 @@ def _device_text(part: Part, tiling: TilingOrigin) -> str:
     unit, first = part.unit, part.exports[0]
     definitions, edits = supply_tiling(unit, first.entry, first.key, tiling)
     edits += [*keyword_edits(unit), *without_launches(unit), *without_main(unit), *without_declarations(unit)]
-    return unit.rewritten(edits, definitions, "".join(map(_trampoline, part.exports)))
+    has_thread_locals = not {"thread_local", "__thread"}.isdisjoint(unit.tokens)
+    return unit.rewritten(edits, definitions, "".join(_trampoline(each, has_thread_locals) for each in part.exports))
 
 
-def _trampoline(export: Export) -> str:
-    wrapper = f"{{{export.key or 0}ULL, {-1 if export.workspace is None else export.workspace}}}"
+def _trampoline(export: Export, has_thread_locals: bool) -> str:
+    workspace = -1 if export.workspace is None else export.workspace
+    wrapper = f"{{{export.key or 0}ULL, {workspace}, {str(has_thread_locals).lower()}}}"
     return (
         f'extern "C" __attribute__((visibility("default"), externally_visible)) void {_ENTRY_PREFIX}{export.name}'
         f"(const MsdumpKernelLaunch* launch) {{ msdump_sim::run_entry(&{export.function}, *launch, {wrapper}); }}\n"

@@ -38,33 +38,37 @@ struct Session {
     const MsdumpKernelLaunch& launch;
     Observations& observations;
     TensorChecks tensors;
-    // Empty for a kernel that was built before there were checks.
-    char block_prefix[32] = "";
     bool uses_local_memory = false;
+    bool is_rehearsed = false;
+    off_t size_before_rehearsal = 0;
+    itimerval time_left{};
 };
 
 // The callbacks of the kernel interface take no context.
 Session* session;
+// Empty for a kernel that was built before there were checks.
+thread_local char block_prefix[32];
 
 void enter_block(uint32_t block, uint32_t phase) {
-    std::snprintf(session->block_prefix, sizeof session->block_prefix, "block %" PRIu32 ": ", block);
-    session->tensors.enter_block(block, phase);
+    std::snprintf(block_prefix, sizeof block_prefix, "block %" PRIu32 ": ", block);
+    if (!session->is_rehearsed) session->tensors.enter_block(block, phase);
 }
 
 void check_access(const char* call, int how, uint64_t origin, uint64_t address, uint64_t bytes) {
-    session->tensors.check({call, how, origin, address, bytes});
+    if (!session->is_rehearsed) session->tensors.check({call, how, origin, address, bytes});
 }
 
 void report(const char* kind, const char* message, uint64_t place, int is_fatal) {
     Observations& observations = session->observations;
     if (is_fatal != 0) {
         observations.write(kind, true, -1, observations.call_stack(place), message);
-    } else {
+    } else if (!session->is_rehearsed) {
         observations.warn(kind, -1, place, [&] { return message; });
     }
 }
 
 void use_local_memory() {
+    if (session->is_rehearsed) return;
     if (!session->uses_local_memory) session->observations.write("uses-local-memory", false, -1, {}, "");
     session->uses_local_memory = true;
 }
@@ -72,7 +76,7 @@ void use_local_memory() {
 void on_timeout(int /*signal*/) {
     char message[128];
     std::snprintf(message, sizeof message, "%sthe kernel was still running after %g s (--timeout)",
-                  session->block_prefix, static_cast<double>(session->settings.timeout_ms) / 1000);
+                  block_prefix, static_cast<double>(session->settings.timeout_ms) / 1000);
     report("timeout", message, 0, 1);
     session->launch.fail(message);
 }
@@ -81,14 +85,6 @@ void set_timeout(int64_t milliseconds) {
     std::signal(SIGALRM, on_timeout);
     const itimerval timer{{}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
     setitimer(ITIMER_REAL, &timer, nullptr);
-}
-
-bool is_traced() {
-    std::ifstream status("/proc/self/status");
-    for (std::string word; status >> word;) {
-        if (word == "TracerPid:") return status >> word && word != "0";
-    }
-    return false;
 }
 
 // Attaching stops this process, so the debugger has set its breakpoint by the time this returns.
@@ -102,6 +98,14 @@ void wait_for_debugger(pid_t debugger_parent) {
 }  // namespace
 
 bool is_checking() { return checks_folder() != nullptr; }
+
+bool is_traced() {
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word;) {
+        if (word == "TracerPid:") return status >> word && word != "0";
+    }
+    return false;
+}
 
 void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* library) {
     const std::string folder = checks_folder();
@@ -121,15 +125,33 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
     }
     entry(&launch);
     set_timeout(0);
-    current.tensors.finish();
+    finish_checks();
     session = nullptr;
+}
+
+void pause_checks() {
+    if (session == nullptr) return;
+    const itimerval stopped{};
+    setitimer(ITIMER_REAL, &stopped, &session->time_left);
+    session->size_before_rehearsal = session->observations.size();
+}
+
+void finish_checks() {
+    if (session != nullptr && !session->is_rehearsed) session->tensors.finish();
+}
+
+void resume_checks(bool is_rehearsed) {
+    if (session == nullptr) return;
+    session->is_rehearsed = is_rehearsed;
+    if (!is_rehearsed) session->observations.truncate(session->size_before_rehearsal);
+    setitimer(ITIMER_REAL, &session->time_left, nullptr);
 }
 
 void note_crash(int signal, uint64_t address) {
     if (session == nullptr) return;
     char message[160];
-    const int size = std::snprintf(message, sizeof message, "%ssignal %d (%.64s)", session->block_prefix,
-                                   signal, strsignal(signal));
+    const int size = std::snprintf(message, sizeof message, "%ssignal %d (%.64s)", block_prefix, signal,
+                                   strsignal(signal));
     if (signal == SIGSEGV || signal == SIGBUS)
         std::snprintf(message + size, sizeof message - size, " at address 0x%" PRIx64, address);
     report("crash", message, 0, 1);

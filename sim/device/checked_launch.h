@@ -11,11 +11,18 @@
 namespace sim {
 
 bool is_checking();
+bool is_traced();
 
 void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* library);
 
 // Each does nothing unless a checked launch is running.
 void note_crash(int signal, uint64_t address);
 void show_fault_to_debugger(const char* message);
+
+// A rehearsal makes the same checks in the same order as the plain path. If it gets to its end, its findings
+// stand, and the blocks then run unchecked. The time that it takes does not count towards the timeout.
+void pause_checks();
+void finish_checks();
+void resume_checks(bool is_rehearsed);
 
 }  // namespace sim

@@ -68,6 +68,12 @@ void Observations::write(const char* kind, bool is_fatal, int tensor, const Call
     if (::write(file_, line, size) != size) std::perror("msdump: cannot record a finding");
 }
 
+off_t Observations::size() const { return lseek(file_, 0, SEEK_END); }
+
+void Observations::truncate(off_t size) const {
+    if (ftruncate(file_, size) != 0) std::perror("msdump: cannot take back a finding");
+}
+
 // Unwinding takes microseconds, so a mistake made for every element of a large tensor would run into the
 // timeout.
 bool Observations::is_worth_tracing(const char* kind, int tensor) {

@@ -4,6 +4,8 @@
 // call stack as offsets in the kernel's image, and a message.
 #pragma once
 
+#include <sys/types.h>
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -26,6 +28,10 @@ public:
     // Allocates nothing, so that a signal handler can call it.
     void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack,
                const char* message) const;
+
+    // For taking back what a failed rehearsal wrote.
+    off_t size() const;
+    void truncate(off_t size) const;
 
     // Once for each call stack. `describe` gives the message.
     template <typename Describe>

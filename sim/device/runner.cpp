@@ -10,7 +10,10 @@
 #include <map>
 #include <string>
 
+#include "device/accelerator.h"
 #include "device/checked_launch.h"
+#include "device/kernel_image.h"
+#include "device/rehearsal.h"
 #include "msdump_sim/kernel_abi.h"
 
 namespace sim {
@@ -29,6 +32,7 @@ void claim_fault() {
 }
 
 [[noreturn]] void fail(const char* message) {
+    if (is_rehearsing()) end_rehearsal("a block fails");
     claim_fault();
     const bool has_text = message != nullptr && *message != '\0';
     std::snprintf(shared_fault->message, sizeof shared_fault->message, "%s",
@@ -108,7 +112,7 @@ std::string receive_bytes(int socket, size_t size) {
     return bytes;
 }
 
-void* load_image(const std::string& image) {
+KernelImage load_image(const std::string& image) {
     // The file stays open: the loader knows a library by its path, so no later image may get this number.
     const int file = memfd_create("msdump-sim-kernel", MFD_CLOEXEC);
     if (file < 0 || write(file, image.data(), image.size()) != static_cast<ssize_t>(image.size())) {
@@ -121,10 +125,11 @@ void* load_image(const std::string& image) {
     void* library = dlopen(("/proc/" + std::string(process) + "/fd/" + std::to_string(file)).c_str(),
                            RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) fail((std::string("its shared object does not load: ") + dlerror()).c_str());
-    return library;
+    return {library, image};
 }
 
-void run_kernel(void* library, const std::string& entry_name, const LaunchRequest& request) {
+void run_kernel(const KernelImage& image, const std::string& entry_name, const LaunchRequest& request) {
+    void* library = image.library();
     const auto entry = reinterpret_cast<MsdumpKernelEntry>(dlsym(library, entry_name.c_str()));
     if (entry == nullptr) fail(("its shared object does not export " + entry_name).c_str());
     if (find_allocation(request.args, nullptr, nullptr) == 0) fail("its arguments are not in device memory");
@@ -135,7 +140,8 @@ void run_kernel(void* library, const std::string& entry_name, const LaunchReques
                                     request.args_size,
                                     find_allocation,
                                     fail,
-                                    nullptr};
+                                    nullptr,
+                                    accelerator_for(image, {header->base, header->size})};
     if (is_checking()) {
         run_checked(entry, launch, library);
     } else {
@@ -152,12 +158,12 @@ void run_launches(int socket, int memory_file, Fault& fault) {
     // What a kernel printed just before it crashed is what its author most wants to see.
     std::setvbuf(stdout, nullptr, _IONBF, 0);
     map_device_memory(memory_file);
-    std::map<uint64_t, void*> libraries;
+    std::map<uint64_t, KernelImage> images;
     for (LaunchRequest request{}; receive_all(socket, &request, sizeof request);) {
         const std::string entry_name = receive_bytes(socket, request.entry_size);
-        void*& library = libraries[request.image_id];
-        if (request.image_size != 0) library = load_image(receive_bytes(socket, request.image_size));
-        run_kernel(library, entry_name, request);
+        KernelImage& image = images[request.image_id];
+        if (request.image_size != 0) image = load_image(receive_bytes(socket, request.image_size));
+        run_kernel(image, entry_name, request);
         const LaunchReply finished{0};
         if (!send_all(socket, &finished, sizeof finished)) break;
     }

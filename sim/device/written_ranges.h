@@ -25,6 +25,14 @@ public:
         uint64_t added_start = start;
         auto next = ranges_.lower_bound(start);
         if (next != ranges_.begin() && std::prev(next)->second.end >= start) --next;
+        if (next != ranges_.end() && next->second.block == block && next->second.end == start) {
+            // Most writes carry on where the block's last one ended.
+            const auto after = std::next(next);
+            if (after == ranges_.end() || after->first > end) {
+                next->second.end = end;
+                return conflict;
+            }
+        }
         while (next != ranges_.end() && next->first <= end) {
             const auto [old_start, old] = *next;
             if (old.block == block) {
@@ -43,6 +51,17 @@ public:
         ranges_[added_start] = added;
         return conflict;
     }
+
+    bool has_other_writer(uint64_t start, uint64_t end, uint32_t block) const {
+        auto next = ranges_.upper_bound(start);
+        if (next != ranges_.begin() && std::prev(next)->second.end > start) --next;
+        for (; next != ranges_.end() && next->first < end; ++next) {
+            if (next->second.block != block) return true;
+        }
+        return false;
+    }
+
+    size_t size() const { return ranges_.size(); }
 
 private:
     struct Range {

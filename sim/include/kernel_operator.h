@@ -1,4 +1,4 @@
-// Ascend C for the CPU: the vector core of an Atlas A2, running one block after another.
+// Ascend C for the CPU: the vector core of an Atlas A2.
 //
 // Names in AscendC and at global scope are the language's. Those in msdump_sim are its implementation.
 // These headers leave out <cmath> and <cstdlib>, so that an entry may be called `cos` or `abs`.

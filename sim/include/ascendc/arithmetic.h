@@ -52,6 +52,17 @@ inline constexpr auto scale_and_add = [](auto old, auto left, auto right) {
 inline constexpr auto scale_add_rectify = [](auto old, auto left, auto right) {
     return rectify(scale_and_add(old, left, right));
 };
+
+inline VectorForm vector_form(decltype(add)& /*operation*/) { return {MSDUMP_VECTOR_ADD}; }
+inline VectorForm vector_form(decltype(subtract)& /*operation*/) { return {MSDUMP_VECTOR_SUBTRACT}; }
+inline VectorForm vector_form(decltype(multiply)& /*operation*/) { return {MSDUMP_VECTOR_MULTIPLY}; }
+inline VectorForm vector_form(decltype(divide)& /*operation*/) { return {MSDUMP_VECTOR_DIVIDE}; }
+inline VectorForm vector_form(decltype(maximum)& /*operation*/) { return {MSDUMP_VECTOR_MAXIMUM}; }
+inline VectorForm vector_form(decltype(minimum)& /*operation*/) { return {MSDUMP_VECTOR_MINIMUM}; }
+inline VectorForm vector_form(decltype(absolute)& /*operation*/) { return {MSDUMP_VECTOR_ABSOLUTE}; }
+inline VectorForm vector_form(decltype(rectify)& /*operation*/) { return {MSDUMP_VECTOR_RECTIFY}; }
+inline VectorForm vector_form(decltype(square_root)& /*operation*/) { return {MSDUMP_VECTOR_SQUARE_ROOT}; }
+inline VectorForm vector_form(decltype(reciprocal)& /*operation*/) { return {MSDUMP_VECTOR_RECIPROCAL}; }
 }  // namespace lane
 
 template <typename Result, typename Source>
@@ -62,8 +73,8 @@ void accumulate(const Lanes& lanes, const OperandStrides& strides, Operation ope
                 const AscendC::LocalTensor<Result>& dst, const AscendC::LocalTensor<Source>& src0,
                 const AscendC::LocalTensor<Source>& src1) {
     Operand sums(lanes, dst, strides.dst);
-    map_lanes(lanes, operation, sums, sums, Operand(lanes, src0, strides.src0),
-              Operand(lanes, src1, strides.src1));
+    map_operands<Source>(lanes, operation, sums, sums, Operand(lanes, src0, strides.src0),
+                         Operand(lanes, src1, strides.src1));
 }
 
 template <typename Result, typename Source>
@@ -75,7 +86,7 @@ void accumulate_scaled(const Lanes& lanes, const OperandStrides& strides,
     const auto operation = [scalar](Result old, Source value) {
         return lane::add_product(old, value, scalar);
     };
-    map_lanes(lanes, operation, sums, sums, Operand(lanes, src, strides.src0));
+    map_operands<Source>(lanes, operation, sums, sums, Operand(lanes, src, strides.src0));
 }
 
 }  // namespace msdump_sim

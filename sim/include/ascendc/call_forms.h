@@ -6,8 +6,21 @@
 namespace msdump_sim {
 
 template <typename Operation, typename Element>
-auto with_scalar(Operation operation, Element scalar) {
-    return [operation, scalar](Element value) { return operation(value, scalar); };
+struct WithScalar {
+    auto operator()(Element value) const { return operation(value, scalar); }
+
+    Operation operation;
+    Element scalar;
+};
+
+template <typename Operation, typename Element>
+WithScalar<Operation, Element> with_scalar(Operation operation, Element scalar) {
+    return {operation, scalar};
+}
+
+template <typename Operation, typename Element>
+VectorForm vector_form(const WithScalar<Operation, Element>& bound) {
+    return {vector_form(bound.operation).operation, static_cast<float>(bound.scalar)};
 }
 
 }  // namespace msdump_sim

@@ -73,11 +73,33 @@ public:
         bytes_.store(repeat, pairs_);
     }
 
+    OperandBytes* bytes() { return &bytes_; }
+
 private:
     OperandBytes bytes_;
     uint8_t pairs_[kMaxLanes / 2] = {};
     int8_t values_[kMaxLanes] = {};
 };
+
+template <typename To, typename From>
+struct Conversion {
+    template <typename Value>
+    To operator()(Value value) const {
+        return convert<To>(value, mode);
+    }
+
+    RoundMode mode;
+};
+
+inline VectorForm vector_form(const Conversion<float, half>& /*conversion*/) {
+    return {MSDUMP_VECTOR_CONVERT};
+}
+
+inline VectorForm vector_form(const Conversion<half, float>& conversion) {
+    const bool is_nearest =
+        conversion.mode == RoundMode::CAST_NONE || conversion.mode == RoundMode::CAST_RINT;
+    return {is_nearest ? MSDUMP_VECTOR_CONVERT : MSDUMP_VECTOR_NONE};
+}
 
 template <typename To, typename From>
 void cast_lanes(const Lanes& lanes, const OperandStrides& strides, const AscendC::LocalTensor<To>& dst,
@@ -97,7 +119,7 @@ void cast_lanes(const Lanes& lanes, const OperandStrides& strides, const AscendC
             dst, src);
     } else if constexpr (kModes != 0) {
         using Result = typename Operand<To>::Lane;
-        map_tensors(lanes, strides, [mode](auto value) { return convert<Result>(value, mode); }, dst, src);
+        map_tensors(lanes, strides, Conversion<Result, From>{mode}, dst, src);
     }
 }
 

@@ -65,19 +65,63 @@ inline void require_row_count(const char* call, uint32_t count) {
     }
 }
 
-template <typename Source>
-void copy_row(const char* call, const LocalAddress& destination, const Source& source, uint64_t bytes) {
-    source.read(call, destination.writable(call, bytes), bytes);
+// Comes before each row that is copied from or to GM. Gives whether this is a rehearsal.
+inline bool count_row(uint64_t bytes) {
+    Core& state = core();
+    state.bytes_until_large -= static_cast<int64_t>(bytes);
+    if (state.bytes_until_large < 0) state.on_large_launch();
+    return state.is_rehearsal;
+}
+
+// Linux maps 64 KiB of device memory when it is first read, but only one page when it is first written.
+inline void map_by_reading(const volatile uint8_t* target, uint64_t bytes) {
+    constexpr uint64_t kWindow = 64U << 10U;
+    for (uint64_t at = -reinterpret_cast<uint64_t>(target) % kWindow; at < bytes; at += kWindow) target[at];
+}
+
+// The next tile usually follows this one, and the CPU's own prefetching starts afresh on each page.
+[[gnu::noinline]] inline void prefetch_next_row(const uint8_t* row, uint64_t bytes) {
+    constexpr uint64_t kPage = 4096;
+    constexpr uint64_t kLine = 64;
+    for (uint64_t page = bytes; page + kPage <= 2 * bytes; page += kPage) {
+        for (uint64_t line = 0; line < 8; ++line) __builtin_prefetch(row + page + line * kLine, 0, 2);
+    }
+    // Keeps the compiler from dropping a call that has no result.
+    asm volatile("");
+}
+
+inline void copy_row(const char* call, const LocalAddress& destination, const LocalAddress& source,
+                     uint64_t bytes) {
+    uint8_t* target = destination.writable(call, bytes);
+    const uint8_t* values = source.readable(call, bytes);
+    if (!core().is_rehearsal) __builtin_memmove(target, values, bytes);
+}
+
+inline void copy_row(const char* call, const LocalAddress& destination, const GlobalAddress& source,
+                     uint64_t bytes) {
+    uint8_t* target = destination.writable(call, bytes);
+    if (count_row(bytes)) {
+        source.rehearse(call, MSDUMP_ACCESS_READ, bytes);
+    } else {
+        source.read(call, target, bytes);
+        prefetch_next_row(source.unchecked(), bytes);
+    }
 }
 
 inline void copy_row(const char* call, const GlobalAddress& destination, const LocalAddress& source,
                      uint64_t bytes) {
     const AtomicMode& atomic = core().atomic;
-    if (atomic.operation == AtomicOperation::kNone) {
-        source.read(call, destination.writable(call, bytes), bytes);
+    const int how = atomic.operation == AtomicOperation::kNone ? MSDUMP_ACCESS_WRITE : MSDUMP_ACCESS_ATOMIC;
+    uint8_t* target = destination.writable(call, bytes, how);
+    const uint8_t* values = source.readable(call, bytes);
+    if (count_row(bytes)) {
+        destination.rehearse(call, how, bytes);
+    } else if (how == MSDUMP_ACCESS_WRITE) {
+        map_by_reading(target, bytes);
+        __builtin_memcpy(target, values, bytes);
+        prefetch_next_row(target, bytes);
     } else {
-        uint8_t* target = destination.writable(call, bytes, MSDUMP_ACCESS_ATOMIC);
-        atomic.combine(atomic.operation, target, source.readable(call, bytes), bytes);
+        atomic.combine(atomic.operation, target, values, bytes);
     }
 }
 

@@ -90,8 +90,12 @@ inline void copy_padded_in(const LocalAddress& destination, const GlobalAddress&
     for (uint64_t row = 0; row < rows.blockCount; ++row) {
         uint8_t* target = destination.advanced(row * (row_bytes + rows.dstStride * kDataBlockBytes))
                               .writable(kCall, row_bytes);
-        source.advanced(row * (uint64_t{rows.blockLen} + rows.srcStride))
-            .read(kCall, target + padding.left_bytes, rows.blockLen);
+        const GlobalAddress start = source.advanced(row * (uint64_t{rows.blockLen} + rows.srcStride));
+        if (count_row(rows.blockLen)) {
+            start.rehearse(kCall, MSDUMP_ACCESS_READ, rows.blockLen);
+            continue;
+        }
+        start.read(kCall, target + padding.left_bytes, rows.blockLen);
         // With no padding asked for, the device repeats the row's first element, whatever isPad says.
         const uint8_t* filler = padding.left_bytes + padding.right_bytes == 0 ? target : value;
         for (uint64_t at = 0; at < padding.left_bytes; ++at) target[at] = filler[at % padding.element_bytes];

@@ -91,11 +91,17 @@ struct BlockState {
 struct Core : BlockState {
     const MsdumpKernelLaunch* launch;
     const MsdumpChecks* checks;
+    const MsdumpAccelerator* accelerator;
     uint32_t block;
-    alignas(kDataBlockBytes) uint8_t unified_buffer[kUnifiedBufferBytes];
+    // A rehearsal makes every check but moves no data. It ends at once if it touches UB.
+    bool is_rehearsal;
+    // Once the block has copied this much more, the launch is large enough for `on_large_launch`.
+    int64_t bytes_until_large;
+    void (*on_large_launch)();
+    uint8_t* unified_buffer;
 };
 
-// One per thread, because launches on different streams may overlap.
+// One per thread, because blocks may run in parallel.
 inline thread_local Core* running_core;
 inline AscendC::TPipe* global_pipe;
 
@@ -106,15 +112,20 @@ inline const MsdumpChecks* checks_of(const MsdumpKernelLaunch& launch) {
     return launch.struct_size > offsetof(MsdumpKernelLaunch, checks) ? launch.checks : nullptr;
 }
 
+inline const MsdumpAccelerator* accelerator_of(const MsdumpKernelLaunch& launch) {
+    return launch.struct_size > offsetof(MsdumpKernelLaunch, accelerator) ? launch.accelerator : nullptr;
+}
+
 inline void begin_block(const MsdumpKernelLaunch& launch, uint32_t block) {
     Core& state = core();
     static_cast<BlockState&>(state) = {};
     state.launch = &launch;
     state.checks = checks_of(launch);
+    state.accelerator = accelerator_of(launch);
     state.block = block;
     const uint8_t stale = state.checks != nullptr ? state.checks->stale_byte : kStaleByte;
     __builtin_memset(&state.pad_pattern, stale, sizeof state.pad_pattern);
-    __builtin_memset(state.unified_buffer, stale, kUnifiedBufferBytes);
+    if (!state.is_rehearsal) __builtin_memset(state.unified_buffer, stale, kUnifiedBufferBytes);
 }
 
 [[noreturn]] inline void end_launch(const MsdumpKernelLaunch& launch, const char* message) {

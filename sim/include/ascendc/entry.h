@@ -56,6 +56,8 @@ struct Wrapper {
     uint64_t tiling_key;
     // Which parameter is the workspace, or -1.
     int workspace;
+    // No rehearsal can see whether one block leaves something for the next in such a variable.
+    bool has_thread_locals = false;
 };
 
 // The kernel gets what follows the system's part of the workspace.
@@ -83,7 +85,7 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
                       kLayout.size, launch.args_size);
         end_launch(launch, message);
     }
-    run_blocks(launch, [&] {
+    run_blocks(launch, !wrapper.has_thread_locals, [&] {
         tiling_key = wrapper.tiling_key;
         entry(pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
                                         static_cast<int>(kIndices) == wrapper.workspace)...);

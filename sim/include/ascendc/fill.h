@@ -9,7 +9,7 @@ template <typename Element>
 void duplicate(const Lanes& lanes, const AscendC::LocalTensor<Element>& dst, Strides strides,
                Element scalar) {
     MSDUMP_REQUIRE_16_OR_32_BITS(Duplicate, Element);
-    map_lanes(lanes, [scalar] { return scalar; }, Operand(lanes, dst, strides));
+    map_operands<Element>(lanes, [scalar] { return scalar; }, Operand(lanes, dst, strides));
 }
 
 template <typename Element>

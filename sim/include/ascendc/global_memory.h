@@ -80,6 +80,15 @@ public:
         }
     }
 
+    // Stands in for the copy of a row, whose write has been checked already.
+    void rehearse(const char* call, int how, uint64_t bytes) const {
+        if (how == MSDUMP_ACCESS_READ) {
+            bounds_for(call);
+            announce(call, how, bytes);
+        }
+        core().accelerator->note_copy(core().block, how, address_, bytes);
+    }
+
 private:
     void announce(const char* call, int how, uint64_t bytes) const {
         if (const MsdumpChecks* checks = core().checks) checks->access(call, how, origin_, address_, bytes);

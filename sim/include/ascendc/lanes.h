@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "float16.h"
 #include "mask.h"
 #include "repeat_params.h"
 #include "tensor.h"
@@ -52,8 +53,7 @@ public:
             });
             return spare;
         }
-        if (source_ == nullptr) source_ = address_.readable(lanes_.call, bytes_of(lanes_.total));
-        const uint8_t* values = source_ + repeat * repeat_bytes_;
+        const uint8_t* values = source_at(repeat);
         // The loop works in groups of lanes, so it may look past the end of a short repeat.
         const uint32_t end = lanes_.end(repeat);
         return end == lanes_.per_repeat ? values : __builtin_memcpy(spare, values, bytes_of(end));
@@ -67,8 +67,20 @@ public:
             });
             return;
         }
+        __builtin_memcpy(target_at(repeat), packed, bytes_of(lanes_.end(repeat)));
+    }
+
+    bool is_contiguous() const { return contiguous_; }
+
+    // These two are for a contiguous operand.
+    const uint8_t* source_at(uint64_t repeat) {
+        if (source_ == nullptr) source_ = address_.readable(lanes_.call, bytes_of(lanes_.total));
+        return source_ + repeat * repeat_bytes_;
+    }
+
+    uint8_t* target_at(uint64_t repeat) {
         if (target_ == nullptr) target_ = address_.writable(lanes_.call, bytes_of(lanes_.total));
-        __builtin_memcpy(target_ + repeat * repeat_bytes_, packed, bytes_of(lanes_.end(repeat)));
+        return target_ + repeat * repeat_bytes_;
     }
 
 private:
@@ -113,6 +125,7 @@ public:
 
     const Element* load(uint64_t repeat) { return static_cast<const Element*>(bytes_.load(repeat, spare_)); }
     void store(uint64_t repeat, const Element* values) { bytes_.store(repeat, values); }
+    OperandBytes* bytes() { return &bytes_; }
 
 private:
     OperandBytes bytes_;
@@ -131,16 +144,67 @@ struct LaneNumbers {
     const Lanes& lanes;
 };
 
+// What the device's vector routines call an operation on lanes.
+struct VectorForm {
+    int operation = MSDUMP_VECTOR_NONE;
+    float scalar = 0;
+};
+
+// Overloaded for the operations that have one.
+template <typename Operation>
+VectorForm vector_form(const Operation& /*operation*/) {
+    return {};
+}
+
+// Spares the loop the repeats that a vector routine can do, and in a rehearsal all of them.
+struct Shortcut {
+    // The first repeat from `repeat` on that is left to the loop.
+    [[gnu::noinline]] uint64_t skip(const Lanes& lanes, uint64_t repeat) {
+        const Core& state = core();
+        is_spent = true;
+        if (!result->is_contiguous()) return repeat;
+        for (size_t index = 0; sources[index] != nullptr; ++index) {
+            if (!sources[index]->is_contiguous()) return repeat;
+        }
+        // The checks come first on the plain path too, so that findings have the same order on both.
+        const uint8_t* values[kMaxSources] = {};
+        for (size_t index = 0; sources[index] != nullptr; ++index)
+            values[index] = sources[index]->source_at(repeat);
+        uint8_t* target = result->target_at(repeat);
+        if (state.is_rehearsal) return lanes.repeats;
+        if (state.accelerator == nullptr) return repeat;
+        const MsdumpVectorRoutine routine = state.accelerator->vector_routine(form.operation, source_bytes);
+        if (routine == nullptr) return repeat;
+        is_spent = false;
+        const uint64_t whole_repeats =
+            lanes.repeats - (lanes.repeats * lanes.per_repeat != lanes.total ? 1 : 0);
+        return repeat + routine(target, values[0], values[1], form.scalar, whole_repeats - repeat);
+    }
+
+    static constexpr size_t kMaxSources = 3;
+
+    VectorForm form;
+    uint32_t source_bytes;
+    OperandBytes* result;
+    // Null after the last.
+    OperandBytes* sources[kMaxSources + 1];
+    // Set when no later repeat can be skipped either.
+    bool is_spent = false;
+};
+
 // A loop of fixed length is one that g++ vectorises even with its cheapest cost model.
 inline constexpr size_t kLaneGroup = 8;
 
 // As on the device, a repeat reads all its sources before it writes. `operation` must have no side effect,
 // because it also sees lanes that are off.
 template <typename Operation, typename Destination, typename... Sources>
-void map_lanes(const Lanes& lanes, Operation operation, Destination&& dst, Sources&&... sources) {
+void map_repeats(const Lanes& lanes, Shortcut* shortcut, Operation operation, Destination& dst,
+                 Sources&... sources) {
     using Result = typename std::remove_reference_t<Destination>::Lane;
     Result results[kMaxLanes];
     for (uint64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+        if (shortcut != nullptr && !shortcut->is_spent) repeat = shortcut->skip(lanes, repeat);
+        if (repeat == lanes.repeats) return;
         [&results, operation, end = lanes.end(repeat)](auto... values) {
             for (size_t group = 0; group < end; group += kLaneGroup) {
 #pragma GCC ivdep
@@ -151,6 +215,19 @@ void map_lanes(const Lanes& lanes, Operation operation, Destination&& dst, Sourc
         }(sources.load(repeat)...);
         dst.store(repeat, results);
     }
+}
+
+template <typename Operation, typename Destination, typename... Sources>
+void map_lanes(const Lanes& lanes, Operation operation, Destination&& dst, Sources&&... sources) {
+    map_repeats(lanes, nullptr, operation, dst, sources...);
+}
+
+// For an operation that reads nothing but its operands, all of which are tensors.
+template <typename Source, typename Operation, typename Destination, typename... Sources>
+void map_operands(const Lanes& lanes, Operation operation, Destination&& dst, Sources&&... sources) {
+    Shortcut shortcut{{}, sizeof(Source), dst.bytes(), {sources.bytes()...}};
+    if constexpr (is_one_of<Source, half, float>) shortcut.form = vector_form(operation);
+    map_repeats(lanes, &shortcut, operation, dst, sources...);
 }
 
 // The strides of a call's operands, destination first.
@@ -169,15 +246,16 @@ struct OperandStrides {
 template <typename Operation, typename Result, typename Source>
 void map_tensors(const Lanes& lanes, const OperandStrides& strides, Operation operation,
                  const AscendC::LocalTensor<Result>& dst, const AscendC::LocalTensor<Source>& src) {
-    map_lanes(lanes, operation, Operand(lanes, dst, strides.dst), Operand(lanes, src, strides.src0));
+    map_operands<Source>(lanes, operation, Operand(lanes, dst, strides.dst),
+                         Operand(lanes, src, strides.src0));
 }
 
 template <typename Operation, typename Result, typename Source>
 void map_tensors(const Lanes& lanes, const OperandStrides& strides, Operation operation,
                  const AscendC::LocalTensor<Result>& dst, const AscendC::LocalTensor<Source>& src0,
                  const AscendC::LocalTensor<Source>& src1) {
-    map_lanes(lanes, operation, Operand(lanes, dst, strides.dst), Operand(lanes, src0, strides.src0),
-              Operand(lanes, src1, strides.src1));
+    map_operands<Source>(lanes, operation, Operand(lanes, dst, strides.dst),
+                         Operand(lanes, src0, strides.src0), Operand(lanes, src1, strides.src1));
 }
 
 }  // namespace msdump_sim

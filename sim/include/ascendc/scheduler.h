@@ -1,5 +1,8 @@
 // Runs the blocks of a launch in turn. Each has a stack of its own, so that it can wait for the others in
 // SyncAll.
+//
+// Once a launch proves large, the device has it rehearsed. If that shows the blocks to be independent, other
+// threads take some of those that have not begun.
 #pragma once
 
 #include <sys/mman.h>
@@ -15,19 +18,32 @@ class Scheduler {
 public:
     using Body = void (*)(const void* closure);
 
-    Scheduler(const MsdumpKernelLaunch& launch, Body body, const void* closure)
-        : launch_(launch), body_(body), closure_(closure) {}
+    Scheduler(const MsdumpKernelLaunch& launch, Body body, const void* closure, bool may_rehearse)
+        : launch_(launch),
+          accelerator_(accelerator_of(launch)),
+          body_(body),
+          closure_(closure),
+          may_rehearse_(may_rehearse && accelerator_ != nullptr && accelerator_->rehearse != nullptr) {}
 
     [[gnu::noinline]] void run() {
         active = this;
         // A block that runs to its end leaves its fibre to the next.
-        for (uint32_t block = 0; block < launch_.block_count; ++block) {
-            Fibre& fibre = idle_fibre();
+        for (uint32_t block = take_block(); block < launch_.block_count; block = take_block()) {
+            if (fibre_count_ == waiting_ && !add_fibre())
+                end_launch(launch_, "there is no memory for a block's stack");
+            Fibre& fibre = *fibres_[fibre_count_ - 1];
             running_core = &fibre.core;
             begin_block(launch_, block);
+            const uint32_t blocks_left = launch_.block_count - block;
+            fibre.core.bytes_until_large =
+                may_rehearse_ && blocks_left > 1 ? kLargeLaunchBytes / blocks_left : INT64_MAX;
             prepare(fibre);
             resume(fibre);
+            if (pace_ == MSDUMP_RUN_REHEARSAL && system_workspace != workspace_)
+                accelerator_->end_rehearsal("a block moves the system workspace");
         }
+        if (pace_ == MSDUMP_RUN_REHEARSAL) accelerator_->end_rehearsal(nullptr);
+        if (pace_ == MSDUMP_RUN_PARALLEL) accelerator_->join_helpers();
         while (waiting_ != 0) {
             arrived_ = waiting_;
             waiting_ = 0;
@@ -45,6 +61,8 @@ public:
     // Returns once every other block has ended or is waiting too.
     static void wait_for(uint32_t blocks) {
         Scheduler& self = *active;
+        if (self.pace_ == MSDUMP_RUN_REHEARSAL) self.accelerator_->end_rehearsal("the kernel calls SyncAll");
+        self.may_rehearse_ = false;
         if (++self.waiting_ > kMaxWaitingBlocks) {
             fault_as(kBarrierMisuse, "SyncAll",
                      "%" PRIu32 " blocks cannot all wait at once, because no device has that many cores",
@@ -61,11 +79,17 @@ public:
 
 private:
     static constexpr uint32_t kMaxWaitingBlocks = 128;
+    // Copying this much takes a few times as long as starting a rehearsal and the threads.
+    static constexpr int64_t kLargeLaunchBytes = 16 << 20;
 
     struct Fibre {
         // A multiple of every page size. A stack that overflows runs into it.
         uint8_t guard[1U << 20U];
         uint8_t stack[8U << 20U];
+        // Whole pages, which a rehearsal closes.
+        uint8_t unified_buffer[kUnifiedBufferBytes];
+        // Keeps a raw pointer that runs past UB away from what follows.
+        uint8_t margin[1U << 16U];
         ucontext_t context;
         bool is_waiting;
         Core core;
@@ -78,15 +102,38 @@ private:
         require_paired_flags();
     }
 
-    Fibre& idle_fibre() {
-        if (fibre_count_ == waiting_) {
-            void* memory = mmap(nullptr, sizeof(Fibre), PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-            if (memory == MAP_FAILED) end_launch(launch_, "there is no memory for a block's stack");
-            mprotect(memory, sizeof Fibre::guard, PROT_NONE);
-            fibres_[fibre_count_++] = static_cast<Fibre*>(memory);
-        }
-        return *fibres_[fibre_count_ - 1];
+    static void on_large_launch() {
+        Scheduler& self = *active;
+        Core& state = core();
+        state.bytes_until_large = INT64_MAX;
+        if (!self.may_rehearse_) return;
+        self.may_rehearse_ = false;
+        self.workspace_ = system_workspace;
+        self.pace_ = self.accelerator_->rehearse(state.unified_buffer, kUnifiedBufferBytes);
+        state.is_rehearsal = self.pace_ == MSDUMP_RUN_REHEARSAL;
+        if (self.pace_ == MSDUMP_RUN_PARALLEL)
+            self.accelerator_->start_helpers(help, &self, self.launch_.block_count - state.block - 1);
+    }
+
+    static void help(void* context) {
+        Scheduler& leader = *static_cast<Scheduler*>(context);
+        Scheduler helper(leader.launch_, leader.body_, leader.closure_, false);
+        helper.leader_ = &leader;
+        system_workspace = leader.workspace_;
+        if (helper.add_fibre()) helper.run();
+    }
+
+    uint32_t take_block() { return __atomic_fetch_add(&leader_->next_block_, 1, __ATOMIC_RELAXED); }
+
+    [[gnu::noinline]] bool add_fibre() {
+        void* memory = mmap(nullptr, sizeof(Fibre), PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (memory == MAP_FAILED) return false;
+        mprotect(memory, sizeof Fibre::guard, PROT_NONE);
+        Fibre* fibre = fibres_[fibre_count_++] = static_cast<Fibre*>(memory);
+        fibre->core.unified_buffer = fibre->unified_buffer;
+        fibre->core.on_large_launch = on_large_launch;
+        return true;
     }
 
     void prepare(Fibre& fibre) {
@@ -109,8 +156,16 @@ private:
     static inline thread_local Scheduler* active;
 
     const MsdumpKernelLaunch& launch_;
+    const MsdumpAccelerator* accelerator_;
     Body body_;
     const void* closure_;
+    bool may_rehearse_;
+    int pace_ = MSDUMP_RUN_IN_TURN;
+    // The scheduler of the launch's first thread hands out the blocks.
+    Scheduler* leader_ = this;
+    uint32_t next_block_ = 0;
+    // The system workspace when the rehearsal began.
+    uint8_t* workspace_ = nullptr;
     ucontext_t context_{};
     Fibre* fibres_[kMaxWaitingBlocks + 1] = {};
     Fibre* current_ = nullptr;
@@ -123,8 +178,10 @@ private:
 
 // Calls `body()` once for each block.
 template <typename Body>
-void run_blocks(const MsdumpKernelLaunch& launch, Body body) {
-    Scheduler(launch, [](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body).run();
+void run_blocks(const MsdumpKernelLaunch& launch, bool may_rehearse, Body body) {
+    Scheduler(
+        launch, [](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body, may_rehearse)
+        .run();
 }
 
 }  // namespace msdump_sim

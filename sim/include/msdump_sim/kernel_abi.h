@@ -40,6 +40,47 @@ typedef struct MsdumpChecks {
     void (*use_local_memory)(void);
 } MsdumpChecks;
 
+enum {
+    MSDUMP_VECTOR_NONE,
+    MSDUMP_VECTOR_ADD,
+    MSDUMP_VECTOR_SUBTRACT,
+    MSDUMP_VECTOR_MULTIPLY,
+    MSDUMP_VECTOR_DIVIDE,
+    MSDUMP_VECTOR_MAXIMUM,
+    MSDUMP_VECTOR_MINIMUM,
+    MSDUMP_VECTOR_ABSOLUTE,
+    MSDUMP_VECTOR_RECTIFY,
+    MSDUMP_VECTOR_SQUARE_ROOT,
+    MSDUMP_VECTOR_RECIPROCAL,
+    // From half to float, or from float to the nearest half.
+    MSDUMP_VECTOR_CONVERT
+};
+
+// Computes whole, contiguous repeats, and gives how many. It stops before one that gives a NaN, whose payload
+// depends on how the kernel's own loop was compiled. A null `right` stands for `scalar` in every lane.
+typedef uint64_t (*MsdumpVectorRoutine)(void* result, const void* left, const void* right, float scalar,
+                                        uint64_t repeats);
+
+enum { MSDUMP_RUN_IN_TURN, MSDUMP_RUN_REHEARSAL, MSDUMP_RUN_PARALLEL };
+
+// What the device offers to make a kernel faster. None of it changes a result.
+typedef struct MsdumpAccelerator {
+    uint32_t struct_size;
+    // For sources of half (2 bytes) or float (4). Null if this CPU has no such routine.
+    MsdumpVectorRoutine (*vector_routine)(int operation, uint32_t source_bytes);
+    // Returns twice, like fork. MSDUMP_RUN_REHEARSAL is for a copy of the process, which is to run the rest
+    // of the launch without moving data. The original then learns how it may run the rest itself.
+    // Null if blocks must run in turn.
+    int (*rehearse)(void* unified_buffer, uint64_t bytes);
+    // In a rehearsal, in place of a copy from or to device memory.
+    void (*note_copy)(uint32_t block, int how, uint64_t address, uint64_t bytes);
+    // Does not return. `obstacle` is null if the last block has ended, or else says what needs them in turn.
+    void (*end_rehearsal)(const char* obstacle);
+    // Calls `work` on up to `most` other threads.
+    void (*start_helpers)(void (*work)(void* context), void* context, uint32_t most);
+    void (*join_helpers)(void);
+} MsdumpAccelerator;
+
 typedef struct MsdumpKernelLaunch {
     uint32_t struct_size;
     uint32_t block_count;
@@ -52,6 +93,8 @@ typedef struct MsdumpKernelLaunch {
     void (*fail)(const char* message);
     // Null unless the launch is checked.
     const MsdumpChecks* checks;
+    // Null on the plain path.
+    const MsdumpAccelerator* accelerator;
 } MsdumpKernelLaunch;
 
 // Runs every block of the launch.

@@ -1,0 +1,60 @@
+"""The CPU's vector instructions give the bits of the plain loops."""
+
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from msdump._sim.toolchain import DEVICE_FLAGS
+from support.workspace import PROGRAMS, REPOSITORY
+
+CALLS = 30
+
+
+def require(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        pytest.skip(f"{missing[0]} is not installed")
+
+
+def build(compiler, folder):
+    """Each half is optimised as it is in the product."""
+    sim = REPOSITORY / "sim"
+    common = [compiler, f"-I{sim}", f"-I{sim / 'include'}"]
+    routines, program = folder / "routines.o", folder / "vector_paths"
+    subprocess.run([*common, "-std=c++17", "-O3", "-c", sim / "device/vector_routines.cpp", "-o", routines], check=True)
+    subprocess.run(
+        [*common, *DEVICE_FLAGS, "-static", PROGRAMS / "vector_paths.cpp", routines, "-o", program], check=True
+    )
+    return program
+
+
+def vector_repeats(*command):
+    """For each call, all of which must equal the plain path."""
+    lines = [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
+    assert len(lines) == CALLS
+    assert [name for name, differing, _ in lines if differing != "0"] == []
+    return [int(repeats) for _, _, repeats in lines]
+
+
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    return build("g++", tmp_path_factory.mktemp("native"))
+
+
+def test_this_cpu(native):
+    if platform.machine() == "x86_64" and not {"avx2", "f16c"} <= set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip("this CPU lacks AVX2 or F16C")
+    assert min(vector_repeats(native)) > 500
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the program is not for x86-64")
+def test_cpu_without_avx2_takes_the_plain_loops(native):
+    require("qemu-x86_64")
+    assert max(vector_repeats("qemu-x86_64", "-cpu", "Nehalem", native)) == 0
+
+
+def test_neon(tmp_path):
+    require("aarch64-linux-gnu-g++", "qemu-aarch64")
+    assert min(vector_repeats("qemu-aarch64", build("aarch64-linux-gnu-g++", tmp_path))) > 500
