@@ -1,0 +1,108 @@
+"""Dumping with default settings, over a runtime whose copies are a `memcpy` and whose kernels take no time.
+
+The program times its own launches. Each returns only when its tensors and its record are in the capture.
+
+- New tensors: a launch's tensor is new before it and after it. In the baseline the program copies it to the host
+  and writes it to a new file at both moments. Nobody waits for the disk.
+- Unchanged tensors: a second pass over three tensors, beside the first. It must add no blob.
+- Small tensors: two new inputs and an output. msdump and the JavaScript hooks both copy all three, before and after.
+  The hooks' time ends when Python has received the last bytes, which it does not store.
+"""
+
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import frida
+
+import msdump
+from benchmarks.harness import HERE, MSDUMP, Row, compile_c, medians, require, run
+
+LARGE = 64 << 20
+SMALL = 32 << 10
+# As in tensor_loop.c.
+TENSORS = 3
+PASSES = 2
+# Of one pass.
+LARGE_LAUNCHES = 3
+SMALL_LAUNCHES = 500
+# The binary that the program loads is stored too.
+BINARY_BYTES = len("none")
+
+
+def _dump(program: Path, work: str, launches: int, size: int, new_tensors: int) -> list[float]:
+    """Seconds per launch, in each pass."""
+    folder = program.with_name("capture")
+    output = run(*MSDUMP, "run", "-o", folder, "--", program, work, launches, size).stdout
+    whole = sum(launch.dumped and launch.reason is None for launch in msdump.Capture(folder).launches)
+    require(whole == PASSES * launches, f"msdump dumped {whole} of {PASSES * launches} launches")
+    stored = sum(path.stat().st_size for path in folder.glob("blobs/*/*")) - BINARY_BYTES
+    require(stored == new_tensors * size, f"msdump stored {stored} bytes of {new_tensors * size}")
+    shutil.rmtree(folder)
+    return [float(seconds) / launches for seconds in output.split()[1:]]
+
+
+def _dump_new(program: Path) -> float:
+    return sum(_dump(program, "update", LARGE_LAUNCHES, LARGE, 2 * PASSES * LARGE_LAUNCHES)) / PASSES
+
+
+def _copy_and_write(program: Path) -> float:
+    folder = program.with_name("plain")
+    folder.mkdir()
+    output = run(program, "update", LARGE_LAUNCHES, LARGE, folder).stdout
+    shutil.rmtree(folder)
+    return sum(map(float, output.split()[1:])) / (PASSES * LARGE_LAUNCHES)
+
+
+def _dump_small(program: Path) -> float:
+    return sum(_dump(program, "add", SMALL_LAUNCHES, SMALL, TENSORS * PASSES * SMALL_LAUNCHES + 1)) / PASSES
+
+
+def _send_small(program: Path) -> float:
+    missing = 2 * TENSORS * SMALL * PASSES * SMALL_LAUNCHES
+    complete = threading.Event()
+
+    def receive(_message: object, data: bytes | None) -> None:
+        nonlocal missing
+        missing -= len(data or b"")
+        if not missing:
+            complete.set()
+
+    command = [str(program), "add", str(SMALL_LAUNCHES), str(SMALL)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
+        assert child.stdin is not None
+        assert child.stdout is not None
+        child.stdout.readline()
+        session = frida.attach(child.pid)
+        script = session.create_script((HERE / "send_tensors.js").read_text(encoding="utf-8"))
+        script.on("message", receive)
+        script.load()
+        start = time.perf_counter()
+        child.stdin.write(b"\n")
+        received = complete.wait(60)
+        seconds = time.perf_counter() - start
+        session.detach()
+        child.communicate()
+    require(received, "the JavaScript hooks lost bytes")
+    return seconds / (PASSES * SMALL_LAUNCHES)
+
+
+def rows(folder: Path, rounds: int) -> Iterator[Row]:
+    runtime = compile_c(folder / "libmemory_runtime.so", "-shared", "-fPIC", HERE / "memory_runtime.c")
+    program = compile_c(folder / "tensor_loop", HERE / "tensor_loop.c", runtime)
+
+    dumped, plain = medians(rounds, lambda: _dump_new(program), lambda: _copy_and_write(program))
+    work = "Dumping a launch with a new 64 MiB tensor"
+    yield Row(work, dumped * 1e3, "a copy and a plain `write`", plain * 1e3, "ms", "at least", 0.8)
+
+    passes = (seconds for _ in range(rounds) for seconds in _dump(program, "read", TENSORS, LARGE, TENSORS))
+    first, again = medians(rounds, passes.__next__, passes.__next__)
+    work = "Dumping it again unchanged, with no tensor bytes written"
+    yield Row(work, again * 1e3, "the first time", first * 1e3, "ms", "at least", 1)
+
+    dumped, sent = medians(rounds, lambda: _dump_small(program), lambda: _send_small(program))
+    work = "Dumping a launch with three 32 KiB tensors"
+    yield Row(work, dumped * 1e3, "JavaScript hooks with `send()`", sent * 1e3, "ms", "at least", 3)
