@@ -80,10 +80,11 @@ def _send_small(program: Path) -> float:
         script = session.create_script((HERE / "send_tensors.js").read_text(encoding="utf-8"))
         script.on("message", receive)
         script.load()
-        start = time.perf_counter()
         child.stdin.write(b"\n")
+        seconds = sum(map(float, child.stdout.readline().split()))
+        end_of_launches = time.perf_counter()
         received = complete.wait(60)
-        seconds = time.perf_counter() - start
+        seconds += time.perf_counter() - end_of_launches
         session.detach()
         child.communicate()
     require(received, "the JavaScript hooks lost bytes")

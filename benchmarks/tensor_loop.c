@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -37,6 +38,15 @@ static char* new_tensor(void) {
     require(aclrtMalloc(&tensor, size, 0) == 0);
     renew_tensor(memset(tensor, 0x3C, size), size);
     return tensor;
+}
+
+// A virtual machine may hand idle memory back to its host, and files are then written many times slower.
+// Without this, a run's speed would depend on how long ago the last one's files were deleted.
+static void warm_free_memory(size_t bytes) {
+    void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED);
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    munmap(memset(memory, 1, bytes), bytes);
 }
 
 static void launch(char** first, int count) {
@@ -91,6 +101,7 @@ int main(int argc, char** argv) {
     for (int index = 0; index < TENSORS; index++) tensors[index] = new_tensor();
     if (folder) host = new_tensor();
     for (int pass = 0; pass < PASSES; pass++) {
+        warm_free_memory(TENSORS * launches * size);
         const double start = now();
         for (long number = 0; number < launches; number++) step(work, number);
         printf("%f ", now() - start);

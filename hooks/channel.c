@@ -38,15 +38,20 @@ bool channel_send(int channel, const void* message, size_t size) {
 }
 
 bool channel_receive(int channel, void* message, size_t size, int* passed) {
+    return channel_receive_up_to(channel, message, size, passed) == size;
+}
+
+size_t channel_receive_up_to(int channel, void* message, size_t capacity, int* passed) {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-    struct iovec body = {message, size};
+    struct iovec body = {message, capacity};
     struct msghdr header = {.msg_iov = &body, .msg_iovlen = 1};
     if (passed) {
         header.msg_control = control;
         header.msg_controllen = sizeof control;
     }
-    if (TEMP_FAILURE_RETRY(recvmsg(channel, &header, MSG_CMSG_CLOEXEC)) != (ssize_t)size) return false;
+    const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(channel, &header, MSG_CMSG_CLOEXEC));
+    if (size <= 0) return 0;
     const struct cmsghdr* rights = CMSG_FIRSTHDR(&header);
     if (passed && rights && rights->cmsg_type == SCM_RIGHTS) memcpy(passed, CMSG_DATA(rights), sizeof(int));
-    return true;
+    return (size_t)size;
 }

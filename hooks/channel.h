@@ -10,5 +10,8 @@ int channel_open(const char* name, int timeout_seconds, int* listener_pid);
 
 bool channel_send(int channel, const void* message, size_t size);
 
-// Stores a descriptor that came with the message in `*passed`, if that is not null.
 bool channel_receive(int channel, void* message, size_t size, int* passed);
+
+// Returns the message's size, or 0. Both store a descriptor that came with it in `*passed`, unless that is
+// null.
+size_t channel_receive_up_to(int channel, void* message, size_t capacity, int* passed);

@@ -16,21 +16,36 @@ enum { SILENCE_LIMIT_SECONDS = 60 };
 // Once Python has kept us waiting in vain, no launch waits for it again.
 static atomic_bool given_up;
 
+// Mapping it for each launch would cost more than the copies. Guarded by the state lock.
+static struct {
+    char* memory;
+    uint64_t size;
+    uint64_t attachment;
+} staging;
+static atomic_int open_conversations;
+
 void conversation_forget_silence(void) { given_up = false; }
 
-static bool send_request(const struct conversation* talk, enum question question, struct kernel kernel) {
+static char* current_staging(void) {
+    return staging.attachment == this_thread.attachment ? staging.memory : NULL;
+}
+
+static bool send_request(struct conversation* talk, enum question question, struct kernel kernel) {
     struct request request = {.question = question, .thread = process_thread_id(), .kernel = kernel};
     lock_state();
     request.journal = journal_id();
     request.position = journal_position();
+    talk->staging = current_staging();
     const bool left_behind = process_left_behind();
     unlock_state();
+    request.has_staging = talk->staging != NULL;
     return !left_behind && channel_send(talk->channel, &request, sizeof request);
 }
 
 bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,
                        uint64_t stream) {
     *talk = (struct conversation){.channel = -1, .stream = stream};
+    open_conversations++;
     if (given_up || !journal_working) return false;
     talk->channel = channel_open(settings.dumper_name, SILENCE_LIMIT_SECONDS, NULL);
     return talk->channel >= 0 && send_request(talk, question, kernel);
@@ -41,18 +56,37 @@ bool conversation_resume(struct conversation* talk) {
 }
 
 static void map_staging(struct conversation* talk, int file) {
-    void* memory = mmap(NULL, settings.staging_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (memory != MAP_FAILED) talk->staging = memory;
+    lock_state();
+    if (!current_staging() && !process_left_behind()) {
+        // A thread that an earlier attach left behind may still be copying into that one's memory.
+        if (staging.memory && open_conversations == 1) munmap(staging.memory, staging.size);
+        staging.size = settings.staging_size;
+        staging.attachment = this_thread.attachment;
+        void* memory = mmap(NULL, staging.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        staging.memory = memory == MAP_FAILED ? NULL : memory;
+        if (staging.memory) madvise(memory, staging.size, MADV_DONTDUMP);
+    }
+    talk->staging = current_staging();
+    unlock_state();
     close(file);
+}
+
+// Null unless that many bytes fit.
+static char* take_staging(struct conversation* talk, uint64_t size) {
+    const uint64_t offset = talk->offset;
+    if (!talk->staging || offset > settings.staging_size || size > settings.staging_size - offset)
+        return NULL;
+    talk->offset += size;
+    return talk->staging + offset;
 }
 
 static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
     if (instruction->order == ORDER_PIN) return snapshots_pin();
     if (instruction->order == ORDER_MARK) return snapshots_mark(talk->stream, instruction->first);
-    if (instruction->order == ORDER_SEEK) talk->snapshot_offset = instruction->first;
+    if (instruction->order == ORDER_SEEK) talk->offset = instruction->first;
     if (instruction->order == ORDER_SNAPSHOT) {
-        const uint64_t offset = talk->snapshot_offset;
-        talk->snapshot_offset += instruction->second;
+        const uint64_t offset = talk->offset;
+        talk->offset += instruction->second;
         return snapshots_queue(talk->stream, offset, instruction->first, instruction->second);
     }
     if (instruction->order == ORDER_SYNC)
@@ -63,36 +97,42 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* in
         services_probe(SERVICE_ADDRESS_RANGE, instruction->first, (uint64_t)&start, (uint64_t)&size, 0);
         return (int64_t)(instruction->order == ORDER_RANGE_START ? start : size);
     }
-    if (instruction->order == ORDER_CALL_STACK && talk->staging) {
-        return (int64_t)call_stack_describe(talk->staging, settings.staging_size);
-    }
-    if (instruction->order != ORDER_COPY) return 0;
-    if (!talk->staging || instruction->second > settings.staging_size) return REFUSAL_NO_STAGING;
-    return services_copy_to_host(talk->staging, instruction->first, instruction->second);
+    if (instruction->order != ORDER_COPY && instruction->order != ORDER_CALL_STACK) return 0;
+    char* place = take_staging(talk, instruction->second);
+    if (!place) return REFUSAL_NO_STAGING;
+    if (instruction->order == ORDER_CALL_STACK)
+        return (int64_t)call_stack_describe(place, instruction->second);
+    return services_copy_to_host(place, instruction->first, instruction->second);
 }
 
 enum decision conversation_obey(struct conversation* talk) {
     for (;;) {
-        struct instruction instruction;
-        int staging_file = -1;
+        struct instruction orders[MAX_ORDERS];
+        int file = -1;
         errno = 0;
-        if (!channel_receive(talk->channel, &instruction, sizeof instruction,
-                             talk->staging ? NULL : &staging_file)) {
+        const size_t count =
+            channel_receive_up_to(talk->channel, orders, sizeof orders, &file) / sizeof *orders;
+        if (count == 0) {
             if (errno == EAGAIN && !process_left_behind()) given_up = true;
             return DECISION_UNREACHABLE;
         }
-        if (staging_file >= 0 && instruction.order == ORDER_PIN) {
-            snapshots_map(staging_file, instruction.first);
-        } else if (staging_file >= 0) {
-            map_staging(talk, staging_file);
+        if (file >= 0 && orders->order == ORDER_PIN) {
+            snapshots_map(file, orders->first);
+        } else if (file >= 0) {
+            map_staging(talk, file);
         }
-        if (instruction.order == ORDER_PROCEED) return (enum decision)instruction.first;
-        const int64_t result = carry_out(talk, &instruction);
-        if (!channel_send(talk->channel, &result, sizeof result)) return DECISION_UNREACHABLE;
+        if (orders->order == ORDER_PROCEED) return (enum decision)orders->first;
+
+        int64_t results[MAX_ORDERS];
+        size_t done = 0;
+        do {
+            results[done] = carry_out(talk, &orders[done]);
+        } while (results[done++] == 0 && done < count);
+        if (!channel_send(talk->channel, results, done * sizeof *results)) return DECISION_UNREACHABLE;
     }
 }
 
 void conversation_close(struct conversation* talk) {
-    if (talk->staging) munmap(talk->staging, settings.staging_size);
+    open_conversations--;
     if (talk->channel >= 0) close(talk->channel);
 }

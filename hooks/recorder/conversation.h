@@ -7,8 +7,9 @@
 struct conversation {
     int channel;
     uint64_t stream;
-    void* staging;
-    uint64_t snapshot_offset;
+    char* staging;
+    // Where the next bytes go, in the staging memory or the flight recorder's.
+    uint64_t offset;
 };
 
 bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,

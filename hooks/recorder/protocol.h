@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256, RECIPE_SLOTS = 1024 };
+enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256, RECIPE_SLOTS = 1024, MAX_ORDERS = 64 };
 
 // How a parameter is written to the journal.
 enum kind {
@@ -160,7 +160,7 @@ enum order {
     ORDER_PIN = 7,
     ORDER_SNAPSHOT = 8,
     ORDER_MARK = 9,
-    // Sets where the next snapshot goes. Each snapshot moves that place on by its size.
+    // Sets where the next copy, call stack or snapshot goes. Copies and snapshots move that place on.
     ORDER_SEEK = 10,
 };
 
@@ -226,8 +226,12 @@ struct request {
     uint64_t position;
     uint64_t thread;
     struct kernel kernel;
+    // If not, the first order that needs the staging memory comes with its descriptor.
+    uint64_t has_staging;
 };
 
+// A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The
+// answer holds their results. ORDER_PROCEED has none, and comes alone.
 struct instruction {
     uint64_t order;
     uint64_t first;

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msdump._record.conversation import Conversation, Request, TargetGone
+from msdump._record.crew import Crew
 from msdump._record.dumper import Dumper
 from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
@@ -37,15 +38,16 @@ class Collector:
         self._dumper = Dumper(recording)
         self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
         self._processes: dict[int, TracedProcess] = {}
-        self._talks: dict[socket.socket, threading.Thread] = {}
+        self._talks: set[socket.socket] = set()
         self._stopping = threading.Event()
         self._failed = False
         self._dumps_tried = 0
-        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._poll, self._accept)]
+        self._poller = threading.Thread(target=self._poll, daemon=True)
+        self._answerers = Crew(self._answer_calls)
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+        self._poller.start()
+        self._answerers.start()
 
     def has_enough(self) -> bool:
         """Whether staying attached would add nothing."""
@@ -64,13 +66,12 @@ class Collector:
         _wait_while(lambda: bool(self._talks), _SECONDS_FOR_OPEN_DUMPS)
         self._stopping.set()
         self._listener.shutdown(socket.SHUT_RDWR)
-        for thread in self._threads:
-            thread.join()
+        self._poller.join()
         # A child that outlives the program may be waiting; the end of file lets it go on.
-        for connection, thread in self._talks.copy().items():
+        for connection in self._talks.copy():
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
-            thread.join()
+        self._answerers.join()
         self._dumper.staging.close()
         with self._reporting_failure():
             self._read_the_rest(program_failed=program_failed)
@@ -137,17 +138,21 @@ class Collector:
                 if self.flight:
                     self.flight.watch()
 
-    def _accept(self) -> None:
+    def _answer_calls(self) -> None:
         with self._reporting_failure():
             for connection, _pid in connections(self._listener):
-                self._talks[connection] = threading.Thread(target=self._talk, args=[connection], daemon=True)
-                self._talks[connection].start()
-
-    def _talk(self, connection: socket.socket) -> None:
-        with connection, self._reporting_failure():
-            if not self._failed:
-                self._answer(FlightConversation(connection))
-        del self._talks[connection]
+                self._talks.add(connection)
+                try:
+                    self._answerers.become_busy()
+                    if not (self._failed or self._stopping.is_set()):
+                        self._answer(FlightConversation(connection))
+                except TargetGone:
+                    pass
+                finally:
+                    self._talks.remove(connection)
+                    connection.close()
+                if not self._answerers.become_idle():
+                    return
 
     def _answer(self, talk: FlightConversation) -> None:
         request = talk.next_request()

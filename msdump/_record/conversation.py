@@ -1,15 +1,19 @@
 """Orders to a launching thread that is waiting in the recorder."""
 
-import mmap
-import os
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msdump._acl.codes import describe_code
 from msdump._format import CHUNK_BYTES, Allocation
-from msdump._record.protocol import INSTRUCTION, REQUEST, RESULT, Decision, Order, Refusal
+from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order, Refusal
+from msdump._record.staging import Buffer
+
+# An address and a size in device memory.
+Extent = tuple[int, int]
+# One message also holds a synchronise and a seek.
+MAX_COPIES = MAX_ORDERS - 2
 
 
 class TargetGone(Exception):
@@ -27,55 +31,45 @@ class Request(NamedTuple):
     thread: int
     handle: int
     key: int
-
-
-class Staging:
-    """One chunk of memory shared with the target. A memfd does not count against a small /dev/shm."""
-
-    def __init__(self) -> None:
-        self.descriptor = os.memfd_create("msdump-staging")
-        os.ftruncate(self.descriptor, CHUNK_BYTES)
-        self.view = memoryview(mmap.mmap(self.descriptor, CHUNK_BYTES))
-
-
-class StagingPool:
-    def __init__(self) -> None:
-        self._free: list[Staging] = []
-
-    @contextmanager
-    def lease(self) -> Iterator[Staging]:
-        try:
-            staging = self._free.pop()
-        except IndexError:
-            staging = Staging()
-        try:
-            yield staging
-        finally:
-            self._free.append(staging)
-
-    def close(self) -> None:
-        while self._free:
-            os.close(self._free.pop().descriptor)
+    has_staging: int
 
 
 class Conversation:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
-        self._staging_sent = False
+        self._has_staging = False
+        self._awaits_results = False
+        self._results: Sequence[int] = ()
 
     def next_request(self) -> Request:
-        return Request(*REQUEST.unpack(self._receive(REQUEST.size)))
+        if len(message := self._receive()) != REQUEST.size:
+            raise TargetGone
+        request = Request._make(REQUEST.unpack(message))
+        self._has_staging = bool(request.has_staging)
+        return request
 
     def proceed(self, ruling: Decision = Decision.SELECTED) -> None:
         self._send(Order.PROCEED, ruling)
 
     def keep_waiting(self) -> None:
+        self.results()
         self._send(Order.KEEP_WAITING)
         self._result()
 
-    def synchronize(self, seconds: float) -> int:
-        self._send(Order.SYNC, round(seconds * 1000))
-        return self._result()
+    def order_copies(self, buffer: Buffer | None, extents: Sequence[Extent], sync_seconds: float | None) -> None:
+        """Has the stream drained if a limit is given, and then the extents laid end to end. Call `results` next."""
+        orders = [] if sync_seconds is None else [INSTRUCTION.pack(Order.SYNC, round(sync_seconds * 1000), 0)]
+        if buffer:
+            orders.append(INSTRUCTION.pack(Order.SEEK, buffer.offset, 0))
+            orders += [INSTRUCTION.pack(Order.COPY, *extent) for extent in extents]
+        self._send_with_staging(b"".join(orders), buffer)
+
+    def results(self) -> Sequence[int]:
+        """Of the last orders, up to the first that failed. Until they are in, the target may write to the buffer."""
+        if self._awaits_results:
+            self._awaits_results = False
+            self._results = memoryview(self._receive()).cast("q")
+        return self._results
 
     def allocation_at(self, address: int) -> Allocation | None:
         """Asks the runtime, for memory that was allocated where the hooks could not see its size."""
@@ -85,23 +79,46 @@ class Conversation:
         self._send(Order.RANGE_SIZE, address)
         return Allocation(start, max(0, self._result()))
 
-    def call_stack(self, staging: Staging) -> bytes:
-        self._send(Order.CALL_STACK, descriptor=None if self._staging_sent else staging.descriptor)
-        self._staging_sent = True
-        return bytes(staging.view[: self._result()])
+    def call_stack(self, lane: Buffer) -> bytes:
+        orders = INSTRUCTION.pack(Order.SEEK, lane.offset, 0) + INSTRUCTION.pack(Order.CALL_STACK, 0, CHUNK_BYTES)
+        self._send_with_staging(orders, lane)
+        return bytes(lane.view[: max(0, self.results()[-1])])
 
-    def read(self, staging: Staging, address: int, size: int) -> Iterator[memoryview]:
-        """Device memory, a chunk at a time. Each chunk is valid until the next is asked for."""
-        for start in range(address, address + size, CHUNK_BYTES):
-            length = min(CHUNK_BYTES, address + size - start)
-            self._send(Order.COPY, start, length, None if self._staging_sent else staging.descriptor)
-            self._staging_sent = True
-            if status := self._result():
-                raise CannotDump(f"copying from the device failed: {describe_result(status)}")
-            yield staging.view[:length]
+    def read(self, lane: Buffer, address: int, size: int) -> Generator[memoryview, None, None]:
+        return self.read_each(lane, [(address, size)])
+
+    def read_each(self, lane: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
+        """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
+
+        Close the generator before giving up the lane.
+        """
+        half = lane
+        other = Buffer(lane.descriptor, lane.offset + CHUNK_BYTES, lane.view[CHUNK_BYTES:])
+        ready = None
+        try:
+            for address, size in extents:
+                for start in range(0, size, CHUNK_BYTES):
+                    length = min(CHUNK_BYTES, size - start)
+                    self.order_copies(half, [(address + start, length)], None)
+                    if ready is not None:
+                        yield ready
+                    require_copied(self.results()[-1])
+                    ready, half, other = half.view[:length], other, half
+        finally:
+            with suppress(TargetGone):
+                self.results()
+        if ready is not None:
+            yield ready
+
+    def _send_with_staging(self, orders: bytes, buffer: Buffer | None) -> None:
+        self._transmit(orders, buffer.descriptor if buffer and not self._has_staging else None)
+        self._has_staging |= buffer is not None
+        self._awaits_results = True
 
     def _send(self, order: Order, first: int = 0, second: int = 0, descriptor: int | None = None) -> None:
-        message = INSTRUCTION.pack(order, first, second)
+        self._transmit(INSTRUCTION.pack(order, first, second), descriptor)
+
+    def _transmit(self, message: bytes, descriptor: int | None) -> None:
         try:
             if descriptor is None:
                 self._connection.send(message)
@@ -111,13 +128,20 @@ class Conversation:
             raise TargetGone from error
 
     def _result(self) -> int:
-        return int(RESULT.unpack(self._receive(RESULT.size))[0])
+        return int(RESULT.unpack(self._receive())[0])
 
-    def _receive(self, size: int) -> bytes:
-        with suppress(ConnectionError):
-            if len(message := self._connection.recv(size)) == size:
+    def _receive(self) -> bytes:
+        try:
+            if message := self._connection.recv(MAX_ORDERS * RESULT.size):
                 return message
+        except ConnectionError:
+            pass
         raise TargetGone
+
+
+def require_copied(status: int) -> None:
+    if status:
+        raise CannotDump(f"copying from the device failed: {describe_result(status)}")
 
 
 _REFUSALS: dict[int, str] = {

@@ -4,22 +4,25 @@ What needs NumPy is imported where it is used, so that a plain run starts withou
 """
 
 import tempfile
+import time
 import weakref
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import BLOBS, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
+from msdump._format import BLOBS, CHUNK_BYTES, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
 from msdump._mirror.binaries import Binary, Function
 from msdump._record import reasons
 from msdump._record.call_stacks import frames_of
-from msdump._record.conversation import CannotDump, Conversation, Staging, StagingPool, describe_result
+from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
+from msdump._record.device_reader import DeviceReader
 from msdump._record.protocol import Decision
 from msdump._record.recording import Recording
+from msdump._record.staging import Staging
 from msdump._record.survey import Stream, Survey
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._record.triggers import Triggers
@@ -28,14 +31,16 @@ from msdump._units import format_size
 
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
 MISFITS_BEFORE_GIVING_UP = 64
+_SECONDS_BETWEEN_REPORTS = 0.05
 
 
 class Dumper:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
-        self.staging = StagingPool()
+        self.staging = Staging()
         self.triggers = Triggers(recording)
         self._stopped = False
+        self._next_report = 0.0
         self.promised_bytes = 0
         self.misfits: Counter[Function] = Counter()
         self.stalled: set[Stream] = set()
@@ -45,16 +50,25 @@ class Dumper:
         self, process: TracedProcess, launch: OpenLaunch, talk: Conversation, catch_up: Callable[[], object]
     ) -> None:
         """`catch_up` waits until the launch call has returned and its record has been read."""
-        with self.staging.lease() as staging:
-            job = _Job(self, process, launch, talk, staging)
-            try:
-                job.attempt(job.save_inputs, reason_if_cut_short=reasons.INCOMPLETE)
-                talk.proceed(self._ruling(process, launch))
-                catch_up()
-                if launch.accepted and job.has_inputs:
-                    job.attempt(job.save_outputs, reason_if_cut_short=reasons.ENDED_BEFORE_OUTPUTS)
-            finally:
-                job.finish()
+        job = _Job(self, process, launch, talk)
+        try:
+            job.attempt(job.save_inputs, reason_if_cut_short=reasons.INCOMPLETE)
+            talk.proceed(self._ruling(process, launch))
+            job.order_outputs()
+            catch_up()
+            if launch.accepted and job.has_inputs:
+                job.attempt(job.save_outputs, reason_if_cut_short=reasons.ENDED_BEFORE_OUTPUTS)
+            talk.results()
+        finally:
+            job.finish()
+
+    def report_progress(self, kernel: str, copied: int, to_copy: int) -> None:
+        if (now := time.monotonic()) >= self._next_report:
+            self._next_report = now + _SECONDS_BETWEEN_REPORTS
+            self.recording.progress(
+                f"{self.recording.tally.dumped.total()} dumped so far; "
+                f"saving {kernel}: {format_size(copied)} of {format_size(to_copy)}"
+            )
 
     def claims_stop(self, process: TracedProcess) -> bool:
         """True once in a run that is to end when a process has dumped enough."""
@@ -89,9 +103,7 @@ class Dumper:
 
 
 class _Job:
-    def __init__(
-        self, dumper: Dumper, process: TracedProcess, launch: OpenLaunch, talk: Conversation, staging: Staging
-    ) -> None:
+    def __init__(self, dumper: Dumper, process: TracedProcess, launch: OpenLaunch, talk: Conversation) -> None:
         self._dumper = dumper
         self._recording = dumper.recording
         self._settings = dumper.recording.settings.dump
@@ -99,15 +111,16 @@ class _Job:
         self._launch = launch
         self._seen = launch.seen
         self._record = launch.record
-        self._survey = Survey(dumper.recording, process, launch, talk, staging, dumper.stalled)
-        self._talk = talk
-        self._staging = staging
+        self._reader = DeviceReader(talk, dumper.staging)
+        self._survey = Survey(dumper.recording, process, launch, talk, self._reader, dumper.stalled)
         self._trigger = dumper.recording.settings.trigger
         self.has_inputs = False
         # Holds the tensors for as long as it is unknown whether the launch is wanted.
         self._trial: tempfile.TemporaryDirectory[str] | None = None
         self._blobs = dumper.recording.writer.blobs
         self._spans: list[Span] = []
+        self._inputs: list[Extent] = []
+        self._outputs: list[Extent] = []
         self._promised = 0
         self._copied = 0
         self._to_copy = 0
@@ -127,25 +140,33 @@ class _Job:
         self._apply_triggers()
         # Planned before waiting, so that a launch that cannot fit costs no synchronise.
         self._plan()
-        self._survey.drain_earlier_work()
+        self._survey.drain_earlier_work(self._inputs)
         if self._survey.follow_pointers_in_tensors(description):
             self._plan()
         if self._settings.stacks:
-            record.stack = frames_of(self._talk.call_stack(self._staging), self._process.record.pid)
+            record.stack = frames_of(self._reader.call_stack(), self._process.record.pid)
         if self._settings.store == "stats":
             for arg in filter(is_tensor, with_members(record.args)):
                 arg.before = self._fingerprint(arg)
         else:
-            regions = [Region(span.address, self._store(span)) for span in self._spans]
+            regions = [
+                Region(span.address, before)
+                for span, before in zip(self._spans, self._store(self._inputs), strict=True)
+            ]
             record.dump = Dump(regions, None if self._trial else self._dumper.store_binary(self._seen.function.binary))
         self.has_inputs = True
         record.reason = reasons.ENDED_BEFORE_OUTPUTS
+
+    def order_outputs(self) -> None:
+        """The thread finds these orders waiting when its launch call returns."""
+        if self.has_inputs and self._settings.outputs:
+            self._reader.start_synchronizing(self._settings.kernel_timeout, self._outputs)
 
     def save_outputs(self) -> None:
         record = self._record
         if not self._settings.outputs:
             raise CannotDump(reasons.OUTPUTS_OFF)
-        status = self._survey.synchronize(self._settings.kernel_timeout)
+        status = self._survey.finish_synchronizing()
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(
                 f"the kernel was still running after {self._settings.kernel_timeout:g} s (dump.kernel_timeout)"
@@ -159,12 +180,13 @@ class _Job:
             for arg in filter(may_be_output, with_members(record.args)):
                 arg.after = self._fingerprint(arg)
             raise CannotDump(reasons.FINGERPRINTS_ONLY)
-        outputs = [self._store(span) if span.may_be_written else None for span in self._spans]
-        for region, after in zip(record.dump.regions, outputs, strict=True):
-            region.after = after
+        outputs = iter(self._store(self._outputs))
+        for region, span in zip(record.dump.regions, self._spans, strict=True):
+            region.after = next(outputs) if span.may_be_written else None
         record.reason = None
 
     def finish(self) -> None:
+        self._reader.close()
         try:
             if self._trial:
                 self._decide_trial()
@@ -225,9 +247,12 @@ class _Job:
     def _fingerprint(self, arg: ArgRecord) -> Fingerprint:
         from msdump._store.fingerprints import fingerprint_of
 
-        return fingerprint_of(self._talk.read(self._staging, arg.data_at, arg.data_size), arg.dtype)
+        with self._reader.chunks([(arg.data_at, arg.data_size)]) as chunks:
+            return fingerprint_of(chunks, arg.dtype)
 
     def release_promise(self) -> None:
+        if not self._promised:
+            return
         with self._recording.lock:
             self._dumper.promised_bytes -= self._promised
             self._promised = 0
@@ -241,7 +266,9 @@ class _Job:
         if self._settings.store == "stats":
             return
         self._spans = covered_spans(record.args, Allocations(record.allocations).find)
-        self._to_copy = sum(span.size * (1 + (span.may_be_written and self._settings.outputs)) for span in self._spans)
+        self._inputs = [(span.address, span.size) for span in self._spans]
+        self._outputs = [(span.address, span.size) for span in self._spans if span.may_be_written]
+        self._to_copy = sum(size for _, size in self._inputs + self._outputs * self._settings.outputs)
 
         # What is new is known only after copying, so the launch must fit even if nothing is stored already.
         with self._recording.lock:
@@ -250,22 +277,32 @@ class _Job:
                 tally.over_budget[record.kernel] = max(self._to_copy, tally.over_budget.get(record.kernel, 0))
                 dumper.misfits[self._seen.function] += 1
                 raise CannotDump(reasons.OVER_BUDGET)
-            del dumper.misfits[self._seen.function]
+            dumper.misfits.pop(self._seen.function, None)
             self._promised = self._to_copy
             dumper.promised_bytes += self._promised
 
-    def _store(self, span: Span) -> Content:
-        names = []
-        for chunk in self._talk.read(self._staging, span.address, span.size):
-            name, written = self._blobs.put(chunk)
-            names.append(name)
-            self._copied += len(chunk)
+    def _store(self, extents: Sequence[Extent]) -> list[Content]:
+        if (fetched := self._reader.fetched(extents)) is not None:
+            return [Content(len(data), [name]) for data, name in zip(fetched, self._put(fetched), strict=True)]
+        with self._reader.chunks(extents) as chunks:
+            return [
+                Content(size, [self._put([next(chunks)])[0] for _ in range(0, size, CHUNK_BYTES)])
+                for _, size in extents
+            ]
+
+    def _put(self, chunks: Sequence[memoryview]) -> list[str]:
+        names, copied, stored = [], 0, 0
+        try:
+            for chunk in chunks:
+                name, written = self._blobs.put(chunk)
+                names.append(name)
+                copied += len(chunk)
+                stored += written
+        finally:
             with self._recording.lock:
-                self._recording.tally.stored_bytes += 0 if self._trial else written
-                self._dumper.promised_bytes -= len(chunk)
-                self._promised -= len(chunk)
-            self._recording.progress(
-                f"{self._recording.tally.dumped.total()} dumped so far; "
-                f"saving {self._record.kernel}: {format_size(self._copied)} of {format_size(self._to_copy)}"
-            )
-        return Content(span.size, names)
+                self._recording.tally.stored_bytes += 0 if self._trial else stored
+                self._dumper.promised_bytes -= copied
+                self._promised -= copied
+        self._copied += copied
+        self._dumper.report_progress(self._record.kernel, self._copied, self._to_copy)
+        return names

@@ -9,13 +9,14 @@ from typing import Any
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import Settings
-from msdump._format import CHUNK_BYTES
+from msdump._record.staging import STAGING_BYTES
 
 MAX_PARAMS = 12
+MAX_ORDERS = 64
 
 SEGMENT_HEADER = struct.Struct("<QQ")
 RECORD_HEADER = struct.Struct("<II")
-REQUEST = struct.Struct("<6Q")
+REQUEST = struct.Struct("<7Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
 _SETTINGS = struct.Struct("<7Q104s4000s")
@@ -257,7 +258,7 @@ def agent_setup(
         # With a trigger, only Python knows which launches count.
         (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,
         sum(1 << device for device in set(select.devices)),
-        CHUNK_BYTES,
+        STAGING_BYTES,
         attachment,
         dumper_name.encode(),
         os.fsencode(journal_folder),

@@ -1,5 +1,6 @@
 """What can be learnt about a launch only from the waiting program: its stream, and what lies in device memory."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -9,8 +10,9 @@ from msdump._kernel.arguments import WORD, word_at
 from msdump._kernel.regions import is_tensor
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
-from msdump._record.conversation import CannotDump, Conversation, Staging, describe_result
+from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
 from msdump._record.describer import MAX_SEARCHED_BYTES, Description
+from msdump._record.device_reader import DeviceReader
 from msdump._record.protocol import Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -19,11 +21,18 @@ from msdump._units import format_size
 MAX_DEVICE_ARGS_BYTES = 1 << 20
 _GLANCE_SECONDS = 0.005
 MAX_PROBES = 1024
+_REFUSALS = frozenset(Refusal)
 # Where a process can have memory mapped. Other numbers are not worth asking about.
 _ADDRESSES = range(1 << 32, 1 << 48)
+# Addresses, and the counts and offsets of a list's descriptor. Floats side by side are almost never in here.
+_POINTER_WORDS = range(1, 1 << 56)
 
 # The pid, the device and the handle.
 Stream = tuple[int, int | None, int]
+
+
+def _may_hold_pointers(data: bytes) -> bool:
+    return any(map(_POINTER_WORDS.__contains__, memoryview(data)[: len(data) // WORD * WORD].cast("Q")))
 
 
 class Survey:
@@ -33,7 +42,7 @@ class Survey:
         process: TracedProcess,
         launch: OpenLaunch,
         talk: Conversation,
-        staging: Staging,
+        reader: DeviceReader,
         stalled: set[Stream],
     ) -> None:
         self._recording = recording
@@ -42,7 +51,7 @@ class Survey:
         self._seen = launch.seen
         self._record = launch.record
         self._talk = talk
-        self._staging = staging
+        self._reader = reader
         self._stalled = stalled
         self._stream = (process.record.pid, launch.record.device, launch.record.stream)
 
@@ -58,18 +67,19 @@ class Survey:
         self._find_size_record_in_device_tiling(self._seen.block)
         return self._launch.description
 
-    def synchronize(self, seconds: float) -> int:
-        status = self._talk.synchronize(seconds)
+    def finish_synchronizing(self) -> int:
+        status = self._reader.finish_synchronizing()
         (self._stalled.add if status == STREAM_SYNC_TIMEOUT else self._stalled.discard)(self._stream)
         return status
 
-    def drain_earlier_work(self) -> None:
+    def drain_earlier_work(self, wanted_next: Sequence[Extent] = ()) -> None:
         if self._record.synchronized:
             return
         timeout = self._recording.settings.dump.stream_timeout
         # A stream that has kept us waiting in vain is only glanced at, until it has drained.
-        status = self.synchronize(_GLANCE_SECONDS if self._stream in self._stalled else timeout)
-        self._record.synchronized = status not in tuple(Refusal)
+        self._reader.start_synchronizing(_GLANCE_SECONDS if self._stream in self._stalled else timeout, wanted_next)
+        status = self.finish_synchronizing()
+        self._record.synchronized = status not in _REFUSALS
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(f"the stream's earlier work had not finished after {timeout:g} s (dump.stream_timeout)")
         if is_execution_error(status):
@@ -82,11 +92,8 @@ class Survey:
     def _fetch_device_args(self, address: int, size: int) -> None:
         if size > MAX_DEVICE_ARGS_BYTES:
             raise CannotDump(f"its argument block is over {format_size(MAX_DEVICE_ARGS_BYTES)}")
-        self._seen.block = raw_block(self._read(address, size))
+        self._seen.block = raw_block(self._reader.read(address, size))
         self._describe(self._seen.block)
-
-    def _read(self, address: int, size: int) -> bytes:
-        return b"".join(bytes(chunk) for chunk in self._talk.read(self._staging, address, size))
 
     def _describe(self, block: ArgBlock) -> None:
         with self._recording.lock:
@@ -114,7 +121,7 @@ class Survey:
         tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
         if sizes and sizes.dfx and tiling:
             self.drain_earlier_work()
-            data = self._read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
+            data = self._reader.read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
             found = sizes.index_in(data)
             self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
             self._describe(block)
@@ -122,7 +129,9 @@ class Survey:
     def follow_pointers_in_tensors(self, description: Description) -> bool:
         found = False
         for arg, size in description.tensors_to_search():
-            data = self._read(arg.data_at, size)
+            data = self._reader.read(arg.data_at, size)
+            if arg.role != "tiling" and not _may_hold_pointers(data):
+                continue
             self._discover_allocations(data)
             with self._recording.lock:
                 description.follow(arg, data)

@@ -1,5 +1,6 @@
 """Chunks of bytes named by their hash, so that what has not changed is stored once."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,15 +18,20 @@ def content_hash(data: bytes | memoryview) -> str:
 class Blobs:
     def __init__(self, root: Path) -> None:
         self.root = root
+        # Text, since joining a Path takes longer than hashing a small tensor.
+        self._folder = str(root / BLOBS)
 
     def put(self, chunk: bytes | memoryview) -> tuple[str, int]:
         """Returns the chunk's name and the bytes newly written."""
         name = content_hash(chunk)
-        path = self._path(name)
-        if path.exists():
+        path = f"{self._folder}/{name[:2]}/{name}"
+        if os.access(path, os.F_OK):
             return name, 0
-        make_private_folder(path.parent)
-        write_whole(path, chunk)
+        try:
+            write_whole(path, chunk)
+        except (FileNotFoundError, PermissionError):
+            make_private_folder(Path(path).parent)
+            write_whole(path, chunk)
         return name, len(chunk)
 
     def put_content(self, data: bytes) -> Content:

@@ -1,9 +1,8 @@
 """File access inside a capture: private when written, and confined to the folder when read."""
 
 import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -30,15 +29,23 @@ def open_private(path: Path, mode: str) -> BinaryIO:
     return open(path, mode + "b", opener=opener)  # type: ignore[return-value]
 
 
-def write_whole(path: Path, data: bytes | memoryview) -> None:
-    """A reader sees all of the file or none of it."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+def write_whole(path: Path | str, data: bytes | memoryview) -> None:
+    """A reader sees all of the file or none of it. It runs for each tensor, so it makes no needless system call."""
+    folder, slash, name = str(path).rpartition("/")
+    partial = f"{folder}{slash}.{name}.{os.urandom(4).hex()}"
+    file = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
-        with open_private(partial, "x") as file:
-            file.write(data)
-        partial.replace(path)
+        try:
+            os.fchmod(file, 0o600)
+            written = os.write(file, data)
+            while written < len(data):
+                written += os.write(file, data[written:])
+        finally:
+            os.close(file)
+        os.replace(partial, path)  # noqa: PTH105
     except OSError:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            Path(partial).unlink()
         raise
 
 

@@ -11,7 +11,9 @@ from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._format import CHUNK_BYTES
 from msdump._mirror.recipes import RECIPE_SLOTS
+    assert evaluate("MAX_ORDERS") == [protocol.MAX_ORDERS]
 from msdump._record import journal, protocol
+from msdump._record.staging import STAGING_BYTES
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
@@ -65,6 +67,7 @@ def test_every_enum_has_the_same_names_and_values(evaluate):
 
 def test_every_call_fits_the_parameter_limit(evaluate):
     assert evaluate("MAX_PARAMS", "RECIPE_SLOTS") == [protocol.MAX_PARAMS, RECIPE_SLOTS]
+    assert evaluate("MAX_ORDERS") == [protocol.MAX_ORDERS]
     assert max(len(call.parameters) for call in CALLS) <= protocol.MAX_PARAMS
 
 
@@ -81,7 +84,8 @@ def test_calls_and_notices_have_distinct_ids_that_fit_a_record(evaluate):
         (
             "request",
             protocol.REQUEST,
-            {"question": 1, "journal": 2, "position": 3, "thread": 4, "kernel.handle": 1 << 40, "kernel.key": 5},
+            {"question": 1, "journal": 2, "position": 3, "thread": 4, "kernel.handle": 1 << 40, "kernel.key": 5}
+            | {"has_staging": 6},
         ),
         ("instruction", protocol.INSTRUCTION, {"order": 1, "first": 2, "second": 1 << 40}),
     ],
@@ -101,7 +105,7 @@ def test_c_reads_the_settings(evaluate):
         "it.skip": 7,
         "it.count": 9,
         "it.devices": 0b1010,
-        "it.staging_size": CHUNK_BYTES,
+        "it.staging_size": STAGING_BYTES,
         'strcmp(it.dumper_name, "dumper")': 0,
         'strcmp(it.journal_folder, "/journal")': 0,
     }
