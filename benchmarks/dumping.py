@@ -91,9 +91,13 @@ def _send_small(program: Path) -> float:
     return seconds / (PASSES * SMALL_LAUNCHES)
 
 
-def rows(folder: Path, rounds: int) -> Iterator[Row]:
+def build_tensor_loop(folder: Path) -> Path:
     runtime = compile_c(folder / "libmemory_runtime.so", "-shared", "-fPIC", HERE / "memory_runtime.c")
-    program = compile_c(folder / "tensor_loop", HERE / "tensor_loop.c", runtime)
+    return compile_c(folder / "tensor_loop", HERE / "tensor_loop.c", runtime)
+
+
+def rows(folder: Path, rounds: int) -> Iterator[Row]:
+    program = build_tensor_loop(folder)
 
     dumped, plain = medians(rounds, lambda: _dump_new(program), lambda: _copy_and_write(program))
     work = "Dumping a launch with a new 64 MiB tensor"

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msdump._acl.codes import describe_code
 from msdump._format import CHUNK_BYTES, Allocation
 from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order, Refusal
-from msdump._record.staging import Buffer
 
 # An address and a size in device memory.
 Extent = tuple[int, int]
@@ -32,6 +31,14 @@ class Request(NamedTuple):
     handle: int
     key: int
     has_staging: int
+
+
+class Buffer(NamedTuple):
+    """A part of the staging memory."""
+
+    descriptor: int
+    offset: int
+    view: memoryview
 
 
 class Conversation:

@@ -1,10 +1,10 @@
 """Reads one launch's device memory in as few exchanges with its thread as will do."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
-from msdump._record.conversation import MAX_COPIES, Conversation, Extent
-from msdump._record.staging import TRAY_BYTES, Buffer, Staging
+from msdump._record.conversation import MAX_COPIES, Buffer, Conversation, Extent, TargetGone
+from msdump._record.staging import TRAY_BYTES, Staging
 
 
 class DeviceReader:
@@ -59,4 +59,6 @@ class DeviceReader:
 
     def close(self) -> None:
         if self._tray:
+            with suppress(TargetGone):
+                self._talk.results()
             self._staging.return_tray(self._tray)

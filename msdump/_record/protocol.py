@@ -9,10 +9,10 @@ from typing import Any
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import Settings
-from msdump._record.staging import STAGING_BYTES
 
 MAX_PARAMS = 12
 MAX_ORDERS = 64
+STAGING_BYTES = 64 << 20
 
 SEGMENT_HEADER = struct.Struct("<QQ")
 RECORD_HEADER = struct.Struct("<II")

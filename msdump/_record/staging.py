@@ -4,27 +4,23 @@ import mmap
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 from msdump._format import CHUNK_BYTES
+from msdump._record.conversation import Buffer, CannotDump
+from msdump._record.protocol import STAGING_BYTES
 
 # A lane has room for two chunks: one is filled while the other is stored.
 _LANE_BYTES = 2 * CHUNK_BYTES
 _LANES = 3
-# A tray takes all the tensors of a small launch at once.
+# The rest is trays. One takes all the tensors of a small launch at once.
 TRAY_BYTES = 1 << 20
-_TRAYS = 16
-STAGING_BYTES = _LANES * _LANE_BYTES + _TRAYS * TRAY_BYTES
 
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 5
-
-
-class Buffer(NamedTuple):
-    descriptor: int
-    offset: int
-    view: memoryview
+# A process that is stopped in the middle of a copy keeps its lane, and must not hold up the others for ever.
+_SECONDS_BEFORE_GIVING_UP = 60
 
 
 class Staging:
@@ -36,6 +32,7 @@ class Staging:
         self._descriptor = -1
         self._lanes: queue.LifoQueue[Buffer] = queue.LifoQueue()
         self._trays: list[Buffer] = []
+        self._last_leased = 0.0
 
     @contextmanager
     def lease(self, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Buffer]:
@@ -46,7 +43,10 @@ class Staging:
                 lane = self._lanes.get(timeout=_SECONDS_BETWEEN_SIGNS_OF_LIFE)
                 break
             except queue.Empty:
+                if time.monotonic() - self._last_leased > _SECONDS_BEFORE_GIVING_UP:
+                    raise CannotDump("msdump's buffers were taken by other launches, whose copies did not end") from None
                 while_waiting()
+        self._last_leased = time.monotonic()
         try:
             yield lane
         finally:

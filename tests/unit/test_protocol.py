@@ -13,7 +13,6 @@ from msdump._format import CHUNK_BYTES
 from msdump._mirror.recipes import RECIPE_SLOTS
     assert evaluate("MAX_ORDERS") == [protocol.MAX_ORDERS]
 from msdump._record import journal, protocol
-from msdump._record.staging import STAGING_BYTES
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
@@ -105,7 +104,7 @@ def test_c_reads_the_settings(evaluate):
         "it.skip": 7,
         "it.count": 9,
         "it.devices": 0b1010,
-        "it.staging_size": STAGING_BYTES,
+        "it.staging_size": protocol.STAGING_BYTES,
         'strcmp(it.dumper_name, "dumper")': 0,
         'strcmp(it.journal_folder, "/journal")': 0,
     }
