@@ -7,7 +7,7 @@ import frida
 
 if __name__ == "__main__":
     ended = threading.Event()
-    pid = frida.spawn(sys.argv[1:])
+    pid = frida.spawn([*sys.argv[1:]])
     session = frida.attach(pid)
     session.on("detached", lambda *_: ended.set())
     session.create_script("Process.id;").load()

@@ -10,7 +10,6 @@ import click
 
 from msdump._cli.options import PATH
 from msdump._config.conditions import Comparison, parse_comparison
-from msdump._config.load import load_settings
 from msdump._config.settings import First, Mode, Settings, Store
 from msdump._config.values import MAX_NUMBER, MAX_SECONDS
 from msdump._store.writer import IfExists
@@ -101,7 +100,7 @@ def read_capture_options(
 ) -> CaptureOptions:
     if overwrite and append:
         raise click.UsageError("give --overwrite or --append, not both")
-    settings = load_settings(config) if config else Settings()
+    settings = _read_session_file(config) if config else Settings()
     try:
         flight = _overridden(
             settings.flight, launches=flight_launches, max_bytes=flight_bytes, hang_seconds=hang_seconds
@@ -138,6 +137,13 @@ def read_capture_options(
     folder = settings.output or Path(time.strftime("msdump-%Y%m%d-%H%M%S"))
     if_exists: IfExists = "overwrite" if overwrite else "append" if append else "refuse"
     return CaptureOptions(settings, folder, if_exists)
+
+
+def _read_session_file(path: Path) -> Settings:
+    # Most runs have none, and need not wait for the YAML parser.
+    from msdump._config.load import load_settings
+
+    return load_settings(path)
 
 
 def _check_combination(settings: Settings) -> None:

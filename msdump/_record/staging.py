@@ -44,7 +44,9 @@ class Staging:
                 break
             except queue.Empty:
                 if time.monotonic() - self._last_leased > _SECONDS_BEFORE_GIVING_UP:
-                    raise CannotDump("msdump's buffers were taken by other launches, whose copies did not end") from None
+                    raise CannotDump(
+                        "msdump's buffers were taken by other launches, whose copies did not end"
+                    ) from None
                 while_waiting()
         self._last_leased = time.monotonic()
         try:

@@ -9,9 +9,7 @@ import pytest
 from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
-from msdump._format import CHUNK_BYTES
 from msdump._mirror.recipes import RECIPE_SLOTS
-    assert evaluate("MAX_ORDERS") == [protocol.MAX_ORDERS]
 from msdump._record import journal, protocol
 from support.workspace import REPOSITORY
 
