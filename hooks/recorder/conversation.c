@@ -125,9 +125,10 @@ enum decision conversation_obey(struct conversation* talk) {
 
         int64_t results[MAX_ORDERS];
         size_t done = 0;
-        do {
+        for (bool failed = false; !failed && done < count; done++) {
             results[done] = carry_out(talk, &orders[done]);
-        } while (results[done++] == 0 && done < count);
+            failed = results[done] != 0;
+        }
         if (!channel_send(talk->channel, results, done * sizeof *results)) return DECISION_UNREACHABLE;
     }
 }
