@@ -12,6 +12,7 @@
 #include "process.h"
 
 enum { MAX_PIECE_BYTES = 1 << 30, OPTION_BYTES = 20, TASK_CONFIG_BYTES = 16, FIRST_READ_BYTES = 1 << 16 };
+enum { MAX_TEXT_BYTES = 1 << 16, TEXT_STEP = 256, LARGEST_LIKELY_RANK = 64 };
 
 // aclrtLaunchKernelCfg and aclrtBinaryLoadOptions
 struct option_list {
@@ -101,6 +102,22 @@ void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum
     event_add_bytes(event, event_view(event, address, size, trust), size);
 }
 
+// The runtime accepts some names without reading them. No step crosses into another page.
+static void add_programs_text(struct event* event, uint64_t address, enum trust trust) {
+    char step[TEXT_STEP];
+    for (uint64_t length = 0; trust == TRUST_PROVEN && length < MAX_TEXT_BYTES;) {
+        const size_t size = TEXT_STEP - (address + length) % TEXT_STEP;
+        if (!read_memory(step, address + length, size, TRUST_UNPROVEN)) break;
+        const size_t found = strnlen(step, size);
+        length += found;
+        if (found < size) {
+            event_add_bytes(event, (const void*)address, length);
+            return;
+        }
+    }
+    event_add_text(event, NULL);
+}
+
 // The file may be gone by the time Python reads the journal, so its bytes go in now. The runtime looks for
 // the sidecar beside the resolved path.
 static void add_kernel_file(struct event* event, const char* path) {
@@ -121,7 +138,6 @@ static void add_kernel_file(struct event* event, const char* path) {
 static void add_param(struct event* event, const struct call* call, const uint64_t* args, unsigned index,
                       enum trust trust) {
     const uint64_t value = param_value(call, args, index);
-    const char* text = trust == TRUST_PROVEN ? (const char*)value : NULL;
     switch (call->kinds[index]) {
         case KIND_OUT:
             event->out_fields[index] = event->field_count;
@@ -137,10 +153,10 @@ static void add_param(struct event* event, const struct call* call, const uint64
             break;
         }
         case KIND_TEXT:
-            event_add_text(event, text);
+            add_programs_text(event, value, trust);
             break;
         case KIND_FILE:
-            add_kernel_file(event, text);
+            add_kernel_file(event, trust == TRUST_PROVEN ? (const char*)value : NULL);
             break;
         case KIND_OPTIONS: {
             const struct option_list* list = event_view(event, value, sizeof *list, trust);
@@ -162,15 +178,18 @@ static void add_param(struct event* event, const struct call* call, const uint64
             event_add_memory(event, binary ? binary->data : 0, binary ? binary->length : 0, trust);
             break;
         }
-        case KIND_DIMS:
-            event_add_memory(event, value, args[call->lengths[index]] * sizeof(int64_t), trust);
+        case KIND_DIMS: {
+            const uint64_t rank = args[call->lengths[index]];
+            event_add_memory(event, value, rank * sizeof(int64_t),
+                             rank <= LARGEST_LIKELY_RANK ? trust : TRUST_NONE);
             break;
+        }
         case KIND_TASK_CONFIG:
             event_add_memory(event, value, TASK_CONFIG_BYTES, trust);
             break;
         case KIND_NAMES: {
             const struct kernel_names* names = event_view(event, value, sizeof *names, trust);
-            event_add_text(event, names && trust == TRUST_PROVEN ? names->kernel : NULL);
+            add_programs_text(event, names ? (uint64_t)names->kernel : 0, trust);
             break;
         }
         case KIND_HOST_OR_DEVICE:

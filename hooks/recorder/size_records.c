@@ -26,7 +26,8 @@ void size_records_reserve(const uint64_t* args, uint64_t record) {
 
 void size_records_announce(const uint64_t* args) {
     ever_used = true;
-    pending.announced = args[0] ? *(const uint64_t*)args[0] : 0;
+    if (!read_memory(&pending.announced, args[0], sizeof pending.announced, TRUST_UNPROVEN))
+        pending.announced = 0;
 }
 
 static void journal_words(enum notice notice, uint64_t index, uint64_t address, uint64_t count) {

@@ -33,6 +33,16 @@ def children_of(pid: int) -> list[int]:
     return children
 
 
+def started_from(folder: Path) -> list[int]:
+    """The processes whose program is a file in that folder."""
+    found = []
+    for entry in Path("/proc").iterdir():
+        with suppress(OSError):
+            if entry.name.isdigit() and (entry / "exe").readlink().is_relative_to(folder):
+                found.append(int(entry.name))
+    return found
+
+
 def kill_with_children(pid: int) -> None:
     for victim in [*children_of(pid), pid]:
         with suppress(ProcessLookupError):

@@ -4,11 +4,13 @@ import errno
 import os
 import re
 import secrets
+import select
 import socket
 import struct
 from collections.abc import Iterator
 
 _CREDENTIALS = struct.Struct("iII")
+_RETRY_MILLISECONDS = 10
 _NAME = re.compile(rb"msdump-[0-9a-f]{32}")
 
 
@@ -27,9 +29,14 @@ def connections(listener: socket.socket) -> Iterator[tuple[socket.socket, int]]:
         try:
             connection, _ = listener.accept()
         except OSError as error:
-            if error.errno == errno.EINVAL:
+            if error.errno not in (errno.EINVAL, errno.EMFILE, errno.ENFILE):
+                raise
+            # With no descriptor to spare, the caller stays in the queue until another connection has closed.
+            shutdown = select.poll()
+            shutdown.register(listener, select.POLLHUP)
+            if error.errno == errno.EINVAL or shutdown.poll(_RETRY_MILLISECONDS):
                 return
-            raise
+            continue
         pid, uid = _peer(connection)
         if uid == os.geteuid():
             yield connection, pid

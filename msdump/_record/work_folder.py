@@ -1,6 +1,7 @@
 """The private folder in TMPDIR that holds a session's journals and Frida's files."""
 
 import os
+import resource
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,10 +16,14 @@ STOP_FLAG = f"{JOURNALS}/recording"
 
 # Frida's files take 10 MB.
 _MIN_FREE_MEBIBYTES = 32
+# With fewer, Frida fails half-way through an injection, or hangs.
+_MIN_OPEN_FILES = 64
 
 
 @contextmanager
 def work_folder() -> Iterator[Path]:
+    if 0 <= (limit := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) < _MIN_OPEN_FILES:
+        raise StartError(f"the limit on open files is {limit}: raise it to {_MIN_OPEN_FILES} or more with `ulimit -n`")
     # Python would quietly pass over a TMPDIR that it cannot use, and fill a disk that the user meant to spare.
     parent = os.environ.get("TMPDIR") or "/tmp"
     try:

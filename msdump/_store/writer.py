@@ -1,10 +1,12 @@
 """Writes a capture so that it can be read at any moment, and after any crash."""
 
 import itertools
+import os
 import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal
@@ -75,10 +77,15 @@ class ProcessWriter:
         self.number = number
         self._folder = folder
         self._size = 0
+        self._count = 0
+        self._failure: OSError | None = None
         self._encoder = msgspec.json.Encoder()
 
     def append(self, launches: Sequence[fmt.LaunchRecord | fmt.Repeat]) -> None:
         """Lines go in before their index entries, so a launch that is in the index is whole."""
+        # A launch's number is its place in the index, so none can follow one that was lost.
+        if self._failure:
+            raise self._failure
         encoded = list(map(self._encoder.encode, launches))
         sizes = list(map(len, encoded))
         starts = itertools.accumulate((size + 1 for size in sizes), initial=self._size)
@@ -86,9 +93,21 @@ class ProcessWriter:
         index = b"".join(map(fmt.INDEX_ENTRY.pack, starts, sizes, map(zlib.crc32, encoded), times))
         lines = b"\n".join([*encoded, b""])
         for name, data in ((fmt.LAUNCHES_FILE, lines), (fmt.INDEX_FILE, index)):
-            with open_private(self._folder / name, "a") as file:
-                file.write(data)
+            try:
+                with open_private(self._folder / name, "a") as file:
+                    file.write(data)
+            except OSError as error:
+                self._failure = OSError(error.errno, error.strerror, str(self._folder / name))
+                self._drop_partial_append()
+                raise self._failure from error
         self._size += len(lines)
+        self._count += len(launches)
+
+    def _drop_partial_append(self) -> None:
+        with suppress(OSError):
+            if (self._folder / fmt.INDEX_FILE).exists():
+                os.truncate(self._folder / fmt.INDEX_FILE, self._count * fmt.INDEX_ENTRY.size)
+            os.truncate(self._folder / fmt.LAUNCHES_FILE, self._size)
 
     def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:
         """Each is a launch's number, start and duration, in any order."""
