@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 int channel_open(const char* name, int timeout_seconds, int* listener_pid) {
@@ -37,6 +38,25 @@ bool channel_send(int channel, const void* message, size_t size) {
     return TEMP_FAILURE_RETRY(send(channel, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
 }
 
+// Each signal starts the socket's time limit anew, so under a fast timer it would never pass.
+static ssize_t receive_in_time(int channel, struct msghdr* header) {
+    for (int64_t deadline_us = 0;;) {
+        const ssize_t size = recvmsg(channel, header, MSG_CMSG_CLOEXEC);
+        if (size >= 0 || errno != EINTR) return size;
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        const int64_t now_us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+        if (!deadline_us) {
+            struct timeval limit = {0, 0};
+            getsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &limit, &(socklen_t){sizeof limit});
+            deadline_us = now_us + limit.tv_sec * 1000000 + limit.tv_usec;
+        } else if (now_us >= deadline_us) {
+            errno = EAGAIN;
+            return -1;
+        }
+    }
+}
+
 bool channel_receive(int channel, void* message, size_t size, int* passed) {
     return channel_receive_up_to(channel, message, size, passed) == size;
 }
@@ -49,7 +69,7 @@ size_t channel_receive_up_to(int channel, void* message, size_t capacity, int* p
         header.msg_control = control;
         header.msg_controllen = sizeof control;
     }
-    const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(channel, &header, MSG_CMSG_CLOEXEC));
+    const ssize_t size = receive_in_time(channel, &header);
     if (size <= 0) return 0;
     const struct cmsghdr* rights = CMSG_FIRSTHDR(&header);
     if (passed && rights && rights->cmsg_type == SCM_RIGHTS) memcpy(passed, CMSG_DATA(rights), sizeof(int));

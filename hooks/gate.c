@@ -3,17 +3,22 @@
 // never reach the runtime, and costs nothing.
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "channel.h"
+#include "gate_descriptors.h"
+#include "gate_signals.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { INJECTION_TIMEOUT_SECONDS = 60, POLL_MICROSECONDS = 1000 };
+enum { INJECTION_TIMEOUT_SECONDS = 60, POLL_MICROSECONDS = 1000, POLLS_FOR_LEAVING = 3000 };
 
 // Non-null when some linked library defines them.
 extern void aclInit(void) __attribute__((weak));
@@ -27,17 +32,44 @@ static char supervisor_name[100];
 // 0 before the gate is met, then the pid of the process that waits at it, then PASSED.
 static _Atomic int state;
 enum { PASSED = -1 };
+static bool injected;
+
+static bool has_one_thread(void) {
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+}
+
+static void ask_for_injection(int channel) {
+    char signal = 0;
+    injected = channel_send(channel, &signal, 1) && channel_receive(channel, &signal, 1, NULL);
+}
+
+// An agent that has lost its supervisor takes its hooks out again, which would crash a running program.
+static void let_agent_leave(void) {
+    for (int polls = 0; polls < POLLS_FOR_LEAVING && !has_one_thread(); polls++) usleep(POLL_MICROSECONDS);
+}
 
 static void wait_for_injection(void) {
     int supervisor = 0;
     const int channel = channel_open(supervisor_name, INJECTION_TIMEOUT_SECONDS, &supervisor);
     if (channel < 0) return;
+    const sigset_t mask = signals_block();
     // Under Yama only ancestors may use ptrace, and the supervisor is not one.
     prctl(PR_SET_PTRACER, supervisor, 0, 0, 0);
-    char signal = 0;
-    if (channel_send(channel, &signal, 1)) channel_receive(channel, &signal, 1, NULL);
+    struct descriptor_floor floor;
+    if (!has_one_thread()) {
+        // Another thread would be hit by the floor, and by the handler.
+        ask_for_injection(channel);
+    } else if (floor_raise(&floor, channel)) {
+        signals_survive_injection(ask_for_injection, channel);
+        if (!injected) let_agent_leave();
+        floor_lower(&floor);
+    } else {
+        dprintf(STDERR_FILENO, "msdump: process %d runs unrecorded: raise its `ulimit -n` to 64\n", getpid());
+    }
     prctl(PR_SET_PTRACER, 0, 0, 0, 0);
     close(channel);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
 // Returns false if another thread of this process is waiting at the gate.

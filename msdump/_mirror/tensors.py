@@ -62,6 +62,8 @@ def _tensor_of(fields: Fields) -> _Tensor | None:
     shape, strides, storage = (signed_words(fields[name]) for name in ("shape", "strides", "storage"))
     if fields["dtype"] not in DTYPES or min((*shape, *strides, *storage, 0)) < 0 or fields["offset"] >> 63:
         return None
+    if len(strides) > len(shape):
+        return None  # a null shape came with a rank
     dtype, bits = DTYPES[fields["dtype"]]
     contiguous = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     if fields["format"] not in PLAIN_FORMATS and storage:

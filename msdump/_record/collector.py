@@ -102,7 +102,7 @@ class Collector:
             pass
         except Exception as error:
             self._failed = True
-            cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else repr(error)
+            cause = _cause_of(error)
             self._recording.tally.warn(f"recording stopped early, and later launches are missing: {cause}")
             self._recording.stop_recorders()
 
@@ -205,6 +205,12 @@ class Collector:
                 if process.journal.position >= request.position:
                     return process
             talk.keep_waiting()
+
+
+def _cause_of(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return repr(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
 
 
 def _wait_while(condition: Callable[[], bool], seconds: float) -> None:

@@ -84,6 +84,7 @@ class _Gatekeeper:
             try:
                 if connection.recv(1):
                     inject(pid, self._setup)
+                    connection.send(b"\1")
             except Exception as error:
                 with suppress(OSError):
                     name = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()

@@ -14,6 +14,7 @@ from msdump._record import work_folder
 from msdump._record.patterns import PatternStore
 from msdump._record.tally import Tally
 from msdump._store.blobs import content_hash
+from msdump._store.files import write_whole
 from msdump._store.writer import CaptureWriter
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
@@ -72,5 +73,9 @@ class Recording:
         name = content_hash(data)
         path = self._image_folder / name
         if not path.exists():
-            path.write_bytes(data)
+            try:
+                write_whole(path, data)
+            except OSError:
+                # TMPDIR has filled or gone, but the launches that are already journalled need not be lost.
+                return Image(name, lambda: data)
         return Image(name, path.read_bytes)

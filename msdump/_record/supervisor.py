@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msdump._record.processes import kill_with_children
+from msdump._record.processes import kill_with_children, started_from
 from msdump._record.sockets import listen
 
 SETUP_FILE = "agent.json"
@@ -18,6 +18,7 @@ MAX_MESSAGE_BYTES = 4096
 # Messages to the supervisor are this, or the pid to attach to. It answers DONE, or what went wrong.
 FINISH = b"finish"
 DONE = b"done"
+_ENDED_EARLY = "the supervisor ended early"
 
 
 class Supervisor:
@@ -48,15 +49,16 @@ class Supervisor:
 
     def stop(self) -> list[str]:
         """Returns the problems that it met."""
-        died = self._process.poll() is not None
-        if not died:
-            # A process would not survive an injection that is broken off.
-            self._ask(FINISH)
-            kill_with_children(self._process.pid)
+        # A process might not survive an injection that is broken off.
+        if died := self._ask(FINISH).startswith(_ENDED_EARLY.encode()):
+            # Frida's helper has lost the parent through which it would be found.
+            for helper in started_from(self._log.parent.resolve()):
+                kill_with_children(helper)
+        kill_with_children(self._process.pid)
         self._process.wait()
         self._orders.close()
         if died:
-            return [f"the supervisor ended early, so later processes ran unrecorded: {self._last_words()}"]
+            return [f"{_ENDED_EARLY}, so later processes ran unrecorded: {self._last_words()}"]
         return self._lines()
 
     def _ask(self, order: bytes, *descriptors: int) -> bytes:
@@ -67,10 +69,13 @@ class Supervisor:
                     return answer
         except TimeoutError:
             return f"Frida did not get in within {INJECTION_SECONDS} s".encode()
-        return f"the supervisor ended early: {self._last_words()}".encode()
+        return f"{_ENDED_EARLY}: {self._last_words()}".encode()
 
     def _lines(self) -> list[str]:
-        return self._log.read_text(errors="replace").splitlines()
+        try:
+            return self._log.read_text(errors="replace").splitlines()
+        except OSError:
+            return []
 
     def _last_words(self) -> str:
         return (self._lines() or ["killed"])[-1]

@@ -47,14 +47,3 @@ def private_mounts():
         return [*unshare, "sh", "-c", f'{before} || exit; "$@"; status=$?; {after}; exit $status', "sh"]
 
     return words
-
-
-_NOT_SURVIVED_YET = (
-    *("answers_are", "blocks_a_signal", "at-start", "script_that_lowers", "interrupted-waits"),
-    *("_tmpdir", "something_else", "-supervisor-"),
-)
-
-
-def pytest_runtest_setup(item):
-    if any(part in item.name for part in _NOT_SURVIVED_YET):
-        pytest.skip("msdump does not survive this fault yet")

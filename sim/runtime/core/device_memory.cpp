@@ -15,13 +15,20 @@ namespace sim {
 namespace {
 
 constexpr uint64_t kAllocationAlignment = 512;
-constexpr uint64_t kLargestSpace = uint64_t{256} << 30U;
 constexpr uint64_t kSmallestSpace = uint64_t{64} << 20U;
 constexpr uint64_t kRuntimeShareOfSpace = 16;
 
+#ifdef __SANITIZE_THREAD__
+// ThreadSanitizer leaves a program only these low addresses to choose from.
+constexpr uint64_t kLargestSpace = uint64_t{32} << 30U;
+constexpr uint64_t kLowestBase = 0x10'0000'0000;
+constexpr uint64_t kBaseSpread = 0x20'0000'0000;
+#else
+constexpr uint64_t kLargestSpace = uint64_t{256} << 30U;
 // Neither the loader nor AddressSanitizer uses these addresses, so they are free in device processes too.
 constexpr uint64_t kLowestBase = 0x1300'0000'0000;
 constexpr uint64_t kBaseSpread = 0x1000'0000'0000;
+#endif
 
 // Zeros would hide a read of memory that nothing wrote. Only the start is filled, to keep the rest sparse.
 constexpr uint8_t kFreshByte = 0xCD;
