@@ -7,13 +7,23 @@ BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find hooks sim examples -typ
 C_FILES := $(shell find hooks sim examples benchmarks tests msdump -name '*.[ch]' -o -name '*.cpp')
 BIOME := npx --yes @biomejs/biome@2.6.11
 
-.PHONY: demo test test-aarch64 bench lint format cross check-install clean
+.PHONY: demo test soak test-unprivileged sanitize test-aarch64 bench lint format cross check-install clean
 
 demo: $(VENV)/installed
 	$(BIN)/msdump demo
 
 test: $(VENV)/installed
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+
+soak: $(VENV)/installed
+	MSDUMP_TEST_KILLS=200 $(BIN)/pytest tests/faults
+
+test-unprivileged: $(VENV)/installed
+	VENV=$(VENV) tests/faults/unprivileged.sh
+
+sanitize: $(VENV)/linters
+	VENV=$(VENV) tests/faults/sanitize.sh address,undefined
+	VENV=$(VENV) tests/faults/sanitize.sh thread
 
 test-aarch64: | $(BIN)/python
 	$(BIN)/python tests/aarch64/run.py $(if $(CPU),--cpu $(CPU)) $(TESTS)
