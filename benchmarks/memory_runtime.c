@@ -32,6 +32,23 @@ int aclrtMemcpy(void* to, size_t room, const void* from, size_t size, int kind) 
     return 0;
 }
 
+int aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t size, int kind, void* stream) {
+    if (size > room || !kind || stream) return 1;
+    memcpy(to, from, size);
+    return 0;
+}
+
+int aclrtHostRegisterV2(void* memory, size_t size, uint32_t flags) {
+    call_count++;
+    return !memory || !size || !flags;
+}
+
+int aclrtCtxGetFloatOverflowAddr(void** address) {
+    static uint64_t overflow;
+    *address = &overflow;
+    return 0;
+}
+
 int aclrtSynchronizeStream(void* stream) {
     call_count++;
     return stream != NULL;

@@ -1,5 +1,6 @@
 // Launches on tensors in two passes, and prints the seconds of each. Usage: WORK LAUNCHES BYTES [FOLDER]
 //   add      two inputs that are new at each launch, and an output
+//   queue    the same, and the program queues copies of all three itself, into a window like flight mode's
 //   update   one tensor, new before each launch and new again after it. Given a folder, it is saved there
 //   read     a tensor for each launch of a pass, which never changes
 // It reads a line before it starts and another before it ends, so that hooks can be attached and drained.
@@ -15,7 +16,7 @@
 
 void renew_tensor(char* tensor, size_t size);
 
-enum { TENSORS = 3, PASSES = 2 };
+enum { TENSORS = 3, PASSES = 2, WINDOW_SLOTS = 65, MOST_TO_WARM = 1 << 30 };
 
 static aclrtFuncHandle function;
 static char* tensors[TENSORS];
@@ -43,6 +44,7 @@ static char* new_tensor(void) {
 // A virtual machine may hand idle memory back to its host, and files are then written many times slower.
 // Without this, a run's speed would depend on how long ago the last one's files were deleted.
 static void warm_free_memory(size_t bytes) {
+    if (bytes > MOST_TO_WARM) bytes = MOST_TO_WARM;
     void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(memory != MAP_FAILED);
     madvise(memory, bytes, MADV_HUGEPAGE);
@@ -70,10 +72,21 @@ static void save(const char* tensor) {
     require(write(file, host, size) == (ssize_t)size && close(file) == 0);
 }
 
+static void queue_copies(long number) {
+    static char* window;
+    if (!window) window = aligned_alloc(64, size * WINDOW_SLOTS * TENSORS);
+    for (int index = 0; index < TENSORS; index++) {
+        char* place = window + (number % WINDOW_SLOTS * TENSORS + index) * size;
+        require(aclrtMemcpyAsync(place, size, tensors[index], size, ACL_MEMCPY_DEVICE_TO_HOST, NULL) == 0);
+    }
+}
+
 static void step(const char* work, long number) {
-    if (strcmp(work, "add") == 0) {
+    const int queues = strcmp(work, "queue") == 0;
+    if (queues || strcmp(work, "add") == 0) {
         renew_tensor(tensors[0], size);
         renew_tensor(tensors[1], size);
+        if (queues) queue_copies(number);
         launch(tensors, TENSORS);
     } else if (strcmp(work, "update") == 0) {
         renew_tensor(tensors[0], size);

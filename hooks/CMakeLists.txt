@@ -23,11 +23,13 @@ add_library(msdump_recorder MODULE
     recorder/launch.c
     recorder/launch_args.c
     recorder/map.c
+    recorder/plans.c
     recorder/process.c
     recorder/recovery.c
     recorder/selection.c
     recorder/services.c
     recorder/size_records.c
+    recorder/slots.c
     recorder/snapshots.c
     recorder/stream_errors.c
     recorder/timers.c

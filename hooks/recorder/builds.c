@@ -43,7 +43,9 @@ __attribute__((cold)) static struct build* take_build(void) {
     pthread_once(&once, watch_thread_ends);
     struct build* build = builds;
     while (build && atomic_exchange(&build->taken, true)) build = build->next;
-    if (!build && (build = aligned_alloc(CACHE_LINE, sizeof *build))) {
+    if (!build) {
+        build = aligned_alloc(CACHE_LINE, sizeof *build);
+        if (!build) return NULL;
         memset(build, 0, sizeof *build);
         build->taken = true;
         build->next = builds;
@@ -144,6 +146,14 @@ bool builds_add(struct build* build, const struct call* call, const uint64_t* ar
 bool builds_append(struct build* build, unsigned id, uint64_t handle, struct piece value, uint64_t param) {
     const uint64_t step[] = {id, handle, value.size, value.size, param};
     return is_building(build, handle) && add_step(build, step, sizeof step / sizeof *step, value);
+}
+
+bool builds_peek(const struct build* build, uint64_t handle, uint64_t* recipe, struct piece* values) {
+    if (!is_building(build, handle)) return false;
+    const unsigned words = build->step_words;
+    *recipe = build->hashed_words == words ? build->recipe : hash_words(0, build->steps, words);
+    *values = (struct piece){build->values, build->value_bytes};
+    return true;
 }
 
 void builds_journal(struct build* own, uint64_t handle) {

@@ -12,6 +12,9 @@ bool builds_open(struct build* build, const struct call* call, const uint64_t* a
 bool builds_append(struct build* build, unsigned id, uint64_t handle, struct piece value, uint64_t param);
 bool builds_add(struct build* build, const struct call* call, const uint64_t* args);
 
+// What the handle consists of. False unless this thread has just built it.
+bool builds_peek(const struct build* build, uint64_t handle, uint64_t* recipe, struct piece* values);
+
 // Precedes any other record that names the handle. Another thread may have built it.
 void builds_journal(struct build* own, uint64_t handle);
 

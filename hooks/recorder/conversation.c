@@ -1,6 +1,7 @@
 #include "conversation.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "journal.h"
 #include "process.h"
 #include "services.h"
+#include "slots.h"
 #include "snapshots.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60 };
@@ -82,13 +84,15 @@ static char* take_staging(struct conversation* talk, uint64_t size) {
 
 static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
     if (instruction->order == ORDER_PIN) return snapshots_pin();
-    if (instruction->order == ORDER_MARK) return snapshots_mark(talk->stream, instruction->first);
-    if (instruction->order == ORDER_SEEK) talk->offset = instruction->first;
-    if (instruction->order == ORDER_SNAPSHOT) {
-        const uint64_t offset = talk->offset;
-        talk->offset += instruction->second;
-        return snapshots_queue(talk->stream, offset, instruction->first, instruction->second);
+    if (instruction->order == ORDER_PLAN_EXTENT) {
+        const struct extent extent = {instruction->first, instruction->second};
+        return plans_add_extent(&talk->plan, extent) ? 0 : REFUSAL_NO_STAGING;
     }
+    if (instruction->order == ORDER_END_PLAN) {
+        talk->plan.digest = instruction->first;
+        talk->plan.reuse = (enum reuse)instruction->second;
+    }
+    if (instruction->order == ORDER_SEEK) talk->offset = instruction->first;
     if (instruction->order == ORDER_SYNC)
         return services_drain_stream(talk->stream, (int32_t)instruction->first);
     if (instruction->order == ORDER_RANGE_START || instruction->order == ORDER_RANGE_SIZE) {
@@ -117,7 +121,9 @@ enum decision conversation_obey(struct conversation* talk) {
             return DECISION_UNREACHABLE;
         }
         if (file >= 0 && orders->order == ORDER_PIN) {
-            snapshots_map(file, orders->first);
+            lock_state();
+            slots_map(file, orders->first);
+            unlock_state();
         } else if (file >= 0) {
             map_staging(talk, file);
         }
@@ -135,5 +141,6 @@ enum decision conversation_obey(struct conversation* talk) {
 
 void conversation_close(struct conversation* talk) {
     open_conversations--;
+    free(talk->plan.extents);
     if (talk->channel >= 0) close(talk->channel);
 }

@@ -2,14 +2,15 @@
 // the one that can synchronise and copy.
 #pragma once
 
-#include "recorder.h"
+#include "plans.h"
 
 struct conversation {
     int channel;
     uint64_t stream;
     char* staging;
-    // Where the next bytes go, in the staging memory or the flight recorder's.
+    // Where the next bytes go in the staging memory.
     uint64_t offset;
+    struct plan plan;
 };
 
 bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,

@@ -5,6 +5,7 @@
 #include "journal.h"
 #include "launch.h"
 #include "plain_record.h"
+#include "plans.h"
 #include "process.h"
 #include "recovery.h"
 #include "selection.h"
@@ -201,13 +202,20 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
     }
 }
 
+static bool only_waits_or_marks(enum action action) {
+    return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_SYNC_EVENT ||
+           action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE;
+}
+
 static uint64_t intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
     const enum action action = slot->call.action;
     if (action == ACTION_OPEN_HANDLE) return open_handle(thread, slot, args);
     if (action == ACTION_GROW_HANDLE || action == ACTION_FINISH_HANDLE)
         return add_to_handle(thread, slot, args);
     if (action == ACTION_LAUNCH || action == ACTION_LIST_LAUNCH) return launch_intercept(thread, slot, args);
-    return intercept_rarer_call(slot, args);
+    const uint64_t result = intercept_rarer_call(slot, args);
+    if (settings.flight_launches && !only_waits_or_marks(action)) plans_outdate();
+    return result;
 }
 
 __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, const uint64_t* args) {

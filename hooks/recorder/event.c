@@ -228,7 +228,11 @@ void event_set_result(struct event* event, const struct call* call, const uint64
     }
 }
 
+void event_discard(struct event* event) {
+    while (event->owned_count) free(event->owned[--event->owned_count]);
+}
+
 void event_commit(struct event* event) {
     journal_append(event->id, event->fields, event->field_count, event->pieces, event->piece_count);
-    while (event->owned_count) free(event->owned[--event->owned_count]);
+    event_discard(event);
 }

@@ -46,5 +46,6 @@ bool read_memory(void* to, uint64_t address, size_t size, enum trust trust);
 void event_from_call(struct event* event, const struct call* call, const uint64_t* args, enum trust trust);
 void event_set_result(struct event* event, const struct call* call, const uint64_t* args, int32_t status);
 
-// Appends the event to the journal and frees what it owns.
+// Both free what the event owns; a commit first appends it to the journal.
+void event_discard(struct event* event);
 void event_commit(struct event* event);

@@ -16,10 +16,12 @@ struct failure {
 };
 
 static atomic_bool listening;
+atomic_bool failures_heard;
 
 // Runs on a thread of the runtime's choice, and must not call back into it.
 static void journal_failure(const struct failure* failure) {
     const int saved_errno = errno;
+    failures_heard = true;
     if (this_thread.busy || process_admits(&this_thread)) {
         struct event event;
         event_begin(&event, NOTICE_FAILURE);
@@ -41,4 +43,4 @@ void failures_listen(void) {
     listening = true;
 }
 
-void failures_forget_after_fork(void) { listening = false; }
+void failures_forget_after_fork(void) { listening = failures_heard = false; }

@@ -11,6 +11,7 @@
 #include "selection.h"
 #include "services.h"
 #include "size_records.h"
+#include "snapshots.h"
 #include "timers.h"
 
 // Where a launch goes, beyond what its parameters say.
@@ -30,6 +31,7 @@ struct receipt {
     int32_t status;
     uint64_t task;
     uint64_t ticket;
+    uint64_t snapshot;
 };
 
 static void record(const struct call* call, const uint64_t* args, enum decision decision,
@@ -43,13 +45,14 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_add_word(&event, target->graph);
     event_add_word(&event, receipt.task);
     event_add_word(&event, receipt.ticket);
+    event_add_word(&event, receipt.snapshot);
     event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)receipt.status;
     event_commit(&event);
 }
 
 // Dumping happens before and after this, and so stays out of the kernel's time.
 static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum decision decision,
-                        const struct target* target) {
+                        const struct target* target, const struct snapshot* snapshot) {
     struct lane* lane =
         settings.profiling && !target->graph ? timers_start(target->stream, target->device) : NULL;
     const uint64_t time_ns = unix_time_ns();
@@ -57,6 +60,10 @@ static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum deci
     struct receipt receipt = {.status = (int32_t)result};
     if (receipt.status == 0 && !target->graph) receipt.task = services_last_task(target->stream);
     if (receipt.status == 0 && lane) receipt.ticket = timers_stop(lane);
+    if (snapshot) {
+        snapshots_mark_end(snapshot);
+        receipt.snapshot = snapshot->detail;
+    }
     record(&slot->call, args, decision, target, time_ns, receipt);
     if (lane) timers_release(lane);
     return result;
@@ -72,13 +79,45 @@ static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, c
         ruling = conversation_obey(&talk);
     }
 
-    const uint64_t result = pass_on(slot, args, DECISION_SELECTED, target);
+    const uint64_t result = pass_on(slot, args, DECISION_SELECTED, target, NULL);
 
     if (ruling != DECISION_UNREACHABLE && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
     timers_collect();
     if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
     errno = saved_errno;
+    return result;
+}
+
+static struct snapshot snapshot_as_python_plans(const struct call* call, const uint64_t* args,
+                                                const struct target* target, const struct plan_keys* keys) {
+    record(call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
+    struct conversation talk;
+    struct snapshot snapshot = {.decision = DECISION_SELECTED};
+    if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream) &&
+        conversation_obey(&talk) != DECISION_UNREACHABLE && talk.plan.digest) {
+        plans_remember(keys, &talk.plan);
+        snapshot = snapshots_begin(&talk.plan, target->stream);
+    }
+    conversation_close(&talk);
+    return snapshot;
+}
+
+__attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* slot, const uint64_t* args,
+                                                           const struct target* target,
+                                                           const struct plan_keys* keys) {
+    const int saved_errno = errno;
+    struct extent extents[MAX_REMEMBERED_EXTENTS];
+    struct plan plan = {.extents = extents};
+    struct snapshot snapshot = {.decision = DECISION_AFTER_FAILURE};
+    if (!failures_heard) {
+        snapshot = !snapshots_must_wait() && plans_recall(keys, &plan)
+                       ? snapshots_begin(&plan, target->stream)
+                       : snapshot_as_python_plans(&slot->call, args, target, keys);
+    }
+    errno = saved_errno;
+    const uint64_t result = pass_on(slot, args, snapshot.decision, target, &snapshot);
+    snapshots_publish(&snapshot);
     return result;
 }
 
@@ -106,11 +145,15 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
+    const enum decision decision = decide(call, &target);
+    const bool is_in_flight = decision == DECISION_SELECTED && settings.flight_launches;
+    struct plan_keys keys;
+    if (is_in_flight) keys = plans_keys(call, args, thread->build, target.device);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
     size_records_journal();
-    const enum decision decision = decide(call, &target);
-    const uint64_t result = decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)
-                                                          : pass_on(slot, args, decision, &target);
+    const uint64_t result = is_in_flight                    ? launch_in_flight(slot, args, &target, &keys)
+                            : decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)
+                                                            : pass_on(slot, args, decision, &target, NULL);
     if ((int32_t)result != 0) selection_undo(decision);
     return result;
 }

@@ -18,8 +18,10 @@
 #include "event.h"
 #include "failures.h"
 #include "handles.h"
+#include "plans.h"
 #include "selection.h"
 #include "services.h"
+#include "slots.h"
 #include "stream_errors.h"
 #include "timers.h"
 
@@ -84,6 +86,8 @@ static void restart_in_child(void) {
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
     failures_forget_after_fork();
+    slots_forget_after_fork();
+    plans_outdate();
     builds_forget();
     timers_forget();
     this_thread.id = 0;

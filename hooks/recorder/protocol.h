@@ -121,6 +121,11 @@ enum decision {
     DECISION_ANNOUNCED = 7,
     DECISION_NOT_DUMPABLE = 8,
     DECISION_IN_GRAPH = 9,
+    // What became of a selected launch in flight mode.
+    DECISION_COPIED = 10,
+    DECISION_COPY_FAILED = 11,
+    DECISION_WINDOW_FULL = 12,
+    DECISION_AFTER_FAILURE = 13,
 };
 
 // Journal records that are not runtime calls.
@@ -158,10 +163,19 @@ enum order {
     ORDER_RANGE_SIZE = 5,
     ORDER_CALL_STACK = 6,
     ORDER_PIN = 7,
-    ORDER_SNAPSHOT = 8,
-    ORDER_MARK = 9,
-    // Sets where the next copy, call stack or snapshot goes. Copies and snapshots move that place on.
+    // Flight mode's plan for the launch: its extents, and last its digest and its `enum reuse`.
+    ORDER_PLAN_EXTENT = 8,
+    ORDER_END_PLAN = 9,
+    // Sets where the next copy or call stack goes. Copies move that place on.
     ORDER_SEEK = 10,
+};
+
+// Which later launches of the same kernel a plan holds for.
+enum reuse {
+    REUSE_NEVER = 0,
+    REUSE_SAME_POINTERS = 1,
+    REUSE_SAME_BYTES = 2,
+    REUSE_COUNT,
 };
 
 // Results of an order that are not runtime codes.
@@ -190,6 +204,8 @@ struct settings {
     // One bit per device; 0 selects them all.
     uint64_t devices;
     uint64_t staging_size;
+    // 0 outside flight mode.
+    uint64_t flight_launches;
     // 0 under `msdump run`; otherwise a number that no other attach has.
     uint64_t attachment;
     char dumper_name[104];
@@ -212,6 +228,34 @@ struct record_header {
 
 // The outcome has the runtime's status in its low half and the decision in its high half.
 enum { FIELD_THREAD, FIELD_OUTCOME, COMMON_FIELDS };
+
+// A slot's name is its offset, in units of the alignment, and above that a serial number.
+enum { SLOT_ALIGNMENT = 64, SLOT_PLACE_BITS = 35 };
+
+// How flight mode's memory begins. Slots fill the rest.
+struct flight_header {
+    // Random: what a mark holds until the stream overwrites it.
+    _Alignas(SLOT_ALIGNMENT) uint64_t unmarked;
+    // Set by Python while it saves the window. Launches then ask it for their plans, and so wait.
+    _Atomic uint64_t saving;
+    // Launches that have a slot and are not in the journal yet.
+    _Atomic uint64_t launching;
+};
+
+// Followed by the copies, each aligned. The stream marks `landed` after them, and `finished` after the
+// kernel.
+struct slot_header {
+    _Alignas(SLOT_ALIGNMENT) _Atomic uint64_t landed;
+    // The name xor `unmarked`, which no tensor that later lies here will happen to hold.
+    _Atomic uint64_t sealed_name;
+    uint64_t plan;
+    // The last mark could not be queued, so the slot is never known to be free.
+    uint64_t unmarkable;
+    _Atomic uint64_t finished;
+    // The recorder's own.
+    uint64_t size;
+    uint64_t next;
+};
 
 // What a launch names: a function handle, a stub or a symbol; or a binary and a tiling key.
 struct kernel {

@@ -1,9 +1,8 @@
 #include "snapshots.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "failures.h"
 #include "services.h"
+#include "slots.h"
 
 enum { PINNED = 0x10000000, ON_HOST = 0, ALREADY_REGISTERED = 507910 };
 
@@ -14,40 +13,69 @@ struct attributes {
     uint32_t rest[5];
 };
 
-// Never unmapped, since a queued copy may still write to it.
-static char* memory;
-static uint64_t memory_size;
-
-void snapshots_map(int file, uint64_t size) {
-    void* mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    memory = mapped == MAP_FAILED ? NULL : mapped;
-    memory_size = size;
-    if (memory) madvise(memory, size, MADV_DONTDUMP);
-}
-
 int32_t snapshots_pin(void) {
-    static _Atomic(char*) pinned;
+    static _Atomic uint64_t pinned;
+    const uint64_t memory = (uint64_t)flight_memory;
     if (!memory) return REFUSAL_NO_STAGING;
     if (pinned == memory) {
         struct attributes found = {.location = ON_HOST};
-        services_probe(SERVICE_POINTER_ATTRIBUTES, (uint64_t)memory, (uint64_t)&found, 0, 0);
+        services_probe(SERVICE_POINTER_ATTRIBUTES, memory, (uint64_t)&found, 0, 0);
         if (found.location == ON_HOST) return 0;
     }
-    const int32_t status = services_probe(SERVICE_PIN, (uint64_t)memory, memory_size, PINNED, 0);
+    const int32_t status = services_probe(SERVICE_PIN, memory, slots_memory_size(), PINNED, 0);
     if (status != 0 && status != ALREADY_REGISTERED) return status;
     pinned = memory;
     return 0;
 }
 
-int32_t snapshots_queue(uint64_t stream, uint64_t offset, uint64_t device_address, uint64_t size) {
-    if (!memory || offset > memory_size || size > memory_size - offset) return REFUSAL_NO_STAGING;
-    return services_queue_copy(memory + offset, device_address, size, stream);
+bool snapshots_must_wait(void) { return !flight_memory || flight_memory->saving; }
+
+static uint64_t aligned(uint64_t size) { return (size + SLOT_ALIGNMENT - 1) & -(uint64_t)SLOT_ALIGNMENT; }
+
+// Overwrites the word when the stream gets there. Python sees that even after the process has been killed.
+static int32_t mark(const struct snapshot* snapshot, _Atomic uint64_t* word) {
+    return services_queue_copy((void*)word, snapshot->mark_source, sizeof *word, snapshot->stream);
 }
 
-int32_t snapshots_mark(uint64_t stream, uint64_t offset) {
-    // Any device word will do, and this one lives as long as the context.
-    uint64_t source = 0;
-    const int32_t status = services_probe(SERVICE_OVERFLOW_ADDRESS, (uint64_t)&source, 0, 0, 0);
-    return status != 0 ? status : snapshots_queue(stream, offset, source, sizeof source);
+static int32_t queue_copies(const struct snapshot* snapshot, const struct plan* plan) {
+    char* place = (char*)(snapshot->header + 1);
+    for (const struct extent* extent = plan->extents; extent < plan->extents + plan->count; extent++) {
+        const int32_t status = services_queue_copy(place, extent->address, extent->size, snapshot->stream);
+        if (status != 0) return status;
+        place += aligned(extent->size);
+    }
+    return mark(snapshot, &snapshot->header->landed);
+}
+
+struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream) {
+    struct snapshot snapshot = {.decision = DECISION_COPY_FAILED, .stream = stream};
+    // Any device word will do for the marks, and this one lives as long as the context.
+    snapshot.detail = services_probe(SERVICE_OVERFLOW_ADDRESS, (uint64_t)&snapshot.mark_source, 0, 0, 0);
+    if (snapshot.detail != 0) return snapshot;
+
+    uint64_t size = sizeof(struct slot_header);
+    for (size_t index = 0; index < plan->count; index++) size += aligned(plan->extents[index].size);
+    lock_state();
+    // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
+    flight_memory->launching++;
+    const uint64_t name = failures_heard ? 0 : slots_take(size, plan->digest);
+    if (!name) flight_memory->launching--;
+    unlock_state();
+    if (!name)
+        return (struct snapshot){.decision = failures_heard ? DECISION_AFTER_FAILURE : DECISION_WINDOW_FULL};
+
+    snapshot.header = slots_header(name);
+    const int32_t status = queue_copies(&snapshot, plan);
+    if (status == 0) snapshot.decision = DECISION_COPIED;
+    snapshot.detail = status == 0 ? name : (uint64_t)status;
+    return snapshot;
+}
+
+void snapshots_mark_end(const struct snapshot* snapshot) {
+    if (snapshot->header && mark(snapshot, &snapshot->header->finished) != 0)
+        snapshot->header->unmarkable = 1;
+}
+
+void snapshots_publish(const struct snapshot* snapshot) {
+    if (snapshot->header) flight_memory->launching--;
 }

@@ -1,16 +1,26 @@
-// Flight mode's copies, queued on a launch's stream, into memory that Python shares and lays out.
-// Nothing here waits for the device. The results are runtime codes or refusals.
+// Flight mode's copies, queued on a launch's stream. Nothing here waits for the device.
 #pragma once
 
-#include "recorder.h"
+#include "plans.h"
 
-// Takes over the file. Python sends it once per process, before any other of these orders.
-void snapshots_map(int file, uint64_t size);
+struct snapshot {
+    enum decision decision;
+    // The slot's name, or with DECISION_COPY_FAILED the runtime's code.
+    uint64_t detail;
+    uint64_t stream;
+    // Null if the launch got no slot.
+    struct slot_header* header;
+    uint64_t mark_source;
+};
 
 // A copy into memory that is not pinned would wait for the stream, and resetting a device can unpin it.
+// Returns a runtime code or a refusal.
 int32_t snapshots_pin(void);
 
-int32_t snapshots_queue(uint64_t stream, uint64_t offset, uint64_t device_address, uint64_t size);
+// Whether a launch must ask Python, whatever plans are remembered.
+bool snapshots_must_wait(void);
 
-// Overwrites a word when the stream gets there. Python sees that even after the process has been killed.
-int32_t snapshots_mark(uint64_t stream, uint64_t offset);
+// These three come before the launch call, after it, and once it is in the journal.
+struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream);
+void snapshots_mark_end(const struct snapshot* snapshot);
+void snapshots_publish(const struct snapshot* snapshot);

@@ -108,15 +108,19 @@ static struct lane* find_lane(uint64_t stream) {
     return lane;
 }
 
+static struct lane* add_lane(void) {
+    struct lane* lane = calloc(1, sizeof *lane);
+    if (!lane) return NULL;
+    pthread_mutex_init(&lane->mutex, NULL);
+    lane->next = lanes;
+    return lanes = lane;
+}
+
 static struct lane* claim_lane(uint64_t stream) {
     lock_state();
     struct lane* lane = find_lane(stream);
     if (!lane) lane = find_lane(0);
-    if (!lane && (lane = calloc(1, sizeof *lane))) {
-        pthread_mutex_init(&lane->mutex, NULL);
-        lane->next = lanes;
-        lanes = lane;
-    }
+    if (!lane) lane = add_lane();
     if (lane) lane->stream = stream;
     unlock_state();
     return lane;

@@ -126,7 +126,7 @@ class Collector:
     def _poll(self) -> None:
         with self._reporting_failure():
             busy = False
-            # In flight mode the journal is seldom empty, and spinning here would slow the launches down.
+            # A launch that has left the flight window by the time it is read costs far less.
             pause_if_busy = _POLL_SECONDS / 2 if self.flight else 0
             while not self._stopping.wait(pause_if_busy if busy else _POLL_SECONDS) and not self._failed:
                 self._discover()
@@ -168,8 +168,10 @@ class Collector:
                 return  # the thread gave up waiting
             launch.busy = True
         try:
-            save = self.flight.record if self.flight else self._dumper.dump
-            save(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+            if self.flight:
+                self.flight.plan(process, launch, talk)
+            else:
+                self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
         except TargetGone:
             if self._stopping.is_set() and is_running(process.record.pid):
                 launch.record.reason = _CUT_SHORT

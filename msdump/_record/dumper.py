@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import BLOBS, CHUNK_BYTES, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, Region
+from msdump._format import BLOBS, CHUNK_BYTES, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, LaunchRecord, Region
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
@@ -32,6 +32,12 @@ from msdump._units import format_size
 # A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
 MISFITS_BEFORE_GIVING_UP = 64
 _SECONDS_BETWEEN_REPORTS = 0.05
+
+
+def require_known_sizes(record: LaunchRecord) -> None:
+    for index, arg in enumerate(record.args):
+        if any(each.size_source == "unknown" for each in with_members([arg])):
+            raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
 
 
 class Dumper:
@@ -260,9 +266,7 @@ class _Job:
     def _plan(self) -> None:
         record = self._record
         self.release_promise()
-        for index, arg in enumerate(record.args):
-            if any(each.size_source == "unknown" for each in with_members([arg])):
-                raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
+        require_known_sizes(record)
         if self._settings.store == "stats":
             return
         self._spans = covered_spans(record.args, Allocations(record.allocations).find)

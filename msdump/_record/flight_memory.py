@@ -1,60 +1,84 @@
-"""The memory that one process's snapshots land in. msdump holds it, so it outlasts the process."""
+"""The memory that one process's snapshots land in. msdump holds it, so it outlasts the process.
 
-import bisect
+The recorder lays it out, and may reuse a finished launch's slot at any moment.
+"""
+
 import mmap
 import os
 import secrets
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
 
-_ALIGNMENT = 64
-# A slot starts with two words, which the stream overwrites when it has made the copies and when the kernel has ended.
-LANDED, FINISHED = 0, 32
-HEADER_BYTES = 64
+from msdump._kernel.regions import Span
+
+# These mirror hooks/recorder/protocol.h. Both headers take one unit of alignment.
+SLOT_ALIGNMENT = 64
+SLOT_PLACE_BITS = 35
+_WORD = 8
 
 
-def aligned(size: int) -> int:
-    return size + -size % _ALIGNMENT
+class FlightWord(IntEnum):
+    UNMARKED = 0
+    SAVING = 1
+    LAUNCHING = 2
 
 
-@dataclass(order=True)
-class Slot:
-    start: int
-    end: int
+class SlotWord(IntEnum):
+    LANDED = 0
+    SEALED_NAME = 1
+    PLAN = 2
+    UNMARKABLE = 3
+    FINISHED = 4
+
+
+def _aligned(size: int) -> int:
+    return size + -size % SLOT_ALIGNMENT
+
+
+def _offset_of(slot: int) -> int:
+    return slot % (1 << SLOT_PLACE_BITS) * SLOT_ALIGNMENT
+
+
+def slot_size(spans: Sequence[Span]) -> int:
+    return SLOT_ALIGNMENT + sum(_aligned(span.size) for span in spans)
 
 
 class FlightMemory:
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, budget: int) -> None:
+        self.size = SLOT_ALIGNMENT + budget - budget % SLOT_ALIGNMENT
         self.descriptor = os.memfd_create("msdump-flight")
-        os.ftruncate(self.descriptor, size)
-        self.view = memoryview(mmap.mmap(self.descriptor, size))
-        self._gaps = [Slot(0, size)]
-        self._unmarked = secrets.token_bytes(8)
+        os.ftruncate(self.descriptor, self.size)
+        self._bytes = memoryview(mmap.mmap(self.descriptor, self.size))
+        self._words = self._bytes.cast("Q")
+        self._unmarked = self._words[FlightWord.UNMARKED] = secrets.randbits(64)
 
-    def take(self, size: int) -> Slot | None:
-        """The first gap that fits, so that a stalled stream holds up only its own slots."""
-        gap = next((gap for gap in self._gaps if gap.end - gap.start >= size), None)
-        if gap is None:
-            return None
-        slot = Slot(gap.start, gap.start + size)
-        gap.start = slot.end
-        if gap.start == gap.end:
-            self._gaps.remove(gap)
-        for mark in (LANDED, FINISHED):
-            self._word(slot, mark)[:] = self._unmarked
-        return slot
+    @property
+    def has_unjournalled_launches(self) -> bool:
+        return bool(self._words[FlightWord.LAUNCHING])
 
-    def give_back(self, slot: Slot) -> None:
-        """Only once no queued copy can write to it."""
-        gaps = self._gaps
-        index = bisect.bisect(gaps, slot)
-        gaps.insert(index, Slot(slot.start, slot.end))
-        for left in (index, index - 1):
-            if 0 <= left < len(gaps) - 1 and gaps[left].end == gaps[left + 1].start:
-                gaps[left].end = gaps.pop(left + 1).end
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """A launch that is already under way may still evict a slot."""
+        self._words[FlightWord.SAVING] = 1
+        try:
+            yield
+        finally:
+            self._words[FlightWord.SAVING] = 0
 
-    def is_marked(self, slot: Slot, mark: int) -> bool:
-        return self._word(slot, mark) != self._unmarked
+    def holds(self, slot: int) -> bool:
+        """Ask after reading from the slot, to know that what was read was its own."""
+        return self.word(slot, SlotWord.SEALED_NAME) == slot ^ self._unmarked
 
-    def _word(self, slot: Slot, mark: int) -> memoryview:
-        return self.view[slot.start + mark :][: len(self._unmarked)]
+    def word(self, slot: int, which: SlotWord) -> int:
+        return self._words[_offset_of(slot) // _WORD + which]
+
+    def has_passed(self, slot: int, mark: SlotWord) -> bool:
+        return self.word(slot, mark) != self._unmarked or not self.holds(slot)
+
+    def copies(self, slot: int, spans: Sequence[Span]) -> Iterator[tuple[int, memoryview]]:
+        """Each with its device address."""
+        offset = _offset_of(slot) + SLOT_ALIGNMENT
+        for span in spans:
+            yield span.address, self._bytes[offset : offset + span.size]
+            offset += _aligned(span.size)

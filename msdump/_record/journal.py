@@ -1,5 +1,6 @@
 """Reads the journal that the recorder writes in one process."""
 
+import itertools
 import os
 import struct
 from collections.abc import Callable, Iterator
@@ -37,7 +38,7 @@ def _fields_of(call: Call) -> Iterator[str]:
         else:
             yield f"*{name}"
     if call.meaning.is_launch:
-        yield from ("time_ns", "device", "graph", "task", "ticket")
+        yield from ("time_ns", "device", "graph", "task", "ticket", "snapshot")
     elif call.meaning is Meaning.CREATE_TENSOR:
         yield "tensor"
     elif call.meaning is Meaning.OPEN_RANGE:
@@ -137,6 +138,17 @@ class JournalReader:
             self._segment += 1
             self._offset = 0
         return []
+
+    def end(self) -> int:
+        """The position that the recorder has reached."""
+        end = self.position - self._offset
+        for segment in itertools.count(self._segment):
+            try:
+                with (self._folder / f"{self._id}.{segment}").open("rb", buffering=0) as file:
+                    end += self._header(file.fileno())[0]
+            except FileNotFoundError:
+                break
+        return end
 
     @staticmethod
     def _header(file: int) -> tuple[int, int]:

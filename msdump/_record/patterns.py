@@ -24,7 +24,7 @@ _PATTERN_OVERHEAD = 1024
 # Where `rtArgsEx_t` has said where its parts are, and goes on to say what they hold.
 _AFTER_ARGS_EX_POINTERS = 2 * WORD
 
-_NOT_IN_KEY = ("time_ns", "task", "ticket", "slot", "args", "live", "ex")
+_NOT_IN_KEY = ("time_ns", "task", "ticket", "snapshot", "args", "live", "ex")
 _UNPATTERNED = (Meaning.LAUNCH_BLOCK, Meaning.LAUNCH_STAGED, Meaning.LAUNCH_EITHER_ARGS)
 _KEY_FIELDS: dict[int, Callable[[Fields], Hashable]] = {
     number: itemgetter(*(name for name in field_names(number) if name not in _NOT_IN_KEY))
@@ -132,6 +132,11 @@ class Patterns:
         if first.is_exact:
             first.by_data[block.data] = pattern
         return pattern
+
+
+def depends_on_more_than_pointers(record: LaunchRecord, signature: Signature | None) -> bool:
+    block = record.block or ArgBlock(b"", [])
+    return not _is_word_aligned(block) or _depends_on_values(record, block, signature)
 
 
 def _is_word_aligned(block: ArgBlock) -> bool:

@@ -19,7 +19,7 @@ RECORD_HEADER = struct.Struct("<II")
 REQUEST = struct.Struct("<7Q")
 INSTRUCTION = struct.Struct("<3Q")
 RESULT = struct.Struct("<q")
-_SETTINGS = struct.Struct("<7Q104s4000s")
+_SETTINGS = struct.Struct("<8Q104s4000s")
 
 
 class Action(IntEnum):
@@ -112,6 +112,10 @@ class Decision(IntEnum):
     ANNOUNCED = 7
     NOT_DUMPABLE = 8
     IN_GRAPH = 9
+    COPIED = 10
+    COPY_FAILED = 11
+    WINDOW_FULL = 12
+    AFTER_FAILURE = 13
 
 
 class Notice(IntEnum):
@@ -148,9 +152,15 @@ class Order(IntEnum):
     RANGE_SIZE = 5
     CALL_STACK = 6
     PIN = 7
-    SNAPSHOT = 8
-    MARK = 9
+    PLAN_EXTENT = 8
+    END_PLAN = 9
     SEEK = 10
+
+
+class Reuse(IntEnum):
+    NEVER = 0
+    SAME_POINTERS = 1
+    SAME_BYTES = 2
 
 
 class Refusal(IntEnum):
@@ -259,6 +269,7 @@ def agent_setup(
         (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,
         sum(1 << device for device in set(select.devices)),
         STAGING_BYTES,
+        min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
         attachment,
         dumper_name.encode(),
         os.fsencode(journal_folder),

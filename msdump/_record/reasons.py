@@ -22,6 +22,7 @@ AFTER_FAILURE = "it came after the launch that went wrong"
 LARGER_THAN_WINDOW = "its inputs are larger than flight.max_bytes"
 WINDOW_FULL = "flight.max_bytes was taken up by launches that had not finished"
 ARGUMENTS_CHANGED = "its arguments reached the device after the launch call, too late for flight mode"
+MEMORY_CHANGED = "its tensors were allocated or freed during the launch call"
 INPUTS_ONLY = "flight mode saves inputs only"
 POINTERS_NOT_FOLLOWED = "a tensor holds device addresses, and flight mode did not save what they point to"
 
@@ -33,6 +34,10 @@ OF_DECISION: dict[int, str] = {
     Decision.OVER_BUDGET: OVER_BUDGET,
     Decision.UNREACHABLE: "msdump did not answer the program in time",
     Decision.IN_GRAPH: IN_GRAPH,
+    Decision.COPIED: LEFT_WINDOW,
+    Decision.COPY_FAILED: "queueing the copies failed",
+    Decision.WINDOW_FULL: WINDOW_FULL,
+    Decision.AFTER_FAILURE: AFTER_FAILURE,
 }
 
 OF_MEANING = {

@@ -1,9 +1,11 @@
 """Turns one process's journal into launch records, numbered and written in order."""
 
+import ctypes
 import itertools
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -15,6 +17,7 @@ from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
 from msdump._record import reasons
+from msdump._record.conversation import describe_result
 from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer, Description
 from msdump._record.hook_report import HookReport
@@ -30,8 +33,10 @@ _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
 _BUILT = int(Notice.BUILT)
-# The outcomes of a launch that the runtime accepted and that did not wait for us.
-_TRACED = frozenset(decision << 32 for decision in set(Decision) - {Decision.ANNOUNCED, Decision.SELECTED})
+_OF_FLIGHT_MODE = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.WINDOW_FULL, Decision.AFTER_FAILURE})
+# The outcomes of a launch that the runtime accepted and that may need no record of its own.
+_MAY_BE_PAST_WINDOW = frozenset(each << 32 for each in _OF_FLIGHT_MODE - {Decision.COPY_FAILED})
+_TRACED = frozenset(each << 32 for each in set(Decision) - {Decision.ANNOUNCED, Decision.SELECTED, *_OF_FLIGHT_MODE})
 
 
 @dataclass(slots=True)
@@ -57,6 +62,12 @@ class Repeated:
     busy = held = False
 
 
+class FlightWindow(Protocol):
+    def holds(self, slot: int) -> bool: ...
+
+    def admit(self, launch: OpenLaunch, slot: int, *, may_hold: bool) -> None: ...
+
+
 class TracedProcess:
     """Every method needs the recording's lock."""
 
@@ -72,6 +83,7 @@ class TracedProcess:
         self._find_parent = find_parent
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
+        self.window: FlightWindow | None = None
         self._hooks = HookReport()
         self._patterns = Patterns(recording.patterns, self.mirror)
         self._times = KernelTimes()
@@ -107,6 +119,14 @@ class TracedProcess:
             self._open_writer().append_timings(timings)
             self._recording.tally.timed += len(timings)
         return bool(records)
+
+    def catch_up(self, max_batches: int | None = None) -> bool:
+        """Reads what has been journalled so far. Returns whether it got through."""
+        end = self.journal.end()
+        for _ in itertools.islice(itertools.count(), max_batches):
+            if self.journal.position >= end or not self.read_batch():
+                return True
+        return False
 
     def flush(self) -> None:
         ready = []
@@ -191,7 +211,8 @@ class TracedProcess:
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
     def _on_launch(self, number: int, fields: Fields) -> None:
-        likeness = self._patterns.likeness(number, fields) if fields["outcome"] in _TRACED else None
+        is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
+        likeness = self._patterns.likeness(number, fields) if is_only_listed else None
         if likeness and (found := self._patterns.find(*likeness)):
             self._add_repeat(*found, fields)
             return
@@ -211,10 +232,25 @@ class TracedProcess:
             if fields["graph"]:
                 record.graph = self.mirror.graphs.add_launch(fields["graph"], record.kernel)
             self._enqueue(launch)
-            self._note_queued(fields, record.number, record.kernel, record if announced else None)
+            if decision in _OF_FLIGHT_MODE:
+                self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
+            self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
             if likeness and not launch.seen.function.is_ai_cpu:
                 self._patterns.learn(likeness, call, fields, record, self.describer.signature_of(launch.seen.function))
         self.mirror.launch_returned(call, status, thread)
+
+    def _is_past_window(self, fields: Fields) -> bool:
+        """When launches come fast, most have left the window by the time their records are read."""
+        if fields["outcome"] not in _MAY_BE_PAST_WINDOW or fields["thread"] in self.announced:
+            return False
+        return not (fields["snapshot"] and self.window and self.window.holds(fields["snapshot"]))
+
+    def _note_snapshot(self, launch: OpenLaunch, decision: int, detail: int, *, may_hold: bool) -> None:
+        launch.record.reason = reasons.OF_DECISION[decision]
+        if decision == Decision.COPY_FAILED:
+            launch.record.reason += f": {describe_result(ctypes.c_int64(detail).value)}"
+        elif decision == Decision.COPIED and self.window:
+            self.window.admit(launch, detail, may_hold=may_hold)
 
     def _add_repeat(self, pattern: Pattern, data: bytes, fields: Fields) -> None:
         number = self._launch_count

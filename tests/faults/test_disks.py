@@ -26,8 +26,7 @@ def run_on_disk(trial, private_mounts, size, mode, *steps):
 def test_tensors_fill_the_disk(trial, private_mounts, mode):
     run_on_disk(trial, private_mounts, "6m", mode, MEBIBYTE, "launch=8")
     trial.assert_results(8)
-    # A flight window is saved whole or not at all.
-    assert (mode == "dump") <= len(dumped(trial.whole_launches())) < 8
+    assert 1 <= len(dumped(trial.whole_launches())) < 8
     assert "No space left on device" in trial.stderr
 
 

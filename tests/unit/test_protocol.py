@@ -10,7 +10,7 @@ from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._mirror.recipes import RECIPE_SLOTS
-from msdump._record import journal, protocol
+from msdump._record import flight_memory, journal, protocol
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
@@ -24,6 +24,7 @@ ENUMS = {
     "segment_state": protocol.Segment,
     "question": protocol.Question,
     "order": protocol.Order,
+    "reuse": protocol.Reuse,
     "refusal": protocol.Refusal,
 }
 
@@ -59,6 +60,7 @@ def test_every_enum_has_the_same_names_and_values(evaluate):
     names = [name for body in bodies.values() for name in re.findall(r"\b[A-Z]+_\w+", body)]
     expected = {f"{enum.__name__.upper()}_{member.name}": member.value for enum in ENUMS.values() for member in enum}
     expected |= {"ROLE_COUNT": len(protocol.Role), "SERVICE_COUNT": len(protocol.Service)}
+    expected |= {"REUSE_COUNT": len(protocol.Reuse)}
     assert dict(zip(names, evaluate(*names), strict=True)) == expected
 
 
@@ -90,6 +92,15 @@ def test_calls_and_notices_have_distinct_ids_that_fit_a_record(evaluate):
 def test_c_reads_each_field_that_python_packs(evaluate, c_type, layout, fields):
     prelude = unpacked(c_type, layout.pack(*fields.values()))
     assert evaluate(*(f"it.{name}" for name in fields), prelude=prelude) == list(fields.values())
+
+
+def test_flight_memory_is_laid_out_alike(evaluate):
+    alignment = flight_memory.SLOT_ALIGNMENT
+    expected = {"SLOT_ALIGNMENT": alignment, "SLOT_PLACE_BITS": flight_memory.SLOT_PLACE_BITS}
+    for name, words in (("flight_header", flight_memory.FlightWord), ("slot_header", flight_memory.SlotWord)):
+        expected[f"sizeof(struct {name})"] = alignment
+        expected |= {f"__builtin_offsetof(struct {name}, {word.name.lower()})": 8 * word for word in words}
+    assert evaluate(*expected) == list(expected.values())
 
 
 def setup_for(**select):
@@ -125,7 +136,8 @@ def test_c_reads_the_description_of_a_call(evaluate):
     assert evaluate(*expected, prelude=unpacked("call", setup_for()["calls"][name])) == list(expected.values())
 
 
-def test_no_two_fields_of_a_record_share_a_name():
+def test_fields_of_a_record_have_distinct_names_and_fit(evaluate):
+    (most,) = evaluate("MAX_FIELDS")
     for fields in journal._FIELDS.values():
         names = ["thread", "outcome", *(field.lstrip("*") for field in fields)]
-        assert len(set(names)) == len(names), names
+        assert len(set(names)) == len(names) <= most, names

@@ -1,0 +1,19 @@
+// Hands out the memory that flight mode's copies land in. Python made it, and so can read it after the
+// process is dead. What changes it needs the state lock.
+#pragma once
+
+#include "recorder.h"
+
+// Null until Python has sent the memory.
+extern struct flight_header* _Atomic flight_memory;
+
+// Takes over the file. Python sends it once per process.
+void slots_map(int file, uint64_t size);
+uint64_t slots_memory_size(void);
+
+// Returns the slot's name, or 0. Makes room at the cost of finished launches only: any other may yet fail.
+uint64_t slots_take(uint64_t size, uint64_t plan);
+
+struct slot_header* slots_header(uint64_t name);
+
+void slots_forget_after_fork(void);
