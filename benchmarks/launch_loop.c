@@ -9,6 +9,8 @@
 #include "acl/acl.h"
 
 enum { TENSORS = 3, ARGUMENTS = 5, TENSOR_BYTES = 4096, BLOCKS = 8, MAX_THREADS = 16 };
+// Not timed: msdump rules on a kernel once, and gives up on a budget only after 64 launches.
+enum { FIRST_LAUNCHES = 100 };
 
 static long launches;
 static long work_ns;
@@ -21,9 +23,11 @@ static long now_ns(void) {
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static void* launch_all(void* unused) {
+static void* launch_all(void* elapsed_ns) {
     int failed = 0;
+    long start = 0;
     for (long launch = 0; launch < launches; launch++) {
+        if (launch == FIRST_LAUNCHES) start = now_ns();
         aclrtArgsHandle handle = NULL;
         failed |= aclrtKernelArgsInit(function, &handle);
         for (long index = 0; index < ARGUMENTS; index++) {
@@ -37,7 +41,8 @@ static void* launch_all(void* unused) {
         }
     }
     if (failed) exit(1);
-    return unused;
+    *(long*)elapsed_ns = now_ns() - start;
+    return NULL;
 }
 
 int main(int argc, char** argv) {
@@ -54,10 +59,14 @@ int main(int argc, char** argv) {
     failed |= aclrtBinaryGetFunction(binary, "nothing", &function);
     for (int index = 0; index < TENSORS; index++) failed |= aclrtMalloc(&tensors[index], TENSOR_BYTES, 0);
     pthread_t threads[MAX_THREADS];
-    const long start = now_ns();
+    long elapsed_ns[MAX_THREADS];
     for (long index = 0; index < thread_count; index++)
-        pthread_create(&threads[index], NULL, launch_all, NULL);
-    for (long index = 0; index < thread_count; index++) pthread_join(threads[index], NULL);
-    printf("%f %ld\n", (double)(now_ns() - start) / (double)launches, now_ns());
+        pthread_create(&threads[index], NULL, launch_all, &elapsed_ns[index]);
+    long longest = 0;
+    for (long index = 0; index < thread_count; index++) {
+        pthread_join(threads[index], NULL);
+        if (elapsed_ns[index] > longest) longest = elapsed_ns[index];
+    }
+    printf("%f %ld\n", (double)longest / (double)(launches - FIRST_LAUNCHES), now_ns());
     return failed;
 }

@@ -45,6 +45,7 @@ int aclrtHostRegisterV2(void* memory, size_t size, uint32_t flags) {
 
 int aclrtCtxGetFloatOverflowAddr(void** address) {
     static uint64_t overflow;
+    call_count++;
     *address = &overflow;
     return 0;
 }

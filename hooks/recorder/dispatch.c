@@ -202,9 +202,9 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
     }
 }
 
-static bool only_waits_or_marks(enum action action) {
+static bool leaves_memory_alone(enum action action) {
     return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_SYNC_EVENT ||
-           action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE;
+           action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE || action == ACTION_LOOK_UP;
 }
 
 static uint64_t intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
@@ -214,7 +214,7 @@ static uint64_t intercept(struct thread_state* thread, const struct slot* slot, 
         return add_to_handle(thread, slot, args);
     if (action == ACTION_LAUNCH || action == ACTION_LIST_LAUNCH) return launch_intercept(thread, slot, args);
     const uint64_t result = intercept_rarer_call(slot, args);
-    if (settings.flight_launches && !only_waits_or_marks(action)) plans_outdate();
+    if (settings.flight_launches && !leaves_memory_alone(action)) plans_outdate();
     return result;
 }
 

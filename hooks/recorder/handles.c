@@ -29,8 +29,7 @@ void handles_open(const struct call* call, const uint64_t* args) {
     unlock_state();
 }
 
-void handles_grow(uint64_t handle, uint64_t payload, uint64_t size) {
-    if (!payload && !atomic_load_explicit(&any_in_user_memory, memory_order_relaxed)) return;
+__attribute__((noinline)) static void grow_span(uint64_t handle, uint64_t payload, uint64_t size) {
     if (!any_span) any_span = true;
     lock_state();
     uint64_t* live = map_insert(&handles, handle);
@@ -43,6 +42,12 @@ void handles_grow(uint64_t handle, uint64_t payload, uint64_t size) {
         live[SIZE] = payload >= live[START] ? payload + size - live[START] : 0;
     }
     unlock_state();
+}
+
+void handles_grow(uint64_t handle, uint64_t payload, uint64_t size) {
+    if (payload || atomic_load_explicit(&any_in_user_memory, memory_order_relaxed)) {
+        grow_span(handle, payload, size);
+    }
 }
 
 struct span handles_live_span(uint64_t handle) {

@@ -148,7 +148,7 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     const enum decision decision = decide(call, &target);
     const bool is_in_flight = decision == DECISION_SELECTED && settings.flight_launches;
     struct plan_keys keys;
-    if (is_in_flight) keys = plans_keys(call, args, thread->build, target.device);
+    if (is_in_flight) plans_find_keys(&keys, call, args, thread->build, target.device);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
     size_records_journal();
     const uint64_t result = is_in_flight                    ? launch_in_flight(slot, args, &target, &keys)

@@ -21,42 +21,52 @@ static struct {
 
 void plans_outdate(void) { epoch++; }
 
-static void mix(struct plan_keys* keys, uint64_t word, bool is_argument) {
+// Sums, so that no word waits for the hash of the one before.
+struct hashes {
+    uint64_t position;
+    uint64_t of_pointers;
+    uint64_t of_all;
+};
+
+static inline void mix(struct hashes* hashes, uint64_t word, bool is_argument) {
     const bool may_be_pointer = word >> 32 != 0;
-    keys->of[REUSE_SAME_BYTES] = hash_word(keys->of[REUSE_SAME_BYTES], word);
-    keys->of[REUSE_SAME_POINTERS] =
-        hash_word(keys->of[REUSE_SAME_POINTERS], is_argument && !may_be_pointer ? 0 : word);
+    hashes->position += 0x9E3779B97F4A7C15ULL;
+    const uint64_t hash = hash_word(hashes->position, word);
+    hashes->of_all += hash;
+    if (may_be_pointer || !is_argument) hashes->of_pointers += hash;
 }
 
-static void mix_arguments(struct plan_keys* keys, struct piece piece) {
-    for (size_t offset = 0; offset < piece.size; offset += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        const size_t left = piece.size - offset;
-        memcpy(&word, (const char*)piece.bytes + offset, left < sizeof word ? left : sizeof word);
-        mix(keys, word, true);
+static inline void mix_arguments(struct hashes* hashes, struct piece piece) {
+    const char* bytes = piece.bytes;
+    uint64_t word = 0;
+    for (; piece.size >= sizeof word; piece.size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        mix(hashes, word, true);
     }
+    for (size_t index = 0; index < piece.size; index++) mix(hashes, bytes[index] & 0xFF, true);
 }
 
-struct plan_keys plans_keys(const struct call* call, const uint64_t* args, const struct build* build,
-                            int32_t device) {
-    struct plan_keys keys = {.epoch = epoch};
+void plans_find_keys(struct plan_keys* keys, const struct call* call, const uint64_t* args,
+                     const struct build* build, int32_t device) {
+    *keys = (struct plan_keys){.epoch = epoch};
     uint64_t recipe = 0;
     struct piece values = {NULL, 0};
     if (has_role(call, ROLE_HANDLE) &&
         !builds_peek(build, role_value(call, args, ROLE_HANDLE), &recipe, &values)) {
-        return keys;
+        return;
     }
-    keys.of[REUSE_SAME_BYTES] = REUSE_SAME_BYTES;
-    mix(&keys, (uint64_t)call->id << 32 | (uint32_t)device, false);
-    mix(&keys, recipe, false);
-    mix_arguments(&keys, values);
+    struct hashes hashes = {0};
+    mix(&hashes, (uint64_t)call->id << 32 | (uint32_t)device, false);
+    mix(&hashes, recipe, false);
+    mix_arguments(&hashes, values);
 
     struct event event;
     event_from_call(&event, call, args, TRUST_UNPROVEN);
-    for (unsigned index = 0; index < event.field_count; index++) mix(&keys, event.fields[index], false);
-    for (unsigned index = 0; index < event.piece_count; index++) mix_arguments(&keys, event.pieces[index]);
+    for (unsigned index = 0; index < event.field_count; index++) mix(&hashes, event.fields[index], false);
+    for (unsigned index = 0; index < event.piece_count; index++) mix_arguments(&hashes, event.pieces[index]);
     event_discard(&event);
-    return keys;
+    keys->of[REUSE_SAME_POINTERS] = hashes.of_pointers;
+    keys->of[REUSE_SAME_BYTES] = ~hashes.of_all;
 }
 
 bool plans_recall(const struct plan_keys* keys, struct plan* plan) {

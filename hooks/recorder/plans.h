@@ -28,8 +28,8 @@ struct plan_keys {
 struct build;
 
 // Before the handle's build is journalled.
-struct plan_keys plans_keys(const struct call* call, const uint64_t* args, const struct build* build,
-                            int32_t device);
+void plans_find_keys(struct plan_keys* keys, const struct call* call, const uint64_t* args,
+                     const struct build* build, int32_t device);
 
 // `plan->extents` must have room for MAX_REMEMBERED_EXTENTS.
 bool plans_recall(const struct plan_keys* keys, struct plan* plan);

@@ -50,6 +50,7 @@ enum action {
     ACTION_SYNC_EVENT = 19,
     ACTION_TEAR_DOWN = 20,
     ACTION_FINISH_HANDLE = 21,
+    ACTION_LOOK_UP = 22,
 };
 
 // Parameters that the recorder itself has to understand.

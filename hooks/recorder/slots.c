@@ -133,9 +133,13 @@ uint64_t slots_take(uint64_t size, uint64_t plan) {
     atomic_thread_fence(memory_order_release);
     const uint64_t name = ++pool.serial << SLOT_PLACE_BITS | offset / SLOT_ALIGNMENT;
     const uint64_t unmarked = flight_memory->unmarked;
-    const struct slot_header fresh = {
-        .landed = unmarked, .sealed_name = name ^ unmarked, .plan = plan, .finished = unmarked, .size = size};
-    memcpy(at(offset), &fresh, sizeof fresh);
+    struct slot_header* slot = at(offset);
+    atomic_store_explicit(&slot->landed, unmarked, memory_order_relaxed);
+    atomic_store_explicit(&slot->finished, unmarked, memory_order_relaxed);
+    atomic_store_explicit(&slot->sealed_name, name ^ unmarked, memory_order_relaxed);
+    slot->plan = plan;
+    slot->size = size;
+    slot->unmarkable = slot->next = 0;
     *link_after(pool.newest) = offset;
     pool.newest = offset;
     return name;

@@ -69,7 +69,7 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
 
 
 def _why_nothing(tally: Tally) -> str:
-    if tally.runtime_seen:
+    if tally.runtime_seen and not tally.stopped_early:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
     if tally.warnings:
         return "no launch was seen"

@@ -101,7 +101,7 @@ class Collector:
         except TargetGone:
             pass
         except Exception as error:
-            self._failed = True
+            self._failed = self._recording.tally.stopped_early = True
             cause = _cause_of(error)
             self._recording.tally.warn(f"recording stopped early, and later launches are missing: {cause}")
             self._recording.stop_recorders()

@@ -32,6 +32,8 @@ MAX_SEARCHED_BYTES = 64 << 10
 MAX_SEARCHED_GUESS = 256
 MAX_POINTER_DEPTH = 3
 
+_NO_SPEC = ArgSpec()
+
 _catalog = functools.lru_cache(maxsize=1)(Catalog)
 
 
@@ -154,6 +156,5 @@ class Description:
         return MAX_SEARCHED_GUESS if arg.size_source == "allocation" else 0
 
     def _spec_of(self, arg: ArgRecord) -> ArgSpec:
-        return next(
-            (spec for each, spec in zip(self._record.args, self._specs, strict=False) if each is arg), ArgSpec()
-        )
+        pairs = zip(self._record.args, self._specs, strict=False)
+        return next((spec for each, spec in pairs if each is arg), _NO_SPEC)

@@ -45,6 +45,7 @@ class Action(IntEnum):
     SYNC_EVENT = 19
     TEAR_DOWN = 20
     FINISH_HANDLE = 21
+    LOOK_UP = 22
 
 
 class Role(IntEnum):
@@ -211,6 +212,11 @@ _SERVICE_SYMBOLS = {
 
 _ACTIONS = {
     Meaning.FREE: Action.RELEASE,
+    Meaning.FUNCTION_BY_NAME: Action.LOOK_UP,
+    Meaning.FUNCTION_BY_KEY: Action.LOOK_UP,
+    Meaning.FUNCTION_BY_SYMBOL: Action.LOOK_UP,
+    Meaning.SYNC_ADDRESS: Action.LOOK_UP,
+    Meaning.OVERFLOW_ADDRESS: Action.LOOK_UP,
     Meaning.LOAD_DATA: Action.LOAD,
     Meaning.LOAD_BINARY: Action.LOAD,
     Meaning.UNLOAD: Action.UNLOAD,

@@ -46,6 +46,7 @@ class Tally:
     devices: set[int] = field(default_factory=set)
     ranks: set[int] = field(default_factory=set)
     runtime_seen: bool = False
+    stopped_early: bool = False
     first_dumped: str | None = None
     first_failed: tuple[str, LaunchRecord] | None = None
     suspects: list[Suspect] = field(default_factory=list)

@@ -179,6 +179,7 @@ class TracedProcess:
         for problem in self._hooks.problems():
             tally.warn(problem)
         if self.journal.abandoned:
+            tally.stopped_early = True
             tally.warn(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
 
     def _on_notice(self, notice: int, fields: Fields) -> None:

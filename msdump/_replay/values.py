@@ -1,12 +1,14 @@
 """The bytes that a user's value stands for. Each function raises ValueError with the cause and the fix."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES, is_integer, numpy_dtype
-from msdump._store.arrays import Array
+from msdump._store.arrays import Array, open_npy
 from msdump._store.launch import Argument
 from msdump._tiling.layout import Bits
 
@@ -66,12 +68,9 @@ def tensor_bytes(value: Value, arg: Argument) -> bytes:
 
 def _load(path: "str | os.PathLike[str]") -> Array:
     try:
-        array: Array = np.atleast_1d(np.lib.format.open_memmap(os.path.expanduser(path), "r"))  # noqa: PTH111
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"{path} is not an array of numbers as numpy.save writes it ({error})") from error
-    return array
+        return np.atleast_1d(open_npy(Path(os.path.expanduser(path))))  # noqa: PTH111
+    except MsdumpError as error:
+        raise ValueError(str(error)) from error
 
 
 def _array_bytes(array: Array, arg: Argument) -> bytes:

@@ -131,6 +131,74 @@ def test_sigusr1_saves_the_window_and_does_not_reach_the_program(work):
     assert [(launch.id, launch.args[0].before().view("f4")[0]) for launch in saved] == [("0:1", 2), ("0:2", 4)]
 
 
+@pytest.mark.parametrize("launch", ["launch", "launch_host"])
+def test_repeated_launches_are_copied_while_msdump_is_stopped(work, launch):
+    body = f"""
+        device, x = Device(), upload(bytes(256))
+        for step in range(200):
+            device.{launch}("mark_ends", x, 2 + step)
+            if step in (0, 199):
+                device.sync()
+                print(flush=True)
+                input()
+        exit(1)
+    """
+    with flying(work, body, "--flight-launches", "3") as run:
+        run.stdout.readline()
+        os.kill(run.pid, signal.SIGSTOP)
+        try:
+            print(file=run.stdin, flush=True)
+            run.stdout.readline()
+        finally:
+            os.kill(run.pid, signal.SIGCONT)
+        run.communicate("\n")
+    capture = msdump.Capture(work.folder / "capture")
+    assert [launch.id for launch in dumped(capture)] == ids(197, 199)
+    assert [launch.args[0].before()[0] for launch in dumped(capture)] == [197, 198, 199]
+    assert {launch.reason for launch in capture.launches[:197]} == {reasons.LEFT_WINDOW}
+
+
+def test_what_is_copied_follows_each_launchs_sizes(work):
+    body = """
+        device, x = Device(), floats([1] * 64)
+        for count in (4, 4, 64, 4):
+            device.launch("double_in_place", x, count)
+        for size in (32, 32, 96):
+            address = upload(bytes([size]) * size)
+            device.launch("nothing", address)
+            device.sync()
+            ok(acl.rt.free(address))
+        exit(1)
+    """
+    config = "kernels: {double_in_place: {args: [{name: x, dtype: float32, shape: [n]}, {name: n, dtype: int64}]}}"
+    launches = work.capture(body, *FLIGHT, config=config, status=1).launches
+    assert [launch.args[0].before().tolist() for launch in launches] == [
+        *([1] * 4, [2] * 4, [4] * 4 + [1] * 60, [8] * 4),
+        *([size] * size for size in (32, 32, 96)),
+    ]
+
+
+def test_slots_of_many_sizes_are_reused_around_a_stalled_stream(work):
+    body = """
+        device = Device()
+        tensors = [(upload(bytes(size)), size) for size in (64, 3000, 320, 9000, 1500)]
+        device.launch("nothing", tensors[0][0])
+        device.launch("signal_then_wait", floats([0, 0]), stream=ok(acl.rt.create_stream()))
+        for step in range(1000):
+            device.launch("mark_ends", *tensors[step % 5])
+            device.sync()
+        os.kill(os.getpid(), 9)
+    """
+    capture = work.capture(body, *FLIGHT, "--flight-bytes", "32KiB", status=128 + signal.SIGKILL)
+    stalled, *latest = dumped(capture)
+    assert (stalled.id, stalled.args[0].before()[:8].tolist()) == ("0:1", [0] * 8)
+    assert len(latest) >= 5
+    assert [launch.id for launch in latest] == ids(1002 - len(latest), 1001)
+    for step, launch in enumerate(latest, 1000 - len(latest)):
+        before, uses = launch.args[0].before(), step // 5
+        assert (before[0], int(before.sum())) == (uses, uses + 2 * uses % 256)
+
+
 @pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 8)])
 def test_only_dump_mode_synchronises_and_each_record_says_so(work, mode, added):
     body = """
