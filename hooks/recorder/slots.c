@@ -99,7 +99,8 @@ static void evict_after(uint64_t previous) {
     struct slot_header* slot = at(offset);
     *link_after(previous) = slot->next;
     if (offset == pool.newest) pool.newest = previous;
-    if (!previous && pool.finished_count && !--pool.finished_count) pool.last_finished = 0;
+    if (!previous && pool.finished_count) pool.finished_count--;
+    if (offset == pool.last_finished) pool.last_finished = 0;
     atomic_store_explicit(&slot->sealed_name, 0, memory_order_relaxed);
     add_gap(offset, offset + slot->size);
 }
