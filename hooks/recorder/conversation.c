@@ -1,6 +1,8 @@
 #include "conversation.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,7 +15,7 @@
 #include "slots.h"
 #include "snapshots.h"
 
-enum { SILENCE_LIMIT_SECONDS = 60 };
+enum { SILENCE_LIMIT_SECONDS = 60, AWAKE_NS = 500000 };
 
 // Once Python has kept us waiting in vain, no launch waits for it again.
 static atomic_bool given_up;
@@ -109,10 +111,18 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* in
     return services_copy_to_host(place, instruction->first, instruction->second);
 }
 
+// For a small launch, going to sleep and being woken takes longer than Python does.
+static void stay_awake_for_orders(int channel) {
+    const uint64_t start = unix_time_ns();
+    struct pollfd orders = {.fd = channel, .events = POLLIN};
+    while (poll(&orders, 1, 0) == 0 && unix_time_ns() - start < AWAKE_NS) sched_yield();
+}
+
 enum decision conversation_obey(struct conversation* talk) {
     for (;;) {
         struct instruction orders[MAX_ORDERS];
         int file = -1;
+        stay_awake_for_orders(talk->channel);
         errno = 0;
         const size_t count =
             channel_receive_up_to(talk->channel, orders, sizeof orders, &file) / sizeof *orders;

@@ -1,9 +1,11 @@
 """Reads the journal that the recorder writes in one process."""
 
+import io
 import itertools
 import os
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msdump._acl.calls import CALLS
@@ -115,8 +117,8 @@ class JournalReader:
         self.position = 0
         # The recorder could not go on writing, so the process's later calls are lost.
         self.abandoned = False
-        self._folder = folder
-        self._id = journal_id
+        # Text, since a dumped launch waits for two reads, and joining a Path would double their time.
+        self._prefix = f"{folder}/{journal_id}"
         self._segment = 0
         self._offset = 0
         self._decoder = _Decoder()
@@ -124,8 +126,7 @@ class JournalReader:
     def read(self) -> list[Record]:
         """The next batch of records; empty when there are none yet. Finished segments are deleted."""
         while not self.abandoned:
-            path = self._folder / f"{self._id}.{self._segment}"
-            with path.open("rb", buffering=0) as file:
+            with self._open(self._segment) as file:
                 # The state is read first: once it says full, the length is final.
                 state = self._header(file.fileno())[1]
                 available = self._header(file.fileno())[0] - self._offset
@@ -133,7 +134,7 @@ class JournalReader:
                     return self._read_batch(file.fileno(), available)
             if state in (Segment.OPEN, Segment.DISMISSED):
                 break
-            path.unlink()
+            Path(file.name).unlink()
             self.abandoned = state == Segment.ABANDONED
             self._segment += 1
             self._offset = 0
@@ -142,13 +143,14 @@ class JournalReader:
     def end(self) -> int:
         """The position that the recorder has reached."""
         end = self.position - self._offset
-        for segment in itertools.count(self._segment):
-            try:
-                with (self._folder / f"{self._id}.{segment}").open("rb", buffering=0) as file:
+        with suppress(FileNotFoundError):
+            for segment in itertools.count(self._segment):
+                with self._open(segment) as file:
                     end += self._header(file.fileno())[0]
-            except FileNotFoundError:
-                break
         return end
+
+    def _open(self, segment: int) -> io.FileIO:
+        return io.FileIO(f"{self._prefix}.{segment}")
 
     @staticmethod
     def _header(file: int) -> tuple[int, int]:

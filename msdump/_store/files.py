@@ -29,19 +29,27 @@ def open_private(path: Path, mode: str) -> BinaryIO:
     return open(path, mode + "b", opener=opener)  # type: ignore[return-value]
 
 
+def _write_and_close(file: int, data: bytes | memoryview) -> None:
+    try:
+        os.fchmod(file, 0o600)
+        written = os.write(file, data)
+        while written < len(data):
+            written += os.write(file, data[written:])
+    finally:
+        os.close(file)
+
+
+def append_private(path: str, data: bytes) -> None:
+    _write_and_close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600), data)
+
+
 def write_whole(path: Path | str, data: bytes | memoryview) -> None:
     """A reader sees all of the file or none of it. It runs for each tensor, so it makes no needless system call."""
     folder, slash, name = str(path).rpartition("/")
     partial = f"{folder}{slash}.{name}.{os.urandom(4).hex()}"
     file = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
-        try:
-            os.fchmod(file, 0o600)
-            written = os.write(file, data)
-            while written < len(data):
-                written += os.write(file, data[written:])
-        finally:
-            os.close(file)
+        _write_and_close(file, data)
         os.replace(partial, path)  # noqa: PTH105
     except OSError:
         with suppress(OSError):

@@ -16,7 +16,7 @@ import msgspec
 from msdump import _format as fmt
 from msdump._errors import MsdumpError
 from msdump._store.blobs import Blobs
-from msdump._store.files import make_private_folder, open_private, write_whole
+from msdump._store.files import append_private, make_private_folder, open_private, write_whole
 from msdump._store.manifest import read_manifest, require_known_version
 
 IfExists = Literal["refuse", "overwrite", "append"]
@@ -94,8 +94,7 @@ class ProcessWriter:
         lines = b"\n".join([*encoded, b""])
         for name, data in ((fmt.LAUNCHES_FILE, lines), (fmt.INDEX_FILE, index)):
             try:
-                with open_private(self._folder / name, "a") as file:
-                    file.write(data)
+                append_private(f"{self._folder}/{name}", data)
             except OSError as error:
                 self._failure = OSError(error.errno, error.strerror, str(self._folder / name))
                 self._drop_partial_append()
