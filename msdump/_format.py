@@ -71,6 +71,8 @@ class RunRecord(Record):
     graphs: list[Graph] = []
     # A sentence for each launch that failed or did not finish.
     culprits: list[str] = []
+    # By process number, once the run has ended: how many launches it wrote.
+    launches: dict[Count, Annotated[int, Meta(ge=0, lt=1 << 62)]] = {}
 
 
 class ProcessRecord(Record):

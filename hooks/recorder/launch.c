@@ -61,7 +61,7 @@ static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum deci
     if (receipt.status == 0 && !target->graph) receipt.task = services_last_task(target->stream);
     if (receipt.status == 0 && lane) receipt.ticket = timers_stop(lane);
     if (snapshot) {
-        snapshots_mark_end(snapshot);
+        snapshots_mark_end(snapshot, receipt.status == 0);
         receipt.snapshot = snapshot->detail;
     }
     record(&slot->call, args, decision, target, time_ns, receipt);
@@ -97,7 +97,7 @@ static struct snapshot snapshot_as_python_plans(const struct call* call, const u
     if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream) &&
         conversation_obey(&talk) != DECISION_UNREACHABLE && talk.plan.digest) {
         plans_remember(keys, &talk.plan);
-        snapshot = snapshots_begin(&talk.plan, target->stream);
+        snapshot = snapshots_begin(&talk.plan, target->stream, target->device);
     }
     conversation_close(&talk);
     return snapshot;
@@ -112,7 +112,7 @@ __attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* sl
     struct snapshot snapshot = {.decision = DECISION_AFTER_FAILURE};
     if (!failures_heard) {
         snapshot = !snapshots_must_wait() && plans_recall(keys, &plan)
-                       ? snapshots_begin(&plan, target->stream)
+                       ? snapshots_begin(&plan, target->stream, target->device)
                        : snapshot_as_python_plans(&slot->call, args, target, keys);
     }
     errno = saved_errno;

@@ -230,6 +230,14 @@ struct record_header {
 // The outcome has the runtime's status in its low half and the decision in its high half.
 enum { FIELD_THREAD, FIELD_OUTCOME, COMMON_FIELDS };
 
+enum fate {
+    FATE_USUAL = 0,
+    // The launch was refused, or its copies were: the slot is free as soon as it is marked.
+    FATE_UNWANTED = 1,
+    // Copies were queued and the last mark was not, so the slot is never known to be free.
+    FATE_UNMARKABLE = 2,
+};
+
 // A slot's name is its offset, in units of the alignment, and above that a serial number.
 enum { SLOT_ALIGNMENT = 64, SLOT_PLACE_BITS = 35 };
 
@@ -250,11 +258,11 @@ struct slot_header {
     // The name xor `unmarked`, which no tensor that later lies here will happen to hold.
     _Atomic uint64_t sealed_name;
     uint64_t plan;
-    // The last mark could not be queued, so the slot is never known to be free.
-    uint64_t unmarkable;
+    _Atomic uint64_t fate;
     _Atomic uint64_t finished;
     // The recorder's own.
     uint64_t size;
+    uint64_t serial;
     uint64_t next;
 };
 

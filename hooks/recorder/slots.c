@@ -10,15 +10,27 @@
 // Never unmapped, since a queued copy may still write to it.
 struct flight_header* _Atomic flight_memory;
 
+// Slots, by their offsets, linked from the oldest to the newest.
+struct queue {
+    uint64_t oldest;
+    uint64_t newest;
+};
+
+// Further streams share the last queue, and so may wait for each other.
+enum { MAX_BUSY_STREAMS = 256 };
+
 static struct {
     uint64_t size;
     uint64_t serial;
-    // The slots in use, by offset, linked from the oldest to the newest.
-    uint64_t oldest;
-    uint64_t newest;
-    // How many of the oldest are known to have finished, and the last of those.
+    // By stream, so that one that stalls holds up only its own slots.
+    struct busy_stream {
+        uint64_t name;
+        struct queue unfinished;
+    } streams[MAX_BUSY_STREAMS];
+    size_t stream_count;
+    uint64_t unfinished_bytes;
+    struct queue finished;
     uint64_t finished_count;
-    uint64_t last_finished;
     // In the order of their offsets.
     struct gap {
         uint64_t start;
@@ -62,7 +74,6 @@ static void add_gap(uint64_t start, uint64_t end) {
     pool.gaps[index] = (struct gap){start, end};
 }
 
-// The first that fits, so that a stalled stream holds up only its own slots.
 static uint64_t take_gap(uint64_t size) {
     for (size_t index = 0; index < pool.gap_count; index++) {
         const struct gap gap = pool.gaps[index];
@@ -86,48 +97,71 @@ void slots_map(int file, uint64_t size) {
 
 uint64_t slots_memory_size(void) { return pool.size; }
 
-// The slot that follows `previous`, where 0 stands before the oldest.
-static uint64_t* link_after(uint64_t previous) { return previous ? &at(previous)->next : &pool.oldest; }
-
-// A failure is reported before the stream goes on to the mark, so the mark is read first.
-static bool ended_well(uint64_t offset) {
-    return at(offset)->finished != flight_memory->unmarked && !failures_heard;
+static void push(struct queue* queue, uint64_t offset) {
+    at(offset)->next = 0;
+    *(queue->oldest ? &at(queue->newest)->next : &queue->oldest) = offset;
+    queue->newest = offset;
 }
 
-static void evict_after(uint64_t previous) {
-    const uint64_t offset = *link_after(previous);
-    struct slot_header* slot = at(offset);
-    *link_after(previous) = slot->next;
-    if (offset == pool.newest) pool.newest = previous;
-    if (!previous && pool.finished_count) pool.finished_count--;
-    if (offset == pool.last_finished) pool.last_finished = 0;
-    atomic_store_explicit(&slot->sealed_name, 0, memory_order_relaxed);
-    add_gap(offset, offset + slot->size);
-}
-
-static void evict_beyond_window(void) {
-    for (uint64_t next = *link_after(pool.last_finished); next && ended_well(next); next = at(next)->next) {
-        pool.last_finished = next;
-        pool.finished_count++;
-    }
-    while (pool.finished_count > settings.flight_launches) evict_after(0);
-}
-
-static uint64_t make_room(uint64_t size) {
-    uint64_t offset = take_gap(size);
-    for (uint64_t previous = 0; !offset && *link_after(previous) && !failures_heard;) {
-        if (ended_well(*link_after(previous))) {
-            evict_after(previous);
-            offset = take_gap(size);
-        } else {
-            previous = *link_after(previous);
-        }
-    }
+static uint64_t pop(struct queue* queue) {
+    const uint64_t offset = queue->oldest;
+    queue->oldest = at(offset)->next;
     return offset;
 }
 
-uint64_t slots_take(uint64_t size, uint64_t plan) {
-    evict_beyond_window();
+static void release(uint64_t offset) {
+    atomic_store_explicit(&at(offset)->sealed_name, 0, memory_order_relaxed);
+    add_gap(offset, offset + at(offset)->size);
+}
+
+static void evict_oldest_finished(void) {
+    release(pop(&pool.finished));
+    pool.finished_count--;
+}
+
+// The stream whose next slot is the oldest to have ended, or null.
+static struct busy_stream* next_to_retire(void) {
+    struct busy_stream* found = NULL;
+    for (struct busy_stream* stream = pool.streams; stream < pool.streams + pool.stream_count; stream++) {
+        const struct slot_header* slot = at(stream->unfinished.oldest);
+        const bool ended = slot->finished != flight_memory->unmarked || slot->fate == FATE_UNMARKABLE;
+        if (ended && (!found || slot->serial < at(found->unfinished.oldest)->serial)) found = stream;
+    }
+    // A failure is reported before the stream goes on to the mark, so the mark is read first.
+    return failures_heard ? NULL : found;
+}
+
+static void retire_ended_slots(void) {
+    for (struct busy_stream* stream = next_to_retire(); stream; stream = next_to_retire()) {
+        const uint64_t offset = pop(&stream->unfinished);
+        if (!stream->unfinished.oldest) *stream = pool.streams[--pool.stream_count];
+        const enum fate fate = (enum fate)at(offset)->fate;
+        if (fate != FATE_UNMARKABLE) pool.unfinished_bytes -= at(offset)->size;
+        if (fate == FATE_UNWANTED) release(offset);
+        if (fate != FATE_USUAL) continue;
+        push(&pool.finished, offset);
+        if (++pool.finished_count > settings.flight_launches) evict_oldest_finished();
+    }
+}
+
+static struct queue* unfinished_on(uint64_t name) {
+    size_t index = 0;
+    while (index < pool.stream_count && pool.streams[index].name != name) index++;
+    if (index == MAX_BUSY_STREAMS) index--;
+    if (index == pool.stream_count) pool.streams[pool.stream_count++] = (struct busy_stream){.name = name};
+    return &pool.streams[index].unfinished;
+}
+
+static uint64_t make_room(uint64_t size) {
+    if (sizeof *flight_memory + pool.unfinished_bytes + size > pool.size) return 0;
+    uint64_t offset = take_gap(size);
+    for (; !offset && pool.finished_count && !failures_heard; offset = take_gap(size))
+        evict_oldest_finished();
+    return offset;
+}
+
+uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream) {
+    retire_ended_slots();
     const uint64_t offset = make_room(size);
     if (!offset) return 0;
     // Python, which may be reading an evicted slot, must see it go before its bytes change.
@@ -140,9 +174,10 @@ uint64_t slots_take(uint64_t size, uint64_t plan) {
     atomic_store_explicit(&slot->sealed_name, name ^ unmarked, memory_order_relaxed);
     slot->plan = plan;
     slot->size = size;
-    slot->unmarkable = slot->next = 0;
-    *link_after(pool.newest) = offset;
-    pool.newest = offset;
+    slot->serial = pool.serial;
+    atomic_store_explicit(&slot->fate, FATE_USUAL, memory_order_relaxed);
+    push(unfinished_on(stream), offset);
+    pool.unfinished_bytes += size;
     return name;
 }
 

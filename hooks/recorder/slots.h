@@ -12,7 +12,8 @@ void slots_map(int file, uint64_t size);
 uint64_t slots_memory_size(void);
 
 // Returns the slot's name, or 0. Makes room at the cost of finished launches only: any other may yet fail.
-uint64_t slots_take(uint64_t size, uint64_t plan);
+// `stream` is any number that tells the streams of all devices apart.
+uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream);
 
 struct slot_header* slots_header(uint64_t name);
 

@@ -37,17 +37,20 @@ static int32_t mark(const struct snapshot* snapshot, _Atomic uint64_t* word) {
     return services_queue_copy((void*)word, snapshot->mark_source, sizeof *word, snapshot->stream);
 }
 
-static int32_t queue_copies(const struct snapshot* snapshot, const struct plan* plan) {
+static int32_t queue_copies(struct snapshot* snapshot, const struct plan* plan) {
     char* place = (char*)(snapshot->header + 1);
     for (const struct extent* extent = plan->extents; extent < plan->extents + plan->count; extent++) {
         const int32_t status = services_queue_copy(place, extent->address, extent->size, snapshot->stream);
         if (status != 0) return status;
+        snapshot->has_queued = true;
         place += aligned(extent->size);
     }
-    return mark(snapshot, &snapshot->header->landed);
+    const int32_t status = mark(snapshot, &snapshot->header->landed);
+    snapshot->has_queued |= status == 0;
+    return status;
 }
 
-struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream) {
+struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_t device) {
     struct snapshot snapshot = {.decision = DECISION_COPY_FAILED, .stream = stream};
     // Any device word will do for the marks, and this one lives as long as the context.
     snapshot.detail = services_probe(SERVICE_OVERFLOW_ADDRESS, (uint64_t)&snapshot.mark_source, 0, 0, 0);
@@ -58,7 +61,7 @@ struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream) {
     lock_state();
     // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
     flight_memory->launching++;
-    const uint64_t name = failures_heard ? 0 : slots_take(size, plan->digest);
+    const uint64_t name = failures_heard ? 0 : slots_take(size, plan->digest, stream + device);
     if (!name) flight_memory->launching--;
     unlock_state();
     if (!name)
@@ -71,9 +74,15 @@ struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream) {
     return snapshot;
 }
 
-void snapshots_mark_end(const struct snapshot* snapshot) {
-    if (snapshot->header && mark(snapshot, &snapshot->header->finished) != 0)
-        snapshot->header->unmarkable = 1;
+void snapshots_mark_end(const struct snapshot* snapshot, bool was_launched) {
+    struct slot_header* slot = snapshot->header;
+    if (!slot) return;
+    if (!was_launched || snapshot->decision != DECISION_COPIED) slot->fate = FATE_UNWANTED;
+    if (!snapshot->has_queued) {
+        slot->finished = ~flight_memory->unmarked;
+    } else if (mark(snapshot, &slot->finished) != 0) {
+        slot->fate = FATE_UNMARKABLE;
+    }
 }
 
 void snapshots_publish(const struct snapshot* snapshot) {

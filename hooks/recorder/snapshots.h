@@ -11,6 +11,7 @@ struct snapshot {
     // Null if the launch got no slot.
     struct slot_header* header;
     uint64_t mark_source;
+    bool has_queued;
 };
 
 // A copy into memory that is not pinned would wait for the stream, and resetting a device can unpin it.
@@ -21,6 +22,6 @@ int32_t snapshots_pin(void);
 bool snapshots_must_wait(void);
 
 // These three come before the launch call, after it, and once it is in the journal.
-struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream);
-void snapshots_mark_end(const struct snapshot* snapshot);
+struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_t device);
+void snapshots_mark_end(const struct snapshot* snapshot, bool was_launched);
 void snapshots_publish(const struct snapshot* snapshot);

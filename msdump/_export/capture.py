@@ -87,7 +87,7 @@ class _Copy:
                 graphs = [graph for graph in run.graphs if (old, graph.pid) in self._pids]
                 kept = [line for line in run.culprits if all(self._blamed[id] for id in _LAUNCH_ID.findall(line)[:1])]
                 culprits = [_LAUNCH_ID.sub(self._new_id, line) for line in kept]
-                self._writer.write_run(replace(run, graphs=graphs, culprits=culprits))
+                self._writer.write_run(replace(run, graphs=graphs, culprits=culprits, launches={}))
 
     def _new_id(self, old: re.Match[str]) -> str:
         return self._blamed[old[0]] or f"{old[0]} of the original capture"

@@ -11,16 +11,20 @@ from msdump._record.dumper import Dumper
 from msdump._record.flight_memory import FlightMemory
 from msdump._record.flight_plans import digest_of, reuse_of, spans_to_copy
 from msdump._record.flight_window import Window
-from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, Order, Reuse
+from msdump._record.processes import is_running
+from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, Order, Refusal, Reuse
 from msdump._record.recording import Recording
 from msdump._record.survey import MAX_DEVICE_ARGS_BYTES
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 
+# Each takes a descriptor and up to its whole budget of memory.
+MAX_WINDOWS_OF_ENDED_PROCESSES = 8
+
 
 class FlightConversation(Conversation):
-    def hand_over(self, memory: FlightMemory) -> None:
+    def hand_over(self, memory: FlightMemory) -> bool:
         self._send(Order.PIN, memory.size, descriptor=memory.descriptor)
-        self._result()
+        return self._result() != Refusal.NO_STAGING
 
     def give_plan(self, spans: Sequence[Span], reuse: Reuse) -> int:
         """Returns the first failure, or 0."""
@@ -38,7 +42,7 @@ class FlightConversation(Conversation):
 
 class Flight:
     def __init__(self, recording: Recording, dumper: Dumper, announce: Callable[[str], None]) -> None:
-        self._save_requested = False
+        self._save_requested = self._dropped_a_failed_window = False
         self._recording = recording
         self._dumper = dumper
         self._announce = announce
@@ -48,12 +52,13 @@ class Flight:
         """Tells the recorder what to copy. The launch enters the window when its record is read."""
         with self._recording.lock:
             if process not in self._windows:
+                self._drop_old_windows()
                 process.window = self._windows[process] = Window(self._recording, process, self._dumper.store_binary)
             window = self._windows[process]
         with window.handover:
-            if not window.handed_over:
-                talk.hand_over(window.memory)
+            if not window.handed_over and talk.hand_over(window.memory):
                 window.handed_over = True
+                os.close(window.memory.descriptor)
         launch.record.reason = reasons.INCOMPLETE
         try:
             self._read_device_arguments(process, launch, talk)
@@ -90,10 +95,22 @@ class Flight:
     def finish(self, *, failed: bool) -> None:
         for window in self._windows.values():
             window.advance()
-        failed |= self._save_requested or any(process.culprits.failures for process in self._windows)
+        failed |= self._save_requested or self._dropped_a_failed_window
+        failed |= any(process.culprits.failures for process in self._windows)
         for window in self._windows.values():
             window.finish(failed=failed)
-            os.close(window.memory.descriptor)
+
+    def _drop_old_windows(self) -> None:
+        ended = [process for process in self._windows if not is_running(process.record.pid)]
+        for process in ended[:-MAX_WINDOWS_OF_ENDED_PROCESSES]:
+            window = self._windows.pop(process)
+            process.catch_up()
+            window.advance()
+            window.discard(reasons.PROCESS_ENDED)
+            self._dropped_a_failed_window |= window.closed
+            process.window = None
+            if not window.handed_over:
+                os.close(window.memory.descriptor)
 
     def _read_device_arguments(self, process: TracedProcess, launch: OpenLaunch, talk: Conversation) -> None:
         """Without waiting, and so perhaps too early. A second copy, made on the stream, will tell."""

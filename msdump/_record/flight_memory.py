@@ -28,7 +28,7 @@ class SlotWord(IntEnum):
     LANDED = 0
     SEALED_NAME = 1
     PLAN = 2
-    UNMARKABLE = 3
+    FATE = 3
     FINISHED = 4
 
 
@@ -47,6 +47,7 @@ def slot_size(spans: Sequence[Span]) -> int:
 class FlightMemory:
     def __init__(self, budget: int) -> None:
         self.size = SLOT_ALIGNMENT + budget - budget % SLOT_ALIGNMENT
+        # Whoever hands it to the process closes it.
         self.descriptor = os.memfd_create("msdump-flight")
         os.ftruncate(self.descriptor, self.size)
         self._bytes = memoryview(mmap.mmap(self.descriptor, self.size))

@@ -13,12 +13,13 @@ from msdump._record import reasons
 from msdump._record.conversation import CannotDump
 from msdump._record.flight_memory import FlightMemory, SlotWord
 from msdump._record.flight_plans import digest_of, spans_to_copy
+from msdump._record.protocol import Fate
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 
 # Records are written in order, so those behind the window's oldest launch wait in memory.
 MAX_WAITING_RECORDS = 50_000
-_MAX_BATCHES_BEFORE_DROPPING = 64
+_MAX_BATCHES_AT_A_TIME = 64
 
 
 @dataclass(eq=False)
@@ -48,10 +49,9 @@ class Window:
         self._settings = recording.settings.flight
         self._process = process
         self._store_binary = store_binary
-        # Oldest first.
-        self._entries: dict[Entry, None] = {}
+        # Those that may still become dumps, oldest first.
+        self._held: dict[Entry, None] = {}
         self._unfinished: dict[tuple[int | None, int], deque[Entry]] = defaultdict(deque)
-        self._finished: deque[Entry] = deque()
 
     def holds(self, slot: int) -> bool:
         return self.memory.holds(slot)
@@ -62,41 +62,46 @@ class Window:
             spans = spans_to_copy(launch, self._settings.max_bytes)
         except CannotDump as problem:
             record.reason = str(problem)
-        plan, is_unmarkable = self.memory.word(slot, SlotWord.PLAN), self.memory.word(slot, SlotWord.UNMARKABLE)
+        plan, fate = self.memory.word(slot, SlotWord.PLAN), self.memory.word(slot, SlotWord.FATE)
         if not (may_hold and self.holds(slot)):
             return
         if self.closed:
             record.reason = reasons.AFTER_FAILURE
             return
-        if spans is not None:
-            launch.held = plan == digest_of(spans)
-            record.reason = reasons.IN_WINDOW if launch.held else reasons.MEMORY_CHANGED
-        self._entries[entry := Entry(launch, slot, spans or [])] = None
-        if not is_unmarkable:
+        entry = Entry(launch, slot, spans or [])
+        if fate != Fate.UNMARKABLE:
             self._unfinished[record.device, record.stream].append(entry)
+        if spans is not None and plan != digest_of(spans):
+            record.reason = reasons.MEMORY_CHANGED
+        elif spans is not None:
+            launch.held, record.reason = True, reasons.IN_WINDOW
+            self._held[entry] = None
+
+    def trim(self) -> None:
+        """Follows each batch of the journal."""
+        for queue in self._unfinished.values():
+            while queue and self._has_finished(queue[0]):
+                queue.popleft()
+        for entry in [entry for entry in self._held if not self.holds(entry.slot)]:
+            self._let_go(entry, reasons.LEFT_WINDOW)
+        self._process.flush()
+        failures = self._process.culprits.failures
+        if failures and (failures[0].launch or self._process.waiting_records > MAX_WAITING_RECORDS):
+            self._close_at_failure()
+        while self._process.waiting_records > MAX_WAITING_RECORDS and self._held:
+            oldest = next(iter(self._held))
+            # One that has been running all this while may turn out to hang.
+            if self._is_running(oldest):
+                self._store(oldest)
+            self._let_go(oldest, reasons.LEFT_WINDOW)
+            self._process.flush()
 
     def advance(self) -> None:
-        self._note_progress()
-        may_miss_culprit = self.memory.has_unjournalled_launches
-        failures = self._process.culprits.failures
-        failed_earlier = bool(failures)
-        # Read after the marks, so that a launch that has failed is never dropped as finished.
-        is_up_to_date = self._process.catch_up(_MAX_BATCHES_BEFORE_DROPPING)
-        if failures and not self.closed:
-            failed = failures[0].launch
-            if not (failed or (failed_earlier and is_up_to_date and not may_miss_culprit)):
-                return
-            self.save(failed.record if failed else None, last=failed.number if failed else None, final=True)
-            self.closed = True
-        finished = self._finished
-        while finished and (
-            (is_up_to_date and len(finished) > self._settings.launches) or not self.holds(finished[0].slot)
-        ):
-            _let_go(finished[0], reasons.LEFT_WINDOW)
-            del self._entries[finished.popleft()]
-        while self._process.waiting_records > MAX_WAITING_RECORDS and (held := self._held()):
-            _let_go(held[0], reasons.LEFT_WINDOW)
-            self._process.flush()
+        # A quick failure is journalled before the launch that caused it.
+        is_culprit_journalled = bool(self._process.culprits.failures) and not self.memory.has_unjournalled_launches
+        if self._process.catch_up(_MAX_BATCHES_AT_A_TIME) and is_culprit_journalled:
+            self._close_at_failure()
+        self.trim()
 
     def check_for_hang(self) -> None:
         now = time.monotonic()
@@ -118,50 +123,65 @@ class Window:
             running = [entry for entry in self._next_to_finish() if self._has_started(entry)]
             for entry in running:
                 self._report(entry, "was running when the program ended")
-            self.save(running[0].launch.record if running else None, final=True)
-        for entry in self._entries:
-            _let_go(entry, reasons.AFTER_FAILURE if self.closed else reasons.NOT_REACHED if failed else reasons.NO_NEED)
+            self._save(running[0].launch.record if running else None, final=True)
+        self.discard(reasons.NO_NEED)
 
-    def save(self, culprit: LaunchRecord | None = None, *, last: int | None = None, final: bool = False) -> None:
-        """The window ends at the culprit; one that was not selected has only its number, `last`.
-
-        Unless the save is `final`, launches that have not started stay in the window, since one may yet fail.
-        """
-        with self.memory.held_still():
-            self._process.catch_up()
-            self._save(culprit, culprit.number if culprit else last, final=final)
+    def discard(self, reason: str) -> None:
+        for entry in list(self._held):
+            self._let_go(entry, reason)
         self._process.flush()
 
-    def _save(self, culprit: LaunchRecord | None, last: int | None, *, final: bool) -> None:
+    def save(self, culprit: LaunchRecord | None = None) -> None:
+        """Launches that have not started stay in the window, since one may yet fail."""
+        with self.memory.held_still():
+            self._process.catch_up()
+            self._save(culprit, final=False)
+
+    def _close_at_failure(self) -> None:
+        if not self.closed:
+            self.closed = True
+            failed = self._process.culprits.failures[0].launch
+            self._save(failed.record if failed else None, failed.number if failed else None, final=True)
+
+    def _save(self, culprit: LaunchRecord | None, last: int | None = None, *, final: bool) -> None:
+        """The window ends at the culprit; one that was not selected has only its number, `last`."""
+        last = culprit.number if culprit else last
         landed = []
-        for entry in self._held():
+        for entry in list(self._held):
             record = entry.launch.record
             in_line = culprit is None or (record.device, record.stream) == (culprit.device, culprit.stream)
             is_later = in_line and last is not None and record.number > last
             if not is_later and self._has_started(entry):
                 landed.append(entry)
             elif final:
-                _let_go(entry, reasons.AFTER_FAILURE if is_later else reasons.NOT_REACHED)
-        landed.sort(key=lambda entry: entry.launch.record is culprit)
-        # The likeliest suspects first, in case the disk fills.
-        for entry in reversed(landed[-self._settings.launches :]):
-            try:
-                self._store(entry)
-            except OSError as error:
-                _let_go(entry, f"writing the capture failed: {error.strerror}")
+                self._let_go(entry, reasons.AFTER_FAILURE if is_later else reasons.NOT_REACHED)
+        suspects = [
+            entry
+            for entry in landed
+            if entry.launch.record is culprit or entry.launch.record.error or self._is_running(entry)
+        ]
+        # Suspects first, in case the disk fills.
+        in_order = list(dict.fromkeys([*suspects, *reversed(landed)]))
+        for entry in in_order[: max(len(suspects), self._settings.launches)]:
+            self._store(entry)
         for entry in landed:
-            _let_go(entry, reasons.LEFT_WINDOW)
+            self._let_go(entry, reasons.LEFT_WINDOW)
+        self._process.flush()
+
+    def _let_go(self, entry: Entry, reason: str) -> None:
+        """Lets the record be written."""
+        if entry.launch.held:
+            entry.launch.held, entry.launch.record.reason = False, reason
+            del self._held[entry]
 
     def _has_started(self, entry: Entry) -> bool:
         return self.memory.has_passed(entry.slot, SlotWord.LANDED)
 
-    def _held(self) -> list[Entry]:
-        return [entry for entry in self._entries if entry.launch.held]
+    def _has_finished(self, entry: Entry) -> bool:
+        return self.memory.has_passed(entry.slot, SlotWord.FINISHED)
 
-    def _note_progress(self) -> None:
-        for queue in self._unfinished.values():
-            while queue and self.memory.has_passed(queue[0].slot, SlotWord.FINISHED):
-                self._finished.append(queue.popleft())
+    def _is_running(self, entry: Entry) -> bool:
+        return self._has_started(entry) and not self._has_finished(entry)
 
     def _next_to_finish(self) -> list[Entry]:
         firsts = [queue[0] for queue in self._unfinished.values() if queue]
@@ -178,13 +198,18 @@ class Window:
         if not self.holds(entry.slot):
             return
         if launch.seen.device_args and launch.seen.block and copies.pop()[1] != launch.seen.block.data:
-            _let_go(entry, reasons.ARGUMENTS_CHANGED)
+            self._let_go(entry, reasons.ARGUMENTS_CHANGED)
             return
         _note_unsaved_tensors(launch, copies)
-        regions = [Region(address, self._put(data)) for address, data in copies]
+        try:
+            regions = [Region(address, self._put(data)) for address, data in copies]
+            binary = self._store_binary(launch.seen.function.binary)
+        except OSError as error:
+            self._let_go(entry, f"writing the capture failed: {error.strerror}")
+            return
         if self.holds(entry.slot):
-            launch.record.dump = Dump(regions, self._store_binary(launch.seen.function.binary))
-            _let_go(entry, reasons.INPUTS_ONLY)
+            launch.record.dump = Dump(regions, binary)
+            self._let_go(entry, reasons.INPUTS_ONLY)
 
     def _put(self, data: memoryview) -> Content:
         """Each chunk is copied first, so that a blob matches its name even if the slot is reused meanwhile."""
@@ -192,13 +217,6 @@ class Window:
         stored = [self._recording.writer.blobs.put(bytes(data[start : start + CHUNK_BYTES])) for start in starts]
         self._recording.tally.stored_bytes += sum(written for _, written in stored)
         return Content(len(data), [name for name, _ in stored])
-
-
-def _let_go(entry: Entry, reason: str) -> None:
-    """Lets the record be written. The slot stays until the stream has passed it."""
-    if entry.launch.held:
-        entry.launch.held = False
-        entry.launch.record.reason = reason
 
 
 def _note_unsaved_tensors(launch: OpenLaunch, copies: list[tuple[int, memoryview]]) -> None:

@@ -164,6 +164,12 @@ class Reuse(IntEnum):
     SAME_BYTES = 2
 
 
+class Fate(IntEnum):
+    USUAL = 0
+    UNWANTED = 1
+    UNMARKABLE = 2
+
+
 class Refusal(IntEnum):
     NO_SERVICE = -1
     GRAPH_CAPTURE = -2

@@ -90,6 +90,7 @@ def open_session(
                     tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
             run.culprits = list(map(str, tally.culprits()))
             run.warnings, run.graphs = tally.warnings, tally.graphs
+            run.launches = recording.writer.launch_counts()
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):
                 recording.writer.write_run(run)

@@ -67,6 +67,8 @@ class FlightWindow(Protocol):
 
     def admit(self, launch: OpenLaunch, slot: int, *, may_hold: bool) -> None: ...
 
+    def trim(self) -> None: ...
+
 
 class TracedProcess:
     """Every method needs the recording's lock."""
@@ -114,6 +116,8 @@ class TracedProcess:
                 self._on_notice(number, fields)
             else:
                 self.mirror.apply(CALLS[number], fields["outcome"], fields["thread"], fields)
+        if self.window and records:
+            self.window.trim()
         self.flush()
         if timings := self._times.take():
             self._open_writer().append_timings(timings)

@@ -57,6 +57,8 @@ def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
                 good.extend((number, number))
             if number % _LAUNCHES_PER_PROGRESS == 0:
                 progress(f"checking launch {launch.id}")
+    for run in runs:
+        _note_missing_launches(capture._blobs.root, run, found.losses)
     # `run --append` would take a damaged blob for the good one of that name.
     named = {loss.problem for loss in found.losses.all}
     for problem in verifier.damaged.values():
@@ -65,6 +67,18 @@ def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
     if unfinished := sum(run.exit_status is None for run in runs):
         found.warnings.append(f"{counted(unfinished, 'run')} still going or cut short, so launches may be missing")
     return found
+
+
+def _note_missing_launches(root: Path, run: fmt.RunRecord, losses: Losses) -> None:
+    """Looks at the files as they are now, since the run may have ended after the capture was opened."""
+    for process, written in run.launches.items():
+        index = root / fmt.PROCESSES / str(process) / fmt.INDEX_FILE
+        listed = 0
+        with suppress(OSError):
+            listed = index.stat().st_size // fmt.INDEX_ENTRY.size
+        if listed < written:
+            problem = f"{index} lists {listed} of the {counted(written, 'launch')} that its run wrote"
+            losses.add(problem, process, range(listed, written))
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class CaptureWriter:
         self.root = root
         self.run_id = secrets.token_hex(8)
         self.blobs = Blobs(root)
+        self._processes: list[ProcessWriter] = []
         try:
             self._prepare(if_exists)
         except OSError as error:
@@ -47,7 +48,11 @@ class CaptureWriter:
             except FileExistsError:
                 continue
         write_whole(folder / fmt.PROCESS_FILE, msgspec.json.encode(process))
-        return ProcessWriter(folder, number)
+        self._processes.append(writer := ProcessWriter(folder, number))
+        return writer
+
+    def launch_counts(self) -> dict[int, int]:
+        return {process.number: process.count for process in self._processes}
 
     def _prepare(self, if_exists: IfExists) -> None:
         root = self.root
@@ -77,7 +82,7 @@ class ProcessWriter:
         self.number = number
         self._folder = folder
         self._size = 0
-        self._count = 0
+        self.count = 0
         self._failure: OSError | None = None
         self._encoder = msgspec.json.Encoder()
 
@@ -100,12 +105,12 @@ class ProcessWriter:
                 self._drop_partial_append()
                 raise self._failure from error
         self._size += len(lines)
-        self._count += len(launches)
+        self.count += len(launches)
 
     def _drop_partial_append(self) -> None:
         with suppress(OSError):
             if (self._folder / fmt.INDEX_FILE).exists():
-                os.truncate(self._folder / fmt.INDEX_FILE, self._count * fmt.INDEX_ENTRY.size)
+                os.truncate(self._folder / fmt.INDEX_FILE, self.count * fmt.INDEX_ENTRY.size)
             os.truncate(self._folder / fmt.LAUNCHES_FILE, self._size)
 
     def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:

@@ -199,6 +199,57 @@ def test_slots_of_many_sizes_are_reused_around_a_stalled_stream(work):
         assert (before[0], int(before.sum())) == (uses, uses + 2 * uses % 256)
 
 
+def test_refused_launches_take_no_room_in_the_window(work):
+    body = """
+        device, x = Device(), malloc(4096)
+        ok(acl.rt.destroy_stream(stale := ok(acl.rt.create_stream())))
+        for _ in range(2):
+            device.launch("nothing", x)
+            device.sync()
+        rest = (0, bytearray(words(x)), 8, 0, 0)
+        for blocks, stream in [(1, stale), (0, device.stream)] * 3:
+            assert status_of("aclrtLaunchKernelWithHostArgs", device.function("nothing"), blocks, stream, *rest)
+            device.sync()
+        device.launch("crash", x)
+        device.sync()
+    """
+    assert [launch.id for launch in dumped(work.capture(body, *FLIGHT, "--flight-bytes", "16KiB"))] == ids(0, 2)
+
+
+def test_a_save_takes_every_running_launch_and_the_latest_of_all_streams(work):
+    body = """
+        device, x = Device(), floats([1])
+        streams = [ok(acl.rt.create_stream()) for _ in range(4)]
+        for stream in streams[2:]:
+            device.launch("signal_then_wait", flags := floats([0, 0]), stream=stream)
+            while not read_floats(flags, 1)[0]:
+                pass
+        for step in range(41):
+            device.launch("nothing", x, stream=streams[step % 2])
+            for stream in streams[:2] * (step >= 39):
+                ok(acl.rt.synchronize_stream(stream))
+        os.kill(os.getpid(), 9)
+    """
+    capture = work.capture(body, *FLIGHT, "--flight-launches", "6", status=128 + signal.SIGKILL)
+    assert [launch.id for launch in dumped(capture)] == [*ids(0, 1), *ids(39, 42)]
+
+
+def test_windows_of_processes_that_ended_long_ago_are_dropped(work):
+    body = """
+        for _ in range(11):
+            if not (child := os.fork()):
+                device = Device()
+                device.launch("nothing", floats([1]))
+                os._exit(device.sync())
+            os.waitpid(child, 0)
+        exit(1)
+    """
+    launches = work.capture(body, *FLIGHT, status=1).launches
+    (run,) = msdump.Capture(work.folder / "capture")._runs()
+    assert run.launches == dict.fromkeys(range(11), 1)
+    assert [launch.reason for launch in launches] == [reasons.PROCESS_ENDED] * 2 + [reasons.INPUTS_ONLY] * 9
+
+
 @pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 8)])
 def test_only_dump_mode_synchronises_and_each_record_says_so(work, mode, added):
     body = """

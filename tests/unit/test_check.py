@@ -164,6 +164,16 @@ def test_a_record_with_a_good_checksum_must_still_fit(change, cause):
     assert cause in run("check", COPY, status=1).stdout
 
 
+def test_launches_that_a_run_wrote_are_missed_when_their_files_are_gone():
+    path = next(COPY.glob("runs/*"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"launches": {"0": 4, "1": 4}}))
+    assert good_launches(status=0) == ALL
+    shutil.rmtree(COPY / "processes/1")
+    os.truncate(INDEX, 0)
+    os.truncate(LINES, 0)
+    assert "0 of 8 launches still good" in run("check", COPY, status=1).stdout
+
+
 def test_a_run_that_is_still_going_is_no_damage():
     for path in COPY.glob("runs/*"):
         path.write_text(json.dumps(json.loads(path.read_text()) | {"exit_status": None}))

@@ -24,6 +24,7 @@ ENUMS = {
     "segment_state": protocol.Segment,
     "question": protocol.Question,
     "order": protocol.Order,
+    "fate": protocol.Fate,
     "reuse": protocol.Reuse,
     "refusal": protocol.Refusal,
 }
