@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.dumping import build_tensor_loop
+from benchmarks.dumping import PASSES, build_tensor_loop
 from benchmarks.harness import MSDUMP, Row, medians, require
 from benchmarks.launch_loop import LaunchLoop
 
@@ -80,6 +80,10 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     yield from _compare("a million traced launches", f"{LAUNCHES:,}", few, many)
 
     loop = build_tensor_loop(folder)
+    flight = ("--mode", "flight")
+    few, many = (_measure(rounds, flight, loop, "add", count // PASSES, 64) for count in (LAUNCHES, 10 * LAUNCHES))
+    yield from _compare("a million launches in flight mode", f"{LAUNCHES:,}", few, many)
+
     sizes = (TENSOR_MEBIBYTES << 20, 10 * TENSOR_MEBIBYTES << 20)
     small, large = (_measure(rounds, (), loop, "update", 1, size) for size in sizes)
     yield from _compare(f"dumping {10 * TENSOR_MEBIBYTES} MiB tensors", f"{TENSOR_MEBIBYTES} MiB", small, large)

@@ -29,7 +29,8 @@ def check(folder: Path, as_json: bool) -> None:
         found = verify(capture, progress)
     for warning in found.warnings:
         say(f"warning: {warning}")
-    total = len(capture.launches)
+    good = sum(last - first + 1 for ends in found.good.values() for first, last in _stretches(ends))
+    total = good + found.losses.count
     if as_json:
         facts = {
             "verdict": "damaged" if found.losses else "intact",
