@@ -85,8 +85,8 @@ def _send_small(program: Path) -> float:
         end_of_launches = time.perf_counter()
         received = complete.wait(60)
         seconds += time.perf_counter() - end_of_launches
-        session.detach()
-        child.communicate()
+        # Frida's agent can deadlock when a detach meets the program's exit.
+        child.kill()
     require(received, "the JavaScript hooks lost bytes")
     return seconds / (PASSES * SMALL_LAUNCHES)
 
