@@ -1,15 +1,14 @@
 """Prints the table of docs/performance.md. Name groups to run only those."""
 
-import importlib
+import multiprocessing
 import os
 import platform
-import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
-from pathlib import Path
 
 import click
 
-from benchmarks.harness import Row
+from benchmarks.harness import Row, rows_of
 
 # Each is a module with `rows(folder, rounds)`.
 GROUPS = ("tracing", "long_run", "dumping", "flight", "start", "reading", "kernels", "memory")
@@ -37,8 +36,9 @@ def main(groups: tuple[str, ...], rounds: int) -> None:
     click.echo(f"{platform.machine()}, {os.cpu_count()} cores, Frida {version('frida')}\n")
     click.echo("| Work | msdump | Baseline | Ratio | Goal |\n|---|---|---|---|---|")
     for group in groups or GROUPS:
-        with tempfile.TemporaryDirectory() as folder:
-            for row in importlib.import_module(f"benchmarks.{group}").rows(Path(folder), rounds):
+        # In a process of its own, since a command's peak memory starts from that of its parent.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            for row in process.submit(rows_of, group, rounds).result():
                 click.echo(_line(row))
 
 

@@ -1,9 +1,11 @@
 """What the benchmarks share: building and timing programs, and the rows that they report."""
 
+import importlib
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -66,6 +68,11 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
     """The measures take turns, so that a change in the machine's load reaches them all."""
     samples = [[measure() for measure in measures] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def rows_of(group: str, rounds: int) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        return list(importlib.import_module(f"benchmarks.{group}").rows(Path(folder), rounds))
 
 
 def compile_c(output: Path, *arguments: object) -> Path:
