@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -48,18 +49,21 @@ class Supervisor:
         return None if answer == DONE else answer.decode(errors="replace")
 
     def stop(self) -> list[str]:
-        """Returns the problems that it met."""
+        """Removes the work folder too. Returns the problems that the supervisor met."""
         # A process might not survive an injection that is broken off.
         if died := self._ask(FINISH).startswith(_ENDED_EARLY.encode()):
             # Frida's helper has lost the parent through which it would be found.
             for helper in started_from(self._log.parent.resolve()):
                 kill_with_children(helper)
+        problems = (
+            [f"{_ENDED_EARLY}, so later processes ran unrecorded: {self._last_words()}"] if died else self._lines()
+        )
+        # While the supervisor still lives, since it finishes this if we are killed.
+        shutil.rmtree(self._log.parent, ignore_errors=True)
         kill_with_children(self._process.pid)
         self._process.wait()
         self._orders.close()
-        if died:
-            return [f"{_ENDED_EARLY}, so later processes ran unrecorded: {self._last_words()}"]
-        return self._lines()
+        return problems
 
     def _ask(self, order: bytes, *descriptors: int) -> bytes:
         try:
