@@ -81,6 +81,12 @@ void process_describe(void) {
     unlock_state();
 }
 
+static void prepare_for_fork(void) {
+    // A thread's first use of its own variables calls malloc, which not every allocator allows in the child.
+    process_thread_id();
+    lock_state();
+}
+
 static void restart_in_child(void) {
     journal_forget_after_fork();
     selection_forget_after_fork();
@@ -156,7 +162,7 @@ __attribute__((cold, noinline)) void process_take_offer(void) {
 EXPORT void msdump_configure(const struct settings* given) {
     static atomic_flag watching_forks = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&watching_forks)) {
-        pthread_atfork(lock_state, unlock_state, restart_in_child);
+        pthread_atfork(prepare_for_fork, unlock_state, restart_in_child);
     }
     lock_state();
     mailbox.settings = *given;

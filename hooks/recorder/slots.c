@@ -181,8 +181,8 @@ uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream) {
     return name;
 }
 
+// The gaps are not freed, since not every allocator can be used this soon after a fork.
 void slots_forget_after_fork(void) {
     flight_memory = NULL;
-    free(pool.gaps);
     memset(&pool, 0, sizeof pool);
 }
