@@ -47,6 +47,11 @@ void copy(Runtime& runtime, const Span& to, const Span& from) {
         std::memmove(reachable(memory, to), reachable(memory, from), from.size);
     } else if (to.on_device) {
         memory.copy_from_host(address_of(to.start), from.start, from.size);
+    } else if (!to.is_pageable() && from.size == sizeof(uint64_t) && address_of(to.start) % from.size == 0) {
+        // Another thread may be watching the word, to learn that the stream has come this far.
+        uint64_t word = 0;
+        memory.copy_to_host(&word, address_of(from.start), sizeof word);
+        __atomic_store_n(static_cast<uint64_t*>(to.start), word, __ATOMIC_RELEASE);
     } else {
         memory.copy_to_host(to.start, address_of(from.start), from.size);
     }
