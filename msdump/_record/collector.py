@@ -113,8 +113,7 @@ class Collector:
 
     def _parent(self, journal_id: int, position: int) -> TracedProcess:
         parent = self._process(journal_id)
-        while parent.journal.position < position and parent.read_batch():
-            pass
+        parent.read_to(position)
         return parent
 
     def _discover(self) -> None:

@@ -91,9 +91,6 @@ class Conversation:
         self._send_with_staging(orders, lane)
         return bytes(lane.view[: max(0, self.results()[-1])])
 
-    def read(self, lane: Buffer, address: int, size: int) -> Generator[memoryview, None, None]:
-        return self.read_each(lane, [(address, size)])
-
     def read_each(self, lane: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
         """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
 

@@ -138,7 +138,7 @@ class _Job:
         except CannotDump as problem:
             self._record.reason = str(problem)
         except OSError as error:
-            self._record.reason = f"writing the capture failed: {error.strerror}"
+            self._record.reason = reasons.of_failed_write(error)
 
     def save_inputs(self) -> None:
         record = self._record

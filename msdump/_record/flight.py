@@ -7,6 +7,7 @@ from msdump._kernel.regions import Span
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, describe_result
+from msdump._record.device_reader import DeviceReader
 from msdump._record.dumper import Dumper
 from msdump._record.flight_memory import FlightMemory
 from msdump._record.flight_plans import digest_of, reuse_of, spans_to_copy
@@ -116,7 +117,6 @@ class Flight:
         """Without waiting, and so perhaps too early. A second copy, made on the stream, will tell."""
         seen = launch.seen
         if (place := seen.device_args) and place.size <= MAX_DEVICE_ARGS_BYTES:
-            with self._dumper.staging.lease() as staging:
-                seen.block = raw_block(b"".join(map(bytes, talk.read(staging, place.address, place.size))))
+            seen.block = raw_block(DeviceReader(talk, self._dumper.staging).read(place.address, place.size))
             with self._recording.lock:
                 launch.description = process.describer.describe(launch.record, seen, seen.block)

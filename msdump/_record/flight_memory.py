@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
+from msdump._kernel.arguments import WORD
 from msdump._kernel.regions import Span
 
 # These mirror hooks/recorder/protocol.h. Both headers take one unit of alignment.
 SLOT_ALIGNMENT = 64
 SLOT_PLACE_BITS = 35
-_WORD = 8
 
 
 class FlightWord(IntEnum):
@@ -72,7 +72,7 @@ class FlightMemory:
         return self.word(slot, SlotWord.SEALED_NAME) == slot ^ self._unmarked
 
     def word(self, slot: int, which: SlotWord) -> int:
-        return self._words[_offset_of(slot) // _WORD + which]
+        return self._words[_offset_of(slot) // WORD + which]
 
     def has_passed(self, slot: int, mark: SlotWord) -> bool:
         return self.word(slot, mark) != self._unmarked or not self.holds(slot)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from msdump._format import CHUNK_BYTES, BinaryRecord, Content, Dump, LaunchRecord, Region
 from msdump._kernel.regions import Span
@@ -27,7 +27,7 @@ class Entry:
     launch: OpenLaunch
     slot: int
     # What is copied, in order, behind the slot's header.
-    spans: list[Span] = field(default_factory=list)
+    spans: list[Span]
     # When it was first seen to be the next on its stream, and whether it had started by then.
     waiting_since: tuple[float, bool] | None = None
     reported: bool = False
@@ -205,7 +205,7 @@ class Window:
             regions = [Region(address, self._put(data)) for address, data in copies]
             binary = self._store_binary(launch.seen.function.binary)
         except OSError as error:
-            self._let_go(entry, f"writing the capture failed: {error.strerror}")
+            self._let_go(entry, reasons.of_failed_write(error))
             return
         if self.holds(entry.slot):
             launch.record.dump = Dump(regions, binary)

@@ -109,14 +109,14 @@ class Patterns:
 
     def learn(
         self, likeness: Likeness, call: Call, fields: Fields, record: LaunchRecord, signature: Signature | None
-    ) -> Pattern | None:
+    ) -> None:
         key, raw = likeness
         block = record.block or ArgBlock(b"", [])
         places = [(0, 0, len(raw))]
         if call.meaning is Meaning.LAUNCH_HANDLE:
             places = self._mirror.places_in_block(fields["handle"], fields["live_address"], len(fields["live"]))
         if not _is_word_aligned(block) or any(start % WORD for start, _, _ in places):
-            return None
+            return
         sizes = [max(0, min(size, len(block.data) - start)) for start, _, size in places]
         overlays = [(slice(to, to + n), slice(at, at + n)) for (to, at, _), n in zip(places, sizes, strict=True) if n]
         fixed = [param.offset for param in block.params if param.placeholder]
@@ -124,14 +124,13 @@ class Patterns:
         encoded = msgspec.json.encode(record)
         pattern = Pattern(record.number, record.kernel, record.reason or "", encoded, block.data, overlays, slots)
         if pattern.data_of(raw) != block.data:
-            return None
+            return
         self._store.make_room(_PATTERN_OVERHEAD + len(encoded) + 4 * len(raw))
         first = self._store.setdefault(key, pattern)
         if _depends_on_values(record, block, signature):
             first.is_exact = True
         if first.is_exact:
             first.by_data[block.data] = pattern
-        return pattern
 
 
 def depends_on_more_than_pointers(record: LaunchRecord, signature: Signature | None) -> bool:

@@ -46,3 +46,7 @@ OF_MEANING = {
     Meaning.LAUNCH_FUSION: "it is fused with communication, and cannot run without its peers",
     Meaning.LAUNCH_FFTS: "FFTS+ tasks have no argument block",
 }
+
+
+def of_failed_write(error: OSError) -> str:
+    return f"writing the capture failed: {error.strerror}"

@@ -126,9 +126,11 @@ class TracedProcess:
 
     def catch_up(self, max_batches: int | None = None) -> bool:
         """Reads what has been journalled so far. Returns whether it got through."""
-        end = self.journal.end()
+        return self.read_to(self.journal.end(), max_batches)
+
+    def read_to(self, position: int, max_batches: int | None = None) -> bool:
         for _ in itertools.islice(itertools.count(), max_batches):
-            if self.journal.position >= end or not self.read_batch():
+            if self.journal.position >= position or not self.read_batch():
                 return True
         return False
 
@@ -301,4 +303,4 @@ class TracedProcess:
 def _as_shown(launch: OpenLaunch | Repeated) -> LaunchRecord:
     if isinstance(launch, Repeated):
         return launch.pattern.record_of(launch.record)
-    return replace(launch.record, reason=reasons.STILL_RUNNING) if launch.busy and not launch.held else launch.record
+    return replace(launch.record, reason=reasons.STILL_RUNNING) if launch.busy else launch.record
