@@ -2,19 +2,17 @@
 
 import contextlib
 import os
-import signal
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from msdump._record.conversation import Conversation, Request, TargetGone
 from msdump._record.crew import Crew
 from msdump._record.dumper import Dumper
 from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
-from msdump._record.processes import is_running, status_of
+from msdump._record.processes import has_mapped, is_running, parent_of, terminate_with_wrappers
 from msdump._record.protocol import Decision, Question
 from msdump._record.reasons import NOT_TRIGGERED
 from msdump._record.recording import Recording
@@ -41,6 +39,8 @@ class Collector:
         self._talks: set[socket.socket] = set()
         self._stopping = threading.Event()
         self._failed = False
+        self._told_to_stop = False
+        self._program: int | None = None
         self._dumps_tried = 0
         self._poller = threading.Thread(target=self._poll, daemon=True)
         self._answerers = Crew(self._answer_calls)
@@ -49,12 +49,16 @@ class Collector:
         self._poller.start()
         self._answerers.start()
 
+    def note_program(self, pid: int) -> None:
+        self._program = pid
+
     def has_enough(self) -> bool:
         """Whether staying attached would add nothing."""
         settings = self._recording.settings
         with self._recording.lock:
             done = self._dumps_tried if settings.mode == "dump" else self._recording.tally.seen.total()
-        return self._failed or (settings.select.count is not None and done >= settings.select.count)
+        count = settings.select.count
+        return self._failed or self._told_to_stop or (count is not None and done >= count)
 
     def wait_for_stragglers(self) -> None:
         """Workers and helpers often notice a moment later that the program has ended."""
@@ -187,15 +191,15 @@ class Collector:
         talk.proceed()
 
     def _stop_program(self) -> None:
-        """A signal to msdump is relayed to the program, or ends an attach. A wrapper script would not pass it on."""
-        os.kill(os.getpid(), signal.SIGTERM)
-        for process in () if self._recording.attached else list(self._processes.values()):
-            pid = process.record.pid
-            # The pid may have been reused since its process ended.
-            with contextlib.suppress(OSError):
-                is_ours = os.fsencode(self._recording.journal_folder) in Path(f"/proc/{pid}/maps").read_bytes()
-                if is_ours and status_of(pid).get("PPid") != str(os.getpid()):
-                    os.kill(pid, signal.SIGTERM)
+        self._told_to_stop = True
+        if self._recording.attached:
+            return
+        # A pid may have been reused since its process ended.
+        recorded = [process.record.pid for process in list(self._processes.values())]
+        victims = [pid for pid in recorded if has_mapped(pid, self._recording.journal_folder)]
+        if self._program is not None and parent_of(self._program) == os.getpid():
+            victims.insert(0, self._program)
+        terminate_with_wrappers(victims)
 
     def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
         while True:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,17 @@ def status_of(task: int) -> dict[str, str]:
 
 def is_running(task: int) -> bool:
     return status_of(task).get("State", "X")[0] not in "ZX"
+
+
+def parent_of(pid: int) -> int:
+    return int(status_of(pid).get("PPid", 0))
+
+
+def has_mapped(pid: int, folder: Path) -> bool:
+    try:
+        return os.fsencode(folder) in Path(f"/proc/{pid}/maps").read_bytes()
+    except OSError:
+        return False
 
 
 def threads_of(pid: int) -> list[int]:
@@ -47,3 +59,23 @@ def kill_with_children(pid: int) -> None:
     for victim in [*children_of(pid), pid]:
         with suppress(ProcessLookupError):
             os.kill(victim, signal.SIGKILL)
+
+
+def terminate_with_wrappers(pids: Iterable[int]) -> None:
+    """One SIGTERM for each, and for the processes between it and this one.
+
+    Parents come first: a script that sees its child die goes on to its next command.
+    """
+    for victim in dict.fromkeys([each for pid in pids for each in _line_of_descent(pid)]):
+        with suppress(OSError):
+            os.kill(victim, signal.SIGTERM)
+
+
+def _line_of_descent(pid: int) -> list[int]:
+    """From our own child down to `pid`. The ancestors of one that has daemonised are not ours."""
+    line = [pid]
+    while (parent := parent_of(line[0])) != os.getpid():
+        if not parent:
+            return [pid]
+        line.insert(0, parent)
+    return line

@@ -58,13 +58,18 @@ def _require_interpreter(name: str, path: str) -> None:
 
 
 def run_program(
-    executable: str, command: Sequence[str], environment: Mapping[str, str], on_usr1: Callable[[], None] | None = None
+    executable: str,
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    on_start: Callable[[int], None],
+    on_usr1: Callable[[], None] | None,
 ) -> int:
     """Returns the exit status as a shell reports it. With `on_usr1`, that signal is not passed on."""
     with _relaying_signals() as relay:
         if on_usr1 and signal.getsignal(signal.SIGUSR1) != signal.SIG_IGN:
             signal.signal(signal.SIGUSR1, lambda _number, _frame: on_usr1())
         relay.attach(child := _spawn(executable, command, environment))
+        on_start(child.pid)
         status = child.wait()
     return status if status >= 0 else 128 - status
 

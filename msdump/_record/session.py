@@ -60,7 +60,8 @@ def record(
             environment = _gated(environment, gate, session.supervisor.socket_name)
             flight = session.collector.flight
             on_usr1 = flight.request_save if flight else None
-            status = session.run.exit_status = run_program(executable, command, environment, on_usr1)
+            status = run_program(executable, command, environment, session.collector.note_program, on_usr1)
+            session.run.exit_status = status
             session.collector.wait_for_stragglers()
     return Outcome(status, recording.tally)
 

@@ -233,6 +233,15 @@ def test_traced_process_is_refused_and_goes_on(stage):
     assert_free(program)
 
 
+def test_stop_only_detaches(stage):
+    program = stage.program()
+    config = stage.work.write("session.yaml", "trigger: {nan: true, dtype: float32, stop: true}")
+    front = stage.attach(program, "-c", config)
+    assert ask(program, "double(3e38)") == "inf"
+    assert [launch.dumped for launch in stage.finish(front).launches] == [True]
+    assert ask(program, "double(3)") == "6.0"
+
+
 def test_stopped_process_is_refused(stage):
     program = stage.start("cat")
     program.send_signal(signal.SIGSTOP)

@@ -145,7 +145,31 @@ def test_nan_is_found_in_an_output_that_was_full_of_nan(work):
     assert dumped_numbers(work.capture(script, config=config)) == [0]
 
 
-def test_stop_reaches_a_program_behind_a_shell(work):
-    python = shlex.join(work.script('device = Device()\nwhile True: device.launch("nothing", 0)'))
-    work.run("sh", "-c", f"{python}; echo after", flags=["--sim", "--count=1", "--stop"], status=143)
+@pytest.mark.parametrize("shells", [1, 2])
+def test_stop_ends_a_program_and_the_shells_around_it(work, shells):
+    command = work.script('device = Device()\nwhile True: device.launch("nothing", 0)')
+    for _ in range(shells):
+        command = ["sh", "-c", f"{shlex.join(command)}; echo after"]
+    work.run(*command, flags=["--sim", "--count=1", "--stop"], status=143)
+    assert "after" not in work.stdout
     assert "outlived" not in work.stderr
+
+
+def test_stop_ends_a_program_whose_worker_has_daemonised(work):
+    worker = shlex.join(work.script('device = Device()\nwhile True: device.launch("nothing", 0)'))
+    work.run("sh", "-c", f"({worker} &); exec sleep 1000", flags=["--sim", "--count=1", "--stop"], status=143)
+    assert "outlived" not in work.stderr
+
+
+def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
+    script = """
+        import os
+        device = Device()
+        os.close(os.open("ready", os.O_WRONLY))
+        while os.path.exists(f"/proc/{os.environ['PROGRAM']}"): pass
+        device.launch("nothing", 0)
+    """
+    worker = shlex.join(work.script(script))
+    wrapper = f"mkfifo ready; PROGRAM=$$ {worker} & cat ready"
+    work.run("sh", "-c", wrapper, flags=["--sim", "--count=1", "--stop"], status=0)
+    assert "msdump: saw" in work.stderr
