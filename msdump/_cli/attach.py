@@ -22,5 +22,5 @@ def attach(pid: int, duration: float | None, **flags: Any) -> None:
     options = read_capture_options(**flags)
 
     tally = record_running(pid, options.folder, options.settings, options.if_exists, duration, progress_lines(), say)
-    for line in summary_lines(tally, options.folder):
+    for line in summary_lines(tally, options.settings, options.folder):
         say(line)

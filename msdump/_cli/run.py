@@ -24,6 +24,6 @@ def run(**flags: Any) -> None:
     outcome = record(
         options.settings.command, options.folder, options.settings, options.if_exists, progress_lines(), say
     )
-    for line in summary_lines(outcome.tally, options.folder):
+    for line in summary_lines(outcome.tally, options.settings, options.folder):
         say(line)
     raise SystemExit(outcome.exit_status)

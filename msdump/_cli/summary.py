@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msdump._config.settings import Settings
 from msdump._format import Graph
 from msdump._record import reasons
 from msdump._record.protocol import Decision
-from msdump._record.tally import Tally
+from msdump._record.tally import Suspect, Tally
 from msdump._units import counted, format_size
 
 _MAX_KERNELS_LISTED = 12
@@ -16,14 +17,14 @@ _MAX_CULPRITS_LISTED = 5
 _NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 
-def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
+def summary_lines(tally: Tally, settings: Settings, folder: Path) -> Iterator[str]:
     for warning in tally.warnings:
         yield f"warning: {warning}"
     if tally.refused:
         yield f"the runtime refused {counted(tally.refused, 'launch')}; a refused launch gets no number"
     if not tally.seen:
         yield from graph_lines(tally.graphs)
-        yield _why_nothing(tally)
+        yield _why_nothing(tally, settings)
         return
     yield (
         f"saw {counted(tally.seen.total(), 'launch')} in {counted(tally.processes, 'process')}, "
@@ -40,7 +41,8 @@ def summary_lines(tally: Tally, folder: Path) -> Iterator[str]:
     if tally.profiled:
         yield from _profile_lines(tally, shlex.quote(str(folder)))
     yield from graph_lines(tally.graphs)
-    yield from _advice(tally, shlex.quote(str(folder)))
+    yield from _advice(tally)
+    yield from _next_step(tally, settings, shlex.quote(str(folder)))
 
 
 def _profile_lines(tally: Tally, folder: str) -> Iterator[str]:
@@ -68,18 +70,19 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
         yield "to dump the kernels of a graph, run the program without graph mode"
 
 
-def _why_nothing(tally: Tally) -> str:
+def _why_nothing(tally: Tally, settings: Settings) -> str:
     if tally.runtime_seen and not tally.stopped_early:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
     if tally.warnings:
         return "no launch was seen"
+    hint = "" if settings.sim else "With no NPU, add --sim --overwrite. "
     return (
-        "no launch was seen: no process loaded an Ascend runtime. With no NPU, add --sim --overwrite. "
+        f"no launch was seen: no process loaded an Ascend runtime. {hint}"
         "Static and setuid programs, and children started without LD_PRELOAD, cannot be followed"
     )
 
 
-def _advice(tally: Tally, folder: str) -> Iterator[str]:
+def _advice(tally: Tally) -> Iterator[str]:
     if tally.not_dumped_because[reasons.OF_DECISION[Decision.FILTERED]] == tally.seen.total():
         yield (
             "the filters or marks matched nothing. The kernels seen are listed above; "
@@ -88,29 +91,23 @@ def _advice(tally: Tally, folder: str) -> Iterator[str]:
     if tally.over_budget:
         kernel = max(tally.over_budget, key=tally.over_budget.__getitem__)
         mebibytes = -(-tally.over_budget[kernel] // (1 << 20))
-        pattern = shlex.quote(glob.escape(kernel))
-        yield f"to make room for a launch that did not fit, rerun with: --kernel {pattern} --max-bytes {mebibytes}MiB"
+        yield f"to make room for a launch that did not fit, rerun with: {_only(kernel)} --max-bytes {mebibytes}MiB"
     if tally.guessed_sizes:
         yield f"tensor sizes of {counted(tally.guessed_sizes, 'launch')} are guesses; a signature (-c) makes them exact"
         if not tally.size_records_seen:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if tally.cut_sizes:
         yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
-    yield from _next_step(tally, folder)
 
 
-def _next_step(tally: Tally, folder: str) -> Iterator[str]:
+def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
     culprits = tally.culprits()
     yield from map(str, culprits[:_MAX_CULPRITS_LISTED])
     if len(culprits) > _MAX_CULPRITS_LISTED:
         yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
     record = culprits[0].record if culprits else None
     if culprits and not (record and record.dump):
-        pattern = shlex.quote(glob.escape(culprits[0].kernel))
-        room = " and a larger --flight-bytes" * bool(record and record.reason in _NO_ROOM)
-        is_waiting = record is not None and record.reason == reasons.NOT_REACHED
-        flags = "--mode flight and no filter" if is_waiting else f"--mode flight --kernel {pattern}{room}"
-        yield f"its inputs were not saved; to replay it, rerun with {flags}"
+        yield f"its inputs were not saved; to replay it, rerun with {_flags_that_save(culprits[0], settings)}"
         yield f"next: msdump show {folder} {culprits[0].launch_id}"
     elif chosen := culprits[0].launch_id if culprits else tally.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
@@ -118,6 +115,21 @@ def _next_step(tally: Tally, folder: str) -> Iterator[str]:
         yield f"the fingerprints are saved. next: msdump diff {folder} ANOTHER_RUN"
     else:
         yield f"next: msdump ls {folder}"
+
+
+def _flags_that_save(culprit: Suspect, settings: Settings) -> str:
+    kernel = _only(culprit.kernel)
+    if settings.mode != "flight":
+        return f"--mode flight {kernel}"
+    if culprit.record is None:
+        return f"{kernel} as the only filter"
+    if culprit.record.reason in _NO_ROOM:
+        return f"{kernel} and a larger --flight-bytes"
+    return "no filter" if culprit.record.reason == reasons.NOT_REACHED else f"--mode dump {kernel}"
+
+
+def _only(kernel: str) -> str:
+    return f"--kernel {shlex.quote(glob.escape(kernel))}"
 
 
 def _listed(numbers: Iterable[int]) -> str:

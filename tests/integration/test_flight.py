@@ -304,11 +304,18 @@ def test_window_ends_at_a_failing_launch_that_was_not_selected_and_every_command
     """
     capture = work.capture(script, "--mode=flight", "--kernel=nothing", "--flight-launches=3")
     assert [launch.id for launch in dumped(capture)] == ids(1, 3)
+    assert "rerun with --kernel crash as the only filter" in work.stderr
     for command in (["ls", "capture"], ["show", "capture", "4"]):
         work.msdump(*command)
         assert "launch 0:4 (crash) failed with 507035" in work.stderr
     work.msdump("diff", "capture", "capture", status=2)
     assert "in B, launch 0:4 (crash) failed" in work.stderr
+
+
+def test_culprit_that_is_too_large_for_the_window_gets_the_flag_that_makes_room(work):
+    script = 'device = Device()\ndevice.launch("crash", upload(bytes(8192)))\ndevice.sync()'
+    work.capture(script, *FLIGHT, "--flight-bytes=4KiB")
+    assert "rerun with --kernel crash and a larger --flight-bytes" in work.stderr
 
 
 def test_launch_queued_behind_a_slow_one_keeps_its_inputs_and_is_the_culprit(work):

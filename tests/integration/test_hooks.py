@@ -81,9 +81,11 @@ def test_launch_call_that_cannot_be_hooked_is_reported(work):
     assert "aclrtLaunchKernel could not be hooked" in work.stderr
 
 
-def test_program_without_a_runtime_is_said_to_be_so(work):
-    assert len(work.run("true").launches) == 0
+@pytest.mark.parametrize("flags", [[], ["--sim"]])
+def test_program_without_a_runtime_is_said_to_be_so(work, flags):
+    assert len(work.run("true", flags=flags).launches) == 0
     assert "no process loaded an Ascend runtime" in work.stderr
+    assert ("add --sim" in work.stderr) == (not flags)
 
 
 def test_program_that_closes_every_descriptor_is_still_captured(work):
