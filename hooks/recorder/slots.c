@@ -29,7 +29,10 @@ static struct {
     } streams[MAX_BUSY_STREAMS];
     size_t stream_count;
     uint64_t unfinished_bytes;
-    struct queue finished;
+    // A ring of offsets in the order of their launches, which streams do not finish in.
+    uint64_t* finished;
+    uint64_t finished_mask;
+    uint64_t first_finished;
     uint64_t finished_count;
     // In the order of their offsets.
     struct gap {
@@ -85,8 +88,18 @@ static uint64_t take_gap(uint64_t size) {
     return 0;
 }
 
+// It has room for one more than the window keeps.
+static bool make_finished_ring(uint64_t memory_size) {
+    uint64_t capacity = 1;
+    while (capacity <= settings.flight_launches && capacity < memory_size / SLOT_ALIGNMENT) capacity *= 2;
+    if (!pool.finished) pool.finished = calloc(capacity, sizeof *pool.finished);
+    pool.finished_mask = capacity - 1;
+    return pool.finished != NULL;
+}
+
 void slots_map(int file, uint64_t size) {
-    void* mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    void* mapped =
+        make_finished_ring(size) ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
     if (mapped == MAP_FAILED) return;
     madvise(mapped, size, MADV_DONTDUMP);
@@ -114,8 +127,21 @@ static void release(uint64_t offset) {
     add_gap(offset, offset + at(offset)->size);
 }
 
+static uint64_t* nth_finished(uint64_t index) {
+    return &pool.finished[(pool.first_finished + index) & pool.finished_mask];
+}
+
+static void add_finished(uint64_t offset) {
+    uint64_t index = pool.finished_count++;
+    for (; index && at(*nth_finished(index - 1))->serial > at(offset)->serial; index--) {
+        *nth_finished(index) = *nth_finished(index - 1);
+    }
+    *nth_finished(index) = offset;
+}
+
 static void evict_oldest_finished(void) {
-    release(pop(&pool.finished));
+    release(*nth_finished(0));
+    pool.first_finished++;
     pool.finished_count--;
 }
 
@@ -139,8 +165,8 @@ static void retire_ended_slots(void) {
         if (fate != FATE_UNMARKABLE) pool.unfinished_bytes -= at(offset)->size;
         if (fate == FATE_UNWANTED) release(offset);
         if (fate != FATE_USUAL) continue;
-        push(&pool.finished, offset);
-        if (++pool.finished_count > settings.flight_launches) evict_oldest_finished();
+        add_finished(offset);
+        if (pool.finished_count > settings.flight_launches) evict_oldest_finished();
     }
 }
 
@@ -181,7 +207,7 @@ uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream) {
     return name;
 }
 
-// The gaps are not freed, since not every allocator can be used this soon after a fork.
+// The gaps and the ring are not freed, since not every allocator can be used this soon after a fork.
 void slots_forget_after_fork(void) {
     flight_memory = NULL;
     memset(&pool, 0, sizeof pool);

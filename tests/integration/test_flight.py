@@ -234,6 +234,24 @@ def test_a_save_takes_every_running_launch_and_the_latest_of_all_streams(work):
     assert [launch.id for launch in dumped(capture)] == [*ids(0, 1), *ids(39, 42)]
 
 
+def test_stream_that_lagged_does_not_push_later_launches_out(work):
+    body = """
+        device, flag, x = Device(), upload(bytes(4)), floats([1])
+        slow, quick = (ok(acl.rt.create_stream()) for _ in range(2))
+        device.launch("wait_for_flag", flag, stream=slow)
+        for stream in [slow] * 4 + [quick] * 3:
+            device.launch("nothing", x, stream=stream)
+            ok(acl.rt.synchronize_stream(quick))
+        write(flag, b"\\1")
+        ok(acl.rt.synchronize_stream(slow))
+        device.launch("nothing", x, stream=quick)
+        ok(acl.rt.synchronize_stream(quick))
+        exit(1)
+    """
+    capture = work.capture(body, *FLIGHT, "--flight-launches", "4", status=1)
+    assert [launch.id for launch in dumped(capture)] == ids(5, 8)
+
+
 def test_windows_of_processes_that_ended_long_ago_are_dropped(work):
     body = """
         for _ in range(11):
@@ -329,7 +347,7 @@ def test_launch_queued_behind_a_slow_one_keeps_its_inputs_and_is_the_culprit(wor
     """
     os.mkfifo(work.folder / "go")
     with flying(work, body, "--hang-seconds", "0.5") as run:
-        while "was still running" not in (line := run.stderr.readline()):
+        while "the window is saved" not in (line := run.stderr.readline()):
             assert line
         (work.folder / "go").write_text("")
         assert "msdump replay capture 0:1" in run.stderr.read()
