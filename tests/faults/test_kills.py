@@ -60,7 +60,9 @@ def test_sigkill(trial, number, victim, stage, mode):
         assert status in (killed, FINISHED)
     else:
         trial.assert_results(LAUNCHES)
-        assert trial.statuses.get(program, status) == FINISHED or (victim, stage, status) == ("msdump", "end", killed)
+        # If msdump reaped the program just before it was killed, nobody has the status.
+        is_status_lost = (victim, status) == ("msdump", killed) and program not in trial.statuses
+        assert trial.statuses.get(program, status) == FINISHED or is_status_lost
     launches = trial.whole_launches()
     if victim == "program" or (victim in ("supervisor", "helper") and stage in ("launches", "end")):
         assert len(launches) >= trial.stdout.count("was right")
