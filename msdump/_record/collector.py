@@ -30,9 +30,12 @@ _CUT_SHORT = "msdump stopped recording before this launch was over"
 class Collector:
     """Works in threads from `start` to `finish`. If it fails, the program goes on unrecorded."""
 
-    def __init__(self, recording: Recording, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self, recording: Recording, listener: socket.socket, supervisor_name: str, announce: Callable[[str], None]
+    ) -> None:
         self._recording = recording
         self._listener = listener
+        self._supervisor_name = supervisor_name
         self._dumper = Dumper(recording)
         self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
         self._processes: dict[int, TracedProcess] = {}
@@ -199,7 +202,7 @@ class Collector:
         victims = [pid for pid in recorded if has_mapped(pid, self._recording.journal_folder)]
         if self._program is not None and parent_of(self._program) == os.getpid():
             victims.insert(0, self._program)
-        terminate_with_wrappers(victims)
+        terminate_with_wrappers(victims, mark=self._supervisor_name)
 
     def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
         while True:

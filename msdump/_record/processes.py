@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def parent_of(pid: int) -> int:
 
 def has_mapped(pid: int, folder: Path) -> bool:
     try:
-        return os.fsencode(folder) in Path(f"/proc/{pid}/maps").read_bytes()
+        return os.fsencode(folder.resolve()) in Path(f"/proc/{pid}/maps").read_bytes()
     except OSError:
         return False
 
@@ -61,21 +61,28 @@ def kill_with_children(pid: int) -> None:
             os.kill(victim, signal.SIGKILL)
 
 
-def terminate_with_wrappers(pids: Iterable[int]) -> None:
-    """One SIGTERM for each, and for the processes between it and this one.
+def terminate_with_wrappers(pids: Sequence[int], mark: str) -> None:
+    """One SIGTERM for each, and for their ancestors within the run, whose environments hold `mark`.
 
     Parents come first: a script that sees its child die goes on to its next command.
     """
-    for victim in dict.fromkeys([each for pid in pids for each in _line_of_descent(pid)]):
+    wrappers = [each for pid in pids for each in _wrappers_of(pid, mark)]
+    for victim in dict.fromkeys([*wrappers, *pids]):
         with suppress(OSError):
             os.kill(victim, signal.SIGTERM)
 
 
-def _line_of_descent(pid: int) -> list[int]:
-    """From our own child down to `pid`. The ancestors of one that has daemonised are not ours."""
-    line = [pid]
-    while (parent := parent_of(line[0])) != os.getpid():
-        if not parent:
-            return [pid]
-        line.insert(0, parent)
-    return line
+def _wrappers_of(pid: int, mark: str) -> list[int]:
+    """The outermost first."""
+    line: list[int] = []
+    while (pid := parent_of(pid)) not in (0, os.getpid()):
+        line.insert(0, pid)
+    # An orphan has been adopted by a process that is not ours.
+    return line if pid else [each for each in line if _environment_holds(each, mark)]
+
+
+def _environment_holds(pid: int, mark: str) -> bool:
+    try:
+        return os.fsencode(mark) in Path(f"/proc/{pid}/environ").read_bytes()
+    except OSError:
+        return False

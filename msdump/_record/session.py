@@ -78,7 +78,7 @@ def open_session(
         recorder = hooks_folder() / "libmsdump_recorder.so"
         setup = agent_setup(settings, recorder, dumper_name, recording.journal_folder, attachment)
         supervisor = Supervisor(work, setup)
-        collector = Collector(recording, listener, announce)
+        collector = Collector(recording, listener, supervisor.socket_name, announce)
         collector.start()
         try:
             yield Session(run, setup, supervisor, collector)
