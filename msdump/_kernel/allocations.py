@@ -24,6 +24,10 @@ class Allocations:
     def __iter__(self) -> Iterator[Allocation]:
         return iter(self._sorted)
 
+    def lowest_address(self) -> int:
+        """Past every address if there is no allocation."""
+        return self._starts[0] if self._starts else 1 << 64
+
     def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
         """Drops what it overlaps: a device reset frees memory with no call per allocation."""
         first = bisect_left(self._starts, allocation.address)

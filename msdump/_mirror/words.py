@@ -9,8 +9,8 @@ from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.tensors import TensorMirror
 
 _MAX_REMEMBERED = 1 << 14
-# Linux maps nothing outside this, and neither does the device.
-_LOWEST_ADDRESS, _HIGHEST_ADDRESS = 1 << 12, 1 << 57
+# Linux maps nothing above this, and neither does the device.
+_HIGHEST_ADDRESS = 1 << 57
 
 
 @functools.lru_cache(maxsize=1024)
@@ -24,11 +24,21 @@ class WordMeanings(dict[int, Hashable]):
     def __init__(self, memory: MemoryMirror, tensors: TensorMirror) -> None:
         self._memory = memory
         self._tensors = tensors
+        # Spares counters and sizes, which keep changing, a search among the allocations. 0 until it is needed.
+        self._lowest = 0
+
+    def clear(self) -> None:
+        super().clear()
+        self._lowest = 0
 
     def of_each(self, data: bytes) -> list[Hashable]:
         """0 for a null word, and True for any other that is no address."""
-        words = _reader(len(data))(data)
-        return [self[word] if _LOWEST_ADDRESS <= word < _HIGHEST_ADDRESS else word and True for word in words]
+        words, lowest = _reader(len(data))(data), self._lowest or self._find_lowest()
+        return [self[word] if lowest <= word < _HIGHEST_ADDRESS else word and True for word in words]
+
+    def _find_lowest(self) -> int:
+        self._lowest = max(1, min([self._memory.allocations.lowest_address(), *self._memory.system_addresses]))
+        return self._lowest
 
     def __missing__(self, word: int) -> Hashable:
         allocation, system = self._memory.allocations.find(word), self._memory.system_addresses.get(word)

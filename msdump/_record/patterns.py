@@ -45,11 +45,23 @@ class Pattern:
     # Where in the block each stretch of a launch's own bytes goes, and the slots that are the same in all.
     overlays: list[tuple[slice, slice]]
     fixed_slots: list[slice]
+    # What comes before and after the launch's own bytes, if those go in whole and in one piece.
+    frame: tuple[bytes, bytes] | None = None
     # The reading holds only for these very bytes.
     is_exact: bool = False
     by_data: dict[bytes, "Pattern"] = field(default_factory=dict)
 
+    def find_frame(self, raw_size: int) -> None:
+        if len(self.overlays) != 1:
+            return
+        place, source = self.overlays[0]
+        is_pierced = any(slot.start < place.stop and place.start < slot.stop for slot in self.fixed_slots)
+        if source == slice(0, raw_size) and not is_pierced:
+            self.frame = (self.data[: place.start], self.data[place.stop :])
+
     def data_of(self, raw: bytes) -> bytes:
+        if self.frame:
+            return raw.join(self.frame)
         data = bytearray(self.data)
         for place, source in self.overlays:
             data[place] = raw[source]
@@ -123,6 +135,7 @@ class Patterns:
         slots = [slice(offset, offset + WORD) for offset in (*fixed, *(slot.offset for slot in block.system_slots))]
         encoded = msgspec.json.encode(record)
         pattern = Pattern(record.number, record.kernel, record.reason or "", encoded, block.data, overlays, slots)
+        pattern.find_frame(len(raw))
         if pattern.data_of(raw) != block.data:
             return
         self._store.make_room(_PATTERN_OVERHEAD + len(encoded) + 4 * len(raw))

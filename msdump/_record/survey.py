@@ -112,6 +112,7 @@ class Survey:
             if not known and (allocation := self._talk.allocation_at(word)):
                 with self._recording.lock:
                     memory.allocations.add(allocation)
+                    self._process.mirror.word_meanings.clear()
                 discovered = True
         return discovered
 

@@ -91,6 +91,8 @@ class TracedProcess:
         self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch | Repeated] = deque()
+        # They come before those, and nothing keeps them from the next flush.
+        self._ready: list[LaunchRecord | Repeat] = []
         self._launch_count = 0
         self._shown_running = 0
 
@@ -135,7 +137,7 @@ class TracedProcess:
         return False
 
     def flush(self) -> None:
-        ready = []
+        ready, self._ready = self._ready, []
         while self._unwritten and not (self._unwritten[0].busy or self._unwritten[0].held):
             ready.append(self._unwritten.popleft().record)
         if not ready:
@@ -228,9 +230,7 @@ class TracedProcess:
         if decision == Decision.ANNOUNCED:
             self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
             return
-        if announced := self.announced.pop(thread, None):
-            # The dumper may have found allocations that no call showed.
-            self.mirror.word_meanings.clear()
+        announced = self.announced.pop(thread, None)
         if status != 0:
             self._recording.tally.refused += 1
         else:
@@ -262,7 +262,11 @@ class TracedProcess:
     def _add_repeat(self, pattern: Pattern, data: bytes, fields: Fields) -> None:
         number = self._launch_count
         self._launch_count += 1
-        self._unwritten.append(Repeated(Repeat(pattern.number, number, fields["time_ns"], data), pattern))
+        repeat = Repeat(pattern.number, number, fields["time_ns"], data)
+        if self._unwritten:
+            self._unwritten.append(Repeated(repeat, pattern))
+        else:
+            self._ready.append(repeat)
         self._recording.tally.count_repeat(pattern.kernel, pattern.reason)
         self._note_queued(fields, number, pattern.kernel, None)
 
