@@ -7,15 +7,15 @@ BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find hooks sim examples -typ
 C_FILES := $(shell find hooks sim examples benchmarks tests msdump -name '*.[ch]' -o -name '*.cpp')
 BIOME := npx --yes @biomejs/biome@2.6.11
 
-.PHONY: demo test soak test-unprivileged sanitize test-aarch64 bench lint format cross check-install clean
+.PHONY: demo test soak test-unprivileged sanitize test-aarch64 bench lint format cross check-install clean bytecode
 
 demo: $(VENV)/installed
 	$(BIN)/msdump demo
 
-test: $(VENV)/installed
+test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
-soak: $(VENV)/installed
+soak: bytecode
 	MSDUMP_TEST_KILLS=200 $(BIN)/pytest tests/faults
 
 test-unprivileged: $(VENV)/installed
@@ -28,7 +28,7 @@ sanitize: $(VENV)/linters
 test-aarch64: | $(BIN)/python
 	$(BIN)/python tests/aarch64/run.py $(if $(CPU),--cpu $(CPU)) $(TESTS)
 
-bench: $(VENV)/installed
+bench: bytecode
 	$(BIN)/python -m benchmarks $(ROWS)
 
 lint: $(VENV)/linters
@@ -61,6 +61,10 @@ check-install:
 
 clean:
 	rm -rf $(VENV) build
+
+# As pip leaves a package. Where PYTHONDONTWRITEBYTECODE is set, every msdump command would compile itself anew.
+bytecode: $(VENV)/installed
+	$(BIN)/python -m compileall -q msdump tests/programs
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
