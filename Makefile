@@ -45,8 +45,9 @@ format: $(VENV)/linters
 	$(BIOME) format --write
 	@$(BIN)/clang-format -i $(C_FILES)
 
+# Unoptimised, since nothing runs it. test-aarch64 makes its own build.
 cross: $(VENV)/linters
-	$(BIN)/cmake -S . -B build/aarch64 -DCMAKE_BUILD_TYPE=Release -DMSDUMP_WERROR=ON \
+	$(BIN)/cmake -S . -B build/aarch64 -DCMAKE_BUILD_TYPE=None -DMSDUMP_WERROR=ON \
 		-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 		-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
 	$(BIN)/cmake --build build/aarch64 --parallel 4
@@ -56,7 +57,7 @@ check-install:
 	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && cd "$$place" && \
 	$(PYTHON) -m venv venv && \
 	venv/bin/pip wheel --quiet --no-deps "git+file://$(CURDIR)" && \
-	venv/bin/pip install --quiet msdump-*.whl && \
+	venv/bin/pip install --quiet --no-compile msdump-*.whl && \
 	venv/bin/msdump demo
 
 clean:

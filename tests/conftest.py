@@ -5,6 +5,9 @@ import pytest
 from msdump._sim.compiler import compile_kernel
 from support.workspace import KERNELS, Workspace
 
+# Otherwise each of the many processes that import NumPy starts threads that spin for a while.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_user_folders(tmp_path_factory):
