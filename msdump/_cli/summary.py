@@ -107,7 +107,7 @@ def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
         yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
     record = culprits[0].record if culprits else None
     if culprits and not (record and record.dump):
-        yield f"its inputs were not saved; to replay it, rerun with {_flags_that_save(culprits[0], settings)}"
+        yield f"its inputs were not saved; to replay it, rerun with {_flags_that_save(culprits[0], tally, settings)}"
         yield f"next: msdump show {folder} {culprits[0].launch_id}"
     elif chosen := culprits[0].launch_id if culprits else tally.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
@@ -117,12 +117,14 @@ def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
         yield f"next: msdump ls {folder}"
 
 
-def _flags_that_save(culprit: Suspect, settings: Settings) -> str:
+def _flags_that_save(culprit: Suspect, tally: Tally, settings: Settings) -> str:
     kernel = _only(culprit.kernel)
     if settings.mode != "flight":
         return f"--mode flight {kernel}"
     if culprit.record is None:
-        return f"{kernel} as the only filter"
+        # One that found the window full has no record of its own either.
+        room = " and a larger --flight-bytes" * bool(tally.not_dumped_because[reasons.WINDOW_FULL])
+        return f"{kernel} as the only filter{room}"
     if culprit.record.reason in _NO_ROOM:
         return f"{kernel} and a larger --flight-bytes"
     return "no filter" if culprit.record.reason == reasons.NOT_REACHED else f"--mode dump {kernel}"
