@@ -42,7 +42,6 @@ class Collector:
         self._talks: set[socket.socket] = set()
         self._stopping = threading.Event()
         self._failed = False
-        self._told_to_stop = False
         self._program: int | None = None
         self._dumps_tried = 0
         self._poller = threading.Thread(target=self._poll, daemon=True)
@@ -61,7 +60,7 @@ class Collector:
         with self._recording.lock:
             done = self._dumps_tried if settings.mode == "dump" else self._recording.tally.seen.total()
         count = settings.select.count
-        return self._failed or self._told_to_stop or (count is not None and done >= count)
+        return self._failed or self._dumper.stop_claimed or (count is not None and done >= count)
 
     def wait_for_stragglers(self) -> None:
         """Workers and helpers often notice a moment later that the program has ended."""
@@ -189,14 +188,11 @@ class Collector:
                 process.flush()
         if self._recording.attached and self.has_enough():
             self._recording.stop_recorders()
-        if self._dumper.claims_stop(process):
+        if self._dumper.claims_stop(process) and not self._recording.attached:
             self._stop_program()
         talk.proceed()
 
     def _stop_program(self) -> None:
-        self._told_to_stop = True
-        if self._recording.attached:
-            return
         # A pid may have been reused since its process ended.
         recorded = [process.record.pid for process in list(self._processes.values())]
         victims = [pid for pid in recorded if has_mapped(pid, self._recording.journal_folder)]

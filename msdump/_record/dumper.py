@@ -45,7 +45,7 @@ class Dumper:
         self.recording = recording
         self.staging = Staging()
         self.triggers = Triggers(recording)
-        self._stopped = False
+        self.stop_claimed = False
         self._next_report = 0.0
         self.promised_bytes = 0
         self.misfits: Counter[Function] = Counter()
@@ -79,11 +79,11 @@ class Dumper:
     def claims_stop(self, process: TracedProcess) -> bool:
         """True once in a run that is to end when a process has dumped enough."""
         with self.recording.lock:
-            if self._stopped or not (
+            if self.stop_claimed or not (
                 self.recording.settings.trigger.stop and self.triggers.has_enough(process.record.pid)
             ):
                 return False
-            self._stopped = True
+            self.stop_claimed = True
             self.recording.tally.warn("enough was captured, so msdump ended the run (--stop)")
             return True
 

@@ -24,8 +24,12 @@ def parent_of(pid: int) -> int:
 
 
 def has_mapped(pid: int, folder: Path) -> bool:
+    return _mentions(pid, "maps", folder.resolve())
+
+
+def _mentions(pid: int, entry: str, text: str | Path) -> bool:
     try:
-        return os.fsencode(folder.resolve()) in Path(f"/proc/{pid}/maps").read_bytes()
+        return os.fsencode(text) in Path(f"/proc/{pid}/{entry}").read_bytes()
     except OSError:
         return False
 
@@ -78,11 +82,4 @@ def _wrappers_of(pid: int, mark: str) -> list[int]:
     while (pid := parent_of(pid)) not in (0, os.getpid()):
         line.insert(0, pid)
     # An orphan has been adopted by a process that is not ours.
-    return line if pid else [each for each in line if _environment_holds(each, mark)]
-
-
-def _environment_holds(pid: int, mark: str) -> bool:
-    try:
-        return os.fsencode(mark) in Path(f"/proc/{pid}/environ").read_bytes()
-    except OSError:
-        return False
+    return line if pid else [each for each in line if _mentions(each, "environ", mark)]
