@@ -45,9 +45,8 @@ format: $(VENV)/linters
 	$(BIOME) format --write
 	@$(BIN)/clang-format -i $(C_FILES)
 
-# Unoptimised, since nothing runs it. test-aarch64 makes its own build.
 cross: $(VENV)/linters
-	$(BIN)/cmake -S . -B build/aarch64 -DCMAKE_BUILD_TYPE=None -DMSDUMP_WERROR=ON \
+	$(BIN)/cmake -S . -B build/aarch64 -DCMAKE_BUILD_TYPE=Release -DMSDUMP_WERROR=ON \
 		-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
 		-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
 	$(BIN)/cmake --build build/aarch64 --parallel 4

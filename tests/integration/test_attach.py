@@ -16,7 +16,7 @@ from msdump._record.processes import status_of, threads_of
 from msdump._sim.environment import with_simulated_runtime
 from support.workspace import MSDUMP, PROGRAMS
 
-CYCLES = int(os.environ.get("MSDUMP_TEST_CYCLES", "5"))
+CYCLES = int(os.environ.get("MSDUMP_TEST_CYCLES", "10"))
 FIRST_ATTACHES = int(os.environ.get("MSDUMP_TEST_FIRST_ATTACHES", "2"))
 REFUSED = 125
 
