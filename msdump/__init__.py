@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from msdump._replay.result import Finding, Mismatch, ReplayResult
     from msdump._replay.suite import ReplayReport, replay_all
     from msdump._store.capture import Capture
+    from msdump._store.gaps import Gap
     from msdump._store.launch import Argument, Launch, Tiling
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Argument",
     "Capture",
     "Finding",
+    "Gap",
     "Launch",
     "Mismatch",
     "MsdumpError",
@@ -33,6 +35,7 @@ _HOMES = {
     "Argument": "_store.launch",
     "Capture": "_store.capture",
     "Finding": "_replay.result",
+    "Gap": "_store.gaps",
     "Launch": "_store.launch",
     "Mismatch": "_replay.result",
     "MsdumpError": "_errors",

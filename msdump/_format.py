@@ -39,6 +39,7 @@ Access = Literal["in", "out", "inout"]
 Role = Literal["tiling", "workspace"]
 SystemSlotKind = Literal["ffts", "overflow"]
 Loader = Literal["file", "data", "binary"]
+GapCode = Literal["not-run", "no-arguments", "no-tensors", "no-outputs", "cut", "unfollowed-pointers", "guessed-type"]
 
 
 class Record(Struct, omit_defaults=True, gc=False):
@@ -68,6 +69,8 @@ class RunRecord(Record):
     started_ns: int
     exit_status: int | None = None
     warnings: list[str] = []
+    # The program made launches, or may have, that were never recorded. A warning gives the cause.
+    missed_launches: bool = False
     graphs: list[Graph] = []
     # A sentence for each launch that failed or did not finish.
     culprits: list[str] = []
@@ -178,6 +181,8 @@ class ArgRecord(Record):
     format: str | None = None
     # The guessed size was cut at the limit.
     cut: bool = False
+    # It holds, or may hold, device addresses that are not among its members.
+    unfollowed: bool = False
     # Of tiling: the bytes before the runtime's ring index.
     tiling_size: Count | None = None
     # Stored instead of the tensor, when the session asked for that.
@@ -231,10 +236,14 @@ class LaunchRecord(Record):
     device: int | None
     stream: int
     tiling_key: int | None = None
+    # The operator's type, where a file names it and the kernel's name does not.
+    operator: str | None = None
     attributes: list[Option] = []
     simt: Simt | None = None
     # Which of the process's graphs it was recorded into.
     graph: Count | None = None
+    # The call only put the kernel into a graph or a model.
+    not_run: bool = False
     # The tiling struct's layout, as JSON.
     tiling_layout: Content | None = None
     binary_hash: str | None = None

@@ -151,7 +151,7 @@ class _Filter:
             and (not self.streams or launch.stream in self.streams)
             and (not self.tiling_keys or (key is not None and any(a <= key <= b for a, b in self.tiling_keys)))
             and (not self.states or self._has_state(launch))
-            and (not self.kernels or matches(launch.kernel, self.kernels))
+            and (not self.kernels or matches(launch.kernel, self.kernels, launch.operator))
         )
 
     def _has_state(self, launch: Launch) -> bool:

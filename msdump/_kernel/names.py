@@ -36,6 +36,6 @@ def binary_names_of(kernel: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (without_key, kernel, variant_of(kernel)))))
 
 
-def matches(kernel: str, globs: Iterable[str]) -> bool:
-    names = (kernel, operator_of(kernel) or kernel)
+def matches(kernel: str, globs: Iterable[str], operator: str | None = None) -> bool:
+    names = (kernel, operator or operator_of(kernel) or kernel)
     return any(fnmatchcase(name, glob) for glob in globs for name in names)

@@ -74,9 +74,9 @@ def _warn_of_blind_spots(target: Target, recording: Recording, *, ended: bool) -
     tally = recording.tally
     _note_runtime(target, tally)
     if ended and target.became_another_program():
-        tally.warn(f"process {target.pid} became another program, which has no hooks; attach again")
+        tally.miss_launches(f"process {target.pid} became another program, which has no hooks; attach again")
     elif ended and recording.has_hooked_processes():
-        tally.warn("a child process outlived the program; its later launches are not recorded")
+        tally.miss_launches("a child process outlived the program; its later launches are not recorded")
     elif not tally.runtime_seen:
         children = ", ".join(map(str, children_of(target.pid)[:_MAX_CHILDREN_LISTED]))
         hint = f"; if it is a launcher, attach to one of its children: {children}" if children else ""

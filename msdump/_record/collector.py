@@ -98,7 +98,7 @@ class Collector:
             process.close(_CUT_SHORT if running else None)
         if not self._recording.attached and self._recording.has_hooked_processes():
             for name in outliving or ["a child process"]:
-                tally.warn(f"{name} outlived the program; its later launches are not recorded")
+                tally.miss_launches(f"{name} outlived the program; its later launches are not recorded")
 
     @contextlib.contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -109,7 +109,7 @@ class Collector:
         except Exception as error:
             self._failed = self._recording.tally.stopped_early = True
             cause = _cause_of(error)
-            self._recording.tally.warn(f"recording stopped early, and later launches are missing: {cause}")
+            self._recording.tally.miss_launches(f"recording stopped early, and later launches are missing: {cause}")
             self._recording.stop_recorders()
 
     def _process(self, journal_id: int) -> TracedProcess:
@@ -165,7 +165,8 @@ class Collector:
         with self._recording.lock:
             if request.question == Question.RULE:
                 function = process.mirror.code.function(request.handle, request.key)
-                selected = is_selected(self._recording.settings.select, function, process.record.rank)
+                operator = process.describer.operator_of(function)
+                selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
                 selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
                 talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
                 return

@@ -8,11 +8,11 @@ from msdump._kernel.names import matches
 from msdump._mirror.binaries import Function
 
 
-def is_selected(select: Select, function: Function, rank: int | None) -> bool:
+def is_selected(select: Select, function: Function, operator: str | None, rank: int | None) -> bool:
     key = function.tiling_key
     return (
-        (not select.kernels or matches(function.name, select.kernels))
-        and not matches(function.name, select.exclude)
+        (not select.kernels or matches(function.name, select.kernels, operator))
+        and not matches(function.name, select.exclude, operator)
         and (not select.tiling_keys or (key is not None and any(a <= key <= b for a, b in select.tiling_keys)))
         # A process that no launcher has ranked is the only one of its job.
         and (not select.ranks or (rank or 0) in select.ranks)

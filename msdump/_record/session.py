@@ -87,10 +87,11 @@ def open_session(
             for problem in supervisor.stop():
                 tally.warn(problem)
             for glob in settings.kernels if tally.seen else ():
-                if not any(matches(kernel, [glob]) for kernel in tally.seen):
-                    tally.warn(f"the signature {glob!r} matches none of the kernels that were launched")
+                if not any(matches(kernel, [glob], tally.operators.get(kernel)) for kernel in tally.seen):
+                    tally.remark(f"the signature {glob!r} matches none of the kernels that were launched")
             run.culprits = list(map(str, tally.culprits()))
             run.warnings, run.graphs = tally.warnings, tally.graphs
+            run.missed_launches = tally.missed_launches
             run.launches = recording.writer.launch_counts()
             # If the disk has filled or gone, the collector has said so.
             with suppress(OSError):

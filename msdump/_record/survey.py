@@ -11,7 +11,7 @@ from msdump._kernel.regions import is_tensor
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
-from msdump._record.describer import MAX_SEARCHED_BYTES, Description
+from msdump._record.description import MAX_SEARCHED_BYTES, Description
 from msdump._record.device_reader import DeviceReader
 from msdump._record.protocol import Refusal
 from msdump._record.recording import Recording

@@ -7,7 +7,7 @@ from msdump._acl.codes import describe_code
 from msdump._format import Graph, LaunchRecord
 from msdump._kernel.arguments import with_members
 
-MAX_WARNINGS = 50
+MAX_REMARKS = 50
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Suspect:
 @dataclass
 class Tally:
     seen: Counter[str] = field(default_factory=Counter)
+    operators: dict[str, str] = field(default_factory=dict)
     dumped: Counter[str] = field(default_factory=Counter)
     not_dumped_because: Counter[str] = field(default_factory=Counter)
     no_outputs_because: Counter[str] = field(default_factory=Counter)
@@ -47,14 +48,34 @@ class Tally:
     ranks: set[int] = field(default_factory=set)
     runtime_seen: bool = False
     stopped_early: bool = False
+    missed_launches: bool = False
     first_dumped: str | None = None
     first_failed: tuple[str, LaunchRecord] | None = None
     suspects: list[Suspect] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    _warnings: dict[str, None] = field(default_factory=dict)
+    _remarks: dict[str, None] = field(default_factory=dict)
+    _has_more_remarks: bool = False
+
+    @property
+    def warnings(self) -> list[str]:
+        """The serious ones come first, since readers may show only a few."""
+        more = [f"only the first {MAX_REMARKS} warnings about single kernels are listed"] * self._has_more_remarks
+        return [*self._warnings, *self._remarks, *more]
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings and len(self.warnings) < MAX_WARNINGS:
-            self.warnings.append(message)
+        """For what concerns the run or a process. It is never dropped."""
+        self._warnings[message] = None
+
+    def miss_launches(self, warning: str) -> None:
+        self.missed_launches = True
+        self.warn(warning)
+
+    def remark(self, message: str) -> None:
+        """For a warning about one kernel or launch, of which there can be any number."""
+        if len(self._remarks) < MAX_REMARKS:
+            self._remarks[message] = None
+        else:
+            self._has_more_remarks |= message not in self._remarks
 
     def culprits(self) -> list[Suspect]:
         """A runtime with no failure callback still fails msdump's own synchronise."""
@@ -70,6 +91,8 @@ class Tally:
 
     def count(self, process: int, launch: LaunchRecord) -> None:
         self.seen[launch.kernel] += 1
+        if launch.operator:
+            self.operators[launch.kernel] = launch.operator
         if launch.device is not None:
             self.devices.add(launch.device)
         if launch.dump is None:

@@ -19,7 +19,8 @@ from msdump._mirror.process import ProcessMirror
 from msdump._record import reasons
 from msdump._record.conversation import describe_result
 from msdump._record.culprits import Culprits, Queued
-from msdump._record.describer import Describer, Description
+from msdump._record.describer import Describer
+from msdump._record.description import Description
 from msdump._record.hook_report import HookReport
 from msdump._record.journal import JournalReader
 from msdump._record.kernel_times import KernelTimes
@@ -188,7 +189,7 @@ class TracedProcess:
             tally.warn(problem)
         if self.journal.abandoned:
             tally.stopped_early = True
-            tally.warn(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
+            tally.miss_launches(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
 
     def _on_notice(self, notice: int, fields: Fields) -> None:
         if notice == Notice.START:
@@ -289,6 +290,7 @@ class TracedProcess:
             device=None if fields["device"] == _NO_DEVICE else fields["device"],
             stream=seen.stream,
             tiling_key=seen.function.tiling_key,
+            operator=self.describer.operator_of(seen.function),
             attributes=seen.attributes,
             binary_hash=binary.image.hash if binary and binary.image else None,
             simt=seen.simt,

@@ -52,7 +52,7 @@ class Triggers:
     def _holds(self, condition: Comparison, launch: LaunchRecord) -> bool:
         value = self._value_of(condition.name, launch)
         if value is None:
-            self._recording.tally.warn(
+            self._recording.tally.remark(
                 f"{launch.kernel} has no scalar or tiling field {condition.name!r} in its argument block, so the "
                 "condition never holds for it: name it in a signature, or choose kernels with --kernel"
             )

@@ -13,11 +13,13 @@ from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import WORD, inline_bytes, label, with_members
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._kernel.names import operator_of
 from msdump._kernel.regions import is_tensor, may_be_output
 from msdump._kernel.signature import Signature
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
+from msdump._store.gaps import Gap, gaps_of
 from msdump._store.timings import Timing, Timings
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
@@ -86,6 +88,16 @@ class Launch:
 
     def __repr__(self) -> str:
         return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+
+    @property
+    def operator(self) -> str | None:
+        """The operator's type, such as `MatMulV3`, where the kernel's name or its metadata gives one."""
+        return self._record.operator or operator_of(self.kernel)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """What the capture lacks of this launch. It is empty when the evidence is whole."""
+        return list(gaps_of(self))
 
     @property
     def duration_ns(self) -> int | None:
