@@ -29,7 +29,7 @@ def used_instances(unit: Unit, also: Sequence[str] = ()) -> list[Export]:
     uses = "".join(f"auto msdump_use_{number} = &{function};\n" for number, function in enumerate(also))
     options = [*toolchain.HOST_FLAGS, "-S", *toolchain.PREPROCESSED_INPUT, "-o", "-"]
     assembly = toolchain.run(options, unit.source, host_text(unit, uses))
-    marks = [f"{len(name)}{name}I" for name in templates]
+    marks = [f"{len(name.encode())}{name}I" for name in templates]
     symbols = [symbol for symbol in _FUNCTION_SYMBOL.findall(assembly) if any(mark in symbol for mark in marks)]
     return [
         Export(symbol, templates[instance.entry], instance.arguments)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from msdump._errors import MsdumpError
 from msdump._kernel.names import without_mix_suffix
 
-_MANGLED = re.compile(r"_Z\w{1,4000}", re.ASCII)
+_MANGLED = re.compile(r"_Z\w{1,4000}")
 # The device compiler's address spaces and built-in types.
 _SPELLINGS = {r" AS\d+\b": "", r"\(anonymous namespace\)::": "", r"\b(__bf16|std::bfloat16_t)\b": "bfloat16_t"}
 # A name may come from a stranger's capture, and this text gets compiled. It can only name types and numbers.
-_INSTANCE = re.compile(r"(?:void )?(?:\w*::)*(\w+)(<[\w:<>,()*& -]*>)?", re.ASCII)
+_INSTANCE = re.compile(r"(?:void )?(?:\w*::)*(\w+)(<[\w:<>,()*& -]*>)?")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def demangle(symbols: Sequence[str]) -> list[Instance | None]:
     if not mangled:
         return [None] * len(symbols)
     try:
-        output = subprocess.run(["c++filt"], input="\n".join(mangled), capture_output=True, text=True, check=True)
+        # On its standard input, c++filt would end a name at the first letter outside ASCII.
+        command = [b"c++filt", *(symbol.encode() for symbol in mangled)]
+        output = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise MsdumpError(f"cannot run c++filt to read a kernel's name ({error}): install binutils") from error
     texts = dict(zip(mangled, output.stdout.splitlines(), strict=False))

@@ -89,6 +89,6 @@ def _compile(source: Path, stem: Path, options: Options, launchers: Path | None)
 def _write(path: Path, text: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, errors="surrogateescape")
+        path.write_text(text, encoding="utf-8", errors="surrogateescape")
     except OSError as error:
         raise MsdumpError(f"cannot write {path}: {error.strerror}") from error

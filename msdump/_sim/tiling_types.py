@@ -21,7 +21,7 @@ _MARK = "__msdump_tiling_type__"
 _DEFAULT, _FOR_KEY = "REGISTER_TILING_DEFAULT", "REGISTER_TILING_FOR_TILINGKEY"
 _DEFINITION = re.compile(r"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)")
 _REGISTRATION = re.compile(r"REGISTER_TILING_DATA_CLASS\s*\(\s*(\w+)\s*,\s*(\w+)")
-_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_IDENTIFIER = re.compile(r"(?!\d)\w+")
 
 
 @dataclass(frozen=True)

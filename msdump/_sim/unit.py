@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     r"|\d(?:'?[\w.])*|\w+|<<<|::|\.\.\.|->|\S)",
     re.MULTILINE,
 )
+_UNIVERSAL_NAME_OR_TOKEN = re.compile(rf"\\U(?P<code>[0-9a-f]{{8}})|{_TOKEN.pattern}", re.MULTILINE)
 _STANDARD_INPUT = "/dev/stdin"
 _LIBRARY_HEADER = re.compile(
     r"(adv_api|basic_api|c_api|highlevel_api|lib|micro_api|reg_compute|simt_api)(/\w+)+\.h"
@@ -194,7 +195,14 @@ def preprocess(
     error = toolchain.failure(result, source) if result.returncode else None
     if error and not (tolerant and "#error" in result.stderr):
         raise error
-    return Unit(source, result.stdout, error)
+    return Unit(source, _with_letters_restored(result.stdout), error)
+
+
+def _with_letters_restored(text: str) -> str:
+    """In a name, the preprocessor writes a letter outside ASCII as `\\U00004e2d`. Literals stay as they are."""
+    if "\\U000" not in text:
+        return text
+    return _UNIVERSAL_NAME_OR_TOKEN.sub(lambda match: chr(int(match["code"], 16)) if match["code"] else match[0], text)
 
 
 def _with_empty_headers(options: Sequence[str], directives: str) -> subprocess.CompletedProcess[str]:
@@ -215,7 +223,7 @@ def _with_empty_headers(options: Sequence[str], directives: str) -> subprocess.C
 
 def _check_defines(defines: Sequence[str]) -> None:
     for define in defines:
-        if not re.match(r"[A-Za-z_]\w*($|[=(])", define):
+        if not re.match(r"(?!\d)\w+($|[=(])", define):
             raise MsdumpError(f"{define!r} does not define a macro: write -DNAME or -DNAME=VALUE")
 
 
