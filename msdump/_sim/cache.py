@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import platformdirs
+from msdump._sim.user_folders import cache_folder, make_private
 
 MAX_BYTES = 256 << 20
 
@@ -15,19 +15,13 @@ MAX_BYTES = 256 << 20
 def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
     """A cache that cannot be used only costs time."""
     key = hashlib.sha256("\0".join(ingredients).encode(errors="surrogateescape")).hexdigest()
-    folder = platformdirs.user_cache_path("msdump") / "kernels"
     with contextlib.ExitStack() as stack:
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # What is found here gets run, so nobody else may have put it here.
-            usable = folder.stat().st_uid == os.geteuid()
-            if usable:
-                folder.chmod(0o700)
-                # Parallel replays of one kernel wait for the first. Keys share locks, which bounds their number.
-                fcntl.flock(stack.enter_context((folder / f"{key[:2]}.lock").open("w")), fcntl.LOCK_EX)
+            folder = cache_folder() / "kernels"
+            make_private(folder)
+            # Parallel replays of one kernel wait for the first. Keys share locks, which bounds their number.
+            fcntl.flock(stack.enter_context((folder / f"{key[:2]}.lock").open("w")), fcntl.LOCK_EX)
         except OSError:
-            usable = False
-        if not usable:
             return build()
         path = folder / f"{key}.o"
         image = _load(path)

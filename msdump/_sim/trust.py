@@ -2,26 +2,39 @@
 
 import hashlib
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
+from msdump._sim.user_folders import is_own, make_private, state_folder
 
 
 def remember(binary: bytes) -> None:
-    """Raises OSError if the user's state folder cannot be written."""
-    marker = _marker(binary)
-    marker.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    marker.parent.chmod(0o700)
-    marker.touch(mode=0o600)
+    """Raises OSError if neither the user's state folder nor the temporary folder can be written."""
+    with suppress(OSError):
+        return _mark(state_folder() / "built", binary)
+    return _mark(_spare_folder(), binary)
 
 
 def is_trusted(binary: bytes) -> bool:
-    try:
+    with suppress(OSError):
         # In a shared state folder, a marker that someone else left vouches for nothing.
-        return _marker(binary).lstat().st_uid == os.geteuid()
-    except OSError:
-        return False
+        if is_own(_marker(state_folder() / "built", binary)):
+            return True
+    with suppress(OSError):
+        return is_own(_spare_folder()) and is_own(_marker(_spare_folder(), binary))
+    return False
 
 
-def _marker(binary: bytes) -> Path:
-    return platformdirs.user_state_path("msdump") / "built" / hashlib.sha256(binary).hexdigest()
+def _spare_folder() -> Path:
+    """Containers and batch jobs often have a home folder that cannot be written."""
+    return Path(tempfile.gettempdir(), f"msdump.built.{os.geteuid()}")
+
+
+def _mark(folder: Path, binary: bytes) -> None:
+    make_private(folder)
+    _marker(folder, binary).touch(mode=0o600)
+
+
+def _marker(folder: Path, binary: bytes) -> Path:
+    return folder / hashlib.sha256(binary).hexdigest()

@@ -234,6 +234,7 @@ def test_throwaway_build_is_not_trusted(source):
 def test_unwritable_state_folder_does_not_fail_the_build(source, monkeypatch):
     # A file in its place stops root too, which permissions would not.
     monkeypatch.setenv("XDG_STATE_HOME", str(source))
+    monkeypatch.setattr(trust, "_spare_folder", lambda: source / "spare")
     assert compile_kernel(source, source.with_suffix(".o")) == ["trivial"]
     assert not trust.is_trusted(source.with_suffix(".o").read_bytes())
 
