@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from msdump import __version__
-from msdump._cli.terminal import one_line, say, wants_plain_text
+from msdump._cli.terminal import say, say_lines, wants_plain_text
 from msdump._errors import MsdumpError
 
 _COMMANDS = (
@@ -46,7 +46,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except MsdumpError as error:
-            say(f"error: {error if ctx.invoked_subcommand in _QUOTE_OTHER_TOOLS else one_line(str(error))}")
+            (say_lines if ctx.invoked_subcommand in _QUOTE_OTHER_TOOLS else say)(f"error: {error}")
             ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
         except MemoryError:
             say("error: out of memory. If the input is not that large, it is damaged")

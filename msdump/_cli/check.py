@@ -1,5 +1,4 @@
 import itertools
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -8,7 +7,7 @@ import click
 
 from msdump._cli.damage import describe
 from msdump._cli.options import capture_argument, json_option
-from msdump._cli.terminal import one_line, say, spinner
+from msdump._cli.terminal import one_line, print_json, say, spinner
 from msdump._store.capture import Capture
 from msdump._store.verify import Findings, verify
 from msdump._units import counted, format_size
@@ -42,7 +41,7 @@ def check(folder: Path, as_json: bool) -> None:
             "problems": list(map(asdict, found.losses.all)),
             "warnings": found.warnings,
         }
-        click.echo(json.dumps(facts))
+        print_json(facts, indent=None)
     elif found.losses:
         _print_damage(folder, found, total)
     else:

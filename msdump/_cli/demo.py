@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from msdump._cli.options import PATH
+from msdump._cli.terminal import one_line
 from msdump._errors import MsdumpError
 from msdump._paths import demo_folder
 
@@ -40,5 +41,6 @@ def demo(output: Path | None) -> None:
                 raise MsdumpError(f"this step ended with status {status}, not {expected}: run `msdump doctor`")
             click.echo()
     click.echo(
-        "All of this ran on the CPU. " + (f"The files are in {output}." if output else "-o DIR keeps the files.")
+        "All of this ran on the CPU. "
+        + (f"The files are in {one_line(str(output))}." if output else "-o DIR keeps the files.")
     )

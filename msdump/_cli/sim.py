@@ -24,7 +24,7 @@ def home(as_json: bool) -> None:
     if as_json:
         print_json({"home": str(sim_home())})
     else:
-        click.echo(sim_home())
+        click.echo(bytes(sim_home()))
 
 
 @sim.command()

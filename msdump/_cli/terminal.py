@@ -12,7 +12,9 @@ from typing import Any
 
 import click
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# How Python holds a byte of a path that is not valid in the locale's encoding.
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SECONDS_BETWEEN_PROGRESS_LINES = 3
 
 
@@ -22,7 +24,11 @@ def wants_plain_text() -> bool:
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], _with_bytes_spelled(text))
+
+
+def _with_bytes_spelled(text: str) -> str:
+    return _STRAY_BYTE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:x}", text)
 
 
 def one_line(text: str) -> str:
@@ -32,7 +38,12 @@ def one_line(text: str) -> str:
 
 
 def say(message: str) -> None:
-    """msdump's own remarks. A closed stderr must not change the exit status."""
+    """One remark of msdump's own. A line break in it comes from a name."""
+    say_lines(one_line(message))
+
+
+def say_lines(message: str) -> None:
+    """For a message that quotes another tool's lines. A closed stderr must not change the exit status."""
     with suppress(OSError):
         click.echo(f"msdump: {printable(message)}", err=True)
 
@@ -44,6 +55,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def print_table_in_batches(header: Sequence[str], batches: Iterable[Iterable[Sequence[object]]]) -> None:
     """Holds one batch at a time. A column widens from the batch that needs it."""
+    header = list(map(one_line, header))
     widths = [len(title) for title in header]
 
     def padded(line: Sequence[str]) -> str:
@@ -60,14 +72,16 @@ def print_table_in_batches(header: Sequence[str], batches: Iterable[Iterable[Seq
             click.echo("\n".join(map(padded, lines)))
 
 
-def print_json(value: object) -> None:
-    click.echo(json.dumps(_plain(value), indent=2))
+def print_json(value: object, indent: int | None = 2) -> None:
+    click.echo(json.dumps(_plain(value), indent=indent))
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no NaN, infinity or complex numbers, so those become strings."""
+    """JSON has no NaN, infinity or complex numbers, so those become strings. Strict parsers refuse a stray byte."""
+    if isinstance(value, str):
+        return _with_bytes_spelled(value)
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, complex) or (isinstance(value, float) and not math.isfinite(value)):
