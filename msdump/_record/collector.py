@@ -12,7 +12,7 @@ from msdump._record.crew import Crew
 from msdump._record.dumper import Dumper
 from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
-from msdump._record.processes import has_mapped, is_running, parent_of, terminate_with_wrappers
+from msdump._record.processes import has_mapped, is_running, parent_of, terminate_with_wrappers, threads_of
 from msdump._record.protocol import Decision, Question
 from msdump._record.reasons import NOT_TRIGGERED
 from msdump._record.recording import Recording
@@ -39,6 +39,10 @@ class Collector:
         self._dumper = Dumper(recording)
         self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
         self._processes: dict[int, TracedProcess] = {}
+        # The journals that may still grow.
+        self._followed: set[int] = set()
+        # By journal. A process in a pid namespace of its own journals another pid than the one that msdump sees.
+        self._callers: dict[int, int] = {}
         self._talks: set[socket.socket] = set()
         self._stopping = threading.Event()
         self._failed = False
@@ -115,6 +119,7 @@ class Collector:
     def _process(self, journal_id: int) -> TracedProcess:
         if journal_id not in self._processes:
             self._processes[journal_id] = TracedProcess(self._recording, journal_id, self._parent)
+            self._followed.add(journal_id)
         return self._processes[journal_id]
 
     def _parent(self, journal_id: int, position: int) -> TracedProcess:
@@ -136,21 +141,32 @@ class Collector:
             while not self._stopping.wait(pause_if_busy if busy else _POLL_SECONDS) and not self._failed:
                 self._discover()
                 busy = False
-                for process in list(self._processes.values()):
+                for journal_id in sorted(self._followed.copy()):
                     with self._recording.lock:
-                        busy |= process.read_batch()
-                        process.show_running()
+                        busy |= self._follow(journal_id)
                 if self.flight:
                     self.flight.watch()
 
+    def _follow(self, journal_id: int) -> bool:
+        """Returns False when the journal had nothing new."""
+        process = self._processes[journal_id]
+        has_news = process.read_batch()
+        if not has_news and _has_ended(self._callers.get(journal_id, process.record.pid)):
+            # It may have written more just before it ended.
+            has_news = process.read_batch()
+            if not has_news:
+                self._followed.remove(journal_id)
+        process.show_running()
+        return has_news
+
     def _answer_calls(self) -> None:
         with self._reporting_failure():
-            for connection, _pid in connections(self._listener):
+            for connection, pid in connections(self._listener):
                 self._talks.add(connection)
                 try:
                     self._answerers.become_busy()
                     if not (self._failed or self._stopping.is_set()):
-                        self._answer(FlightConversation(connection))
+                        self._answer(FlightConversation(connection), pid)
                 except TargetGone:
                     pass
                 finally:
@@ -159,10 +175,12 @@ class Collector:
                 if not self._answerers.become_idle():
                     return
 
-    def _answer(self, talk: FlightConversation) -> None:
+    def _answer(self, talk: FlightConversation, pid: int) -> None:
         request = talk.next_request()
         process = self._catch_up(talk, request)
         with self._recording.lock:
+            self._callers[request.journal] = pid
+            self._followed.add(request.journal)
             if request.question == Question.RULE:
                 function = process.mirror.code.function(request.handle, request.key)
                 operator = process.describer.operator_of(function)
@@ -210,6 +228,11 @@ class Collector:
                 if process.journal.position >= request.position:
                     return process
             talk.keep_waiting()
+
+
+def _has_ended(pid: int) -> bool:
+    """The pid is 0 until the journal's first record is read. A process may outlive its first thread."""
+    return pid != 0 and not is_running(pid) and not any(map(is_running, threads_of(pid)))
 
 
 def _cause_of(error: Exception) -> str:
