@@ -6,15 +6,16 @@ from faults.trial import FINISHED, MODES, SANITIZERS, dumped, serial_of
 WAITING_MODES = ["dump", "flight"]
 
 
-@pytest.mark.parametrize("spare", [0, 1])
+@pytest.mark.parametrize(("spare", "listed", "saved"), [(0, 4, 2), (1, 6, 6)])
 @pytest.mark.parametrize("mode", WAITING_MODES)
-def test_program_at_its_limit_of_open_files(trial, mode, spare):
+def test_program_at_its_limit_of_open_files(trial, mode, spare, listed, saved):
     steps = ["launch=2", f"spare-descriptors={spare}", "launch=2", "journal=2", "launch=2"]
     assert trial.run("steps", *steps, flags=["--mode", mode]) == FINISHED
     trial.assert_results(6)
     launches = trial.whole_launches()
-    assert dumped(launches)[:2] == [0, 1]
-    assert len(launches) == 6 or "Too many open files" in trial.stderr
+    assert (list(map(serial_of, launches)), dumped(launches)) == (list(range(listed)), list(range(saved)))
+    assert ("Too many open files" in trial.stderr) == (spare == 0)
+    assert ("later launches are missing" in trial.stderr) == (spare == 0)
 
 
 def limited(option):
@@ -38,7 +39,7 @@ def test_script_that_lowers_the_limit_of_open_files_for_the_program(trial, optio
     assert trial.run("steps", "launch=3", inside=limited(option)) == FINISHED, trial.stderr
     trial.assert_results(3)
     assert dumped(trial.whole_launches()) == saved
-    assert saved or "ulimit -n" in trial.stderr
+    assert ("ulimit -n" in trial.stderr) == (saved == [])
 
 
 @pytest.mark.parametrize("before", [[], ["launch=2", "fork"]], ids=["at-start", "in-a-child"])
@@ -54,15 +55,18 @@ def test_program_that_closes_every_descriptor_and_reuses_the_numbers(trial, mode
 
 @pytest.mark.parametrize("mode", MODES)
 def test_daemon_goes_on_after_msdump_has_ended(trial, mode):
-    trial.start("steps", "launch=2", "daemonise", "launch=2", "pause", "journal=2", "launch=2", flags=["--mode", mode])
+    steps = ["launch=2", "daemonise", "launch=2", "pause", "journal=2", "launch=2"]
+    # The script stays until the daemon pauses, so the daemon does not race msdump's wait for stragglers.
+    script = '"$@"; status=$?; until grep -q paused stdout; do sleep 0.05; done; exit $status'
+    trial.start("steps", *steps, flags=["--mode", mode], inside=["sh", "-c", script, "sh"])
     trial.wait_for_line("paused")
     assert trial.wait_until(lambda: not trial.find("msdump"))
     trial.resume()
     assert trial.finish() == FINISHED
     trial.assert_results(6)
     launches = trial.whole_launches()
-    assert [serial_of(launch) for launch in launches][:2] == [0, 1]
-    assert dumped(launches)[:2] == ([] if mode == "trace" else [0, 1])
+    assert [serial_of(launch) for launch in launches] == [0, 1, 2, 3]
+    assert dumped(launches) == ([] if mode == "trace" else [0, 1, 2, 3])
     assert "outlived the program" in trial.stderr
 
 

@@ -5,6 +5,7 @@ import json
 import math
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -173,9 +174,19 @@ def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
         os.close(os.open("ready", os.O_WRONLY))
         while os.path.exists(f"/proc/{os.environ['PROGRAM']}"): pass
         device.launch("nothing", 0)
+        print("the worker went on")
     """
     worker = shlex.join(work.script(script))
     wrapper = f"mkfifo ready; PROGRAM=$$ {worker} & cat ready"
-    work.run("sh", "-c", wrapper, flags=["--sim", "--count=1", "--stop"], status=0)
-    # msdump waits only so long for a straggler.
-    assert "enough was captured" in work.stderr or "outlived" in work.stderr
+    # msdump waits only 3 s for a straggler, which a loaded machine may miss.
+    patient = "import msdump._cli, msdump._record.collector as c; c._SECONDS_FOR_STRAGGLERS = 600; msdump._cli.main()"
+    command = [sys.executable, "-c", patient, "run", "-o", "capture", "--sim", "--count=1", "--stop", "--"]
+    # In a session of its own, so that a stray signal cannot reach the tests.
+    options = {"cwd": work.folder, "env": work.env, "capture_output": True, "text": True, "start_new_session": True}
+    run = subprocess.run([*command, "sh", "-c", wrapper], **options)
+    assert (run.returncode, run.stdout) == (0, ""), run.stderr
+    assert "enough was captured" in run.stderr
+    assert "outlived" not in run.stderr
+    assert dumped_numbers(msdump.Capture(work.folder / "capture")) == [0]
+    work.msdump("ls", "capture")
+    assert "cut short" not in work.stderr
