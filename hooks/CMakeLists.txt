@@ -4,7 +4,15 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_compile_definitions(_GNU_SOURCE)
 find_package(Threads REQUIRED)
 
-add_library(msdump_gate MODULE gate.c gate_descriptors.c gate_signals.c channel.c)
+add_library(msdump_gate MODULE
+    channel.c
+    gate.c
+    gate_descriptors.c
+    gate_environment.c
+    gate_libraries.c
+    gate_notices.c
+    gate_signals.c
+)
 target_link_libraries(msdump_gate PRIVATE ${CMAKE_DL_LIBS})
 # The gate's dlopen must end in a jump, in every build type.
 target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,25 +13,19 @@
 
 #include "channel.h"
 #include "gate_descriptors.h"
+#include "gate_libraries.h"
+#include "gate_notices.h"
 #include "gate_signals.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
 enum { INJECTION_TIMEOUT_SECONDS = 60, POLL_MICROSECONDS = 1000, POLLS_FOR_LEAVING = 3000 };
 
-// Non-null when some linked library defines them.
-extern void aclInit(void) __attribute__((weak));
-extern void aclrtMalloc(void) __attribute__((weak));
-extern void aclrtKernelArgsInit(void) __attribute__((weak));
-extern void aclrtLaunchKernel(void) __attribute__((weak));
-extern void rtMalloc(void) __attribute__((weak));
-extern void rtKernelLaunch(void) __attribute__((weak));
-
-static char supervisor_name[100];
+static const char* supervisor_name;
 // 0 before the gate is met, then the pid of the process that waits at it, then PASSED.
 static _Atomic int state;
 enum { PASSED = -1 };
-static bool injected;
+static struct notice outcome;
 
 static bool has_one_thread(void) {
     struct stat tasks;
@@ -40,8 +33,10 @@ static bool has_one_thread(void) {
 }
 
 static void ask_for_injection(int channel) {
-    char signal = 0;
-    injected = channel_send(channel, &signal, 1) && channel_receive(channel, &signal, 1, NULL);
+    const char request = 0;
+    struct notice answer;
+    if (channel_send(channel, &request, 1) && channel_receive(channel, &answer, sizeof answer, NULL))
+        outcome = answer;
 }
 
 // An agent that has lost its supervisor takes its hooks out again, which would crash a running program.
@@ -50,6 +45,9 @@ static void let_agent_leave(void) {
 }
 
 static void wait_for_injection(void) {
+    outcome = notices_find_obstacle();
+    if (outcome.cause != HOOKED) return;
+    outcome.cause = NO_SUPERVISOR;
     int supervisor = 0;
     const int channel = channel_open(supervisor_name, INJECTION_TIMEOUT_SECONDS, &supervisor);
     if (channel < 0) return;
@@ -62,10 +60,10 @@ static void wait_for_injection(void) {
         ask_for_injection(channel);
     } else if (floor_raise(&floor, channel)) {
         signals_survive_injection(ask_for_injection, channel);
-        if (!injected) let_agent_leave();
+        if (outcome.cause == NO_SUPERVISOR || outcome.cause == INJECTION_FAILED) let_agent_leave();
         floor_lower(&floor);
     } else {
-        dprintf(STDERR_FILENO, "msdump: process %d runs unrecorded: raise its `ulimit -n` to 64\n", getpid());
+        outcome.cause = FEW_DESCRIPTORS;
     }
     prctl(PR_SET_PTRACER, 0, 0, 0, 0);
     close(channel);
@@ -79,7 +77,11 @@ static bool pass_gate(void) {
     // Any other pid is a parent that forked while it was waiting.
     if (seen == getpid() || !atomic_compare_exchange_strong(&state, &seen, getpid())) return false;
     const int saved_errno = errno;
-    if (supervisor_name[0]) wait_for_injection();
+    if (supervisor_name) {
+        wait_for_injection();
+        notices_keep(&outcome);
+        notices_watch(NULL);
+    }
     errno = saved_errno;
     atomic_store(&state, PASSED);
     return true;
@@ -89,16 +91,21 @@ __attribute__((constructor)) static void start(void) {
     static atomic_flag started = ATOMIC_FLAG_INIT;
     if (!environ || atomic_flag_test_and_set(&started)) return;
     // Copied now, because the program may clear its environment before it opens the runtime.
-    const char* name = getenv("MSDUMP_SUPERVISOR");
-    if (name) strncpy(supervisor_name, name, sizeof supervisor_name - 1);
-    if (aclInit || aclrtMalloc || aclrtKernelArgsInit || aclrtLaunchKernel || rtMalloc || rtKernelLaunch) {
-        pass_gate();
-    }
+    const char* setting = getenv("MSDUMP_SUPERVISOR");
+    if (setting) supervisor_name = notices_configure(setting);
+    if (libraries_link_runtime()) pass_gate();
 }
+
+// For a runtime whose libraries have no _init.
+__attribute__((destructor)) static void end(void) { notices_watch(NULL); }
 
 // A preloaded library's constructor runs after those of the program's libraries, which may already have
 // registered kernels. Each library's _init calls this profiling hook first, so it comes early enough.
-EXPORT void __gmon_start__(void) { start(); }
+// It also tells of each library that dlopen loads, since the gate's dlopen never gets control back.
+EXPORT void __gmon_start__(void) {
+    start();
+    notices_watch(__builtin_return_address(0));
+}
 
 // Frida's threads open libraries during the injection, and must not wait for it to end.
 static bool belongs_to_injection(void* caller) {

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 
 from msdump._config.settings import Settings
 from msdump._paths import hooks_folder
@@ -41,12 +42,15 @@ def record_running(
         target.require_sight_of(hooks_folder())
         recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress, attached=True)
         attachment = 1 + secrets.randbits(63)
-        with open_session(recording, work, target.command, announce, attachment) as session:
+        with open_session(recording, work, target.command, announce, attachment, pid) as session:
+            signals.call_on_each(session.supervisor.hurry)
             _switch_on(target, session, attachment)
             _note_runtime(target, recording.tally)
             announce(f"attached to process {pid}; Ctrl-C detaches")
             deadline = time.monotonic() + (math.inf if duration is None else duration)
-            while not (signals or target.has_ended() or session.collector.has_enough() or time.monotonic() > deadline):
+            while not (
+                signals.received or target.has_ended() or session.collector.has_enough() or time.monotonic() > deadline
+            ):
                 time.sleep(_POLL_SECONDS)
             if ended := target.has_ended():
                 session.collector.wait_for_stragglers()
@@ -60,8 +64,8 @@ def _switch_on(target: Target, session: Session, attachment: int) -> None:
         if mailbox.build != build_of(session.setup):
             raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
         mailbox.offer(bytes(session.setup["settings"]), attachment)
-    elif problem := session.supervisor.hook_running_process(target.pid, target.claim):
-        raise CannotAttach(target.pid, problem if is_running(target.pid) else "it has ended")
+    elif obstacle := session.supervisor.hook_running_process(target.pid, target.claim):
+        raise CannotAttach(target.pid, obstacle if is_running(target.pid) else "it has ended")
 
 
 def _note_runtime(target: Target, tally: Tally) -> None:
@@ -83,15 +87,30 @@ def _warn_of_blind_spots(target: Target, recording: Recording, *, ended: bool) -
         tally.warn(f"process {target.pid} has not loaded an Ascend runtime{hint}")
 
 
+class _Signals:
+    def __init__(self) -> None:
+        self.received = False
+        self._react: Callable[[], None] = lambda: None
+
+    def note(self, _number: int, _frame: FrameType | None) -> None:
+        self.received = True
+        self._react()
+
+    def call_on_each(self, react: Callable[[], None]) -> None:
+        self._react = react
+        if self.received:
+            react()
+
+
 @contextmanager
-def _noting_signals() -> Iterator[list[int]]:
+def _noting_signals() -> Iterator[_Signals]:
     """No signal breaks off an injection or the writing of the capture."""
-    received: list[int] = []
+    signals = _Signals()
     # Under nohup, a hang-up stays ignored.
     numbers = [n for n in _ENDING_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
-    previous = {n: signal.signal(n, lambda number, _frame: received.append(number)) for n in numbers}
+    previous = {n: signal.signal(n, signals.note) for n in numbers}
     try:
-        yield received
+        yield signals
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -7,11 +7,12 @@ an injection is seen through whatever happens to msdump. Each line that it print
 import ctypes
 import json
 import os
-import shutil
+import select
 import socket
 import sys
 import threading
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,47 +20,77 @@ import frida
 
 from msdump._paths import hooks_folder
 from msdump._record import work_folder
+from msdump._record.inspection import find_obstacle
+from msdump._record.libc_guard import libc_restored_on_failure
 from msdump._record.mailbox import build_of
+from msdump._record.obstacles import Cause, Obstacle
 from msdump._record.parking import main_thread_parked
-from msdump._record.processes import is_running, kill_with_children, threads_of
-from msdump._record.ptrace import why_not_traceable
+from msdump._record.processes import kill_with_children, threads_of
 from msdump._record.sockets import connections
-from msdump._record.supervisor import DONE, FINISH, INJECTION_SECONDS, MAX_MESSAGE_BYTES, SETUP_FILE
+from msdump._record.supervisor import FINISH, MAX_MESSAGE_BYTES, SETUP_FILE
 from msdump._record.thread_holder import ThreadHolder
+from msdump._record.unhooked import NOTICE, pack_obstacle
 
 _PR_SET_CHILD_SUBREAPER = 36
+# Together they stay under INJECTION_TIMEOUT_SECONDS in hooks/gate.c.
+_SECONDS_TO_ENTER = 30
+_SECONDS_TO_INSTALL = 20
+_SECONDS_TO_LEAVE = 5
+
+
+@contextmanager
+def _time_limit(seconds: int) -> Iterator[None]:
+    """Frida itself waits for ever for an agent that cannot start."""
+    cancellable = frida.Cancellable()  # type: ignore[no-untyped-call]
+    timer = threading.Timer(seconds, cancellable.cancel)
+    timer.start()
+    try:
+        with cancellable:
+            yield
+    except frida.OperationCancelledError as error:
+        raise TimeoutError(f"Frida's agent did not answer within {seconds} s") from error
+    finally:
+        timer.cancel()
 
 
 def inject(pid: int, setup: dict[str, Any], holder: str | None = None) -> None:
     # A process at the gate that has one thread is at a harmless place already.
-    with main_thread_parked(pid) if holder or len(threads_of(pid)) > 1 else nullcontext():
+    parking = main_thread_parked(pid) if holder or len(threads_of(pid)) > 1 else nullcontext()
+    with parking, libc_restored_on_failure(pid), _time_limit(_SECONDS_TO_ENTER):
         session = frida.get_local_device().attach(pid, exit_monitor=False)
     try:
-        script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
-        script.load()
-        script.exports_sync.install(setup, build_of(setup), holder)
-        # Taking hooks out of a running process can crash it, so they stay for good.
-        script.eternalize()
+        with _time_limit(_SECONDS_TO_INSTALL):
+            script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
+            script.load()
+            script.exports_sync.install(setup, build_of(setup), holder)
+            # Taking hooks out of a running process can crash it, so they stay for good.
+            script.eternalize()
     finally:
-        session.detach()
+        with _time_limit(_SECONDS_TO_LEAVE):
+            session.detach()
 
 
-def _cause(pid: int, error: Exception) -> str:
-    return why_not_traceable(pid) or (str(error).strip() or repr(error)).splitlines()[0]
+def _hook(pid: int, setup: dict[str, Any], holder: ThreadHolder | None = None) -> Obstacle | None:
+    try:
+        if obstacle := find_obstacle(pid):
+            return obstacle
+        inject(pid, setup, holder.socket_name if holder else None)
+    except Exception as error:
+        problem = (holder and holder.problem) or (str(error).strip() or repr(error)).splitlines()[0]
+        return Obstacle(Cause.INJECTION_FAILED, problem)
+    return None
 
 
-def _hook_running_process(pid: int, setup: dict[str, Any]) -> bytes:
-    with ThreadHolder(pid) as holder:
-        try:
-            inject(pid, setup, holder.socket_name)
-        except Exception as error:
-            return (holder.problem or _cause(pid, error)).encode()
-    return DONE
+def _has_hung_up(connection: socket.socket) -> bool:
+    hang_up = select.poll()
+    hang_up.register(connection, select.POLLHUP)
+    return bool(hang_up.poll(0))
 
 
 class _Gatekeeper:
-    def __init__(self, listener: socket.socket, setup: dict[str, Any]) -> None:
+    def __init__(self, listener: socket.socket, notices: int, setup: dict[str, Any]) -> None:
         self._listener = listener
+        self._notices = notices
         self._setup = setup
         self._admissions: list[threading.Thread] = []
         self._server = threading.Thread(target=self._serve, daemon=True)
@@ -70,7 +101,7 @@ class _Gatekeeper:
         self._listener.shutdown(socket.SHUT_RDWR)
         self._server.join()
         for admission in self._admissions:
-            admission.join(INJECTION_SECONDS)
+            admission.join()
 
     def _serve(self) -> None:
         for connection, pid in connections(self._listener):
@@ -80,17 +111,14 @@ class _Gatekeeper:
 
     def _admit(self, connection: socket.socket, pid: int) -> None:
         # Closing the connection opens the gate, whatever happened.
-        with connection:
-            try:
-                if connection.recv(1):
-                    inject(pid, self._setup)
-                    connection.send(b"\1")
-            except Exception as error:
-                with suppress(OSError):
-                    name = Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()
-                    cause = _cause(pid, error)
-                    if is_running(pid):
-                        print(f"process {pid} ({name}) could not be hooked, and ran unrecorded: {cause}", flush=True)
+        with connection, suppress(OSError):
+            connection.settimeout(_SECONDS_TO_ENTER)
+            message = connection.recv(NOTICE.size)
+            if len(message) == NOTICE.size:
+                os.write(self._notices, message)
+            # A process that has given up waiting is no longer at a harmless place.
+            elif message and not _has_hung_up(connection):
+                connection.send(pack_obstacle(_hook(pid, self._setup)))
 
 
 def _obey(orders: socket.socket, gatekeeper: _Gatekeeper, setup: dict[str, Any]) -> None:
@@ -100,11 +128,13 @@ def _obey(orders: socket.socket, gatekeeper: _Gatekeeper, setup: dict[str, Any])
             return
         if order == FINISH:
             gatekeeper.finish()
-            orders.send(DONE)
+            orders.send(pack_obstacle(None))
             continue
         with socket.socket(fileno=claims[0]) as claim:
             claim.set_inheritable(False)
-            orders.send(_hook_running_process(int(order), setup))
+            with ThreadHolder(int(order)) as holder:
+                obstacle = _hook(int(order), setup, holder)
+            orders.send(pack_obstacle(obstacle))
 
 
 def main() -> None:
@@ -113,14 +143,16 @@ def main() -> None:
     work = Path.cwd()
     listener = socket.socket(fileno=int(sys.argv[1]))
     listener.set_inheritable(False)
+    notices = int(sys.argv[2])
+    os.set_inheritable(notices, False)
     setup = json.loads((work / SETUP_FILE).read_bytes())
-    gatekeeper = _Gatekeeper(listener, setup)
+    gatekeeper = _Gatekeeper(listener, notices, setup)
     with suppress(ConnectionError):
         _obey(socket.socket(fileno=sys.stdin.fileno()), gatekeeper, setup)
-    # Normally msdump ends this process itself, so it has been killed.
+    # Normally msdump ends this process itself, so it has been killed or has stopped waiting.
     work_folder.raise_stop_flag(work / work_folder.STOP_FLAG)
     gatekeeper.finish()
-    shutil.rmtree(work, ignore_errors=True)
+    work_folder.remove(work)
     kill_with_children(os.getpid())
 
 

@@ -23,6 +23,18 @@ def parent_of(pid: int) -> int:
     return int(status_of(pid).get("PPid", 0))
 
 
+def descends_from(pid: int, ancestor: int) -> bool:
+    while pid not in (0, ancestor):
+        pid = parent_of(pid)
+    return pid == ancestor
+
+
+def holds_back(pid: int, number: int) -> bool:
+    """Whether the process ignores that signal, or has been sent it and has not taken it."""
+    status = status_of(pid)
+    return any(int(status.get(mask, "0"), 16) >> number - 1 & 1 for mask in ("SigIgn", "ShdPnd"))
+
+
 def has_mapped(pid: int, folder: Path) -> bool:
     return _mentions(pid, "maps", folder.resolve())
 

@@ -1,24 +1,30 @@
 """Runs the user's program as an ordinary child, so that it cannot tell msdump from a shell."""
 
 import errno
+import math
 import os
 import re
 import resource
 import shutil
 import signal
 import subprocess
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 
 from msdump._errors import MsdumpError
+from msdump._record.processes import holds_back
 
 CANNOT_START = 125
 NOT_EXECUTABLE = 126
 NOT_FOUND = 127
 
 _RELAYED = (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+_SECONDS_TO_TAKE_SIGTERM = 5
+_POLL_SECONDS = 0.1
 
 
 class StartError(MsdumpError):
@@ -63,15 +69,24 @@ def run_program(
     environment: Mapping[str, str],
     on_start: Callable[[int], None],
     on_usr1: Callable[[], None] | None,
-) -> int:
-    """Returns the exit status as a shell reports it. With `on_usr1`, that signal is not passed on."""
-    with _relaying_signals() as relay:
+    on_term: Callable[[], None],
+) -> int | None:
+    """Returns the exit status as a shell reports it, or None if SIGTERM ends msdump and not the program.
+
+    With `on_usr1`, that signal is not passed on.
+    """
+    with _relaying_signals(on_term) as relay:
         if on_usr1 and signal.getsignal(signal.SIGUSR1) != signal.SIG_IGN:
             signal.signal(signal.SIGUSR1, lambda _number, _frame: on_usr1())
         relay.attach(child := _spawn(executable, command, environment))
         on_start(child.pid)
-        status = child.wait()
-    return status if status >= 0 else 128 - status
+        waiter = threading.Thread(target=child.wait, daemon=True)
+        waiter.start()
+        while waiter.is_alive():
+            if relay.must_leave(child.pid):
+                return None
+            waiter.join(_POLL_SECONDS)
+    return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
 
 def _spawn(executable: str, command: Sequence[str], environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
@@ -98,7 +113,10 @@ class _Relay:
     A bystander in the group tells the two apart, by dying of it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_term: Callable[[], None]) -> None:
+        self._on_term = on_term
+        self._patient_until = math.inf
+        self._told_again = False
         self._child: subprocess.Popen[bytes] | None = None
         self._received: list[int] = []
         self._handling = False
@@ -109,7 +127,15 @@ class _Relay:
         while self._received:
             child.send_signal(self._received.pop(0))
 
+    def must_leave(self, pid: int) -> bool:
+        """A program that has taken SIGTERM may need long to save its work, and a container would end with msdump."""
+        return self._told_again or (time.monotonic() > self._patient_until and holds_back(pid, signal.SIGTERM))
+
     def handle(self, number: int, _frame: FrameType | None) -> None:
+        if number == signal.SIGTERM:
+            self._told_again = time.monotonic() > self._patient_until
+            self._patient_until = min(self._patient_until, time.monotonic() + _SECONDS_TO_TAKE_SIGTERM)
+            self._on_term()
         self._received.append(number)
         # Python runs a second signal's handler inside the first one's.
         if self._child is None or self._handling:
@@ -140,8 +166,8 @@ class _Relay:
 
 
 @contextmanager
-def _relaying_signals() -> Iterator[_Relay]:
-    relay = _Relay()
+def _relaying_signals(on_term: Callable[[], None]) -> Iterator[_Relay]:
+    relay = _Relay(on_term)
     # A signal that is ignored, as under nohup, stays ignored for the program.
     previous = {n: signal.signal(n, relay.handle) for n in _RELAYED if signal.getsignal(n) != signal.SIG_IGN}
     try:

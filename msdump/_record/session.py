@@ -1,6 +1,7 @@
 """One `msdump run`, from the first check to the closed capture, and the part of it that `attach` shares."""
 
 import os
+import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -21,7 +22,8 @@ from msdump._record.recording import Recording
 from msdump._record.sockets import listen
 from msdump._record.supervisor import Supervisor
 from msdump._record.tally import Tally
-from msdump._record.work_folder import work_folder
+from msdump._record.unhooked import Notices
+from msdump._record.work_folder import share_journals, work_folder
 from msdump._sim.environment import with_simulated_runtime
 from msdump._store.writer import CaptureWriter, IfExists
 
@@ -38,6 +40,7 @@ class Session:
     setup: dict[str, Any]
     supervisor: Supervisor
     collector: Collector
+    notices: Notices
 
 
 def record(
@@ -57,35 +60,49 @@ def record(
         gate = _preloadable_gate(work)
         recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress)
         with open_session(recording, work, [os.fsencode(word) for word in command], announce) as session:
-            environment = _gated(environment, gate, session.supervisor.socket_name)
+            environment = _gated(environment, gate, session.notices.gate_setting(session.supervisor.socket_name))
             flight = session.collector.flight
             on_usr1 = flight.request_save if flight else None
-            status = run_program(executable, command, environment, session.collector.note_program, on_usr1)
+            status = run_program(
+                executable, command, environment, session.collector.note_program, on_usr1, session.supervisor.hurry
+            )
+            if status is None:
+                status = 128 + signal.SIGTERM
+                recording.tally.miss_launches("SIGTERM has ended msdump but not the program, which goes on unrecorded")
+            else:
+                session.collector.wait_for_stragglers()
             session.run.exit_status = status
-            session.collector.wait_for_stragglers()
     return Outcome(status, recording.tally)
 
 
 @contextmanager
 def open_session(
-    recording: Recording, work: Path, command: Sequence[bytes], announce: Callable[[str], None], attachment: int = 0
+    recording: Recording,
+    work: Path,
+    command: Sequence[bytes],
+    announce: Callable[[str], None],
+    attachment: int = 0,
+    target: int | None = None,
 ) -> Iterator[Session]:
     settings, tally = recording.settings, recording.tally
     run = RunRecord(msdump.__version__, recording.host, list(map(text_of, command)), settings.mode, time.time_ns())
-    listener, dumper_name = listen()
-    with closing(recording), listener:
+    listener, dumper_name = listen(ancestor=target)
+    journals = share_journals(work)
+    with closing(recording), listener, closing(Notices(journals)) as notices:
         recording.writer.write_run(run)
         recorder = hooks_folder() / "libmsdump_recorder.so"
-        setup = agent_setup(settings, recorder, dumper_name, recording.journal_folder, attachment)
-        supervisor = Supervisor(work, setup)
+        setup = agent_setup(settings, recorder, dumper_name, journals, attachment)
+        supervisor = Supervisor(work, setup, notices)
         collector = Collector(recording, listener, supervisor.socket_name, announce)
         collector.start()
         try:
-            yield Session(run, setup, supervisor, collector)
+            yield Session(run, setup, supervisor, collector, notices)
         finally:
             collector.finish(program_failed=bool(run.exit_status))
             for problem in supervisor.stop():
                 tally.warn(problem)
+            for warning in notices.warnings():
+                tally.miss_launches(warning)
             for glob in settings.kernels if tally.seen else ():
                 if not any(matches(kernel, [glob], tally.operators.get(kernel)) for kernel in tally.seen):
                     tally.remark(f"the signature {glob!r} matches none of the kernels that were launched")
@@ -108,13 +125,13 @@ def _preloadable_gate(work: Path) -> Path:
     raise StartError("both msdump's folder and TMPDIR have a space or a colon in their paths: set another TMPDIR")
 
 
-def _gated(environment: dict[str, str], gate: Path, supervisor_name: str) -> dict[str, str]:
+def _gated(environment: dict[str, str], gate: Path, setting: str) -> dict[str, str]:
     def joined(*parts: str | None) -> str:
         return ":".join(filter(None, parts))
 
     return environment | {
         "LD_PRELOAD": joined(environment.get("LD_PRELOAD"), str(gate)),
-        "MSDUMP_SUPERVISOR": supervisor_name,
+        "MSDUMP_SUPERVISOR": setting,
         # AddressSanitizer otherwise refuses to start behind a preloaded library.
         "ASAN_OPTIONS": joined("verify_asan_link_order=0", environment.get("ASAN_OPTIONS")),
     }

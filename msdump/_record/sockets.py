@@ -9,14 +9,20 @@ import socket
 import struct
 from collections.abc import Iterator
 
+from msdump._record.processes import descends_from
+
 _CREDENTIALS = struct.Struct("iII")
 _RETRY_MILLISECONDS = 10
 _NAME = re.compile(rb"msdump-[0-9a-f]{32}")
+_PID_DIGITS = 8
 
 
-def listen() -> tuple[socket.socket, str]:
-    """An abstract name has no limit from the length of TMPDIR, and leaves nothing behind."""
-    name = f"msdump-{secrets.token_hex(16)}"
+def listen(ancestor: int | None = None) -> tuple[socket.socket, str]:
+    """An abstract name has no limit from the length of TMPDIR, and leaves nothing behind.
+
+    The name ends with the pid whose descendants may connect as any user, which is ours by default.
+    """
+    name = f"msdump-{secrets.token_hex(12)}{ancestor or os.getpid():0{_PID_DIGITS}x}"
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     listener.bind(f"\0{name}")
     listener.listen(socket.SOMAXCONN)
@@ -24,7 +30,8 @@ def listen() -> tuple[socket.socket, str]:
 
 
 def connections(listener: socket.socket) -> Iterator[tuple[socket.socket, int]]:
-    """Each connection from our own user, with its pid, until the listener is shut down."""
+    """Each connection from our own user, or from a descendant that has left root, until the listener is shut down."""
+    ancestor = int(listener.getsockname()[-_PID_DIGITS:], 16)
     while True:
         try:
             connection, _ = listener.accept()
@@ -38,7 +45,7 @@ def connections(listener: socket.socket) -> Iterator[tuple[socket.socket, int]]:
                 return
             continue
         pid, uid = _peer(connection)
-        if uid == os.geteuid():
+        if uid == os.geteuid() or (os.geteuid() == 0 and descends_from(pid, ancestor)):
             yield connection, pid
         else:
             connection.close()

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from msdump._record.inspection import find_obstacle, why_access_is_denied
 from msdump._record.mailbox import Mailbox, find_mailbox
+from msdump._record.obstacles import Cause, Obstacle
 from msdump._record.processes import is_running, status_of
 from msdump._record.program import StartError
-from msdump._record.ptrace import why_access_is_denied, why_not_traceable
 from msdump._record.sockets import listener_named_in
 
 _SAME_CONTAINER = "run msdump in the same container"
@@ -20,7 +21,7 @@ _POLL_SECONDS = 0.05
 
 
 class CannotAttach(StartError):
-    def __init__(self, pid: int, cause: str) -> None:
+    def __init__(self, pid: int, cause: str | Obstacle) -> None:
         super().__init__(f"cannot attach to process {pid}: {cause}")
 
 
@@ -74,12 +75,10 @@ class Target:
             raise CannotAttach(self.pid, f"another msdump (process {owner}) is recording it; end that one first")
 
     def require_injectable(self) -> None:
-        if cause := why_not_traceable(self.pid):
-            raise CannotAttach(self.pid, cause)
         if status_of(self.pid).get("State", "").startswith("T"):
-            raise CannotAttach(self.pid, f"it is stopped; let it go on with `kill -CONT {self.pid}`")
-        if not re.search(rb"/libc[.-]", self._read("maps")):
-            raise CannotAttach(self.pid, "it has not loaded libc.so; a static program cannot be hooked")
+            raise CannotAttach(self.pid, Obstacle(Cause.STOPPED, str(self.pid)))
+        if obstacle := find_obstacle(self.pid):
+            raise CannotAttach(self.pid, obstacle)
 
     def _read(self, name: str) -> bytes:
         return Path(f"/proc/{self.pid}/{name}").read_bytes()
@@ -95,10 +94,11 @@ def claim_target(pid: int) -> Iterator[Target]:
             _require_our_namespaces(pid)
             target = Target(pid, memory.fileno(), stack.enter_context(socket.socket(socket.AF_UNIX)))
             target.take_claim()
+            if not target.mailbox():
+                target.require_injectable()
         except OSError as error:
-            raise CannotAttach(pid, why_access_is_denied() if is_running(pid) else "it has ended") from error
-        if not target.mailbox():
-            target.require_injectable()
+            cause = why_access_is_denied(at_gate=False) if is_running(pid) else "it has ended"
+            raise CannotAttach(pid, cause) from error
         yield target
 
 

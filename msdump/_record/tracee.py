@@ -1,6 +1,7 @@
 """One thread under ptrace. Only the thread that seized it may use it, and if that one ends it is let go."""
 
 import ctypes
+import errno
 import os
 from array import array
 from contextlib import suppress
@@ -16,6 +17,11 @@ PC = 16 if IS_X86 else 32
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.ptrace.argtypes = [ctypes.c_long] * 4
+
+
+def may_call_ptrace() -> bool:
+    """No process has the id 0, so any other error comes from a seccomp filter."""
+    return _libc.ptrace(_INTERRUPT, 0, 0, 0) == -1 and ctypes.get_errno() == errno.ESRCH
 
 
 class Tracee:

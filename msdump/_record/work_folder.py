@@ -2,6 +2,7 @@
 
 import os
 import resource
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -33,7 +34,33 @@ def work_folder() -> Iterator[Path]:
     with folder as name:
         if shutil.disk_usage(name).free < _MIN_FREE_MEBIBYTES << 20:
             raise _unusable(parent, f"it has under {_MIN_FREE_MEBIBYTES} MiB free")
-        yield Path(name).absolute()
+        try:
+            yield Path(name).absolute()
+        finally:
+            remove(Path(name))
+
+
+def share_journals(work: Path) -> Path:
+    """Returns where the program finds the journals' folder. A program that starts as root may become any user.
+
+    So under root the folder moves out of the private one, and is open to whoever has been told its secret name.
+    """
+    journals = work / JOURNALS
+    if os.geteuid() != 0:
+        return journals
+    cover = Path(tempfile.mkdtemp(prefix="msdump-", dir=work.parent))
+    shared = journals.rename(cover / secrets.token_hex(16))
+    journals.symlink_to(shared)
+    (work / STOP_FLAG).chmod(0o644)
+    shared.chmod(0o1777)
+    cover.chmod(0o711)
+    return shared
+
+
+def remove(work: Path) -> None:
+    with suppress(OSError):
+        shutil.rmtree((work / JOURNALS).readlink().parent, ignore_errors=True)
+    shutil.rmtree(work, ignore_errors=True)
 
 
 def _unusable(parent: str, cause: str | None) -> StartError:

@@ -129,3 +129,16 @@ def test_journal_of_many_segments_loses_nothing(work):
     )
     blocks = [launch.arg_block[:30008] for launch in capture.launches]
     assert blocks == [number.to_bytes(8, "little") + bytes([number % 256]) * 30000 for number in range(300)]
+
+
+def test_torch_npu_sees_no_preload_of_ours_and_children_are_still_followed(work):
+    build_client(work)
+    reader = '#include <stdio.h>\n#include <stdlib.h>\nvoid look(void) { puts(getenv("LD_PRELOAD") ?: "unset"); }'
+    work.compile("lib/libtorch_npu.so", "-shared", "-fPIC", work.write("torch.c", reader))
+    child = link(work, MAIN, "-lclient").rename(work.folder / "child")
+    parent = f'#include <stdlib.h>\nvoid look(void); int main(void) {{ look(); return system("{child}"); }}'
+    app = link(work, parent, "-ltorch_npu")
+    assert work.run(app).launches[0].dumped
+    assert work.stdout.splitlines() == ["2 3 4 5", "unset"]
+    work.run(app, config="env: {LD_PRELOAD: libm.so.6}")
+    assert work.stdout.splitlines()[1].startswith("libm.so.6:")
