@@ -25,7 +25,7 @@ from msdump._record.libc_guard import libc_restored_on_failure
 from msdump._record.mailbox import build_of
 from msdump._record.obstacles import Cause, Obstacle
 from msdump._record.parking import main_thread_parked
-from msdump._record.processes import kill_with_children, threads_of
+from msdump._record.processes import is_ending, kill_with_children, threads_of
 from msdump._record.sockets import connections
 from msdump._record.supervisor import FINISH, MAX_MESSAGE_BYTES, SETUP_FILE
 from msdump._record.thread_holder import ThreadHolder
@@ -118,7 +118,10 @@ class _Gatekeeper:
                 os.write(self._notices, message)
             # A process that has given up waiting is no longer at a harmless place.
             elif message and not _has_hung_up(connection):
-                connection.send(pack_obstacle(_hook(pid, self._setup)))
+                obstacle = _hook(pid, self._setup)
+                if obstacle and is_ending(pid):
+                    print(f"process {pid} ended while it was being hooked", flush=True)
+                connection.send(pack_obstacle(obstacle))
 
 
 def _obey(orders: socket.socket, gatekeeper: _Gatekeeper, setup: dict[str, Any]) -> None:

@@ -19,6 +19,11 @@ def is_running(task: int) -> bool:
     return status_of(task).get("State", "X")[0] not in "ZX"
 
 
+def is_ending(pid: int) -> bool:
+    """True from before its files are closed, since a process gives up its memory first."""
+    return "VmSize" not in status_of(pid)
+
+
 def parent_of(pid: int) -> int:
     return int(status_of(pid).get("PPid", 0))
 

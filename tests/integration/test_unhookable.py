@@ -118,6 +118,25 @@ def test_injection_that_fails_half_way(work):
     assert_unrecorded(work, "the injection failed")
 
 
+def test_process_that_dies_of_the_injection_is_not_passed_over(work):
+    source = """
+        #include <signal.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        void* __libc_calloc(size_t, size_t);
+        // Its allocator tolerates no second thread.
+        void* calloc(size_t count, size_t size) {
+            if (syscall(SYS_gettid) != getpid()) kill(getpid(), SIGKILL);
+            return __libc_calloc(count, size);
+        }
+        int launch_once(void);
+        int main(void) { return launch_once(); }
+    """
+    work.run(link_app(work, "fragile", source=source), status=128 + 9)
+    assert "ended while it was being hooked" in work.stderr
+    assert "no process loaded" not in work.stderr
+
+
 def test_wrappers_that_load_no_runtime_raise_no_alarm(work):
     script = "strace -f -o /dev/null $0 -Sc 'import ctypes' && gdb -nx -batch -ex run true && ./app"
     (launch,) = work.run("sh", "-c", script, sys.executable, status=FINISHED).launches
