@@ -35,6 +35,7 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/args.cpp
     runtime/rt/array_launches.cpp
     runtime/rt/binaries.cpp
+    runtime/rt/conditions.cpp
     runtime/rt/cpu_launches.cpp
     runtime/rt/devices.cpp
     runtime/rt/events.cpp
@@ -44,11 +45,13 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/launches.cpp
     runtime/rt/memory.cpp
     runtime/rt/memory_pools.cpp
+    runtime/rt/models.cpp
     runtime/rt/notifies.cpp
     runtime/rt/registration.cpp
     runtime/rt/shared_memory.cpp
     runtime/rt/streams.cpp
     runtime/rt/stub_launches.cpp
+    runtime/rt/task_groups.cpp
     runtime/rt/task_launches.cpp
     runtime/rt/virtual_memory.cpp
 )

@@ -43,6 +43,7 @@ aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t priority, uint32_t flag);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtDestroyStreamForce(aclrtStream stream);
+aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t* flags);
 aclError aclrtStreamGetId(aclrtStream stream, int32_t* streamId);
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
 aclError aclrtSynchronizeStream(aclrtStream stream);
@@ -145,6 +146,20 @@ aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode* mode);
 aclError aclmdlRIExecute(aclmdlRI model, int32_t timeout);
 aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream);
 aclError aclmdlRIDestroy(aclmdlRI model);
+aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream);
+aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp* group);
+aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp group);
+aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream);
+aclError aclmdlRICondHandleCreate(aclmdlRI model, uint32_t defaultValue, aclmdlRICondHandleFlag flag,
+                                  aclmdlRICondHandle* handle);
+aclError aclmdlRICondHandleGetCondPtr(aclmdlRICondHandle handle, uint64_t** ptr);
+aclError aclmdlRIAddCondTask(aclmdlRICondTaskParams params, aclrtStream stream, uint32_t flags);
+aclError aclmdlRICaptureToModelRIBegin(aclrtStream stream, aclmdlRI model, aclmdlRICaptureMode mode);
+aclError aclmdlRIBuildBegin(aclmdlRI* model, uint32_t flag);
+aclError aclmdlRIBindStream(aclmdlRI model, aclrtStream stream, uint32_t flag);
+aclError aclmdlRIEndTask(aclmdlRI model, aclrtStream stream);
+aclError aclmdlRIBuildEnd(aclmdlRI model, void* reserve);
+aclError aclmdlRIUnbindStream(aclmdlRI model, aclrtStream stream);
 
 // More allocators
 aclError aclrtMallocForTaskScheduler(void** devPtr, size_t size, aclrtMemMallocPolicy policy,

@@ -248,6 +248,29 @@ typedef enum aclmdlRICaptureStatus {
     ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED,
 } aclmdlRICaptureStatus;
 
+#define ACL_MODEL_STREAM_FLAG_HEAD 0x00000000U
+#define ACL_MODEL_STREAM_FLAG_DEFAULT 0x7FFFFFFFU
+
+typedef void* aclrtTaskGrp;
+typedef void* aclmdlRICondHandle;
+
+typedef enum aclmdlRICondHandleFlag {
+    ACL_MODEL_RI_COND_HANDLE_ASSIGN_DEFAULT = 1,
+} aclmdlRICondHandleFlag;
+
+typedef enum aclmdlRICondTaskType {
+    ACL_MODEL_RI_COND_TYPE_IF,
+    ACL_MODEL_RI_COND_TYPE_WHILE,
+    ACL_MODEL_RI_COND_TYPE_SWITCH,
+} aclmdlRICondTaskType;
+
+typedef struct aclmdlRICondTaskParams {
+    aclmdlRICondHandle handle;
+    aclmdlRICondTaskType type;
+    uint32_t size;
+    aclmdlRI* modelRIArray;
+} aclmdlRICondTaskParams;
+
 #define ACL_HOST_REG_MAPPED 0x2U
 #define ACL_HOST_REG_IOMEMORY 0x4U
 #define ACL_HOST_REG_READONLY 0x8U

@@ -11,6 +11,7 @@ rtError_t rtStreamCreate(rtStream_t* stream, int32_t priority);
 rtError_t rtsStreamCreate(rtStream_t* stream, rtStreamCreateConfig_t* config);
 rtError_t rtStreamDestroy(rtStream_t stream);
 rtError_t rtStreamDestroyForce(rtStream_t stream);
+rtError_t rtStreamGetFlags(rtStream_t stream, uint32_t* flags);
 rtError_t rtsStreamGetId(rtStream_t stream, int32_t* streamId);
 rtError_t rtStreamSetMode(rtStream_t stream, uint64_t mode);
 rtError_t rtStreamSynchronize(rtStream_t stream);

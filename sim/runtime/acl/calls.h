@@ -43,6 +43,7 @@
       (stream, priority, flag))                                                                              \
     X(aclError, aclrtDestroyStream, (aclrtStream stream), (stream))                                          \
     X(aclError, aclrtDestroyStreamForce, (aclrtStream stream), (stream))                                     \
+    X(aclError, aclrtStreamGetFlags, (aclrtStream stream, uint32_t* flags), (stream, flags))                 \
     X(aclError, aclrtStreamGetId, (aclrtStream stream, int32_t* streamId), (stream, streamId))               \
     X(aclError, aclrtSetStreamFailureMode, (aclrtStream stream, uint64_t mode), (stream, mode))              \
     X(aclError, aclrtSynchronizeStream, (aclrtStream stream), (stream))                                      \
@@ -170,6 +171,24 @@
     X(aclError, aclmdlRICaptureThreadExchangeMode, (aclmdlRICaptureMode * mode), (mode))                     \
     X(aclError, aclmdlRIExecute, (aclmdlRI model, int32_t timeout), (model, timeout))                        \
     X(aclError, aclmdlRIExecuteAsync, (aclmdlRI model, aclrtStream stream), (model, stream))                 \
+    X(aclError, aclmdlRICaptureTaskGrpBegin, (aclrtStream stream), (stream))                                 \
+    X(aclError, aclmdlRICaptureTaskGrpEnd, (aclrtStream stream, aclrtTaskGrp * group), (stream, group))      \
+    X(aclError, aclmdlRICaptureTaskUpdateBegin, (aclrtStream stream, aclrtTaskGrp group), (stream, group))   \
+    X(aclError, aclmdlRICaptureTaskUpdateEnd, (aclrtStream stream), (stream))                                \
+    X(aclError, aclmdlRICondHandleCreate,                                                                    \
+      (aclmdlRI model, uint32_t defaultValue, aclmdlRICondHandleFlag flag, aclmdlRICondHandle* handle),      \
+      (model, defaultValue, flag, handle))                                                                   \
+    X(aclError, aclmdlRICondHandleGetCondPtr, (aclmdlRICondHandle handle, uint64_t** ptr), (handle, ptr))    \
+    X(aclError, aclmdlRIAddCondTask, (aclmdlRICondTaskParams params, aclrtStream stream, uint32_t flags),    \
+      (params, stream, flags))                                                                               \
+    X(aclError, aclmdlRICaptureToModelRIBegin,                                                               \
+      (aclrtStream stream, aclmdlRI model, aclmdlRICaptureMode mode), (stream, model, mode))                 \
+    X(aclError, aclmdlRIBuildBegin, (aclmdlRI * model, uint32_t flag), (model, flag))                        \
+    X(aclError, aclmdlRIBindStream, (aclmdlRI model, aclrtStream stream, uint32_t flag),                     \
+      (model, stream, flag))                                                                                 \
+    X(aclError, aclmdlRIEndTask, (aclmdlRI model, aclrtStream stream), (model, stream))                      \
+    X(aclError, aclmdlRIBuildEnd, (aclmdlRI model, void* reserve), (model, reserve))                         \
+    X(aclError, aclmdlRIUnbindStream, (aclmdlRI model, aclrtStream stream), (model, stream))                 \
     X(aclError, aclmdlRIDestroy, (aclmdlRI model), (model))                                                  \
     X(aclError, aclrtMallocForTaskScheduler,                                                                 \
       (void** devPtr, size_t size, aclrtMemMallocPolicy policy, aclrtMallocConfig* cfg),                     \

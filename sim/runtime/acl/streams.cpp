@@ -2,19 +2,17 @@
 
 namespace {
 
+constexpr struct {
+    uint32_t acl, rt;
+} kStreamFlags[] = {
+    {ACL_STREAM_FAST_LAUNCH, RT_STREAM_FAST_LAUNCH},   {ACL_STREAM_FAST_SYNC, RT_STREAM_FAST_SYNC},
+    {ACL_STREAM_PERSISTENT, RT_STREAM_PERSISTENT},     {ACL_STREAM_HUGE, RT_STREAM_HUGE},
+    {ACL_STREAM_CPU_SCHEDULE, RT_STREAM_CPU_SCHEDULE}, {ACL_STREAM_DEVICE_USE_ONLY, RT_STREAM_CP_PROCESS_USE},
+};
+
 uint32_t rt_stream_flags(uint32_t acl_flags) {
-    constexpr struct {
-        uint32_t acl, rt;
-    } kFlags[] = {
-        {ACL_STREAM_FAST_LAUNCH, RT_STREAM_FAST_LAUNCH},
-        {ACL_STREAM_FAST_SYNC, RT_STREAM_FAST_SYNC},
-        {ACL_STREAM_PERSISTENT, RT_STREAM_PERSISTENT},
-        {ACL_STREAM_HUGE, RT_STREAM_HUGE},
-        {ACL_STREAM_CPU_SCHEDULE, RT_STREAM_CPU_SCHEDULE},
-        {ACL_STREAM_DEVICE_USE_ONLY, RT_STREAM_CP_PROCESS_USE},
-    };
     uint32_t flags = 0;
-    for (const auto& flag : kFlags) {
+    for (const auto& flag : kStreamFlags) {
         if ((acl_flags & flag.acl) != 0) flags |= flag.rt;
     }
     return flags;
@@ -43,6 +41,17 @@ aclError aclrtDestroyStreamImpl(aclrtStream stream) {
 aclError aclrtDestroyStreamForceImpl(aclrtStream stream) {
     EXPECT(stream != nullptr);
     return RELAY(rtStreamDestroyForce(stream));
+}
+
+aclError aclrtStreamGetFlagsImpl(aclrtStream stream, uint32_t* flags) {
+    EXPECT(flags != nullptr);
+    uint32_t rt_flags = 0;
+    if (const aclError failure = RELAY(rtStreamGetFlags(stream, &rt_flags))) return failure;
+    *flags = 0;
+    for (const auto& flag : kStreamFlags) {
+        if ((rt_flags & flag.rt) != 0) *flags |= flag.acl;
+    }
+    return ACL_SUCCESS;
 }
 
 aclError aclrtStreamGetIdImpl(aclrtStream stream, int32_t* streamId) {

@@ -64,6 +64,16 @@ std::vector<Elf::Symbol> kernel_symbols(const Elf& elf) {
     return entries;
 }
 
+// A CPU kernel with this section stands in for device code that one kind of core can run. The runtime does
+// not choose the core by it, just as CANN does not look at a kernel's instructions.
+std::optional<aclrtKernelType> core_of_instructions(const Elf& elf) {
+    const auto section = elf.sections.find(".msdump.core");
+    if (section == elf.sections.end()) return std::nullopt;
+    const std::string_view name = section->second.substr(0, section->second.find('\0'));
+    require(name == "vector" || name == "cube", "the section .msdump.core must hold `vector` or `cube`");
+    return name == "cube" ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR;
+}
+
 bool erase_last(std::string& text, std::string_view part) {
     const size_t position = text.rfind(part);
     if (position != std::string::npos) text.erase(position, part.size());
@@ -131,11 +141,13 @@ std::shared_ptr<Binary> Binary::for_ai_core(std::string bytes, const BinaryHints
     auto binary = binary_holding(std::move(bytes));
     const Elf elf(binary->image->bytes);
     const bool sync_address_is_global = takes_sync_address_as_global(elf);
+    const std::optional<aclrtKernelType> needed_core = core_of_instructions(elf);
     const aclrtKernelType default_type = hints.default_type.value_or(
-        elf.machine == Elf::kAscendMachine ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR);
+        elf.machine == Elf::kAscendMachine || needed_core ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR);
     for (const Elf::Symbol& symbol : kernel_symbols(elf)) {
         Function function = describe_symbol(elf, symbol, default_type);
         function.binary = binary.get();
+        function.is_on_wrong_core = needed_core && function.type != *needed_core;
         function.has_sync_slot = !is_950() && !sync_address_is_global &&
                                  (function.is_mix || function.meta.cross_core_sync || hints.inter_core_sync);
         if (binary->functions.empty()) binary->first_function = function.name;

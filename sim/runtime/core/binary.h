@@ -28,6 +28,7 @@ struct Function {
     KernelMeta meta;
     bool is_mix = false;
     bool has_sync_slot = false;
+    bool is_on_wrong_core = false;
     // Where in the image the code for each kind of core starts.
     std::optional<uint64_t> cube_offset;
     std::optional<uint64_t> vector_offset;

@@ -4,6 +4,29 @@
 
 namespace sim {
 
+Stream::Task TaskGroup::add(Stream::Task task) {
+    if (!task.runs_on_ai_core) {
+        has_other_task = true;
+        fail(ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT, "a task group takes only cube and vector kernels");
+    }
+    const auto place = tasks.emplace_back(std::make_shared<Stream::Task>(std::move(task)));
+    return {[place](Stream& running) {
+        // A copy, because an update may come while the kernel runs.
+        const Stream::Task current = *place;
+        current.run(running);
+    }};
+}
+
+void TaskGroup::replace_next(Stream::Task task) {
+    if (!task.runs_on_ai_core)
+        fail(ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT, "a task update takes only cube and vector kernels");
+    const size_t next = replaced.value_or(0);
+    if (next == tasks.size())
+        fail(ACL_ERROR_RT_INTERNAL_ERROR, "the update has more tasks than the group's %zu", tasks.size());
+    *tasks[next] = std::move(task);
+    replaced = next + 1;
+}
+
 uint64_t Graph::extend(const Stream& stream) {
     if (status == RT_STREAM_CAPTURE_STATUS_INVALIDATED)
         fail(ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, "an earlier failure invalidated the capture");
@@ -13,6 +36,14 @@ uint64_t Graph::extend(const Stream& stream) {
 std::shared_ptr<Graph> CapturedMark::live_graph() const {
     std::shared_ptr<Graph> owner = graph.lock();
     return owner && owner->is_capturing() ? owner : nullptr;
+}
+
+std::shared_ptr<Graph> resting_graph(const Runtime& runtime, rtModel_t model) {
+    std::shared_ptr<Graph> graph = runtime.graphs.get(model);
+    if (graph->is_capturing()) fail(ACL_ERROR_RT_MODEL_CAPTURED, "the model is still being captured");
+    if (graph->context_id != runtime.current_context().id)
+        fail(ACL_ERROR_RT_MODEL_CONTEXT, "the model belongs to another context than this thread's");
+    return graph;
 }
 
 rtStreamCaptureMode& thread_capture_mode() {

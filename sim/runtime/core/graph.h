@@ -1,16 +1,39 @@
-// Graph capture. The order in which tasks were captured honours every event, so one list stands for the
-// graph.
+// Graphs and models. The order in which tasks were captured honours every event, so one list stands for
+// the graph.
 #pragma once
 
 #include <map>
 #include <thread>
 #include <vector>
 
+#include "runtime/core/device_memory.h"
 #include "runtime/core/stream.h"
 
 namespace sim {
 
+// Kernels of a graph that a later update may replace.
+struct TaskGroup {
+    // Returns the task for the graph, which runs whatever the group holds in this place by then.
+    Stream::Task add(Stream::Task task);
+    void replace_next(Stream::Task task);
+
+    std::weak_ptr<Graph> graph;
+    std::vector<std::shared_ptr<Stream::Task>> tasks;
+    bool has_other_task = false;
+    // How many have been replaced, while an update is open.
+    std::optional<size_t> replaced;
+};
+
+// The word in device memory that chooses among the conditional graphs of one task.
+struct Condition {
+    std::weak_ptr<Graph> graph;
+    std::shared_ptr<DeviceBlock> value;
+    bool has_task = false;
+};
+
 struct Graph {
+    enum class Kind { kCaptured, kConditional, kBuilt };
+
     struct Branch {
         uint64_t length = 0;
         // How much of it another stream of the capture has waited for.
@@ -21,6 +44,11 @@ struct Graph {
     uint64_t extend(const Stream& stream);
     bool is_capturing() const { return status != RT_STREAM_CAPTURE_STATUS_NONE; }
 
+    Kind kind = Kind::kCaptured;
+    // Its capture or its build has ended.
+    bool is_complete = false;
+    bool has_end_task = false;
+    std::vector<std::shared_ptr<Graph>> conditionals;
     uint64_t context_id = 0;
     rtStreamCaptureMode mode = RT_STREAM_CAPTURE_MODE_GLOBAL;
     rtStreamCaptureStatus status = RT_STREAM_CAPTURE_STATUS_ACTIVE;
@@ -43,6 +71,8 @@ struct CapturedMark {
     uint64_t length = 0;
 };
 
+// A model of this thread's context that is not being captured.
+std::shared_ptr<Graph> resting_graph(const Runtime& runtime, rtModel_t model);
 // The mode that aclmdlRICaptureThreadExchangeMode swaps.
 rtStreamCaptureMode& thread_capture_mode();
 // Fails with `status` if a capture forbids this thread a synchronous copy or fill.

@@ -118,8 +118,12 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
                           block ? block->address() + args.prefix.size() : address_of(args.block), args.size,
                           static_cast<uint16_t>(block_count)};
     const auto thread = static_cast<uint32_t>(syscall(SYS_gettid));
-    stream->submit({[&runtime, function, call, device, thread, keep_alive = block](Stream& running) {
-        if (const std::optional<std::string> fault = running.device_process().run(runtime, call)) {
+    const auto run = [&runtime, function, call, device, thread, keep_alive = block](Stream& running) {
+        const std::optional<std::string> fault =
+            function->is_on_wrong_core
+                ? "its instructions are for the other kind of core: load it with the right magic"
+                : running.device_process().run(runtime, call);
+        if (fault) {
             const rtError_t status = fault_status(*function);
             if (!running.is_aborted()) {
                 report_failure(runtime, {running.running_task_id(), static_cast<uint32_t>(running.id), thread,
@@ -127,7 +131,8 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
             }
             throw Error(status, "kernel " + function->name + " failed: " + *fault);
         }
-    }});
+    };
+    stream->submit({run, false, !function->is_aicpu()});
 }
 
 }  // namespace sim

@@ -82,7 +82,8 @@ std::shared_ptr<Context> Runtime::create_context(int32_t device_id) {
 void Runtime::destroy_context(const std::shared_ptr<Context>& context, bool force) {
     // First out of reach, because closing a stream releases the lock.
     contexts.remove(context.get());
-    graphs.remove_if([&](const Graph& graph) { return graph.context_id == context->id; });
+    for (const auto& graph : graphs.select([&](const Graph& each) { return each.context_id == context->id; }))
+        remove_graph(*graph);
     const std::vector<std::shared_ptr<Stream>> owned = streams_of(*context);
     for (const auto& stream : owned) {
         streams.remove(stream.get());
@@ -145,6 +146,14 @@ std::shared_ptr<Stream> Runtime::stream_of_current_context(rtStream_t handle) co
 
 std::vector<std::shared_ptr<Stream>> Runtime::streams_of(const Context& context) const {
     return streams.select([&](const Stream& stream) { return stream.context_id == context.id; });
+}
+
+void Runtime::remove_graph(const Graph& graph) {
+    for (const auto& conditional : graph.conditionals) remove_graph(*conditional);
+    const auto is_its = [&](const auto& part) { return part.graph.lock().get() == &graph; };
+    task_groups.remove_if(is_its);
+    conditions.remove_if(is_its);
+    graphs.remove(&graph);
 }
 
 rtBinHandle Runtime::publish(const std::shared_ptr<Binary>& binary) {

@@ -166,6 +166,9 @@ public:
     std::shared_ptr<Stream> stream_of_current_context(rtStream_t handle) const;
     std::vector<std::shared_ptr<Stream>> streams_of(const Context& context) const;
 
+    // Its conditional graphs, task groups and conditions end with it.
+    void remove_graph(const Graph& graph);
+
     rtBinHandle publish(const std::shared_ptr<Binary>& binary);
     void unload(rtBinHandle handle);
     const DeviceBlock& copy_to_current_device(Binary& binary);
@@ -180,6 +183,8 @@ public:
     Handles<Event> events{"event"};
     Handles<Notify> notifies{"notify"};
     Handles<Graph> graphs{"model"};
+    Handles<TaskGroup> task_groups{"task group"};
+    Handles<Condition> conditions{"condition"};
     Handles<Binary> binaries{"binary"};
     Handles<Function> functions{"function"};
     Handles<LaunchArgsBuilder> launch_args{"launch args"};

@@ -34,9 +34,17 @@ Clock::time_point deadline_after(int32_t timeout) {
 }
 
 uint64_t Stream::submit(Task task) {
+    if (updated_group) {
+        updated_group->replace_next(std::move(task));
+        return finished_;
+    }
     if (capture) {
         capture->extend(*this);
-        capture->tasks.push_back(std::move(task));
+        capture->tasks.push_back(open_group ? open_group->add(std::move(task)) : std::move(task));
+        return finished_;
+    }
+    if ((flags & RT_STREAM_PERSISTENT) != 0) {
+        if (const std::shared_ptr<Graph> owner = model.lock()) owner->tasks.push_back(std::move(task));
         return finished_;
     }
     // Waiting for half of the queue saves a wake-up for each task.

@@ -14,6 +14,7 @@ namespace sim {
 
 class Runtime;
 struct Graph;
+struct TaskGroup;
 
 using Clock = std::chrono::steady_clock;
 constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
@@ -30,12 +31,14 @@ public:
         std::function<void(Stream&)> run;
         // Others may be waiting for it, so it runs even on a stream that has stopped.
         bool is_signal = false;
+        bool runs_on_ai_core = false;
     };
 
     Stream(Runtime& runtime, uint64_t context_id, int32_t id, uint32_t flags)
         : context_id(context_id), id(id), flags(flags), runtime_(runtime) {}
 
-    // Blocks while the queue is full. Returns a ticket for `wait_for`. A capture takes the task instead.
+    // Blocks while the queue is full. Returns a ticket for `wait_for`. A capture, an update or a
+    // model takes the task instead.
     uint64_t submit(Task task);
     bool wait_for(uint64_t ticket, Clock::time_point deadline);
     // Waits for what has been submitted, unless this is a kind of stream that the host cannot wait for.
@@ -58,6 +61,10 @@ public:
     const int32_t id;
     const uint32_t flags;
     std::shared_ptr<Graph> capture;
+    // The group that it is filling during a capture, and the one whose tasks it is replacing outside one.
+    std::shared_ptr<TaskGroup> open_group;
+    std::shared_ptr<TaskGroup> updated_group;
+    std::weak_ptr<Graph> model;
 
 private:
     void start_thread();

@@ -62,6 +62,13 @@ rtError_t rtStreamDestroyForce(rtStream_t stream) {
     return serve(__func__, [&](Runtime& runtime) { destroy_stream(runtime, stream, true); });
 }
 
+rtError_t rtStreamGetFlags(rtStream_t stream, uint32_t* flags) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require_pointers(flags);
+        *flags = runtime.any_stream(stream)->flags;
+    });
+}
+
 rtError_t rtsStreamGetId(rtStream_t stream, int32_t* streamId) {
     return serve(__func__, [&](Runtime& runtime) {
         require_pointers(streamId);
