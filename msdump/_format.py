@@ -57,6 +57,8 @@ class Graph(Record):
     # How many launches of each kernel were recorded into it.
     kernels: dict[str, Count] = {}
     executions: Count = 0
+    # It is a branch or a loop body of another graph, so its executions are not seen.
+    conditional: bool = False
 
 
 class RunRecord(Record):
@@ -242,7 +244,7 @@ class LaunchRecord(Record):
     simt: Simt | None = None
     # Which of the process's graphs it was recorded into.
     graph: Count | None = None
-    # The call only put the kernel into a graph or a model.
+    # The call only put the kernel into a graph or a model, or replaced one of a graph's tasks.
     not_run: bool = False
     # The tiling struct's layout, as JSON.
     tiling_layout: Content | None = None

@@ -51,7 +51,9 @@ bool conversation_open(struct conversation* talk, enum question question, struct
     *talk = (struct conversation){.channel = -1, .stream = stream};
     open_conversations++;
     if (given_up || !journal_working) return false;
+    errno = 0;
     talk->channel = channel_open(settings.dumper_name, SILENCE_LIMIT_SECONDS, NULL);
+    if (talk->channel < 0 && errno == EAGAIN && !process_left_behind()) given_up = true;
     return talk->channel >= 0 && send_request(talk, question, kernel);
 }
 

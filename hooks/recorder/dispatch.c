@@ -1,5 +1,6 @@
 // The wrappers that the runtime's functions are pointed at, and what happens around each kind of call.
 #include "builds.h"
+#include "deferral.h"
 #include "event.h"
 #include "handles.h"
 #include "journal.h"
@@ -42,12 +43,6 @@ static void note_success(const struct call* call, const uint64_t* args) {
         case ACTION_ANNOUNCE_SIZES:
             size_records_announce(args);
             break;
-        case ACTION_BEGIN_GRAPH:
-            open_graph_captures++;
-            break;
-        case ACTION_END_GRAPH:
-            if (open_graph_captures > 0) open_graph_captures--;
-            break;
         default:
             break;
     }
@@ -68,6 +63,7 @@ static uint64_t create_then_record(const struct slot* slot, const uint64_t* args
 static uint64_t call_then_record(const struct slot* slot, const uint64_t* args) {
     const uint64_t result = call_original(slot, args);
     if ((int32_t)result == 0) note_success(&slot->call, args);
+    deferral_note(&slot->call, args, (int32_t)result);
     record_in_order(slot, args, (int32_t)result);
     return result;
 }
@@ -140,6 +136,37 @@ static uint64_t copy_then_call(const struct slot* slot, const uint64_t* args) {
     return result;
 }
 
+// Their handles may come to stand for other kernels.
+static void forget_functions(void) {
+    selection_forget_rulings();
+    lock_state();
+    recovery_forget();
+    unlock_state();
+}
+
+static uint64_t destroy_stream(const struct slot* slot, const uint64_t* args) {
+    const uint64_t stream = role_value(&slot->call, args, ROLE_STREAM);
+    stream_errors_take(stream);
+    if (!process_admits(&this_thread)) return call_original(slot, args);
+    timers_collect();
+    deferral_forget_stream(stream);
+    const uint64_t result = call_original(slot, args);
+    if ((int32_t)result == 0) timers_close_stream(stream);
+    return result;
+}
+
+static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
+    if (process_admits(&this_thread)) timers_tear_down(&slot->call, args);
+    // It may run the program's callbacks, whose calls are to be seen.
+    this_thread.busy = false;
+    const uint64_t result = call_original(slot, args);
+    this_thread.busy = true;
+    if ((int32_t)result == 0) stream_errors_tear_down(&slot->call, args);
+    forget_functions();
+    deferral_doubt_streams();
+    return result;
+}
+
 __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot* slot,
                                                                const uint64_t* args) {
     switch (slot->call.action) {
@@ -163,26 +190,14 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
             selection_forget_rulings();
             return copy_then_call(slot, args);
         case ACTION_UNLOAD:
-            selection_forget_rulings();
-            lock_state();
-            recovery_forget();
-            unlock_state();
+            forget_functions();
             return record_then_call(slot, args);
         case ACTION_RELEASE:
             return record_then_call(slot, args);
-        case ACTION_DESTROY_STREAM: {
-            const uint64_t stream = role_value(&slot->call, args, ROLE_STREAM);
-            stream_errors_take(stream);
-            timers_collect();
-            const uint64_t result = call_original(slot, args);
-            if ((int32_t)result == 0) timers_close_stream(stream);
-            return result;
-        }
+        case ACTION_DESTROY_STREAM:
+            return destroy_stream(slot, args);
         case ACTION_TEAR_DOWN:
-            timers_tear_down(&slot->call, args);
-            // It may run the program's callbacks, whose calls are to be seen.
-            this_thread.busy = false;
-            return call_original(slot, args);
+            return tear_down(slot, args);
         case ACTION_SYNC_EVENT: {
             const uint64_t result = call_original(slot, args);
             timers_collect();
@@ -204,7 +219,8 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
 
 static bool leaves_memory_alone(enum action action) {
     return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_SYNC_EVENT ||
-           action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE || action == ACTION_LOOK_UP;
+           action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE || action == ACTION_LOOK_UP ||
+           action == ACTION_BEGIN_UPDATE || action == ACTION_END_UPDATE;
 }
 
 static uint64_t intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
@@ -218,11 +234,16 @@ static uint64_t intercept(struct thread_state* thread, const struct slot* slot, 
     return result;
 }
 
+// A kept error is still owed to the program after recording has stopped, until its stream ends.
+static bool settles_kept_errors(enum action action) {
+    return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_DESTROY_STREAM ||
+           action == ACTION_TEAR_DOWN;
+}
+
 __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, const uint64_t* args) {
     struct thread_state* thread = current_thread();
-    // A kept error is still owed to the program after recording has stopped.
-    const bool owed = slot->call.action == ACTION_SYNC_STREAM || slot->call.action == ACTION_SYNC_DEVICE;
-    if (thread->busy || !(process_admits(thread) || owed)) return call_original(slot, args);
+    if (thread->busy || !(process_admits(thread) || settles_kept_errors(slot->call.action)))
+        return call_original(slot, args);
     thread->busy = true;
     const uint64_t result = intercept(thread, slot, args);
     thread->busy = false;

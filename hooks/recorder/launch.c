@@ -4,6 +4,7 @@
 
 #include "builds.h"
 #include "conversation.h"
+#include "deferral.h"
 #include "event.h"
 #include "failures.h"
 #include "process.h"
@@ -18,7 +19,7 @@
 struct target {
     struct kernel kernel;
     uint64_t stream;
-    uint64_t graph;
+    struct deferral deferral;
     int32_t device;
 };
 
@@ -42,7 +43,7 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_from_call(&event, call, args, trust);
     event_add_word(&event, time_ns);
     event_add_word(&event, (uint32_t)target->device);
-    event_add_word(&event, target->graph);
+    event_add_word(&event, target->deferral.graph);
     event_add_word(&event, receipt.task);
     event_add_word(&event, receipt.ticket);
     event_add_word(&event, receipt.snapshot);
@@ -53,12 +54,12 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
 // Dumping happens before and after this, and so stays out of the kernel's time.
 static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum decision decision,
                         const struct target* target, const struct snapshot* snapshot) {
-    struct lane* lane =
-        settings.profiling && !target->graph ? timers_start(target->stream, target->device) : NULL;
+    const bool runs_now = !target->deferral.applies;
+    struct lane* lane = settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;
     const uint64_t time_ns = unix_time_ns();
     const uint64_t result = call_original(slot, args);
     struct receipt receipt = {.status = (int32_t)result};
-    if (receipt.status == 0 && !target->graph) receipt.task = services_last_task(target->stream);
+    if (receipt.status == 0 && runs_now) receipt.task = services_last_task(target->stream);
     if (receipt.status == 0 && lane) receipt.ticket = timers_stop(lane);
     if (snapshot) {
         snapshots_mark_end(snapshot, receipt.status == 0);
@@ -126,16 +127,16 @@ static struct target target_of(const struct call* call, const uint64_t* args) {
     const uint64_t handle = role_value(call, args, ROLE_FUNCTION) | role_value(call, args, ROLE_STUB) |
                             role_value(call, args, ROLE_BINARY);
     const uint64_t stream = has_role(call, ROLE_STREAM) ? role_value(call, args, ROLE_STREAM) : staged_stream;
-    const bool may_be_captured = open_graph_captures > 0 || settings.attachment;
     return (struct target){.kernel = {handle, role_value(call, args, ROLE_KEY)},
                            .stream = stream,
-                           .graph = may_be_captured ? services_graph_of(stream) : 0,
+                           .deferral = deferral_of(stream),
                            .device = services_current_device()};
 }
 
 static enum decision decide(const struct call* call, const struct target* target) {
-    if (call->action == ACTION_LIST_LAUNCH) return DECISION_NOT_DUMPABLE;
-    return target->graph ? DECISION_IN_GRAPH : selection_decide(target->kernel, target->device);
+    if (target->deferral.applies) return target->deferral.why;
+    return call->action == ACTION_LIST_LAUNCH ? DECISION_NOT_DUMPABLE
+                                              : selection_decide(target->kernel, target->device);
 }
 
 __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread, const struct slot* slot,

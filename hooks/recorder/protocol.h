@@ -51,6 +51,10 @@ enum action {
     ACTION_TEAR_DOWN = 20,
     ACTION_FINISH_HANDLE = 21,
     ACTION_LOOK_UP = 22,
+    ACTION_BEGIN_UPDATE = 23,
+    ACTION_END_UPDATE = 24,
+    ACTION_BIND_STREAM = 25,
+    ACTION_UNBIND_STREAM = 26,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -66,6 +70,7 @@ enum role {
     ROLE_KEY = 8,
     ROLE_DEVICE = 9,
     ROLE_CONTEXT = 10,
+    ROLE_GRAPH = 11,
     ROLE_COUNT,
 };
 
@@ -106,6 +111,10 @@ enum service {
     SERVICE_DESTROY_EVENT = 32,
     SERVICE_CURRENT_CONTEXT = 33,
     SERVICE_ONLY_SIMULATED = 34,
+    SERVICE_RT_STREAM_FLAGS = 35,
+    SERVICE_ACL_STREAM_FLAGS = 36,
+    SERVICE_FUNCTION_ATTRIBUTE = 37,
+    SERVICE_FUNCTION_OF_KEY = 38,
     SERVICE_COUNT,
 };
 
@@ -127,6 +136,10 @@ enum decision {
     DECISION_COPY_FAILED = 11,
     DECISION_WINDOW_FULL = 12,
     DECISION_AFTER_FAILURE = 13,
+    // Like DECISION_IN_GRAPH, these three follow from the stream alone.
+    DECISION_IN_UPDATE = 14,
+    DECISION_IN_MODEL = 15,
+    DECISION_UNWAITABLE = 16,
 };
 
 // Journal records that are not runtime calls.

@@ -7,7 +7,7 @@
 #include "process.h"
 #include "services.h"
 
-enum { HOST_IMAGE = 1, MAX_NAME_BYTES = 1 << 16, DEVICE_SHIFT = 56 };
+enum { HOST_IMAGE = 1, MAX_NAME_BYTES = 1 << 16, DEVICE_SHIFT = 56, KERNEL_TYPE = 1, UNKNOWN_TYPE = -1 };
 
 static struct map described;
 
@@ -47,23 +47,30 @@ static uint64_t ask_address(enum service service) {
 void recovery_describe(const struct call* call, const uint64_t* args, int32_t device) {
     const uint64_t given = role_value(call, args, ROLE_FUNCTION);
     uint64_t binary = role_value(call, args, ROLE_BINARY);
-    const uint64_t key = (given | binary | role_value(call, args, ROLE_STUB)) ^ (uint64_t)(device + 2)
-                                                                                    << DEVICE_SHIFT;
+    const struct kernel kernel = {given | binary | role_value(call, args, ROLE_STUB),
+                                  role_value(call, args, ROLE_KEY)};
+    const uint64_t key = kernel_hash(kernel) ^ (uint64_t)(device + 2) << DEVICE_SHIFT;
     if (device == NO_DEVICE || is_described(key)) return;
 
     struct event event;
     event_begin(&event, NOTICE_RECOVERED_FUNCTION);
     char* name = event_allocate(&event, MAX_NAME_BYTES);
+    uint64_t function = given;
+    if (binary) services_probe(SERVICE_FUNCTION_OF_KEY, binary, kernel.key, (uint64_t)&function, 0);
     // A stub is only a key: the runtime would follow it as a handle, and has no call that looks it up.
     if (given && name) {
-        uint64_t function = given;
         services_probe(SERVICE_FUNCTION_OF_SYMBOL, given, (uint64_t)&function, 0, 0);
         services_probe(SERVICE_FUNCTION_NAME, function, MAX_NAME_BYTES, (uint64_t)name, 0);
         services_probe(SERVICE_BINARY_OF_FUNCTION, function, (uint64_t)&binary, 0, 0);
     }
+    // The load's magic, which chose the core, cannot be asked for.
+    int64_t type = UNKNOWN_TYPE;
+    if (function) services_probe(SERVICE_FUNCTION_ATTRIBUTE, function, KERNEL_TYPE, (uint64_t)&type, 0);
     describe_binary(binary);
     event_add_word(&event, given);
     event_add_word(&event, binary);
+    event_add_word(&event, kernel.key);
+    event_add_word(&event, type);
     event_add_text(&event, name);
     event_add_word(&event, ask_address(SERVICE_SYNC_ADDRESS));
     event_add_word(&event, ask_address(SERVICE_OVERFLOW_ADDRESS));

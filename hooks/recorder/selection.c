@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "conversation.h"
+#include "deferral.h"
 #include "map.h"
 #include "process.h"
 #include "recovery.h"
@@ -45,7 +46,9 @@ static enum decision ruling_on(struct kernel kernel) {
     struct conversation talk;
     if (conversation_open(&talk, QUESTION_RULE, kernel, 0)) ruling = conversation_obey(&talk);
     conversation_close(&talk);
-    selection_rule(kernel, ruling);
+    // The next launch asks again. That is no wait: a dead msdump refuses at once, and a silent one is given
+    // up.
+    if (ruling != DECISION_UNREACHABLE) selection_rule(kernel, ruling);
     errno = saved_errno;
     return ruling;
 }
@@ -81,5 +84,6 @@ void selection_forget_after_fork(void) {
     map_clear(&rulings);
     generation++;
     recovery_forget();
+    deferral_forget_all();
     matched = 0;
 }

@@ -76,6 +76,34 @@ uint64_t services_graph_of(uint64_t stream) {
     return model ? model : stream;
 }
 
+enum stream_kind services_stream_kind(uint64_t stream) {
+    // The two layers number the flags differently.
+    static const struct {
+        enum service service;
+        uint32_t persistent;
+        uint32_t cpu_schedule_or_device_only;
+    } layers[] = {{SERVICE_RT_STREAM_FLAGS, 0x1, 0x808}, {SERVICE_ACL_STREAM_FLAGS, 0x4, 0x30}};
+    const unsigned layer = services_has(SERVICE_RT_STREAM_FLAGS) ? 0 : 1;
+    uint32_t flags = 0;
+    if (services_probe(layers[layer].service, stream, (uint64_t)&flags, 0, 0) != 0) return STREAM_UNKNOWN;
+    if (flags & layers[layer].persistent) return STREAM_PERSISTENT;
+    return flags & layers[layer].cpu_schedule_or_device_only ? STREAM_UNWAITABLE : STREAM_ORDINARY;
+}
+
+bool services_refuses_events(uint64_t stream) {
+    enum { TIME_LINE = 0x8, TASK_TYPE_NOT_SUPPORTED = 507009 };
+    uint64_t event = 0;
+    if (services_probe(SERVICE_CREATE_EVENT, (uint64_t)&event, TIME_LINE, 0, 0) != 0) return false;
+    const int32_t status = services_probe(SERVICE_RECORD_EVENT, event, stream, 0, 0);
+    services_probe(SERVICE_DESTROY_EVENT, event, 0, 0, 0);
+    return status == TASK_TYPE_NOT_SUPPORTED;
+}
+
+uint64_t services_current_context(void) {
+    uint64_t context = 0;
+    return services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&context, 0, 0, 0) == 0 ? context : 0;
+}
+
 int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
     const bool had_error = has_last_error();
     int32_t status = REFUSAL_GRAPH_CAPTURE;

@@ -20,6 +20,24 @@ extern atomic_int open_graph_captures;
 // The graph that the stream's work is being recorded into, or 0.
 uint64_t services_graph_of(uint64_t stream);
 
+enum stream_kind {
+    // The runtime is too old to say.
+    STREAM_UNKNOWN,
+    STREAM_ORDINARY,
+    // Its tasks run only as part of a model.
+    STREAM_PERSISTENT,
+    // A synchronise of it returns at once.
+    STREAM_UNWAITABLE,
+};
+
+enum stream_kind services_stream_kind(uint64_t stream);
+
+// No call asks whether a stream is in a task update, but such a stream refuses to record an event.
+bool services_refuses_events(uint64_t stream);
+
+// 0 if the thread has none.
+uint64_t services_current_context(void);
+
 // The stream that a null handle stands for on this thread.
 uint64_t services_resolve_stream(uint64_t stream);
 

@@ -10,4 +10,7 @@ void stream_errors_keep(uint64_t stream, int32_t status);
 int32_t stream_errors_take(uint64_t stream);
 int32_t stream_errors_take_for_device(void);
 
+// Follows a call that has given up a context, a device or the runtime. Their errors end with them.
+void stream_errors_tear_down(const struct call* call, const uint64_t* args);
+
 void stream_errors_forget_after_fork(void);

@@ -9,6 +9,8 @@ MAGIC = 2
 CPU_KERNEL_MODE = 3
 # AI Core, vector and cube: the magics that a load option can give.
 AI_CORE_MAGICS = (0x43554245, 0x41415246, 0x41494343)
+# By aclrtKernelType: AI Core, cube, vector and mixed.
+MAGIC_OF_KERNEL_TYPE = {0: AI_CORE_MAGICS[0], 1: AI_CORE_MAGICS[2], 2: AI_CORE_MAGICS[1], 3: AI_CORE_MAGICS[0]}
 
 _ENTRY = struct.Struct("<I16s")
 _TASK_CONFIG = struct.Struct("<2xBxIB3xI")

@@ -113,7 +113,8 @@ def ls(
 
 def launch_facts(launch: Launch) -> dict[str, Any]:
     clock = None if launch.duration_ns is None else clock_of(launch)
-    return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock)
+    not_run = launch._record.not_run or launch.graph is not None
+    return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock, not_run=not_run)
 
 
 def state_of(launch: Launch) -> str:

@@ -14,14 +14,15 @@ from msdump._units import counted, format_size
 
 _MAX_KERNELS_LISTED = 12
 _MAX_CULPRITS_LISTED = 5
+_NEVER_SELECTED = (reasons.IN_GRAPH, reasons.IN_UPDATE, reasons.IN_MODEL, reasons.UNWAITABLE, reasons.OF_HCCL)
 _NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 
 def summary_lines(tally: Tally, settings: Settings, folder: Path) -> Iterator[str]:
     for warning in tally.warnings:
         yield f"warning: {warning}"
-    if tally.refused:
-        yield f"the runtime refused {counted(tally.refused, 'launch')}; a refused launch gets no number"
+    if tally.refusals:
+        yield "a launch that the runtime refused gets no number"
     if not tally.seen:
         yield from graph_lines(tally.graphs)
         yield _why_nothing(tally, settings)
@@ -51,8 +52,8 @@ def _profile_lines(tally: Tally, folder: str) -> Iterator[str]:
         yield f"timed {counted(tally.timed, 'launch')}{clock}; to rank the kernels: msdump stats {folder}"
     if untimed := tally.seen.total() - tally.timed:
         yield (
-            f"{untimed} not timed: a launch gets no time in a graph, if the runtime refuses an event, "
-            "or if recording ends before the program has waited for it"
+            f"{untimed} not timed: a launch gets no time in a graph, a task update or a model, "
+            "if the runtime refuses an event, or if recording ends before the program has waited for it"
         )
 
 
@@ -63,7 +64,10 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
         held = (
             f"{counted(sum(graph.kernels.values()), 'launch')} ({listed})" if kernels else "no launch that msdump saw"
         )
-        yield f"graph {graph.number} of pid {graph.pid} holds {held}, and had {counted(graph.executions, 'execution')}"
+        ran = (
+            "is a conditional part of another" if graph.conditional else f"had {counted(graph.executions, 'execution')}"
+        )
+        yield f"graph {graph.number} of pid {graph.pid} holds {held}, and {ran}"
     if rest := graphs[_MAX_KERNELS_LISTED:]:
         yield f"and {counted(len(rest), 'more graph')}, with {counted(sum(g.executions for g in rest), 'execution')}"
     if any(graph.kernels for graph in graphs):
@@ -71,6 +75,8 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
 
 
 def _why_nothing(tally: Tally, settings: Settings) -> str:
+    if tally.refusals:
+        return "the runtime accepted no launch"
     if tally.runtime_seen and not tally.stopped_early:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
     if tally.warnings:
@@ -83,7 +89,8 @@ def _why_nothing(tally: Tally, settings: Settings) -> str:
 
 
 def _advice(tally: Tally) -> Iterator[str]:
-    if tally.not_dumped_because[reasons.OF_DECISION[Decision.FILTERED]] == tally.seen.total():
+    filtered = tally.not_dumped_because[reasons.OF_DECISION[Decision.FILTERED]]
+    if filtered and filtered + sum(tally.not_dumped_because[each] for each in _NEVER_SELECTED) == tally.seen.total():
         yield (
             "the filters or marks matched nothing. The kernels seen are listed above; "
             f"devices: {_listed(tally.devices)}; ranks: {_listed(tally.ranks)}"
@@ -98,6 +105,8 @@ def _advice(tally: Tally) -> Iterator[str]:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if tally.cut_sizes:
         yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
+    if tally.unfollowed:
+        yield f"in {counted(tally.unfollowed, 'launch')}, an argument holds device addresses that were not followed"
 
 
 def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:

@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from msdump._acl.options import CPU_KERNEL_MODE
+from msdump._acl.options import CPU_KERNEL_MODE, MAGIC
 from msdump._errors import MsdumpError
 from msdump._format import Loader, Option
 from msdump._kernel.elf import KernelFile, read_kernel_file
@@ -33,6 +33,18 @@ class Binary:
     sidecar: bytes
     options: list[Option]
     by_key: dict[int, "Function"] = field(default_factory=dict)
+    # It was loaded before an attach, with options that nobody saw.
+    is_recovered: bool = False
+    _by_magic: dict[int, "Binary"] = field(default_factory=dict, init=False)
+
+    def loaded_with(self, magic: int) -> "Binary":
+        """The kernels of one recovered binary may need different magics to reach their cores again."""
+        if magic not in self._by_magic:
+            self._by_magic[magic] = replace(self, options=[Option(MAGIC, magic)], by_key={}, is_recovered=False)
+        return self._by_magic[magic]
+
+    def holds(self, function: "Function") -> bool:
+        return function.binary is self or function.binary in self._by_magic.values()
 
     @cached_property
     def sha256(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from msdump._acl.options import AI_CORE_MAGICS, MAGIC, decode_load_options
+from msdump._acl.options import AI_CORE_MAGICS, MAGIC, MAGIC_OF_KERNEL_TYPE, decode_load_options
 from msdump._acl.vocabulary import Meaning
 from msdump._format import Loader, Option
 from msdump._mirror.binaries import Binary, Function, Image, function_named, function_with_key
@@ -48,7 +48,7 @@ class CodeMirror:
         if not (binary := self._binaries.pop(handle, None)):
             return None
         self.version += 1
-        functions = {key: function for key, function in self._functions.items() if function.binary is binary}
+        functions = {key: function for key, function in self._functions.items() if binary.holds(function)}
         for key in functions:
             del self._functions[key]
 
@@ -66,7 +66,7 @@ class CodeMirror:
             return
         binary = self._binaries.get(fields["binary"])
         known = self._functions.get(fields["function"])
-        if known and binary and known.binary is binary:
+        if known and binary and binary.holds(known):
             return
         if meaning is Meaning.FUNCTION_BY_KEY:
             function = function_with_key(binary, fields["key"])
@@ -78,10 +78,14 @@ class CodeMirror:
     def recover_binary(self, fields: Fields) -> None:
         if fields["binary"] not in self._binaries:
             self.load("data", fields)
+            self._binaries[fields["binary"]].is_recovered = True
 
     def recover_function(self, fields: Fields) -> None:
         if fields["function"] and fields["name"]:
             self.find(Meaning.FUNCTION_BY_NAME, fields)
+        binary = self._binaries.get(fields["binary"])
+        if binary and binary.is_recovered and (magic := MAGIC_OF_KERNEL_TYPE.get(fields["kernel_type"])):
+            self.function(fields["function"] or fields["binary"], fields["key"]).binary = binary.loaded_with(magic)
 
     def _bind(self, handle: int, function: Function) -> None:
         # A device reset frees binaries with no call, and their addresses are used again.

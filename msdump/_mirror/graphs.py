@@ -9,6 +9,7 @@ class SeenGraph:
     number: int
     kernels: Counter[str] = field(default_factory=Counter)
     executions: int = 0
+    conditional: bool = False
 
 
 class GraphMirror:
@@ -18,6 +19,10 @@ class GraphMirror:
         # A handle is used again once its graph is destroyed.
         self._finished: dict[int, SeenGraph] = {}
 
+    def begin_conditional(self, handle: int) -> None:
+        self._recording[handle] = self._new()
+        self._recording[handle].conditional = True
+
     def add_launch(self, handle: int, kernel: str) -> int:
         if handle not in self._recording:
             self._recording[handle] = self._new()
@@ -26,6 +31,12 @@ class GraphMirror:
 
     def end(self, handle: int) -> None:
         self._finished[handle] = self._recording.pop(handle) if handle in self._recording else self._new()
+
+    def end_model(self, handle: int) -> None:
+        """A model that is loaded from a file may have no launch, and is of interest only once it runs."""
+        self._finished.pop(handle, None)
+        if handle in self._recording:
+            self.end(handle)
 
     def run(self, handle: int) -> None:
         # A loaded model, or a graph from before an attach, runs kernels that no hook saw.

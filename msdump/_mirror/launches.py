@@ -70,10 +70,12 @@ def _read_args_ex(seen: SeenLaunch, fields: Fields) -> None:
         seen.tiling_slot = tiling_slot if has_tiling else None
 
 
+def dimensions(fields: Fields, name: str) -> tuple[int, int, int]:
+    return fields[f"{name}_xy"] & 0xFFFFFFFF, fields[f"{name}_xy"] >> 32, fields[f"{name}_z"]
+
+
 def _add_simt_prefix(seen: SeenLaunch, fields: Fields) -> None:
-    grid, threads = (
-        (fields[f"{n}_xy"] & 0xFFFFFFFF, fields[f"{n}_xy"] >> 32, fields[f"{n}_z"]) for n in ("grid", "block")
-    )
+    grid, threads = dimensions(fields, "grid"), dimensions(fields, "block")
     seen.simt = Simt(grid, threads, fields["dynamic_ub"])
     seen.block_dim = math.prod(grid)
     if seen.block:

@@ -1,5 +1,6 @@
 """The runtime's state in one process, rebuilt from its calls."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -13,7 +14,7 @@ from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
 from msdump._mirror.code import LOADERS, CodeMirror
 from msdump._mirror.fields import Fields, Undo, signed_words, text_of
 from msdump._mirror.graphs import GraphMirror
-from msdump._mirror.launches import SeenLaunch, read_launch
+from msdump._mirror.launches import SeenLaunch, dimensions, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
 from msdump._mirror.recipes import RECIPE_SLOTS, Recipe
@@ -124,6 +125,15 @@ class ProcessMirror:
         seen.sizes = self._sizes.get(thread) or (SizeRecords(self._dfx_records) if self._dfx_records else None)
         return seen
 
+    def refused_launch(self, call: Call, thread: int, fields: Fields) -> tuple[Function, int | None]:
+        """Its function and block count. The recorder does not read the arguments of a call that failed."""
+        blocks = fields.get("blocks")
+        if call.meaning is Meaning.LAUNCH_STAGED:
+            blocks = self._staged[thread].blocks
+        elif "grid_xy" in fields:
+            blocks = math.prod(dimensions(fields, "grid"))
+        return self._function_of(call, fields), blocks
+
     def launch_returned(self, call: Call, status: int, thread: int) -> None:
         if status == 0:
             self._sizes.pop(thread, None)
@@ -182,6 +192,10 @@ class ProcessMirror:
                 self.ranges.append(((fields.get("domain"), fields["range"]), text_of(fields["message"])))
             case Meaning.CLOSE_RANGE:
                 self._close_range((fields.get("domain"), fields["range"]))
+            case Meaning.BEGIN_CONDITIONAL:
+                self.graphs.begin_conditional(fields["graph"])
+            case Meaning.END_MODEL:
+                self.graphs.end_model(fields["graph"])
             case Meaning.END_GRAPH:
                 self.graphs.end(fields["graph"])
             case Meaning.RUN_GRAPH:

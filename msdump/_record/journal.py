@@ -59,7 +59,7 @@ _FIELDS = {
     Notice.DFX_SIZES: ["index", "*words"],
     Notice.EXCEPTION_SIZES: ["skipped", "*words"],
     Notice.RECOVERED_BINARY: ["binary", "*image"],
-    Notice.RECOVERED_FUNCTION: ["function", "binary", "*name", "ffts", "overflow"],
+    Notice.RECOVERED_FUNCTION: ["function", "binary", "key", "kernel_type", "*name", "ffts", "overflow"],
 }
 
 

@@ -46,6 +46,10 @@ class Action(IntEnum):
     TEAR_DOWN = 20
     FINISH_HANDLE = 21
     LOOK_UP = 22
+    BEGIN_UPDATE = 23
+    END_UPDATE = 24
+    BIND_STREAM = 25
+    UNBIND_STREAM = 26
 
 
 class Role(IntEnum):
@@ -62,6 +66,7 @@ class Role(IntEnum):
     KEY = 8
     DEVICE = 9
     CONTEXT = 10
+    GRAPH = 11
 
 
 class Service(IntEnum):
@@ -100,6 +105,10 @@ class Service(IntEnum):
     DESTROY_EVENT = 32
     CURRENT_CONTEXT = 33
     ONLY_SIMULATED = 34
+    RT_STREAM_FLAGS = 35
+    ACL_STREAM_FLAGS = 36
+    FUNCTION_ATTRIBUTE = 37
+    FUNCTION_OF_KEY = 38
 
 
 class Decision(IntEnum):
@@ -117,6 +126,9 @@ class Decision(IntEnum):
     COPY_FAILED = 11
     WINDOW_FULL = 12
     AFTER_FAILURE = 13
+    IN_UPDATE = 14
+    IN_MODEL = 15
+    UNWAITABLE = 16
 
 
 class Notice(IntEnum):
@@ -214,6 +226,10 @@ _SERVICE_SYMBOLS = {
     Service.DESTROY_EVENT: ("aclrtDestroyEvent", "rtEventDestroy"),
     Service.CURRENT_CONTEXT: ("aclrtGetCurrentContext", "rtCtxGetCurrent"),
     Service.ONLY_SIMULATED: ("rtSimGetSynchronizeCount",),
+    Service.RT_STREAM_FLAGS: ("rtStreamGetFlags",),
+    Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
+    Service.FUNCTION_ATTRIBUTE: ("aclrtGetFunctionAttribute", "rtFunctionGetAttribute"),
+    Service.FUNCTION_OF_KEY: ("aclrtBinaryGetFunctionByEntry", "rtsFuncGetByEntry"),
 }
 
 _ACTIONS = {
@@ -251,7 +267,12 @@ _ACTIONS = {
     Meaning.OPEN_RANGE: Action.OPEN_RANGE,
     Meaning.CLOSE_RANGE: Action.CLOSE_RANGE,
     Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
+    Meaning.BEGIN_CONDITIONAL: Action.BEGIN_GRAPH,
     Meaning.END_GRAPH: Action.END_GRAPH,
+    Meaning.BEGIN_UPDATE: Action.BEGIN_UPDATE,
+    Meaning.END_UPDATE: Action.END_UPDATE,
+    Meaning.BIND_STREAM: Action.BIND_STREAM,
+    Meaning.UNBIND_STREAM: Action.UNBIND_STREAM,
 }
 
 

@@ -9,6 +9,10 @@ NEVER_RETURNED = "the program ended inside the launch call"
 ENDED_BEFORE_OUTPUTS = "the program ended before the outputs were saved"
 STILL_RUNNING = "the kernel had not finished when this was written"
 IN_GRAPH = "it was recorded into a graph, which runs with no launch call to hook"
+IN_UPDATE = "it did not run, but replaced a task of a graph (a task update)"
+IN_MODEL = "it did not run, since the tasks of a persistent stream run only as part of a model"
+UNWAITABLE = "the host cannot wait for its stream, which is a CPU-schedule or device-only one"
+OF_HCCL = "it is HCCL's own kernel and cannot run without its peers; name it with --kernel to dump it"
 NOT_TRIGGERED = "it did not meet the trigger"
 FINGERPRINTS_ONLY = "only fingerprints were asked for"
 OUTPUTS_OFF = "outputs were turned off"
@@ -35,6 +39,9 @@ OF_DECISION: dict[int, str] = {
     Decision.OVER_BUDGET: OVER_BUDGET,
     Decision.UNREACHABLE: "msdump did not answer the program in time",
     Decision.IN_GRAPH: IN_GRAPH,
+    Decision.IN_UPDATE: IN_UPDATE,
+    Decision.IN_MODEL: IN_MODEL,
+    Decision.UNWAITABLE: UNWAITABLE,
     Decision.COPIED: LEFT_WINDOW,
     Decision.COPY_FAILED: "queueing the copies failed",
     Decision.WINDOW_FULL: WINDOW_FULL,

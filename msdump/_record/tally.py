@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msdump._acl.codes import describe_code
 from msdump._format import Graph, LaunchRecord
 from msdump._kernel.arguments import with_members
+from msdump._record.refusals import Refusals
 
 MAX_REMARKS = 50
 
@@ -34,12 +35,13 @@ class Tally:
     no_outputs_because: Counter[str] = field(default_factory=Counter)
     # The most that one launch of each kernel would have needed.
     over_budget: dict[str, int] = field(default_factory=dict)
-    refused: int = 0
+    refusals: Refusals = field(default_factory=Refusals)
     profiled: bool = False
     timed: int = 0
     simulated: bool = False
     guessed_sizes: int = 0
     cut_sizes: int = 0
+    unfollowed: int = 0
     size_records_seen: bool = False
     graphs: list[Graph] = field(default_factory=list)
     stored_bytes: int = 0
@@ -60,7 +62,7 @@ class Tally:
     def warnings(self) -> list[str]:
         """The serious ones come first, since readers may show only a few."""
         more = [f"only the first {MAX_REMARKS} warnings about single kernels are listed"] * self._has_more_remarks
-        return [*self._warnings, *self._remarks, *more]
+        return [*self._warnings, *self.refusals.sentences(), *self._remarks, *more]
 
     def warn(self, message: str) -> None:
         """For what concerns the run or a process. It is never dropped."""
@@ -104,6 +106,7 @@ class Tally:
         args = list(with_members(launch.args))
         self.guessed_sizes += any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
         self.cut_sizes += any(arg.cut for arg in args)
+        self.unfollowed += any(arg.unfollowed for arg in args)
         self.size_records_seen |= any(arg.size_source == "size record" for arg in args)
         if launch.reason:
             self.no_outputs_because[launch.reason] += 1

@@ -27,6 +27,8 @@ from msdump._record.kernel_times import KernelTimes
 from msdump._record.patterns import Pattern, Patterns
 from msdump._record.protocol import Decision, Notice
 from msdump._record.recording import Recording
+from msdump._record.refusals import RefusedLaunch, likely_cause
+from msdump._record.selection import is_unnamed_hccl_kernel
 from msdump._record.tally import Suspect
 from msdump._store.writer import ProcessWriter
 
@@ -34,6 +36,8 @@ _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
 _BUILT = int(Notice.BUILT)
+_NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
+_UNKNOWN_CORE = "the runtime did not say which kind of core runs it, so a replay on a device may choose the wrong one"
 _OF_FLIGHT_MODE = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.WINDOW_FULL, Decision.AFTER_FAILURE})
 # The outcomes of a launch that the runtime accepted and that may need no record of its own.
 _MAY_BE_PAST_WINDOW = frozenset(each << 32 for each in _OF_FLIGHT_MODE - {Decision.COPY_FAILED})
@@ -183,7 +187,8 @@ class TracedProcess:
             else:
                 tally.warn(failure.without_launch(self.record.pid))
         tally.graphs += [
-            Graph(self.record.pid, g.number, dict(g.kernels), g.executions) for g in self.mirror.graphs.all
+            Graph(self.record.pid, g.number, dict(g.kernels), g.executions, g.conditional)
+            for g in self.mirror.graphs.all
         ]
         for problem in self._hooks.problems():
             tally.warn(problem)
@@ -233,7 +238,9 @@ class TracedProcess:
             return
         announced = self.announced.pop(thread, None)
         if status != 0:
-            self._recording.tally.refused += 1
+            function, blocks = self.mirror.refused_launch(call, thread, fields)
+            cause = likely_cause(status, blocks, decision)
+            self._recording.tally.refusals.add(RefusedLaunch(function.name, call.name, status, cause))
         else:
             launch = announced or self._open(call, thread, fields, decision)
             record = launch.record
@@ -294,10 +301,20 @@ class TracedProcess:
             attributes=seen.attributes,
             binary_hash=binary.image.hash if binary and binary.image else None,
             simt=seen.simt,
-            reason=reasons.OF_MEANING.get(call.meaning) or reasons.OF_DECISION[decision],
+            not_run=decision in _NOT_RUN,
+            reason=self._reason(call, seen, decision),
         )
+        if binary and binary.is_recovered and binary.image:
+            record.notes.append(_UNKNOWN_CORE)
         description = self.describer.describe(record, seen, seen.block) if seen.block else None
         return OpenLaunch(seen, record, description=description)
+
+    def _reason(self, call: Call, seen: SeenLaunch, decision: int) -> str:
+        if decision == Decision.NOT_DUMPABLE:
+            return reasons.OF_MEANING[call.meaning]
+        if decision == Decision.FILTERED and is_unnamed_hccl_kernel(self._recording.settings.select, seen.function):
+            return reasons.OF_HCCL
+        return reasons.OF_DECISION[decision]
 
     def _enqueue(self, launch: OpenLaunch) -> None:
         launch.accepted = True
