@@ -15,7 +15,6 @@ from msdump._config.load import MAX_FILE_BYTES
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.names import operator_of
 from msdump._kernel.signature import ArgSpec, Signature
 from msdump._store.capture import Capture
 from msdump._units import counted, format_size
@@ -56,7 +55,7 @@ def starter_file(capture: Capture, folder: Path, progress: Callable[[str], None]
     for process in capture._processes.values():
         for number, launch in enumerate(process.launches()):
             if launch.kernel not in kernels:
-                kernels[launch.kernel] = _Kernel(launch.kernel)
+                kernels[launch.kernel] = _Kernel(launch.kernel, launch.operator)
             kernels[launch.kernel].add(launch._record)
             if number % _PROGRESS_EVERY == 0:
                 progress(f"reading launch {launch.id}")
@@ -79,7 +78,7 @@ def _command_line(capture: Capture, folder: Path) -> str:
 def _signatures(kernels: list["_Kernel"]) -> Iterator[str]:
     room, left_out = _MAX_SIGNATURE_BYTES, 0
     # An operator's bare name also matches its variants, and the first match wins.
-    operators = {operator_of(kernel.name) for kernel in kernels}
+    operators = {kernel.operator for kernel in kernels}
     for kernel in sorted(kernels, key=lambda kernel: (kernel.name in operators, -kernel.count)):
         text = "".join(f"  {line}\n" for line in kernel.lines())
         if (size := len(text.encode())) > room or _UNWRITABLE.search(kernel.name):
@@ -94,6 +93,7 @@ def _signatures(kernels: list["_Kernel"]) -> Iterator[str]:
 @dataclass
 class _Kernel:
     name: str
+    operator: str | None
     count: int = 0
     # For each argument, the fields on which all launches agree.
     specs: list[dict[str, Any]] = field(default_factory=list)
@@ -120,7 +120,7 @@ class _Kernel:
         if len(key) > _MAX_PLAIN_KEY:
             yield f"? {key}"
             key = ""
-        yield f"{key}:  # {counted(self.count, 'launch')}"
+        yield f"{key}:  # {counted(self.count, 'launch')}" + self._operator_remark()
         if not self.specs:
             yield "  args: []  # none were recorded"
             return
@@ -132,6 +132,9 @@ class _Kernel:
         yield f"  {off}args:"
         for spec, arg in zip(specs, next(iter(self.samples.values())).args, strict=False):
             yield f"  {off}  - {_flow(spec)}  # {_remark(arg)}"
+
+    def _operator_remark(self) -> str:
+        return f" of the operator {_quoted(self.operator)}" if self.operator else ""
 
     def _fits(self, specs: list[dict[str, Any]]) -> bool:
         """Whether the signature leaves each launch cut as it was."""
@@ -153,7 +156,7 @@ def _layout(args: list[fmt.ArgRecord]) -> tuple[tuple[str, int, int], ...]:
 
 def _known(arg: fmt.ArgRecord) -> dict[str, Any]:
     """Leaves out guesses, which a signature would turn into facts, and shapes that the next run may change."""
-    dtype = arg.dtype if arg.dtype in ITEM_SIZES else None
+    dtype = arg.dtype if arg.dtype in ITEM_SIZES and arg.type_source != "guess" else None
     is_declared = dtype and arg.shape is not None and (arg.size_source == "signature" or arg.kind == "value")
     fields = {
         "name": None if _UNWRITABLE.search(arg.name or "") else arg.name,

@@ -11,7 +11,6 @@ from click.shell_completion import BashComplete, CompletionItem, ZshComplete, ad
 
 from msdump._cli import COMPLETION_VARIABLE
 from msdump._errors import MsdumpError
-from msdump._kernel.names import operator_of
 
 if TYPE_CHECKING:
     from msdump._store.capture import Capture
@@ -87,12 +86,12 @@ def _numbers_starting(digits: str, count: int) -> Iterable[int]:
 
 def _kernel_names(capture: "Capture", _incomplete: str) -> list[str]:
     share = _MAX_LAUNCHES_READ // max(len(capture._processes), 1) + 1
-    kernels = {
-        launch.kernel
+    names = {
+        name
         for process in capture._processes.values()
         for launch in itertools.islice(process.launches(), share)
+        for name in (launch.kernel, launch.operator or launch.kernel)
     }
-    names = kernels | {operator_of(kernel) or kernel for kernel in kernels}
     return sorted(filter(_SAFE_NAME.fullmatch, names))
 
 

@@ -18,14 +18,15 @@ from msdump._kernel.survey import SurveyedEntry, survey_file
 @click.argument("file", type=PATH)
 @click.option("--kernel", "globs", metavar="GLOB", multiple=True, help="Only entries or operators of this name.")
 @click.option("--tiling-keys", metavar="RANGES", help='Only entries with these tiling keys, such as "1-3;7".')
-@click.option("--op-info", metavar="FILE", type=PATH, multiple=True, help="Op-info, or a folder with some, for names.")
+@click.option("--op-info", metavar="FILE", type=PATH, multiple=True, help="Op-info, a config, or a folder with some.")
 @json_option
 def kernel(
     file: Path, globs: tuple[str, ...], tiling_keys: str | None, op_info: tuple[Path, ...], as_json: bool
 ) -> None:
     """List a kernel file's entries and their arguments.
 
-    FILE is a kernel object, a host binary with kernels inside, a sidecar, a _param.json, or op-info.
+    FILE is a kernel object, a host binary with kernels inside, a sidecar, a _param.json, an operator's config,
+    binary_info_config.json, an operator's definition for msopgen, or op-info.
     """
     try:
         ranges = key_ranges(tiling_keys or "")
@@ -44,13 +45,13 @@ def kernel(
         # A binary can have hundreds of entries with the same arguments.
         groups = defaultdict(list)
         for entry in entries:
-            groups[entry.origin, entry.arguments, entry.older_name].append(entry)
+            groups[entry.origin, entry.arguments, entry.older_name, entry.operator].append(entry)
         for group in groups.values():
             _print_group(group, file)
 
 
 def _is_selected(entry: SurveyedEntry, globs: tuple[str, ...], ranges: list[tuple[int, int]]) -> bool:
-    if globs and not any(matches(name, globs) for name in (entry.name, entry.older_name) if name):
+    if globs and not any(matches(name, globs, entry.operator) for name in (entry.name, entry.older_name) if name):
         return False
     return not ranges or (entry.tiling_key is not None and any(a <= entry.tiling_key <= b for a, b in ranges))
 
@@ -59,8 +60,9 @@ def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
     first = entries[0]
     facts = {
         "in": first.origin if first.origin != file.name else None,
+        "operator": first.operator,
         "chip": first.chip,
-        "line information": describe_lines(first.name, first.line_information),
+        "line information": describe_lines(first.name, first.line_information, operator=first.operator),
         "name from older toolkits": first.older_name,
     }
     click.echo()
@@ -96,5 +98,6 @@ def _notes(slot: Slot, entry: SurveyedEntry) -> str:
         slot.shape is not None and f"shape {list(slot.shape)}",
         slot.size is not None and f"{slot.size} bytes",
         served and f"serves {' / '.join(served)}",
+        not served and slot.other_dtypes and f"also serves {' / '.join(slot.other_dtypes)}",
     )
     return ", ".join(str(note) for note in notes if note)

@@ -69,13 +69,13 @@ def _streams_by_rank(capture: Capture) -> defaultdict[int, list[Stream]]:
                 stream = streams[launch.device, launch.stream] = Stream(process, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)
             stream.numbers.append(launch._record.number)
-            stream.operators.append(_operator(launch.kernel))
+            stream.operators.append(_operator(launch.kernel, launch._record.operator))
     return ranks
 
 
 @lru_cache(maxsize=4096)
-def _operator(kernel: str) -> str:
-    return sys.intern(operator_of(kernel) or kernel)
+def _operator(kernel: str, listed: str | None) -> str:
+    return sys.intern(listed or operator_of(kernel) or kernel)
 
 
 def _digest(launch: Launch) -> int:

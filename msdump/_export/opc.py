@@ -19,7 +19,8 @@ from msdump._export.staging import PRIVATE
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.lines import ADD_LINES_BY_HAND
 from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, parse_metadata, read_limited
-from msdump._kernel.names import operator_of, tiling_key_of, variant_of
+from msdump._kernel.metadata_files import installed_operators
+from msdump._kernel.names import binary_names_of, snake_case, tiling_key_of, variant_of, without_mode
 from msdump._kernel.variants import Interface, derived_name, parameter_file, with_match_mode
 from msdump._store.files import write_whole
 from msdump._store.launch import Launch
@@ -34,8 +35,6 @@ _CHIP_OF_FAMILY = {
     "ascend910b": "Ascend910B1",
     "ascend950": "Ascend950PR_9599",
 }
-_INSTALLED_OPERATORS = ("ASCEND_CUSTOM_OPP_PATH", "ASCEND_OPP_PATH")
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 @dataclass(frozen=True)
@@ -50,22 +49,29 @@ class _Implementation:
 
 
 def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, metadata: Sequence[Path]) -> list[str]:
-    operator, name = operator_of(launch.kernel), variant_of(launch.kernel)
-    if operator is None or name is None:
+    catalog = _catalog(tuple(metadata), installed_operators(os.environ))
+    binary = launch._record.dump and launch._record.dump.binary
+    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
+    operator = launch._record.operator or catalog.operator_of(launch.kernel, sidecar) or launch.operator
+    if operator is None:
         raise MsdumpError(
-            f"{launch.kernel} is not named <Op>_<md5>, so opc did not build it: for line information, "
-            f"{ADD_LINES_BY_HAND}"
+            f"{launch.kernel} is not named <Op>_<md5>, and no file lists it under an operator. If opc built it, give "
+            f"the folder that it is installed in with --metadata. If not, for line information, {ADD_LINES_BY_HAND}"
         )
+    has_md5 = variant_of(launch.kernel) is not None
+    name = variant_of(launch.kernel) or without_mode(binary_names_of(launch.kernel)[0])
     if "/" in name or "\0" in name:
         raise MsdumpError(f"opc would use {name!r} as a file's name, which it cannot be: check the capture's origin")
-    installed = (path for variable in _INSTALLED_OPERATORS for path in os.environ.get(variable, "").split(":") if path)
-    catalog = _catalog(tuple(metadata), tuple(map(Path, installed)))
-    interface = _interface(launch, operator, name, catalog)
+    interface = _interface(launch, operator, name, catalog, sidecar)
     implementation = _implementation(operator, name, catalog)
     chip = _chip(launch, soc)
     key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
 
-    parameters = f"{safe_name(operator)}{name.removeprefix(operator)}_param.json"
+    parameters = (
+        f"{safe_name(operator)}{name.removeprefix(operator)}_param.json"
+        if name.startswith(operator)
+        else f"{safe_name(name)}_param.json"
+    )
     write_whole(folder / parameters, parameter_file(operator, interface, name).encode())
     module = f"{safe_name(implementation.file)}.py"
     script = folder / f"{safe_name(operator)}-{safe_name(implementation.file)}-{implementation.index}.sh"
@@ -82,7 +88,7 @@ def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, met
     script.chmod(PRIVATE)
 
     remarks = [f"to compile, source CANN's set_env.sh and run: bash {script.name} PATH/TO/{module} OUTPUT_FOLDER"]
-    if derived_name(operator, interface) != name:
+    if has_md5 and derived_name(operator, interface) != name:
         remarks.append(
             f"the parameters found for {name} do not give its md5, so they may differ from those it was built with: "
             "give its op-info or _param.json with --metadata"
@@ -92,7 +98,7 @@ def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, met
             f"no op-info lists {operator}, so its function is taken to be {implementation.function}: "
             "if it is not, give the op-info with --metadata"
         )
-    if build := re.sub(r"_[0-9]+\Z", "", launch.kernel.removeprefix(name)):
+    if build := re.sub(r"_(_kernel)?[0-9]+\Z", "", launch.kernel.removeprefix(name)):
         remarks.append(
             f"the {build} in the kernel's name comes from an option that the script lacks: "
             "add it after OUTPUT_FOLDER, as in --impl_mode=high_precision"
@@ -110,19 +116,18 @@ def _catalog(given: tuple[Path, ...], installed: tuple[Path, ...]) -> Catalog:
         try:
             is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises for a folder that we may not enter
             if not is_folder and parse_metadata(read_limited(path, MAX_METADATA_BYTES)) == Metadata():
-                raise MsdumpError("it is not a sidecar, a _param.json or op-info")
+                raise MsdumpError("it is not a sidecar, an operator's config or op-info")
         except MsdumpError as error:
             raise MsdumpError(f"cannot use --metadata {path}: {error}") from error
     return Catalog([*given, *installed])
 
 
-def _interface(launch: Launch, operator: str, name: str, catalog: Catalog) -> Interface:
+def _interface(launch: Launch, operator: str, name: str, catalog: Catalog, sidecar: bytes) -> Interface:
     """The description whose md5 is the one in the name or, failing that, the best that there is."""
     binary = launch._record.dump and launch._record.dump.binary
     digest = hashlib.sha256(launch._blobs.read_all(binary.image)).hexdigest() if binary else ""
-    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
     first = None
-    for variant in catalog.variants(launch.kernel, digest, sidecar):
+    for variant in catalog.variants(launch.kernel, digest, sidecar, launch._process.soc):
         found = variant.interface
         if found.mode == "static":
             raise MsdumpError(
@@ -143,7 +148,7 @@ def _interface(launch: Launch, operator: str, name: str, catalog: Catalog) -> In
 
 
 def _implementation(operator: str, name: str, catalog: Catalog) -> _Implementation:
-    usual = _WORD_START.sub("_", operator).lower()
+    usual = snake_case(operator)
     found = _Implementation(usual, usual, is_guess=True)
     for listed in catalog.operators(operator):
         file, function = (listed.settings.get(f"{key}.value") or usual for key in ("opFile", "opInterface"))

@@ -145,7 +145,7 @@ def _add_metadata(record: ArgRecord, slot: Slot) -> None:
     record.format = record.format or slot.format
     if record.shape is None and slot.shape is not None and slot.size == record.data_size:
         record.shape = list(slot.shape)
-    if record.dtype is None and slot.dtype in ITEM_SIZES and not slot.optional:
+    if record.dtype is None and slot.dtype in ITEM_SIZES and slot.certain_dtype:
         _set_type(record, slot.dtype, "metadata")
     if slot.role == "workspace":
         record.role, record.role_source = "workspace", "metadata"

@@ -7,7 +7,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from msdump._acl.tensor_types import FORMATS
 from msdump._format import MAX_RANK, Access
 from msdump._import.exception_header import DTYPES, read_header
 from msdump._import.exception_log import Log, read_log
@@ -26,6 +25,7 @@ from msdump._import.foreign import (
 )
 from msdump._kernel.arguments import WORD, word_at
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._kernel.tensor_types import FORMATS
 
 NAME = re.compile(r"exception_info\.([0-9]{1,10})\.[0-9]+\.[0-9]+")
 

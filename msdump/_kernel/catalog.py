@@ -1,26 +1,24 @@
 """Brings together all that files say about a kernel's arguments."""
 
-import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msdump._errors import MsdumpError
 from msdump._kernel import dfx
 from msdump._kernel.elf import Entry, KernelFile
-from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, Sidecar, parse_metadata, read_limited
-from msdump._kernel.names import binary_names_of, operator_of, variant_of
+from msdump._kernel.metadata import Metadata, Sidecar, parse_metadata
+from msdump._kernel.metadata_files import MetadataFiles
+from msdump._kernel.names import binary_names_of, operator_of, spelling, variant_of
 from msdump._kernel.op_info import Operator
 from msdump._kernel.order import ordered_slots, with_names
 from msdump._kernel.slots import Slot
 from msdump._kernel.variants import Variant
 
 _SLOT_BYTES = 8
-_OP_INFO_FILE = re.compile(r"(?!aicpu).*ops?[-_]info.*\.json|.*\.ini")
 # Plain Ascend910B is a chip of the first generation, which passes no sync address; ascend910b is the family after it.
 _PASSES_SYNC_ADDRESS = re.compile(r"Ascend910B[0-9]|ascend910b|[Aa]scend910_93")
 
@@ -34,20 +32,11 @@ class Description:
     from_dfx: bool
 
 
-@dataclass
-class _Index:
-    # Files that were named one by one count whatever they are called.
-    given: list[Path] = field(default_factory=list)
-    by_name: defaultdict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
-    op_info: list[Path] = field(default_factory=list)
-
-
 class Catalog:
     """Searches `paths`, which are files or folders, when first needed. Damaged files count as absent."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        self._paths = list(paths)
-        self._read = cache(_read)
+        self._files = MetadataFiles(paths)
         self._variants_of = cache(self._derive_variants)
 
     def slots(
@@ -63,8 +52,8 @@ class Catalog:
         chip = file.chip or soc
         found = given = _parse(sidecar).sidecar
         if found is None or found.variant is None:
-            found = self._find_sidecar(kernel, image_sha256) or found
-        variant = (found and found.variant) or self._from_parameter_file(kernel) or self._from_op_info(kernel)
+            found = self._find_sidecar(kernel, image_sha256, soc or chip) or found
+        variant = (found and found.variant) or next(self._built_variants(kernel, soc or chip), None)
 
         if slots := dfx.read_slots(entry.dfx, elements_in_bits=(chip or "").lower().startswith("ascend950")):
             return Description(with_names(slots, variant) if variant else slots, variant, found, from_dfx=True)
@@ -72,7 +61,8 @@ class Catalog:
             return Description(None, None, found, from_dfx=False)
 
         if listed := self._from_op_info(kernel):
-            variant = replace(listed, name=variant.name, interface=variant.interface)
+            contexts, computes = listed.communication_contexts, listed.computes_shapes
+            variant = replace(variant, communication_contexts=contexts, computes_shapes=computes)
         # A namesake may be for another chip, so it does not say which cores this code uses.
         own = [s for s in (given, found) if s and (s is given or s.sha256 == image_sha256 or not file.entries)]
         mixed = entry.synchronises_cores or any(s.cores == "mix" or s.intercore_sync == 1 for s in own)
@@ -82,48 +72,55 @@ class Catalog:
         fits = entry.argument_bytes in (None, len(slots) * _SLOT_BYTES)
         return Description(slots if fits else None, variant, found, from_dfx=False)
 
-    def variants(self, kernel: str, image_sha256: str, sidecar: bytes) -> Iterator[Variant]:
+    def variants(self, kernel: str, image_sha256: str, sidecar: bytes, soc: str | None) -> Iterator[Variant]:
         """What each kind of file says that the kernel was built from. Folders are searched only when reached."""
         if (given := _parse(sidecar).sidecar) and given.variant:
             yield given.variant
-        found = self._find_sidecar(kernel, image_sha256)
-        yield from filter(
-            None, (found and found.variant, self._from_parameter_file(kernel), self._from_op_info(kernel))
-        )
+        if (found := self._find_sidecar(kernel, image_sha256, soc)) and found.variant:
+            yield found.variant
+        yield from self._built_variants(kernel, soc)
+
+    def operator_of(self, kernel: str, sidecar: bytes) -> str | None:
+        """The type of the operator that a file lists the kernel under. Every chip's files agree on it."""
+        if (given := _parse(sidecar).sidecar) and given.operator:
+            return given.operator
+        sidecars = list(self._sidecars_named(kernel))
+        if stated := next((each.operator for _, each in sidecars if each.operator), None):
+            return stated
+        if indexed := self._files.indexed_operator(kernel):
+            return indexed
+        # Older packages state no type, but name a folder and a config after the operator's implementation.
+        places = [path.parent.name for path, _ in sidecars]
+        for listings in self._files.listings(kernel):
+            if stated := next((variant.operator for _, variant in listings if variant.operator), None):
+                return stated
+            places += [path.stem for path, _ in listings]
+        return next(filter(None, map(self._files.operator_implemented_in, places)), None)
 
     def operators(self, name: str) -> Iterator[Operator]:
-        """One for each op-info file that lists it."""
-        for path in (*self._index.given, *self._index.op_info):
-            if described := self._read(path).operators.get(name):
+        """One for each op-info file or msopgen definition that lists it."""
+        for path in (*self._files.given, *self._files.op_info, *self._files.spelled(spelling(name))):
+            if described := self._files.read(path).operators.get(name):
                 yield described
 
-    @cached_property
-    def _index(self) -> _Index:
-        index = _Index()
-        for path in self._paths:
-            if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a folder that we may not enter
-                index.given.append(path)
-            for folder, name in _walk(path):
-                if _OP_INFO_FILE.fullmatch(name):
-                    index.op_info.append(Path(folder, name))
-                elif name.endswith(".json"):
-                    index.by_name[name].append(Path(folder, name))
-        return index
-
-    def _files_for(self, kernel: str, suffix: str) -> Iterator[Metadata]:
-        named = (path for name in binary_names_of(kernel) for path in self._index.by_name.get(name + suffix, ()))
-        return map(self._read, (*self._index.given, *named))
-
-    def _find_sidecar(self, kernel: str, image_sha256: str) -> Sidecar | None:
-        sidecars = [file.sidecar for file in self._files_for(kernel, ".json") if file.sidecar and file.sidecar.variant]
+    def _sidecars_named(self, kernel: str) -> Iterator[tuple[Path, Sidecar]]:
         names = binary_names_of(kernel)
-        exact = (sidecar for sidecar in sidecars if sidecar.sha256 == image_sha256)
-        namesakes = (sidecar for sidecar in sidecars if sidecar.kernel_name in names or kernel in sidecar.entry_names)
-        return next(exact, None) or next(namesakes, None)
+        for path, sidecar in self._files.sidecars(kernel):
+            if sidecar.kernel_name in names or kernel in sidecar.entry_names:
+                yield path, sidecar
 
-    def _from_parameter_file(self, kernel: str) -> Variant | None:
-        variants = (variant for file in self._files_for(kernel, "_param.json") for variant in file.variants)
-        return next((variant for variant in variants if variant.name in binary_names_of(kernel)), None)
+    def _find_sidecar(self, kernel: str, image_sha256: str, soc: str | None) -> Sidecar | None:
+        for _, sidecar in self._files.sidecars(kernel):
+            if sidecar.variant and sidecar.sha256 == image_sha256:
+                return sidecar
+        namesakes = [(path, sidecar) for path, sidecar in self._sidecars_named(kernel) if sidecar.variant]
+        chosen = _for_chip(((path, sidecar.variant) for path, sidecar in namesakes if sidecar.variant), soc)
+        return next((sidecar for _, sidecar in namesakes if sidecar.variant == chosen), None)
+
+    def _built_variants(self, kernel: str, soc: str | None) -> Iterator[Variant]:
+        yield from filter(None, (_for_chip(listings, soc) for listings in self._files.listings(kernel)))
+        if derived := self._from_op_info(kernel):
+            yield derived
 
     def _from_op_info(self, kernel: str) -> Variant | None:
         operator, name = operator_of(kernel), variant_of(kernel)
@@ -139,23 +136,18 @@ class Catalog:
         return variants
 
 
-def _walk(root: Path) -> Iterator[tuple[str, str]]:
-    """Follows links, of which CANN's trees are full, and visits each folder once."""
-    seen = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders.sort()
-        yield from ((folder, name) for name in sorted(names))
+def _for_chip(namesakes: Iterable[tuple[Path, Variant]], soc: str | None) -> Variant | None:
+    """One name can stand for other types on another chip. If the chip does not settle that, none is taken."""
 
+    def closeness(path: Path) -> int:
+        families = (part for part in path.parts if part.startswith("ascend") and (soc or "").lower().startswith(part))
+        return max(map(len, families), default=0)
 
-def _read(path: Path) -> Metadata:
-    try:
-        return parse_metadata(read_limited(path, MAX_METADATA_BYTES))
-    except MsdumpError:
-        return Metadata()
+    ranked = [(closeness(path), variant) for path, variant in namesakes]
+    best = max((rank for rank, _ in ranked), default=0)
+    closest = [variant for rank, variant in ranked if rank == best]
+    types = {tuple(slot.certain_dtype for slot in ordered_slots(each, None, sync_slot=False)) for each in closest}
+    return closest[0] if len(types) == 1 else None
 
 
 # The same sidecar comes with each of a binary's entries, of which there can be hundreds.

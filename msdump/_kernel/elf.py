@@ -35,6 +35,8 @@ _WANTS_SYNC_ADDRESS = 2
 _CORE_TYPES = {1: "unified", 2: "cube", 3: "vector", 4: "mix", 5: "mix", 6: "cube", 7: "vector"}
 # By bits 16 to 23 of e_flags. Code for the 910_93 is marked as for the 910b.
 _CHIPS = {0x8A: "ascend310p", 0x93: "ascend910b", 0x94: "ascend910b", 0x99: "ascend950", 0x9A: "ascend950"}
+# Of those, the marks of a file that has no code for the cube core, and of one that has.
+_CORES_OF_CODE = {0x93: "vector", 0x94: "cube", 0x99: "vector", 0x9A: "cube"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class KernelFile:
     # The family that device code was built for.
     chip: str | None = None
     has_line_information: bool = False
+    # The core that its instructions need, where the ELF header tells.
+    cores: str | None = None
 
 
 def is_device_code(image: bytes) -> bool:
@@ -114,7 +118,7 @@ def read_kernel_file(image: bytes) -> KernelFile:
             for symbol in table.iter_symbols()
         ]
         sizes = _argument_sizes(image, sections, symbols)
-        chip = _CHIPS.get(elf["e_flags"] >> 16 & 0xFF) if device_code else None
+        target = elf["e_flags"] >> 16 & 0xFF if device_code else 0
 
     entries: dict[str, Entry] = {}
     for symbol in symbols:
@@ -125,7 +129,8 @@ def read_kernel_file(image: bytes) -> KernelFile:
             if entry.name not in entries or (entry.dfx and not entries[entry.name].dfx):
                 entries[entry.name] = entry
     wanted = [_number(payload) for kind, payload in meta.get(_META, []) if kind == _FILE_WANTS]
-    return KernelFile(entries, _WANTS_SYNC_ADDRESS in wanted, chip, _has_line_table(sections))
+    chip, cores = _CHIPS.get(target), _CORES_OF_CODE.get(target)
+    return KernelFile(entries, _WANTS_SYNC_ADDRESS in wanted, chip, _has_line_table(sections), cores)
 
 
 def has_line_information(image: bytes) -> bool:

@@ -6,6 +6,13 @@ from fnmatch import fnmatchcase
 
 _MIX_SUFFIX = re.compile(r"_mix_ai[cv]")
 _OPERATOR = re.compile(r"(.+?)_([0-9a-f]{32})(?:_.*)?")
+# The compiler adds its implementation mode to a binary's name, and TBE numbers an entry that has no tiling key.
+_MODE = re.compile(
+    r"_(high_performance|high_precision|super_performance|support_out_of_bound_index|keep_fp16"
+    r"|enable_(hi_)?float_32_execution)\Z"
+)
+_TBE_NUMBER = re.compile(r"__kernel[0-9]+\Z")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _KEY = re.compile(r".*_([0-9]{1,20})")
 
 
@@ -19,7 +26,7 @@ def tiling_key_of(kernel: str) -> int | None:
 
 
 def operator_of(kernel: str) -> str | None:
-    """`AddCustom` for `AddCustom_<md5>_1`."""
+    """`AddCustom` for `AddCustom_<md5>_1`. This is the last resort: a Catalog looks the operator up."""
     match = _OPERATOR.fullmatch(kernel)
     return match[1] if match else None
 
@@ -31,11 +38,24 @@ def variant_of(kernel: str) -> str | None:
 
 
 def binary_names_of(kernel: str) -> list[str]:
-    """What the file that holds this entry may be called, without its suffix."""
-    without_key = kernel.rpartition("_")[0] if tiling_key_of(kernel) is not None else None
-    return list(dict.fromkeys(filter(None, (without_key, kernel, variant_of(kernel)))))
+    """What the file that holds this entry may be called, without its suffix. The likeliest comes first."""
+    without_key = kernel.rpartition("_")[0] if tiling_key_of(kernel) is not None else _TBE_NUMBER.sub("", kernel)
+    return list(dict.fromkeys(filter(None, (without_key, kernel, without_mode(without_key), variant_of(kernel)))))
+
+
+def without_mode(binary_name: str) -> str:
+    return _MODE.sub("", binary_name)
+
+
+def spelling(name: str) -> str:
+    """The operator `AddCustom` has the entry `add_custom`."""
+    return name.replace("_", "").lower()
+
+
+def snake_case(name: str) -> str:
+    return _WORD_START.sub("_", name).lower()
 
 
 def matches(kernel: str, globs: Iterable[str], operator: str | None = None) -> bool:
-    names = (kernel, operator or operator_of(kernel) or kernel)
+    names = (kernel, operator or kernel, operator_of(kernel) or kernel)
     return any(fnmatchcase(name, glob) for glob in globs for name in names)

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from msdump._errors import MsdumpError
+from msdump._kernel.names import snake_case
 from msdump._kernel.variants import Interface, Parameter, Variant, derived_name
 
 # Parameters times combinations, for one operator.
@@ -35,6 +36,11 @@ class Operator:
     name: str
     # By the keys of the .ini form, such as `input0.dtype`.
     settings: dict[str, str]
+
+    @property
+    def file_name(self) -> str:
+        """Of its implementation, without `.py`. Its binaries are in a folder of that name."""
+        return self.settings.get("opFile.value") or snake_case(self.name)
 
     def variants(self) -> list[Variant]:
         inputs, outputs = self._parameters("input"), self._parameters("output")
@@ -72,6 +78,7 @@ class Operator:
                 Variant(
                     derived_name(self.name, interface),
                     interface,
+                    operator=self.name,
                     older_name=derived_name(self.name, self._interface(described, len(inputs), None)),
                     communication_contexts=len(self._list("mc2.ctx")),
                     computes_shapes=any(self._list(f"{o}.outputShapeDependOnCompute") == ["true"] for o in outputs),

@@ -22,19 +22,23 @@ def parameters_of(variant: Variant, role: SlotRole) -> list[tuple[Parameter | No
 
 def ordered_slots(variant: Variant, sidecar: Sidecar | None, *, sync_slot: bool) -> tuple[Slot, ...]:
     static = variant.interface.mode == "static"
+    drops_absent = static or variant.drops_absent
     slots = [Slot("ffts")] * sync_slot + [Slot("mc2")] * variant.communication_contexts
     for role in ("input", "output"):
-        slots += [slot for slot in _tensors(variant, role) if slot.name is not None or not static]
+        slots += [slot for slot in _tensors(variant, role) if slot.name is not None or not drops_absent]
     slots += [Slot("shapes")] * variant.computes_shapes
     if static:
         sizes = sidecar.workspace.size if sidecar and sidecar.workspace else ()
         return (*slots, *(Slot("workspace", size=size if size >= 0 else None) for size in sizes))
     capacity = sidecar.op_para_size if sidecar else None
-    return (*slots, Slot("workspace"), Slot("tiling", size=capacity if capacity and capacity > 0 else None))
+    slots += [Slot("workspace")] * (sidecar.workspace_count if sidecar else 1)
+    return (*slots, Slot("tiling", size=capacity if capacity and capacity > 0 else None))
 
 
 def with_names(slots: Sequence[Slot], variant: Variant) -> tuple[Slot, ...]:
     """Adds what the variant knows to slots from DFX records. Where the two disagree, it adds nothing."""
+    if any(slot.form != "direct" for slot in slots):
+        variant = replace(variant, unfolds_lists=False)
     inputs, outputs = _tensors(variant, "input"), _tensors(variant, "output")
     named = list(slots)
     for role, described in (("input", inputs), ("output", outputs), ("tensor", inputs + outputs)):
@@ -51,7 +55,16 @@ def with_names(slots: Sequence[Slot], variant: Variant) -> tuple[Slot, ...]:
 
 
 def _tensors(variant: Variant, role: SlotRole) -> list[Slot]:
-    return [_tensor(role, parameter, is_list) for parameter, is_list in parameters_of(variant, role)]
+    if not variant.unfolds_lists:
+        return [_tensor(role, parameter, is_list) for parameter, is_list in parameters_of(variant, role)]
+    slots = []
+    for item in variant.interface.inputs if role == "input" else variant.interface.outputs:
+        if isinstance(item, tuple):
+            members = [_tensor(role, parameter, is_list=False) for parameter in item]
+            slots += [replace(slot, name=slot.name and f"{slot.name}{number}") for number, slot in enumerate(members)]
+        else:
+            slots.append(_tensor(role, item, is_list=False))
+    return slots
 
 
 def _tensor(role: SlotRole, parameter: Parameter | None, is_list: bool) -> Slot:
@@ -59,5 +72,13 @@ def _tensor(role: SlotRole, parameter: Parameter | None, is_list: bool) -> Slot:
         return Slot(role, "list" if is_list else "direct", optional=True)
     dtype = parameter.dtype and numpy_name(parameter.dtype)
     slot = Slot(role, name=parameter.name, dtype=dtype, format=parameter.format, optional=parameter.kind == "optional")
-    bits = 4 if dtype == "int4" else 8 * ITEM_SIZES.get(dtype or "", 0)
-    return replace(slot, form="list", element_bits=bits or None) if is_list else slot
+    slot = replace(slot, other_dtypes=_other_dtypes(parameter, dtype))
+    bits = 4 if dtype == "int4" else slot.certain_bits
+    return replace(slot, form="list", element_bits=bits) if is_list else slot
+
+
+def _other_dtypes(parameter: Parameter, dtype: str | None) -> tuple[str, ...]:
+    served = list(map(numpy_name, parameter.other_dtypes or ()))
+    if parameter.dtype_match_mode == "DtypeByte":
+        served += [other for other, size in ITEM_SIZES.items() if size == ITEM_SIZES.get(dtype or "")]
+    return tuple(other for other in dict.fromkeys(served) if other != dtype)

@@ -97,6 +97,6 @@ class Signature:
                     raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")
 
 
-def find_signature(signatures: Mapping[str, Signature], kernel: str) -> Signature | None:
+def find_signature(signatures: Mapping[str, Signature], kernel: str, operator: str | None = None) -> Signature | None:
     """The first glob that matches wins."""
-    return next((signature for glob, signature in signatures.items() if matches(kernel, [glob])), None)
+    return next((signature for glob, signature in signatures.items() if matches(kernel, [glob], operator)), None)

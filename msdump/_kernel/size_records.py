@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -53,26 +53,33 @@ def ends_in_index(tiling: bytes) -> bool:
 
 
 def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, RecordedSize]:
-    """By slot number. A record has a size for each tensor, then the shape of each that is direct and not empty."""
+    """By slot number. A record has a size for each tensor, and then shapes for the direct ones."""
     sized = {number: slot for number, slot in slots.items() if slot.role in _SIZED_ROLES}
     if len(words) < len(sized):
         return {}
-    sizes = {}
-    rest = deque(words[len(sized) :])
-    for (number, slot), size in zip(sized.items(), words, strict=False):
-        if slot.form != "direct" or slot.role == "mc2" or size < 0:
-            continue
-        sizes[number] = RecordedSize(size)
-        if size and slot.role not in ("workspace", "shapes") and rest:
-            rank = rest.popleft()
-            if not 0 <= rank <= min(len(rest), MAX_RANK):
-                rest.clear()
-                continue
-            shape = tuple(rest.popleft() for _ in range(rank))
-            # An element has at least one bit.
-            if min(shape, default=1) > 0 and math.prod(shape) <= size * 8:
-                sizes[number].shape = shape
+    sizes = {
+        number: RecordedSize(size)
+        for (number, slot), size in zip(sized.items(), words, strict=False)
+        if slot.form == "direct" and slot.role != "mc2" and size >= 0
+    }
+    # The composite engine gives an empty tensor a shape and the individual engine does not, so those are left out.
+    shapes = [shape for shape in _shapes(words[len(sized) :]) if 0 not in shape]
+    shaped = [number for number in sizes if sizes[number].size and sized[number].role not in ("workspace", "shapes")]
+    # Without roles, the last tensor may be the workspace.
+    if len(shapes) < len(shaped) - any(sized[number].role == "tensor" for number in shaped):
+        # The individual engine skips each output whose shape is computed, and the record does not say which.
+        shaped = [number for number in shaped if sized[number].role == "input"]
+    for number, shape in zip(shaped, shapes, strict=False):
+        # An element has at least one bit.
+        if min(shape, default=1) > 0 and math.prod(shape) <= (sizes[number].size or 0) * 8:
+            sizes[number].shape = shape
     return sizes
+
+
+def _shapes(words: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    rest = deque(words)
+    while rest and 0 <= (rank := rest.popleft()) <= min(len(rest), MAX_RANK):
+        yield tuple(rest.popleft() for _ in range(rank))
 
 
 def exception_sizes(skipped: int, words: Sequence[int]) -> dict[int, RecordedSize]:

@@ -10,8 +10,8 @@ from msdump._errors import MsdumpError
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.elf import ELF_MAGIC, KernelFile, is_device_code, read_kernel_file
 from msdump._kernel.embedded import embedded_kernels
-from msdump._kernel.metadata import MAX_METADATA_BYTES, Sidecar, parse_metadata, read_limited
-from msdump._kernel.names import tiling_key_of
+from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, Sidecar, parse_metadata, read_limited
+from msdump._kernel.names import operator_of, tiling_key_of
 from msdump._kernel.order import ordered_slots, parameters_of
 from msdump._kernel.slots import Slot
 from msdump._kernel.variants import Variant, numpy_name
@@ -37,6 +37,7 @@ class SurveyedEntry:
     older_name: str | None = None
     # From the ForBinQuery lists: each parameter's dtype and format, in every combination that the binary serves.
     serves: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+    operator: str | None = None
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Survey:
 def survey_file(path: Path, op_info: Sequence[Path] = ()) -> Survey:
     for given in op_info:
         try:
-            if not given.is_dir() and not parse_metadata(read_limited(given, MAX_METADATA_BYTES)).operators:
+            if not given.is_dir() and parse_metadata(read_limited(given, MAX_METADATA_BYTES)) == Metadata():
                 raise MsdumpError("it describes no operator; give a file such as aic-ascend910b-ops-info.json")
         except MsdumpError as error:
             raise MsdumpError(f"cannot use {given} as op-info: {error}") from error
@@ -115,6 +116,7 @@ def _entries_of(
             chip=file.chip,
             line_information=file.has_line_information,
             serves=_served_by(known.variant),
+            operator=catalog.operator_of(entry.name, sidecar) or operator_of(entry.name),
         )
 
 
@@ -123,17 +125,19 @@ def _survey_text(path: Path, data: bytes, op_info: Sequence[Path]) -> Survey:
     if metadata.sidecar and metadata.sidecar.entry_names:
         return Survey("sidecar", list(_entries_in_sidecar(metadata.sidecar, data, path, Catalog(op_info))))
     if metadata.variants:
-        return Survey("parameter file", [_whole_variant(variant, path) for variant in metadata.variants])
+        return Survey(metadata.kind, [_whole_variant(variant, path) for variant in metadata.variants])
     if not metadata.operators:
-        raise MsdumpError("it is not a kernel object, a host binary, a sidecar, a _param.json or op-info")
-    survey = Survey("op-info")
+        raise MsdumpError(
+            "it is not a kernel object, a host binary, a sidecar, an operator's config or definition, or op-info"
+        )
+    survey = Survey(metadata.kind)
     for operator in metadata.operators.values():
         try:
             survey.entries += [_whole_variant(variant, path) for variant in operator.variants()]
         except MsdumpError as error:
             survey.warnings.append(str(error))
     if not survey.entries:
-        raise MsdumpError(survey.warnings[0])
+        raise MsdumpError(next(iter(survey.warnings), "its operators have no inputs or outputs"))
     return survey
 
 
@@ -152,13 +156,23 @@ def _entries_in_sidecar(sidecar: Sidecar, text: bytes, path: Path, catalog: Cata
             core_type=sidecar.cores,
             chip=chip,
             serves=_served_by(sidecar.variant),
+            operator=catalog.operator_of(name, text) or operator_of(name),
         )
 
 
 def _whole_variant(variant: Variant, path: Path) -> SurveyedEntry:
-    slots = ordered_slots(variant, None, sync_slot=False)
+    # The binary index of an older package lists no parameters.
+    has_parameters = variant.interface.inputs or variant.interface.outputs
+    slots = ordered_slots(variant, None, sync_slot=False) if has_parameters else None
     return SurveyedEntry(
-        variant.name, None, path.name, slots, "order", older_name=variant.older_name, serves=_served_by(variant)
+        variant.name,
+        None,
+        path.name,
+        slots,
+        "order" if slots else None,
+        older_name=variant.older_name,
+        serves=_served_by(variant),
+        operator=variant.operator or operator_of(variant.name),
     )
 
 

@@ -2,17 +2,17 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from msdump._acl.tensor_types import DTYPES, FORMATS, PLAIN_FORMATS
-from msdump._format import MAX_RANK, Allocation
-from msdump._kernel.evidence import TensorHint
+from msdump._format import Allocation
+from msdump._kernel.tensor_types import DTYPES, FORMATS, PLAIN_FORMATS
+from msdump._kernel.views import View
 from msdump._mirror.fields import Fields, signed_words
 
 
 @dataclass(frozen=True)
 class _Tensor:
-    hint: TensorHint
+    view: View
     data: int
     byte_offset: int
 
@@ -20,7 +20,7 @@ class _Tensor:
 class TensorMirror:
     def __init__(self) -> None:
         self._tensors: dict[int, _Tensor] = {}
-        self._at: defaultdict[int, dict[int, TensorHint]] = defaultdict(dict)
+        self._at: defaultdict[int, dict[int, View]] = defaultdict(dict)
 
     def describe(self, fields: Fields) -> None:
         self.destroy(fields["tensor"])
@@ -29,7 +29,8 @@ class TensorMirror:
 
     def move(self, fields: Fields) -> None:
         if tensor := self.destroy(fields["tensor"]):
-            self._add(fields["tensor"], _Tensor(tensor.hint, fields["address"], tensor.byte_offset))
+            view = replace(tensor.view, thread=fields.get("thread", tensor.view.thread))
+            self._add(fields["tensor"], _Tensor(view, fields["address"], tensor.byte_offset))
 
     def destroy(self, handle: int) -> _Tensor | None:
         if tensor := self._tensors.pop(handle, None):
@@ -45,17 +46,13 @@ class TensorMirror:
                 # It can still be given another address.
                 self.move({"tensor": handle, "address": 0})
 
-    def find(self, address: int) -> TensorHint | None:
-        """Of several views, the one that reaches furthest, keeping only the type that all agree on."""
-        if address not in self._at:
-            return None
-        views = list(self._at[address].values())
-        widest = max(reversed(views), key=lambda view: view.size)
-        return widest if all(view.dtype == widest.dtype for view in views) else TensorHint(widest.size)
+    def find(self, address: int) -> tuple[View, ...]:
+        """The oldest first."""
+        return tuple(dict.fromkeys(self._at[address].values())) if address in self._at else ()
 
     def _add(self, handle: int, tensor: _Tensor) -> None:
         self._tensors[handle] = tensor
-        self._at[tensor.data + tensor.byte_offset][handle] = tensor.hint
+        self._at[tensor.data + tensor.byte_offset][handle] = tensor.view
 
 
 def _tensor_of(fields: Fields) -> _Tensor | None:
@@ -76,6 +73,7 @@ def _tensor_of(fields: Fields) -> _Tensor | None:
     in_order = fields["format"] not in PLAIN_FORMATS or all(
         size == 1 or step == wanted for size, step, wanted in zip(shape, strides, contiguous, strict=False)
     )
-    known_shape = shape if in_order and len(shape) <= MAX_RANK else None
-    hint = TensorHint(-(-elements * bits // 8), dtype, known_shape, FORMATS.get(fields["format"]))
-    return _Tensor(hint, fields["address"], fields["offset"] * bits // 8)
+    extent = -(-elements * bits // 8)
+    name = FORMATS.get(fields["format"])
+    view = View(extent, dtype, bits, tuple(shape), tuple(storage or shape), in_order, name, fields["thread"])
+    return _Tensor(view, fields["address"], fields["offset"] * bits // 8)

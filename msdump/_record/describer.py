@@ -4,6 +4,7 @@ import functools
 import os
 import weakref
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -14,8 +15,11 @@ from msdump._kernel.arguments import inline_bytes
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.evidence import Evidence, Observer
+from msdump._kernel.metadata_files import installed_operators
+from msdump._kernel.names import operator_of
 from msdump._kernel.signature import Signature, TilingSpec, find_signature
 from msdump._kernel.slots import Slot
+from msdump._kernel.views import StridedHistory
 from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
@@ -28,9 +32,16 @@ _catalog = functools.lru_cache(maxsize=1)(Catalog)
 
 def _metadata_paths(settings: Settings) -> tuple[Path, ...]:
     """aclnn loads binaries from memory, so their sidecars are found only where operators are installed."""
-    environment = os.environ | settings.env
-    installed = ":".join(environment.get(name, "") for name in ("ASCEND_CUSTOM_OPP_PATH", "ASCEND_OPP_PATH"))
-    return (*settings.metadata, *map(Path, filter(None, installed.split(":"))))
+    return (*settings.metadata, *installed_operators(os.environ | settings.env))
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What holds for every launch of a function."""
+
+    slots: Sequence[Slot]
+    signature: Signature | None
+    strided: StridedHistory = field(default_factory=StridedHistory)
 
 
 class Describer:
@@ -39,19 +50,20 @@ class Describer:
     def __init__(self, recording: Recording, mirror: ProcessMirror) -> None:
         self._recording = recording
         self._mirror = mirror
-        self._known: weakref.WeakKeyDictionary[Function, tuple[Sequence[Slot], Signature | None]]
-        self._known = weakref.WeakKeyDictionary()
+        self._known: weakref.WeakKeyDictionary[Function, _Known] = weakref.WeakKeyDictionary()
+        self._operators: weakref.WeakKeyDictionary[Function, str | None] = weakref.WeakKeyDictionary()
         self._stored_layouts: dict[TilingSpec, Content] = {}
 
     def describe(self, record: LaunchRecord, seen: SeenLaunch, block: ArgBlock) -> Description:
         memory = self._mirror.memory
-        slots, signature = self._known_about(seen.function)
+        known = self._known_about(seen.function)
+        slots, signature = known.slots, known.signature
         origin = SIMT_PREFIX.size if seen.simt else 0
         record.block = block = with_system_slots(block, memory.system_addresses, () if origin else slots)
         find = memory.allocations.find
-        observer = Observer(
-            block, Evidence(find, self._mirror.tensors.find, slots, seen.sizes, seen.tiling_slot, origin)
-        )
+        views = self._mirror.tensors.find
+        evidence = Evidence(find, views, slots, seen.sizes, seen.tiling_slot, origin, record.thread, known.strided)
+        observer = Observer(block, evidence)
         record.args = observer.arguments()
         record.notes = [note for note in record.notes if not note.startswith(f"{record.kernel}: ")]
         try:
@@ -69,18 +81,26 @@ class Describer:
 
     def operator_of(self, function: Function) -> str | None:
         """The operator's type, where a file names it and the kernel's name does not."""
-        return None
+        if function not in self._operators:
+            sidecar = function.binary.sidecar if function.binary else b""
+            found = None if function.is_ai_cpu else self._catalog.operator_of(function.name, sidecar)
+            self._operators[function] = None if found == operator_of(function.name) else found
+        return self._operators[function]
 
     def signature_of(self, function: Function) -> Signature | None:
-        return self._known_about(function)[1]
+        return self._known_about(function).signature
 
-    def _known_about(self, function: Function) -> tuple[Sequence[Slot], Signature | None]:
+    @property
+    def _catalog(self) -> Catalog:
+        return _catalog(_metadata_paths(self._recording.settings))
+
+    def _known_about(self, function: Function) -> _Known:
         if function not in self._known:
             binary, slots = function.binary, None
             if binary and not function.is_ai_cpu:
-                catalog = _catalog(_metadata_paths(self._recording.settings))
-                slots = catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
-            self._known[function] = (slots or (), find_signature(self._recording.settings.kernels, function.name))
+                slots = self._catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
+            signature = find_signature(self._recording.settings.kernels, function.name, self.operator_of(function))
+            self._known[function] = _Known(slots or (), signature)
         return self._known[function]
 
     def _attach_layout(self, record: LaunchRecord, block: ArgBlock, tiling: TilingSpec) -> None:

@@ -45,7 +45,7 @@ class Triggers:
     def _kind_of(self, pid: int, launch: LaunchRecord) -> Hashable:
         if self._settings.first == "kernel":
             key = "" if launch.tiling_key is None else f"_{launch.tiling_key}"
-            return pid, operator_of(launch.kernel) or launch.kernel.removesuffix(key)
+            return pid, launch.operator or operator_of(launch.kernel) or launch.kernel.removesuffix(key)
         tensors = filter(is_tensor, with_members(launch.args)) if self._settings.first == "shape" else ()
         return pid, launch.kernel, tuple((arg.dtype, *(arg.shape or [arg.data_size])) for arg in tensors)
 
@@ -66,7 +66,7 @@ class Triggers:
         for index, arg in enumerate(launch.args):
             if (plain == arg.name or name == str(index)) and any(arg is each for each in inline):
                 return _number(_bytes_of([arg], launch), arg.dtype)
-        signature = find_signature(self._recording.settings.kernels, launch.kernel)
+        signature = find_signature(self._recording.settings.kernels, launch.kernel, launch.operator)
         field = signature.tiling_fields.get(plain) if signature else None
         if field is None or field.count != 1 or field.bits:
             return None

@@ -1,13 +1,17 @@
 """The code that a replay runs: the captured binary, or one built from source."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from msdump._errors import CannotReplay, MsdumpError
+from msdump._kernel.catalog import Catalog
 from msdump._kernel.elf import is_device_code
-from msdump._kernel.names import operator_of, tiling_key_of
+from msdump._kernel.metadata_files import installed_operators
+from msdump._kernel.names import tiling_key_of
+from msdump._kernel.order import ordered_slots
 from msdump._replay.engines import Engine
 from msdump._replay.fit import check_fit
 from msdump._replay.plan import Kernel
@@ -66,7 +70,7 @@ def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Sou
     given_key = [define for define in source.defines if define.startswith("TILING_KEY_VAR=")]
     if given_key:
         key = _parse_key(given_key[-1].partition("=")[2])
-    is_operator = operator_of(launch.kernel) is not None
+    is_operator = launch.operator is not None
 
     macros = type_macros(unit, source.defines, *_types_and_formats(launch, entry))
     if tiling_keys.tests_the_key(unit):
@@ -86,13 +90,15 @@ def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Sou
     return Kernel(str(path), "file", [], export.name)
 
 
-def kernels_in_source(source: Source, kernels: Collection[str]) -> Collection[str]:
+def kernels_in_source(
+    source: Source, kernels: Collection[str], operators: Mapping[str, str | None] | None = None
+) -> Collection[str]:
     """Which of a capture's kernels the source stands for. If there is only one, its name does not matter."""
     if len(kernels) == 1:
         return kernels
     unit = _first_reading(source)
     entries = [named_entry(unit, source.entry)[0]] if source.entry else require_entries(unit)
-    if matching := [kernel for kernel in kernels if _entries_named(kernel, entries)[0]]:
+    if matching := [kernel for kernel in kernels if _entries_named(kernel, (operators or {}).get(kernel), entries)[0]]:
         return matching
     names = ", ".join(entry.name for entry in entries)
     raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({names}): name a LAUNCH")
@@ -104,15 +110,15 @@ def _first_reading(source: Source) -> Unit:
     return preprocess(source.path, source.defines, source.include_dirs, tolerant=True)
 
 
-def _entries_named(kernel: str, entries: Sequence[Entry]) -> tuple[list[Entry], str]:
+def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) -> tuple[list[Entry], str]:
     """With the template arguments that the name holds."""
     instance = instance_of(kernel) or Instance(kernel)
-    return entries_for(instance.entry, entries), instance.arguments
+    return entries_for(instance.entry, entries, operator), instance.arguments
 
 
 def _choose_entry(launch: Launch, unit: Unit, source: Source) -> tuple[Entry, str]:
     entries = require_entries(unit)
-    found, arguments = _entries_named(launch.kernel, entries)
+    found, arguments = _entries_named(launch.kernel, launch.operator, entries)
     if source.entry:
         entry, instance = named_entry(unit, source.entry)
         arguments = instance.arguments or arguments
@@ -138,7 +144,18 @@ def _types_and_formats(launch: Launch, entry: Entry) -> tuple[dict[str, str], di
             dtypes[name] = typed.dtype
         if name and typed.format:
             formats[name] = typed.format
-    return dtypes, formats
+    return dtypes | _built_types(launch, dtypes), formats
+
+
+def _built_types(launch: Launch, known: Mapping[str, str]) -> dict[str, str]:
+    """A binary that serves several types was compiled for the listed one, whatever the launch gave it."""
+    binary = launch._record.dump and launch._record.dump.binary
+    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
+    if all(arg.name in known or arg.role or not arg.name or arg.kind == "value" for arg in launch.args):
+        return {}
+    variants = Catalog(installed_operators(os.environ)).variants(launch.kernel, "", sidecar, launch._process.soc)
+    slots = ordered_slots(variant, None, sync_slot=False) if (variant := next(variants, None)) else ()
+    return {slot.name: slot.dtype for slot in slots if slot.name and slot.dtype and slot.other_dtypes}
 
 
 def _parse_key(text: str) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msdump._errors import MsdumpError
 from msdump._kernel.names import operator_of, tiling_key_of, without_mix_suffix
+from msdump._kernel.names import spelling as spelling
 from msdump._sim.unit import ENTRY_MARK, Edit, Unit
 
 RENAMED_PREFIX = "msdump_kernel_"
@@ -95,20 +96,15 @@ def require_entries(unit: Unit) -> list[Entry]:
     )
 
 
-def entries_for(kernel: str, entries: Sequence[Entry]) -> list[Entry]:
+def entries_for(kernel: str, entries: Sequence[Entry], operator: str | None = None) -> list[Entry]:
     """Those that a name on the device stands for, if it is not mangled."""
     kernel = without_mix_suffix(kernel)
     without_key = kernel.rpartition("_")[0] if tiling_key_of(kernel) is not None else kernel
-    for name in (kernel, operator_of(kernel) or without_key):
+    for name in (kernel, operator or kernel, operator_of(kernel) or without_key):
         exact = [entry for entry in entries if name in (entry.name, entry.compiled_name)]
         if found := exact or [entry for entry in entries if spelling(entry.name) == spelling(name)]:
             return found
     return []
-
-
-def spelling(name: str) -> str:
-    """The operator `AddCustom` has the entry `add_custom`."""
-    return name.replace("_", "").lower()
 
 
 def keyword_edits(unit: Unit) -> Iterator[Edit]:

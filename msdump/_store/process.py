@@ -32,7 +32,7 @@ class Process:
         self._blobs = blobs
         self.folder = self._root / fmt.PROCESSES / str(number)
         self._signatures = signatures
-        self._signature_of: dict[str, Signature | None] = {}
+        self._signature_of: dict[tuple[str, str | None], Signature | None] = {}
         self._models: Models = {}
         self.timings = Timings(self._root, self.folder / fmt.TIMINGS_FILE)
         # In this order: the index takes running launches over when they finish, and follows their lines.
@@ -112,16 +112,16 @@ class Process:
                     if isinstance(record := read(number), str):
                         self._lose(record, range(number, number + 1), losses)
                         continue
-                    signature = self._signature(record.kernel) if self._signatures else None
+                    signature = self._signature(record.kernel, record.operator) if self._signatures else None
                     yield Launch(self.number, process, record, self._blobs, signature, self.timings)
 
     def _running_record(self, number: int) -> fmt.LaunchRecord | str:
         return self._running[number - self._indexed]
 
-    def _signature(self, kernel: str) -> Signature | None:
-        if kernel not in self._signature_of:
-            self._signature_of[kernel] = find_signature(self._signatures, kernel)
-        return self._signature_of[kernel]
+    def _signature(self, kernel: str, operator: str | None) -> Signature | None:
+        if (kernel, operator) not in self._signature_of:
+            self._signature_of[kernel, operator] = find_signature(self._signatures, kernel, operator)
+        return self._signature_of[kernel, operator]
 
     def _lose(self, problem: str, numbers: range, losses: Losses | None) -> None:
         if losses is None:
