@@ -38,3 +38,7 @@ def counted(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number} {noun}{'es' if noun.endswith(('ch', 'ss')) else 's'}"
+
+
+def number_text(value: complex) -> str:
+    return str(value) if isinstance(value, int) else f"{value:.6g}"

@@ -13,7 +13,7 @@ import click
 
 from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, json_option, signatures_option
-from msdump._cli.replay_report import details, print_report, print_sweep
+from msdump._cli.replay_report import print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
@@ -22,6 +22,7 @@ from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
 from msdump._replay.suite import ReplayReport, replay_all
+from msdump._replay.wording import details, totals
 from msdump._store.arrays import open_npy
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
@@ -74,7 +75,7 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
 @click.option("--device", type=click.IntRange(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
-@click.option("--save", type=PATH, metavar="DIR", help="Write the tensors after the replay as .npy files.")
+@click.option("--save", type=PATH, metavar="DIR", help="Write each result, and the tensors as .npy files.")
 @click.option(
     "--timeout",
     type=float,
@@ -136,7 +137,7 @@ def replay(
     elif sweep:
         print_sweep(reports, how["engine"])
     if len(reports) > 1 and not as_json:
-        click.echo(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+        click.echo(totals(reports))
     if junit:
         write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], strict)
     if strict and any(report.findings for report in reports):

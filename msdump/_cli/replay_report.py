@@ -1,12 +1,12 @@
 """Replay reports as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import click
 
-from msdump._cli.terminal import number, one_line, print_table, printable
-from msdump._replay.result import Finding, Mismatch
+from msdump._cli.terminal import one_line, print_table, printable
 from msdump._replay.suite import ReplayReport
+from msdump._replay.wording import details
 
 _COLOURS = {"identical": "green", "close": "green", "different": "red", "failed": "red", "unchecked": "yellow"}
 
@@ -37,29 +37,3 @@ def print_sweep(reports: Sequence[ReplayReport], engine: str) -> None:
 def _first_detail(report: ReplayReport) -> str:
     first, *rest = list(details(report)) or [""]
     return first + f" (and {len(rest)} more)" * bool(rest)
-
-
-def details(report: ReplayReport) -> Iterator[str]:
-    reason = report.reason or ""
-    yield from reason.splitlines()
-    yield from map(_mismatch_line, report.mismatches)
-    if any(mismatch.dtype is None for mismatch in report.mismatches):
-        yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
-    yield from (_finding_line(finding) for finding in report.findings if finding.message not in reason)
-    if report.deterministic:
-        yield "deterministic: every repeat gave the same bytes"
-
-
-def _finding_line(finding: Finding) -> str:
-    place = f"{finding.file}:{finding.line}: " if finding.file else ""
-    return f"{place}{finding.kind}: {finding.message}"
-
-
-def _mismatch_line(mismatch: Mismatch) -> str:
-    label = (mismatch.name or f"argument {mismatch.arg}") + "".join(f"[{index}]" for index in mismatch.member)
-    beyond = f" ({mismatch.beyond_tolerance} beyond tolerance)" * (mismatch.beyond_tolerance != mismatch.count)
-    return (
-        f"{label}: {mismatch.count} of {mismatch.total} {'elements' if mismatch.dtype else 'bytes'} differ{beyond}; "
-        f"first at {list(mismatch.first_index)}: expected {number(mismatch.expected)}, "
-        f"replayed {number(mismatch.actual)}; largest error {number(mismatch.max_error)}"
-    )

@@ -5,9 +5,11 @@ import click
 from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, signatures_option
 from msdump._cli.terminal import say, spinner
-from msdump._report.comparisons import Comparison, SavedReplay, SecondCapture
+from msdump._report.comparisons import Comparison
 from msdump._report.content import gather
 from msdump._report.page import check_destination, write_page
+from msdump._report.saved_replay import SavedReplay
+from msdump._report.second_capture import SecondCapture
 from msdump._store.capture import Capture
 from msdump._units import counted, format_size
 
@@ -15,8 +17,8 @@ from msdump._units import counted, format_size
 @click.command()
 @capture_argument
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE.html", help="The file to write.")
-@click.option("--against", type=PATH, metavar="DIR", help="Show where the tensors differ from this second capture's.")
-@click.option("--replay", type=PATH, metavar="DIR", help="Show where they differ from what `replay --save DIR` wrote.")
+@click.option("--against", type=PATH, metavar="DIR", help="Draw what `diff` finds against this second capture.")
+@click.option("--replay", type=PATH, metavar="DIR", help="Draw the results that `replay --save DIR` wrote.")
 @click.option("--launch", "named", multiple=True, metavar="LAUNCH", help="Draw this launch's tensors in any case.")
 @click.option(
     "--draw",

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cmp_to_key
 
 from msdump._diff.launches import Comparer, Outcome
-from msdump._diff.result import Clue, Difference, Group, Report, Tolerance
+from msdump._diff.result import Caveat, Clue, Difference, Group, Report, Side, Tolerance
+from msdump._diff.runs import caveats_of
 from msdump._diff.sequence import rejoin
 from msdump._diff.streams import Stream, paired_streams
 from msdump._diff.writers import last_writer
@@ -19,12 +20,20 @@ MAX_INSERTED_ALIKE = 64
 MAX_WRITER_SEARCHES = 8
 _TRACED_PER_PROGRESS = 256
 _IN_TENSORS = ("input", "output")
+_SIDES: tuple[Side, Side] = ("a", "b")
+
+Observer = Callable[[Launch, Launch, Outcome], None]
 
 
-def compare_captures(a: Capture, b: Capture, tolerance: Tolerance, progress: Callable[[str], None]) -> Report:
-    report = Report()
+def compare_captures(
+    a: Capture, b: Capture, tolerance: Tolerance, progress: Callable[[str], None], observer: Observer | None = None
+) -> Report:
+    """An observer sees every pair, also those after a stream's first difference. It does not change the result."""
+    report = Report(caveats=[*caveats_of(a, "a"), *caveats_of(b, "b")])
     for ours, theirs in paired_streams(a, b):
-        _Walk(ours, theirs, Comparer(tolerance), report, progress).run()
+        walk = _Walk(ours, theirs, Comparer(tolerance), report, progress, observer)
+        walk.run()
+        walk.follow()
         ours.close()
         theirs.close()
     if report.differences:
@@ -61,13 +70,22 @@ def _addresses(x: Launch, y: Launch) -> list[tuple[int, int]]:
 class _Walk:
     """Goes on past launches without a partner, and stops at the first pair that differs."""
 
-    def __init__(self, a: Stream, b: Stream, comparer: Comparer, report: Report, progress: Callable[[str], None]):
+    def __init__(
+        self,
+        a: Stream,
+        b: Stream,
+        comparer: Comparer,
+        report: Report,
+        progress: Callable[[str], None],
+        observer: Observer | None,
+    ) -> None:
         self._a, self._b = a, b
+        self._observer = observer
         self._comparer = comparer
         self._report = report
         self._progress = progress
         self._i = self._j = 0
-        self._has_parted = False
+        self._has_parted = self._has_doubted = False
         # Each run's addresses, and the other's that they were last paired with.
         self._buffers: tuple[dict[int, int], dict[int, int]] = ({}, {})
 
@@ -83,15 +101,28 @@ class _Walk:
                 self._skip(*skip)
                 continue
             self._count(x, y, outcome)
+            self._i += 1
+            self._j += 1
             if outcome.clue:
                 self._report.differences.append(Difference(x, y, outcome.clue))
                 return
             for ours, theirs in _addresses(x, y):
                 self._buffers[0][ours], self._buffers[1][theirs] = theirs, ours
-            self._i += 1
-            self._j += 1
         if self._i < len(a) or self._j < len(b):
             self._skip(len(a) - self._i, len(b) - self._j)
+
+    def follow(self) -> None:
+        """Shows the observer how the first difference spreads. Values now tell little, so operators alone pair."""
+        a, b, i, j = self._a, self._b, self._i, self._j
+        while self._observer and i < len(a) and j < len(b):
+            step = (1, 1)
+            if a.operators[i] == b.operators[j]:
+                x, y = a.launch(i), b.launch(j)
+                self._observer(x, y, self._comparer.compare(x, y))
+                self._progress(f"following the difference to launch {x.id}")
+            else:
+                step = rejoin(a.operators, b.operators, i, j)
+            i, j = i + step[0], j + step[1]
 
     def _inserted_alike(self, x: Launch, y: Launch, found: Clue) -> tuple[int, int] | None:
         """An inserted launch may have the name of the one that it displaced. Then its stream is the longer one."""
@@ -125,24 +156,36 @@ class _Walk:
 
     def _skip(self, in_a: int, in_b: int) -> None:
         if not self._has_parted:
-            self._has_parted = True
-            x = self._a.launch(self._i) if self._i < len(self._a) else None
-            y = self._b.launch(self._j) if self._j < len(self._b) else None
-            parts = [
-                f"only {side} has {launch.id} {launch.kernel}"
-                + f" and the next {counted(count - 1, 'launch')} of its stream" * (count > 1)
-                for side, launch, count in (("A", x, in_a), ("B", y, in_b))
-                if launch and count
-            ]
-            self._report.differences.append(Difference(x, y, Clue("sequence", "; ".join(parts)), (in_a, in_b)))
+            self._note_parting(in_a, in_b)
         self._report.unmatched[0] += in_a
         self._report.unmatched[1] += in_b
         self._i += in_a
         self._j += in_b
 
+    def _note_parting(self, in_a: int, in_b: int) -> None:
+        """A launch that one capture lacks proves nothing if that capture may have missed it."""
+        x = self._a.launch(self._i) if self._i < len(self._a) else None
+        y = self._b.launch(self._j) if self._j < len(self._b) else None
+        caveats = self._report.caveats
+        parts, doubts = [], []
+        for side, other, launch, count in zip(_SIDES, _SIDES[::-1], (x, y), (in_a, in_b), strict=True):
+            if launch and count:
+                rest = f" and the next {counted(count - 1, 'launch')} of its stream" * (count > 1)
+                parts.append(f"only {side.upper()} has {launch.id} {launch.kernel}{rest}")
+                if any(caveat.side == other and caveat.may_hide_launches for caveat in caveats):
+                    doubts.append(Caveat(other, "unpaired", f"the recording may be the reason why {parts[-1]}"))
+        if len(doubts) < len(parts):
+            self._has_parted = True
+            self._report.differences.append(Difference(x, y, Clue("sequence", "; ".join(parts)), (in_a, in_b)))
+        elif not self._has_doubted:
+            self._has_doubted = True
+            caveats += doubts
+
     def _count(self, x: Launch, y: Launch, outcome: Outcome) -> None:
         report = self._report
         report.pairs += 1
+        if self._observer:
+            self._observer(x, y, outcome)
         if x.dumped or report.pairs % _TRACED_PER_PROGRESS == 0:
             self._progress(f"{counted(report.pairs, 'launch')} compared so far")
         if outcome.clue:

@@ -7,6 +7,7 @@ from typing import Literal
 from msdump._store.launch import Argument, Launch
 
 Cause = Literal["binary", "launch", "tiling", "scalar", "input", "output", "sequence"]
+Side = Literal["a", "b"]
 
 
 class Doubt(IntEnum):
@@ -68,6 +69,24 @@ class Group:
     count: int = 0
 
 
+@dataclass(frozen=True)
+class Caveat:
+    """Something about one side's runs that a reader of the verdict must know."""
+
+    side: Side
+    code: Literal["culprit", "killed", "exit-status", "unfinished", "missed-launches", "unpaired"]
+    message: str
+
+    @property
+    def may_hide_launches(self) -> bool:
+        return self.code in ("unfinished", "missed-launches")
+
+    @property
+    def may_hide_a_difference(self) -> bool:
+        """A program that chose its own exit status has still shown all its launches."""
+        return self.code != "exit-status"
+
+
 @dataclass
 class Report:
     # Earliest first.
@@ -77,9 +96,11 @@ class Report:
     # Both by reason.
     not_compared: dict[str, Group] = field(default_factory=dict)
     ignored: dict[str, Group] = field(default_factory=dict)
+    caveats: list[Caveat] = field(default_factory=list)
 
     @property
     def verdict(self) -> Literal["same", "different", "unchecked"]:
         if self.differences:
             return "different"
-        return "unchecked" if self.not_compared or not self.pairs else "same"
+        is_partial = self.not_compared or any(caveat.may_hide_a_difference for caveat in self.caveats)
+        return "unchecked" if is_partial or not self.pairs else "same"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msdump._replay.error_pattern import ErrorPattern
 from msdump._replay.result import Mismatch
 from msdump._store.arrays import Array, Pieces, batches, widened
 from msdump._store.launch import Argument
@@ -33,12 +34,14 @@ def bits_differ(first: Array, second: Array) -> NDArray[np.bool_]:
 def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     total = count = beyond_count = 0
     largest: float = 0
+    pattern = ErrorPattern(arg.dtype)
     # By whether it is beyond tolerance: (position, expected, actual).
     firsts: dict[bool, tuple[int, Any, Any]] = {}
     for wanted, got in zip(batches(expected, arg.dtype), batches(actual, arg.dtype), strict=True):
         positions = np.flatnonzero(bits_differ(wanted, got))
         if positions.size:
             errors, beyond = errors_of(wanted[positions], got[positions], arg)
+            pattern.add(wanted[positions], got[positions])
             count += positions.size
             beyond_count += int(beyond.sum())
             largest = max(largest, errors.max().item())
@@ -52,16 +55,26 @@ def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     top, *member = arg._path
     counts = (total, count, beyond_count)
     name = arg._launch.args[top].name
-    return Mismatch(top, name, *counts, index, wanted_value, got_value, largest, tuple(member), arg.dtype)
+    values = (wanted_value, got_value, largest)
+    return Mismatch(top, name, *counts, index, *values, tuple(member), arg.dtype, pattern.max_ulps, *pattern.bias())
 
 
-def errors_of(wanted: Array, got: Array, arg: Argument) -> tuple[Array, NDArray[np.bool_]]:
-    """For elements whose bits differ: the size of each error, and whether it is beyond tolerance."""
+def tolerance_of(arg: Argument) -> tuple[float, float]:
+    """Relative, then absolute."""
     # A tolerance means nothing for the bytes of an unknown type.
     given = arg._launch._tolerance if arg.dtype else (None, None)
     relative, absolute = (
         b if a is None else a for a, b in zip(given, TOLERANCES.get(arg.dtype or "", (0, 0)), strict=True)
     )
+    return float(relative), float(absolute)
+
+
+def errors_of(wanted: Array, got: Array, arg: Argument) -> tuple[Array, NDArray[np.bool_]]:
+    return measure_errors(wanted, got, *tolerance_of(arg))
+
+
+def measure_errors(wanted: Array, got: Array, relative: float, absolute: float) -> tuple[Array, NDArray[np.bool_]]:
+    """For elements whose bits differ: the size of each error, and whether it is beyond tolerance."""
     if wanted.dtype.kind in "iu":
         # Exact even for 64-bit values, since the true difference fits an unsigned word.
         errors = np.maximum(wanted, got).astype(np.uint64) - np.minimum(wanted, got).astype(np.uint64)

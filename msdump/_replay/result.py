@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from msdump._errors import MsdumpError
 from msdump._replay.execution import Execution
-from msdump._store.arrays import Array, stored_dtype
+from msdump._store.arrays import Array
 from msdump._store.launch import Argument, Launch
 
 Verdict = Literal["identical", "close", "different", "failed", "unchecked"]
+Bias = Literal["high", "low", "toward-zero", "away-from-zero"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,11 @@ class Mismatch:
     # For a tensor behind the argument: its index in `members`, at each level.
     member: tuple[int, ...] = ()
     dtype: str | None = None
+    # The largest error in units in the last place. None unless the type is a float and every error is finite.
+    max_ulps: int | None = None
+    # The way that nearly all errors go, if there are enough to tell, and how many go that way.
+    bias: Bias | None = None
+    biased: int = 0
 
 
 class ReplayResult:
@@ -78,17 +82,13 @@ class ReplayResult:
         return argument._array(self._execution.pieces(argument))
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Writes each tensor after the replay to `arg<INDEX>.npy`, without holding it in memory."""
-        paths = []
-        try:
-            Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
-            for argument in self.launch._tensors:
-                if (mapped := self._execution.mapped(argument)) is not None:
-                    paths.append(Path(folder, f"arg{'-'.join(map(str, argument._path))}.npy"))
-                    np.save(paths[-1], mapped.view(stored_dtype(argument.dtype)))
-        except OSError as error:
-            raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error
-        return paths
+        """Writes each tensor after the replay to `arg<INDEX>.npy`, without holding it in memory, and returns those
+        files. The result goes beside them, for `msdump report --replay`.
+        """
+        # That module builds on this one.
+        from msdump._replay.saved import save_replay
+
+        return save_replay(self, Path(folder))
 
     def _argument(self, arg: int | str | Argument) -> Argument:
         if isinstance(arg, Argument):

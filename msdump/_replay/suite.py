@@ -13,6 +13,7 @@ from typing import Any
 from msdump._errors import MsdumpError
 from msdump._replay.replayer import check_options, replay
 from msdump._replay.result import Finding, Mismatch, Verdict
+from msdump._replay.saved import save_not_run
 from msdump._replay.values import Value
 from msdump._store.launch import Launch
 
@@ -90,18 +91,18 @@ def _combinations(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]
 
 
 def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[ReplayReport]:
-    waiting: deque[tuple[Launch, dict[str, Value], Future[ReplayReport]]] = deque()
+    waiting: deque[tuple[Launch, dict[str, Value], Path | None, Future[ReplayReport]]] = deque()
 
     def oldest() -> ReplayReport:
-        launch, swept, future = waiting.popleft()
+        launch, swept, save, future = waiting.popleft()
         try:
             return future.result()
         except Exception as error:
-            return _not_run(launch, swept, f"the executor failed: {error!r}")
+            return _not_run(launch, swept, save, f"the executor failed: {error!r}")
 
     try:
         for task in tasks:
-            waiting.append((task[0], task[1], executor.submit(_report, *task)))
+            waiting.append((task[0], task[1], task[2], executor.submit(_report, *task)))
             if len(waiting) > _MAX_IN_FLIGHT:
                 yield oldest()
         while waiting:
@@ -117,10 +118,15 @@ def _report(launch: Launch, swept: dict[str, Value], save: Any, options: dict[st
         result = replay(launch, **options)
         saved = [str(path) for path in result.save(save)] if save else []
     except MsdumpError as error:
-        return _not_run(launch, swept, str(error))
+        return _not_run(launch, swept, save, str(error))
     outcome = (result.verdict, result.reason, result.mismatches, result.findings)
     return ReplayReport(launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved)
 
 
-def _not_run(launch: Launch, swept: dict[str, Value], reason: str) -> ReplayReport:
+def _not_run(launch: Launch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:
+    try:
+        if save:
+            save_not_run(launch, reason, save)
+    except MsdumpError as error:
+        reason = "\n".join(dict.fromkeys((reason, str(error))))
     return ReplayReport(launch.id, launch.kernel, "unchecked", reason, swept=swept, ran=False)

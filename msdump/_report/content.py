@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from msdump._errors import MsdumpError
-from msdump._report.comparisons import Comparison, Finding, Progress
+from msdump._report.comparisons import MAX_NOTICES, Comparison, Notice, Progress, shortened
 from msdump._report.details import launch_details, launch_tensors, state_of
 from msdump._stats.table import clock_of, kernel_table
 from msdump._store.capture import Capture
@@ -22,10 +22,9 @@ from msdump._units import counted
 
 MAX_LISTED = 250_000
 MAX_KERNELS = 1000
-_MAX_FINDINGS = 8
 # The page unpacks the details of this many launches at a time.
 _LAUNCHES_PER_BUNDLE = 256
-_COLUMNS = ("process", "number", "kernel", "lane", "state", "differs", "launched", "start", "duration")
+_COLUMNS = ("process", "number", "kernel", "lane", "state", "label", "differs", "launched", "start", "duration")
 
 
 @dataclass
@@ -35,10 +34,9 @@ class Content:
     kernels: int
     processes: int
     commands: list[str]
-    culprits: list[Finding]
+    culprits: list[Notice]
     warnings: list[str]
-    comparison: str
-    differences: list[Finding]
+    comparison: Comparison
     left_out: list[str]
     # For the scripts, as `packed` gives it.
     data: dict[str, Any]
@@ -57,15 +55,16 @@ def gather(
         raise MsdumpError(f"launch {bare.id} has no tensors to draw ({state_of(bare)}): leave it out of --launch")
     runs = capture._inspect(losses)
     culprits = [_culprit(line) for run in runs for line in run.culprits]
-    suspects = [each.launch for each in (*culprits, *comparison.findings[:_MAX_FINDINGS]) if each.launch]
-    listing = _Listing(comparison, {*suspects, *(launch.id for launch in asked)})
+    suspects = [each.launch for each in culprits if each.launch] + comparison.notable[:MAX_NOTICES]
+    linked = [notice.launch for notice in comparison.notices if notice.launch]
+    listing = _Listing(comparison, {*suspects, *linked, *(launch.id for launch in asked)})
     rows = kernel_table(listing.walk(capture, progress, losses))
     readable = len(capture.launches) - losses.count
     blamed = {culprit.launch for culprit in culprits}
     culprits += [failure for failure in listing.failures if failure.launch not in blamed]
 
     failed = [failure.launch for failure in listing.failures]
-    by_interest = chain(suspects, failed, comparison.differences, listing.first_dumped.values(), listing.dumped)
+    by_interest = chain(suspects, failed, comparison.notable, listing.first_dumped.values(), listing.dumped)
     drawable = dict.fromkeys(each for each in by_interest if each in listing.dumped)
     drawn = dict.fromkeys(chain((launch.id for launch in asked), islice(drawable, max_drawn)))
     tensors = {}
@@ -88,9 +87,10 @@ def gather(
     if len(rows) > MAX_KERNELS:
         left_out.append(f"the last {len(rows) - MAX_KERNELS:,} rows of the kernel table. See `msdump stats {folder}`")
     damage = f"the capture is damaged, which costs {counted(losses.count, 'launch')}: see `msdump check {folder}`"
-    warnings = [damage] * bool(losses) + [warning for run in runs for warning in run.warnings]
+    warnings = [damage] * bool(losses)
     if any(run.exit_status is None for run in runs):
         warnings.append("a run is still going or was cut short, so launches may be missing")
+    warnings += [warning for run in runs for warning in run.warnings]
     overview = {
         **listing.overview(),
         "folder": folder,
@@ -103,24 +103,22 @@ def gather(
         dumped=listing.dumped_count,
         kernels=len({row.kernel for row in rows}),
         processes=len(capture._processes),
-        commands=list(dict.fromkeys(shlex.join(run.command) for run in runs))[:_MAX_FINDINGS],
-        culprits=_shortened(culprits, "`msdump ls` names them"),
-        warnings=[each.text for each in _shortened([Finding(text) for text in warnings], "see `msdump ls`")],
-        comparison=comparison.summary,
-        differences=_shortened(comparison.findings, "search the launches for `differs`"),
+        commands=list(dict.fromkeys(shlex.join(run.command) for run in runs))[:MAX_NOTICES],
+        culprits=shortened(culprits, "`msdump ls` names them"),
+        warnings=[
+            each.text
+            for texts in (warnings, comparison.warnings)
+            for each in shortened([Notice(text) for text in texts], "see `msdump ls`")
+        ],
+        comparison=comparison,
         left_out=left_out,
         data={"overview": packed(overview), "details": listing.bundles, "tensors": tensors},
     )
 
 
-def _culprit(sentence: str) -> Finding:
+def _culprit(sentence: str) -> Notice:
     match = re.match(r"launch ([0-9]+:[0-9]+) ", sentence)
-    return Finding(sentence[match.end() :], match[1]) if match else Finding(sentence)
-
-
-def _shortened(findings: list[Finding], advice: str) -> list[Finding]:
-    rest = len(findings) - _MAX_FINDINGS
-    return findings[:_MAX_FINDINGS] + [Finding(f"and {rest:,} more: {advice}")] * (rest > 0)
+    return Notice(sentence[match.end() :], match[1]) if match else Notice(sentence)
 
 
 class _Listing:
@@ -129,7 +127,7 @@ class _Listing:
     def __init__(self, comparison: Comparison, wanted: set[str]) -> None:
         self.count = self.dumped_count = 0
         self.bundles: list[str] = []
-        self.failures: list[Finding] = []
+        self.failures: list[Notice] = []
         # Of the listed launches, in order.
         self.dumped: dict[str, None] = {}
         self.first_dumped: dict[str, str] = {}
@@ -139,6 +137,7 @@ class _Listing:
         self._columns: dict[str, list[int | None]] = {name: [] for name in _COLUMNS}
         self._kernels: dict[str, int] = {}
         self._states: dict[str, int] = {}
+        self._labels: dict[str, int] = {}
         self._lanes: dict[tuple[int | None, int, int | None, int, str], int] = {}
         self._details: list[dict[str, Any]] = []
 
@@ -168,12 +167,13 @@ class _Listing:
             "columns": self._columns,
             "kernels": list(self._kernels),
             "states": list(self._states),
+            "labels": list(self._labels),
             "lanes": [dict(zip(lane_fields, lane, strict=True)) | {"stream": f"{lane[3]:#x}"} for lane in self._lanes],
             "perBundle": _LAUNCHES_PER_BUNDLE,
         }
 
     def _add(self, launch: Launch, details: dict[str, Any]) -> None:
-        state, timing = state_of(launch), launch._timing
+        state, timing, standing = state_of(launch), launch._timing, self._comparison.standing(launch)
         lane = (launch.rank, launch._process_number, launch.device, launch.stream, clock_of(launch))
         row = (
             launch._process_number,
@@ -181,7 +181,8 @@ class _Listing:
             self._kernels.setdefault(launch.kernel, len(self._kernels)),
             self._lanes.setdefault(lane, len(self._lanes)),
             self._states.setdefault(state, len(self._states)),
-            int(launch.id in self._comparison.differences),
+            self._labels.setdefault(standing.label, len(self._labels)),
+            int(standing.differs),
             launch.time_ns - self._origin_ns,
             (timing.start_ns if timing else launch.time_ns) - self._origin_ns,
             launch.duration_ns,
@@ -190,7 +191,7 @@ class _Listing:
             column.append(value)
         self.count += 1
         if launch.error is not None:
-            self.failures.append(Finding(f"{launch.kernel} {state}", launch.id))
+            self.failures.append(Notice(f"{launch.kernel} {state}", launch.id))
         if launch.dumped:
             self.dumped[launch.id] = None
             self.first_dumped.setdefault(launch.kernel, launch.id)

@@ -5,13 +5,14 @@ from typing import Any, get_args
 
 from msdump._acl.codes import describe_code
 from msdump._report.comparisons import Comparison, Progress
-from msdump._report.pictures import error_map, number_text, statistics_text, value_picture
+from msdump._report.pictures import error_map, exact_text, statistics_text, value_picture
 from msdump._store.launch import Argument, Launch, Moment
 from msdump._store.statistics import Statistics
 from msdump._units import counted, format_size
 
 MAX_TENSORS = 32
 _MAX_ROWS = 256
+_MAX_GAPS = 16
 _MAX_INLINE_BYTES = 32
 _MAX_TILING_BYTES = 512
 _MAX_FIELD_TEXT = 400
@@ -31,7 +32,8 @@ def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
         "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
         "Tiling key": None if launch.tiling_key is None else str(launch.tiling_key),
         "Attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
-        "Comparison": comparison.remark(launch),
+        "Comparison": comparison.standing(launch).text,
+        "Gaps": _gaps_text(launch),
         "Notes": "\n".join(launch.notes),
         "Called from": "\n".join(launch.stack),
     }
@@ -48,20 +50,16 @@ def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
 
 def launch_tensors(launch: Launch, comparison: Comparison, progress: Progress) -> dict[str, Any]:
     """Tensors that differ are taken first, so that the limit never hides them behind equal ones."""
-    compared = [(each, each.difference(comparison.other_side)) for each in comparison.versions(launch)]
-    differing = {each.arg._path for each, text in compared if text}
-    args = [arg for arg in launch._tensors if arg.role != "tiling" and arg.nbytes]
+    compared = list(comparison.errors(launch))
+    differing = {each.arg._path for each in compared}
+    args = [arg for arg in launch._tensors if (arg.role != "tiling" or arg._path in differing) and arg.nbytes]
     args.sort(key=lambda arg: arg._path not in differing)
     tensors = []
     for arg in args[:MAX_TENSORS]:
         progress(f"drawing {arg._label} of launch {launch.id}")
         errors = [
-            {
-                "title": f"{each.moment}, against {comparison.other_side}",
-                "summary": text or "identical",
-                "map": text and error_map(arg, each.nbytes, each.ours(), each.theirs()),
-            }
-            for each, text in compared
+            {"title": each.title, "summary": each.summary, "map": error_map(each)}
+            for each in compared
             if each.arg._path == arg._path
         ]
         values = [value_picture(arg, moment) for moment in get_args(Moment) if arg._pieces(moment) is not None]
@@ -74,9 +72,14 @@ def launch_tensors(launch: Launch, comparison: Comparison, progress: Progress) -
     return {"tensors": tensors, "omitted": len(args) - len(tensors)}
 
 
+def _gaps_text(launch: Launch) -> str:
+    rest = len(launch.gaps) - _MAX_GAPS
+    return "\n".join([gap.message for gap in launch.gaps[:_MAX_GAPS]] + [f"and {rest:,} more"] * (rest > 0))
+
+
 def _interest(tensor: dict[str, Any]) -> tuple[bool, bool]:
     """Those with errors first, then those that end up with NaN or infinity."""
-    return not any(error["map"] for error in tensor["errors"]), tensor["values"][-1]["finite"]
+    return not tensor["errors"], tensor["values"][-1]["finite"]
 
 
 def _argument_row(arg: Argument) -> list[str]:
@@ -101,7 +104,7 @@ def _value_lines(arg: Argument) -> Iterator[str]:
     elif arg.kind == "pointer":
         yield f"{arg._record.data_at:#x}" if arg._record.data_at else "null"
     elif arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
-        yield " ".join(map(number_text, array.ravel().tolist()))
+        yield " ".join(map(exact_text, array.ravel()))
     elif arg.nbytes in (1, 2, 4, 8):
         word = int.from_bytes(arg.raw, "little")
         yield f"{word} ({word:#x})"

@@ -9,16 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.compare import bits_differ, errors_of
-from msdump._store.arrays import Array, Pieces, batches, widened
+from msdump._replay.compare import bits_differ, measure_errors
+from msdump._report.comparisons import Errors
+from msdump._store.arrays import Array, batches, widened
 from msdump._store.launch import Argument, Moment
 from msdump._store.statistics import Statistics, statistics_of
+from msdump._units import number_text
 
 MAX_CELLS = 4096
 _MAX_ROWS = 64
 _MAX_COLUMNS = 256
 _BINS = 48
 _MAX_WHOLE_BINS = 256
+# Below this, a float64 holds every whole number.
+_MAX_EXACT = 1 << 53
 # A cell is one byte: a shade up to TOP_SHADE, or a mark. assets/tensors.js reads them.
 TOP_SHADE, BLANK, CLOSE, INFINITE, NAN = range(251, 256)
 
@@ -37,9 +41,8 @@ class Grid:
     columns: int
 
     @classmethod
-    def of(cls, arg: Argument, nbytes: int) -> "Grid":
-        count = nbytes // numpy_dtype(arg.dtype).itemsize
-        shape = arg._array_shape
+    def of(cls, dtype: str | None, shape: tuple[int, ...] | None, nbytes: int) -> "Grid":
+        count = nbytes // numpy_dtype(dtype).itemsize
         if shape and len(shape) > 1 and math.prod(shape) == count > 0:
             width = shape[-1]
         else:
@@ -54,6 +57,10 @@ class Grid:
     def size(self) -> int:
         return self.rows * self.columns
 
+    @property
+    def is_one_to_one(self) -> bool:
+        return self.cell_height == self.cell_width == 1
+
     def cells_of(self, positions: NDArray[np.intp]) -> NDArray[np.intp]:
         row, column = np.divmod(positions, self.width)
         cells: NDArray[np.intp] = row // self.cell_height * self.columns + column // self.cell_width
@@ -63,10 +70,10 @@ class Grid:
 def value_picture(arg: Argument, moment: Moment) -> dict[str, Any]:
     """A cell shows the mean of its elements, unless one of them is NaN or infinite."""
     statistics = statistics_of(arg._pieces(moment) or (), arg.dtype)
-    grid = Grid.of(arg, arg.nbytes)
+    grid = Grid.of(arg.dtype, arg._array_shape, arg.nbytes)
     low, high = statistics.min or 0, statistics.max or 0
-    # Values are divided by this first, so that sums and spans of huge ones stay finite.
-    scale = float(max(abs(low), abs(high))) or 1.0
+    # Values are divided by this first, so that sums and spans of huge ones stay finite. A power of two loses nothing.
+    scale = math.ldexp(0.5, math.frexp(max(abs(low), abs(high)))[1])
     is_whole = isinstance(statistics.min, int) and high - low < _MAX_WHOLE_BINS and scale < 1 << 52
     bins = int(high - low) + 1 if is_whole or low == high else _BINS
     histogram = np.zeros(bins, np.int64)
@@ -85,34 +92,51 @@ def value_picture(arg: Argument, moment: Moment) -> dict[str, Any]:
     least, most = (float(means.min()), float(means.max())) if means.size else (0.0, 0.0)
     shades = np.full(grid.size, BLANK, np.uint8)
     shades[counts > 0] = np.rint(_fractions(means, least, most) * TOP_SHADE)
+    if grid.is_one_to_one:
+        tips = [exact_text(value) for batch in batches(arg._pieces(moment) or (), arg.dtype) for value in batch]
+    else:
+        tips = [_rounded_text(total / (count or 1) * scale) for total, count in zip(sums, counts, strict=True)]
+    is_whole |= low == high
+    edges = (
+        [low + step for step in range(bins)] if is_whole else np.linspace(low / scale, high / scale, bins + 1) * scale
+    )
     return {
         "title": moment,
         "summary": statistics_text(statistics),
         "finite": not marks.any(),
         "uniform": low == high and not marks.any(),
-        "histogram": {"counts": histogram.tolist(), "low": low, "high": high, "whole": is_whole or low == high},
-        "map": _map(grid, np.where(marks, marks, shades), least * scale, most * scale),
+        "histogram": {
+            "counts": histogram.tolist(),
+            "low": low,
+            "high": high,
+            "whole": is_whole,
+            "edges": list(map(_rounded_text, edges)),
+        },
+        "map": _map(grid, np.where(marks, marks, shades), tips, least * scale, most * scale),
     }
 
 
-def error_map(arg: Argument, nbytes: int, ours: Pieces, theirs: Pieces) -> dict[str, Any]:
+def error_map(errors: Errors) -> dict[str, Any]:
     """A cell shows its largest error, so that one wrong element among millions is seen."""
-    grid = Grid.of(arg, nbytes)
+    grid = Grid.of(errors.dtype, errors.shape, errors.nbytes)
     largest = np.zeros(grid.size)
-    marks = np.full(grid.size, BLANK, np.uint8)
+    differs, counts = np.zeros(grid.size, bool), np.zeros(grid.size, bool)
     start = 0
-    for wanted, got in zip(batches(ours, arg.dtype), batches(theirs, arg.dtype), strict=True):
+    for wanted, got in errors.batches():
         positions = np.flatnonzero(bits_differ(wanted, got))
-        errors, beyond = errors_of(wanted[positions], got[positions], arg)
+        sizes, beyond = measure_errors(wanted[positions], got[positions], *(errors.tolerance or (0, 0)))
         cells = grid.cells_of(positions + start)
-        marks[cells] = CLOSE
-        np.maximum.at(largest, cells[beyond], errors[beyond].astype(np.float64))
+        differs[cells] = True
+        counts[cells[beyond] if errors.tolerance else cells] = True
+        np.maximum.at(largest, cells, sizes.astype(np.float64))
         start += wanted.size
+    marks = np.where(differs, CLOSE, BLANK)
     marks[np.isinf(largest)] = NAN
-    shaded = (largest > 0) & np.isfinite(largest)
+    shaded = counts & np.isfinite(largest)
     most = float(largest[shaded].max(initial=0))
-    marks[shaded] = np.rint(largest[shaded] / most * TOP_SHADE)
-    return _map(grid, marks, 0, most)
+    marks[shaded] = np.rint(largest[shaded] / (most or 1) * TOP_SHADE)
+    tips = [_rounded_text(size) if found else "" for size, found in zip(largest, differs, strict=True)]
+    return _map(grid, marks, tips, 0.0, most)
 
 
 def statistics_text(statistics: Statistics) -> str:
@@ -122,8 +146,18 @@ def statistics_text(statistics: Statistics) -> str:
     return ", ".join(parts + [f"{count:,} {name}" for name, count in counts.items() if count])
 
 
-def number_text(value: complex) -> str:
-    return str(value) if isinstance(value, int) else f"{value:.6g}"
+def exact_text(value: np.generic) -> str:
+    """With as many digits as tell it from every other value of its type."""
+    number = value.item()
+    if isinstance(number, float) and number.is_integer() and abs(number) < _MAX_EXACT:
+        return f"{number:.0f}"
+    # The narrow types all fit in a float32, whose shortest form is the nearer to the truth.
+    return str(np.float32(number) if isinstance(number, float) and value.itemsize < 8 else value)
+
+
+def _rounded_text(value: float) -> str:
+    is_whole = isinstance(value, int) or (value.is_integer() and abs(value) < _MAX_EXACT)
+    return str(int(value)) if is_whole else number_text(value)
 
 
 def _placed(arg: Argument, moment: Moment, grid: Grid) -> Iterator[tuple[NDArray[np.intp], Array]]:
@@ -138,5 +172,6 @@ def _fractions(values: Array, low: float, high: float) -> Array:
     return (values - low) / (high - low) if high > low else np.full(values.shape, 0.5)
 
 
-def _map(grid: Grid, cells: Array, low: float, high: float) -> dict[str, Any]:
-    return {**vars(grid), "cells": cells.tolist(), "low": low, "high": high}
+def _map(grid: Grid, cells: Array, tips: list[str], low: float, high: float) -> dict[str, Any]:
+    """A shade is too coarse to give a value back, so each cell's value goes with it as text."""
+    return {**vars(grid), "cells": cells.tolist(), "tips": tips, "low": _rounded_text(low), "high": _rounded_text(high)}

@@ -81,7 +81,7 @@ def test_sweep_tabulates_which_combinations_keep_the_outputs(capture, work):
     assert header.split()[:6] == ["LAUNCH", "tiling.count", "launch.block_dim", "VERDICT", "CPU", "MS"]
     verdicts = [" ".join(row.split()[1:4]) for row in rows]
     assert verdicts == ["3 1 different", "3 2 different", "4 1 identical", "4 2 identical"]
-    assert total == "2 different, 2 identical"
+    assert total == "2 different, 2 identical; 2 findings"
 
     on_device = (*sweep[:3], "--sweep=tiling.count=4", "--engine=acl")
     header, row = work.msdump(*on_device, env={"ASCEND_HOME_PATH": str(sim_home())}).splitlines()
@@ -118,7 +118,7 @@ def test_suite_goes_on_past_failures_and_writes_junit(capture, work):
     (name,) = capture.launches[2].args[1]._region.after.blobs
     (work.folder / "copy/blobs" / name[:2] / name).write_bytes(b"damaged")
     output = work.msdump("replay", "copy", "--distinct", "--jobs=2", "--junit=out/report.xml", status=1)
-    assert output.endswith("2 identical, 1 unchecked, 1 failed\n")
+    assert output.endswith("2 identical, 1 unchecked, 1 failed; 1 finding\n")
     suite = ElementTree.parse(work.folder / "out/report.xml").find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["4", "0", "2", "0"]
     assert [case.get("name") for case in suite] == ["0:0", "0:2", "0:3", "0:4"]

@@ -1,6 +1,9 @@
+import json
+import re
 import shutil
 import struct
 import tracemalloc
+from typing import get_args
 
 import ml_dtypes
 import numpy as np
@@ -11,8 +14,12 @@ from playwright.sync_api import expect, sync_playwright
 import msdump
 from msdump import _format as fmt
 from msdump._cli import _msdump
+from msdump._diff.result import Cause
+from msdump._replay.result import Verdict
+from msdump._replay.saved import read_result
 from msdump._report import content, pictures
-from msdump._report.comparisons import Comparison, SavedReplay, SecondCapture
+from msdump._report.comparisons import Comparison
+from msdump._report.second_capture import SecondCapture
 from msdump._store.losses import Losses
 from msdump._store.writer import CaptureWriter
 
@@ -82,10 +89,10 @@ def report(tmp_path, monkeypatch):
     return run
 
 
-def write_capture(root, launches, name="z", simulated=True, timings=(), culprits=()):
+def write_capture(root, launches, name="z", simulated=True, timings=(), **run):
     """Each launch is a kernel's name and the array that it wrote, or None if it was only traced."""
     writer = CaptureWriter(root, "refuse")
-    writer.write_run(fmt.RunRecord("0", "host", [name], "dump", 0, 0, culprits=list(culprits)))
+    writer.write_run(fmt.RunRecord("0", "host", [name], "dump", 0, **{"exit_status": 0} | run))
     process = writer.add_process(fmt.ProcessRecord(writer.run_id, "host", 1, rank=3, simulated=simulated))
     records = []
     for number, (kernel, array) in enumerate(launches):
@@ -137,7 +144,7 @@ def test_culprit_is_on_top_and_a_click_shows_a_launchs_tensors(crashed, visit):
     output = page.locator("figure").last
     expect(output).to_contain_text("min 0, max 93, mean 46.7419, 1 NaN")
     assert look_at(output.locator(".heat-map"), 5.5 / 8, 1.5 / 4) == (NAN_COLOUR, "[1, 5]\nNaN")
-    assert look_at(output.locator(".histogram"), 47.5 / 48, 0.5) == ((0x3D, 0x74, 0xC5), "91.1 to 93: 1")
+    assert look_at(output.locator(".histogram"), 47.5 / 48, 0.5) == ((0x3D, 0x74, 0xC5), "91.0625 to 93: 1")
 
 
 def test_errors_of_a_replay_are_shown_where_they_lie(crashed, tmp_path, report, visit):
@@ -145,10 +152,10 @@ def test_errors_of_a_replay_are_shown_where_they_lie(crashed, tmp_path, report, 
     crashed.msdump("replay", "capture", "0", "--model", "model.py:scale", "--save", "saved", status=1)
     report(crashed.folder / "capture", "--replay", crashed.folder / "saved")
     page = visit(tmp_path / "report.html")
-    expect(page.locator("#comparison")).to_contain_text("first at [3, 2]: 78 here, 83 in the replay")
+    expect(page.locator("#comparison")).to_contain_text("first at [3, 2]: expected 78, replayed 83")
     page.locator("#comparison a").click()
     errors = page.locator(".errors .heat-map")
-    assert look_at(errors, 2.5 / 8, 3.5 / 4) == (LARGEST_ERROR_COLOUR, "[3, 2]\nlargest error about 5")
+    assert look_at(errors, 2.5 / 8, 3.5 / 4) == (LARGEST_ERROR_COLOUR, "[3, 2]\nerror 5")
     assert look_at(errors, 5.5 / 8, 1.5 / 4)[1] == "[1, 5]\nequal"
 
 
@@ -165,7 +172,7 @@ def test_second_capture_is_aligned_past_an_inserted_launch(tmp_path, report, vis
     page.get_by_role("option").last.click()
     expect(page.locator(".facts")).to_contain_text("paired with 0:6 in B")
     found = look_at(page.locator(".errors .heat-map"), 3.5 / 4, 3.5 / 6)
-    assert found == (LARGEST_ERROR_COLOUR, "[1, 0, 3]\nlargest error about 9")
+    assert found == (LARGEST_ERROR_COLOUR, "[1, 0, 3]\nerror 9")
 
 
 def test_hostile_names_stay_text(tmp_path, report, visit):
@@ -252,39 +259,230 @@ def test_one_bad_element_of_a_large_tensor_is_found_in_bounded_memory(tmp_path):
     clean = write_capture(tmp_path / "a", [("k", array)])
     array[2000, 130] = np.nan
     spoilt = write_capture(tmp_path / "b", [("k", array)])
-    (versions,) = SecondCapture(clean, spoilt, print).versions(clean.launches[0])
+    (unequal,) = SecondCapture(clean, spoilt, print).errors(clean.launches[0])
     tracemalloc.start()
     values = pictures.value_picture(spoilt.launches[0].args[0], "after")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    errors = pictures.error_map(versions.arg, versions.nbytes, versions.ours(), versions.theirs())
+    errors = pictures.error_map(unequal)
     assert peak < array.nbytes
     assert sum(values["histogram"]["counts"]) == array.size - 1
     for drawn in (values["map"], errors):
         assert np.argwhere(np.reshape(drawn["cells"], (64, 64)) == pictures.NAN).tolist() == [[2000 // 32, 130 // 128]]
 
 
-def test_saved_replays_of_8_bit_floats_are_read_and_strangers_refused(tmp_path):
-    capture = write_capture(tmp_path / "a", [("k", np.array([1, 2], ml_dtypes.float8_e5m2))])
-    (folder := tmp_path / "saved" / "0-0-1").mkdir(parents=True)
-    np.save(folder / "arg0.npy", np.array([1, 4], ml_dtypes.float8_e5m2))
-    assert "first at [1]: 2 here, 4 in the replay" in SavedReplay(capture, folder, print).differences["0:0"]
-    with pytest.raises(msdump.MsdumpError, match="holds a sweep"):
-        SavedReplay(capture, folder.parent, print)
-    np.save(folder / "arg0.npy", np.ones(3))
-    with pytest.raises(msdump.MsdumpError, match="holds 24 bytes, but z of launch 0:0 has 2"):
-        SavedReplay(capture, folder, print)
+@pytest.mark.parametrize(
+    ("array", "tip", "bin_tip"),
+    [
+        (np.array([12345, 0, 1e6], np.float32), "[0]\nvalue 12345", "0 to 20833.3: 2"),
+        (np.array([1.0000001, 1.0000001], np.float32), "[0]\nvalue 1.0000001", "1: 2"),
+        (np.full(2, 2**63 + 1, np.uint64), "[0]\nvalue 9223372036854775809", "9223372036854775809: 2"),
+        (np.repeat(np.array([12345, 0, 1e6], np.int32), 8192).reshape(3, -1), "\nmean 12345", "0 to 20833.3: 16,384"),
+    ],
+)
+def test_tooltips_show_true_values(tmp_path, report, visit, array, tip, bin_tip):
+    write_capture(tmp_path / "a", [("k", array)])
+    report("a")
+    figure = visit(tmp_path / "report.html").locator("figure").last
+    assert look_at(figure.locator(".heat-map"), 0.1, 0.1)[1].endswith(tip)
+    assert look_at(figure.locator(".histogram"), 0.01, 0.5)[1] == bin_tip
 
 
-def test_a_replay_within_tolerance_is_close_and_no_difference(tmp_path):
+def test_a_launchs_gaps_are_shown(tmp_path, report, visit):
+    capture = write_capture(tmp_path / "a", [("k", None)])
+    report("a")
+    (gap,) = capture.launches[0].gaps
+    expect(visit(tmp_path / "report.html").locator(".facts")).to_contain_text(f"Gaps{gap.message}")
+
+
+def command(*arguments):
+    return CliRunner().invoke(_msdump, list(map(str, arguments)), catch_exceptions=False)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+RIGHT_MODEL = "z[:] = x * 3"
+# By name: the verdict, the model's body, and replay's options.
+REPLAYS = {
+    "identical": ("identical", RIGHT_MODEL, []),
+    "close": ("close", f"{RIGHT_MODEL}; z[3, 2] += 1e-5", []),
+    "close by a given tolerance": ("close", f"{RIGHT_MODEL}; z[3, 2] += 5", ["--atol", 6]),
+    "different by a given tolerance": ("different", f"{RIGHT_MODEL}; z[3, 2] += 1e-5", ["--atol", 0, "--rtol", 0]),
+    "different by a NaN": ("different", f"{RIGHT_MODEL}; z[3, 2] = float('nan')", []),
+    "different from a reference": ("different", RIGHT_MODEL, ["--reference", "model.py:other"]),
+    "identical to a reference": ("identical", "z[:] = x", ["--reference", "model.py:other"]),
+    "failed": ("failed", "raise ValueError('broken')", []),
+    "unchecked": ("unchecked", "pass", ["--set", "z=3", "--set", "x=1", "--reference", "model.py:scale"]),
+    "not run": ("unchecked", RIGHT_MODEL, ["--set", "nothing=1", "--junit", "results.xml"]),
+}
+
+
+@pytest.mark.parametrize("case", REPLAYS)
+def test_page_and_replay_agree(crashed, tmp_path, report, visit, case):
+    verdict, body, options = REPLAYS[case]
+    (tmp_path / "model.py").write_text(f"def scale(x, z):\n    {body}\ndef other(x, z):\n    z[:] = x\n")
+    capture = crashed.folder / "capture"
+    said = command("replay", capture, 0, "--model", "model.py:scale", "--save", "saved", *options).stdout
+    assert said.split()[:3] == ["0:0", "scale", verdict]
+    report(capture, "--replay", "saved", "--launch", 0)
+    page = visit(tmp_path / "report.html")
+    expect(page.locator("#verdict")).to_have_text(re.compile(f"^1 {verdict}(;|$)"))
+    expect(page.locator("dt:text-is('Comparison') + dd")).to_have_text(words(said).removeprefix("0:0 scale "))
+    assert page.locator(".facts .differs").count() == (verdict in ("different", "failed"))
+    assert page.locator(".errors").count() == (verdict in ("close", "different"))
+    if verdict in ("close", "different"):
+        tip = look_at(page.locator(".errors .heat-map"), 2.5 / 8, 3.5 / 4)[1]
+        assert ("within tolerance" in tip, "equal" in tip) == (verdict == "close", False)
+
+
+def test_page_and_replay_count_the_same_findings(work, tmp_path, report, visit):
+    config = """kernels: {add: {args: [
+        {name: x, dtype: float32, shape: [1], access: in}, {name: y, dtype: float32, shape: [1], access: out},
+        {name: z, dtype: float32, shape: [1], access: in}, {name: count}]}}"""
+    work.capture('for _ in "abc":\n    Device().launch("add", floats([1]), floats([2]), floats([0]), 1)', config=config)
+    (tmp_path / "model.py").write_text("def add(x, y):\n    y[:] = 2\n    x[:] = 9\n")
+    said = command("replay", "capture", "--model", "model.py:add", "--save", "saved", "--strict")
+    assert (said.exit_code, said.stdout.splitlines()[-1]) == (1, "3 identical; 3 findings")
+    report("capture", "--replay", "saved")
+    page = visit(tmp_path / "report.html")
+    expect(page.locator("#verdict")).to_have_text("3 identical; 3 findings")
+    expect(page.locator("#comparison.warning")).to_contain_text("input-written: the kernel wrote to x")
+
+
+def test_a_replay_of_another_capture_is_refused(tmp_path, report):
+    a, _ = (write_capture(tmp_path / name, [("k", np.ones(2))] * count) for name, count in (("a", 2), ("b", 1)))
+    (tmp_path / "model.py").write_text("def k(z):\n    z[:] = 1\n")
+    command("replay", "a", "--model", "model.py:k", "--save", "saved")
+    for folder in ("saved", "saved/0-1"):
+        assert "holds a replay of another capture" in report("b", "--replay", folder, status=2)
+    a.path.rename("moved")
+    report("moved", "--replay", "saved")
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e5m2, np.complex64, bool, np.uint64])
+def test_a_result_saved_from_python_is_drawn_for_any_type(tmp_path, report, visit, dtype):
+    capture = write_capture(tmp_path / "a", [("k", np.array([1, 1], dtype))])
+    result = msdump.replay(capture.launches[0], model=lambda: np.array([1, 0], dtype))
+    result.save("anywhere")
+    assert read_result(tmp_path / "anywhere").mismatches == result.mismatches
+    assert np.load("anywhere/expected/arg0.npy").tobytes() == np.array([1, 1], dtype).tobytes()
+    report("a", "--replay", "anywhere")
+    assert look_at(visit(tmp_path / "report.html").locator(".errors .heat-map"), 0.75, 0.5)[1] == "[1]\nerror 1"
+
+
+def test_a_damaged_saved_replay_is_refused(tmp_path, report):
     capture = write_capture(tmp_path / "a", [("k", np.ones(2))])
-    (folder := tmp_path / "0-0").mkdir()
-    np.save(folder / "arg0.npy", [1, 1 + 1e-12])
-    replay = SavedReplay(capture, tmp_path, print)
-    assert (replay.differences, replay.summary.split(": ")[-1]) == ({}, "1 close.")
-    (each,) = replay.versions(capture.launches[0])
-    drawn = pictures.error_map(each.arg, each.nbytes, each.ours(), each.theirs())
-    assert drawn["cells"] == [pictures.BLANK, pictures.CLOSE]
+    msdump.replay(capture.launches[0], model=lambda: np.full(2, 5.0)).save("saved")
+    (tmp_path / "saved/expected/arg0.npy").unlink()
+    assert "arg0.npy is missing" in report("a", "--replay", "saved", status=2)
+    good = json.loads((path := tmp_path / "saved/result.json").read_text())
+    for change in ({"verdict": "fine"}, {"compared": []}, {"mismatches": [{"arg": "z"}]}):
+        path.write_text(json.dumps(good | change))
+        assert "is not the result of a replay" in report("a", "--replay", "saved", status=2)
+
+
+def test_tensors_saved_with_no_result_are_drawn_with_no_verdict(tmp_path, report, visit):
+    write_capture(tmp_path / "a", [("k", np.array([1, 2], ml_dtypes.float8_e5m2))] * 2)
+    for name, last in (("0-0", 4), ("0-1", 2)):
+        (folder := tmp_path / "saved" / name).mkdir(parents=True)
+        np.save(folder / "arg0.npy", np.array([1, last], ml_dtypes.float8_e5m2))
+    report("a", "--replay", "saved")
+    page = visit(tmp_path / "report.html")
+    expect(page.locator("#verdict")).to_have_text("2 with no verdict")
+    expect(page.locator("#warnings")).to_contain_text("no result.json was saved for 2 launches")
+    assert look_at(page.locator(".errors .heat-map"), 0.75, 0.5)[1] == "[1]\nerror 2"
+
+    folder = folder.rename(folder.with_name("0-1-3"))
+    assert "holds a sweep" in report("a", "--replay", "saved", status=2)
+    report("a", "--replay", folder)
+    np.save(folder / "arg0.npy", np.ones(3))
+    assert "holds 24 bytes, but its tensor has 2" in report("a", "--replay", folder, status=2)
+
+
+def write_run(root, count=2, run=None, x=(1, 1), old=(0, 0), z=(5, 0), scalar=1, access="in", **facts):
+    """Each launch reads `x`, and turns `old` into `z`."""
+    writer = CaptureWriter(root, "refuse")
+    writer.write_run(fmt.RunRecord("0", "host", ["app"], "dump", 0, **{"exit_status": 0} | (run or {})))
+    x, old, z = (writer.blobs.put_content(np.array(each, "f4").tobytes()) for each in (x, old, z))
+    facts = {
+        "block_dim": 1,
+        "binary_hash": "0" * 32,
+        "tiling_key": 1,
+        "block": fmt.ArgBlock(struct.pack("<3Q", 4096, 8192, scalar), [], delimited=True),
+        "args": [
+            fmt.ArgRecord("pointer", 0, 8, 4096, 8, "signature", "x", "float32", [2], access=access),
+            fmt.ArgRecord("pointer", 8, 8, 8192, 8, "signature", "z", "float32", [2], access="out"),
+            fmt.ArgRecord("value", 16, 8, 16, 8, "launch", "count", "int64"),
+        ],
+        "dump": fmt.Dump([fmt.Region(4096, x, x), fmt.Region(8192, old, z)]),
+    } | facts
+    launches = [fmt.LaunchRecord(n, "k", "api", time_ns=n, thread=1, device=0, stream=1, **facts) for n in range(count)]
+    writer.add_process(fmt.ProcessRecord(writer.run_id, "host", 1)).append(launches)
+
+
+# By name: how B is made, the verdict, the first cause, the caveats' codes, and how many error maps launch 0:0 has.
+DIFFS = {
+    "same": ({}, "same", None, [], 0),
+    "unwritten bytes": ({"old": (7, 7), "z": (5, 7)}, "same", None, [], 0),
+    "stale bytes": ({"x": (1, 2), "access": None}, "same", None, [], 0),
+    "binary": ({"binary_hash": "1" * 32}, "different", "binary", [], 0),
+    "launch": ({"block_dim": 2}, "different", "launch", [], 0),
+    "tiling": ({"tiling_key": 2}, "different", "tiling", [], 0),
+    "scalar": ({"scalar": 2}, "different", "scalar", [], 0),
+    "input": ({"x": (1, 2), "z": (6, 0)}, "different", "input", [], 2),
+    "output": ({"z": (5.000001, 0)}, "different", "output", [], 1),
+    "fault": ({"error": 507015}, "different", "output", [], 0),
+    "fewer launches": ({"count": 1}, "different", "sequence", [], 0),
+    "more launches": ({"count": 3}, "different", "sequence", [], 0),
+    "crash": ({"count": 1, "run": {"exit_status": 139}}, "different", "sequence", ["killed"], 0),
+    "traced": ({"dump": None}, "unchecked", None, [], 0),
+    "culprit": ({"run": {"culprits": ["launch 0:1 (k) failed"]}}, "unchecked", None, ["culprit"], 0),
+    "crash at the end": ({"run": {"exit_status": 139}}, "unchecked", None, ["killed"], 0),
+    "exit status": ({"run": {"exit_status": 1}}, "same", None, ["exit-status"], 0),
+    "unfinished": ({"run": {"exit_status": None}}, "unchecked", None, ["unfinished"], 0),
+    "missed": ({"run": {"missed_launches": True}}, "unchecked", None, ["missed-launches"], 0),
+    "cut short": ({"count": 1, "run": {"exit_status": None}}, "unchecked", None, ["unfinished", "unpaired"], 0),
+    "cut short, yet longer": ({"count": 3, "run": {"exit_status": None}}, "different", "sequence", ["unfinished"], 0),
+}
+
+
+def test_the_cases_cover_every_verdict_and_cause():
+    assert {case[0] for case in REPLAYS.values()} == set(get_args(Verdict))
+    assert {case[2] for case in DIFFS.values()} == {None, *get_args(Cause)}
+
+
+@pytest.mark.parametrize("case", DIFFS)
+def test_page_and_diff_agree(tmp_path, report, visit, case):
+    how, verdict, cause, caveats, maps = DIFFS[case]
+    write_run(tmp_path / "a", access=how.get("access", "in"))
+    write_run(tmp_path / "b", **how)
+    facts, said = json.loads(command("diff", "a", "b", "--json").stdout), command("diff", "a", "b")
+    assert (facts["verdict"], facts["first"] and facts["first"]["cause"]) == (verdict, cause)
+    assert said.exit_code == ["same", "different", "unchecked"].index(verdict)
+    assert [(each["side"], each["code"]) for each in facts["caveats"]] == [("b", code) for code in caveats]
+    assert all(f"In B, {each['message']}" in said.stdout for each in facts["caveats"])
+    assert json.loads(command("diff", "b", "a", "--json").stdout)["verdict"] == verdict
+
+    report("a", "--against", "b", "--launch", 0)
+    page = visit(tmp_path / "report.html")
+    expect(page.locator("#verdict")).to_have_text(verdict)
+    shown = " ".join(page.locator("#comparison p").all_text_contents())
+    assert words(re.sub(r"Launch \d+:\d+ ", "", shown)) == words(said.stdout)
+    assert page.locator(".errors").count() == maps
+    assert page.locator(".facts .differs").count() == (cause not in (None, "sequence"))
+    unmatched = facts["unmatched"]
+    expect(page.locator("#comparison")).to_contain_text(f"no partner: {unmatched['a']} in A, {unmatched['b']} in B")
+
+
+def test_an_error_map_shows_what_diff_counts_and_no_more(tmp_path, report, visit):
+    write_run(tmp_path / "a", old=(3, 0), z=(0.0, 0))
+    write_run(tmp_path / "b", old=(7, 7), z=(-0.0, 7))
+    report("a", "--against", "b")
+    errors = visit(tmp_path / "report.html").locator(".errors")
+    expect(errors).to_contain_text("z differs in 1 of 2 elements")
+    assert [look_at(errors.locator(".heat-map"), x, 0.5)[1] for x in (0.25, 0.75)] == ["[0]\nerror 0", "[1]\nequal"]
 
 
 def test_a_signature_given_afterwards_types_the_tensors(tmp_path, report, visit):

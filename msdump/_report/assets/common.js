@@ -137,8 +137,9 @@ class Launches {
   }
 
   stateText(index) {
-    const [flag, state] = [this.flag(index), this.states[this.state[index]]];
-    return flag && !state.startsWith(flag) ? `${flag}; ${state}` : state;
+    const state = this.states[this.state[index]];
+    const blame = this.flag(index) === "failed" && !state.startsWith("failed") ? "failed" : "";
+    return [blame, this.labels[this.label[index]], state].filter(Boolean).join("; ");
   }
 
   timingText(index) {

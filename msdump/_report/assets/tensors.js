@@ -3,13 +3,14 @@ const [TOP_SHADE, BLANK, CLOSE, INFINITE, NAN] = [251, 252, 253, 254, 255];
 const CHART_HEIGHT = 124;
 const POWERS_OF_TWO = Array.from({ length: 48 }, (_, power) => 2 ** power);
 
+// `names` are for a cell of one element, and for a cell of several.
 const VALUES = {
-  name: "mean",
+  names: ["value", "mean"],
   ramp: ["#eef4fb", "#6fa8d8", "#0d2f66"],
   marks: { [NAN]: ["#e5004c", "NaN"], [INFINITE]: ["#ffb000", "infinity"] },
 };
 const ERRORS = {
-  name: "largest error",
+  names: ["error", "largest error"],
   ramp: ["#fdb863", "#e2571e", "#7a0c0c"],
   marks: {
     [BLANK]: ["#eef1f5", "equal"],
@@ -54,15 +55,18 @@ function indexText(map, row, column) {
   return `[${index.join(", ")}]`;
 }
 
+const quantity = (map, scheme) => scheme.names[Number(map.cell_height * map.cell_width > 1)];
+
 function cellText(map, scheme, x, y) {
   const [row, column] = [Math.floor(y / map.cell_height), Math.floor(x / map.cell_width)];
   const [top, left] = [row * map.cell_height, column * map.cell_width];
   if (x < 0 || y < 0 || column >= map.columns || top * map.width + left >= map.count) return null;
   const bottom = Math.min(top + map.cell_height, Math.ceil(map.count / map.width)) - 1;
   const corners = [indexText(map, top, left), indexText(map, bottom, Math.min(left + map.cell_width, map.width) - 1)];
-  const cell = map.cells[row * map.columns + column];
-  const value = `${scheme.name} about ${numberText(between(map.low, map.high, cell / TOP_SHADE), 3)}`;
-  return `${[...new Set(corners)].join(" to ")}\n${scheme.marks[cell]?.[1] ?? value}`;
+  const position = row * map.columns + column;
+  const [cell, value] = [map.cells[position], `${quantity(map, scheme)} ${map.tips[position]}`];
+  const text = cell === CLOSE ? `${value}, within tolerance` : (scheme.marks[cell]?.[1] ?? value);
+  return `${[...new Set(corners)].join(" to ")}\n${text}`;
 }
 
 function heatMap(parent, map, scheme) {
@@ -100,8 +104,8 @@ function legend(map, scheme) {
     .filter(([mark]) => map.cells.includes(Number(mark)))
     .map(([, [colour, name]]) => [swatch(colour), name]);
   if (map.cells.some((cell) => cell <= TOP_SHADE)) {
-    const range = map.low === map.high ? [] : [rampCanvas(scheme), numberText(map.high, 3)];
-    items.unshift([`${scheme.name} ${numberText(map.low, 3)}`, ...range]);
+    const range = map.low === map.high ? [] : [rampCanvas(scheme), map.high];
+    items.unshift([`${quantity(map, scheme)} ${map.low}`, ...range]);
   }
   if (map.cell_height * map.cell_width > 1) items.push([`${map.cell_height} × ${map.cell_width} per cell`]);
   if (!map.shape && map.rows > 1) items.push([`wrapped at ${map.width}`]);
@@ -109,10 +113,9 @@ function legend(map, scheme) {
 }
 
 // Plotted by bin number, since values near the limits of a float would overflow the axis.
-function histogram(parent, { counts, low, high, whole }) {
+function histogram(parent, { counts, low, high, whole, edges }) {
   const bins = counts.length;
-  const valueAt = (x) => (whole ? low + Math.floor(x) : between(low, high, x / bins));
-  const label = (x) => numberText(valueAt(x), whole ? 6 : 3);
+  const label = (x) => (whole ? edges[Math.floor(x)] : numberText(between(low, high, x / bins), 3));
   const splits = whole ? [...new Set([0, bins >> 1, bins - 1])].map((bin) => bin + 0.5) : [0, bins / 2, bins];
   const bars = { fill: "#3d74c5", width: 0, paths: uPlot.paths.bars({ size: [0.9, 40] }), points: { show: false } };
   return chart(parent, {
@@ -127,7 +130,7 @@ function histogram(parent, { counts, low, high, whole }) {
     ],
     tipAt: (x) => {
       const bin = Math.floor(x);
-      return bin in counts && `${label(bin)}${whole ? "" : ` to ${label(bin + 1)}`}: ${countText(counts[bin])}`;
+      return bin in counts && `${edges[bin]}${whole ? "" : ` to ${edges[bin + 1]}`}: ${countText(counts[bin])}`;
     },
   });
 }
@@ -143,7 +146,7 @@ function showTensor(parent, tensor) {
   const plots = [];
   for (const picture of [...tensor.errors, ...tensor.values]) {
     const isError = tensor.errors.includes(picture);
-    const title = element("b", { className: isError && picture.map ? "differs" : "" }, picture.title);
+    const title = element("b", { className: isError ? "differs" : "" }, picture.title);
     const [left, right] = [element("div", { className: "histogram" }), element("div", { className: "heat-map" })];
     const charts = element("div", { className: "charts" }, ...(isError ? [right] : [left, right]));
     const caption = element("figcaption", {}, title, element("small", {}, picture.summary));

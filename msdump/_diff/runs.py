@@ -1,0 +1,25 @@
+"""What a capture's runs say of themselves, as far as it bears on a comparison."""
+
+import signal
+from collections.abc import Iterator
+
+from msdump._diff.result import Caveat, Side
+from msdump._store.capture import Capture
+
+# As a shell gives them.
+_SIGNAL_STATUSES = range(129, 129 + signal.SIGRTMAX)
+
+
+def caveats_of(capture: Capture, side: Side) -> Iterator[Caveat]:
+    for run in capture._inspect(None):
+        for culprit in run.culprits:
+            yield Caveat(side, "culprit", culprit)
+        if run.exit_status is None:
+            yield Caveat(side, "unfinished", "a run is still going or was cut short, so launches may be missing")
+        elif run.exit_status in _SIGNAL_STATUSES:
+            cause = f"status {run.exit_status}, which means signal {run.exit_status - 128}"
+            yield Caveat(side, "killed", f"the program crashed or was killed, with {cause}")
+        elif run.exit_status:
+            yield Caveat(side, "exit-status", f"the program exited with status {run.exit_status}")
+        if run.missed_launches:
+            yield Caveat(side, "missed-launches", f"a run missed launches: `msdump ls {capture.path}` gives the cause")

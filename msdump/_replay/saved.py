@@ -1,0 +1,180 @@
+"""The folder that `replay --save` writes for one launch: its tensors, and the result that the report draws."""
+
+import cmath
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import MISSING, asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from msdump._errors import MsdumpError
+from msdump._format import CHUNK_BYTES, MAX_RANK, Count
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.compare import tolerance_of
+from msdump._replay.result import Finding, Mismatch, ReplayResult, Verdict
+from msdump._store.arrays import batches, stored_dtype
+from msdump._store.files import MAX_JSON_BYTES, write_whole
+from msdump._store.launch import Argument, Launch
+
+RESULT_FILE = "result.json"
+# With --reference or --set, the capture does not hold what the replay was compared with.
+EXPECTED_FOLDER = "expected"
+_AGAIN = "run `msdump replay --save` again"
+
+# JSON has no NaN, infinity or complex numbers, so these fields may hold text.
+_NUMBERS = ("expected", "actual", "max_error")
+_StoredMismatch = msgspec.defstruct(
+    "Mismatch",
+    [
+        (
+            each.name,
+            bool | int | float | str if each.name in _NUMBERS else each.type,
+            msgspec.NODEFAULT if each.default is MISSING else each.default,
+        )
+        for each in fields(Mismatch)
+    ],
+)
+
+
+@dataclass(frozen=True)
+class ComparedTensor:
+    """How replay read a tensor that has a mismatch. A report may be made with other signatures."""
+
+    path: tuple[Count, ...]
+    address: Count
+    nbytes: Count
+    shape: tuple[Count, ...] | None
+    # Relative, then absolute.
+    tolerance: tuple[float, float]
+
+    def __post_init__(self) -> None:
+        if len(self.shape or ()) > MAX_RANK:
+            raise ValueError(f"a shape has more than {MAX_RANK} dimensions")
+
+
+@dataclass(frozen=True)
+class SavedResult:
+    # The id of the run that made the launch. It stays with a capture that is copied or moved.
+    run: str
+    launch: str
+    kernel: str
+    verdict: Verdict
+    reason: str | None = None
+    # Each is a Mismatch, which msgspec cannot check by itself.
+    mismatches: list[Any] = field(default_factory=list)
+    # One for each mismatch.
+    compared: list[ComparedTensor] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    deterministic: bool | None = None
+    ran: bool = True
+
+    def is_of(self, launch: Launch) -> bool:
+        return (self.run, self.launch) == (launch._process.run, launch.id)
+
+
+def tensor_file(folder: Path, path: tuple[int, ...]) -> Path:
+    return folder / f"arg{'-'.join(map(str, path))}.npy"
+
+
+def save_replay(result: ReplayResult, folder: Path) -> list[Path]:
+    """Returns the files of the replayed tensors."""
+    launch, paths = result.launch, []
+    tensors = {arg._path: arg for arg in launch._tensors}
+    unequal = [tensors[(mismatch.arg, *mismatch.member)] for mismatch in result.mismatches]
+    with _saving_to(folder):
+        for arg in tensors.values():
+            if (mapped := result._execution.mapped(arg)) is not None:
+                paths.append(tensor_file(folder, arg._path))
+                np.save(paths[-1], mapped.view(stored_dtype(arg.dtype)))
+        for arg in unequal:
+            _save_expected(arg, tensor_file(folder / EXPECTED_FOLDER, arg._path))
+        compared = [
+            ComparedTensor(arg._path, arg._record.data_at, arg.nbytes, arg._array_shape, tolerance_of(arg))
+            for arg in unequal
+        ]
+        outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
+        _write(folder, SavedResult(launch._process.run, launch.id, launch.kernel, *outcome))
+    return paths
+
+
+def save_not_run(launch: Launch, reason: str, folder: Path) -> None:
+    with _saving_to(folder):
+        _write(folder, SavedResult(launch._process.run, launch.id, launch.kernel, "unchecked", reason, ran=False))
+
+
+def read_result(folder: Path) -> SavedResult | None:
+    """None for a folder from a version that saved only tensors."""
+    if not (path := folder / RESULT_FILE).is_file():
+        return None
+    try:
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_JSON_BYTES >> 20} MiB")
+        result = msgspec.convert(json.loads(path.read_bytes()), SavedResult)
+        result.mismatches[:] = [_mismatch(each) for each, _ in zip(result.mismatches, result.compared, strict=True)]
+    except OSError as error:
+        raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise MsdumpError(f"{path} is not the result of a replay ({error}): {_AGAIN}") from error
+    return result
+
+
+def read_tensor(path: Path, dtype: str | None, nbytes: int) -> Iterator[bytes]:
+    """Skips the header, since NumPy cannot read back every 8-bit float type that it writes."""
+    if not path.is_file():
+        raise MsdumpError(f"{path} is missing: {_AGAIN}")
+    try:
+        with path.open("rb") as file:
+            major, _ = np.lib.format.read_magic(file)
+            file.seek(int.from_bytes(file.read(2 if major == 1 else 4), "little"), os.SEEK_CUR)
+            size = path.stat().st_size - file.tell()
+            if size != nbytes - nbytes % numpy_dtype(dtype).itemsize:
+                raise MsdumpError(f"{path} holds {size} bytes, but its tensor has {nbytes}: {_AGAIN} on this capture")
+            while piece := file.read(CHUNK_BYTES):
+                yield piece
+    except OSError as error:
+        raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise MsdumpError(f"{path} is not a .npy file: {_AGAIN}") from error
+
+
+@contextmanager
+def _saving_to(folder: Path) -> Iterator[None]:
+    """An earlier result goes first, so that it never stands beside newer tensors."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / RESULT_FILE).unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error
+
+
+def _save_expected(arg: Argument, path: Path) -> None:
+    item = stored_dtype(arg.dtype)
+    shape = (arg.nbytes // item.itemsize,) if arg._array_shape is None else arg._array_shape
+    header = {"descr": np.lib.format.dtype_to_descr(item), "fortran_order": False, "shape": shape}
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.writelines(batch.tobytes() for batch in batches(arg._pieces("after") or (), arg.dtype))
+
+
+def _write(folder: Path, result: SavedResult) -> None:
+    facts = asdict(result)
+    for mismatch in facts["mismatches"]:
+        for name in _NUMBERS:
+            if isinstance(mismatch[name], complex) or not cmath.isfinite(mismatch[name]):
+                mismatch[name] = str(mismatch[name])
+    write_whole(folder / RESULT_FILE, json.dumps(facts, indent=2).encode())
+
+
+def _mismatch(stored: object) -> Mismatch:
+    facts = msgspec.structs.asdict(msgspec.convert(stored, _StoredMismatch))
+    for name in _NUMBERS:
+        if isinstance(text := facts[name], str):
+            facts[name] = complex(text) if "j" in text else float(text)
+    return Mismatch(**facts)

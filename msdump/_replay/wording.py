@@ -1,0 +1,55 @@
+"""A replay's results as sentences. The command and the report both use these."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msdump._replay.result import Bias, Finding, Mismatch
+from msdump._replay.saved import SavedResult
+from msdump._replay.suite import ReplayReport
+from msdump._units import counted, number_text
+
+_DIRECTIONS: dict[Bias, str] = {
+    "high": "too high",
+    "low": "too low",
+    "toward-zero": "too near to zero",
+    "away-from-zero": "too far from zero",
+}
+
+
+def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
+    verdicts = Counter(result.verdict for result in results)
+    findings = sum(len(result.findings) for result in results)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+    return counts + f"; {counted(findings, 'finding')}" * bool(findings)
+
+
+def details(result: ReplayReport | SavedResult) -> Iterator[str]:
+    reason = result.reason or ""
+    yield from reason.splitlines()
+    yield from map(mismatch_line, result.mismatches)
+    if any(mismatch.dtype is None for mismatch in result.mismatches):
+        yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
+    yield from (_finding_line(finding) for finding in result.findings if finding.message not in reason)
+    if result.deterministic:
+        yield "deterministic: every repeat gave the same bytes"
+
+
+def mismatch_line(mismatch: Mismatch) -> str:
+    label = (mismatch.name or f"argument {mismatch.arg}") + "".join(f"[{index}]" for index in mismatch.member)
+    beyond = f" ({mismatch.beyond_tolerance} beyond tolerance)" * (mismatch.beyond_tolerance != mismatch.count)
+    line = (
+        f"{label}: {mismatch.count} of {mismatch.total} {'elements' if mismatch.dtype else 'bytes'} differ{beyond}; "
+        f"first at {list(mismatch.first_index)}: expected {number_text(mismatch.expected)}, "
+        f"replayed {number_text(mismatch.actual)}; largest error {number_text(mismatch.max_error)}"
+    )
+    if mismatch.max_ulps:
+        line += f"; at most {counted(mismatch.max_ulps, 'ULP')}"
+    if mismatch.bias:
+        share = "all " * (mismatch.biased == mismatch.count) + str(mismatch.biased)
+        line += f"; the errors are one-sided: {share} are {_DIRECTIONS[mismatch.bias]}"
+    return line
+
+
+def _finding_line(finding: Finding) -> str:
+    place = f"{finding.file}:{finding.line}: " if finding.file else ""
+    return f"{place}{finding.kind}: {finding.message}"

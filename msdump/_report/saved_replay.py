@@ -1,0 +1,143 @@
+"""The results that `replay --save` wrote, for the page."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from msdump._errors import MsdumpError
+from msdump._replay.saved import EXPECTED_FOLDER, RESULT_FILE, SavedResult, read_result, read_tensor, tensor_file
+from msdump._replay.wording import details, mismatch_line, totals
+from msdump._report.comparisons import Comparison, Errors, Notice, Progress, Standing, shortened
+from msdump._store.arrays import Array, batches
+from msdump._store.capture import Capture
+from msdump._store.launch import Argument, Launch
+from msdump._units import counted
+
+_SAVED_FOLDER = re.compile(r"([0-9]+)-([0-9]+)(-[0-9]+)?")
+# The worst first.
+_LABELS = {
+    "failed": "replay failed",
+    "different": "differs",
+    "unchecked": "unchecked",
+    "close": "close",
+    "identical": "identical",
+}
+_NO_VERDICT = "no verdict"
+
+
+class SavedReplay(Comparison):
+    def __init__(self, capture: Capture, folder: Path, progress: Progress) -> None:
+        super().__init__()
+        self._folders: dict[str, Path] = {}
+        self._results: dict[str, SavedResult] = {}
+        # For folders that hold no result: the outputs whose saved bytes are not the captured ones.
+        self._unequal: dict[str, list[Argument]] = {}
+        for path in _launch_folders(folder):
+            progress(f"reading {path}")
+            self._read(capture, path)
+        results = list(self._results.values())
+        remarkable = [each for each in results if each.verdict != "identical" or each.findings]
+        remarkable.sort(key=lambda each: (list(_LABELS).index(each.verdict), not each.findings))
+        notices = [Notice(f"{each.kernel} {_result_text(each)}", each.launch) for each in remarkable]
+        notices += [Notice(self._bytes_text(each), each) for each, args in self._unequal.items() if args]
+        self.notable = [notice.launch for notice in notices if notice.launch]
+        self.notices = shortened(notices, "the list of launches gives each one's verdict")
+        unjudged = f"{len(self._unequal)} with {_NO_VERDICT}" * bool(self._unequal)
+        self.verdict = "; ".join(filter(None, (totals(results), unjudged)))
+        self.is_clean = not unjudged and all(each.verdict == "close" and not each.findings for each in remarkable)
+        self.summary = f"From the replay saved in {folder}."
+        if unjudged:
+            self.warnings.append(
+                f"no {RESULT_FILE} was saved for {counted(len(self._unequal), 'launch')}, so msdump knows neither the "
+                "verdict nor which capture was replayed. Run `msdump replay --save` again"
+            )
+
+    def _read(self, capture: Capture, folder: Path) -> None:
+        if result := read_result(folder):
+            if not _is_in(capture, result):
+                raise MsdumpError(
+                    f"{folder} holds a replay of another capture: give the report the capture that was replayed, "
+                    f"or run `msdump replay {capture.path} --save` with a new folder"
+                )
+            self._folders[result.launch], self._results[result.launch] = folder, result
+        elif match := _SAVED_FOLDER.fullmatch(folder.name):
+            launch = capture.launch(f"{match[1]}:{match[2]}")
+            self._folders[launch.id], self._unequal[launch.id] = folder, list(_unequal_outputs(launch, folder))
+
+    def standing(self, launch: Launch) -> Standing:
+        if launch.id in self._unequal:
+            return Standing(self._bytes_text(launch.id), _NO_VERDICT)
+        if (result := self._results.get(launch.id)) is None:
+            return Standing("not replayed")
+        label = _LABELS[result.verdict] + f", {counted(len(result.findings), 'finding')}" * bool(result.findings)
+        return Standing(_result_text(result), label, result.verdict in ("failed", "different"))
+
+    def _bytes_text(self, launch_id: str) -> str:
+        labels = ", ".join(arg._label for arg in self._unequal[launch_id])
+        return _NO_VERDICT + f"; the saved bytes of {labels} are not the captured ones" * bool(labels)
+
+    def errors(self, launch: Launch) -> Iterator[Errors]:
+        if (folder := self._folders.get(launch.id)) is None:
+            return
+        for arg in self._unequal.get(launch.id, ()):
+            form = (arg.dtype, arg._array_shape, arg.nbytes)
+            pairs = partial(_captured_and_saved, arg, folder)
+            yield Errors(arg, "after, against the saved tensor", "every changed bit is shown", *form, pairs)
+        result = self._results.get(launch.id)
+        for mismatch, tensor in zip(result.mismatches, result.compared, strict=True) if result else ():
+            # Another signature may number the arguments in another way.
+            there = [arg for arg in launch._tensors if arg._record.data_at == tensor.address]
+            for arg in sorted(there, key=lambda arg: arg._path != tensor.path)[:1]:
+                form = (mismatch.dtype, tensor.shape, tensor.nbytes)
+                pairs = partial(_expected_and_saved, folder, tensor.path, mismatch.dtype, tensor.nbytes)
+                yield Errors(arg, "errors of the replay", mismatch_line(mismatch), *form, pairs, tensor.tolerance)
+
+
+def _result_text(result: SavedResult) -> str:
+    return "\n".join([result.verdict, *details(result)])
+
+
+def _is_in(capture: Capture, result: SavedResult) -> bool:
+    process, _, number = result.launch.partition(":")
+    counts = {str(each.number): each.count for each in capture._processes.values()}
+    exists = number.isdecimal() and len(number) < 19 and int(number) < counts.get(process, 0)
+    return exists and result.is_of(capture.launch(result.launch))
+
+
+def _launch_folders(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise MsdumpError(f"{folder} is not a folder: give --replay the folder that `msdump replay --save` wrote")
+    if (folder / RESULT_FILE).is_file():
+        return [folder]
+    is_one_launch = any(folder.glob("arg*.npy"))
+    found = {}
+    for path in [folder.resolve()] if is_one_launch else sorted(folder.iterdir()):
+        if match := _SAVED_FOLDER.fullmatch(path.name):
+            if match[3] and not is_one_launch:
+                raise MsdumpError(f"{folder} holds a sweep: give --replay one of its folders, such as {path}")
+            found[int(match[1]), int(match[2])] = path
+    if not found:
+        raise MsdumpError(f"{folder} holds no replayed launch: write some with `msdump replay DIR --save {folder}`")
+    return [found[numbers] for numbers in sorted(found)]
+
+
+def _unequal_outputs(launch: Launch, folder: Path) -> Iterator[Argument]:
+    for arg in launch._tensors:
+        if arg._may_be_output and arg._pieces("after") is not None and tensor_file(folder, arg._path).is_file():
+            pairs = _captured_and_saved(arg, folder)
+            if any(ours.tobytes() != theirs.tobytes() for ours, theirs in pairs):
+                yield arg
+
+
+def _captured_and_saved(arg: Argument, folder: Path) -> Iterator[tuple[Array, Array]]:
+    saved = read_tensor(tensor_file(folder, arg._path), arg.dtype, arg.nbytes)
+    return zip(batches(arg._pieces("after") or (), arg.dtype), batches(saved, arg.dtype), strict=True)
+
+
+def _expected_and_saved(
+    folder: Path, path: tuple[int, ...], dtype: str | None, nbytes: int
+) -> Iterator[tuple[Array, Array]]:
+    files = (tensor_file(each, path) for each in (folder / EXPECTED_FOLDER, folder))
+    expected, saved = (batches(read_tensor(file, dtype, nbytes), dtype) for file in files)
+    return zip(expected, saved, strict=True)
