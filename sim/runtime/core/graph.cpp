@@ -12,8 +12,7 @@ Stream::Task TaskGroup::add(Stream::Task task) {
     const auto place = tasks.emplace_back(std::make_shared<Stream::Task>(std::move(task)));
     return {[place](Stream& running) {
         // A copy, because an update may come while the kernel runs.
-        const Stream::Task current = *place;
-        current.run(running);
+        Stream::Task(*place).run(running);
     }};
 }
 
