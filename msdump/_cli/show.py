@@ -34,6 +34,7 @@ _ARG_FIELDS = (
     "cut",
 )
 _MAX_INLINE_BYTES = 32
+_MAX_GAPS = 8
 
 
 @click.command()
@@ -59,6 +60,8 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
     extra = {
         "attributes": launch.attributes,
         "line_information": has_lines,
+        "operator": launch.operator,
+        "gaps": list(map(asdict, launch.gaps)),
         "notes": launch.notes,
         "stack": launch.stack,
         "args": args,
@@ -106,6 +109,11 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None)
     for name, text in facts.items():
         if text:
             click.echo(f"{name:<11}{one_line(text)}")
+    # The launch's state says the same as its own gaps.
+    gaps = [gap._with_remedy for gap in launch.gaps if gap.arg is not None]
+    more = [f"and {len(gaps) - _MAX_GAPS} more, which are in --json"] * (len(gaps) > _MAX_GAPS)
+    for position, text in enumerate(gaps[:_MAX_GAPS] + more):
+        click.echo(f"{'' if position else 'gaps':<11}{one_line(text)}")
     for depth, frame in enumerate(launch.stack):
         click.echo(f"{'' if depth else 'from':<11}{one_line(frame)}")
     if launch.arg_block is None and launch.reason in reasons.OF_DECISION.values():

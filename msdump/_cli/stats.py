@@ -104,3 +104,7 @@ def _remarks(rows: Sequence[Row]) -> Iterator[str]:
         yield "CPU times come from the simulated runtime, and say nothing about speed on an NPU"
     if any(row.bytes_guessed for row in rows):
         yield "some byte counts (~) rest on guessed tensor sizes; a signature (-c) makes them exact"
+    if partial := sum(row.seen_in_part for row in rows):
+        yield f"the tensors of {counted(partial, 'launch')} were seen only in part, so the bytes may be too few"
+    if not_run := sum(row.not_run for row in rows):
+        yield f"the counts include {counted(not_run, 'call')} that only put a kernel into a graph or a model"

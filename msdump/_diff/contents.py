@@ -1,6 +1,6 @@
 """Compares a tensor's bytes in two runs, before and after the launch, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._replay.compare import bits_differ
 from msdump._store.arrays import Array, batches, widened
 from msdump._store.launch import Moment
+from msdump._store.relocation import Relocation
 
 Mask = NDArray[np.bool_]
 
@@ -38,7 +39,7 @@ class _Tally:
             self.last = start + int(positions[-1])
 
 
-def content_clues(pair: TensorPair, tolerance: Tolerance) -> Iterator[Clue]:
+def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[], Relocation]) -> Iterator[Clue]:
     moments: list[Moment] = ["before", "after"] if pair.has_outputs else ["before"]
     matter = moments[1:] if pair.access == "out" else moments
     if all(pair.a.chunks(moment, pair.size) == pair.b.chunks(moment, pair.size) for moment in matter):
@@ -50,10 +51,13 @@ def content_clues(pair: TensorPair, tolerance: Tolerance) -> Iterator[Clue]:
     # Of the elements that differed beforehand, how many still do, and how many were overwritten alike.
     carried = erased = start = 0
     is_written = False
-    streams = [batches(side.read(moment, pair.size), dtype) for moment in moments for side in (pair.a, pair.b)]
+    streams = []
+    for moment in moments:
+        theirs = relocation().undone(pair.b.read(moment, pair.size), pair.a.read(moment, pair.size))
+        streams += [batches(pair.a.read(moment, pair.size), dtype), batches(theirs, dtype)]
     for old_a, old_b, *new in zip(*streams, strict=True):
         was_different = _beyond(old_a, old_b, tolerance)
-        for offset in pair.addresses:
+        for offset in pair.addresses if was_different.any() else ():
             was_different[max(0, offset // item - start) : max(0, (offset + WORD) // item - start)] = False
         before.add(was_different, start, old_a, old_b)
         if new:

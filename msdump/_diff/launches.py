@@ -1,16 +1,18 @@
 """Decides whether two launches differ, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from msdump._acl.codes import describe_code
 from msdump._diff.contents import content_clues
 from msdump._diff.fingerprints import fingerprint_clues
 from msdump._diff.repeats import EqualPairs
 from msdump._diff.result import Cause, Clue, Doubt, Tolerance
-from msdump._diff.tensors import TensorPair, tensor_pairs
+from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
 from msdump._diff.values import both, configuration_clue, value_clues
 from msdump._store.launch import Launch, Moment
+from msdump._store.relocation import Relocation
 
 _PRECEDENCE = ("tiling", "scalar", "input")
 
@@ -20,6 +22,8 @@ class Outcome:
     clue: Clue | None = None
     # What could not be compared, and why.
     gap: str | None = None
+    # The gap is that tensors or outputs are missing, not only that some were seen in part.
+    lacks_tensors: bool = False
     # Differences that may be stale bytes, and were not seen to matter.
     doubtful: list[Clue] = field(default_factory=list)
 
@@ -34,7 +38,7 @@ class Comparer:
 
     def compare(self, a: Launch, b: Launch) -> Outcome:
         if repeated := self._equal.find(a, b):
-            return Outcome(gap=repeated.gap)
+            return Outcome(gap=repeated.gap, lacks_tensors=bool(repeated.gap))
         outcome = self._compare(a, b)
         if not (outcome.clue or outcome.doubtful):
             self._equal.add(a, b, outcome.gap)
@@ -47,9 +51,11 @@ class Comparer:
         if a.arg_block is None or b.arg_block is None:
             outcome.gap = _gap("arguments", a, b, a.arg_block is None, b.arg_block is None)
         clues = list(value_clues(a, b))
-        if all(clue.doubt for clue in clues):
-            for pair in tensor_pairs(a, b):
-                clues += self._tensor_clues(pair, outcome)
+        pairs = list(tensor_pairs(a, b)) if all(clue.doubt for clue in clues) else []
+        relocation = cache(partial(relocation_between, pairs))
+        for pair in pairs:
+            clues += self._tensor_clues(pair, outcome, relocation)
+        outcome.lacks_tensors = bool(outcome.gap)
         effects = [clue for clue in clues if clue.cause == "output"]
         if a.error != b.error and (not outcome.gap or all(each.error or each.reason is None for each in (a, b))):
             endings = (f"failed with {describe_code(each.error)}" if each.error else "finished" for each in (a, b))
@@ -66,9 +72,24 @@ class Comparer:
             outcome.doubtful = causes
             if not outcome.gap:
                 self._harmless.update(_place(clue) for clue in causes if clue.offset is not None)
+        outcome.gap = outcome.gap or self._unseen_part(a, b, pairs)
         return outcome
 
-    def _tensor_clues(self, pair: TensorPair, outcome: Outcome) -> Iterator[Clue]:
+    def _unseen_part(self, a: Launch, b: Launch, pairs: list[TensorPair]) -> str | None:
+        # One run may know a size that the other had to guess.
+        whole = {pair.a.arg._path for pair in pairs if pair.is_whole}
+        for side, launch in (("A", a), ("B", b)):
+            for gap in launch.gaps:
+                is_tensor = gap.arg is not None and launch.args[gap.arg].role is None
+                if (
+                    gap.code in ("not-run", "unfollowed-pointers")
+                    or (gap.code == "cut" and is_tensor and gap._path not in whole)
+                    or (gap.code == "guessed-type" and self._tolerance)
+                ):
+                    return f"in {side}, {gap._with_remedy}"
+        return None
+
+    def _tensor_clues(self, pair: TensorPair, outcome: Outcome, relocation: Callable[[], Relocation]) -> Iterator[Clue]:
         x, y = pair.args
         if clue := _form_clue(pair):
             yield clue
@@ -88,7 +109,7 @@ class Comparer:
             else:
                 outcome.gap = outcome.gap or "fingerprints cover different sizes: capture with shapes in a signature"
         elif pair.size:
-            yield from content_clues(pair, self._tolerance)
+            yield from content_clues(pair, self._tolerance, relocation)
 
 
 def _form_clue(pair: TensorPair) -> Clue | None:

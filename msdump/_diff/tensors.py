@@ -1,16 +1,16 @@
 """One tensor of a launch, whether its bytes or its fingerprints were stored."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from msdump._diff.values import shared_addresses
 from msdump._format import CHUNK_BYTES, ArgRecord, Content, Fingerprint
 from msdump._kernel.arguments import with_members
-from msdump._kernel.regions import is_tensor
+from msdump._kernel.regions import is_tensor, size_before_next, starts_of
 from msdump._store.arrays import Pieces
 from msdump._store.fingerprints import fingerprint_of
 from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.relocation import Relocation
 
 
 class Tensor:
@@ -82,6 +82,10 @@ class TensorPair:
         return self.a.is_guess and self.b.is_guess
 
     @property
+    def is_whole(self) -> bool:
+        return any(not side.is_guess and side.arg.nbytes == self.size for side in (self.a, self.b))
+
+    @property
     def access(self) -> str | None:
         return self.a.arg.access or self.b.arg.access
 
@@ -92,7 +96,7 @@ class TensorPair:
 
 def tensor_pairs(a: Launch, b: Launch) -> Iterator[TensorPair]:
     """Without workspace, and without tiling whose bytes are stored."""
-    starts = [sorted({arg.data_at for arg in with_members(_records(each)) if is_tensor(arg)}) for each in (a, b)]
+    starts = _guess_ends(a), _guess_ends(b)
     pending = list(zip(a.args, b.args, strict=False))
     for x, y in pending:
         if "workspace" in (x.role, y.role):
@@ -100,17 +104,15 @@ def tensor_pairs(a: Launch, b: Launch) -> Iterator[TensorPair]:
         theirs = {member._record.offset: member for member in y.members}
         pending += [(ours, theirs[ours._record.offset]) for ours in x.members if ours._record.offset in theirs]
         if is_tensor(x._record) and is_tensor(y._record) and not (x.role == "tiling" and x._region and y._region):
-            size = min(_own_size(x, starts[0]), _own_size(y, starts[1]))
+            size = min(size_before_next(x._record, starts[0]), size_before_next(y._record, starts[1]))
             yield TensorPair(Tensor(x), Tensor(y), size, shared_addresses(x, y) if x.members else [])
 
 
-def _records(launch: Launch) -> list[ArgRecord]:
-    return [arg._record for arg in launch.args]
+def relocation_between(pairs: Iterable[TensorPair]) -> Relocation:
+    """From B's addresses to A's."""
+    return Relocation((pair.b.address, pair.size, pair.a.address) for pair in pairs)
 
 
-def _own_size(arg: Argument, starts: list[int]) -> int:
+def _guess_ends(launch: Launch) -> list[int]:
     """A guess ends where the launch's next tensor starts."""
-    following = bisect_right(starts, arg._record.data_at)
-    if arg.size_source != "allocation" or following == len(starts):
-        return arg.nbytes
-    return min(arg.nbytes, starts[following] - arg._record.data_at)
+    return starts_of(filter(is_tensor, with_members(arg._record for arg in launch.args)))

@@ -46,9 +46,5 @@ def _finite(value: Any) -> Any:
     return str(value) if is_foreign else value
 
 
-def cut_remarks(launch: Launch) -> list[str]:
-    return [
-        f"{launch.kernel}: the size of {arg._label} is a guess that was cut, so the kernel may use more than was saved"
-        for arg in launch._tensors
-        if arg.cut
-    ]
+def gap_remarks(launch: Launch) -> list[str]:
+    return [f"{launch.kernel}: {gap._with_remedy}" for gap in launch.gaps if gap.arg is not None]

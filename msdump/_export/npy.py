@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from msdump._errors import MsdumpError
-from msdump._export.manifest import MANIFEST, cut_remarks, file_stems, json_text, manifest
+from msdump._export.manifest import MANIFEST, file_stems, gap_remarks, json_text, manifest
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import NOT_IN_NUMPY, numpy_dtype
 from msdump._store.arrays import Pieces, stored_dtype
@@ -25,7 +25,7 @@ Shape = tuple[int, ...]
 
 
 def write_npy(launch: Launch, folder: Path, *, nd: bool) -> list[str]:
-    remarks = cut_remarks(launch)
+    remarks = gap_remarks(launch)
     files: dict[Argument, dict[str, Any]] = {}
     for holder, stem in zip(launch.args, file_stems(launch), strict=True):
         for arg in holder._with_members():

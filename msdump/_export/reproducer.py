@@ -9,6 +9,7 @@ import jinja2
 
 from msdump._acl.options import attribute_name
 from msdump._errors import MsdumpError
+from msdump._export.manifest import gap_remarks
 from msdump._export.staging import make_folder
 from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import numpy_dtype
@@ -17,9 +18,10 @@ from msdump._replay.checks import UNCERTAIN_SIZES
 from msdump._replay.compare import TOLERANCES
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine
+from msdump._replay.memory import ALIGNMENT, MARGIN
 from msdump._replay.plan import Kernel, Plan
 from msdump._replay.replayer import DEFAULT_TIMEOUT
-from msdump._replay.worker import _SYSTEM_SLOT_CALLS, ALIGNMENT, MARGIN
+from msdump._replay.worker import _SYSTEM_SLOT_CALLS
 from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private, write_whole
@@ -180,9 +182,4 @@ def _remarks(launch: Launch, image: bytes, outputs: list[_Output]) -> list[str]:
             f"launch {launch.id} has no outputs to compare ({launch.reason or 'no tensor can be one'}), "
             "so the program only shows whether the kernel finishes"
         )
-    if cut := [arg._label for arg in launch._tensors if arg.cut]:
-        remarks.append(
-            f"only the start of {', '.join(cut)} was saved, so the kernel may reach past it: "
-            "give the shapes in a signature, and capture again"
-        )
-    return remarks
+    return remarks + gap_remarks(launch)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msdump._errors import MsdumpError
-from msdump._export.manifest import MANIFEST, cut_remarks, manifest
+from msdump._export.manifest import MANIFEST, gap_remarks, manifest
 from msdump._export.vendor_binary import vendor_binary
 from msdump._export.vendor_format import TILING_FILE
 from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots, was_changed
@@ -33,7 +33,7 @@ class VendorFiles:
     def __init__(self, launch: Launch, folder: Path, home: Path, *, name_outputs: bool, legacy: bool) -> None:
         self._folder, self._home = folder, home
         self.results = self._path("results")
-        self.remarks = cut_remarks(launch)
+        self.remarks = gap_remarks(launch)
         self.slots = vendor_slots(launch, name_outputs, self.remarks)
         self.binary = vendor_binary(launch, self.remarks)
         self.ffts = has_ffts_slot(launch)

@@ -11,6 +11,7 @@ class Allocations:
     def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
         self._sorted = sorted(allocations, key=lambda allocation: allocation.address)
         self._starts = [allocation.address for allocation in self._sorted]
+        self._start_set: frozenset[int] | None = None
         self._joining: set[int] = set()
 
     def copy(self) -> "Allocations":
@@ -39,6 +40,12 @@ class Allocations:
             self._joining.add(allocation.address)
         self._sorted[first:last] = [allocation]
         self._starts[first:last] = [allocation.address]
+        self._start_set = None
+
+    def has_start_among(self, words: Iterable[int]) -> bool:
+        if self._start_set is None:
+            self._start_set = frozenset(self._starts)
+        return not self._start_set.isdisjoint(words)
 
     def starting_at(self, address: int) -> Allocation | None:
         index = bisect_left(self._starts, address)
@@ -49,6 +56,7 @@ class Allocations:
             index = bisect_left(self._starts, address)
             self._joining.discard(address)
             del self._starts[index], self._sorted[index]
+            self._start_set = None
         return allocation
 
     def find(self, address: int) -> Allocation | None:

@@ -2,19 +2,26 @@
 
 import struct
 from collections.abc import Iterator
+from itertools import islice
 
 from msdump._format import MAX_RANK, ArgRecord
 from msdump._kernel.arguments import WORD, FindAllocation, pointer_at, word_at
 
-MAX_MEMBERS = 4096
+# Of one launch. The functions here stop at one more, so that their caller can tell that some are left out.
+MAX_MEMBERS = 65_536
+
+
+def words_of(data: bytes) -> memoryview:
+    return memoryview(data)[: len(data) // WORD * WORD].cast("Q")
+
+
+def pointer_offsets(data: bytes, find: FindAllocation) -> Iterator[int]:
+    """Of every aligned word that points into a live allocation."""
+    return (WORD * number for number, word in enumerate(words_of(data)) if word and find(word))
 
 
 def scanned_pointers(data: bytes, find: FindAllocation) -> list[ArgRecord]:
-    """Every aligned word that points into a live allocation."""
-    words = struct.unpack_from(f"<{len(data) // WORD}Q", data)
-    return [pointer_at(data, WORD * number, find) for number, word in enumerate(words) if word and find(word)][
-        :MAX_MEMBERS
-    ]
+    return [pointer_at(data, offset, find) for offset in islice(pointer_offsets(data, find), MAX_MEMBERS + 1)]
 
 
 def list_members(data: bytes, find: FindAllocation, declared: bool) -> list[ArgRecord] | None:
@@ -26,9 +33,9 @@ def list_members(data: bytes, find: FindAllocation, declared: bool) -> list[ArgR
     if table % WORD or not WORD <= table <= len(data):
         return None
     members = []
-    for number, shape in enumerate(_shapes(data[:table])):
+    for number, shape in enumerate(islice(_shapes(data[:table]), MAX_MEMBERS + 1)):
         offset = table + WORD * number
-        if shape is None or offset + WORD > len(data) or number == MAX_MEMBERS:
+        if shape is None or offset + WORD > len(data):
             return None
         members.append(pointer_at(data, offset, find))
         members[-1].shape = list(shape) if members[-1].data_at else None

@@ -1,9 +1,11 @@
 """Which device memory a launch's arguments cover."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
-from msdump._format import Allocation, ArgRecord
+from msdump._format import Allocation, ArgRecord, LaunchRecord, Region
 from msdump._kernel.arguments import FindAllocation, with_members
 
 # An allocation this large is taken for a pool, whoever made it.
@@ -34,17 +36,41 @@ def is_declared_input(arg: ArgRecord) -> bool:
     return arg.access == "in" and arg.access_source == "signature"
 
 
-def is_pool(allocation: Allocation, tensors: Sequence[ArgRecord]) -> bool:
-    is_carved = any(allocation.address < arg.data_at < allocation.end for arg in tensors)
+def is_pool(allocation: Allocation, starts: Sequence[int]) -> bool:
+    """`starts` are the addresses of the launch's tensors, in rising order."""
+    is_carved = bisect_right(starts, allocation.address) < bisect_left(starts, allocation.end)
     return allocation.pool or allocation.size >= POOL_BYTES or is_carved
+
+
+def starts_of(tensors: Iterable[ArgRecord]) -> list[int]:
+    return sorted({arg.data_at for arg in tensors})
+
+
+def size_before_next(arg: ArgRecord, starts: Sequence[int]) -> int:
+    """A guessed size, ended where the next of `starts` begins."""
+    following = bisect_right(starts, arg.data_at)
+    if arg.size_source != "allocation" or following == len(starts):
+        return arg.data_size
+    return min(arg.data_size, starts[following] - arg.data_at)
 
 
 def limit_guesses(tensors: Sequence[ArgRecord], find: FindAllocation, limit: int) -> None:
     """A pointer into a pool stands for a small part of it, so a size guessed from the pool is cut."""
+    starts = starts_of(tensors)
     for arg in tensors:
         is_long_guess = arg.size_source == "allocation" and arg.data_size > limit
-        if is_long_guess and (home := find(arg.data_at)) and is_pool(home, tensors):
+        if is_long_guess and (home := find(arg.data_at)) and is_pool(home, starts):
             arg.data_size, arg.cut = limit, True
+
+
+def sorted_regions(record: LaunchRecord) -> list[Region]:
+    return sorted(record.dump.regions, key=attrgetter("address")) if record.dump else []
+
+
+def covering_region(regions: Sequence[Region], address: int) -> Region | None:
+    """Regions come in rising order. Of two that touch, the later one holds the address."""
+    index = bisect_right(regions, address, key=attrgetter("address"))
+    return regions[index - 1] if index and address <= regions[index - 1].end else None
 
 
 def covered_spans(args: Iterable[ArgRecord], find: FindAllocation) -> list[Span]:

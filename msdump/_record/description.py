@@ -1,6 +1,5 @@
-"""A launch's arguments, and the search for the pointers that lie in its tensors."""
+"""A launch's arguments, which grow as the pointers inside its tensors are found."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from msdump._format import ArgRecord, LaunchRecord
@@ -8,70 +7,78 @@ from msdump._kernel.arguments import WORD, with_members
 from msdump._kernel.declared import SignatureMismatch, type_members
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.evidence import Observer
-from msdump._kernel.regions import is_tensor, limit_guesses
+from msdump._kernel.members import MAX_MEMBERS
+from msdump._kernel.regions import is_tensor, limit_guesses, size_before_next, starts_of
 from msdump._kernel.signature import ArgSpec, Signature
 from msdump._mirror.process import ProcessMirror
 
-# How much of a tensor is searched for pointers: all of a small one, and the start of tiling or a list.
-MAX_SEARCHED_TENSOR = 4 << 10
-MAX_SEARCHED_BYTES = 64 << 10
-# In a pool the size is unknown, and what lies further on probably belongs to other tensors.
-MAX_SEARCHED_GUESS = 256
-MAX_POINTER_DEPTH = 3
-
+# Each guess in a pool covers its neighbours too, and comparing thousands of such guesses would take hours.
+_MAX_OVERLAPPING_MEMBERS = 64
 _NO_SPEC = ArgSpec()
 
 
 class Description:
-    """Can still grow: the pointers inside tensors are known only once the dumper has read those."""
-
     def __init__(
         self, record: LaunchRecord, observer: Observer, signature: Signature | None, mirror: ProcessMirror, limit: int
     ) -> None:
-        self._record = record
+        self.record = record
+        self.allocations = mirror.memory.allocations
         self._observer = observer
         self._specs = signature.args if signature else ()
-        self._find = mirror.memory.allocations.find
         self._limit = limit
 
     def settle(self) -> None:
-        tensors = list(filter(is_tensor, with_members(self._record.args)))
-        limit_guesses(tensors, self._find, self._limit)
-        self._record.allocations = list(dict.fromkeys(filter(None, (self._find(arg.data_at) for arg in tensors))))
-
-    def tensors_to_search(self) -> Iterator[tuple[ArgRecord, int]]:
-        """Each with the bytes to read. Call `follow` before taking the next, since members come after their holder."""
-        seen: set[int] = set()
-        level = self._record.args
-        for depth in range(MAX_POINTER_DEPTH):
-            for arg in level:
-                if is_tensor(arg) and arg.data_at not in seen and (size := self._size_to_search(arg, depth)):
-                    seen.add(arg.data_at)
-                    yield arg, size
-            level = [member for arg in level for member in arg.members]
+        """Applies the limits on members and on guesses."""
+        find, room = self.allocations.find, MAX_MEMBERS
+        for arg in with_members(self.record.args):
+            if arg.members:
+                room -= _limit_members(arg, room)
+        tensors = list(filter(is_tensor, with_members(self.record.args)))
+        limit_guesses(tensors, find, self._limit)
+        self.record.allocations = list(dict.fromkeys(filter(None, (find(arg.data_at) for arg in tensors))))
 
     def follow(self, arg: ArgRecord, data: bytes) -> None:
-        self._observer.follow(arg, data, top_level=any(arg is each for each in self._record.args))
+        """Gives a tensor the pointers in `data`, its first bytes, as members."""
+        self._observer.follow(arg, data, top_level=self._is_top_level(arg))
         spec = self._spec_of(arg)
         if spec.pointers is not None:
             arg.members = [member for member in arg.members if member.offset in spec.pointers]
         if spec.kind == "list":
             with suppress(SignatureMismatch):
-                type_members(arg, spec, self._find)
+                type_members(arg, spec, self.allocations.find)
 
-    def _size_to_search(self, arg: ArgRecord, depth: int) -> int:
-        spec = self._spec_of(arg)
-        if spec.pointers or spec.kind == "list" or (not depth and self._observer.holds_pointers(arg)):
-            return min(arg.data_size, MAX_SEARCHED_BYTES)
-        # What an output or a workspace holds beforehand is left over from other work.
-        is_read = arg.access != "out" and arg.role is None
-        may_be_addresses = arg.dtype in (None, "uint8") or ITEM_SIZES.get(arg.dtype or "") == WORD
-        if not (is_read and may_be_addresses and arg.data_size >= WORD):
-            return 0
-        if arg.data_size <= MAX_SEARCHED_TENSOR:
-            return arg.data_size
-        return MAX_SEARCHED_GUESS if arg.size_source == "allocation" else 0
+    def declared_pointers(self, arg: ArgRecord) -> tuple[int, ...] | None:
+        """The offsets at which the signature says that there are pointers, and nowhere else."""
+        pointers = self._spec_of(arg).pointers
+        return None if pointers is None else tuple(pointers)
+
+    def is_known_holder(self, arg: ArgRecord) -> bool:
+        """Whether a source calls it tiling, a list or a table of pointers."""
+        return self._spec_of(arg).kind == "list" or (self._is_top_level(arg) and self._observer.holds_pointers(arg))
+
+    def _is_top_level(self, arg: ArgRecord) -> bool:
+        return any(arg is each for each in self.record.args)
 
     def _spec_of(self, arg: ArgRecord) -> ArgSpec:
-        pairs = zip(self._record.args, self._specs, strict=False)
+        pairs = zip(self.record.args, self._specs, strict=False)
         return next((spec for each, spec in pairs if each is arg), _NO_SPEC)
+
+
+def may_hold_pointers(arg: ArgRecord) -> bool:
+    # What an output or a workspace holds beforehand is left over from other work.
+    is_read = arg.access != "out" and arg.role is None
+    may_be_addresses = arg.dtype in (None, "uint8") or ITEM_SIZES.get(arg.dtype or "") == WORD
+    return is_read and may_be_addresses and arg.data_size >= WORD
+
+
+def _limit_members(holder: ArgRecord, room: int) -> int:
+    """Returns how many it keeps."""
+    if len(holder.members) > room:
+        del holder.members[room:]
+        holder.unfollowed = True
+    if len(holder.members) > _MAX_OVERLAPPING_MEMBERS:
+        starts = starts_of(holder.members)
+        for member in holder.members:
+            if (size := size_before_next(member, starts)) < member.data_size:
+                member.data_size, member.cut = size, False
+    return len(holder.members)

@@ -218,28 +218,36 @@ class _Job:
 
         if not any(float_tensors(self._record.args, self._trigger.dtype)):
             if any(arg.dtype is None and may_be_output(arg) for arg in with_members(self._record.args)):
-                advice = "give them in a signature, or set trigger.dtype"
-                self._recording.tally.warn(
-                    f"{self._record.kernel} was not checked for NaN: no types are known; {advice}"
+                self._doubt_nan_check(
+                    "not checked", "no types are known; give them in a signature, or set trigger.dtype"
                 )
             raise CannotDump(reasons.NOT_TRIGGERED)
         self._trial = tempfile.TemporaryDirectory(dir=self._recording.journal_folder.parent)
         Path(self._trial.name, BLOBS).mkdir()
         self._blobs = Blobs(Path(self._trial.name))
 
+    def _doubt_nan_check(self, extent: str, cause: str) -> None:
+        with self._recording.lock:
+            self._recording.tally.warn("--nan could not check every launch whole, so it may have missed the first NaN")
+            self._recording.tally.remark(f"{self._record.kernel} was {extent} for NaN: {cause}")
+
     def _decide_trial(self) -> None:
         """Keeps a launch that made NaN, and one that failed or never finished."""
-        from msdump._record.nan_birth import where_born
+        from msdump._record.nan_birth import check_for_nan
 
         record = self._record
         dump, record.dump = record.dump, None
         if dump is None or not self._launch.accepted:
             return
         if record.reason is None:
-            if not (name := where_born(record.args, dump.regions, self._blobs, self._trigger.dtype)):
+            check = check_for_nan(record.args, dump.regions, self._blobs, self._trigger.dtype)
+            for doubt in check.doubts:
+                self._doubt_nan_check("checked only in part", doubt)
+            if check.born_in is None:
                 record.reason, record.stack = reasons.NOT_TRIGGERED, []
                 return
-            record.notes.append(f"it made NaN or infinity in {name} out of finite inputs")
+            seen = ", as far as they were seen" * bool(check.doubts)
+            record.notes.append(f"it made NaN or infinity in {check.born_in} out of finite inputs{seen}")
             self._recording.tally.warn(f"{record.kernel}: {record.notes[-1]}")
         contents = (content for region in dump.regions for content in (region.before, region.after) if content)
         written = sum(

@@ -4,15 +4,18 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from msdump._format import CHUNK_BYTES, BinaryRecord, Content, Dump, LaunchRecord, Region
-from msdump._kernel.regions import Span
+from msdump._kernel.arguments import with_members
+from msdump._kernel.regions import Span, is_tensor
 from msdump._mirror.binaries import Binary
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump
 from msdump._record.flight_memory import FlightMemory, SlotWord
 from msdump._record.flight_plans import digest_of, spans_to_copy
+from msdump._record.pointer_search import PointerSearch
 from msdump._record.protocol import Fate
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -222,10 +225,15 @@ class Window:
 def _note_unsaved_tensors(launch: OpenLaunch, copies: list[tuple[int, memoryview]]) -> None:
     """Pointers in device memory can be read only now, when it is too late to follow them."""
     assert launch.description is not None
-    for arg, size in launch.description.tensors_to_search():
-        for address, data in copies:
-            if 0 <= arg.data_at - address < len(data):
-                launch.description.follow(arg, bytes(data[arg.data_at - address :][:size]))
-        if arg.members:
-            arg.members = []
-            launch.record.notes.append(reasons.POINTERS_NOT_FOLLOWED)
+
+    def read(start: int, size: int) -> bytes:
+        inside = (data[start - address :] for address, data in copies if 0 <= start - address < len(data))
+        return bytes(next(inside, memoryview(b""))[:size])
+
+    record = launch.record
+    copied = [(arg, arg.data_size, arg.cut) for arg in with_members(record.args) if is_tensor(arg)]
+    if PointerSearch(launch.description, read, nullcontext()).run():
+        for arg, size, cut in copied:
+            arg.unfollowed |= bool(arg.members)
+            arg.members, arg.data_size, arg.cut = [], size, cut
+        record.notes.append(reasons.POINTERS_NOT_FOLLOWED)

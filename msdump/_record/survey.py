@@ -6,13 +6,14 @@ from itertools import islice
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
 from msdump._format import ArgBlock
-from msdump._kernel.arguments import WORD, word_at
+from msdump._kernel.members import MAX_MEMBERS, words_of
 from msdump._kernel.regions import is_tensor
 from msdump._mirror.raw_block import raw_block
 from msdump._record import reasons
 from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
-from msdump._record.description import MAX_SEARCHED_BYTES, Description
+from msdump._record.description import Description
 from msdump._record.device_reader import DeviceReader
+from msdump._record.pointer_search import FIRST_BYTES, PointerSearch
 from msdump._record.protocol import Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -20,19 +21,14 @@ from msdump._units import format_size
 
 MAX_DEVICE_ARGS_BYTES = 1 << 20
 _GLANCE_SECONDS = 0.005
-MAX_PROBES = 1024
+# Each is a question to the runtime. Not every number that is asked about turns out to be an address.
+MAX_PROBES = 2 * MAX_MEMBERS
 _REFUSALS = frozenset(Refusal)
 # Where a process can have memory mapped. Other numbers are not worth asking about.
 _ADDRESSES = range(1 << 32, 1 << 48)
-# Addresses, and the counts and offsets of a list's descriptor. Floats side by side are almost never in here.
-_POINTER_WORDS = range(1, 1 << 56)
 
 # The pid, the device and the handle.
 Stream = tuple[int, int | None, int]
-
-
-def _may_hold_pointers(data: bytes) -> bool:
-    return any(map(_POINTER_WORDS.__contains__, memoryview(data)[: len(data) // WORD * WORD].cast("Q")))
 
 
 class Survey:
@@ -53,6 +49,7 @@ class Survey:
         self._talk = talk
         self._reader = reader
         self._stalled = stalled
+        self._probed: set[int] = set()
         self._stream = (process.record.pid, launch.record.device, launch.record.stream)
 
     def complete_arguments(self) -> Description:
@@ -104,9 +101,10 @@ class Survey:
         memory = self._process.mirror.memory
         if not (self._recording.attached or memory.imports):
             return False
-        words = dict.fromkeys(word_at(data, offset) for offset in range(0, len(data) - WORD + 1, WORD))
+        words = (word for word in words_of(data) if word in _ADDRESSES and word not in self._probed)
         discovered = False
-        for word in islice((word for word in words if word in _ADDRESSES), MAX_PROBES):
+        for word in islice(words, MAX_PROBES - len(self._probed)):
+            self._probed.add(word)
             with self._recording.lock:
                 known = word in memory.system_addresses or ((a := memory.allocations.find(word)) and word < a.end)
             if not known and (allocation := self._talk.allocation_at(word)):
@@ -122,21 +120,14 @@ class Survey:
         tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
         if sizes and sizes.dfx and tiling:
             self.drain_earlier_work()
-            data = self._reader.read(tiling.data_at, min(tiling.data_size, MAX_SEARCHED_BYTES))
+            data = self._reader.read(tiling.data_at, min(tiling.data_size, FIRST_BYTES))
             found = sizes.index_in(data)
             self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
             self._describe(block)
 
     def follow_pointers_in_tensors(self, description: Description) -> bool:
-        found = False
-        for arg, size in description.tensors_to_search():
-            data = self._reader.read(arg.data_at, size)
-            if arg.role != "tiling" and not _may_hold_pointers(data):
-                continue
+        def discover(data: bytes) -> bool:
             self._discover_allocations(data)
-            with self._recording.lock:
-                description.follow(arg, data)
-                if arg.members:
-                    found = True
-                    description.settle()
-        return found
+            return len(self._probed) < MAX_PROBES
+
+        return PointerSearch(description, self._reader.read, self._recording.lock, discover).run()

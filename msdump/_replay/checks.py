@@ -17,7 +17,10 @@ from msdump._store.launch import Argument
 UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
 
 # Observations that only help to place or to skip a check.
-_NOTES = ("first-write", "first-atomic", "first-reference", "first-binding", "last-writer", "uses-local-memory")
+_NOTES = (
+    *("first-write", "first-atomic", "first-reference", "first-binding"),
+    *("last-writer", "uses-local-memory", "far-access"),
+)
 # Large and positive in every type, where the usual byte is negative or NaN.
 _OTHER_STALE_BYTE = 0x71
 
@@ -43,6 +46,7 @@ class OutputChecks:
     def __init__(self, tensors: Sequence[Argument], run: Execution, another_run: AnotherRun, same_kernel: bool) -> None:
         assert run.observations is not None
         self._tensors = tensors
+        self._numbers = {arg: number for number, arg in enumerate(tensors)}
         self._outputs = [arg for arg in tensors if arg._may_be_output and arg.nbytes]
         self._run = run
         self._same_kernel = same_kernel
@@ -55,8 +59,8 @@ class OutputChecks:
             source = "local memory that the kernel never wrote"
             yield from self._dependence("uninitialized-local", source, Variation(stale_byte=_OTHER_STALE_BYTE))
         for arg in self._tensors:
-            is_apart = not any(other is not arg and overlap(arg, other) for other in self._tensors)
-            if arg.role == "workspace" and arg.nbytes and is_apart:
+            others = (other for other in self._tensors if other is not arg)
+            if arg.role == "workspace" and arg.nbytes and not any(overlap(arg, other) for other in others):
                 source = f"what {arg._label} held before the launch"
                 yield from self._dependence("uninitialized-workspace", source, Variation(inverted=[arg]))
 
@@ -71,13 +75,13 @@ class OutputChecks:
                     message = f"{size} of the {arg.nbytes} bytes of {arg._label} are never written"
                     message += "" if self._must_be_whole(arg) else " although the expected result changes them"
                     kinds = ("first-write", "first-reference", "first-binding")
-                    seen = self._observations.first(*kinds, tensor=self._tensors.index(arg))
+                    seen = self._observations.first(*kinds, tensor=self._numbers[arg])
                     place = self._observations.place_of(seen)
                     yield Finding("unwritten-output", f"{message}, the first at offset {offset}", *place)
 
     def _must_be_whole(self, arg: Argument) -> bool:
         # An atomic copy adds to whichever elements it needs to.
-        is_atomic = self._observations.first("first-atomic", tensor=self._tensors.index(arg))
+        is_atomic = self._observations.first("first-atomic", tensor=self._numbers[arg])
         return arg.access == "out" and arg.size_source not in UNCERTAIN_SIZES and not is_atomic
 
     def _untouched(self, arg: Argument, probe: Execution | None) -> tuple[int, int] | None:

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._format import SIMT_PREFIX, ArgBlock, SystemSlot
+from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import WORD
 from msdump._replay import debugger
+from msdump._replay.addresses import restore_captured_addresses
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.observations import Observations
@@ -50,6 +52,8 @@ class DeviceExecutor:
         except struct.error as error:
             raise CannotReplay(f"launch {launch.id} is damaged: {error}") from error
         pointers = [pointer for arg in launch._tensors if (pointer := _pointer_to(arg, dropped))]
+        allocations = Allocations(record.allocations)
+        self._launch = launch
         self._engine = engine
         self._debug = debug
         self._environment = engine.environment
@@ -67,14 +71,21 @@ class DeviceExecutor:
             pointers=pointers,
             regions=record.dump.regions,
             inverted=[],
-            surroundings=0,
+            surroundings=(0, 0),
+            elsewhere=False,
             timeout_ms=min(max(1, round(timeout * 1000)), MAX_TIMEOUT_MS),
-            checks=Checks([_bounds_of(arg) for arg in launch._tensors]) if engine.name == "sim" else None,
+            checks=Checks([_bounds_of(arg, allocations) for arg in launch._tensors]) if engine.name == "sim" else None,
         )
 
     def run(self, folder: Path, variation: Variation) -> Execution:
         block = _with_padding(self._plan.block, variation.padding)
-        plan = replace(self._plan, block=block, inverted=variation.inverted_ranges, surroundings=variation.surroundings)
+        plan = replace(
+            self._plan,
+            block=block,
+            inverted=variation.inverted_ranges,
+            surroundings=(variation.in_front, variation.behind),
+            elsewhere=variation.elsewhere,
+        )
         # Only the first run is the user's. The others serve the checks.
         debug, self._debug = self._debug, False
         if plan.checks:
@@ -95,7 +106,9 @@ class DeviceExecutor:
         if report.error is not None:
             raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
         observations = Observations(folder, Path(plan.kernel.path)) if plan.checks else None
-        return Execution(folder, report.failure, report.stray_writes, report.device_ms, observations)
+        if report.failure is None:
+            restore_captured_addresses(self._launch, folder, report.placements)
+        return Execution(folder, report.failure, report.stray_writes, report.device_ms, observations, report.placements)
 
     def _run_worker(self, folder: Path, debug: bool) -> int:
         # What the kernel prints goes to stderr, because stdout may be JSON.
@@ -116,9 +129,11 @@ class DeviceExecutor:
                 worker.kill()
 
 
-def _bounds_of(arg: Argument) -> Tensor:
+def _bounds_of(arg: Argument, allocations: Allocations) -> Tensor:
     assert arg._region is not None
-    return Tensor(arg._label, arg._record.data_at, arg._region.address, arg.nbytes)
+    address = arg._record.data_at
+    home = allocations.find(address) if arg.cut else None
+    return Tensor(arg._label, address, arg._region.address, arg.nbytes, home.end - address if home else 0)
 
 
 def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:

@@ -11,7 +11,7 @@ import numpy as np
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.observations import Observations
-from msdump._replay.plan import StrayWrite, region_file
+from msdump._replay.plan import Placement, StrayWrite, region_file
 from msdump._store.arrays import Array
 from msdump._store.launch import Argument
 
@@ -25,6 +25,12 @@ class Execution:
     device_ms: float | None = None
     # Only the simulated device makes any.
     observations: Observations | None = None
+    # By the region's captured address. A model has no addresses.
+    placements: dict[int, Placement] = field(default_factory=dict)
+
+    def address_of(self, arg: Argument) -> int:
+        assert arg._region is not None
+        return self.placements[arg._region.address].start + arg._record.data_at - arg._region.address
 
     def pieces(self, arg: Argument) -> Iterator[bytes] | None:
         return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None
@@ -58,8 +64,11 @@ class Variation:
 
     # These tensors start with every bit flipped.
     inverted: Sequence[Argument] = ()
-    # The byte in memory around the regions.
-    surroundings: int = 0xA5
+    # The bytes in the memory in front of each region, and behind it.
+    in_front: int = 0xA5
+    behind: int = 0xA5
+    # The regions lie at other addresses.
+    elsewhere: bool = False
     # The byte in the argument block where the program wrote nothing.
     padding: int = 0
     # The byte in local memory when a block starts.

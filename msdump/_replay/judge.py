@@ -1,24 +1,29 @@
 """Decides a replay's verdict, running the kernel again where one run cannot tell."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from msdump._kernel.arguments import WORD, align
+from msdump._format import GapCode
+from msdump._kernel.arguments import WORD
 from msdump._kernel.regions import is_declared_input
-from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, observed_findings, overlap, stored
+from msdump._replay.bounds import Bounds
+from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, overlap, stored
 from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
 from msdump._replay.execution import Execution, Executor, Variation
-from msdump._replay.plan import StrayWrite
 from msdump._replay.result import Finding, Mismatch, Verdict
 from msdump._store.arrays import batches
+from msdump._store.gaps import Gap
 from msdump._store.launch import Argument, Launch
 
-# aclrtMalloc rounds a size up to this, and adds as much again.
-_PADDING_UNIT = 32
+Judgement = tuple[Verdict, str | None]
+
+_OTHER_BYTE = 0x3C
+# A kernel that changed any of the last so many bytes before a cut has probably not stopped there.
+_EDGE_BYTES = 64
 
 
 class Judge:
@@ -38,33 +43,22 @@ class Judge:
         self._same_kernel = same_kernel
         self._progress = progress
         self._tensors = launch._tensors
-        # The tensors that the kernel wrote past, each with a finding that says so.
-        self._overrun: dict[Argument, Finding] = {}
-        self._padded: set[Argument] = set()
         self._outputs = [arg for arg in self._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
 
-    def judge(self, run: Execution) -> tuple[Verdict, str | None]:
-        fatal = self._note_observations(run)
+    def judge(self, run: Execution) -> Judgement:
+        bounds = Bounds(self._launch, run)
+        self.findings += bounds.findings
         if run.failure is not None:
-            if fatal is None:
-                fatal = Finding("fault", run.failure)
-                self.findings.append(fatal)
-            if fatal in self._overrun.values() and (overreach := self._overreach()):
-                return overreach
-            if self._same_kernel and self._launch.reason is None and any(arg.cut for arg in self._tensors):
-                cause = "the kernel failed, but had not when captured, so it may have reached past what was saved"
-                return "unchecked", f"{cause}: {self._how_to_save_more()}"
-            return "failed", _with_place(fatal)
+            return self._judge_failure(run, bounds)
         self._progress("comparing")
         for arg in self._outputs:
             if mismatch := compare(arg, stored(arg._pieces("after")), stored(run.pieces(arg))):
                 self.mismatches.append(mismatch)
         self._note_written_inputs(run)
-        self._note_stray_writes(run)
-        if overreach := self._overreach():
+        if overreach := self._overreach(bounds):
             return overreach
         differs = any(mismatch.beyond_tolerance for mismatch in self.mismatches)
-        if differs and (doubt := self._dependence_on_unsaved_bytes(run)):
+        if differs and (doubt := self._missed_pointers(bounds) or self._dependence_on_the_unknown(run, bounds)):
             return "unchecked", doubt
         if run.observations is not None:
             self.findings += OutputChecks(self._tensors, run, self._another_run, self._same_kernel).findings()
@@ -75,9 +69,56 @@ class Judge:
             )
         if differs:
             return "different", None
-        if doubt := self._unproven_answer(run):
+        if doubt := self._missed_pointers(bounds) or self._unseen_outputs(run, bounds) or self._unproven_answer(run):
             return "unchecked", doubt
         return ("close" if self.mismatches else "identical"), None
+
+    def _judge_failure(self, run: Execution, bounds: Bounds) -> Judgement:
+        if (fatal := bounds.fatal) is None:
+            fatal = Finding("fault", run.failure or "")
+            self.findings.append(fatal)
+        if bounds.wrong_write:
+            return "failed", _with_place(fatal if fatal.kind == bounds.wrong_write.kind else bounds.wrong_write)
+        if fatal.kind == "out-of-bounds-write" and (overreach := self._overreach(bounds)):
+            return overreach
+        failed_then_too = self._same_kernel and self._launch.error is not None
+        if run.placements and not failed_then_too and (doubt := self._missed_pointers(bounds)):
+            return "unchecked", f"the kernel failed, but {doubt}"
+        if bounds.past_cut and (fatal is bounds.past_cut or not failed_then_too):
+            return "unchecked", f"{_with_place(bounds.past_cut)}. That size is a guess: {self._how_to_save_more()}"
+        # Only the simulated device shows where a kernel reached.
+        may_have_reached = bool(run.placements) and run.observations is None and not failed_then_too
+        finished_then = self._same_kernel and self._launch.reason is None and not bounds.read_in_front
+        if (may_have_reached or finished_then) and (gap := self._gap("cut")):
+            return "unchecked", f"the kernel failed, but may have reached past what was saved; {gap._with_remedy}"
+        return "failed", _with_place(fatal)
+
+    def _gap(self, code: GapCode, among: Iterable[Argument] | None = None) -> Gap | None:
+        paths = None if among is None else {arg._path for arg in among}
+        return next(
+            (gap for gap in self._launch.gaps if gap.code == code and (paths is None or gap._path in paths)), None
+        )
+
+    def _missed_pointers(self, bounds: Bounds) -> str | None:
+        if gap := self._gap("unfollowed-pointers"):
+            return gap._with_remedy
+        if bounds.stale_address is not None:
+            return (
+                f"the kernel used {bounds.stale_address:#x}, an address of the captured process that was not saved: "
+                "give the `pointers` of the argument that holds it in a signature, and capture again"
+            )
+        return None
+
+    def _unseen_outputs(self, run: Execution, bounds: Bounds) -> str | None:
+        """Outputs that agree say nothing about the rest of a tensor that was cut."""
+        cut = [arg for arg in self._outputs if arg.cut]
+        # If the captured kernel itself was seen to stay clear of the cuts, the rest is not its output.
+        if self._same_kernel and run.observations is not None and not bounds.past_cut:
+            cut = [arg for arg in cut if _changed_up_to_its_end(arg)]
+        paths = {(mismatch.arg, *mismatch.member) for mismatch in self.mismatches}
+        within_tolerance = [arg for arg in self._outputs if arg._path in paths]
+        gap = self._gap("cut", cut) or self._gap("guessed-type", within_tolerance)
+        return f"the outputs agree as far as can be told, but {gap._with_remedy}" if gap else None
 
     def _how_to_save_more(self) -> str:
         limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
@@ -91,86 +132,55 @@ class Judge:
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
-            shared = any(not is_declared_input(other._record) and overlap(arg, other) for other in self._tensors)
-            if is_declared_input(arg._record) and not shared and _changed(arg, run):
+            writable = (other for other in self._tensors if not is_declared_input(other._record))
+            if is_declared_input(arg._record) and _changed(arg, run) and not any(overlap(arg, w) for w in writable):
                 self.findings.append(Finding("input-written", f"the kernel wrote to {arg._label}, declared an input"))
 
-    def _note_observations(self, run: Execution) -> Finding | None:
-        """Returns the finding that ended the launch."""
-        fatal = None
-        for seen, finding in observed_findings(run.observations) if run.observations else ():
-            self.findings.append(finding)
-            if seen.is_fatal:
-                fatal = fatal or finding
-            if seen.tensor is None:
-                continue
-            arg = self._tensors[seen.tensor]
-            if seen.kind == "padding-write":
-                self._padded.add(arg)
-            elif seen.kind == "out-of-bounds-write" and (seen.is_fatal or arg not in self._overrun):
-                self._overrun[arg] = finding
-        return fatal
-
-    def _note_stray_writes(self, run: Execution) -> None:
-        """The margins show what the device could not see: writes through a raw pointer, or on an NPU."""
-        for stray in run.stray_writes:
-            if any(arg._region and arg._region.address == stray.region for arg in self._overrun):
-                continue
-            arg = self._nearest(stray)
-            start = arg._record.data_at - stray.region
-            message = (
-                f"the kernel wrote bytes {stray.first - start} to {stray.last - start} of {arg._label}, "
-                f"which has {arg.nbytes}"
-            )
-            if stray.first < 0 or stray.last >= start + align(arg.nbytes, _PADDING_UNIT) + _PADDING_UNIT:
-                self._overrun[arg] = Finding("out-of-bounds-write", message)
-                self.findings.append(self._overrun[arg])
-            elif arg not in self._padded:
-                self.findings.append(Finding("padding-write", message))
-
-    def _overreach(self) -> tuple[Verdict, str] | None:
-        for arg, finding in self._overrun.items():
-            if arg.size_source not in UNCERTAIN_SIZES:
-                return "failed", _with_place(finding)
-        for finding in self._overrun.values():
+    def _overreach(self, bounds: Bounds) -> Judgement | None:
+        if bounds.wrong_write:
+            return "failed", _with_place(bounds.wrong_write)
+        if finding := bounds.write_past_guess:
             return "unchecked", f"{_with_place(finding)}. That size is a guess: {self._how_to_save_more()}"
         return None
 
-    def _nearest(self, stray: StrayWrite) -> Argument:
-        inside = [arg for arg in self._tensors if arg._region and arg._region.address == stray.region]
-        if stray.first < 0:
-            return min(inside, key=lambda arg: arg._record.data_at)
-        return max(inside, key=lambda arg: (arg._record.data_at + arg.nbytes, arg._record.data_at))
-
-    def _dependence_on_unsaved_bytes(self, run: Execution) -> str | None:
-        """A difference proves nothing if the kernel read bytes that the capture does not hold."""
-        for variation, finding, advice in self._unsaved_bytes():
-            with self._another_run("checking for reads of bytes that were not saved", variation) as other:
-                if self._same_outputs(run, other):
-                    continue
-            with self._another_run("checking that the kernel is deterministic", Variation()) as repeat:
-                if not self._same_outputs(run, repeat):
-                    self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
-                    return None
-            if not any(known.kind == finding.kind for known in self.findings):
-                self.findings.append(finding)
-            return f"{finding.message}{advice}"
+    def _dependence_on_the_unknown(self, run: Execution, bounds: Bounds) -> str | None:
+        """A difference proves nothing if it comes from something that replay cannot restore."""
+        has_guesses = any(arg.size_source in UNCERTAIN_SIZES for arg in self._tensors)
+        block = self._launch._record.block
+        has_padding = block and block.delimited and any(param.size % WORD for param in block.params)
+        # One run settles the usual case, in which the result depends on none of them.
+        everything = Variation(in_front=_OTHER_BYTE, behind=_OTHER_BYTE, padding=_OTHER_BYTE, elsewhere=True)
+        # A model has no addresses, margins or padding.
+        if bounds.read_in_front or not run.placements or not self._depends_on(run, "anything unsaved", everything):
+            return None
+        if self._depends_on(run, "chance", Variation()):
+            self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
+            return None
+        if has_guesses and self._depends_on(run, "memory behind the tensors", Variation(behind=_OTHER_BYTE)):
+            cause = self._note_once("out-of-bounds-read", "the result depends on memory outside what was saved")
+            return f"{cause}, and sizes were guessed: {self._how_to_save_more()}"
+        if has_padding and self._depends_on(run, "padding", Variation(padding=_OTHER_BYTE)):
+            cause = self._note_once("padding-read", "the result depends on padding between the arguments")
+            return (
+                f"{cause}. Each Append takes 8 bytes, but a kernel packs parameters at 4: "
+                "append such neighbours as one struct"
+            )
+        if self._depends_on(run, "memory in front of the tensors", Variation(in_front=_OTHER_BYTE)):
+            self._note_once("out-of-bounds-read", "the result depends on memory in front of a tensor's start")
+            return None
+        with self._another_run("checking whether the result depends on addresses", Variation(elsewhere=True)) as other:
+            if other.failure is None and all(_differs_only_as_it_moves(arg, run, other) for arg in self._outputs):
+                return "the only differences are in numbers made from device addresses, which replay cannot restore"
         return None
 
-    def _unsaved_bytes(self) -> Iterator[tuple[Variation, Finding, str]]:
-        if any(arg.size_source in UNCERTAIN_SIZES for arg in self._tensors):
-            yield (
-                Variation(surroundings=0x3C),
-                Finding("out-of-bounds-read", "the result depends on memory outside what was saved"),
-                f", and sizes were guessed: {self._how_to_save_more()}",
-            )
-        block = self._launch._record.block
-        if block and block.delimited and any(param.size % WORD for param in block.params):
-            yield (
-                Variation(padding=0x3C),
-                Finding("padding-read", "the result depends on padding between the arguments"),
-                ". Each Append takes 8 bytes, but a kernel packs parameters at 4: append such neighbours as one struct",
-            )
+    def _depends_on(self, run: Execution, what: str, variation: Variation) -> bool:
+        with self._another_run(f"checking whether the result depends on {what}", variation) as other:
+            return not self._same_outputs(run, other)
+
+    def _note_once(self, kind: str, message: str) -> str:
+        if not any(known.kind == kind for known in self.findings):
+            self.findings.append(Finding(kind, message))
+        return message
 
     def _same_outputs(self, run: Execution, other: Execution) -> bool:
         return other.failure is None and all(
@@ -213,3 +223,26 @@ def _with_place(finding: Finding) -> str:
 
 def _changed(arg: Argument, run: Execution) -> bool:
     return not same_bytes(stored(arg._pieces("before")), stored(run.pieces(arg)))
+
+
+def _changed_up_to_its_end(arg: Argument) -> bool:
+    region = arg._region
+    assert region is not None
+    size = min(_EDGE_BYTES, arg.nbytes)
+    start = arg._record.data_at - region.address + arg.nbytes - size
+    before, after = (
+        arg._launch._blobs.read(each or region.before, start, size) for each in (region.before, region.after)
+    )
+    return not same_bytes(before, after)
+
+
+def _differs_only_as_it_moves(arg: Argument, run: Execution, elsewhere: Execution) -> bool:
+    """Whether every word that is not as captured also changes when the tensors lie elsewhere."""
+    streams = (arg._pieces("after"), run.pieces(arg), elsewhere.pieces(arg))
+    for wanted, got, moved in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
+        wrong = np.flatnonzero(bits_differ(wanted, got))
+        wrong = wrong[errors_of(wanted[wrong], got[wrong], arg)[1]]
+        per_word = max(1, WORD // got.itemsize)
+        if not np.isin(wrong // per_word, np.flatnonzero(bits_differ(got, moved)) // per_word).all():
+            return False
+    return True

@@ -22,6 +22,8 @@ class Observation:
     is_fatal: bool
     # An index into the launch's tensors.
     tensor: int | None
+    # The device address that was used, or 0.
+    address: int
     # Offsets in the kernel's image, innermost first.
     stack: tuple[int, ...]
     message: str
@@ -32,12 +34,13 @@ class Observations:
         path = folder / OBSERVATIONS_FILE
         lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
         self.all = [_parse(line.decode(errors="replace")) for line in lines]
+        self._firsts = {(seen.kind, seen.tensor): seen for seen in reversed(self.all)}
         self._kernel = kernel
         self._places: dict[int, Place] | None = None
 
     def first(self, *kinds: str, tensor: int | None = None) -> Observation | None:
         """One of the first kind that has any."""
-        return next((seen for kind in kinds for seen in self.all if (seen.kind, seen.tensor) == (kind, tensor)), None)
+        return next(filter(None, (self._firsts.get((kind, tensor)) for kind in kinds)), None)
 
     def place_of(self, seen: Observation | None) -> Place | tuple[None, None]:
         """The innermost line that is the user's own."""
@@ -49,9 +52,10 @@ class Observations:
 
 
 def _parse(line: str) -> Observation:
-    kind, is_fatal, tensor, stack, message = line.split("\t", 4)
+    kind, is_fatal, tensor, address, stack, message = line.split("\t", 5)
     offsets = tuple(int(offset, 16) for offset in stack.split())
-    return Observation(kind, is_fatal == "1", None if tensor == "-1" else int(tensor), offsets, message)
+    index = None if tensor == "-1" else int(tensor)
+    return Observation(kind, is_fatal == "1", index, int(address, 16), offsets, message)
 
 
 def _places_in(kernel: Path, offsets: Iterable[int]) -> dict[int, Place]:

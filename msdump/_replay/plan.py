@@ -38,6 +38,8 @@ class Tensor(Struct):
     address: int
     region: int
     size: int
+    # Of a tensor that was cut: the bytes from its start to the end of its allocation.
+    reach: int = 0
 
 
 class Checks(Struct):
@@ -64,7 +66,10 @@ class Plan(Struct):
     regions: list[Region]
     # (captured address, size)
     inverted: list[tuple[int, int]]
-    surroundings: int
+    # The bytes in front of each region, and behind it.
+    surroundings: tuple[int, int]
+    # The regions lie at other addresses, and at other distances, than in every other run.
+    elsewhere: bool
     timeout_ms: int
     checks: Checks | None = None
 
@@ -77,6 +82,13 @@ class StrayWrite(Struct):
     last: int
 
 
+class Placement(Struct):
+    """Where a region lay in a run, and where the memory that stood for its unsaved rest ended."""
+
+    start: int
+    fence_end: int
+
+
 class Report(Struct):
     # The replay could not be set up.
     error: str | None = None
@@ -84,6 +96,8 @@ class Report(Struct):
     failure: str | None = None
     stray_writes: list[StrayWrite] = []
     device_ms: float | None = None
+    # By the region's captured address.
+    placements: dict[int, Placement] = {}
 
 
 def region_file(folder: Path, address: int) -> Path:

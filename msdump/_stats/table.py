@@ -10,6 +10,7 @@ import numpy as np
 from msdump import _format as fmt
 from msdump._kernel.arguments import with_members
 from msdump._kernel.regions import is_tensor
+from msdump._store.gaps import argument_gaps, has_run
 from msdump._store.launch import Launch
 
 Grouping = Literal["tiling-key", "shape", "rank", "stream"]
@@ -36,6 +37,10 @@ class Row:
     # Some size is a guess, so the bytes may be too many.
     bytes_guessed: bool
     bytes_per_second: float | None
+    # Calls that only put the kernel into a graph or a model. They are in the count, but moved no bytes.
+    not_run: int
+    # Launches whose tensors were seen only in part, so the bytes may be too few.
+    seen_in_part: int
 
 
 def clock_of(launch: Launch) -> Clock:
@@ -61,7 +66,10 @@ def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> lis
         key = (launch.kernel, clock_of(launch), tuple([_GROUP_VALUE[name](launch, tensors) for name in by]))
         if key not in groups:
             groups[key] = _Sums()
-        groups[key].add(launch.duration_ns, tensors)
+        if has_run(launch._record):
+            groups[key].add(launch.duration_ns, tensors)
+        else:
+            groups[key].add_not_run()
     names = list(map(group_key, by))
     rows = (
         sums.row(kernel, clock, dict(zip(names, values, strict=True)))
@@ -75,6 +83,7 @@ class _Tensors:
         self.args = [arg for arg in with_members(args) if is_tensor(arg) and arg.role is None]
         self.size = sum(arg.data_size for arg in self.args)
         self.is_guessed = any(arg.size_source in ("allocation", "unknown") for arg in self.args)
+        self.is_partial = any(gap.code in ("cut", "unfollowed-pointers") for gap in argument_gaps(args))
 
 
 def _shapes(_: Launch, tensors: _Tensors | None) -> str | None:
@@ -105,9 +114,15 @@ class _Sums:
     durations: "array[int]" = field(default_factory=lambda: array("Q"))
     bytes: int | None = None
     guessed: bool = False
+    not_run: int = 0
+    seen_in_part: int = 0
     # Over the launches that have both a time and a size.
     rated_bytes: int = 0
     rated_ns: int = 0
+
+    def add_not_run(self) -> None:
+        self.count += 1
+        self.not_run += 1
 
     def add(self, duration_ns: int | None, tensors: _Tensors | None) -> None:
         self.count += 1
@@ -117,6 +132,7 @@ class _Sums:
             return
         self.bytes = (self.bytes or 0) + tensors.size
         self.guessed |= tensors.is_guessed
+        self.seen_in_part += tensors.is_partial
         if duration_ns is not None:
             self.rated_bytes += tensors.size
             self.rated_ns += duration_ns
@@ -137,4 +153,6 @@ class _Sums:
             bytes=self.bytes,
             bytes_guessed=self.guessed,
             bytes_per_second=self.rated_bytes * 1e9 / self.rated_ns if self.rated_ns else None,
+            not_run=self.not_run,
+            seen_in_part=self.seen_in_part,
         )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import xxhash
@@ -9,6 +10,8 @@ import xxhash
 from msdump._errors import MsdumpError
 from msdump._format import BLOBS, CHUNK_BYTES, Content
 from msdump._store.files import make_private_folder, open_inside, write_whole
+
+_SMALL_PART = 16
 
 
 def content_hash(data: bytes | memoryview) -> str:
@@ -46,7 +49,9 @@ class Blobs:
             raise MsdumpError(f"{self.root} is damaged: a record asks for bytes that its blobs do not hold")
         while start < end:
             index, offset = divmod(start, CHUNK_BYTES)
-            chunk = self._chunk(content.blobs[index], min(CHUNK_BYTES, content.size - index * CHUNK_BYTES))
+            name, length = content.blobs[index], min(CHUNK_BYTES, content.size - index * CHUNK_BYTES)
+            is_small_part = (end - start) * _SMALL_PART < length
+            chunk = _shared_chunk(self.root, name, length) if is_small_part else self._chunk(name, length)
             piece = memoryview(chunk)[offset : offset + end - start]
             yield piece
             start += len(piece)
@@ -63,3 +68,9 @@ class Blobs:
 
     def _path(self, name: str) -> Path:
         return self.root / BLOBS / name[:2] / name
+
+
+@lru_cache(maxsize=4)
+def _shared_chunk(root: Path, name: str, size: int) -> bytes:
+    """Thousands of small tensors may lie in one chunk."""
+    return Blobs(root)._chunk(name, size)

@@ -1,15 +1,18 @@
 """What a launch's record lacks. Every reader takes it from here, so that none judges bytes that it did not see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from msdump._format import GapCode
-from msdump._kernel.regions import is_tensor
+from msdump._format import ArgRecord, GapCode, LaunchRecord, Region
+from msdump._kernel.arguments import label, with_members
+from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._units import format_size
 
-if TYPE_CHECKING:
-    from msdump._store.launch import Argument, Launch
+_REMEDIES: dict[GapCode, str] = {
+    "cut": "give the shapes in a signature or raise dump.max_guess, and capture again",
+    "unfollowed-pointers": "give its `pointers` in a signature, and capture again in dump mode",
+    "guessed-type": "give the type in a signature",
+}
 
 
 @dataclass(frozen=True)
@@ -21,36 +24,56 @@ class Gap:
     # For a tensor behind the argument: its index in `members`, at each level.
     member: tuple[int, ...] = ()
 
+    @property
+    def _path(self) -> tuple[int | None, ...]:
+        return (self.arg, *self.member)
 
-def gaps_of(launch: "Launch") -> Iterator[Gap]:
-    """Most gaps follow from other fields, so captures from before there were gaps have them too."""
-    record = launch._record
+    @property
+    def _with_remedy(self) -> str:
+        return f"{self.message}: {_REMEDIES[self.code]}" if self.code in _REMEDIES else self.message
+
+
+def has_run(record: LaunchRecord) -> bool:
+    return not record.not_run and record.graph is None
+
+
+def launch_gaps(record: LaunchRecord, args: Sequence[ArgRecord]) -> Iterator[Gap]:
+    """Most gaps follow from other fields, so a capture needs none stored. `args` may come from a later signature."""
     why = f": {record.reason}" if record.reason else ""
-    if record.not_run or record.graph is not None:
+    if not has_run(record):
         yield Gap("not-run", None, f"this call did not run the kernel{why}")
         return
     if record.block is None:
         yield Gap("no-arguments", None, f"its arguments were not recorded{why}")
         return
-    args = [each for arg in launch.args for each in arg._with_members()]
-    tensors = [arg for arg in args if is_tensor(arg._record) and arg.nbytes and arg.role != "workspace"]
-    if any(not (arg._region or arg._record.before) for arg in tensors):
+    # A later signature does not change what a fingerprint covers.
+    stored = args if record.dump else record.args
+    tensors = [arg for arg in with_members(stored) if is_tensor(arg) and arg.data_size and arg.role != "workspace"]
+    regions = sorted_regions(record)
+    if record.dump is None and not all(arg.before for arg in tensors):
         yield Gap("no-tensors", None, f"its tensors were not saved{why}")
-        return
-    if any(arg._may_be_output and not _has_outputs(arg) for arg in tensors):
+    elif not all(_has_outputs(regions, arg) for arg in tensors if may_be_output(arg)):
         yield Gap("no-outputs", None, f"its outputs were not saved{why}")
-    for arg in args:
-        yield from gaps_in(arg)
+    yield from argument_gaps(stored)
 
 
-def gaps_in(arg: "Argument") -> Iterator[Gap]:
-    top, *member = arg._path
+def argument_gaps(args: Sequence[ArgRecord]) -> Iterator[Gap]:
+    for index, arg in enumerate(args):
+        yield from _gaps_in(arg, index, (), label(arg, index))
+
+
+def _gaps_in(arg: ArgRecord, index: int, member: tuple[int, ...], name: str) -> Iterator[Gap]:
     if arg.cut:
-        seen = f"only the first {format_size(arg.nbytes)} of {arg._label} were seen"
-        yield Gap("cut", top, f"{seen}, since its size is a guess inside a memory pool", tuple(member))
+        seen = f"only the first {format_size(arg.data_size)} of {name} were seen"
+        yield Gap("cut", index, f"{seen}, since its size is a guess inside a memory pool", member)
+    if arg.unfollowed:
+        yield Gap("unfollowed-pointers", index, f"{name} may hold device addresses that were not followed", member)
     if arg.type_source == "guess":
-        yield Gap("guessed-type", top, f"the type of {arg._label} is a guess", tuple(member))
+        yield Gap("guessed-type", index, f"the type of {name} is a guess", member)
+    for number, each in enumerate(arg.members):
+        yield from _gaps_in(each, index, (*member, number), f"{name}[{number}]")
 
 
-def _has_outputs(arg: "Argument") -> bool:
-    return bool(arg._region.after if arg._region else arg._record.after)
+def _has_outputs(regions: Sequence[Region], arg: ArgRecord) -> bool:
+    region = covering_region(regions, arg.data_at)
+    return bool(region.after if region else arg.after)

@@ -14,12 +14,13 @@ from msdump._kernel.arguments import WORD, inline_bytes, label, with_members
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
-from msdump._kernel.regions import is_tensor, may_be_output
+from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._kernel.signature import Signature
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
-from msdump._store.gaps import Gap, gaps_of
+from msdump._store.gaps import Gap, launch_gaps
+from msdump._store.partial_searches import mark_partial_searches
 from msdump._store.timings import Timing, Timings
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
@@ -97,7 +98,9 @@ class Launch:
     @cached_property
     def gaps(self) -> list[Gap]:
         """What the capture lacks of this launch. It is empty when the evidence is whole."""
-        return list(gaps_of(self))
+        args = [arg._record for arg in self.args]
+        mark_partial_searches(self)
+        return list(launch_gaps(self._record, args))
 
     @property
     def duration_ns(self) -> int | None:
@@ -175,12 +178,11 @@ class Launch:
         arg.data_size = min(arg.data_size, saved)
 
     def _region_at(self, address: int) -> fmt.Region | None:
-        regions = self._record.dump.regions if self._record.dump else []
-        # Of two that touch, the later one holds the address.
-        for region in reversed(regions):
-            if 0 <= address - region.address <= region.before.size:
-                return region
-        return None
+        return covering_region(self._regions, address)
+
+    @cached_property
+    def _regions(self) -> list[fmt.Region]:
+        return sorted_regions(self._record)
 
 
 class Argument:
@@ -243,7 +245,7 @@ class Argument:
     def _may_be_output(self) -> bool:
         return may_be_output(self._record)
 
-    @property
+    @cached_property
     def _region(self) -> fmt.Region | None:
         return self._launch._region_at(self._record.data_at) if is_tensor(self._record) else None
 

@@ -1,5 +1,6 @@
 #include "device/checked_launch.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -21,8 +22,12 @@ const char* checks_folder() { return std::getenv("MSDUMP_SIM_CHECKS"); }
 struct Settings {
     explicit Settings(const std::string& path) {
         std::ifstream file(path);
-        file >> timeout_ms >> debugger_parent >> stale_byte >> watched;
-        for (Tensor tensor; file >> tensor.start >> tensor.size && std::getline(file.ignore(), tensor.name);)
+        size_t fence_count = 0;
+        file >> timeout_ms >> debugger_parent >> stale_byte >> watched >> fence_count;
+        fences.resize(fence_count);
+        for (auto& [start, size] : fences) file >> start >> size;
+        for (Tensor tensor;
+             file >> tensor.start >> tensor.size >> tensor.reach && std::getline(file.ignore(), tensor.name);)
             tensors.push_back(tensor);
     }
 
@@ -30,6 +35,8 @@ struct Settings {
     pid_t debugger_parent = 0;
     unsigned stale_byte = 0;
     uint64_t watched = 0;
+    // Whole pages that stand for memory that the capture does not hold. Any use of them ends the launch.
+    std::vector<std::pair<uint64_t, uint64_t>> fences;
     std::vector<Tensor> tensors;
 };
 
@@ -118,6 +125,10 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
     Session current{
         settings, launch, observations, {launch, settings.tensors, settings.watched, observations}};
     session = &current;
+    for (const auto& [start, size] : settings.fences) {
+        if (mprotect(reinterpret_cast<void*>(start), size, PROT_NONE) != 0)
+            launch.fail("the device process cannot close the memory that was not saved");
+    }
     if (settings.debugger_parent != 0) {
         wait_for_debugger(settings.debugger_parent);
     } else {
@@ -152,9 +163,10 @@ void note_crash(int signal, uint64_t address) {
     char message[160];
     const int size = std::snprintf(message, sizeof message, "%ssignal %d (%.64s)", block_prefix, signal,
                                    strsignal(signal));
-    if (signal == SIGSEGV || signal == SIGBUS)
-        std::snprintf(message + size, sizeof message - size, " at address 0x%" PRIx64, address);
-    report("crash", message, 0, 1);
+    const bool is_access = signal == SIGSEGV || signal == SIGBUS;
+    if (is_access) std::snprintf(message + size, sizeof message - size, " at address 0x%" PRIx64, address);
+    const Observations& observations = session->observations;
+    observations.write("crash", true, -1, observations.call_stack(), message, is_access ? address : 0);
 }
 
 void show_fault_to_debugger(const char* message) {

@@ -56,9 +56,10 @@ CallStack Observations::call_stack(uint64_t return_address) const {
 }
 
 void Observations::write(const char* kind, bool is_fatal, int tensor, const CallStack& stack,
-                         const char* message) const {
+                         const char* message, uint64_t address) const {
     char line[2048];
-    int size = std::snprintf(line, sizeof line, "%.64s\t%d\t%d\t", kind, is_fatal ? 1 : 0, tensor);
+    int size = std::snprintf(line, sizeof line, "%.64s\t%d\t%d\t%" PRIx64 "\t", kind, is_fatal ? 1 : 0,
+                             tensor, address);
     for (const uint64_t offset : stack) {
         if (offset != 0) size += std::snprintf(line + size, sizeof line - size, "%" PRIx64 " ", offset);
     }

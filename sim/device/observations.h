@@ -1,7 +1,7 @@
 // The file in which a checked launch tells the replay what it saw. msdump/_replay/observations.py reads it.
 //
 // Each line holds, between tabs: the kind, whether it ended the launch, the number of a tensor or -1, the
-// call stack as offsets in the kernel's image, and a message.
+// device address that was used or 0, the call stack as offsets in the kernel's image, and a message.
 #pragma once
 
 #include <sys/types.h>
@@ -26,8 +26,8 @@ public:
     CallStack call_stack(uint64_t return_address = 0) const;
 
     // Allocates nothing, so that a signal handler can call it.
-    void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack,
-               const char* message) const;
+    void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack, const char* message,
+               uint64_t address = 0) const;
 
     // For taking back what a failed rehearsal wrote.
     off_t size() const;
@@ -35,10 +35,12 @@ public:
 
     // Once for each call stack. `describe` gives the message.
     template <typename Describe>
-    void warn(const char* kind, int tensor, uint64_t return_address, Describe describe) {
+    void warn(const char* kind, int tensor, uint64_t return_address, Describe describe,
+              uint64_t address = 0) {
         if (!is_worth_tracing(kind, tensor)) return;
         const CallStack stack = call_stack(return_address);
-        if (is_new(kind, tensor, stack)) write(kind, false, tensor, stack, std::string(describe()).c_str());
+        if (is_new(kind, tensor, stack))
+            write(kind, false, tensor, stack, std::string(describe()).c_str(), address);
     }
 
 private:

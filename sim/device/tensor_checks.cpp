@@ -16,6 +16,7 @@ bool writes(const Access& access) {
 
 uint64_t distance(const Tensor& tensor, uint64_t address) {
     if (tensor.holds(address, 1)) return 0;
+    if (address - tensor.start < tensor.reach) return 1;
     return address < tensor.start ? tensor.start - address : address - (tensor.start + tensor.size) + 1;
 }
 
@@ -24,6 +25,12 @@ std::string offset_in(const Tensor& tensor, uint64_t address) {
 }
 
 }  // namespace
+
+TensorChecks::TensorChecks(const MsdumpKernelLaunch& launch, std::vector<Tensor> tensors, uint64_t watched,
+                           Observations& observations)
+    : launch_(launch), tensors_(std::move(tensors)), watched_(watched), observations_(observations) {
+    for (Tensor& tensor : tensors_) by_start_.emplace(tensor.start, &tensor);
+}
 
 void TensorChecks::enter_block(uint32_t block, uint32_t phase) {
     if (phase != phase_) written_.clear();
@@ -36,6 +43,8 @@ void TensorChecks::check(const Access& access) {
     if (access.origin - reinterpret_cast<uint64_t>(launch_.args) < launch_.args_size) return;
     Tensor* tensor = tensor_of(access);
     if (tensor == nullptr) {
+        if (access.how != MSDUMP_ACCESS_BIND)
+            observations_.warn("far-access", -1, 0, [] { return ""; }, access.address);
         if (access.how == MSDUMP_ACCESS_READ) {
             observations_.warn("out-of-bounds-read", -1, 0, [&] {
                 return prefix(access) + "reads through a pointer that is near none of the launch's tensors";
@@ -60,6 +69,10 @@ void TensorChecks::finish() const {
 
 // The nearest to where the GlobalTensor was pointed. Of tensors that overlap there, any may be meant.
 Tensor* TensorChecks::tensor_of(const Access& access) {
+    // A launch may have thousands of tensors, and nearly every access starts from one of their addresses.
+    const auto exact = by_start_.find(access.origin);
+    if (exact != by_start_.end() && exact->second->holds(access.address, std::max<uint64_t>(access.bytes, 1)))
+        return exact->second;
     const auto rank = [&](const Tensor& tensor) {
         return std::tuple(distance(tensor, access.origin), !tensor.holds(access.address, access.bytes),
                           ~tensor.start);
@@ -105,14 +118,14 @@ void TensorChecks::report_outside(const Tensor& tensor, const Access& access) {
     if (access.how != MSDUMP_ACCESS_READ && !is_in_allocation_of(tensor, access)) {
         const std::string message = describe();
         observations_.write("out-of-bounds-write", true, number_of(tensor), observations_.call_stack(),
-                            message.c_str());
+                            message.c_str(), access.address);
         launch_.fail(message.c_str());
     }
     // The replay keeps a margin around each tensor, so the kernel can go on and show its other mistakes.
     const char* kind = !writes(access)                 ? "out-of-bounds-read"
                        : is_in_padding(tensor, access) ? "padding-write"
                                                        : "out-of-bounds-write";
-    observations_.warn(kind, number_of(tensor), 0, describe);
+    observations_.warn(kind, number_of(tensor), 0, describe, access.address);
 }
 
 bool TensorChecks::is_in_padding(const Tensor& tensor, const Access& access) const {

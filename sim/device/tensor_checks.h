@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "device/observations.h"
@@ -14,6 +15,8 @@ struct Tensor {
     uint64_t start = 0;
     uint64_t size = 0;
     std::string name;
+    // Above `size` if the capture holds only the tensor's start: how far the rest may go.
+    uint64_t reach = 0;
     // One bit for each MSDUMP_ACCESS_ value that has been noted.
     unsigned noted = 0;
 
@@ -33,8 +36,7 @@ struct Access {
 class TensorChecks {
 public:
     TensorChecks(const MsdumpKernelLaunch& launch, std::vector<Tensor> tensors, uint64_t watched,
-                 Observations& observations)
-        : launch_(launch), tensors_(std::move(tensors)), watched_(watched), observations_(observations) {}
+                 Observations& observations);
 
     void enter_block(uint32_t block, uint32_t phase);
     void check(const Access& access);
@@ -52,6 +54,8 @@ private:
 
     const MsdumpKernelLaunch& launch_;
     std::vector<Tensor> tensors_;
+    // The first tensor at each address.
+    std::unordered_map<uint64_t, Tensor*> by_start_;
     // The address whose last writer the replay wants to know.
     uint64_t watched_;
     CallStack last_writer_{};

@@ -76,10 +76,13 @@ def test_null_stays_null(capture):
 
 
 def test_signature_overrules_numbers_that_look_like_addresses(capture, work):
-    assert msdump.replay(capture.launches[LOOKALIKE]).verdict == "different"
+    assert [arg.kind for arg in capture.launches[LOOKALIKE].args[:2]] == ["pointer", "pointer"]
+    assert capture.launches[LOOKALIKE].args[2].members
     for overruled in ("{kind: value}", "{pointers: []}"):
         config = work.write("c.yaml", f"kernels: {{store_words: {{args: [{{}}, {{kind: value}}, {overruled}]}}}}")
-        assert msdump.replay(msdump.Capture(capture.path, config).launches[LOOKALIKE]).verdict == "identical"
+        launch = msdump.Capture(capture.path, config).launches[LOOKALIKE]
+        assert (launch.args[1].kind, launch.args[2].members) == ("value", [])
+        assert msdump.replay(launch).verdict == "identical"
 
 
 def test_system_slots_are_no_arguments_and_are_refreshed(capture):

@@ -1,0 +1,33 @@
+"""msdump 0.1.0 stopped its search for pointers at fixed limits, and did not record that it had."""
+
+from typing import TYPE_CHECKING
+
+from msdump._kernel.arguments import WORD, word_at
+
+if TYPE_CHECKING:
+    from msdump._store.launch import Argument, Launch
+
+_OLD_MAX_MEMBERS = 4096
+# It read so much of a tensor with a guessed size, and of one that was known to hold pointers.
+_OLD_READ_SIZES = (256, 64 << 10)
+# The device addresses of one process lie closer together than this.
+_ADDRESS_SPREAD = 1 << 38
+
+
+def mark_partial_searches(launch: "Launch") -> None:
+    """Marks each table whose members end just at such a limit, although another address follows."""
+    for arg in (each for top in launch.args for each in top._with_members() if each.members):
+        last = arg.members[-1]._record
+        end = last.offset + WORD
+        is_at_limit = len(arg.members) == _OLD_MAX_MEMBERS or (arg.kind == "pointer" and end in _OLD_READ_SIZES)
+        if is_at_limit and end + WORD <= arg.nbytes and abs(_word_in(arg, end) - last.data_at) < _ADDRESS_SPREAD:
+            arg._record.unfollowed = True
+
+
+def _word_in(arg: "Argument", offset: int) -> int:
+    if arg.kind != "pointer":
+        return word_at(arg.raw, offset)
+    if (region := arg._region) is None:
+        return 0
+    start = arg._record.data_at - region.address + offset
+    return word_at(b"".join(arg._launch._blobs.read(region.before, start, WORD)), 0)
