@@ -54,7 +54,11 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
         args = [_argument_facts(arg, progress) for arg in launch.args]
     has_lines = _has_lines(launch)
     if not as_json:
-        _print_launch(launch, args, describe_lines(launch.kernel, has_lines, shlex.join([str(folder), launch.id])))
+        _print_launch(
+            launch,
+            args,
+            describe_lines(launch.kernel, has_lines, shlex.join([str(folder), launch.id]), operator=launch.operator),
+        )
         return
     tiling = launch.tiling and {**asdict(launch.tiling), "raw": launch.tiling.raw.hex()}
     extra = {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "runtime/core/error.h"
@@ -36,11 +37,23 @@ constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20U;
 
 uint64_t page_size() { return static_cast<uint64_t>(getpagesize()); }
 
-void* reserve_random_addresses(uint64_t size) {
+// Replay chooses one of two places, so that its runs can be compared. Both lie above all random ones, so
+// that an address left over from a capture is never valid.
+uint64_t chosen_base() {
+    const char* choice = std::getenv("MSDUMP_SIM_ADDRESSES");
+    if (choice == nullptr) return 0;
+    const uint64_t first = kLowestBase + kBaseSpread + 2 * kLargestSpace;
+    // The second differs from the first in every byte above a page.
+    return *choice == '1' ? first + round_up(kBaseSpread / 7, kPageMultiple) : first;
+}
+
+void* reserve_addresses(uint64_t size) {
     for (int attempt = 0; attempt < 16; ++attempt) {
         uint64_t random = 0;
         if (getrandom(&random, sizeof random, 0) != sizeof random) continue;
-        void* wanted = pointer_to(kLowestBase + round_up(random % kBaseSpread, kPageMultiple));
+        const uint64_t chosen = attempt == 0 ? chosen_base() : 0;
+        void* wanted =
+            pointer_to(chosen != 0 ? chosen : kLowestBase + round_up(random % kBaseSpread, kPageMultiple));
         void* reserved = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (reserved == wanted) return reserved;
         if (reserved != MAP_FAILED) munmap(reserved, size);
@@ -92,7 +105,7 @@ bool DeviceMemory::try_to_map(uint64_t size) {
     rlimit limit{};
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_size > limit.rlim_cur) return false;
     if (ftruncate(file(), static_cast<off_t>(file_size)) != 0) return false;
-    void* reserved = reserve_random_addresses(size);
+    void* reserved = reserve_addresses(size);
     if (reserved == nullptr) return false;
     void* mapping = mmap(nullptr, file_size, PROT_READ | PROT_WRITE, MAP_SHARED, file(), 0);
     if (mapping == MAP_FAILED) {
