@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from msdump._errors import CannotReplay, MsdumpError
@@ -18,7 +17,19 @@ from msdump._replay.addresses import restore_captured_addresses
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.observations import Observations
-from msdump._replay.plan import MAX_TIMEOUT_MS, PLAN_FILE, REPORT_FILE, Checks, Kernel, Plan, Pointer, Report, Tensor
+from msdump._replay.plan import (
+    MAX_TIMEOUT_MS,
+    PLAN_FILE,
+    REPORT_FILE,
+    Checks,
+    Kernel,
+    Plan,
+    Pointer,
+    Report,
+    Tensor,
+    read_message,
+    write_message,
+)
 from msdump._store.launch import Argument, Launch
 
 _STDERR = 2
@@ -95,14 +106,14 @@ class DeviceExecutor:
                 watched=variation.watched,
                 debugger_parent=os.getpid() if debug else 0,
             )
-        (folder / PLAN_FILE).write_bytes(msgspec.json.encode(plan))
+        write_message(folder / PLAN_FILE, plan)
         try:
             status = self._run_worker(folder, debug)
         except subprocess.TimeoutExpired as expired:
             return Execution(folder, failure=f"the kernel was still running {expired.timeout:g} s after gdb ended")
         if not (folder / REPORT_FILE).exists():
             return Execution(folder, failure=f"the replay process ended with status {status}")
-        report = msgspec.json.decode((folder / REPORT_FILE).read_bytes(), type=Report)
+        report = read_message(folder / REPORT_FILE, Report)
         if report.error is not None:
             raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
         observations = Observations(folder, Path(plan.kernel.path)) if plan.checks else None

@@ -1,9 +1,11 @@
 """What the replay's child process is asked to do, and what it answers."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, convert, to_builtins
 
 from msdump._format import ArgBlock, Loader, Option, Region, Simt
 from msdump._store.blobs import Blobs
@@ -98,6 +100,18 @@ class Report(Struct):
     device_ms: float | None = None
     # By the region's captured address.
     placements: dict[int, Placement] = {}
+
+
+_Message = TypeVar("_Message", Plan, Report)
+
+
+def write_message(path: Path, message: Plan | Report) -> None:
+    """Through `json`, since msgspec refuses a path that is not UTF-8."""
+    path.write_text(json.dumps(to_builtins(message)), encoding="ascii")
+
+
+def read_message(path: Path, kind: type[_Message]) -> _Message:
+    return convert(json.loads(path.read_bytes()), kind)
 
 
 def region_file(folder: Path, address: int) -> Path:

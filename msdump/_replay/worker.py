@@ -6,8 +6,6 @@ import struct
 import sys
 from pathlib import Path
 
-import msgspec
-
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code
 from msdump._acl.runtime import AclError, Runtime
 from msdump._errors import MsdumpError
@@ -19,6 +17,8 @@ from msdump._replay.plan import (
     Checks,
     Plan,
     Report,
+    read_message,
+    write_message,
 )
 from msdump._replay.stopwatch import Stopwatch
 
@@ -120,12 +120,12 @@ class _Replay:
 def main() -> None:
     folder = Path(sys.argv[1])
     try:
-        report = _Replay(msgspec.json.decode((folder / PLAN_FILE).read_bytes(), type=Plan), folder).run()
+        report = _Replay(read_message(folder / PLAN_FILE, Plan), folder).run()
     except (MsdumpError, OSError) as error:
         report = Report(error=str(error))
     except (struct.error, OverflowError) as error:
         report = Report(error=f"the launch's record is damaged: {error}")
-    (folder / REPORT_FILE).write_bytes(msgspec.json.encode(report))
+    write_message(folder / REPORT_FILE, report)
     # A runtime may wait at exit for a kernel that never ends.
     os._exit(0)
 
