@@ -161,7 +161,8 @@ def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any], 
     if not how["source"]:
         return launches
     source = Source(how["source"], how["include_dirs"], how["defines"], how["entry"])
-    kernels = kernels_in_source(source, {launch.kernel for launch in launches})
+    operators = {launch.kernel: launch.operator for launch in launches}
+    kernels = kernels_in_source(source, set(operators), operators)
     if left_out := sum(launch.kernel not in kernels for launch in launches):
         say(f"left out {counted(left_out, 'launch')} of kernels that {source.path} does not define")
     return [launch for launch in launches if launch.kernel in kernels]

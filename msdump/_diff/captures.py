@@ -135,7 +135,7 @@ class _Walk:
                 outcome = self._comparer.compare(*pair)
                 if outcome.clue is None:
                     # A launch whose tensors are missing cannot explain a difference in tensors.
-                    fits = not (outcome.gap and found.cause in _IN_TENSORS)
+                    fits = not (outcome.lacks_tensors and found.cause in _IN_TENSORS)
                 else:
                     # The inserted launch may have changed what the next one reads.
                     explains_length = step == abs(surplus) and found.cause not in _IN_TENSORS

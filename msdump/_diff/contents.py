@@ -14,7 +14,6 @@ from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._replay.compare import bits_differ
 from msdump._store.arrays import Array, batches, widened
-from msdump._store.launch import Moment
 from msdump._store.relocation import Relocation
 
 Mask = NDArray[np.bool_]
@@ -39,36 +38,58 @@ class _Tally:
             self.last = start + int(positions[-1])
 
 
-def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[], Relocation]) -> Iterator[Clue]:
-    moments: list[Moment] = ["before", "after"] if pair.has_outputs else ["before"]
-    matter = moments[1:] if pair.access == "out" else moments
-    if all(pair.a.chunks(moment, pair.size) == pair.b.chunks(moment, pair.size) for moment in matter):
-        return
-    dtype = pair.a.arg.dtype or pair.b.arg.dtype
-    item = ITEM_SIZES.get(dtype or "", 1)
+@dataclass
+class Stretch:
+    """The same elements of a tensor in both runs. Without outputs, `new` is `old` and nothing is written."""
+
+    start: int
+    old: tuple[Array, Array]
+    new: tuple[Array, Array]
+    was_different: Mask
+    written: Mask
+    # Among the written elements.
+    differs: Mask
+
+
+def stretches(pair: TensorPair, tolerance: Tolerance, relocation: Relocation) -> Iterator[Stretch]:
+    dtype = pair.dtype
     tolerance = tolerance if dtype else Tolerance()
-    before, after = _Tally(), _Tally()
-    # Of the elements that differed beforehand, how many still do, and how many were overwritten alike.
-    carried = erased = start = 0
-    is_written = False
     streams = []
-    for moment in moments:
-        theirs = relocation().undone(pair.b.read(moment, pair.size), pair.a.read(moment, pair.size))
+    for moment in pair.moments:
+        theirs = relocation.undone(pair.b.read(moment, pair.size), pair.a.read(moment, pair.size))
         streams += [batches(pair.a.read(moment, pair.size), dtype), batches(theirs, dtype)]
+    start = 0
     for old_a, old_b, *new in zip(*streams, strict=True):
         was_different = _beyond(old_a, old_b, tolerance)
         for offset in pair.addresses if was_different.any() else ():
-            was_different[max(0, offset // item - start) : max(0, (offset + WORD) // item - start)] = False
-        before.add(was_different, start, old_a, old_b)
+            first, end = (max(0, at // old_a.itemsize - start) for at in (offset, offset + WORD))
+            was_different[first:end] = False
+        new_a, new_b = new or (old_a, old_b)
+        written = differs = np.zeros(old_a.size, np.bool_)
         if new:
-            written = bits_differ(old_a, new[0]) | bits_differ(old_b, new[1])
-            differs = _beyond(new[0], new[1], tolerance)
+            written = bits_differ(old_a, new_a) | bits_differ(old_b, new_b)
+            differs = _beyond(new_a, new_b, tolerance)
             written = written if dtype else _whole_items(written, differs)
-            after.add(differs & written, start, new[0], new[1])
-            is_written |= bool(written.any())
-            carried += int((was_different & written & differs).sum())
-            erased += int((was_different & written & ~differs).sum())
+        yield Stretch(start, (old_a, old_b), (new_a, new_b), was_different, written, differs & written)
         start += old_a.size
+
+
+def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[], Relocation]) -> Iterator[Clue]:
+    matter = pair.moments[1:] if pair.access == "out" else pair.moments
+    if all(pair.a.chunks(moment, pair.size) == pair.b.chunks(moment, pair.size) for moment in matter):
+        return
+    dtype = pair.dtype
+    item = ITEM_SIZES.get(dtype or "", 1)
+    before, after = _Tally(), _Tally()
+    # Of the elements that differed beforehand, how many still do, and how many were overwritten alike.
+    carried = erased = 0
+    is_written = False
+    for each in stretches(pair, tolerance, relocation()):
+        before.add(each.was_different, each.start, *each.old)
+        after.add(each.differs, each.start, *each.new)
+        is_written |= bool(each.written.any())
+        carried += int((each.was_different & each.differs).sum())
+        erased += int((each.was_different & each.written & ~each.differs).sum())
 
     if before.count and pair.access != "out":
         clue = _clue("input", pair, before, dtype)

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msdump._diff.contents import _whole_items, content_clues
+from msdump._diff.contents import content_clues, stretches
 from msdump._diff.launches import Comparer
 from msdump._diff.result import Clue, Tolerance
-from msdump._diff.tensors import TensorPair, tensor_pairs
-from msdump._kernel.arguments import WORD
-from msdump._replay.compare import bits_differ
-from msdump._store.arrays import Array, batches
+from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
+from msdump._store.arrays import Array
 from msdump._store.launch import Launch, Moment
+from msdump._store.relocation import Relocation
 
 
 @dataclass(frozen=True)
 class UnequalTensor:
     pair: TensorPair
     clue: Clue
+    relocation: Relocation
 
     @property
     def moment(self) -> Moment:
@@ -26,33 +26,24 @@ class UnequalTensor:
 
     @property
     def dtype(self) -> str | None:
-        return self.pair.a.arg.dtype or self.pair.b.arg.dtype
+        return self.pair.dtype
 
     def batches(self) -> Iterator[tuple[Array, Array]]:
         """The elements of A and of B. Where the clue does not count a difference, B's are replaced by A's."""
-        pair, start = self.pair, 0
-        moments: list[Moment] = ["before", "after"] if self.moment == "after" else ["before"]
-        sides = [batches(side.read(moment, pair.size), self.dtype) for moment in moments for side in (pair.a, pair.b)]
-        for old_a, old_b, *new in zip(*sides, strict=True):
-            ours, theirs = new or (old_a, old_b)
-            counts = bits_differ(ours, theirs)
-            if new:
-                written = bits_differ(old_a, ours) | bits_differ(old_b, theirs)
-                counts &= written if self.dtype else _whole_items(written, counts)
-            for offset in () if new else pair.addresses:
-                first, end = (max(0, at // ours.itemsize - start) for at in (offset, offset + WORD))
-                counts[first:end] = False
-            yield ours, np.where(counts, theirs, ours)
-            start += ours.size
+        for each in stretches(self.pair, Tolerance(), self.relocation):
+            ours, theirs = each.new if self.moment == "after" else each.old
+            yield ours, np.where(each.differs if self.moment == "after" else each.was_different, theirs, ours)
 
 
 def unequal_tensors(a: Launch, b: Launch) -> Iterator[UnequalTensor]:
     """For launches that differ. Bytes that may be stale count only if they are named as the cause."""
     named = Comparer(Tolerance()).compare(a, b).clue
-    for pair in tensor_pairs(a, b):
+    pairs = list(tensor_pairs(a, b))
+    relocation = relocation_between(pairs)
+    for pair in pairs:
         x, y = pair.args
         is_alike = all(None in both or both[0] == both[1] for both in ((x.dtype, y.dtype), (x.shape, y.shape)))
         if is_alike and pair.size and pair.a.region and pair.b.region:
-            for clue in content_clues(pair, Tolerance()):
+            for clue in content_clues(pair, Tolerance(), lambda: relocation):
                 if not clue.doubt or (named and (named.cause, named.args) == (clue.cause, clue.args)):
-                    yield UnequalTensor(pair, clue)
+                    yield UnequalTensor(pair, clue, relocation)

@@ -82,6 +82,14 @@ class TensorPair:
         return self.a.is_guess and self.b.is_guess
 
     @property
+    def dtype(self) -> str | None:
+        return self.a.arg.dtype or self.b.arg.dtype
+
+    @property
+    def moments(self) -> list[Moment]:
+        return ["before", "after"] if self.has_outputs else ["before"]
+
+    @property
     def is_whole(self) -> bool:
         return any(not side.is_guess and side.arg.nbytes == self.size for side in (self.a, self.b))
 

@@ -17,6 +17,7 @@ from msdump._store.losses import Losses
 from msdump._store.manifest import require_known_version
 from msdump._store.order import Launches
 from msdump._store.process import Process
+from msdump._store.upgrade import upgraded_run
 from msdump._units import counted
 
 _PROCESS_NAME = re.compile("0|[1-9][0-9]{0,17}")
@@ -61,7 +62,7 @@ class Capture:
         runs = {}
         for path in sorted((self.path / fmt.RUNS).glob("[!.]*.json")):
             try:
-                runs[path.stem] = read_record(self.path, path, fmt.RunRecord)
+                runs[path.stem] = upgraded_run(read_record(self.path, path, fmt.RunRecord))
             except MsdumpError as error:
                 if losses is None:
                     raise

@@ -20,8 +20,8 @@ from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
 from msdump._store.gaps import Gap, launch_gaps
-from msdump._store.partial_searches import mark_partial_searches
 from msdump._store.timings import Timing, Timings
+from msdump._store.upgrade import mark_partial_searches
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
 

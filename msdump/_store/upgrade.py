@@ -1,12 +1,16 @@
-"""msdump 0.1.0 stopped its search for pointers at fixed limits, and did not record that it had."""
+"""Works out, for a capture from before they had fields, the facts that readers now decide on."""
 
 from typing import TYPE_CHECKING
 
+from msdump._format import RunRecord
 from msdump._kernel.arguments import WORD, word_at
 
 if TYPE_CHECKING:
     from msdump._store.launch import Argument, Launch
 
+# What such a capture's warnings said. These words are part of its format.
+_MISSED_LAUNCHES = ("later launches are missing", "later launches are not recorded", "which has no hooks")
+# The search for pointers ended at these limits, and left no mark.
 _OLD_MAX_MEMBERS = 4096
 # It read so much of a tensor with a guessed size, and of one that was known to hold pointers.
 _OLD_READ_SIZES = (256, 64 << 10)
@@ -14,8 +18,13 @@ _OLD_READ_SIZES = (256, 64 << 10)
 _ADDRESS_SPREAD = 1 << 38
 
 
+def upgraded_run(run: RunRecord) -> RunRecord:
+    run.missed_launches |= any(words in warning for warning in run.warnings for words in _MISSED_LAUNCHES)
+    return run
+
+
 def mark_partial_searches(launch: "Launch") -> None:
-    """Marks each table whose members end just at such a limit, although another address follows."""
+    """Marks each table whose members end just at an old limit, although another address follows."""
     for arg in (each for top in launch.args for each in top._with_members() if each.members):
         last = arg.members[-1]._record
         end = last.offset + WORD
