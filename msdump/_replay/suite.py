@@ -40,6 +40,11 @@ class ReplayReport:
     ran: bool = True
     saved: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        # A reason may have several lines, so a line break in the kernel's name would pass for one of them.
+        if self.reason and not self.kernel.isprintable():
+            object.__setattr__(self, "reason", self.reason.replace(self.kernel, repr(self.kernel)[1:-1]))
+
 
 def replay_all(
     launches: Iterable[Launch],

@@ -33,6 +33,12 @@ def test_line_break_in_a_captured_name_is_shown(work, forging, command):
     assert_shown_on_one_line(work)
 
 
+@pytest.mark.parametrize("launches", [["0"], ["0", "1"]], ids=["error", "reports"])
+def test_line_break_in_a_name_is_shown_in_the_reason_of_a_replay(work, forging, launches):
+    work.msdump("replay", "capture", *launches, status=2)
+    assert_shown_on_one_line(work)
+
+
 def test_line_break_in_a_launched_name_is_shown_in_the_summary(work):
     # A symbol may hold any byte. This one is as long as the name that it replaces.
     source = work.kernel_source("kernel.cpp", "add_msdump__forged(GM_ADDR x) {}")
