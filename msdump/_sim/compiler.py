@@ -20,7 +20,7 @@ from msdump._sim.mangling import Instance, parse_instance
 from msdump._sim.tiling_types import TilingOrigin
 from msdump._sim.unit import Unit, preprocess
 
-_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_IDENTIFIER = re.compile(r"(?!\d)\w+")
 
 
 @dataclass(frozen=True)

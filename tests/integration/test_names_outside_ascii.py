@@ -51,3 +51,10 @@ def test_object_is_loaded_by_such_a_name(work):
     capture = work.capture(script, env={"TOOLBOX": "kernel.o"})
     assert (work.stdout, capture.launches[0].kernel) == ("[1.0]\n", "置一")
     assert "置一" in work.msdump("kernel", "kernel.o")
+
+
+@pytest.mark.parametrize("flag", ["--entry=算子=置一", "--operator=算子"])
+def test_flags_give_an_entry_such_a_name(work, flag):
+    source = work.kernel_source("kernel.cpp", "置一(GM_ADDR x) {}")
+    work.msdump("sim", "cc", source, flag, "-o", "kernel.o")
+    assert "算子" in work.msdump("kernel", "kernel.o")
