@@ -16,12 +16,12 @@ struct failure {
 };
 
 static atomic_bool listening;
-atomic_bool failures_heard;
+atomic_uint failures_heard;
 
 // Runs on a thread of the runtime's choice, and must not call back into it.
 static void journal_failure(const struct failure* failure) {
     const int saved_errno = errno;
-    failures_heard = true;
+    failures_heard++;
     if (this_thread.busy || process_admits(&this_thread)) {
         struct event event;
         event_begin(&event, NOTICE_FAILURE);
@@ -43,4 +43,7 @@ void failures_listen(void) {
     listening = true;
 }
 
-void failures_forget_after_fork(void) { listening = failures_heard = false; }
+void failures_forget_after_fork(void) {
+    listening = false;
+    failures_heard = 0;
+}

@@ -120,13 +120,12 @@ int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
     return status;
 }
 
-bool services_event_is_pending(uint64_t event) {
+int32_t services_ask_device(enum service service, uint64_t first, uint64_t second) {
     const bool had_error = has_last_error();
-    int32_t is_complete = 0;
-    const int32_t status = ask(SERVICE_QUERY_EVENT, event, (uint64_t)&is_complete, 0);
+    const int32_t status = ask(service, first, second, 0);
     // A failed context hands its message out once, and it is the program's.
     if (status > 0 && status < FIRST_EXECUTION_ERROR && !had_error) clear_last_error();
-    return status == 0 && !is_complete;
+    return status;
 }
 
 uint64_t services_last_task(uint64_t stream) {

@@ -44,8 +44,8 @@ uint64_t services_resolve_stream(uint64_t stream);
 // The task_name of what this thread has just queued on the stream.
 uint64_t services_last_task(uint64_t stream);
 
-// False also once the context has failed, when the event may or may not have a time.
-bool services_event_is_pending(uint64_t event);
+// Like a probe, for a call that may be the first to hear of a fault. That error is left for the program.
+int32_t services_ask_device(enum service service, uint64_t first, uint64_t second);
 
 // These return a runtime code or a refusal.
 int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms);

@@ -1,9 +1,12 @@
 #include "timers.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "event.h"
+#include "failures.h"
+#include "process.h"
 #include "services.h"
 
 // A timed launch is three tasks, so this is more than a stream can have queued.
@@ -25,6 +28,10 @@ struct lane {
     uint64_t context;
     int32_t device;
     uint64_t last_start_us;
+    // The failures that had been heard when the stream last proved to work, and when this launch began.
+    unsigned failures_survived;
+    unsigned failures_before_launch;
+    bool was_refused;
     // A ring, oldest first, and behind its last entry the timer of the launch being made.
     struct timer pending[MAX_PENDING];
     unsigned first;
@@ -40,6 +47,12 @@ static struct timer* timer_at(struct lane* lane, unsigned index) {
     return &lane->pending[(lane->first + index) % MAX_PENDING];
 }
 
+// After a fault, any question about the stream may fail. That would replace the thread's last error and add
+// to its message, and neither can be put back. A launch of the program's that is accepted ends the doubt.
+static bool is_in_doubt(const struct lane* lane) {
+    return lane->was_refused || lane->failures_survived != failures_heard;
+}
+
 static void put_back(struct lane* lane, uint64_t* event) {
     if (*event) lane->spare_events[lane->spare_count++] = *event;
     *event = 0;
@@ -52,19 +65,20 @@ static bool record_event(struct lane* lane, uint64_t* event) {
     } else {
         services_probe(SERVICE_CREATE_EVENT, (uint64_t)event, TIMELINE, 0, 0);
     }
-    return *event && services_probe(SERVICE_RECORD_EVENT, *event, lane->stream, 0, 0) == 0;
+    lane->was_refused = !*event || services_ask_device(SERVICE_RECORD_EVENT, *event, lane->stream) != 0;
+    return !lane->was_refused;
 }
 
-static void journal_time(struct lane* lane, const struct timer* timer) {
+// False if the stream has not reached both events.
+static bool journal_time(struct lane* lane, const struct timer* timer) {
     float milliseconds = 0;
     uint64_t start_us = 0;
-    if (services_probe(SERVICE_ELAPSED_TIME, (uint64_t)&milliseconds, timer->start, timer->end, 0) != 0 ||
-        !(milliseconds >= 0)) {
-        return;
+    if (services_probe(SERVICE_ELAPSED_TIME, (uint64_t)&milliseconds, timer->start, timer->end, 0) != 0) {
+        return false;
     }
     services_probe(SERVICE_EVENT_TIME, timer->start, (uint64_t)&start_us, 0, 0);
     // An event that a failed stream never reached still has the time of its previous use.
-    if (start_us && start_us <= lane->last_start_us) return;
+    if (!(milliseconds >= 0) || (start_us && start_us <= lane->last_start_us)) return true;
     lane->last_start_us = start_us;
     struct event event;
     event_begin(&event, NOTICE_TIMING);
@@ -75,6 +89,7 @@ static void journal_time(struct lane* lane, const struct timer* timer) {
     event_add_word(&event, start_us);
     event_add_word(&event, (uint64_t)(milliseconds * 1e6));
     event_commit(&event);
+    return true;
 }
 
 static void drop_oldest(struct lane* lane) {
@@ -84,21 +99,50 @@ static void drop_oldest(struct lane* lane) {
     lane->count--;
 }
 
+// It asks for no event's status, since that would hand the fault's message to this thread.
+static void* collect_reached(void* given) {
+    struct lane* lane = given;
+    if (!process_admits(&this_thread)) return NULL;
+    this_thread.busy = true;
+    while (lane->count && journal_time(lane, timer_at(lane, 0))) drop_oldest(lane);
+    return NULL;
+}
+
+// The last error and its message belong to a thread, so a short-lived one takes the failures.
+static void collect_on_another_thread(struct lane* lane) {
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread = 0;
+    const bool started = pthread_create(&thread, NULL, collect_reached, lane) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started) pthread_join(thread, NULL);
+}
+
 static void collect(struct lane* lane) {
-    while (lane->count) {
-        if (services_event_is_pending(timer_at(lane, 0)->end)) return;
+    while (lane->count && !is_in_doubt(lane)) {
+        int32_t is_reached = 0;
+        lane->was_refused =
+            services_ask_device(SERVICE_QUERY_EVENT, timer_at(lane, 0)->end, (uint64_t)&is_reached) != 0;
+        if (lane->was_refused) break;
+        if (!is_reached) return;
         journal_time(lane, timer_at(lane, 0));
         drop_oldest(lane);
     }
+    if (lane->count) collect_on_another_thread(lane);
 }
 
 static void close_lane(struct lane* lane) {
     collect(lane);
     while (lane->count) drop_oldest(lane);
+    // The runtime frees them with the device.
+    if (is_in_doubt(lane)) lane->spare_count = 0;
     while (lane->spare_count) {
         services_probe(SERVICE_DESTROY_EVENT, lane->spare_events[--lane->spare_count], 0, 0, 0);
     }
     lane->last_start_us = 0;
+    lane->was_refused = false;
     lane->stream = 0;
 }
 
@@ -135,13 +179,15 @@ struct lane* timers_start(uint64_t stream, int32_t device) {
     if (lane->stream == stream && lane->count < MAX_PENDING) {
         struct timer* timer = timer_at(lane, lane->count);
         timer->queued_ns = unix_time_ns();
-        if (record_event(lane, &timer->start)) {
+        lane->failures_before_launch = failures_heard;
+        if (is_in_doubt(lane) || record_event(lane, &timer->start)) {
             lane->device = device;
             services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&lane->context, 0, 0, 0);
             return lane;
         }
         put_back(lane, &timer->start);
         // The stream may belong to another context, or be no stream at all.
+        lane->was_refused = lane->count != 0;
         if (!lane->count) close_lane(lane);
     }
     pthread_mutex_unlock(&lane->mutex);
@@ -150,6 +196,11 @@ struct lane* timers_start(uint64_t stream, int32_t device) {
 
 uint64_t timers_stop(struct lane* lane) {
     struct timer* timer = timer_at(lane, lane->count);
+    if (!timer->start) {
+        lane->failures_survived = lane->failures_before_launch;
+        lane->was_refused = false;
+        return 0;
+    }
     if (!record_event(lane, &timer->end)) return 0;
     lane->count++;
     return timer->ticket = ++last_ticket;

@@ -84,6 +84,7 @@ struct Event {
     uint32_t flags = 0;
     bool is_extended = false;
     std::shared_ptr<Mark> latest;
+    std::weak_ptr<Stream> latest_stream;
     bool latest_is_reset = false;
     // The recording still to come, if a stream already waits for it.
     std::shared_ptr<Mark> next;

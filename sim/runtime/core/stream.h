@@ -46,6 +46,8 @@ public:
     // The first failure since the last call. A stream that stops on failure keeps it for good.
     std::optional<Error> take_error();
     void stop_on_failure(bool stop);
+    // The failure that it has stopped on, if any.
+    std::optional<Error> stopped_by() const { return stops_on_failure_ ? error_ : std::nullopt; }
     // Ends the running kernel and drops the tasks behind it.
     void abort();
     // Waits for the queue to empty, and ends the thread and the device process.

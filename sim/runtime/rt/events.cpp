@@ -7,6 +7,8 @@ namespace {
 // An event with one of these can be waited for before it is recorded.
 constexpr uint32_t kEarlyWaitFlags = RT_EVENT_DDSYNC_NS | RT_EVENT_EXTERNAL;
 constexpr uint32_t kWaitFlags = kEarlyWaitFlags | RT_EVENT_DDSYNC;
+// The time of a mark behind the failure that stopped its stream. Those who wait for it go on.
+constexpr Clock::time_point kNeverReached = Clock::time_point::max();
 
 void create_event(Runtime& runtime, rtEvent_t* handle, uint32_t flags, bool is_extended) {
     require_pointers(handle);
@@ -80,9 +82,9 @@ void synchronize_event(Runtime& runtime, rtEvent_t handle, int32_t timeout) {
 Clock::time_point time_of(const Event& event) {
     if (!event.latest) fail(ACL_ERROR_RT_INTERNAL_ERROR, "the event has not been recorded");
     const Mark mark = *event.latest;
-    if ((event.flags & RT_EVENT_TIME_LINE) == 0 || !mark) {
+    if ((event.flags & RT_EVENT_TIME_LINE) == 0 || !mark || *mark == kNeverReached) {
         fail(ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
-             "the event is still pending, or was made without the timeline flag");
+             "the event has not been reached, or was made without the timeline flag");
     }
     return *mark;
 }
@@ -116,8 +118,10 @@ rtError_t rtEventRecord(rtEvent_t event, rtStream_t stream) {
         }
         recorded->captured = {};
         const std::shared_ptr<Mark> mark = recorded->next ? recorded->next : std::make_shared<Mark>();
-        queue->submit({[mark](Stream&) { *mark = Clock::now(); }, true});
+        queue->submit(
+            {[mark](Stream& running) { *mark = running.stopped_by() ? kNeverReached : Clock::now(); }, true});
         recorded->latest = mark;
+        recorded->latest_stream = queue;
         recorded->latest_is_reset = std::exchange(recorded->next_is_reset, false);
         recorded->next.reset();
     });
@@ -160,6 +164,9 @@ rtError_t rtEventQueryStatus(rtEvent_t event, rtEventStatus_t* status) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> queried = event_for_host(runtime, event);
         require_pointers(status);
+        if (const std::shared_ptr<Stream> stream = queried->latest_stream.lock()) {
+            if (const std::optional<Error> error = stream->stopped_by()) throw Error(*error);
+        }
         const bool reached = queried->latest ? queried->latest->has_value() : queried->is_extended;
         *status = reached ? RT_EVENT_RECORDED : RT_EVENT_INIT;
     });
