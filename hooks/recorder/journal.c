@@ -28,6 +28,9 @@ static uint64_t id;
 static uint64_t parent_id;
 static uint64_t forked_at;
 static uint64_t position;
+// The positions around the latest record of a fork.
+static uint64_t fork_record_start;
+static uint64_t fork_record_end;
 static uint64_t last_fields[RECORD_IDS][MAX_FIELDS];
 
 // Blocks are claimed first: a store into a hole on a full disk would kill the program with SIGBUS. Passing
@@ -124,6 +127,7 @@ __attribute__((cold)) static bool start_journal(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     id = ((uint64_t)getpid() << 40) ^ (((uint64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000) & 0xFFFFFFFFFF);
     if (!start_segment(0)) return false;
+    fork_record_end = 0;
     memset(last_fields, 0, sizeof last_fields);
     const uint64_t fields[] = {[COMMON_FIELDS] = getpid(), parent_id, forked_at};
     write_record(NOTICE_START, fields, sizeof fields / sizeof *fields, NULL, 0);
@@ -152,13 +156,24 @@ uint64_t journal_id(void) { return id; }
 
 uint64_t journal_position(void) { return position; }
 
+void journal_note_fork(void) {
+    // Forks with no call between them share a record.
+    if (!segment || !journal_working || position == fork_record_end) return;
+    const uint64_t fields[] = {[COMMON_FIELDS] = position};
+    const size_t most = sizeof(struct record_header) + sizeof fields;
+    if (sizeof *segment + segment_used + most > segment_size && !start_segment(most)) return;
+    fork_record_start = position;
+    write_record(NOTICE_FORK, fields, sizeof fields / sizeof *fields, NULL, 0);
+    fork_record_end = position;
+}
+
 void journal_forget_after_fork(void) {
     if (!segment) return;
     munmap(segment, segment_size);
     segment = NULL;
     segment_count = 0;
     parent_id = id;
-    forked_at = position;
+    forked_at = fork_record_start;
     position = 0;
 }
 

@@ -24,6 +24,9 @@ bool journal_append_locked(unsigned id, const uint64_t* fields, unsigned field_c
 uint64_t journal_id(void);
 uint64_t journal_position(void);
 
+// Precedes a fork. Python keeps the state at this record for the child, whose first call may come much later.
+void journal_note_fork(void);
+
 // A forked child starts a journal of its own at its first record.
 void journal_forget_after_fork(void);
 

@@ -85,6 +85,7 @@ static void prepare_for_fork(void) {
     // A thread's first use of its own variables calls malloc, which not every allocator allows in the child.
     process_thread_id();
     lock_state();
+    journal_note_fork();
 }
 
 static void restart_in_child(void) {

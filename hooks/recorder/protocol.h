@@ -144,6 +144,7 @@ enum decision {
 
 // Journal records that are not runtime calls.
 enum notice {
+    NOTICE_FORK = 0xEE,
     NOTICE_FAILURE = 0xEF,
     NOTICE_START = 0xF0,
     NOTICE_HOOK = 0xF1,

@@ -123,8 +123,9 @@ class Collector:
         return self._processes[journal_id]
 
     def _parent(self, journal_id: int, position: int) -> TracedProcess:
+        """Read past the record of the fork, which starts at `position`."""
         parent = self._process(journal_id)
-        parent.read_to(position)
+        parent.read_to(position + 1)
         return parent
 
     def _discover(self) -> None:

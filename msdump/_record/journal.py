@@ -52,6 +52,7 @@ _FIELDS = {
     **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
     Notice.FAILURE: ["task", "device", "code"],
     Notice.START: ["pid", "parent", "forked_at"],
+    Notice.FORK: ["position"],
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
     Notice.TIMING: ["ticket", "device", "stream", "queued_ns", "start_us", "duration_ns"],

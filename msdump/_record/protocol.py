@@ -132,6 +132,7 @@ class Decision(IntEnum):
 
 
 class Notice(IntEnum):
+    FORK = 0xEE
     FAILURE = 0xEF
     START = 0xF0
     HOOK = 0xF1

@@ -34,6 +34,7 @@ from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
+_MAX_FORKS_KEPT = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
 _BUILT = int(Notice.BUILT)
 _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
@@ -88,6 +89,8 @@ class TracedProcess:
         self.announced: dict[int, OpenLaunch] = {}
         self._recording = recording
         self._find_parent = find_parent
+        # By position in the journal: what a child that was forked there starts with.
+        self._forks: dict[int, ProcessMirror] = {}
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
         self.window: FlightWindow | None = None
@@ -196,11 +199,28 @@ class TracedProcess:
             tally.stopped_early = True
             tally.miss_launches(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
 
+    def _note_fork(self, position: int) -> None:
+        self._forks[position] = ProcessMirror(self._recording.keep_image)
+        self._forks[position].inherit(self.mirror)
+        if len(self._forks) > _MAX_FORKS_KEPT:
+            del self._forks[next(iter(self._forks))]
+
+    def _inherit(self, parent: "TracedProcess", position: int) -> None:
+        if position in parent._forks:
+            self.mirror.inherit(parent._forks[position])
+        else:
+            self._recording.tally.warn(
+                f"process {self.record.pid} made its first call more than {_MAX_FORKS_KEPT} forks after its own, "
+                "so the kernels and memory that it inherited are unknown"
+            )
+
     def _on_notice(self, notice: int, fields: Fields) -> None:
         if notice == Notice.START:
             self.record.pid = fields["pid"]
             if fields["parent"]:
-                self.mirror.inherit(self._find_parent(fields["parent"], fields["forked_at"]).mirror)
+                self._inherit(self._find_parent(fields["parent"], fields["forked_at"]), fields["forked_at"])
+        elif notice == Notice.FORK:
+            self._note_fork(fields["position"])
         elif notice == Notice.FAILURE:
             self.culprits.note_failure(fields["device"], fields["task"], fields["code"])
         elif notice == Notice.TIMING:
