@@ -16,6 +16,5 @@ if(MSDUMP_SANITIZE)
 endif()
 
 add_subdirectory(hooks)
-target_sources(msdump_recorder PRIVATE hooks/recorder/deferral.c)
 add_subdirectory(sim)
 install(DIRECTORY examples/add/ DESTINATION demo FILES_MATCHING PATTERN "*.cpp" PATTERN "*.py" PATTERN "*.yaml")

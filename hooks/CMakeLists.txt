@@ -22,6 +22,7 @@ add_library(msdump_recorder MODULE
     recorder/builds.c
     recorder/call_stack.c
     recorder/conversation.c
+    recorder/deferral.c
     recorder/dispatch.c
     recorder/event.c
     recorder/failures.c

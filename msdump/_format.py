@@ -79,6 +79,11 @@ class RunRecord(Record):
     # By process number, once the run has ended: how many launches it wrote.
     launches: dict[Count, Annotated[int, Meta(ge=0, lt=1 << 62)]] = {}
 
+    @property
+    def has_ended(self) -> bool:
+        """A run that only attached has no exit status."""
+        return self.exit_status is not None or bool(self.launches)
+
 
 class ProcessRecord(Record):
     run: str

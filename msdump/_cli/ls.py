@@ -227,5 +227,5 @@ def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
             say(f"warning: {warning}")
         for line in (*graph_lines(run.graphs), *run.culprits):
             say(line)
-        if run.exit_status is None:
+        if not run.has_ended:
             say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")

@@ -77,14 +77,17 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
 def _why_nothing(tally: Tally, settings: Settings) -> str:
     if tally.refusals:
         return "the runtime accepted no launch"
-    if tally.runtime_seen and not tally.stopped_early:
+    if tally.missed_launches:
+        return "no launch was recorded; the warning above says why"
+    if tally.runtime_seen:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
     if tally.warnings:
         return "no launch was seen"
     hint = "" if settings.sim else "With no NPU, add --sim --overwrite. "
     return (
         f"no launch was seen: no process loaded an Ascend runtime. {hint}"
-        "Static and setuid programs, and children started without LD_PRELOAD, cannot be followed"
+        "Static and setuid programs, and children started without LD_PRELOAD or as a user who cannot "
+        "read msdump's files, cannot be followed"
     )
 
 

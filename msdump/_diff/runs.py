@@ -14,9 +14,9 @@ def caveats_of(capture: Capture, side: Side) -> Iterator[Caveat]:
     for run in capture._inspect(None):
         for culprit in run.culprits:
             yield Caveat(side, "culprit", culprit)
-        if run.exit_status is None:
+        if not run.has_ended:
             yield Caveat(side, "unfinished", "a run is still going or was cut short, so launches may be missing")
-        elif run.exit_status in _SIGNAL_STATUSES:
+        elif run.exit_status and run.exit_status in _SIGNAL_STATUSES:
             cause = f"status {run.exit_status}, which means signal {run.exit_status - 128}"
             yield Caveat(side, "killed", f"the program crashed or was killed, with {cause}")
         elif run.exit_status:

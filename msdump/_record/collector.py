@@ -111,7 +111,7 @@ class Collector:
         except TargetGone:
             pass
         except Exception as error:
-            self._failed = self._recording.tally.stopped_early = True
+            self._failed = True
             cause = _cause_of(error)
             self._recording.tally.miss_launches(f"recording stopped early, and later launches are missing: {cause}")
             self._recording.stop_recorders()

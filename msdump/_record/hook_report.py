@@ -19,7 +19,7 @@ class HookReport:
         else:
             self._hooked.add(_CALL_OF[symbol])
 
-    def problems(self) -> Iterator[str]:
+    def problems(self) -> Iterator[tuple[Call, str]]:
         """A call is still seen if its Impl twin is hooked, or the same operation in the rt layer."""
         for call, problem in self._problems.items():
             # Within the rt layer, launch calls do not forward to each other.
@@ -29,4 +29,4 @@ class HookReport:
                 for hooked in self._hooked
             )
             if not covered and call.meaning is not Meaning.ARGS_QUERY:
-                yield f"{call.name} could not be hooked, so its calls were missed: {problem}"
+                yield call, f"{call.name} could not be hooked, so its calls were missed: {problem}"

@@ -49,7 +49,6 @@ class Tally:
     devices: set[int] = field(default_factory=set)
     ranks: set[int] = field(default_factory=set)
     runtime_seen: bool = False
-    stopped_early: bool = False
     missed_launches: bool = False
     first_dumped: str | None = None
     first_failed: tuple[str, LaunchRecord] | None = None

@@ -193,10 +193,9 @@ class TracedProcess:
             Graph(self.record.pid, g.number, dict(g.kernels), g.executions, g.conditional)
             for g in self.mirror.graphs.all
         ]
-        for problem in self._hooks.problems():
-            tally.warn(problem)
+        for call, problem in self._hooks.problems():
+            (tally.miss_launches if call.meaning.is_launch else tally.warn)(problem)
         if self.journal.abandoned:
-            tally.stopped_early = True
             tally.miss_launches(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
 
     def _note_fork(self, position: int) -> None:

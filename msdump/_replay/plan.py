@@ -111,7 +111,7 @@ def write_message(path: Path, message: Plan | Report) -> None:
 
 
 def read_message(path: Path, kind: type[_Message]) -> _Message:
-    return convert(json.loads(path.read_bytes()), kind)
+    return convert(json.loads(path.read_bytes()), kind, str_keys=True)
 
 
 def region_file(folder: Path, address: int) -> Path:

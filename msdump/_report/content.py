@@ -88,7 +88,7 @@ def gather(
         left_out.append(f"the last {len(rows) - MAX_KERNELS:,} rows of the kernel table. See `msdump stats {folder}`")
     damage = f"the capture is damaged, which costs {counted(losses.count, 'launch')}: see `msdump check {folder}`"
     warnings = [damage] * bool(losses)
-    if any(run.exit_status is None for run in runs):
+    if not all(run.has_ended for run in runs):
         warnings.append("a run is still going or was cut short, so launches may be missing")
     warnings += [warning for run in runs for warning in run.warnings]
     overview = {

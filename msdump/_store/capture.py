@@ -94,7 +94,7 @@ def _hidden_problems(root: Path, process: Process, runs: dict[str, fmt.RunRecord
         yield problem
     with suppress(MsdumpError):
         run = runs.get(process._record.run)
-        if run and run.exit_status is not None and has_unlisted_lines(root, process.folder):
+        if run and run.has_ended and has_unlisted_lines(root, process.folder):
             yield f"{process.folder / fmt.INDEX_FILE} is cut short, so the last launches of its process are missing"
 
 

@@ -64,7 +64,7 @@ def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
     for problem in verifier.damaged.values():
         if problem not in named:
             found.losses.add(problem)
-    if unfinished := sum(run.exit_status is None for run in runs):
+    if unfinished := sum(not run.has_ended for run in runs):
         found.warnings.append(f"{counted(unfinished, 'run')} still going or cut short, so launches may be missing")
     return found
 
