@@ -34,7 +34,7 @@ void launch_args_add_array(struct event* event, uint64_t function, uint64_t valu
     uint64_t count = 0;
     if (trust != TRUST_NONE && function) {
         // The launch takes a host symbol too, but the queries take only a handle.
-        services_probe(SERVICE_FUNCTION_OF_SYMBOL, function, (uint64_t)&function, 0, 0);
+        services_probe_aside(SERVICE_FUNCTION_OF_SYMBOL, function, (uint64_t)&function, 0);
         services_probe(SERVICE_PARAM_COUNT, function, (uint64_t)&count, 0, 0);
     }
     struct place* places = count <= MAX_ARRAY_PARAMS ? event_allocate(event, count * sizeof *places) : NULL;

@@ -40,7 +40,7 @@ static void describe_binary(uint64_t binary) {
 
 static uint64_t ask_address(enum service service) {
     uint64_t address = 0;
-    services_probe(service, (uint64_t)&address, 0, 0, 0);
+    services_probe_aside(service, (uint64_t)&address, 0, 0);
     return address;
 }
 
@@ -56,16 +56,16 @@ void recovery_describe(const struct call* call, const uint64_t* args, int32_t de
     event_begin(&event, NOTICE_RECOVERED_FUNCTION);
     char* name = event_allocate(&event, MAX_NAME_BYTES);
     uint64_t function = given;
-    if (binary) services_probe(SERVICE_FUNCTION_OF_KEY, binary, kernel.key, (uint64_t)&function, 0);
+    if (binary) services_probe_aside(SERVICE_FUNCTION_OF_KEY, binary, kernel.key, (uint64_t)&function);
     // A stub is only a key: the runtime would follow it as a handle, and has no call that looks it up.
     if (given && name) {
-        services_probe(SERVICE_FUNCTION_OF_SYMBOL, given, (uint64_t)&function, 0, 0);
-        services_probe(SERVICE_FUNCTION_NAME, function, MAX_NAME_BYTES, (uint64_t)name, 0);
-        services_probe(SERVICE_BINARY_OF_FUNCTION, function, (uint64_t)&binary, 0, 0);
+        services_probe_aside(SERVICE_FUNCTION_OF_SYMBOL, given, (uint64_t)&function, 0);
+        services_probe_aside(SERVICE_FUNCTION_NAME, function, MAX_NAME_BYTES, (uint64_t)name);
+        services_probe_aside(SERVICE_BINARY_OF_FUNCTION, function, (uint64_t)&binary, 0);
     }
     // The load's magic, which chose the core, cannot be asked for.
     int64_t type = UNKNOWN_TYPE;
-    if (function) services_probe(SERVICE_FUNCTION_ATTRIBUTE, function, KERNEL_TYPE, (uint64_t)&type, 0);
+    if (function) services_probe_aside(SERVICE_FUNCTION_ATTRIBUTE, function, KERNEL_TYPE, (uint64_t)&type);
     describe_binary(binary);
     event_add_word(&event, given);
     event_add_word(&event, binary);

@@ -1,5 +1,9 @@
 #include "services.h"
 
+#include <pthread.h>
+#include <signal.h>
+
+#include "process.h"
 #include "stream_errors.h"
 
 enum {
@@ -51,6 +55,43 @@ int32_t services_probe(enum service service, uint64_t first, uint64_t second, ui
     return status;
 }
 
+void services_run_on_another_thread(void* (*job)(void*), void* given) {
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread = 0;
+    const bool started = pthread_create(&thread, NULL, job, given) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started) pthread_join(thread, NULL);
+}
+
+struct errand {
+    enum service service;
+    uint64_t args[3];
+    uint64_t context;
+    bool is_done;
+    int32_t status;
+};
+
+static void* run_errand(void* given) {
+    struct errand* errand = given;
+    this_thread.busy = true;
+    if (ask(SERVICE_SET_CONTEXT, errand->context, 0, 0) != 0) return NULL;
+    errand->status = services_probe(errand->service, errand->args[0], errand->args[1], errand->args[2], 0);
+    errand->is_done = true;
+    return NULL;
+}
+
+int32_t services_probe_aside(enum service service, uint64_t first, uint64_t second, uint64_t third) {
+    if (has_last_error()) {
+        struct errand errand = {service, {first, second, third}, services_current_context(), false, 0};
+        if (errand.context) services_run_on_another_thread(run_errand, &errand);
+        if (errand.is_done) return errand.status;
+    }
+    return services_probe(service, first, second, third, 0);
+}
+
 int32_t services_current_device(void) {
     int32_t device = NO_DEVICE;
     return ask(SERVICE_GET_DEVICE, (uint64_t)&device, 0, 0) == 0 ? device : NO_DEVICE;
@@ -94,7 +135,7 @@ bool services_refuses_events(uint64_t stream) {
     enum { TIME_LINE = 0x8, TASK_TYPE_NOT_SUPPORTED = 507009 };
     uint64_t event = 0;
     if (services_probe(SERVICE_CREATE_EVENT, (uint64_t)&event, TIME_LINE, 0, 0) != 0) return false;
-    const int32_t status = services_probe(SERVICE_RECORD_EVENT, event, stream, 0, 0);
+    const int32_t status = services_probe_aside(SERVICE_RECORD_EVENT, event, stream, 0);
     services_probe(SERVICE_DESTROY_EVENT, event, 0, 0, 0);
     return status == TASK_TYPE_NOT_SUPPORTED;
 }

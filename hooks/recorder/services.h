@@ -14,6 +14,13 @@ const char* services_soc_name(void);
 int32_t services_probe(enum service service, uint64_t first, uint64_t second, uint64_t third,
                        uint64_t fourth);
 
+// The last error and its message belong to a thread, so a short-lived one can take failures. This waits for
+// it.
+void services_run_on_another_thread(void* (*job)(void*), void* given);
+
+// For a question that often fails. Unlike a probe, it also spares a last error that the program has.
+int32_t services_probe_aside(enum service service, uint64_t first, uint64_t second, uint64_t third);
+
 // Graph captures that the hooks have seen begin, and not yet end.
 extern atomic_int open_graph_captures;
 

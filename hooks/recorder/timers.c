@@ -1,7 +1,6 @@
 #include "timers.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "event.h"
@@ -108,18 +107,6 @@ static void* collect_reached(void* given) {
     return NULL;
 }
 
-// The last error and its message belong to a thread, so a short-lived one takes the failures.
-static void collect_on_another_thread(struct lane* lane) {
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread = 0;
-    const bool started = pthread_create(&thread, NULL, collect_reached, lane) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (started) pthread_join(thread, NULL);
-}
-
 static void collect(struct lane* lane) {
     while (lane->count && !is_in_doubt(lane)) {
         int32_t is_reached = 0;
@@ -130,7 +117,7 @@ static void collect(struct lane* lane) {
         journal_time(lane, timer_at(lane, 0));
         drop_oldest(lane);
     }
-    if (lane->count) collect_on_another_thread(lane);
+    if (lane->count) services_run_on_another_thread(collect_reached, lane);
 }
 
 static void close_lane(struct lane* lane) {

@@ -109,6 +109,7 @@ class Service(IntEnum):
     ACL_STREAM_FLAGS = 36
     FUNCTION_ATTRIBUTE = 37
     FUNCTION_OF_KEY = 38
+    SET_CONTEXT = 39
 
 
 class Decision(IntEnum):
@@ -231,6 +232,7 @@ _SERVICE_SYMBOLS = {
     Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
     Service.FUNCTION_ATTRIBUTE: ("aclrtGetFunctionAttribute", "rtFunctionGetAttribute"),
     Service.FUNCTION_OF_KEY: ("aclrtBinaryGetFunctionByEntry", "rtsFuncGetByEntry"),
+    Service.SET_CONTEXT: ("aclrtSetCurrentContext", "rtCtxSetCurrent"),
 }
 
 _ACTIONS = {

@@ -95,3 +95,22 @@ def test_replay_sends_each_kernel_to_the_core_that_ran_it(work):
     work.msdump("replay", "capture", "0", "1", "2", "--engine=acl", "--trust", env=with_simulated_runtime(work.env))
     options = [[(option.id, option.value) for option in launch._record.dump.binary.options] for launch in launches]
     assert options == [[(MAGIC, VECTOR_MAGIC)], [(MAGIC, CUBE_MAGIC)], [(MAGIC, VECTOR_MAGIC)]]
+
+
+def test_questions_that_fail_leave_the_last_error_and_its_message_alone(work):
+    before = """
+    from graph_steps import *
+    device, other, x = Device(), ok(acl.rt.create_stream()), floats([1])
+    _, group = graph_with_group(device, x)
+    fetch("aclmdlRICaptureTaskUpdateBegin", other, group)
+    acl.rt.set_device(99)
+    message = acl.get_recent_err_msg()
+    status = acl.rt.set_device(99)
+    """
+    after = """
+    device.launch_host("double_in_place", x, 1, stream=other)
+    print(status, status_of("aclrtPeekAtLastError", 0), acl.get_recent_err_msg() == message)
+    """
+    (launch,), output = attached(work, before, after, "--mode=trace")
+    assert output == "107001 107001 True\n"
+    assert (launch.kernel, launch.reason) == ("double_in_place", reasons.IN_UPDATE)
