@@ -17,7 +17,7 @@
 enum { DELIVERY_TIMEOUT_SECONDS = 10 };
 
 static char supervisor_name[100];
-static long inherited_seccomp_level;
+static long tolerated_seccomp_level;
 static char notices_path[PATH_MAX];
 
 static struct notice kept;
@@ -28,7 +28,7 @@ const char* notices_configure(const char* setting) {
     const size_t name_length = strcspn(setting, ":");
     if (!setting[name_length] || name_length >= sizeof supervisor_name) return NULL;
     char* path = NULL;
-    inherited_seccomp_level = strtol(setting + name_length + 1, &path, 10);
+    tolerated_seccomp_level = strtol(setting + name_length + 1, &path, 10);
     if (*path != ':') return NULL;
     strncpy(notices_path, path + 1, sizeof notices_path - 1);
     return memcpy(supervisor_name, setting, name_length);
@@ -48,7 +48,7 @@ static bool has_own_seccomp_filter(void) {
     close(file);
     status[size > 0 ? size : 0] = '\0';
     return number_after(status, "\nSeccomp:") + number_after(status, "\nSeccomp_filters:") >
-           inherited_seccomp_level;
+           tolerated_seccomp_level;
 }
 
 static bool can_open(const char* path, int flags) {

@@ -16,6 +16,7 @@ _THREAD_SANITIZER_LIBRARY = re.compile(rb"/lib(clang_rt\.)?tsan[.-][^/\n]*$", re
 _THREAD_SANITIZER_MARK = b"TSAN_OPTIONS\0"
 # It reserves far more address space than this for its shadow memory.
 _SHADOW_BYTES = 1 << 38
+_ANY_SECCOMP_LEVEL = 1 << 30
 _FRIDA_THREADS = 6
 _DEFAULT_STACK_BYTES = 8 << 20
 # The option of `ulimit`, the limit, what counts against it, and what Frida needs beside its stacks.
@@ -47,7 +48,7 @@ def find_obstacle(pid: int) -> Obstacle | None:
         return Obstacle(Cause.STATIC)
     if _has_thread_sanitizer(pid, maps, status):
         return Obstacle(Cause.THREAD_SANITIZER)
-    if max(map(seccomp_level, [status, *threads])) > seccomp_level(status_of(os.getpid())):
+    if max(map(_seccomp_level, [status, *threads])) > tolerated_seccomp_level():
         return Obstacle(Cause.SECCOMP)
     if option := _tight_limit(pid, status):
         return Obstacle(Cause.LITTLE_ROOM, option)
@@ -67,9 +68,16 @@ def why_access_is_denied(*, at_gate: bool) -> Obstacle:
     return Obstacle(Cause.ACCESS_DENIED)
 
 
-def seccomp_level(status: dict[str, str]) -> int:
+def _seccomp_level(status: dict[str, str]) -> int:
     """Grows with each filter. Before Linux 5.9, which does not count them, it grows only with the first."""
     return int(status.get("Seccomp", 0)) + int(status.get("Seccomp_filters", 0))
+
+
+def tolerated_seccomp_level() -> int:
+    """A filter that msdump shares is harmless. Only the user can know that of another."""
+    return (
+        _ANY_SECCOMP_LEVEL if os.environ.get("MSDUMP_ALLOW_SECCOMP") == "1" else _seccomp_level(status_of(os.getpid()))
+    )
 
 
 def _emulator(pid: int, maps: bytes) -> str | None:

@@ -28,7 +28,10 @@ _SENTENCES = {
     Cause.NO_SUPERVISOR: (
         "msdump's supervisor did not answer it; the supervisor has ended or stalled, or is in another network namespace"
     ),
-    Cause.SECCOMP: "it has a seccomp filter that msdump does not have, which may kill it for a call of the hooks",
+    Cause.SECCOMP: (
+        "it has a seccomp filter that msdump does not have, which may kill it for a call of the hooks; "
+        "set MSDUMP_ALLOW_SECCOMP=1 for msdump to take that risk"
+    ),
     Cause.FEW_DESCRIPTORS: "it may open too few files; raise its `ulimit -n` to 64",
     Cause.FILES_OUT_OF_REACH: (
         "as user {}, it cannot reach TMPDIR or msdump's own files; open both to it, or run msdump as that user"

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from msdump._record.inspection import seccomp_level
+from msdump._record.inspection import tolerated_seccomp_level
 from msdump._record.obstacles import Cause, Obstacle
-from msdump._record.processes import status_of
 from msdump._units import counted
 
 # The pid, the cause, the program's name and the detail. With no cause, it is the answer "you are hooked".
@@ -38,7 +37,7 @@ class Notices:
         os.close(self.descriptor)
 
     def gate_setting(self, supervisor_name: str) -> str:
-        return f"{supervisor_name}:{seccomp_level(status_of(os.getpid()))}:{self._path}"
+        return f"{supervisor_name}:{tolerated_seccomp_level()}:{self._path}"
 
     def warnings(self) -> Iterator[str]:
         """One for each obstacle, however many processes met it."""

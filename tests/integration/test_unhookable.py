@@ -98,6 +98,13 @@ def test_filter_that_msdump_shares_is_no_obstacle(work):
     assert "dumped 1" in work.stderr
 
 
+def test_user_can_allow_a_filter_of_the_program(work):
+    assert len(work.run("./host", "no-key-rings", status=FINISHED).launches) == 0
+    assert_unrecorded(work, "MSDUMP_ALLOW_SECCOMP=1")
+    (launch,) = work.run("./host", "no-key-rings", status=FINISHED, env={"MSDUMP_ALLOW_SECCOMP": "1"}).launches
+    assert launch.dumped
+
+
 def test_program_that_is_not_dumpable(work):
     without_privilege = ["setpriv", "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
     run_inside(work, without_privilege, "./host", "no-dumps")
