@@ -10,6 +10,7 @@ from msdump._diff.fingerprints import fingerprint_clues
 from msdump._diff.repeats import EqualPairs
 from msdump._diff.result import Cause, Clue, Doubt, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
+from msdump._diff.unpaired_writes import unpaired_write_clues
 from msdump._diff.values import both, configuration_clue, value_clues
 from msdump._store.launch import Launch, Moment
 from msdump._store.relocation import Relocation
@@ -52,9 +53,11 @@ class Comparer:
             outcome.gap = _gap("arguments", a, b, a.arg_block is None, b.arg_block is None)
         clues = list(value_clues(a, b))
         pairs = list(tensor_pairs(a, b)) if all(clue.doubt for clue in clues) else []
-        relocation = cache(partial(relocation_between, pairs))
+        relocation = cache(partial(relocation_between, a, b))
         for pair in pairs:
             clues += self._tensor_clues(pair, outcome, relocation)
+        if all(clue.doubt for clue in clues):
+            clues += unpaired_write_clues(a, b, pairs, self._tolerance, relocation)
         outcome.lacks_tensors = bool(outcome.gap)
         effects = [clue for clue in clues if clue.cause == "output"]
         if a.error != b.error and (not outcome.gap or all(each.error or each.reason is None for each in (a, b))):

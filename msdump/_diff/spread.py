@@ -39,7 +39,7 @@ def unequal_tensors(a: Launch, b: Launch) -> Iterator[UnequalTensor]:
     """For launches that differ. Bytes that may be stale count only if they are named as the cause."""
     named = Comparer(Tolerance()).compare(a, b).clue
     pairs = list(tensor_pairs(a, b))
-    relocation = relocation_between(pairs)
+    relocation = relocation_between(a, b)
     for pair in pairs:
         x, y = pair.args
         is_alike = all(None in both or both[0] == both[1] for both in ((x.dtype, y.dtype), (x.shape, y.shape)))

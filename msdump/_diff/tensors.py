@@ -1,6 +1,6 @@
 """One tensor of a launch, whether its bytes or its fingerprints were stored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msdump._diff.values import shared_addresses
@@ -14,9 +14,10 @@ from msdump._store.relocation import Relocation
 
 
 class Tensor:
-    def __init__(self, arg: Argument) -> None:
+    def __init__(self, arg: Argument, start: int = 0) -> None:
+        """`start` leaves out the argument's first bytes."""
         self.arg = arg
-        self.address = arg._record.data_at
+        self.address = arg._record.data_at + start
         self.region = arg._region
         self.is_guess = arg.size_source == "allocation"
         # A signature given afterwards does not change what a fingerprint covers.
@@ -105,20 +106,25 @@ class TensorPair:
 def tensor_pairs(a: Launch, b: Launch) -> Iterator[TensorPair]:
     """Without workspace, and without tiling whose bytes are stored."""
     starts = _guess_ends(a), _guess_ends(b)
-    pending = list(zip(a.args, b.args, strict=False))
-    for x, y in pending:
-        if "workspace" in (x.role, y.role):
-            continue
-        theirs = {member._record.offset: member for member in y.members}
-        pending += [(ours, theirs[ours._record.offset]) for ours in x.members if ours._record.offset in theirs]
-        if is_tensor(x._record) and is_tensor(y._record) and not (x.role == "tiling" and x._region and y._region):
+    for x, y in _paired_tensors(a, b):
+        if "workspace" not in (x.role, y.role) and not (x.role == "tiling" and x._region and y._region):
             size = min(size_before_next(x._record, starts[0]), size_before_next(y._record, starts[1]))
             yield TensorPair(Tensor(x), Tensor(y), size, shared_addresses(x, y) if x.members else [])
 
 
-def relocation_between(pairs: Iterable[TensorPair]) -> Relocation:
+def relocation_between(a: Launch, b: Launch) -> Relocation:
     """From B's addresses to A's."""
-    return Relocation((pair.b.address, pair.size, pair.a.address) for pair in pairs)
+    return Relocation((y._record.data_at, min(x.nbytes, y.nbytes), x._record.data_at) for x, y in _paired_tensors(a, b))
+
+
+def _paired_tensors(a: Launch, b: Launch) -> Iterator[tuple[Argument, Argument]]:
+    pending = list(zip(a.args, b.args, strict=False))
+    for x, y in pending:
+        if "workspace" not in (x.role, y.role):
+            theirs = {member._record.offset: member for member in y.members}
+            pending += [(ours, theirs[ours._record.offset]) for ours in x.members if ours._record.offset in theirs]
+        if is_tensor(x._record) and is_tensor(y._record):
+            yield x, y
 
 
 def _guess_ends(launch: Launch) -> list[int]:

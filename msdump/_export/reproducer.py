@@ -25,6 +25,7 @@ from msdump._replay.worker import _SYSTEM_SLOT_CALLS
 from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private, write_whole
+from msdump._store.gaps import Gap
 from msdump._store.launch import Argument, Launch
 
 _SOURCES = files(__package__) / "reproducer_files"
@@ -140,6 +141,7 @@ def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: l
         plan=plan,
         numbers=numbers,
         outputs=outputs,
+        doubts=_doubts(launch, outputs),
         labels={address: _labels_in(launch, address) for address in numbers},
         guessed={arg._region.address for arg in launch._tensors if arg._region and arg.size_source in UNCERTAIN_SIZES},
         uncertain_sizes=UNCERTAIN_SIZES,
@@ -147,6 +149,22 @@ def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: l
         alignment=ALIGNMENT,
         margin=MARGIN,
     )
+
+
+def _doubts(launch: Launch, outputs: list[_Output]) -> dict[str, Gap | None]:
+    """By outcome: the gap that keeps it from being a verdict."""
+    paths = {output.arg._path for output in outputs}
+    anywhere = {gap.code: gap for gap in reversed(launch.gaps)}
+    in_outputs = {gap.code: gap for gap in reversed(launch.gaps) if gap._path in paths}
+    pointers = anywhere.get("unfollowed-pointers")
+    unseen = pointers or in_outputs.get("cut") or anywhere.get("no-outputs")
+    return {
+        "identical": unseen,
+        "close": unseen or in_outputs.get("guessed-type"),
+        "different": pointers,
+        # A launch that failed when it was captured is expected to fail again.
+        "failed": (pointers or anywhere.get("cut")) if launch.error is None else None,
+    }
 
 
 def _labels_in(launch: Launch, address: int) -> str:

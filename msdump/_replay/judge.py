@@ -115,6 +115,11 @@ class Judge:
         # If the captured kernel itself was seen to stay clear of the cuts, the rest is not its output.
         if self._same_kernel and run.observations is not None and not bounds.past_cut:
             cut = [arg for arg in cut if _changed_up_to_its_end(arg)]
+        # A later signature may name an output that was saved as an input.
+        for arg in self._tensors if self._gap("no-outputs") else ():
+            is_unsaved = arg._may_be_output and arg.nbytes and not arg._pieces("after")
+            if is_unsaved and (arg.access in ("out", "inout") or _changed(arg, run)):
+                return f"{arg._label} was saved only before the launch: capture again with this signature"
         paths = {(mismatch.arg, *mismatch.member) for mismatch in self.mismatches}
         within_tolerance = [arg for arg in self._outputs if arg._path in paths]
         gap = self._gap("cut", cut) or self._gap("guessed-type", within_tolerance)

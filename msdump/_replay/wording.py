@@ -1,13 +1,15 @@
 """A replay's results as sentences. The command and the report both use these."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msdump._replay.result import Bias, Finding, Mismatch
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport
 from msdump._units import counted, number_text
 
+# For mismatches, and for findings of one kind. A list can have thousands of tensors.
+_MAX_LINES = 20
 _DIRECTIONS: dict[Bias, str] = {
     "high": "too high",
     "low": "too low",
@@ -26,10 +28,15 @@ def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
 def details(result: ReplayReport | SavedResult) -> Iterator[str]:
     reason = result.reason or ""
     yield from reason.splitlines()
-    yield from map(mismatch_line, result.mismatches)
+    # The worst must not hide behind many that are within tolerance.
+    is_long = len(result.mismatches) > _MAX_LINES
+    mismatches = sorted(result.mismatches, key=lambda each: is_long and not each.beyond_tolerance)
+    yield from map(mismatch_line, mismatches[:_MAX_LINES])
+    if is_long:
+        yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
         yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
-    yield from (_finding_line(finding) for finding in result.findings if finding.message not in reason)
+    yield from _finding_lines(finding for finding in result.findings if finding.message not in reason)
     if result.deterministic:
         yield "deterministic: every repeat gave the same bytes"
 
@@ -48,6 +55,17 @@ def mismatch_line(mismatch: Mismatch) -> str:
         share = "all " * (mismatch.biased == mismatch.count) + str(mismatch.biased)
         line += f"; the errors are one-sided: {share} are {_DIRECTIONS[mismatch.bias]}"
     return line
+
+
+def _finding_lines(findings: Iterable[Finding]) -> Iterator[str]:
+    kinds: Counter[str] = Counter()
+    for finding in findings:
+        kinds[finding.kind] += 1
+        if kinds[finding.kind] <= _MAX_LINES:
+            yield _finding_line(finding)
+    for kind, count in kinds.items():
+        if count > _MAX_LINES:
+            yield f"and {counted(count - _MAX_LINES, 'more finding')} of the kind {kind}; --json lists all"
 
 
 def _finding_line(finding: Finding) -> str:

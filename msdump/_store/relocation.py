@@ -11,7 +11,7 @@ from msdump._store.arrays import Array, Pieces, batches
 class Relocation:
     def __init__(self, moves: Iterable[tuple[int, int, int]]) -> None:
         """Each move is a start, a size and the start to move back to. An address just past the end moves too."""
-        rows = np.array(sorted(moves), np.uint64).reshape(-1, 3)
+        rows = np.array(list(_without_views(moves)), np.uint64).reshape(-1, 3)
         self._starts, self._ends, self._shifts = rows[:, 0], rows[:, 0] + rows[:, 1], rows[:, 2] - rows[:, 0]
 
     def undone(self, pieces: Pieces, expected: Pieces) -> Iterator[bytes]:
@@ -32,6 +32,15 @@ class Relocation:
         moves = np.searchsorted(self._starts, words[places], side="right") - 1
         inside = words[places] <= self._ends[moves]
         words[places[inside]] += self._shifts[moves[inside]]
+
+
+def _without_views(moves: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:
+    """In rising order. A view that moves with the tensor around it would hide the rest of that tensor."""
+    end, shift = 0, None
+    for start, size, target in sorted(moves):
+        if start + size > end or target - start != shift:
+            end, shift = start + size, target - start
+            yield start, size, target
 
 
 def _words(data: Array, offset: int) -> Array:

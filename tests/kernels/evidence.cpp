@@ -82,3 +82,22 @@ KERNEL copy_one_checked(__gm__ float* x, __gm__ float* y) {
     to.SetGlobalBuffer(y);
     to.SetValue(WRITE_AT, from.GetValue(READ_AT));
 }
+
+KERNEL double_unless_null(__gm__ uint64_t* table, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (table[i]) *reinterpret_cast<__gm__ float*>(table[i]) *= 2;
+    }
+}
+
+KERNEL double_in_place(__gm__ float* x, __gm__ float* /*view*/, int64_t count) { twice(x, x, count); }
+
+KERNEL store_last_address(__gm__ uint64_t* out, __gm__ float* x, __gm__ float* /*view*/, int64_t count) {
+    *out = reinterpret_cast<uint64_t>(x + count - 1);
+}
+
+KERNEL copy_twice(__gm__ float* x, __gm__ float* y, __gm__ float* z) {
+    *y = *x;
+#ifndef HALF
+    *z = *x;
+#endif
+}

@@ -99,7 +99,8 @@ Comparison compare(const Output& output, const Region& region, const Device& dev
     for (uint64_t done = 0; done < result.total * item; done += kChunkBytes) {
         const uint64_t size = std::min(kChunkBytes, result.total * item - done);
         const std::string expected = data.read(output.expected_file, done, size);
-        const std::string actual = device.read(output.region, output.offset + done, size);
+        std::string actual = device.read(output.region, output.offset + done, size);
+        device.restore_addresses(actual, expected);
         std::string initial = data.read(region.file, output.offset + done, size);
         if (was_spoiled) {
             for (char& byte : initial) byte ^= '\xFF';

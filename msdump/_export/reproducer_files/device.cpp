@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <iterator>
+#include <map>
 
 #define REQUIRE(function, ...) require(#function, function(__VA_ARGS__))
 
@@ -182,6 +184,24 @@ std::string Device::read(int region, int64_t offset, uint64_t size) const {
     std::string bytes(size, '\0');
     REQUIRE(aclrtMemcpy, bytes.data(), size, starts_[region] + offset, size, ACL_MEMCPY_DEVICE_TO_HOST);
     return bytes;
+}
+
+void Device::restore_addresses(std::string& bytes, const std::string& expected) const {
+    if (bytes == expected) return;
+    std::map<uint64_t, const Region*> regions;
+    for (size_t number = 0; number < starts_.size(); number++) {
+        regions[reinterpret_cast<uint64_t>(starts_[number])] = &launch_.regions[number];
+    }
+    uint64_t word = 0;
+    for (size_t at = 0; at + sizeof word <= bytes.size(); at++) {
+        std::memcpy(&word, &bytes[at], sizeof word);
+        const auto next = regions.upper_bound(word);
+        if (next == regions.begin() || std::memcmp(&word, &expected[at], sizeof word) == 0) continue;
+        const auto& [start, region] = *std::prev(next);
+        if (word - start > region->size) continue;
+        word += region->captured_address - start;
+        std::memcpy(&bytes[at], &word, sizeof word);
+    }
 }
 
 bool Device::was_overrun(int region) const {

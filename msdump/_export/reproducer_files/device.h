@@ -33,6 +33,8 @@ public:
     std::string run(const Output* spoiled = nullptr);
     // An offset may be negative, or past the end, by the launch's margin.
     std::string read(int region, int64_t offset, uint64_t size) const;
+    // Turns addresses that the kernel stored into the captured ones. Bytes that are as expected stay.
+    void restore_addresses(std::string& bytes, const std::string& expected) const;
     // Whether the kernel wrote around the region, beyond the padding that every allocation has.
     bool was_overrun(int region) const;
     // Not after a failure: the runtime may wait for a kernel that never ends.

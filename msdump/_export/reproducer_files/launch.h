@@ -88,6 +88,11 @@ struct Launch {
     std::vector<Pointer> pointers;
     std::vector<Output> outputs;
     const char* why_no_outputs = "";
+    // What the capture lacks, if that makes the outcome prove nothing.
+    const char* doubt_if_identical = nullptr;
+    const char* doubt_if_close = nullptr;
+    const char* doubt_if_different = nullptr;
+    const char* doubt_if_failed = nullptr;
 };
 
 Launch captured_launch();

@@ -78,13 +78,19 @@ void print(const Output& output, const Comparison& result) {
     std::puts(line.c_str());
 }
 
+Verdict unless(const char* doubt, const Verdict& verdict) {
+    return doubt ? Verdict{kUnchecked, verdict.reason + ", but " + doubt} : verdict;
+}
+
 class Judge {
 public:
     Judge(const Launch& launch, const DataFolder& data, Device& device)
         : launch_(launch), data_(data), device_(device) {}
 
     Verdict verdict() {
-        if (const std::string failure = run(nullptr); !failure.empty()) return {kFailed, failure};
+        if (const std::string failure = run(nullptr); !failure.empty()) {
+            return unless(launch_.doubt_if_failed, {kFailed, failure});
+        }
         bool differs = false;
         bool is_exact = true;
         std::vector<const Output*> unchanged;
@@ -100,12 +106,15 @@ public:
             return {kUnchecked, "the kernel finished, but there is nothing to compare: " +
                                     std::string(launch_.why_no_outputs)};
         }
-        if (differs) return {kFailed, "the outputs differ from the expected ones"};
+        if (differs) {
+            return unless(launch_.doubt_if_different, {kFailed, "the outputs differ from the expected ones"});
+        }
         if (!wrote_the_answer(unchanged)) {
             return {kUnchecked,
                     "the buffers already held the answer, and nothing shows that the kernel wrote it"};
         }
-        return {kPassed, is_exact ? "the outputs are identical" : "the outputs are within tolerance"};
+        if (!is_exact) return unless(launch_.doubt_if_close, {kPassed, "the outputs are within tolerance"});
+        return unless(launch_.doubt_if_identical, {kPassed, "the outputs are identical"});
     }
 
     bool saw_failure() const { return saw_failure_; }
