@@ -15,8 +15,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]], strict: bool) -> None:
     """Each report comes with its details as text."""
-    tags = [_ELEMENTS.get(each.verdict) or ("failure" if strict and each.findings else None) for each, _ in reports]
-    tags = [tag if each.ran else "error" for tag, (each, _) in zip(tags, reports, strict=True)]
+    tags = [_tag_of(report, strict) for report, _ in reports]
     counts = Counter(tags)
     totals = {
         "tests": len(reports),
@@ -39,6 +38,13 @@ def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, 
         ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
     except OSError as error:
         raise MsdumpError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _tag_of(report: ReplayReport, strict: bool) -> str | None:
+    if not report.ran:
+        return "error"
+    is_failed_by_findings = strict and report.findings and report.verdict != "failed"
+    return "failure" if is_failed_by_findings else _ELEMENTS.get(report.verdict)
 
 
 def _text(text: str) -> str:

@@ -215,6 +215,12 @@ def test_access_behind_the_cut_is_not(copies, number, define):
     assert "dump.max_guess" in result.reason
 
 
+def test_junit_fails_an_unchecked_launch_with_findings_as_strict_does(copies, evidence):
+    flags = ("--source", SOURCE, "-DWRITE_AT=2000", "--strict", "--junit", "results.xml")
+    assert "unchecked" in evidence.work.msdump("replay", "copies", 0, *flags, status=1)
+    assert "<failure" in (evidence.work.folder / "results.xml").read_text()
+
+
 def test_serious_warning_outlasts_any_number_of_remarks():
     tally = Tally()
     for number in range(2 * MAX_REMARKS):
