@@ -58,6 +58,8 @@ def test_kernels_on_two_streams_rank_by_their_time(shared_work, two_streams):
         "bytes": 3 * 1024,
         "bytes_guessed": True,
         "bytes_per_second": pytest.approx(3 * 1024e9 / sum(times)),
+        "not_run": 0,
+        "seen_in_part": 0,
     }
 
 

@@ -34,7 +34,7 @@ def test_the_large_job_takes_the_forward_pass_of_two_ranks():
         (operator, rank)
         for operator in operators
         for rank in (1, 2)
-        if is_selected(select, function_named(None, f"{operator}_{'0' * 32}_1"), rank)
+        if is_selected(select, function_named(None, f"{operator}_{'0' * 32}_1"), None, rank)
     ]
     assert chosen == [("FlashAttentionScore", 1), ("MatMulV2", 1)]
 
