@@ -61,6 +61,32 @@ class Graph(Record):
     conditional: bool = False
 
 
+class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Why something is missing or went wrong. msdump/_reasons.py has the sentence for each code."""
+
+    code: str
+    # What the sentence needs: the runtime's code, a number of seconds or bytes, and a name or the system's words.
+    status: int = 0
+    amount: float = 0
+    text: str = ""
+
+    def given(self, *, status: int = 0, amount: float = 0, text: str = "") -> "Reason":
+        return Reason(self.code, status, amount, text)
+
+
+class Culprit(Record):
+    """A launch that failed or did not finish."""
+
+    process: Count
+    number: Count
+    kernel: str
+    reason: Reason
+
+    @property
+    def launch_id(self) -> str:
+        return f"{self.process}:{self.number}"
+
+
 class RunRecord(Record):
     """One `msdump run` command."""
 
@@ -74,8 +100,8 @@ class RunRecord(Record):
     # The program made launches, or may have, that were never recorded. A warning gives the cause.
     missed_launches: bool = False
     graphs: list[Graph] = []
-    # A sentence for each launch that failed or did not finish.
-    culprits: list[str] = []
+    # Version 1 has a sentence for each.
+    culprits: list[Culprit | str] = []
     # By process number, once the run has ended: how many launches it wrote.
     launches: dict[Count, Annotated[int, Meta(ge=0, lt=1 << 62)]] = {}
 
@@ -260,8 +286,8 @@ class LaunchRecord(Record):
     # Whether msdump waited for the stream, which can hide a race.
     synchronized: bool = False
     dump: Dump | None = None
-    # Why there is no dump, or why a dump has no outputs.
-    reason: str | None = None
+    # Why there is no dump, or why a dump has no outputs. Version 1 has a sentence.
+    reason: Reason | str | None = None
     # The runtime's code if the kernel failed while msdump waited for it.
     error: int | None = None
     notes: list[str] = []

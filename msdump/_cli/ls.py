@@ -19,11 +19,13 @@ from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
 from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
 from msdump._kernel.names import matches
+from msdump._reasons import culprit_sentence
 from msdump._stats.table import clock_of
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._store.losses import Losses
 from msdump._store.order import Place
+from msdump._store.upgrade import culprits_of
 from msdump._units import counted, format_duration
 
 _FIELDS = (
@@ -225,7 +227,7 @@ def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
     for run in runs:
         for warning in run.warnings:
             say(f"warning: {warning}")
-        for line in (*graph_lines(run.graphs), *run.culprits):
+        for line in (*graph_lines(run.graphs), *map(culprit_sentence, culprits_of(run))):
             say(line)
         if not run.has_ended:
             say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")

@@ -13,7 +13,8 @@ from msdump._cli.terminal import number, one_line, print_json, print_table, say,
 from msdump._errors import MsdumpError
 from msdump._kernel.elf import has_line_information
 from msdump._kernel.lines import describe_lines
-from msdump._record import reasons
+from msdump._reasons import sentence
+from msdump._record.decisions import REASON_OF_DECISION
 from msdump._store.capture import Capture
 from msdump._store.launch import Argument, Launch, Moment
 from msdump._store.statistics import statistics_of
@@ -35,6 +36,8 @@ _ARG_FIELDS = (
 )
 _MAX_INLINE_BYTES = 32
 _MAX_GAPS = 8
+# Version 1 stored the sentences.
+_UNSELECTED = {*REASON_OF_DECISION.values(), *map(sentence, REASON_OF_DECISION.values())}
 
 
 @click.command()
@@ -120,7 +123,7 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None)
         click.echo(f"{'' if position else 'gaps':<11}{one_line(text)}")
     for depth, frame in enumerate(launch.stack):
         click.echo(f"{'' if depth else 'from':<11}{one_line(frame)}")
-    if launch.arg_block is None and launch.reason in reasons.OF_DECISION.values():
+    if launch.arg_block is None and launch._record.reason in _UNSELECTED:
         click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
     if not args:
         return

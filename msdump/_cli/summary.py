@@ -5,16 +5,15 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._format import Graph
-from msdump._record import reasons
-from msdump._record.protocol import Decision
 from msdump._record.tally import Suspect, Tally
 from msdump._units import counted, format_size
 
 _MAX_KERNELS_LISTED = 12
 _MAX_CULPRITS_LISTED = 5
-_NEVER_SELECTED = (reasons.IN_GRAPH, reasons.IN_UPDATE, reasons.IN_MODEL, reasons.UNWAITABLE, reasons.OF_HCCL)
+_NEVER_SELECTED = (reasons.IN_GRAPH, reasons.IN_UPDATE, reasons.IN_MODEL, reasons.UNWAITABLE, reasons.HCCL)
 _NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 
@@ -36,9 +35,9 @@ def summary_lines(tally: Tally, settings: Settings, folder: Path) -> Iterator[st
     if len(tally.seen) > _MAX_KERNELS_LISTED:
         yield f"  and {counted(len(tally.seen) - _MAX_KERNELS_LISTED, 'more kernel')}"
     for reason, count in tally.not_dumped_because.most_common():
-        yield f"{count} not dumped: {reason}"
+        yield f"{count} not dumped: {reasons.sentence(reason)}"
     for reason, count in tally.no_outputs_because.most_common():
-        yield f"{count} dumped without outputs: {reason}"
+        yield f"{count} dumped without outputs: {reasons.sentence(reason)}"
     if tally.profiled:
         yield from _profile_lines(tally, shlex.quote(str(folder)))
     yield from graph_lines(tally.graphs)
@@ -92,7 +91,7 @@ def _why_nothing(tally: Tally, settings: Settings) -> str:
 
 
 def _advice(tally: Tally) -> Iterator[str]:
-    filtered = tally.not_dumped_because[reasons.OF_DECISION[Decision.FILTERED]]
+    filtered = tally.not_dumped_because[reasons.FILTERED]
     if filtered and filtered + sum(tally.not_dumped_because[each] for each in _NEVER_SELECTED) == tally.seen.total():
         yield (
             "the filters or marks matched nothing. The kernels seen are listed above; "
@@ -114,14 +113,14 @@ def _advice(tally: Tally) -> Iterator[str]:
 
 def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
     culprits = tally.culprits()
-    yield from map(str, culprits[:_MAX_CULPRITS_LISTED])
+    yield from (reasons.culprit_sentence(each.culprit) for each in culprits[:_MAX_CULPRITS_LISTED])
     if len(culprits) > _MAX_CULPRITS_LISTED:
         yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
     record = culprits[0].record if culprits else None
     if culprits and not (record and record.dump):
         yield f"its inputs were not saved; to replay it, rerun with {_flags_that_save(culprits[0], tally, settings)}"
-        yield f"next: msdump show {folder} {culprits[0].launch_id}"
-    elif chosen := culprits[0].launch_id if culprits else tally.first_dumped:
+        yield f"next: msdump show {folder} {culprits[0].culprit.launch_id}"
+    elif chosen := culprits[0].culprit.launch_id if culprits else tally.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
     elif tally.not_dumped_because[reasons.FINGERPRINTS_ONLY]:
         yield f"the fingerprints are saved. next: msdump diff {folder} ANOTHER_RUN"
@@ -129,17 +128,17 @@ def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
         yield f"next: msdump ls {folder}"
 
 
-def _flags_that_save(culprit: Suspect, tally: Tally, settings: Settings) -> str:
-    kernel = _only(culprit.kernel)
+def _flags_that_save(suspect: Suspect, tally: Tally, settings: Settings) -> str:
+    kernel = _only(suspect.culprit.kernel)
     if settings.mode != "flight":
         return f"--mode flight {kernel}"
-    if culprit.record is None:
+    if suspect.record is None:
         # One that found the window full has no record of its own either.
         room = " and a larger --flight-bytes" * bool(tally.not_dumped_because[reasons.WINDOW_FULL])
         return f"{kernel} as the only filter{room}"
-    if culprit.record.reason in _NO_ROOM:
+    if suspect.record.reason in _NO_ROOM:
         return f"{kernel} and a larger --flight-bytes"
-    return "no filter" if culprit.record.reason == reasons.NOT_REACHED else f"--mode dump {kernel}"
+    return "no filter" if suspect.record.reason == reasons.NOT_REACHED else f"--mode dump {kernel}"
 
 
 def _only(kernel: str) -> str:

@@ -4,7 +4,9 @@ import signal
 from collections.abc import Iterator
 
 from msdump._diff.result import Caveat, Side
+from msdump._reasons import culprit_sentence
 from msdump._store.capture import Capture
+from msdump._store.upgrade import culprits_of
 
 # As a shell gives them.
 _SIGNAL_STATUSES = range(129, 129 + signal.SIGRTMAX)
@@ -12,8 +14,8 @@ _SIGNAL_STATUSES = range(129, 129 + signal.SIGRTMAX)
 
 def caveats_of(capture: Capture, side: Side) -> Iterator[Caveat]:
     for run in capture._inspect(None):
-        for culprit in run.culprits:
-            yield Caveat(side, "culprit", culprit)
+        for culprit in culprits_of(run):
+            yield Caveat(side, "culprit", culprit_sentence(culprit))
         if not run.has_ended:
             yield Caveat(side, "unfinished", "a run is still going or was cut short, so launches may be missing")
         elif run.exit_status and run.exit_status in _SIGNAL_STATUSES:

@@ -1,7 +1,6 @@
 """Chosen launches as a capture of their own."""
 
 import itertools
-import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,13 +15,13 @@ from msdump._export.staging import staged_folder
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._store.losses import Losses
+from msdump._store.upgrade import culprits_of
 from msdump._store.verify import skipping_if_damaged
 from msdump._store.writer import CaptureWriter
 from msdump._units import counted, format_size
 
 _LAUNCHES_PER_WRITE = 1024
 _MAX_RENUMBERED_LISTED = 10
-_LAUNCH_ID = re.compile(r"(?<=launch )[0-9]+:[0-9]+")
 
 
 def write_capture(
@@ -56,8 +55,9 @@ class _Copy:
         # Launches are equal when id and run are, so each run gets a new name.
         self._new_runs: dict[str, str] = {}
         self._pids: set[tuple[str, int]] = set()
-        culprits = (line for run in self._runs.values() for line in run.culprits)
-        self._blamed: dict[str, str | None] = {old: None for line in culprits for old in _LAUNCH_ID.findall(line)}
+        blamed = (each.launch_id for run in self._runs.values() for each in culprits_of(run))
+        # By the old id: the process and the number in the new capture.
+        self._blamed: dict[str, tuple[int, int] | None] = dict.fromkeys(blamed)
         self._copied: set[tuple[str, ...]] = set()
 
     def add_process(self, process: fmt.ProcessRecord, launches: Iterator[Launch]) -> Iterator[None]:
@@ -85,12 +85,9 @@ class _Copy:
             if run := self._runs.get(old):
                 self._writer.run_id = new
                 graphs = [graph for graph in run.graphs if (old, graph.pid) in self._pids]
-                kept = [line for line in run.culprits if all(self._blamed[id] for id in _LAUNCH_ID.findall(line)[:1])]
-                culprits = [_LAUNCH_ID.sub(self._new_id, line) for line in kept]
+                moved = ((each, self._blamed[each.launch_id]) for each in culprits_of(run))
+                culprits = [replace(each, process=place[0], number=place[1]) for each, place in moved if place]
                 self._writer.write_run(replace(run, graphs=graphs, culprits=culprits, launches={}))
-
-    def _new_id(self, old: re.Match[str]) -> str:
-        return self._blamed[old[0]] or f"{old[0]} of the original capture"
 
     def _copy_launch(self, launch: Launch, process: int, number: int) -> fmt.LaunchRecord:
         record = replace(launch._record, number=number, args=launch._arg_records(), notes=list(launch.notes))
@@ -108,7 +105,7 @@ class _Copy:
 
         new_id = f"{process}:{number}"
         if launch.id in self._blamed:
-            self._blamed[launch.id] = new_id
+            self._blamed[launch.id] = (process, number)
         if new_id != launch.id:
             record.notes.append(f"exported from a capture in which it was launch {launch.id}")
             self.renumbered_count += 1

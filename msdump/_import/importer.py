@@ -12,6 +12,7 @@ import msgspec
 
 from msdump import __version__
 from msdump import _format as fmt
+from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
 from msdump._errors import MsdumpError
 from msdump._import.binary import Binary
@@ -29,8 +30,6 @@ from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.signature import Signature, find_signature
 from msdump._store.blobs import Blobs, content_hash
 from msdump._store.writer import CaptureWriter, IfExists
-
-_NO_RESULTS = "it was imported without expected outputs (--expect)"
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,10 @@ def import_dumps(request: Request, root: Path, if_exists: IfExists, progress: Ca
             )
             for each in imported:
                 each.id = f"{process.number}:{each.record.number}"
-            faults = (each for each in imported if each.faulted)
-            run.culprits = [f"launch {each.id} ({each.record.kernel}) faulted, and CANN dumped it" for each in faults]
+            faults = (each.record for each in imported if each.faulted)
+            run.culprits = [
+                fmt.Culprit(process.number, each.number, each.kernel, reasons.DUMPED_BY_CANN) for each in faults
+            ]
             writer.write_run(run)
 
         staging.commit(write_records)
@@ -121,7 +122,7 @@ def _import(number: int, path: Path, request: Request, blobs: Blobs, progress: C
         expected |= expected_outputs(record.args, request.answers)
         regions = store_regions(record.allocations, buffers, expected, blobs, progress)
         record.dump = fmt.Dump(regions, _store_binary(binary, launch, blobs) if binary else None)
-        record.reason = None if expected else _NO_RESULTS
+        record.reason = None if expected else reasons.NO_RESULTS
         record.notes = [_encodable(note) for note in launch.notes]
         return Imported(path, record, list(files.found), launch.faulted)
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from msdump import _reasons as reasons
 from msdump._record.conversation import Conversation, Request, TargetGone
 from msdump._record.crew import Crew
 from msdump._record.dumper import Dumper
@@ -14,7 +15,6 @@ from msdump._record.flight import Flight, FlightConversation
 from msdump._record.journal import journal_ids
 from msdump._record.processes import has_mapped, is_running, parent_of, terminate_with_wrappers, threads_of
 from msdump._record.protocol import Decision, Question
-from msdump._record.reasons import NOT_TRIGGERED
 from msdump._record.recording import Recording
 from msdump._record.selection import is_marked, is_selected
 from msdump._record.sockets import connections
@@ -24,7 +24,6 @@ from msdump._units import counted
 _POLL_SECONDS = 0.05
 _SECONDS_FOR_STRAGGLERS = 3
 _SECONDS_FOR_OPEN_DUMPS = 10
-_CUT_SHORT = "msdump stopped recording before this launch was over"
 
 
 class Collector:
@@ -99,7 +98,7 @@ class Collector:
         for process in list(self._processes.values()):
             if running := is_running(process.record.pid):
                 outliving.append(f"process {process.record.pid}")
-            process.close(_CUT_SHORT if running else None)
+            process.close(reasons.CUT_SHORT if running else None)
         if not self._recording.attached and self._recording.has_hooked_processes():
             for name in outliving or ["a child process"]:
                 tally.miss_launches(f"{name} outlived the program; its later launches are not recorded")
@@ -199,12 +198,12 @@ class Collector:
                 self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
         except TargetGone:
             if self._stopping.is_set() and is_running(process.record.pid):
-                launch.record.reason = _CUT_SHORT
+                launch.record.reason = reasons.CUT_SHORT
             raise
         finally:
             with self._recording.lock:
                 launch.busy = False
-                self._dumps_tried += launch.accepted and launch.record.reason != NOT_TRIGGERED
+                self._dumps_tried += launch.accepted and launch.record.reason != reasons.NOT_TRIGGERED
                 process.flush()
         if self._recording.attached and self.has_enough():
             self._recording.stop_recorders()

@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from msdump._acl.codes import describe_code
-from msdump._format import CHUNK_BYTES, Allocation
-from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order, Refusal
+from msdump import _reasons as reasons
+from msdump._format import CHUNK_BYTES, Allocation, Reason
+from msdump._record.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order
 
 # An address and a size in device memory.
 Extent = tuple[int, int]
@@ -20,7 +20,9 @@ class TargetGone(Exception):
 
 
 class CannotDump(Exception):
-    """The message is the reason that the launch's record gives."""
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.code)
+        self.reason = reason
 
 
 class Request(NamedTuple):
@@ -145,15 +147,4 @@ class Conversation:
 
 def require_copied(status: int) -> None:
     if status:
-        raise CannotDump(f"copying from the device failed: {describe_result(status)}")
-
-
-_REFUSALS: dict[int, str] = {
-    Refusal.NO_SERVICE: "the runtime does not export the call",
-    Refusal.GRAPH_CAPTURE: "the stream is being captured into a graph",
-    Refusal.NO_STAGING: "the program could not map msdump's buffer",
-}
-
-
-def describe_result(status: int) -> str:
-    return _REFUSALS.get(status) or describe_code(status)
+        raise CannotDump(reasons.COPY_FAILED.given(status=status))

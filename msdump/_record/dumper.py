@@ -10,15 +10,26 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
-from msdump._format import BLOBS, CHUNK_BYTES, ArgRecord, BinaryRecord, Content, Dump, Fingerprint, LaunchRecord, Region
+from msdump import _reasons as reasons
+from msdump._acl.codes import STREAM_SYNC_TIMEOUT, is_execution_error
+from msdump._format import (
+    BLOBS,
+    CHUNK_BYTES,
+    ArgRecord,
+    BinaryRecord,
+    Content,
+    Dump,
+    Fingerprint,
+    LaunchRecord,
+    Reason,
+    Region,
+)
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
 from msdump._mirror.binaries import Binary, Function
-from msdump._record import reasons
 from msdump._record.call_stacks import frames_of
-from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
+from msdump._record.conversation import CannotDump, Conversation, Extent
 from msdump._record.device_reader import DeviceReader
 from msdump._record.protocol import Decision
 from msdump._record.recording import Recording
@@ -37,7 +48,7 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 def require_known_sizes(record: LaunchRecord) -> None:
     for index, arg in enumerate(record.args):
         if any(each.size_source == "unknown" for each in with_members([arg])):
-            raise CannotDump(f"{label(arg, index)} points into no known allocation: give it a dtype and a shape")
+            raise CannotDump(reasons.UNKNOWN_SIZE.given(text=label(arg, index)))
 
 
 class Dumper:
@@ -131,14 +142,14 @@ class _Job:
         self._copied = 0
         self._to_copy = 0
 
-    def attempt(self, step: Callable[[], None], reason_if_cut_short: str) -> None:
+    def attempt(self, step: Callable[[], None], reason_if_cut_short: Reason) -> None:
         self._record.reason = reason_if_cut_short
         try:
             step()
         except CannotDump as problem:
-            self._record.reason = str(problem)
+            self._record.reason = problem.reason
         except OSError as error:
-            self._record.reason = reasons.of_failed_write(error)
+            self._record.reason = reasons.WRITE_FAILED.given(text=str(error.strerror))
 
     def save_inputs(self) -> None:
         record = self._record
@@ -174,14 +185,12 @@ class _Job:
             raise CannotDump(reasons.OUTPUTS_OFF)
         status = self._survey.finish_synchronizing()
         if status == STREAM_SYNC_TIMEOUT:
-            raise CannotDump(
-                f"the kernel was still running after {self._settings.kernel_timeout:g} s (dump.kernel_timeout)"
-            )
+            raise CannotDump(reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
         if is_execution_error(status):
             record.error = status
-            raise CannotDump(f"the kernel failed with {describe_code(status)}")
+            raise CannotDump(reasons.KERNEL_FAILED.given(status=status))
         if status:
-            raise CannotDump(f"waiting for the kernel failed: {describe_result(status)}")
+            raise CannotDump(reasons.KERNEL_WAIT_FAILED.given(status=status))
         if record.dump is None:
             for arg in filter(may_be_output, with_members(record.args)):
                 arg.after = self._fingerprint(arg)

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 
+from msdump import _reasons as reasons
 from msdump._kernel.regions import Span
 from msdump._mirror.raw_block import raw_block
-from msdump._record import reasons
-from msdump._record.conversation import CannotDump, Conversation, describe_result
+from msdump._record.conversation import CannotDump, Conversation
 from msdump._record.device_reader import DeviceReader
 from msdump._record.dumper import Dumper
 from msdump._record.flight_memory import FlightMemory
@@ -66,11 +66,11 @@ class Flight:
             spans = spans_to_copy(launch, self._recording.settings.flight.max_bytes)
         except CannotDump as problem:
             # It still gets its marks, so that it is noticed if it hangs.
-            launch.record.reason, spans = str(problem), []
+            launch.record.reason, spans = problem.reason, []
         with self._recording.lock:
             reuse = reuse_of(launch, process.describer.signature_of(launch.seen.function))
         if status := talk.give_plan(spans, reuse):
-            launch.record.reason = f"pinning the flight recorder's memory failed: {describe_result(status)}"
+            launch.record.reason = reasons.PINNING_FAILED.given(status=status)
 
     def request_save(self) -> None:
         """Safe in a signal handler."""
@@ -89,7 +89,9 @@ class Flight:
                 if requested:
                     window.save()
                 for suspect in suspects[known:]:
-                    self._announce(f"{suspect}; the window is saved, and the program goes on")
+                    self._announce(
+                        f"{reasons.culprit_sentence(suspect.culprit)}; the window is saved, and the program goes on"
+                    )
             if requested:
                 self._announce("the window is saved, and the program goes on")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from msdump import _reasons as reasons
 from msdump._acl.calls import BY_NAME
 from msdump._acl.vocabulary import Meaning
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.regions import Span, covered_spans
 from msdump._kernel.signature import Signature
-from msdump._record import reasons
 from msdump._record.conversation import CannotDump
 from msdump._record.dumper import require_known_sizes
 from msdump._record.flight_memory import slot_size
@@ -20,7 +20,7 @@ def spans_to_copy(launch: OpenLaunch, budget: int) -> list[Span]:
     """Arguments that lie on the device come last."""
     record = launch.record
     if launch.description is None:
-        raise CannotDump("its arguments could not be read")
+        raise CannotDump(reasons.UNREAD_ARGUMENTS)
     require_known_sizes(record)
     spans = covered_spans(record.args, Allocations(record.allocations).find)
     if place := launch.seen.device_args:

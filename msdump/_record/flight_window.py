@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from msdump._format import CHUNK_BYTES, BinaryRecord, Content, Dump, LaunchRecord, Region
+from msdump import _reasons as reasons
+from msdump._format import CHUNK_BYTES, BinaryRecord, Content, Dump, LaunchRecord, Reason, Region
 from msdump._kernel.arguments import with_members
 from msdump._kernel.regions import Span, is_tensor
 from msdump._mirror.binaries import Binary
-from msdump._record import reasons
 from msdump._record.conversation import CannotDump
 from msdump._record.flight_memory import FlightMemory, SlotWord
 from msdump._record.flight_plans import digest_of, spans_to_copy
@@ -64,7 +64,7 @@ class Window:
         try:
             spans = spans_to_copy(launch, self._settings.max_bytes)
         except CannotDump as problem:
-            record.reason = str(problem)
+            record.reason = problem.reason
         plan, fate = self.memory.word(slot, SlotWord.PLAN), self.memory.word(slot, SlotWord.FATE)
         if not (may_hold and self.holds(slot)):
             return
@@ -113,23 +113,19 @@ class Window:
             if entry.waiting_since is None or entry.waiting_since[1] != started:
                 entry.waiting_since = (now, started)
             if now - entry.waiting_since[0] >= self._settings.hang_seconds:
-                state = (
-                    "was still running"
-                    if started
-                    else "was still behind other work on its stream, perhaps a launch that was not selected,"
-                )
-                self._report(entry, f"{state} after {self._settings.hang_seconds:g} s")
+                state = reasons.HUNG if started else reasons.STUCK
+                self._report(entry, state.given(amount=self._settings.hang_seconds))
                 self.save(entry.launch.record)
 
     def finish(self, *, failed: bool) -> None:
         if failed and not self.closed:
             running = [entry for entry in self._next_to_finish() if self._has_started(entry)]
             for entry in running:
-                self._report(entry, "was running when the program ended")
+                self._report(entry, reasons.RUNNING_AT_END)
             self._save(running[0].launch.record if running else None, final=True)
         self.discard(reasons.NO_NEED)
 
-    def discard(self, reason: str) -> None:
+    def discard(self, reason: Reason) -> None:
         for entry in list(self._held):
             self._let_go(entry, reason)
         self._process.flush()
@@ -171,7 +167,7 @@ class Window:
             self._let_go(entry, reasons.LEFT_WINDOW)
         self._process.flush()
 
-    def _let_go(self, entry: Entry, reason: str) -> None:
+    def _let_go(self, entry: Entry, reason: Reason) -> None:
         """Lets the record be written."""
         if entry.launch.held:
             entry.launch.held, entry.launch.record.reason = False, reason
@@ -190,7 +186,7 @@ class Window:
         firsts = [queue[0] for queue in self._unfinished.values() if queue]
         return [entry for entry in firsts if not entry.reported and not self.closed]
 
-    def _report(self, entry: Entry, what: str) -> None:
+    def _report(self, entry: Entry, what: Reason) -> None:
         entry.reported = True
         record = entry.launch.record
         self._process.accuse(record.number, record.kernel, what, record)
@@ -208,7 +204,7 @@ class Window:
             regions = [Region(address, self._put(data)) for address, data in copies]
             binary = self._store_binary(launch.seen.function.binary)
         except OSError as error:
-            self._let_go(entry, reasons.of_failed_write(error))
+            self._let_go(entry, reasons.WRITE_FAILED.given(text=str(error.strerror)))
             return
         if self.holds(entry.slot):
             launch.record.dump = Dump(regions, binary)
@@ -236,4 +232,4 @@ def _note_unsaved_tensors(launch: OpenLaunch, copies: list[tuple[int, memoryview
         for arg, size, cut in copied:
             arg.unfollowed |= bool(arg.members)
             arg.members, arg.data_size, arg.cut = [], size, cut
-        record.notes.append(reasons.POINTERS_NOT_FOLLOWED)
+        record.notes.append("a tensor holds device addresses, and flight mode did not save what they point to")

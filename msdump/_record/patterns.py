@@ -11,7 +11,7 @@ import msgspec
 
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
-from msdump._format import ArgBlock, LaunchRecord, Repeat
+from msdump._format import ArgBlock, LaunchRecord, Reason, Repeat
 from msdump._kernel.arguments import WORD, with_members
 from msdump._kernel.signature import Signature
 from msdump._mirror.fields import Fields
@@ -38,7 +38,7 @@ class Pattern:
     # The first such launch.
     number: int
     kernel: str
-    reason: str
+    reason: Reason | str
     # Its record as JSON, which takes far less memory.
     encoded: bytes
     data: bytes

@@ -106,7 +106,7 @@ def open_session(
             for glob in settings.kernels if tally.seen else ():
                 if not any(matches(kernel, [glob], tally.operators.get(kernel)) for kernel in tally.seen):
                     tally.remark(f"the signature {glob!r} matches none of the kernels that were launched")
-            run.culprits = list(map(str, tally.culprits()))
+            run.culprits = [suspect.culprit for suspect in tally.culprits()]
             run.warnings, run.graphs = tally.warnings, tally.graphs
             run.missed_launches = tally.missed_launches
             run.launches = recording.writer.launch_counts()

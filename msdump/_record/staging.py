@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from msdump import _reasons as reasons
 from msdump._format import CHUNK_BYTES
 from msdump._record.conversation import Buffer, CannotDump
 from msdump._record.protocol import STAGING_BYTES
@@ -44,9 +45,7 @@ class Staging:
                 break
             except queue.Empty:
                 if time.monotonic() - self._last_leased > _SECONDS_BEFORE_GIVING_UP:
-                    raise CannotDump(
-                        "msdump's buffers were taken by other launches, whose copies did not end"
-                    ) from None
+                    raise CannotDump(reasons.NO_BUFFER) from None
                 while_waiting()
         self._last_leased = time.monotonic()
         try:

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from msdump import _reasons as reasons
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code, is_execution_error
 from msdump._format import ArgBlock
 from msdump._kernel.members import MAX_MEMBERS, words_of
 from msdump._kernel.regions import is_tensor
 from msdump._mirror.raw_block import raw_block
-from msdump._record import reasons
-from msdump._record.conversation import CannotDump, Conversation, Extent, describe_result
+from msdump._record.conversation import CannotDump, Conversation, Extent
 from msdump._record.description import Description
 from msdump._record.device_reader import DeviceReader
 from msdump._record.pointer_search import FIRST_BYTES, PointerSearch
 from msdump._record.protocol import Refusal
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
-from msdump._units import format_size
 
 MAX_DEVICE_ARGS_BYTES = 1 << 20
 _GLANCE_SECONDS = 0.005
@@ -78,17 +77,15 @@ class Survey:
         status = self.finish_synchronizing()
         self._record.synchronized = status not in _REFUSALS
         if status == STREAM_SYNC_TIMEOUT:
-            raise CannotDump(f"the stream's earlier work had not finished after {timeout:g} s (dump.stream_timeout)")
+            raise CannotDump(reasons.STREAM_TIMEOUT.given(amount=timeout))
         if is_execution_error(status):
             self._record.notes.append(f"earlier work on this stream had failed with {describe_code(status)}")
-        elif status == Refusal.GRAPH_CAPTURE:
-            raise CannotDump(describe_result(status))
         elif status:
-            raise CannotDump(f"waiting for the stream failed: {describe_result(status)}")
+            raise CannotDump(reasons.STREAM_WAIT_FAILED.given(status=status))
 
     def _fetch_device_args(self, address: int, size: int) -> None:
         if size > MAX_DEVICE_ARGS_BYTES:
-            raise CannotDump(f"its argument block is over {format_size(MAX_DEVICE_ARGS_BYTES)}")
+            raise CannotDump(reasons.LARGE_BLOCK.given(amount=MAX_DEVICE_ARGS_BYTES))
         self._seen.block = raw_block(self._reader.read(address, size))
         self._describe(self._seen.block)
 

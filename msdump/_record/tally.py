@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from msdump._acl.codes import describe_code
-from msdump._format import Graph, LaunchRecord
+from msdump import _reasons as reasons
+from msdump._format import Culprit, Graph, LaunchRecord, Reason
 from msdump._kernel.arguments import with_members
 from msdump._record.refusals import Refusals
 
@@ -15,15 +15,10 @@ MAX_REMARKS = 50
 class Suspect:
     """A launch that failed, or did not finish."""
 
-    launch_id: str
-    kernel: str
-    what: str
+    culprit: Culprit
     # Absent unless it was selected.
     record: LaunchRecord | None
     is_fault: bool = False
-
-    def __str__(self) -> str:
-        return f"launch {self.launch_id} ({self.kernel}) {self.what}"
 
 
 @dataclass
@@ -31,8 +26,8 @@ class Tally:
     seen: Counter[str] = field(default_factory=Counter)
     operators: dict[str, str] = field(default_factory=dict)
     dumped: Counter[str] = field(default_factory=Counter)
-    not_dumped_because: Counter[str] = field(default_factory=Counter)
-    no_outputs_because: Counter[str] = field(default_factory=Counter)
+    not_dumped_because: Counter[Reason | str] = field(default_factory=Counter)
+    no_outputs_because: Counter[Reason | str] = field(default_factory=Counter)
     # The most that one launch of each kernel would have needed.
     over_budget: dict[str, int] = field(default_factory=dict)
     refusals: Refusals = field(default_factory=Refusals)
@@ -51,7 +46,7 @@ class Tally:
     runtime_seen: bool = False
     missed_launches: bool = False
     first_dumped: str | None = None
-    first_failed: tuple[str, LaunchRecord] | None = None
+    first_failed: tuple[int, LaunchRecord] | None = None
     suspects: list[Suspect] = field(default_factory=list)
     _warnings: dict[str, None] = field(default_factory=dict)
     _remarks: dict[str, None] = field(default_factory=dict)
@@ -83,10 +78,11 @@ class Tally:
         if self.suspects or not self.first_failed:
             # A fault outranks a launch that was only slow.
             return sorted(self.suspects, key=lambda suspect: not suspect.is_fault)
-        launch_id, launch = self.first_failed
-        return [Suspect(launch_id, launch.kernel, f"failed with {describe_code(launch.error or 0)}", launch, True)]
+        process, launch = self.first_failed
+        culprit = Culprit(process, launch.number, launch.kernel, reasons.FAILED.given(status=launch.error or 0))
+        return [Suspect(culprit, launch, is_fault=True)]
 
-    def count_repeat(self, kernel: str, reason: str) -> None:
+    def count_repeat(self, kernel: str, reason: Reason | str) -> None:
         self.seen[kernel] += 1
         self.not_dumped_because[reason] += 1
 
@@ -110,4 +106,4 @@ class Tally:
         if launch.reason:
             self.no_outputs_because[launch.reason] += 1
         if launch.error is not None and self.first_failed is None:
-            self.first_failed = (launch_id, launch)
+            self.first_failed = (process, launch)

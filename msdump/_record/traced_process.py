@@ -9,16 +9,15 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
-from msdump._acl.codes import describe_code
 from msdump._acl.vocabulary import Call
-from msdump._format import Graph, LaunchRecord, ProcessRecord, Repeat
+from msdump._format import Culprit, Graph, LaunchRecord, ProcessRecord, Reason, Repeat
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
-from msdump._record import reasons
-from msdump._record.conversation import describe_result
 from msdump._record.culprits import Culprits, Queued
+from msdump._record.decisions import REASON_OF_DECISION, REASON_OF_MEANING
 from msdump._record.describer import Describer
 from msdump._record.description import Description
 from msdump._record.hook_report import HookReport
@@ -109,10 +108,10 @@ class TracedProcess:
         return len(self._unwritten)
 
     def accuse(
-        self, number: int, kernel: str, what: str, record: LaunchRecord | None, *, is_fault: bool = False
+        self, number: int, kernel: str, what: Reason, record: LaunchRecord | None, *, is_fault: bool = False
     ) -> None:
-        launch_id = f"{self._open_writer().number}:{number}"
-        self._recording.tally.suspects.append(Suspect(launch_id, kernel, what, record, is_fault))
+        culprit = Culprit(self._open_writer().number, number, kernel, what)
+        self._recording.tally.suspects.append(Suspect(culprit, record, is_fault))
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -173,7 +172,7 @@ class TracedProcess:
             self._recording.tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
         return self._writer
 
-    def close(self, reason: str | None = None) -> None:
+    def close(self, reason: Reason | None = None) -> None:
         """A launch that never returned is the first suspect of a crash, so it is kept."""
         for launch in self.announced.values():
             launch.record.reason = reason or (reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE)
@@ -185,7 +184,7 @@ class TracedProcess:
         tally = self._recording.tally
         for failure in self.culprits.failures:
             if culprit := failure.launch:
-                what = f"failed with {describe_code(failure.code)}"
+                what = reasons.FAILED.given(status=failure.code)
                 self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True)
             else:
                 tally.warn(failure.without_launch(self.record.pid))
@@ -280,9 +279,9 @@ class TracedProcess:
         return not (fields["snapshot"] and self.window and self.window.holds(fields["snapshot"]))
 
     def _note_snapshot(self, launch: OpenLaunch, decision: int, detail: int, *, may_hold: bool) -> None:
-        launch.record.reason = reasons.OF_DECISION[decision]
+        launch.record.reason = REASON_OF_DECISION[decision]
         if decision == Decision.COPY_FAILED:
-            launch.record.reason += f": {describe_result(ctypes.c_int64(detail).value)}"
+            launch.record.reason = reasons.QUEUEING_FAILED.given(status=ctypes.c_int64(detail).value)
         elif decision == Decision.COPIED and self.window:
             self.window.admit(launch, detail, may_hold=may_hold)
 
@@ -328,12 +327,12 @@ class TracedProcess:
         description = self.describer.describe(record, seen, seen.block) if seen.block else None
         return OpenLaunch(seen, record, description=description)
 
-    def _reason(self, call: Call, seen: SeenLaunch, decision: int) -> str:
+    def _reason(self, call: Call, seen: SeenLaunch, decision: int) -> Reason:
         if decision == Decision.NOT_DUMPABLE:
-            return reasons.OF_MEANING[call.meaning]
+            return REASON_OF_MEANING[call.meaning]
         if decision == Decision.FILTERED and is_unnamed_hccl_kernel(self._recording.settings.select, seen.function):
-            return reasons.OF_HCCL
-        return reasons.OF_DECISION[decision]
+            return reasons.HCCL
+        return REASON_OF_DECISION[decision]
 
     def _enqueue(self, launch: OpenLaunch) -> None:
         launch.accepted = True

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import shlex
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,12 +10,15 @@ from itertools import chain, islice
 from typing import Any
 
 from msdump._errors import MsdumpError
+from msdump._format import Culprit
+from msdump._reasons import sentence
 from msdump._report.comparisons import MAX_NOTICES, Comparison, Notice, Progress, shortened
 from msdump._report.details import launch_details, launch_tensors, state_of
 from msdump._stats.table import clock_of, kernel_table
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
 from msdump._store.losses import Losses
+from msdump._store.upgrade import culprits_of
 from msdump._store.verify import skipping_if_damaged
 from msdump._units import counted
 
@@ -54,7 +56,7 @@ def gather(
     if bare := next((launch for launch in asked if not launch.dumped), None):
         raise MsdumpError(f"launch {bare.id} has no tensors to draw ({state_of(bare)}): leave it out of --launch")
     runs = capture._inspect(losses)
-    culprits = [_culprit(line) for run in runs for line in run.culprits]
+    culprits = [_culprit(each) for run in runs for each in culprits_of(run)]
     suspects = [each.launch for each in culprits if each.launch] + comparison.notable[:MAX_NOTICES]
     linked = [notice.launch for notice in comparison.notices if notice.launch]
     listing = _Listing(comparison, {*suspects, *linked, *(launch.id for launch in asked)})
@@ -116,9 +118,8 @@ def gather(
     )
 
 
-def _culprit(sentence: str) -> Notice:
-    match = re.match(r"launch ([0-9]+:[0-9]+) ", sentence)
-    return Notice(sentence[match.end() :], match[1]) if match else Notice(sentence)
+def _culprit(culprit: Culprit) -> Notice:
+    return Notice(f"({culprit.kernel}) {sentence(culprit.reason)}", culprit.launch_id)
 
 
 class _Listing:

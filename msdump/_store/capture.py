@@ -9,6 +9,7 @@ from pathlib import Path
 from msdump import _format as fmt
 from msdump._config.load import load_settings
 from msdump._errors import MsdumpError
+from msdump._reasons import culprit_sentence
 from msdump._store.blobs import Blobs
 from msdump._store.files import read_record
 from msdump._store.launch import Launch
@@ -17,7 +18,7 @@ from msdump._store.losses import Losses
 from msdump._store.manifest import require_known_version
 from msdump._store.order import Launches
 from msdump._store.process import Process
-from msdump._store.upgrade import upgraded_run
+from msdump._store.upgrade import culprits_of, upgraded_run
 from msdump._units import counted
 
 _PROCESS_NAME = re.compile("0|[1-9][0-9]{0,17}")
@@ -74,9 +75,7 @@ class Capture:
 
     def _culprits(self) -> dict[str, str]:
         """By launch id: what its run says of each launch that failed or did not finish."""
-        lines = (line for run in self._runs(Losses()) for line in run.culprits)
-        sentences = (re.match(r"launch (\S+) .*", line, re.DOTALL) for line in lines)
-        return {sentence[1]: sentence[0] for sentence in sentences if sentence}
+        return {each.launch_id: culprit_sentence(each) for run in self._runs(Losses()) for each in culprits_of(run)}
 
     def _inspect(self, losses: Losses | None) -> list[fmt.RunRecord]:
         """Returns the runs, having looked for the damage that reading launches would not show."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msdump._format import ArgRecord, GapCode, LaunchRecord, Region
 from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
+from msdump._reasons import sentence
 from msdump._units import format_size
 
 _REMEDIES: dict[GapCode, str] = {
@@ -39,7 +40,7 @@ def has_run(record: LaunchRecord) -> bool:
 
 def launch_gaps(record: LaunchRecord, args: Sequence[ArgRecord]) -> Iterator[Gap]:
     """Most gaps follow from other fields, so a capture needs none stored. `args` may come from a later signature."""
-    why = f": {record.reason}" if record.reason else ""
+    why = f": {sentence(record.reason)}" if record.reason else ""
     if not has_run(record):
         yield Gap("not-run", None, f"this call did not run the kernel{why}")
         return

@@ -16,6 +16,7 @@ from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
 from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._kernel.signature import Signature
+from msdump._reasons import sentence
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
@@ -63,7 +64,7 @@ class Launch:
         self.device = record.device
         self.stream = record.stream
         self.dumped = record.dump is not None
-        self.reason = record.reason
+        self.reason = None if record.reason is None else sentence(record.reason)
         self.error = record.error
         self.synchronized = record.synchronized
         self.graph = record.graph

@@ -1,8 +1,10 @@
 """Works out, for a capture from before they had fields, the facts that readers now decide on."""
 
+import re
 from typing import TYPE_CHECKING
 
-from msdump._format import RunRecord
+from msdump import _reasons as reasons
+from msdump._format import Culprit, RunRecord
 from msdump._kernel.arguments import WORD, word_at
 
 if TYPE_CHECKING:
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
 
 # What such a capture's warnings said. These words are part of its format.
 _MISSED_LAUNCHES = ("later launches are missing", "later launches are not recorded", "which has no hooks")
+_CULPRIT = re.compile(r"launch ([0-9]{1,18}):([0-9]{1,18}) \((.*?)\) (.*)", re.DOTALL)
 # The search for pointers ended at these limits, and left no mark.
 _OLD_MAX_MEMBERS = 4096
 # It read so much of a tensor with a guessed size, and of one that was known to hold pointers.
@@ -20,7 +23,19 @@ _ADDRESS_SPREAD = 1 << 38
 
 def upgraded_run(run: RunRecord) -> RunRecord:
     run.missed_launches |= any(words in warning for warning in run.warnings for words in _MISSED_LAUNCHES)
+    run.warnings += [each for each in run.culprits if isinstance(each, str) and not _CULPRIT.fullmatch(each)]
+    run.culprits = [*culprits_of(run)]
     return run
+
+
+def culprits_of(run: RunRecord) -> list[Culprit]:
+    culprits = []
+    for each in run.culprits:
+        if isinstance(each, Culprit):
+            culprits.append(each)
+        elif parts := _CULPRIT.fullmatch(each):
+            culprits.append(Culprit(int(parts[1]), int(parts[2]), parts[3], reasons.SENTENCE.given(text=parts[4])))
+    return culprits
 
 
 def mark_partial_searches(launch: "Launch") -> None:

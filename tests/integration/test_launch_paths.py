@@ -8,7 +8,7 @@ import pytest
 import msdump
 from msdump._acl.calls import CALLS
 from msdump._paths import sim_home
-from msdump._record.reasons import OF_MEANING
+from msdump._record.decisions import REASON_OF_MEANING
 from support.workspace import PROGRAMS
 
 PATHS = sorted(path.stem for path in (PROGRAMS / "paths").glob("*.c"))
@@ -30,7 +30,9 @@ def launches(shared_work):
 
 
 def test_every_call_that_can_be_dumped_has_a_program():
-    assert sorted(call.name for call in CALLS if call.meaning.is_launch and call.meaning not in OF_MEANING) == PATHS
+    assert (
+        sorted(call.name for call in CALLS if call.meaning.is_launch and call.meaning not in REASON_OF_MEANING) == PATHS
+    )
 
 
 @pytest.mark.parametrize("api", PATHS)

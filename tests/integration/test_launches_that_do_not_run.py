@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from msdump._record import reasons
+from msdump import _reasons as reasons
 from msdump._record.refusals import MAX_KINDS
 from support.steps import build_echo_kernel
 
@@ -66,7 +66,7 @@ def test_they_are_listed_as_what_they_are_in_every_mode(work, flags, dumped):
     launches = list(work.capture(EVERY_KIND + "    exit(3)", *flags, config=SIGNATURE, status=3).launches)
     assert work.stdout == "[4.0, 4.0, 6.0, 20.0] None\n0\n"
     idle, ran = launches[:7], launches[7:]
-    assert [launch.reason for launch in idle] == WHY
+    assert [launch._record.reason for launch in idle] == WHY
     assert [launch.graph for launch in idle] == [0, None, None, 1, None, 2, 3]
     for launch in idle:
         assert [gap.code for gap in launch.gaps] == ["not-run"]
@@ -96,7 +96,7 @@ def test_stream_is_ordinary_again_after_a_failed_update_or_under_a_reused_handle
     launches = work.capture(script).launches
     assert work.stdout == "507000\n"
     expected = [reasons.IN_GRAPH, None, None, reasons.IN_MODEL, None, reasons.UNWAITABLE]
-    assert [launch.reason for launch in launches] == expected
+    assert [launch._record.reason for launch in launches] == expected
     listed = json.loads(work.msdump("ls", "capture", "--json"))["launches"]
     assert [launch["not_run"] for launch in listed] == [True, False, False, True, False, False]
 
@@ -124,7 +124,9 @@ def test_kernels_of_hccl_are_dumped_only_when_named(work, flags, dumped):
     """
     launches = list(work.capture(script, *flags).launches)
     assert [launch.kernel for launch in launches if launch.dumped] == dumped
-    assert {(each.reason, each.synchronized) for each in launches[:4] if not each.dumped} == {(reasons.OF_HCCL, False)}
+    assert {(each._record.reason, each.synchronized) for each in launches[:4] if not each.dumped} == {
+        (reasons.HCCL, False)
+    }
 
 
 REFUSED = """

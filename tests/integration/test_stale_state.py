@@ -2,8 +2,7 @@
 
 import pytest
 
-from msdump._record import reasons
-from msdump._record.protocol import Decision
+from msdump import _reasons as reasons
 from support.workspace import PROGRAMS
 
 FAULT = 507035
@@ -46,7 +45,7 @@ def test_kernel_is_dumped_again_after_one_failed_connection(work):
         device.launch_host("double_in_place", x, 1)
     """
     *_, missed, dumped = work.capture(script).launches
-    assert (missed.reason, dumped.dumped) == (reasons.OF_DECISION[Decision.UNREACHABLE], True)
+    assert (missed._record.reason, dumped.dumped) == (reasons.UNREACHABLE, True)
 
 
 def test_handle_that_a_reset_has_freed_is_ruled_on_again(work):

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 import msdump
+from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
-from msdump._record import reasons
 from msdump._sim.environment import with_simulated_runtime
 from support.steps import compile_kernel
 from support.workspace import MSDUMP
@@ -59,7 +59,7 @@ def test_update_and_model_that_began_earlier_are_recognised(work, mode):
     """
     launches, output = attached(work, before, after, f"--mode={mode}")
     assert output == "[2.0] [12.0] None 0\n"
-    assert [launch.reason for launch in launches[:2]] == [reasons.IN_UPDATE, reasons.IN_MODEL]
+    assert [launch._record.reason for launch in launches[:2]] == [reasons.IN_UPDATE, reasons.IN_MODEL]
     assert [launch._record.not_run for launch in launches] == [True, True, False]
     assert launches[2].dumped == (mode == "dump")
 
@@ -113,4 +113,4 @@ def test_questions_that_fail_leave_the_last_error_and_its_message_alone(work):
     """
     (launch,), output = attached(work, before, after, "--mode=trace")
     assert output == "107001 107001 True\n"
-    assert (launch.kernel, launch.reason) == ("double_in_place", reasons.IN_UPDATE)
+    assert (launch.kernel, launch._record.reason) == ("double_in_place", reasons.IN_UPDATE)
