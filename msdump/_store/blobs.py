@@ -37,6 +37,10 @@ class Blobs:
             write_whole(path, chunk)
         return name, len(chunk)
 
+    def holds(self, name: str) -> bool:
+        """Whether `put` would write nothing for the chunk of this name."""
+        return os.access(f"{self._folder}/{name[:2]}/{name}", os.F_OK)
+
     def put_content(self, data: bytes) -> Content:
         view = memoryview(data)
         starts = range(0, len(data), CHUNK_BYTES)
