@@ -53,6 +53,7 @@ STREAM_TIMEOUT = _reason(
 )
 STREAM_WAIT_FAILED = _reason("stream-wait-failed", "waiting for the stream failed: {status}")
 COPY_FAILED = _reason("copy-failed", "copying from the device failed: {status}")
+CHANGED_WHILE_SAVED = _reason("changed-while-saved", "other work changed its tensors while they were being saved")
 NO_BUFFER = _reason("no-buffer", "msdump's buffers were taken by other launches, whose copies did not end")
 WRITE_FAILED = _reason("write-failed", "writing the capture failed: {text}")
 

@@ -107,6 +107,8 @@ def _advice(tally: Tally) -> Iterator[str]:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if tally.cut_sizes:
         yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
+    if tally.shortened_guesses:
+        yield "once a quarter of --max-bytes was used, such tensors were cut shorter"
     if tally.unfollowed:
         yield f"in {counted(tally.unfollowed, 'launch')}, an argument holds device addresses that were not followed"
 

@@ -6,8 +6,8 @@ What needs NumPy is imported where it is used, so that a plain run starts withou
 import tempfile
 import time
 import weakref
-from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msdump import _reasons as reasons
@@ -27,21 +27,21 @@ from msdump._format import (
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import Span, covered_spans, is_tensor, may_be_output
-from msdump._mirror.binaries import Binary, Function
+from msdump._mirror.binaries import Binary
+from msdump._record.budget import Budget
 from msdump._record.call_stacks import frames_of
 from msdump._record.conversation import CannotDump, Conversation, Extent
 from msdump._record.device_reader import DeviceReader
+from msdump._record.pool_guesses import TensorStarts
 from msdump._record.protocol import Decision
 from msdump._record.recording import Recording
 from msdump._record.staging import Staging
 from msdump._record.survey import Stream, Survey
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._record.triggers import Triggers
-from msdump._store.blobs import Blobs
+from msdump._store.blobs import Blobs, content_hash
 from msdump._units import format_size
 
-# A smaller launch of the same kernel may still fit, but not every launch should wait to find out.
-MISFITS_BEFORE_GIVING_UP = 64
 _SECONDS_BETWEEN_REPORTS = 0.05
 
 
@@ -58,8 +58,8 @@ class Dumper:
         self.triggers = Triggers(recording)
         self.stop_claimed = False
         self._next_report = 0.0
-        self.promised_bytes = 0
-        self.misfits: Counter[Function] = Counter()
+        self.budget = Budget(recording)
+        self.tensor_starts: dict[TracedProcess, TensorStarts] = {}
         self.stalled: set[Stream] = set()
         self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
 
@@ -105,8 +105,7 @@ class Dumper:
                 return Decision.COUNT_REACHED
             if self.triggers.is_done_with_function(process.record.pid, launch.record):
                 return Decision.FILTERED
-            gave_up = self.misfits[launch.seen.function] >= MISFITS_BEFORE_GIVING_UP
-            return Decision.OVER_BUDGET if gave_up else Decision.SELECTED
+            return Decision.OVER_BUDGET if self.budget.has_given_up_on(launch.seen.function) else Decision.SELECTED
 
     def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
         if binary is None or binary.image is None:
@@ -138,7 +137,10 @@ class _Job:
         self._spans: list[Span] = []
         self._inputs: list[Extent] = []
         self._outputs: list[Extent] = []
+        self._budget = dumper.budget
         self._promised = 0
+        # Its tensors are larger than what is left of the budget, so it fits only if enough is stored already.
+        self._is_oversized = False
         self._copied = 0
         self._to_copy = 0
 
@@ -155,7 +157,7 @@ class _Job:
         record = self._record
         description = self._survey.complete_arguments()
         self._apply_triggers()
-        # Planned before waiting, so that a launch that cannot fit costs no synchronise.
+        # Planned before waiting, so that a launch that cannot fit a spent budget costs no synchronise.
         self._plan()
         self._survey.drain_earlier_work(self._inputs)
         if self._survey.follow_pointers_in_tensors(description):
@@ -168,7 +170,7 @@ class _Job:
         else:
             regions = [
                 Region(span.address, before)
-                for span, before in zip(self._spans, self._store(self._inputs), strict=True)
+                for span, before in zip(self._spans, self._store(self._inputs, reasons.OVER_BUDGET), strict=True)
             ]
             record.dump = Dump(regions, None if self._trial else self._dumper.store_binary(self._seen.function.binary))
         self.has_inputs = True
@@ -195,10 +197,11 @@ class _Job:
             for arg in filter(may_be_output, with_members(record.args)):
                 arg.after = self._fingerprint(arg)
             raise CannotDump(reasons.FINGERPRINTS_ONLY)
-        outputs = iter(self._store(self._outputs))
+        outputs = iter(self._store(self._outputs, reasons.OUTPUTS_OVER_BUDGET))
         for region, span in zip(record.dump.regions, self._spans, strict=True):
             region.after = next(outputs) if span.may_be_written else None
         record.reason = None
+        self._budget.note_fit(self._seen.function)
 
     def finish(self) -> None:
         self._reader.close()
@@ -208,7 +211,7 @@ class _Job:
             elif self.has_inputs and self._launch.accepted:
                 self._count_hit()
         finally:
-            self.release_promise()
+            self._release_promise()
             if self._trial:
                 self._trial.cleanup()
 
@@ -263,8 +266,7 @@ class _Job:
             self._recording.writer.blobs.put(chunk)[1] for each in contents for chunk in self._blobs.read(each)
         )
         record.dump = Dump(dump.regions, self._dumper.store_binary(self._seen.function.binary))
-        with self._recording.lock:
-            self._recording.tally.stored_bytes += written
+        self._budget.settle(0, written)
         self._count_hit()
 
     def _fingerprint(self, arg: ArgRecord) -> Fingerprint:
@@ -273,36 +275,75 @@ class _Job:
         with self._reader.chunks([(arg.data_at, arg.data_size)]) as chunks:
             return fingerprint_of(chunks, arg.dtype)
 
-    def release_promise(self) -> None:
-        if not self._promised:
-            return
-        with self._recording.lock:
-            self._dumper.promised_bytes -= self._promised
-            self._promised = 0
+    def _release_promise(self) -> None:
+        self._budget.settle(self._promised)
+        self._promised = 0
 
     def _plan(self) -> None:
         record = self._record
-        self.release_promise()
+        self._release_promise()
         require_known_sizes(record)
         if self._settings.store == "stats":
             return
+        self._shorten_guesses()
         self._spans = covered_spans(record.args, Allocations(record.allocations).find)
         self._inputs = [(span.address, span.size) for span in self._spans]
         self._outputs = [(span.address, span.size) for span in self._spans if span.may_be_written]
         self._to_copy = sum(size for _, size in self._inputs + self._outputs * self._settings.outputs)
 
-        # What is new is known only after copying, so the launch must fit even if nothing is stored already.
-        with self._recording.lock:
-            tally, dumper = self._recording.tally, self._dumper
-            if tally.stored_bytes + dumper.promised_bytes + self._to_copy > self._settings.max_bytes:
-                tally.over_budget[record.kernel] = max(self._to_copy, tally.over_budget.get(record.kernel, 0))
-                dumper.misfits[self._seen.function] += 1
-                raise CannotDump(reasons.OVER_BUDGET)
-            dumper.misfits.pop(self._seen.function, None)
+        self._is_oversized = not self._budget.promise(self._to_copy)
+        if not self._is_oversized:
             self._promised = self._to_copy
-            dumper.promised_bytes += self._promised
+            self._budget.note_fit(self._seen.function)
+        elif self._budget.is_spent or self._trial:
+            self._budget.note_misfit(self._seen.function, self._to_copy, was_read=False)
+            raise CannotDump(reasons.OVER_BUDGET)
 
-    def _store(self, extents: Sequence[Extent]) -> list[Content]:
+    def _shorten_guesses(self) -> None:
+        tensors = list(filter(is_tensor, with_members(self._record.args)))
+        if any(arg.cut for arg in tensors):
+            with self._recording.lock:
+                starts = self._dumper.tensor_starts.setdefault(self._process, TensorStarts())
+                starts.note(tensors)
+                if not self._budget.allows_long_guesses:
+                    starts.shorten(tensors)
+                    self._recording.tally.shortened_guesses = True
+
+    def _store_what_is_new(self, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[Content]:
+        """Hashes everything first, so that a launch that would add too much stores nothing."""
+        pieces = [
+            [(start + at, min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES)] for start, size in extents
+        ]
+        names: dict[Extent, str] = {}
+        # By hash: where a chunk lies that is not stored yet.
+        new: dict[str, Extent] = {}
+        added = 0
+        with self._reader.chunks(extents) as chunks:
+            for piece, chunk in zip(chain.from_iterable(pieces), chunks, strict=True):
+                name = names[piece] = content_hash(chunk)
+                if name not in new and not self._blobs.holds(name):
+                    new[name] = piece
+                    added += len(chunk)
+                self._note_copied(len(chunk))
+                if added > self._budget.room:
+                    break
+        if added > self._budget.room or not self._budget.promise(added):
+            self._budget.note_misfit(self._seen.function, self._to_copy, was_read=True)
+            raise CannotDump(reason_if_too_much)
+        self._promised += added
+        with self._reader.chunks(list(new.values())) as chunks:
+            for name, chunk in zip(new, chunks, strict=True):
+                # Other work may have changed it since it was hashed.
+                (names[new[name]],) = self._put([chunk])
+        if not all(map(self._blobs.holds, new.keys() & names.values())):
+            raise CannotDump(reasons.CHANGED_WHILE_SAVED)
+        return [
+            Content(size, [names[piece] for piece in each]) for (_, size), each in zip(extents, pieces, strict=True)
+        ]
+
+    def _store(self, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[Content]:
+        if self._is_oversized:
+            return self._store_what_is_new(extents, reason_if_too_much)
         if (fetched := self._reader.fetched(extents)) is not None:
             return [Content(len(data), [name]) for data, name in zip(fetched, self._put(fetched), strict=True)]
         with self._reader.chunks(extents) as chunks:
@@ -320,10 +361,11 @@ class _Job:
                 copied += len(chunk)
                 stored += written
         finally:
-            with self._recording.lock:
-                self._recording.tally.stored_bytes += 0 if self._trial else stored
-                self._dumper.promised_bytes -= copied
-                self._promised -= copied
-        self._copied += copied
-        self._dumper.report_progress(self._record.kernel, self._copied, self._to_copy)
+            self._budget.settle(copied, 0 if self._trial else stored)
+            self._promised -= copied
+        self._note_copied(copied * (not self._is_oversized))
         return names
+
+    def _note_copied(self, size: int) -> None:
+        self._copied += size
+        self._dumper.report_progress(self._record.kernel, self._copied, self._to_copy)

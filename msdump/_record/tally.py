@@ -36,6 +36,7 @@ class Tally:
     simulated: bool = False
     guessed_sizes: int = 0
     cut_sizes: int = 0
+    shortened_guesses: bool = False
     unfollowed: int = 0
     size_records_seen: bool = False
     graphs: list[Graph] = field(default_factory=list)

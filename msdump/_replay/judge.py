@@ -233,6 +233,8 @@ def _changed(arg: Argument, run: Execution) -> bool:
 def _changed_up_to_its_end(arg: Argument) -> bool:
     region = arg._region
     assert region is not None
+    if arg._record.data_at + arg.nbytes < region.end:
+        return False  # what follows was saved with another tensor
     size = min(_EDGE_BYTES, arg.nbytes)
     start = arg._record.data_at - region.address + arg.nbytes - size
     before, after = (

@@ -10,7 +10,7 @@ from msdump._reasons import sentence
 from msdump._units import format_size
 
 _REMEDIES: dict[GapCode, str] = {
-    "cut": "give the shapes in a signature or raise dump.max_guess, and capture again",
+    "cut": "give the shapes in a signature or raise dump.max_guess and --max-bytes, and capture again",
     "unfollowed-pointers": "give its `pointers` in a signature, and capture again in dump mode",
     "guessed-type": "give the type in a signature",
 }

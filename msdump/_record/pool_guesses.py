@@ -1,0 +1,45 @@
+"""Shorter guesses for tensors in a pool, from where the tensors of recent launches start."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Sequence
+
+from msdump._format import ArgRecord
+
+# Starts that are left over from freed blocks must not leave a tensor with next to nothing.
+SHORTEST_GUESS = 64 << 10
+_MAX_STARTS = 1024
+
+
+class TensorStarts:
+    """Of one process. A pool gives its blocks out again, so only the latest starts are kept."""
+
+    def __init__(self) -> None:
+        # Whether each has been seen more than once, the oldest first.
+        self._by_age: dict[int, bool] = {}
+        self._sorted: list[int] = []
+
+    def note(self, tensors: Sequence[ArgRecord]) -> None:
+        for start in {arg.data_at for arg in tensors[:_MAX_STARTS]}:
+            if is_known := start in self._by_age:
+                del self._by_age[start]
+            else:
+                insort(self._sorted, start)
+            self._by_age[start] = is_known
+        while len(self._by_age) > _MAX_STARTS:
+            oldest = next(iter(self._by_age))
+            del self._by_age[oldest], self._sorted[bisect_left(self._sorted, oldest)]
+
+    def shorten(self, tensors: Sequence[ArgRecord]) -> None:
+        """Ends each cut tensor at the next start. One with no start behind it is as long as the longest other one."""
+        distances = [self._distance_to_next(arg) if arg.cut else arg.data_size for arg in tensors]
+        longest = max(filter(None, distances), default=0)
+        for arg, distance in zip(tensors, distances, strict=True):
+            if arg.cut:
+                # Around a new start, the pool's other tensors may not have been seen yet.
+                size = (distance or longest) if self._by_age.get(arg.data_at) else 0
+                arg.data_size = min(arg.data_size, max(size, SHORTEST_GUESS))
+
+    def _distance_to_next(self, arg: ArgRecord) -> int | None:
+        index = bisect_right(self._sorted, arg.data_at)
+        distance = self._sorted[index] - arg.data_at if index < len(self._sorted) else None
+        return distance if distance and distance <= arg.data_size else None

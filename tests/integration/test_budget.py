@@ -1,0 +1,64 @@
+"""--max-bytes limits what launches add to the capture, and guesses do not use it up."""
+
+import msdump
+
+
+def test_large_cache_that_is_mostly_zeros_or_stored_already_is_dumped(work):
+    script = """
+        device, size = Device(), 256 << 20
+        cache = malloc(size)
+        fetch("aclrtMemset", cache, size, 0, size)
+        for _ in range(3):
+            device.launch_host("double_in_place", write(cache, array("f", [3])), 1)
+        device.launch_host("double_in_place", upload(os.urandom(24 << 20)), 1)
+        device.launch_host("double_in_place", floats([1]), 1)
+    """
+    capture = work.capture(script, "--max-bytes=40MiB")
+    *steps, too_new, small = capture.launches
+    assert [(launch.gaps, launch.args[0].nbytes) for launch in steps] == [([], 256 << 20)] * 3
+    assert [moment().view("f4")[0] for moment in (steps[2].args[0].before, steps[2].args[0].after)] == [3, 6]
+    assert (too_new.dumped, "max-bytes" in too_new.reason, small.dumped) == (False, True, True)
+    # Zeros, and the first chunk before and after. The refused launch left nothing behind.
+    assert "(24 MiB stored)" in work.stderr
+    work.msdump("check", "capture")
+
+
+def test_outputs_that_add_too_much_leave_the_inputs(work):
+    script = """
+        device, size = Device(), 24 << 20
+        out = upload(bytes(size))
+        ramp = upload(array("i", range(1 << 30, (1 << 30) + size // 4)))
+        device.launch_host("add", ramp, ramp, out, size // 4)
+    """
+    (launch,) = work.capture(script, "--max-bytes=48MiB").launches
+    assert (launch.dumped, launch.reason) == (True, "its outputs do not fit in --max-bytes")
+    assert "--max-bytes 96MiB" in work.stderr
+
+
+def test_guesses_in_a_pool_leave_room_for_every_small_launch(work):
+    script = """
+        device, size = Device(), 32 << 10
+        pool = fetch("aclrtMallocAlign32", OUT, 256 << 20, 0)
+        for step in range(300):
+            x, y, z = (pool + (3 * step + n) * size for n in range(3))
+            write(x, array("f", [step]) * (size // 2))
+            device.launch_host("add", x, y, z, size // 4)
+    """
+    launches = list(work.capture(script, "--max-bytes=160MiB").launches)
+    assert all(launch.dumped and launch.reason is None for launch in launches)
+    assert [launches[0].args[2].nbytes, launches[-1].args[2].nbytes] == [16 << 20, 64 << 10]
+    assert {gap.code for gap in launches[-1].gaps} == {"cut"}
+    assert msdump.replay(launches[-1]).verdict == "identical"
+    assert "cut shorter" in work.stderr
+
+
+def test_short_guess_of_a_recurring_tensor_reaches_to_the_next_one(work):
+    script = """
+        device, size = Device(), 1 << 20
+        x = fetch("aclrtMallocAlign32", OUT, 256 << 20, 0)
+        for step in range(8):
+            write(x, os.urandom(size))
+            device.launch_host("add", x, x + size, x + 2 * size, size // 4)
+    """
+    last = work.capture(script, "--max-bytes=128MiB").launches[-1]
+    assert [arg.nbytes for arg in last.args[:3]] == [1 << 20] * 3
