@@ -7,6 +7,7 @@ The program times its own launches. Each returns only when its tensors and its r
 - Unchanged tensors: a second pass over three tensors, beside the first. It must add no blob.
 - Small tensors: two new inputs and an output. msdump and the JavaScript hooks both copy all three, before and after.
   The hooks' time ends when Python has received the last bytes, which it does not store.
+- Disk: the same launches with tiny tensors. The blocks of every file and folder count.
 """
 
 import shutil
@@ -29,8 +30,14 @@ PASSES = 2
 # Of one pass.
 LARGE_LAUNCHES = 3
 SMALL_LAUNCHES = 500
+TINY = 512
+TINY_LAUNCHES = 10_000
 # The binary that the program loads is stored too.
 BINARY_BYTES = len("none")
+
+
+def _stored_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.glob("blobs/*.pack"))
 
 
 def _dump(program: Path, work: str, launches: int, size: int, new_tensors: int) -> list[float]:
@@ -39,7 +46,7 @@ def _dump(program: Path, work: str, launches: int, size: int, new_tensors: int) 
     output = run(*MSDUMP, "run", "-o", folder, "--", program, work, launches, size).stdout
     whole = sum(launch.dumped and launch.reason is None for launch in msdump.Capture(folder).launches)
     require(whole == PASSES * launches, f"msdump dumped {whole} of {PASSES * launches} launches")
-    stored = sum(path.stat().st_size for path in folder.glob("blobs/*/*")) - BINARY_BYTES
+    stored = _stored_bytes(folder) - BINARY_BYTES
     require(stored == new_tensors * size, f"msdump stored {stored} bytes of {new_tensors * size}")
     shutil.rmtree(folder)
     return [float(seconds) / launches for seconds in output.split()[1:]]
@@ -91,6 +98,20 @@ def _send_small(program: Path) -> float:
     return seconds / (PASSES * SMALL_LAUNCHES)
 
 
+def _disk_rows(program: Path) -> Iterator[Row]:
+    folder, launches = program.with_name("capture"), PASSES * TINY_LAUNCHES
+    run(*MSDUMP, "run", "-o", folder, "--", program, "add", TINY_LAUNCHES, TINY)
+    require(sum(launch.dumped for launch in msdump.Capture(folder).launches) == launches, "msdump left launches out")
+    distinct = (TENSORS * launches + 1) * TINY + BINARY_BYTES
+    require(_stored_bytes(folder) == distinct, f"msdump stored {_stored_bytes(folder)} bytes of {distinct}")
+    paths = [folder, *folder.rglob("*")]
+    used, files = sum(path.stat().st_blocks * 512 for path in paths), sum(map(Path.is_file, paths))
+    shutil.rmtree(folder)
+    work = f"Disk used by {launches:,} dumps of three {TINY}-byte tensors"
+    yield Row(work, used / 2**20, "their distinct bytes", distinct / 2**20, "MiB", "at most", 1.3)
+    yield Row("Files that hold them", files, "the most allowed", 99, "files", "at most", 1)
+
+
 def build_tensor_loop(folder: Path) -> Path:
     runtime = compile_c(folder / "libmemory_runtime.so", "-shared", "-fPIC", HERE / "memory_runtime.c")
     return compile_c(folder / "tensor_loop", HERE / "tensor_loop.c", runtime)
@@ -111,3 +132,5 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     dumped, sent = medians(rounds, lambda: _dump_small(program), lambda: _send_small(program))
     work = "Dumping a launch with three 32 KiB tensors"
     yield Row(work, dumped * 1e3, "JavaScript hooks with `send()`", sent * 1e3, "ms", "at least", 3)
+
+    yield from _disk_rows(program)

@@ -6,11 +6,11 @@ A released field keeps its name and meaning. New fields need a default.
 import struct
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 FORMAT_NAME = "msdump-capture"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 MANIFEST = "manifest.json"
 RUNS = "runs"
@@ -20,14 +20,19 @@ PROCESS_FILE = "process.json"
 LAUNCHES_FILE = "launches.jsonl"
 INDEX_FILE = "launches.idx"
 RUNNING_FILE = "running.json"
-TIMINGS_FILE = "timings.bin"
+TIMINGS_FILE = "kernel-times.bin"
+VERSION_1_TIMINGS_FILE = "timings.bin"
 
 CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, its CRC-32 (0 for none), and the launch's time.
 INDEX_ENTRY = struct.Struct("<QIIQ")
 REPEAT_PREFIX = b'{"like":'
-# When a launch's kernel started, and how long it ran.
-TIMING_ENTRY = struct.Struct("<QQ")
+DEFLATED_PREFIX = b'{"base":'
+SEALED_PREFIX = b'{"crc32":'
+# A launch's number, when its kernel started, how long it ran, and a checksum that weighs these three by the factors.
+TIMING_ENTRY = struct.Struct("<QQQQ")
+TIMING_FACTORS = (0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9)
+VERSION_1_TIMING_ENTRY = struct.Struct("<QQ")
 MAX_RANK = 32
 # The grid and block sizes that the runtime puts before a SIMT kernel's arguments.
 SIMT_PREFIX = struct.Struct("<8x6I")
@@ -49,6 +54,14 @@ class Record(Struct, omit_defaults=True, gc=False):
 class Manifest(Record):
     format: str
     version: int
+
+
+class Sealed(Record):
+    """A run, process or running file. Version 1 has the bare record."""
+
+    # Of the record's bytes as they stand in the file. It comes first, and so marks the file.
+    crc32: int
+    record: Raw
 
 
 class Graph(Record):
@@ -104,6 +117,8 @@ class RunRecord(Record):
     culprits: list[Culprit | str] = []
     # By process number, once the run has ended: how many launches it wrote.
     launches: dict[Count, Annotated[int, Meta(ge=0, lt=1 << 62)]] = {}
+    # Likewise, how many kernel times.
+    timed: dict[Count, Annotated[int, Meta(ge=0, lt=1 << 62)]] = {}
 
     @property
     def has_ended(self) -> bool:
@@ -293,6 +308,15 @@ class LaunchRecord(Record):
     notes: list[str] = []
     # The host's call stack, innermost frame first.
     stack: list[str] = []
+
+
+class Deflated(Record):
+    """Stands for a launch's line."""
+
+    # The number of the earlier launch whose line is the preset dictionary. It comes first, and so marks the line.
+    base: Count
+    # A raw DEFLATE stream.
+    data: bytes
 
 
 class Repeat(Record):

@@ -28,19 +28,19 @@ class Staging:
         with ExitStack() as undo:
             if self._appends:
                 writer = CaptureWriter(self._root, "append")
-                self._move_blobs()
+                self._copy_blobs(writer)
                 write_records(writer, undo)
             else:
                 write_records(self._writer, undo)
                 self._replace(undo)
             undo.pop_all()
 
-    def _move_blobs(self) -> None:
-        """They are not taken back, since another run may have begun to use them."""
-        for blob in (self._writer.root / fmt.BLOBS).glob("*/*"):
-            target = self._root / blob.relative_to(self._writer.root)
-            make_private_folder(target.parent)
-            blob.replace(target)
+    def _copy_blobs(self, writer: CaptureWriter) -> None:
+        """Only those that the capture lacks. They are not taken back, since another run may have begun to use them."""
+        packs = self.blobs.packs
+        for index in packs.listing().indexes:
+            for entry in packs.entries(index):
+                writer.blobs.put(packs.chunk(index, entry))
 
     def _replace(self, undo: ExitStack) -> None:
         root, new = self._root, self._writer.root

@@ -1,7 +1,8 @@
 """File access inside a capture: private when written, and confined to the folder when read."""
 
 import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -9,6 +10,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 
 from msdump._errors import MsdumpError
+from msdump._format import SEALED_PREFIX, Sealed
 
 MAX_JSON_BYTES = 64 << 20
 
@@ -29,27 +31,43 @@ def open_private(path: Path, mode: str) -> BinaryIO:
     return open(path, mode + "b", opener=opener)  # type: ignore[return-value]
 
 
-def _write_and_close(file: int, data: bytes | memoryview) -> None:
+def _write_and_close(file: int, pieces: Iterable[bytes | memoryview]) -> None:
     try:
         os.fchmod(file, 0o600)
-        written = os.write(file, data)
+        for data in pieces:
+            written = os.write(file, data)
+            while written < len(data):
+                written += os.write(file, data[written:])
+    finally:
+        os.close(file)
+
+
+def write_at(path: str, offset: int, data: bytes | memoryview) -> None:
+    """Into a file that exists. It runs for each tensor, so it makes no needless system call."""
+    file = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
+    try:
+        written = os.pwrite(file, data, offset)
         while written < len(data):
-            written += os.write(file, data[written:])
+            written += os.pwrite(file, data[written:], offset + written)
     finally:
         os.close(file)
 
 
 def append_private(path: str, data: bytes) -> None:
-    _write_and_close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600), data)
+    _write_and_close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600), [data])
 
 
 def write_whole(path: Path | str, data: bytes | memoryview) -> None:
-    """A reader sees all of the file or none of it. It runs for each tensor, so it makes no needless system call."""
+    write_pieces(path, [data])
+
+
+def write_pieces(path: Path | str, pieces: Iterable[bytes | memoryview]) -> None:
+    """A reader sees all of the file or none of it."""
     folder, slash, name = str(path).rpartition("/")
     partial = f"{folder}{slash}.{name}.{os.urandom(4).hex()}"
     file = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
-        _write_and_close(file, data)
+        _write_and_close(file, pieces)
         os.replace(partial, path)  # noqa: PTH105
     except OSError:
         with suppress(OSError):
@@ -57,14 +75,24 @@ def write_whole(path: Path | str, data: bytes | memoryview) -> None:
         raise
 
 
+def write_record(path: Path, record: object) -> None:
+    """With a checksum."""
+    data = msgspec.json.encode(record)
+    write_whole(path, msgspec.json.encode(Sealed(zlib.crc32(data), msgspec.Raw(data))))
+
+
+def real_path_inside(root: Path, path: Path) -> Path:
+    """A capture may come from a stranger, so links out of it, devices and pipes are refused."""
+    real = Path(os.path.realpath(path, strict=True))
+    if not real.is_relative_to(root.resolve()) or not real.is_file():
+        raise MsdumpError(f"{path} is not a plain file inside the capture: copy the capture with `cp -rL`")
+    return real
+
+
 @contextmanager
 def open_inside(root: Path, path: Path) -> Iterator[BinaryIO]:
-    """A capture may come from a stranger, so links out of it, devices and pipes are refused."""
     try:
-        real = Path(os.path.realpath(path, strict=True))
-        if not real.is_relative_to(root.resolve()) or not real.is_file():
-            raise MsdumpError(f"{path} is not a plain file inside the capture: copy the capture with `cp -rL`")
-        with real.open("rb") as file:
+        with real_path_inside(root, path).open("rb") as file:
             yield file
     except OSError as error:
         raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
@@ -78,5 +106,11 @@ def decode(data: bytes, record_type: type[T], origin: object) -> T:
 
 
 def read_record(root: Path, path: Path, record_type: type[T]) -> T:
+    """A file whose seal is past recognition lacks the fields of a bare record, so it cannot pass for one."""
     with open_inside(root, path) as file:
-        return decode(file.read(MAX_JSON_BYTES), record_type, path)
+        data = file.read(MAX_JSON_BYTES)
+    if data.startswith(SEALED_PREFIX):
+        sealed = decode(data, Sealed, path)
+        if zlib.crc32(data := bytes(sealed.record)) != sealed.crc32:
+            raise MsdumpError(f"{path} is damaged: it does not match its checksum")
+    return decode(data, record_type, path)

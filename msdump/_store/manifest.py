@@ -20,7 +20,7 @@ def require_known_version(root: Path) -> None:
     version = read_manifest(root).version
     if version < 1:
         raise MsdumpError(f"{root} is damaged: no msdump writes format version {version}. Copy the capture again")
-    if version != FORMAT_VERSION:
+    if version > FORMAT_VERSION:
         raise MsdumpError(
-            f"{root} has format version {version}, and this msdump knows only version {FORMAT_VERSION}: upgrade msdump"
+            f"{root} has format version {version}, and this msdump knows none after {FORMAT_VERSION}: upgrade msdump"
         )

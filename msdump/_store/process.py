@@ -34,7 +34,6 @@ class Process:
         self._signatures = signatures
         self._signature_of: dict[tuple[str, str | None], Signature | None] = {}
         self._models: Models = {}
-        self.timings = Timings(self._root, self.folder / fmt.TIMINGS_FILE)
         # In this order: the index takes running launches over when they finish, and follows their lines.
         running = self._read_running()
         self._indexed = size_of(self.folder / fmt.INDEX_FILE) // fmt.INDEX_ENTRY.size
@@ -42,6 +41,7 @@ class Process:
         self._possible = min(self._indexed, size_of(self.folder / fmt.LAUNCHES_FILE) // SHORTEST_LINE + 1)
         self._running = [running] if isinstance(running, str) else self._following_index(running)
         self.count = self._indexed + len(self._running)
+        self.timings = Timings(self._root, self.folder, self._possible + len(self._running))
 
     def _read_running(self) -> list[fmt.LaunchRecord] | str:
         try:

@@ -1,9 +1,6 @@
 """Verifies a capture's blobs, and that its records fit them."""
 
 import math
-import os
-import re
-import stat
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,14 +12,16 @@ from msdump import _format as fmt
 from msdump._errors import MsdumpError
 from msdump._kernel.arguments import with_members
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.blob_scan import BlobScan
 from msdump._store.blobs import Blobs
 from msdump._store.capture import Capture
 from msdump._store.launch import Launch
+from msdump._store.lines import SHORTEST_LINE, size_of
 from msdump._store.losses import Losses
+from msdump._store.timings import Timings
 from msdump._tiling import layout
 from msdump._units import counted, format_size
 
-_BLOB_NAME = re.compile("[0-9a-f]{32}")
 _MAX_REMEMBERED = 1 << 14
 _LAUNCHES_PER_PROGRESS = 1024
 
@@ -40,7 +39,7 @@ class Findings:
 def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
     found = Findings()
     verifier = _Verifier(capture._blobs)
-    for size in verifier.scan():
+    for size in verifier.scan.run():
         found.blobs += 1
         found.blob_bytes += size
         progress(f"{format_size(found.blob_bytes)} of blobs read")
@@ -59,9 +58,10 @@ def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
                 progress(f"checking launch {launch.id}")
     for run in runs:
         _note_missing_launches(capture._blobs.root, run, found.losses)
-    # `run --append` would take a damaged blob for the good one of that name.
+        _note_missing_times(capture._blobs.root, run, found.losses)
+    # Damage that no launch needs still tells of a bad disk or copy.
     named = {loss.problem for loss in found.losses.all}
-    for problem in verifier.damaged.values():
+    for problem in verifier.scan.problems:
         if problem not in named:
             found.losses.add(problem)
     if unfinished := sum(not run.has_ended for run in runs):
@@ -81,6 +81,19 @@ def _note_missing_launches(root: Path, run: fmt.RunRecord, losses: Losses) -> No
             losses.add(problem, process, range(listed, written))
 
 
+def _note_missing_times(root: Path, run: fmt.RunRecord, losses: Losses) -> None:
+    """An entry that is cut off or wiped looks like that of a launch that was not timed."""
+    for process, written in run.timed.items():
+        folder = root / fmt.PROCESSES / str(process)
+        timings = Timings(root, folder, launches := size_of(folder / fmt.LAUNCHES_FILE) // SHORTEST_LINE)
+        held = 0
+        with suppress(MsdumpError):
+            held = sum(timings.count(launches))
+        # Without its lines a process has lost more than its times, and that is said already.
+        if held < written <= launches:
+            losses.add(f"{timings.path} holds {held} of the {counted(written, 'kernel time')} that its run wrote")
+
+
 @contextmanager
 def skipping_if_damaged(launch: Launch, losses: Losses | None) -> Iterator[None]:
     """An error inside becomes a loss if the launch is damaged. A launch that gives no error is not read twice."""
@@ -95,26 +108,9 @@ def skipping_if_damaged(launch: Launch, losses: Losses | None) -> Iterator[None]
 
 class _Verifier:
     def __init__(self, blobs: Blobs) -> None:
-        self._blobs = blobs
-        # Only these are kept by name, so that memory does not grow with the capture.
-        self.damaged: dict[str, str] = {}
-        self._scanned: dict[str, Path] = {}
-        self._blob_problem = lru_cache(_MAX_REMEMBERED)(self._look_at_blob)
+        self.scan = BlobScan(blobs)
+        self._blob_problem = lru_cache(_MAX_REMEMBERED)(self.scan.problem_with)
         self._layout_problems: dict[tuple[str, ...], str | None] = {}
-
-    def scan(self) -> Iterator[int]:
-        """Hashes each blob in the folder, and yields its size."""
-        for prefix in (f"{number:02x}" for number in range(256)):
-            folder = self._blobs.root / fmt.BLOBS / prefix
-            # Of a folder that cannot be listed, the blobs are read when a launch names them.
-            with suppress(OSError), os.scandir(folder) as entries:
-                for entry in entries:
-                    if _BLOB_NAME.fullmatch(entry.name) and entry.name.startswith(prefix):
-                        size = min(entry.stat().st_size, fmt.CHUNK_BYTES)
-                        if problem := self._read_blob(entry.name, size or 1):
-                            self.damaged[entry.name] = problem
-                        yield size
-                self._scanned[prefix] = folder
 
     def problem_with(self, launch: Launch) -> str | None:
         record = launch._record
@@ -128,23 +124,6 @@ class _Verifier:
             if (arg.dtype or record.dump) and (flaw := _flaw_in_argument(launch, arg)):
                 return f"a record is damaged: {flaw}"
         return self._layout_problem(launch, record.tiling_layout) if record.tiling_layout else None
-
-    def _look_at_blob(self, name: str, size: int) -> str | None:
-        if name in self.damaged:
-            return self.damaged[name]
-        if folder := self._scanned.get(name[:2]):
-            with suppress(OSError):
-                status = (folder / name).stat()
-                if stat.S_ISREG(status.st_mode) and status.st_size == size:
-                    return None
-        return self._read_blob(name, size)
-
-    def _read_blob(self, name: str, size: int) -> str | None:
-        try:
-            next(self._blobs.read(fmt.Content(size, [name])))
-        except MsdumpError as error:
-            return str(error)
-        return None
 
     def _layout_problem(self, launch: Launch, content: fmt.Content) -> str | None:
         if (key := tuple(content.blobs)) not in self._layout_problems:

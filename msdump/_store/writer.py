@@ -12,16 +12,22 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from msdump import _format as fmt
 from msdump._errors import MsdumpError
+from msdump._store import deflation
 from msdump._store.blobs import Blobs
-from msdump._store.files import append_private, make_private_folder, open_private, write_whole
+from msdump._store.files import append_private, make_private_folder, open_private, write_record, write_whole
 from msdump._store.manifest import read_manifest, require_known_version
+from msdump._store.pack_reader import MAX_WRITERS
+from msdump._store.timings import encode_timing
 
 IfExists = Literal["refuse", "overwrite", "append"]
 
 _FOLDERS = (fmt.RUNS, fmt.PROCESSES, fmt.BLOBS)
+# Well below what a reader takes, since many runs may pass this test at once.
+_MAX_APPENDED = MAX_WRITERS // 2
 
 
 class CaptureWriter:
@@ -36,7 +42,8 @@ class CaptureWriter:
             raise MsdumpError(f"cannot write a capture to {root}: {error.strerror}. Choose another -o") from error
 
     def write_run(self, run: fmt.RunRecord) -> None:
-        write_whole(self.root / fmt.RUNS / f"{self.run_id}.json", msgspec.json.encode(run))
+        timed = {each.number: each.timed for each in self._processes if each.timed and each.number in run.launches}
+        write_record(self.root / fmt.RUNS / f"{self.run_id}.json", replace(run, timed=timed))
 
     def add_process(self, process: fmt.ProcessRecord) -> "ProcessWriter":
         """Creating the folder claims the number, also among hosts that share the disk."""
@@ -47,7 +54,7 @@ class CaptureWriter:
                 break
             except FileExistsError:
                 continue
-        write_whole(folder / fmt.PROCESS_FILE, msgspec.json.encode(process))
+        write_record(folder / fmt.PROCESS_FILE, process)
         self._processes.append(writer := ProcessWriter(folder, number))
         return writer
 
@@ -64,6 +71,8 @@ class CaptureWriter:
                 raise MsdumpError(f"{root} already holds a capture: use --overwrite, --append or another -o")
             if if_exists == "append":
                 require_known_version(root)
+                if len(self.blobs.packs.listing().indexes) >= _MAX_APPENDED:
+                    raise MsdumpError(f"{root} holds dumps of {_MAX_APPENDED} runs, which is the limit: use another -o")
             else:
                 # Only what msdump wrote goes; the user's own files in the folder stay.
                 for folder in filter(Path.exists, (root / name for name in _FOLDERS)):
@@ -72,6 +81,7 @@ class CaptureWriter:
             raise MsdumpError(f"{root} has files and is not a capture: choose a new or empty folder for -o")
         root.parent.mkdir(parents=True, exist_ok=True)
         make_private_folder(root)
+        # Before all else, so that an older msdump refuses a capture of its own version once we append to it.
         write_whole(root / fmt.MANIFEST, msgspec.json.encode(fmt.Manifest(fmt.FORMAT_NAME, fmt.FORMAT_VERSION)))
         for name in _FOLDERS:
             make_private_folder(root / name)
@@ -83,6 +93,8 @@ class ProcessWriter:
         self._folder = folder
         self._size = 0
         self.count = 0
+        self.timed = 0
+        self._deflater = deflation.Deflater()
         self._failure: OSError | None = None
         self._encoder = msgspec.json.Encoder()
 
@@ -92,6 +104,10 @@ class ProcessWriter:
         if self._failure:
             raise self._failure
         encoded = list(map(self._encoder.encode, launches))
+        if self._size >= deflation.PLAIN_BYTES:
+            for position, launch in enumerate(launches):
+                if type(launch) is fmt.LaunchRecord and launch.dump:
+                    encoded[position] = self._deflater.shortened(launch, encoded[position])
         sizes = list(map(len, encoded))
         starts = itertools.accumulate((size + 1 for size in sizes), initial=self._size)
         times = map(attrgetter("time_ns"), launches)
@@ -116,17 +132,19 @@ class ProcessWriter:
     def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:
         """Each is a launch's number, start and duration, in any order."""
         path = self._folder / fmt.TIMINGS_FILE
+        in_order = sorted(timings)
         with open_private(path, "r+" if path.exists() else "x") as file:
             following = None
-            for number, start, duration in sorted(timings):
+            for number, start, duration in in_order:
                 if number != following:
                     file.seek(number * fmt.TIMING_ENTRY.size)
-                file.write(fmt.TIMING_ENTRY.pack(start, duration))
+                file.write(encode_timing(number, start, duration))
                 following = number + 1
+        self.timed += len(in_order)
 
     def set_running(self, launches: Sequence[fmt.LaunchRecord]) -> None:
         """The launches that follow the index, and whose records may still change."""
         if launches:
-            write_whole(self._folder / fmt.RUNNING_FILE, self._encoder.encode(launches))
+            write_record(self._folder / fmt.RUNNING_FILE, launches)
         else:
             (self._folder / fmt.RUNNING_FILE).unlink(missing_ok=True)

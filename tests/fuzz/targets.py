@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from contextlib import ExitStack, contextmanager
+import zlib
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from fuzz.seeds import VARIANT
 import msdump
 from msdump import _format as fmt
 from msdump._cli import _msdump
+from msdump._store import pack_index
 from msdump._store.blobs import Blobs
-from support.captures import VERSION_1, read_lines, write_lines
+from support.captures import VERSION_1, VERSION_2, read_lines, write_lines
 from support.runtime import OUT, Acl
 from support.vendor_dumps import FAULT
 
@@ -90,6 +92,73 @@ def capture_files(rng):
     return len(good) == 8
 
 
+@contextmanager
+def _version_2():
+    aside = CAPTURE.rename("version-1")
+    try:
+        shutil.copytree(VERSION_2, CAPTURE)
+        yield
+    finally:
+        shutil.rmtree(CAPTURE)
+        aside.rename(CAPTURE)
+
+
+def version_2_files(rng):
+    """As `capture_files`, and kernel times are right too. `check` calls it intact only if all of it can be read."""
+    with _version_2():
+        files = sorted(path for path in CAPTURE.rglob("*") if path.is_file())
+        path = rng.choice(files + sorted(CAPTURE.glob("blobs/*")) * 3)
+        mutate = mutated_json if path.suffix == ".json" and rng.random() < 0.5 else mutated_bytes
+        with damaged(path, mutate, rng):
+            good, is_intact = _good_launches(), run("check capture").exit_code == 0
+            for original in msdump.Capture(VERSION_2).launches:
+                try:
+                    launch = msdump.Capture(CAPTURE).launch(original.id)
+                    assert (launch._process, _contents(launch)) == (original._process, _contents(original))
+                except msdump.MsdumpError:
+                    assert original.id not in good
+                    assert not is_intact
+                    continue
+                with suppress(*[msdump.MsdumpError] * (not is_intact)):
+                    assert launch._timing == original._timing or not (launch._timing or is_intact), "a wrong time"
+            run(rng.choice(_READERS))
+    return is_intact
+
+
+def pack_entries(rng):
+    """With matching checksums."""
+    with _version_2():
+        (index,) = CAPTURE.glob("blobs/*.idx")
+        data = index.read_bytes()
+        slot = rng.choice(pack_index.used_slots(data))
+        value = rng.choice((0, 1, rng.randrange(1024), fmt.CHUNK_BYTES, (1 << 32) - 1))
+        entry = pack_index.decode(slot)._replace(**{rng.choice(("pack", "offset", "size")): value})
+        index.write_bytes(data.replace(slot, entry.encode()))
+        good = _good_launches()
+        for launch in good:
+            assert _contents(msdump.Capture(CAPTURE).launch(launch)) == _contents(
+                msdump.Capture(VERSION_2).launch(launch)
+            )
+        run(rng.choice(_READERS))
+    return len(good) == 8
+
+
+def deflated_line(rng):
+    with _version_2():
+        records = read_lines(CAPTURE)
+        if rng.random() < 0.3:
+            records[1] = mutated_value(records[1], rng)
+        else:
+            deflate = zlib.compressobj(wbits=-15, zdict=_RECORD_FILES[0].read_bytes().splitlines()[0])
+            line = msgspec.json.encode(read_lines(VERSION_1)[1])
+            data = deflate.compress(mutated_json(line, rng)) + deflate.flush()
+            records[1]["data"] = msgspec.to_builtins(mutated_bytes(data, rng) if rng.random() < 0.5 else data)
+        # The index takes its time from here.
+        if isinstance(records[1], dict):
+            records[1]["time_ns"] = read_lines(VERSION_1)[1]["time_ns"]
+        return _with_records(records, rng)
+
+
 def _with_records(records, rng):
     with restored(*_RECORD_FILES):
         write_lines(CAPTURE, records)
@@ -154,6 +223,9 @@ def simulated_load(name, mutate, rng):
 
 TARGETS = {
     "capture files": capture_files,
+    "version 2 files": version_2_files,
+    "pack entries": pack_entries,
+    "deflated line": deflated_line,
     "capture records": capture_records,
     "tiling layout": tiling_layout,
     "kernel object": partial(one_file, "k.o", mutated_bytes, "kernel k.o"),

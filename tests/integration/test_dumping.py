@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import msdump
+from support.captures import packed_bytes, read_blob
 from support.workspace import MSDUMP
 
 MIXED = """
@@ -23,10 +24,6 @@ MIXED = """
 
 def dumped_numbers(capture):
     return [number for number, launch in enumerate(capture.launches) if launch.dumped]
-
-
-def blob_bytes(capture):
-    return sum(path.stat().st_size for path in capture.path.glob("blobs/*/*"))
 
 
 def test_size_is_what_the_program_asked_for_and_is_marked_as_a_guess(work):
@@ -82,8 +79,7 @@ def test_attributes_binary_and_sidecar_are_saved(work, toolbox):
     # Read as docs/capture-format.md says, without msdump.
     binary = json.loads((capture.path / "processes/0/launches.jsonl").read_text())["dump"]["binary"]
     image, sidecar = (
-        b"".join((capture.path / "blobs" / name[:2] / name).read_bytes() for name in binary[part]["blobs"])
-        for part in ("image", "sidecar")
+        b"".join(read_blob(capture.path, name) for name in binary[part]["blobs"]) for part in ("image", "sidecar")
     )
     assert (binary["name"], image, sidecar) == ("k.o", toolbox.read_bytes(), b'{"note": "mine"}')
     assert msdump.replay(capture.launches[0]).verdict == "identical"
@@ -203,7 +199,7 @@ def test_unchanged_tensor_is_stored_once(work, toolbox):
         for _ in range(10):
             device.launch("nothing", weights)
     """
-    assert blob_bytes(work.capture(script)) == 100_000 + toolbox.stat().st_size
+    assert packed_bytes(work.capture(script).path) == 100_000 + toolbox.stat().st_size
 
 
 def test_large_tensor_streams_through_bounded_memory(work):

@@ -12,6 +12,7 @@ import pytest
 
 import msdump
 from msdump._paths import sim_home
+from support.captures import damage_blob
 
 SCRIPT = """
     device, x = Device(), floats([1, 2, 3, 4])
@@ -116,7 +117,7 @@ def test_rebuilt_binary_and_repeat(capture, work):
 def test_suite_goes_on_past_failures_and_writes_junit(capture, work):
     shutil.copytree(capture.path, work.folder / "copy")
     (name,) = capture.launches[2].args[1]._region.after.blobs
-    (work.folder / "copy/blobs" / name[:2] / name).write_bytes(b"damaged")
+    damage_blob(work.folder / "copy", name)
     output = work.msdump("replay", "copy", "--distinct", "--jobs=2", "--junit=out/report.xml", status=1)
     assert output.endswith("2 identical, 1 unchecked, 1 failed; 1 finding\n")
     suite = ElementTree.parse(work.folder / "out/report.xml").find("testsuite")

@@ -14,7 +14,9 @@ from msgspec.structs import replace
 import msdump
 from msdump import _format as fmt
 from msdump._cli import _msdump
+from msdump._store.blobs import content_hash
 from msdump._store.writer import CaptureWriter
+from support.captures import damage_blob, packed_blobs
 from support.workspace import REPOSITORY
 
 SCRIPT = """
@@ -140,7 +142,7 @@ def test_empty_folder_of_another_user(capture, monkeypatch):
 
 def test_damaged_blob_leaves_nothing():
     source = synthetic(tensor(b"abcd"))
-    next(path for path in Path(source, "blobs").glob("*/*") if path.read_bytes() == b"abcd").write_bytes(b"abcX")
+    damage_blob(source, content_hash(b"abcd"))
     for to in ("npy", "capture", "msprof"):
         assert "is damaged" in export(source, to=to, status=2)
 
@@ -223,9 +225,9 @@ def test_capture_shows_and_replays_like_the_original(capture, named, work):
     assert "2 identical" in work.msdump("replay", "out")
 
     launches = Path("out/processes/0/launches.jsonl").read_text()
-    kept = {path.name for path in Path("out/blobs").glob("*/*")}
+    kept = set(packed_blobs("out"))
     assert kept == {name for blobs in re.findall(r'"blobs":(\[.*?\])', launches) for name in json.loads(blobs)}
-    assert {path.name for path in capture.path.glob("blobs/*/*")} - kept
+    assert set(packed_blobs(capture.path)) - kept
 
 
 EPOCH = 1_800_000_000_000_000_000

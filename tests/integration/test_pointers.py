@@ -5,6 +5,7 @@ import json
 import pytest
 
 import msdump
+from support.captures import packed_bytes
 
 SCRIPT = """
     device = Device()
@@ -103,8 +104,7 @@ def test_struct_and_tuple_by_value_200_times_store_what_is_unchanged_once(work, 
     capture = work.capture(script)
     assert [launch.dumped for launch in capture.launches] == [True] * 200
     # x once, z before and after, and each of the counter's 201 states.
-    stored = sum(path.stat().st_size for path in capture.path.glob("blobs/*/*"))
-    assert stored == 8000 * (1 + 2 + 201) + toolbox.stat().st_size
+    assert packed_bytes(capture.path) == 8000 * (1 + 2 + 201) + toolbox.stat().st_size
 
     config = """
         kernels:

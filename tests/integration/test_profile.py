@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import sys
 from itertools import pairwise
 
 import pytest
 
 from msdump import _format as fmt
 from msdump._store.writer import CaptureWriter
+from support.captures import packed_blobs
 
 MS = 1_000_000
 
@@ -78,12 +80,16 @@ def test_profiling_adds_no_synchronise_and_says_that_times_are_the_cpus(shared_w
     assert "CPU times" in shared_work.stderr
 
 
-def test_dumping_stays_out_of_kernel_time(work):
+def test_dumping_stays_out_of_kernel_time(work, monkeypatch):
+    # With a pack for each blob, the file's time is the blob's.
+    start = "import msdump._store.pack_writer as w; w.MAX_PACK_BYTES = 0; from msdump._cli import main; main()"
+    monkeypatch.setattr("support.workspace.MSDUMP", (sys.executable, "-c", start))
     capture = work.capture('Device().launch("mark_ends", upload(os.urandom(48 << 20)), 48 << 20)', "--profile")
     (launch,) = capture.launches
     (region,) = launch._record.dump.regions
     saved_input, saved_output = (
-        launch._blobs._path(name).stat().st_mtime_ns for name in (region.before.blobs[-1], region.after.blobs[0])
+        packed_blobs(capture.path)[name][0].stat().st_mtime_ns
+        for name in (region.before.blobs[-1], region.after.blobs[0])
     )
     # File times lag by up to a tick.
     assert 0 < launch.duration_ns < saved_output - saved_input + 10 * MS

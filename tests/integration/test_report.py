@@ -22,6 +22,7 @@ from msdump._report.comparisons import Comparison
 from msdump._report.second_capture import SecondCapture
 from msdump._store.losses import Losses
 from msdump._store.writer import CaptureWriter
+from support.captures import damage_blob, packed_blobs
 
 NAN_COLOUR, LARGEST_ERROR_COLOUR = (0xE5, 0x00, 0x4C), (0x7A, 0x0C, 0x0C)
 SIGNATURE = """
@@ -505,7 +506,7 @@ def test_no_file_is_lost(tmp_path, report):
     for _ in range(2):
         report("a")
     written = (tmp_path / "report.html").read_bytes()
-    next((tmp_path / "a" / fmt.BLOBS).glob("*/*")).write_bytes(b"damaged")
+    damage_blob(tmp_path / "a", min(packed_blobs(tmp_path / "a")))
     assert "is damaged" in report("a", "--launch", "0:0", status=2)
     assert (notes.read_text(), (tmp_path / "report.html").read_bytes()) == ("mine", written)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "notes.html", "report.html"]

@@ -12,6 +12,7 @@ import pytest
 
 import msdump
 from msdump._paths import sim_home
+from support.captures import packed_blobs
 from support.workspace import PROGRAMS, REPOSITORY
 
 CHAIN = """
@@ -41,7 +42,7 @@ def test_nan_trigger_dumps_the_launch_that_made_it_and_none_that_passed_it_on(wo
     assert dumped_numbers(capture) == [6]
     x = capture.launches[6].args[0]
     assert (math.isfinite(x.before().view("f4")[1]), x.after().view("f4")[1]) == (True, math.inf)
-    assert len(list(capture.path.glob("blobs/*/*"))) == 3
+    assert len(packed_blobs(capture.path)) == 3
     assert msdump.replay(capture.launches[6]).verdict == "identical"
 
 

@@ -1,7 +1,9 @@
-"""The committed capture of format version 1, and ways to change a copy of it."""
+"""The committed captures, and ways to read and change a copy of one."""
 
 import json
+import struct
 import zlib
+from pathlib import Path
 
 from msdump import _format as fmt
 from support.workspace import REPOSITORY
@@ -9,6 +11,8 @@ from support.workspace import REPOSITORY
 # Launches 0:0 and 0:1 are dumped, and the six others traced. 0:3 and 1:3 are Repeat lines.
 VERSION_1 = REPOSITORY / "tests" / "data" / "capture-v1"
 VERSION_1_SOURCE = VERSION_1.with_suffix(".cpp")
+# The same launches. 0:1 is a Deflated line, and 1:3 is in running.json.
+VERSION_2 = VERSION_1.with_name("capture-v2")
 
 
 def read_lines(capture, process=0):
@@ -29,5 +33,36 @@ def write_lines(capture, records, process=0):
 
 
 def blob_of(capture, content):
+    """In format version 1."""
     (name,) = content["blobs"]
     return capture / fmt.BLOBS / name[:2] / name
+
+
+def packed_blobs(capture):
+    """By name: the pack, offset and size of each. Read as docs/capture-format.md says, without msdump."""
+    found = {}
+    for index in Path(capture, fmt.BLOBS).glob("*.idx"):
+        for digest, pack, offset, size, _ in struct.iter_unpack("<16sIIII", index.read_bytes()):
+            if any(digest):
+                found[digest.hex()] = (index.with_name(f"{index.name[:16]}.{pack}.pack"), offset, size)
+    return found
+
+
+def packed_bytes(capture):
+    return sum(path.stat().st_size for path in Path(capture, fmt.BLOBS).glob("*.pack"))
+
+
+def read_blob(capture, name):
+    pack, offset, size = packed_blobs(capture)[name]
+    return pack.read_bytes()[offset : offset + size]
+
+
+def flip(path, offset):
+    data = bytearray(path.read_bytes())
+    data[offset] ^= 1
+    path.write_bytes(data)
+
+
+def damage_blob(capture, name):
+    pack, offset, _ = packed_blobs(capture)[name]
+    flip(pack, offset)

@@ -14,7 +14,17 @@ from msdump import _format as fmt
 from msdump._cli import _msdump
 from msdump._store import order
 from msdump._store.blobs import Blobs
-from support.captures import VERSION_1, VERSION_1_SOURCE, blob_of, read_lines, write_lines
+from msdump._store.pack_reader import PackReader
+from support.captures import (
+    VERSION_1,
+    VERSION_1_SOURCE,
+    VERSION_2,
+    blob_of,
+    flip,
+    packed_blobs,
+    read_lines,
+    write_lines,
+)
 
 COPY = Path("copy")
 LINES, INDEX = (COPY / "processes/0" / name for name in (fmt.LAUNCHES_FILE, fmt.INDEX_FILE))
@@ -44,12 +54,6 @@ def listed(*flags, status=1):
     return [launch["id"] for launch in json.loads(run("ls", COPY, "--json", *flags, status=status).stdout)["launches"]]
 
 
-def flip(path, offset):
-    data = bytearray(path.read_bytes())
-    data[offset] ^= 1
-    path.write_bytes(data)
-
-
 def damage_line(number):
     start, size, *_ = list(fmt.INDEX_ENTRY.iter_unpack(INDEX.read_bytes()))[number]
     flip(LINES, start + size // 2)
@@ -60,12 +64,20 @@ def region_blob(launch, region, moment):
 
 
 def test_each_blob_is_read_once(monkeypatch):
-    reads, read = Counter(), Blobs.read
-    monkeypatch.setattr(Blobs, "read", lambda self, content: reads.update(content.blobs) or read(self, content))
+    reads, read = Counter(), Blobs.loose_chunk
+    monkeypatch.setattr(Blobs, "loose_chunk", lambda self, name: reads.update([name]) or read(self, name))
     assert good_launches(status=0) == ALL
     # The layout is read a second time, to be decoded.
     reads.subtract(read_lines(COPY)[0]["tiling_layout"]["blobs"])
     assert reads == {path.name: 1 for path in COPY.glob("blobs/*/*")}
+
+
+def test_each_packed_blob_is_read_once(monkeypatch):
+    reads, read = Counter(), PackReader.chunk
+    monkeypatch.setattr(PackReader, "chunk", lambda *given: reads.update([given[2].digest.hex()]) or read(*given))
+    run("check", VERSION_2, status=0)
+    reads.subtract(read_lines(VERSION_2)[0]["tiling_layout"]["blobs"])
+    assert reads == dict.fromkeys(packed_blobs(VERSION_2), 1)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +196,7 @@ def test_a_run_that_is_still_going_is_no_damage():
 
 def test_what_cannot_be_opened_cannot_be_judged():
     assert "not an msdump capture" in run("check", ".", status=2).stderr
-    (COPY / fmt.MANIFEST).write_text('{"format": "msdump-capture", "version": 2}')
+    (COPY / fmt.MANIFEST).write_text('{"format": "msdump-capture", "version": 3}')
     assert "upgrade msdump" in run("check", COPY, status=2).stderr
 
 

@@ -13,6 +13,7 @@ import msdump
 from msdump import _format as fmt
 from msdump._kernel.elf import DEVICE_MACHINE
 from msdump._store.blobs import Blobs
+from support.captures import damage_blob, packed_blobs
 
 SCRIPT = """
     device = Device()
@@ -51,10 +52,13 @@ def write_record(folder, record):
 
 
 def file_in(folder, name):
-    if name != "blob":
-        return folder / name
-    (blob,) = record_of(folder)["dump"]["regions"][0]["before"]["blobs"]
-    return folder / fmt.BLOBS / blob[:2] / blob
+    if name == "pack index":
+        return next(folder.glob("blobs/*.idx"))
+    return packed_blobs(folder)[first_blob(folder)][0] if name == "blob" else folder / name
+
+
+def first_blob(folder):
+    return record_of(folder)["dump"]["regions"][0]["before"]["blobs"][0]
 
 
 def read_everything(folder, config=None):
@@ -102,8 +106,7 @@ def test_an_index_that_shrinks_after_opening_is_named(folder):
 
 def test_one_flipped_bit_in_a_blob_is_one_line_on_the_command_line(folder, work):
     path = file_in(folder, "blob")
-    data = path.read_bytes()
-    path.write_bytes(bytes([data[0] ^ 1]) + data[1:])
+    damage_blob(folder, first_blob(folder))
     work.msdump("show", folder, 0, status=2)
     (line,) = work.stderr.splitlines()
     assert f"{path} is damaged" in line
@@ -116,14 +119,14 @@ def test_a_newer_version_asks_for_an_upgrade(folder):
     assert "upgrade msdump" in message
 
 
-@pytest.mark.parametrize("name", [fmt.MANIFEST, PROCESS, LINES, INDEX, "blob", "blobs", "processes/0"])
+@pytest.mark.parametrize("name", [fmt.MANIFEST, PROCESS, LINES, INDEX, "blob", "pack index", "blobs", "processes/0"])
 def test_a_link_out_of_the_folder_is_not_followed(folder, name):
     path = file_in(folder, name)
     path.symlink_to(path.rename(folder.parent / "outside"))
     assert "not a plain file inside the capture" in complaint(folder)
 
 
-@pytest.mark.parametrize("name", [fmt.MANIFEST, LINES, "blob"])
+@pytest.mark.parametrize("name", [fmt.MANIFEST, LINES, "blob", "pack index"])
 def test_a_pipe_is_not_opened(folder, name):
     path = file_in(folder, name)
     path.unlink()

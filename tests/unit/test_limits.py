@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import struct
+import zlib
 
 import msgspec
 import numpy as np
@@ -12,8 +13,9 @@ import pytest
 from msdump import _format as fmt
 from msdump._kernel.elf import DEVICE_MACHINE
 from msdump._store.blobs import Blobs
+from msdump._store.pack_index import Entry
 from support.capped import run_capped
-from support.captures import VERSION_1, read_lines, write_lines
+from support.captures import VERSION_1, VERSION_2, read_lines, write_lines
 
 # One process serves all cases, since starting costs more than any of them.
 RUNNER = """
@@ -22,7 +24,7 @@ from click.testing import CliRunner
 from msdump._cli import _msdump
 for command in json.loads(sys.argv[1]):
     result = CliRunner().invoke(_msdump, command, catch_exceptions=False)
-    print(json.dumps([result.exit_code, result.stderr]), flush=True)
+    print(json.dumps([result.exit_code, result.output if command[0] == "check" else result.stderr]), flush=True)
 """
 CASES = {}
 
@@ -161,6 +163,42 @@ def index_that_leads_to_one_long_line(path):
     sparse(folder / fmt.LAUNCHES_FILE, 32 << 20)
     (folder / fmt.INDEX_FILE).write_bytes(fmt.INDEX_ENTRY.pack(0, 32 << 20, 1, 0) * 10_000)
     return ["stats", path]
+
+
+def with_packs(path):
+    return next(shutil.copytree(VERSION_2, path).glob("blobs/*.idx"))
+
+
+@case("an entry does not match its checksum", status=1)
+def pack_index_of_billions(path):
+    index = with_packs(path)
+    sparse(index.with_name(f"{'0' * 16}.24.idx"), 1 << 36)
+    return ["check", path]
+
+
+@case("the same bytes again and again", status=1)
+def pack_index_that_leads_to_one_long_blob(path):
+    index = with_packs(path)
+    sparse(index.with_name(f"{'0' * 16}.0.pack"), fmt.CHUNK_BYTES)
+    index.with_name(f"{'0' * 16}.10.idx").write_bytes(Entry(b"x" * 16, 0, 0, fmt.CHUNK_BYTES).encode() * (128 << 10))
+    return ["check", path]
+
+
+@case("more indexes than the limit of 8192")
+def very_many_pack_indexes(path):
+    index = with_packs(path)
+    for writer in range(8192):
+        os.link(index, index.with_name(f"{writer:016x}.1.idx"))
+    return ["show", path, "0:0"]
+
+
+@case("does not inflate within the limit of 32 KiB")
+def deflated_line_of_absurd_length(path):
+    deflate = zlib.compressobj(wbits=-15)
+    megabyte = deflate.compress(bytes(1 << 20)) + deflate.flush(zlib.Z_FULL_FLUSH)
+    records = read_lines(shutil.copytree(VERSION_2, path))
+    write_lines(path, [records[0], msgspec.json.encode(fmt.Deflated(0, megabyte * 2048))])
+    return ["show", path, "0:1"]
 
 
 @case("more than 262144 values")

@@ -1,0 +1,56 @@
+"""Stores a dumped launch's line as its difference from an earlier one. Whole, it can outweigh small tensors."""
+
+import zlib
+from dataclasses import dataclass
+
+import msgspec
+
+from msdump import _format as fmt
+
+# A small capture keeps every line readable by eye.
+PLAIN_BYTES = 64 << 10
+# Deflate looks no further back than this.
+MAX_LINE_BYTES = 32 << 10
+# What a damaged base can cost.
+_MAX_USES = 63
+_MAX_BASE_BYTES = 4 << 20
+_RAW_DEFLATE = -15
+# Of zlib's tables, which take longer to clear than a line takes to deflate.
+_MEMORY_LEVEL = 4
+
+
+@dataclass
+class _Base:
+    number: int
+    line: bytes
+    uses: int = 0
+
+
+class Deflater:
+    def __init__(self) -> None:
+        self._bases: dict[str, _Base] = {}
+        self._base_bytes = 0
+
+    def shortened(self, record: fmt.LaunchRecord, line: bytes) -> bytes:
+        if len(line) > MAX_LINE_BYTES:
+            return line
+        base = self._bases.get(record.kernel)
+        if base is None or base.uses == _MAX_USES:
+            self._base_bytes += len(line) - (len(base.line) if base else 0)
+            if self._base_bytes > _MAX_BASE_BYTES:
+                self._bases, self._base_bytes = {}, len(line)
+            self._bases[record.kernel] = _Base(record.number, line)
+            return line
+        base.uses += 1
+        deflate = zlib.compressobj(3, zlib.DEFLATED, _RAW_DEFLATE, _MEMORY_LEVEL, zdict=base.line)
+        return msgspec.json.encode(fmt.Deflated(base.number, deflate.compress(line) + deflate.flush()))
+
+
+def inflated(data: bytes, base_line: bytes) -> bytes | None:
+    """None if it is no whole stream, or gives too long a line."""
+    inflate = zlib.decompressobj(_RAW_DEFLATE, zdict=base_line)
+    try:
+        line = inflate.decompress(data, MAX_LINE_BYTES + 1)
+    except zlib.error:
+        return None
+    return line if inflate.eof and len(line) <= MAX_LINE_BYTES else None

@@ -1,0 +1,98 @@
+"""The hash table, on disk, that says where in one writer's packs each blob lies.
+
+It has no header, since damage to one would cost every blob: the file's name gives the writer and the table's size.
+"""
+
+import os
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import xxhash
+
+from msdump._format import CHUNK_BYTES
+
+BUCKET_BYTES = 4096
+ENTRY_BYTES = 32
+MAX_BITS = 24
+
+_FIELDS = struct.Struct("<16sIII")
+_CHECKSUM = struct.Struct("<I")
+_FREE = bytes(ENTRY_BYTES)
+_FILE_NAME = re.compile(r"([0-9a-f]{16})\.(0|[1-9][0-9]?)\.idx")
+
+
+class Entry(NamedTuple):
+    digest: bytes
+    pack: int
+    offset: int
+    size: int
+
+    def encode(self) -> bytes:
+        fields = _FIELDS.pack(*self)
+        return fields + _CHECKSUM.pack(zlib.crc32(fields))
+
+
+class Index(NamedTuple):
+    writer: str
+    # It has 2 ** bits buckets.
+    bits: int
+
+    @staticmethod
+    def named(file_name: str) -> "Index | None":
+        match = _FILE_NAME.fullmatch(file_name)
+        return Index(match[1], int(match[2])) if match and int(match[2]) <= MAX_BITS else None
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.writer}.{self.bits}.idx"
+
+    def pack_name(self, number: int) -> str:
+        return f"{self.writer}.{number}.pack"
+
+    def bucket_of(self, digest: bytes) -> int:
+        """Seeded, so that no data can be prepared to fill one bucket."""
+        return xxhash.xxh3_64_intdigest(digest, int(self.writer, 16)) >> (64 - self.bits)
+
+    def doubled(self, file: int) -> Iterator[bytes]:
+        """The buckets of the table with one more bit. Each old one splits into two neighbours."""
+        larger = Index(self.writer, self.bits + 1)
+        for number in range(1 << self.bits):
+            halves: tuple[list[bytes], list[bytes]] = ([], [])
+            for slot in used_slots(read_bucket(file, number)):
+                halves[larger.bucket_of(slot[:16]) & 1].append(slot)
+            yield b"".join(b"".join(half).ljust(BUCKET_BYTES, b"\0") for half in halves)
+
+
+def read_bucket(file: int, number: int) -> bytes:
+    return os.pread(file, BUCKET_BYTES, number * BUCKET_BYTES)
+
+
+def used_slots(bucket: bytes) -> list[bytes]:
+    slots = (bucket[at : at + ENTRY_BYTES] for at in range(0, len(bucket), ENTRY_BYTES))
+    return [slot for slot in slots if slot != _FREE]
+
+
+def first_free_slot(bucket: bytes) -> int | None:
+    """Its offset. An entry may end in zeros, but never has as many as a free slot."""
+    at = bucket.find(_FREE)
+    return None if at < 0 else -(-at // ENTRY_BYTES) * ENTRY_BYTES
+
+
+def decode(slot: bytes) -> Entry | None:
+    """None if it is damaged."""
+    if len(slot) < ENTRY_BYTES:
+        return None
+    entry = Entry._make(_FIELDS.unpack_from(slot))
+    return entry if entry.encode() == slot and entry.size <= CHUNK_BYTES else None
+
+
+def find(bucket: bytes, digest: bytes) -> Entry | None:
+    at = bucket.find(digest)
+    return None if at < 0 else decode(bucket[at : at + ENTRY_BYTES])
+
+
+def is_sound(bucket: bytes) -> bool:
+    return len(bucket) == BUCKET_BYTES and all(map(decode, used_slots(bucket)))
