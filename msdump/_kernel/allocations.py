@@ -1,76 +1,84 @@
 """A set of device allocations, searched by address."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from msdump._format import Allocation
+from msdump._kernel.sorted_addresses import SortedAddresses
 
 
 class Allocations:
+    """One tensor may span several mappings that touch, so those that join their neighbours form runs."""
+
     def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
-        self._sorted = sorted(allocations, key=lambda allocation: allocation.address)
-        self._starts = [allocation.address for allocation in self._sorted]
-        self._start_set: frozenset[int] | None = None
-        self._joining: set[int] = set()
+        self._at = {allocation.address: allocation for allocation in allocations}
+        self._starts = SortedAddresses(self._at)
+        self._joining_starts: set[int] = set()
+        self._joining_ends: set[int] = set()
+        # Those of the joining ends that are no joining start.
+        self._run_ends = SortedAddresses()
 
     def copy(self) -> "Allocations":
-        twin = Allocations(self._sorted)
-        twin._joining = set(self._joining)
+        twin = Allocations(self)
+        twin._joining_starts, twin._joining_ends = set(self._joining_starts), set(self._joining_ends)
+        twin._run_ends = SortedAddresses(self._run_ends)
         return twin
 
     def joins_neighbours(self, address: int) -> bool:
-        return address in self._joining
+        return address in self._joining_starts
 
     def __iter__(self) -> Iterator[Allocation]:
-        return iter(self._sorted)
+        return map(self._at.__getitem__, self._starts)
 
     def lowest_address(self) -> int:
         """Past every address if there is no allocation."""
-        return self._starts[0] if self._starts else 1 << 64
+        lowest = self._starts.at_or_above(0)
+        return 1 << 64 if lowest is None else lowest
 
     def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
         """Drops what it overlaps: a device reset frees memory with no call per allocation."""
-        first = bisect_left(self._starts, allocation.address)
-        if first and self._sorted[first - 1].end > allocation.address:
-            first -= 1
-        last = bisect_left(self._starts, allocation.end)
-        self._joining.difference_update(self._starts[first:last])
-        if joins_neighbours:
-            self._joining.add(allocation.address)
-        self._sorted[first:last] = [allocation]
-        self._starts[first:last] = [allocation.address]
-        self._start_set = None
+        start, end = allocation.address, allocation.end
+        while (other := self._starts.at_or_below(max(start, end - 1))) is not None:
+            if other < start and self._at[other].end <= start:
+                break
+            self.remove(other)
+        self._at[start] = allocation
+        self._starts.add(start)
+        if joins_neighbours and start < end:
+            self._joining_starts.add(start)
+            self._joining_ends.add(end)
+            if start in self._joining_ends:
+                self._run_ends.remove(start)
+            if end not in self._joining_starts:
+                self._run_ends.add(end)
 
     def has_start_among(self, words: Iterable[int]) -> bool:
-        if self._start_set is None:
-            self._start_set = frozenset(self._starts)
-        return not self._start_set.isdisjoint(words)
+        return not self._at.keys().isdisjoint(words)
 
     def starting_at(self, address: int) -> Allocation | None:
-        index = bisect_left(self._starts, address)
-        return self._sorted[index] if self._starts[index : index + 1] == [address] else None
+        return self._at.get(address)
 
     def remove(self, address: int) -> Allocation | None:
-        if allocation := self.starting_at(address):
-            index = bisect_left(self._starts, address)
-            self._joining.discard(address)
-            del self._starts[index], self._sorted[index]
-            self._start_set = None
+        if (allocation := self._at.pop(address, None)) is None:
+            return None
+        self._starts.remove(address)
+        if address in self._joining_starts:
+            end = allocation.end
+            self._joining_starts.remove(address)
+            self._joining_ends.remove(end)
+            if address in self._joining_ends:
+                self._run_ends.add(address)
+            if end not in self._joining_starts:
+                self._run_ends.remove(end)
         return allocation
 
     def find(self, address: int) -> Allocation | None:
-        """A pointer just past the end counts: it may mark an empty tensor or the end of a loop."""
-        index = bisect_right(self._starts, address)
-        if index and address <= (allocation := self._sorted[index - 1]).end:
-            return self._with_following(index - 1) if allocation.address in self._joining else allocation
-        return None
+        """A pointer just past the end counts: it may mark an empty tensor or the end of a loop.
 
-    def _with_following(self, index: int) -> Allocation:
-        """One tensor may span several mappings that touch."""
-        first = last = self._sorted[index]
-        for following in islice(self._sorted, index + 1, None):
-            if following.address != last.end or following.address not in self._joining:
-                break
-            last = following
-        return Allocation(first.address, last.end - first.address, first.pool)
+        A mapping comes with the rest of its run.
+        """
+        start = self._starts.at_or_below(address)
+        if start is None or address > (allocation := self._at[start]).end:
+            return None
+        if start in self._joining_starts and (end := self._run_ends.at_or_above(start + 1)):
+            return Allocation(start, end - start, allocation.pool)
+        return allocation
