@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from msdump._replay.replayer import replay
     from msdump._replay.result import Finding, Mismatch, ReplayResult
     from msdump._replay.suite import ReplayReport, replay_all
+    from msdump._store.args_context import ArgsHandleContext
     from msdump._store.capture import Capture
     from msdump._store.gaps import Gap
     from msdump._store.launch import Argument, Launch, Tiling
 
 __version__ = "0.1.0"
 __all__ = [
+    "ArgsHandleContext",
     "Argument",
     "Capture",
     "Finding",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ArgsHandleContext": "_store.args_context",
     "Argument": "_store.launch",
     "Capture": "_store.capture",
     "Finding": "_replay.result",

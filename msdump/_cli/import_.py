@@ -13,7 +13,7 @@ from msdump._import.importer import Imported, Request, import_dumps
 from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
 from msdump._kernel.signature import find_signature
-from msdump._replay.values import number_bytes
+from msdump._store.values import number_bytes
 from msdump._store.writer import IfExists
 from msdump._units import counted
 

@@ -27,13 +27,15 @@ Shape = tuple[int, ...]
 def write_npy(launch: Launch, folder: Path, *, nd: bool) -> list[str]:
     remarks = gap_remarks(launch)
     files: dict[Argument, dict[str, Any]] = {}
-    for holder, stem in zip(launch.args, file_stems(launch), strict=True):
-        for arg in holder._with_members():
-            files[arg] = _write_argument(arg, folder, "-".join([stem, *map(str, arg._path[1:])]), nd, remarks)
-    if launch.tiling:
-        write_whole(folder / "tiling.bin", launch.tiling.raw)
-        if launch.tiling.fields:
-            write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
+    if launch.arg_block is not None:
+        context, stems = launch.args_context(), list(file_stems(launch))
+        for arg in context.flatten():
+            stem = "-".join([stems[arg._path[0]], *map(str, arg._path[1:])])
+            files[arg] = _write_argument(arg, folder, stem, nd, remarks)
+        if (tiling := context.find_tiling()) is not None:
+            write_whole(folder / "tiling.bin", tiling)
+    if launch.tiling and launch.tiling.fields:
+        write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
     write_whole(folder / MANIFEST, manifest(launch, files))
     if any(arg.dtype is None and arg.role is None for arg in launch._tensors):
         remarks.append("tensors of unknown type are flat uint8: give their types and shapes with -c")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from msdump._acl.handles import SYSTEM_SLOT_CALLS
 from msdump._acl.options import attribute_name
 from msdump._errors import MsdumpError
 from msdump._export.manifest import gap_remarks
@@ -21,7 +22,6 @@ from msdump._replay.engines import Engine
 from msdump._replay.memory import ALIGNMENT, MARGIN
 from msdump._replay.plan import Kernel, Plan
 from msdump._replay.replayer import DEFAULT_TIMEOUT
-from msdump._replay.worker import _SYSTEM_SLOT_CALLS
 from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private, write_whole
@@ -71,7 +71,8 @@ def write_reproducer(launch: Launch, folder: Path) -> list[str]:
     plan = DeviceExecutor(launch, engine, kernel, device=0, timeout=DEFAULT_TIMEOUT, from_source=False)._plan
     _check_ranges(launch, plan)
     numbers = {region.address: number for number, region in enumerate(plan.regions)}
-    tensors = [arg for arg in launch._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
+    args = launch.args_context().flatten()
+    tensors = [arg for arg in args if arg._may_be_output and arg.nbytes and arg._pieces("after")]
     outputs = [_output(arg, numbers) for arg in tensors]
 
     data = folder / _DATA
@@ -145,7 +146,7 @@ def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: l
         labels={address: _labels_in(launch, address) for address in numbers},
         guessed={arg._region.address for arg in launch._tensors if arg._region and arg.size_source in UNCERTAIN_SIZES},
         uncertain_sizes=UNCERTAIN_SIZES,
-        system_calls=_SYSTEM_SLOT_CALLS,
+        system_calls=SYSTEM_SLOT_CALLS,
         alignment=ALIGNMENT,
         margin=MARGIN,
     )

@@ -9,7 +9,7 @@ from msdump._errors import MsdumpError
 from msdump._export.manifest import MANIFEST, gap_remarks, manifest
 from msdump._export.vendor_binary import vendor_binary
 from msdump._export.vendor_format import TILING_FILE
-from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots, was_changed
+from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots
 from msdump._kernel.arguments import WORD
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private
@@ -76,7 +76,7 @@ class VendorFiles:
                 if slot.group in ("input", "tiling"):
                     names["before"] = TILING_FILE if slot.group == "tiling" else f"input_{number}.bin"
                     buffer = Buffer(self.write(names["before"], arg._pieces("before") or ()), arg.nbytes)
-                if arg._may_be_output and (slot.group == "output" or was_changed(arg)) and arg._pieces("after"):
+                if arg._may_be_output and (slot.group == "output" or arg._was_changed) and arg._pieces("after"):
                     names["after"] = f"expected_{number}.bin"
                     self.write(names["after"], arg._pieces("after") or ())
             if slot.group == "input":

@@ -4,14 +4,12 @@ import itertools
 from dataclasses import dataclass
 from typing import Literal
 
-import xxhash
-
 from msdump._errors import MsdumpError
 from msdump._export.manifest import file_stems
 from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import SystemSlot
 from msdump._kernel.arguments import WORD, align
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.launch import Argument, Launch
 from msdump._units import format_size
 
 _ALTERNATIVE = "Use --to reproducer or --to capture"
@@ -43,7 +41,7 @@ def vendor_slots(launch: Launch, name_outputs: bool, remarks: list[str]) -> list
     _check_launch(launch, remarks)
     for arg in launch.args:
         _check_argument(launch, arg)
-    _check_overlaps(launch)
+    _check_overlaps(launch, launch.args_context().flatten())
 
     start = WORD * has_ffts_slot(launch)
     end = align(max((arg._record.offset + arg._record.size for arg in launch.args), default=start), WORD)
@@ -66,16 +64,6 @@ def vendor_slots(launch: Launch, name_outputs: bool, remarks: list[str]) -> list
             remarks.append(f"{launch.kernel} takes no arguments, and the launcher needs one, so it gets a null pointer")
         row[0].group = "input"
     return row
-
-
-def was_changed(arg: Argument) -> bool:
-    def digest(moment: Moment) -> bytes:
-        state = xxhash.xxh3_128()
-        for piece in arg._pieces(moment) or ():
-            state.update(piece)
-        return state.digest()
-
-    return arg._pieces("after") is not None and digest("before") != digest("after")
 
 
 def _check_launch(launch: Launch, remarks: list[str]) -> None:
@@ -110,9 +98,9 @@ def _check_argument(launch: Launch, arg: Argument) -> None:
         raise Inexpressible(launch, f"{name} is larger than {format_size(MAX_BUFFER_BYTES)}")
 
 
-def _check_overlaps(launch: Launch) -> None:
+def _check_overlaps(launch: Launch, args: list[Argument]) -> None:
     # An empty tensor is never read, but a pointer to another's end has no size either, and is compared with it.
-    tensors = [arg for arg in launch._tensors if arg.nbytes or arg.size_source == "allocation"]
+    tensors = [arg for arg in args if arg._region and (arg.nbytes or arg.size_source == "allocation")]
     for first, second in itertools.pairwise(sorted(tensors, key=lambda arg: arg._record.data_at)):
         if second._record.data_at < first._record.data_at + first.nbytes + (not second.nbytes):
             problem = f"{first._label} and {second._label} share memory, and the launcher allocates each on its own"
@@ -137,7 +125,7 @@ def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
     def is_output(arg: Argument | None) -> bool:
         if arg is None or arg.kind != "pointer" or arg.role:
             return False
-        return arg.access == "out" or (arg.access is None and was_changed(arg))
+        return arg.access == "out" or (arg.access is None and arg._was_changed)
 
     rest = [slot for slot in row if slot.group == "input"]
     # Only one workspace survives `msprof op`, and at least one input must stay.

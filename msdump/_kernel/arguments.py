@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from msdump._format import Allocation, ArgBlock, ArgRecord, Param
 
 WORD = 8
+# The device compiler aligns every parameter to at least this.
+MIN_ALIGNMENT = 4
 
 FindAllocation = Callable[[int], Allocation | None]
 

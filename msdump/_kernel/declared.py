@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from msdump._errors import MsdumpError
 from msdump._format import ArgBlock, ArgRecord, Param
 from msdump._kernel.arguments import (
+    MIN_ALIGNMENT,
     WORD,
     FindAllocation,
     align,
@@ -25,8 +26,6 @@ from msdump._kernel.members import list_members
 from msdump._kernel.signature import ArgSpec, Signature
 from msdump._tiling.layout import flatten
 
-# The device compiler aligns every parameter to at least this.
-_MIN_ALIGNMENT = 4
 _MAX_READINGS = 64
 _MAX_BYTES = 1 << 48
 
@@ -163,7 +162,7 @@ class _Cutter:
         else:
             item = ITEM_SIZES[spec.dtype] if spec.dtype else min(WORD, param.size - used)
             size = item * math.prod(int(text) for text in spec.shape or () if text.isdecimal())
-        alignment = item if self._block.delimited else max(item, _MIN_ALIGNMENT)
+        alignment = item if self._block.delimited else max(item, MIN_ALIGNMENT)
         return self._value(param.offset + align(used, alignment), size, "signature")
 
     def _value(self, offset: int, size: int, size_source: str) -> ArgRecord:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from msdump._acl.codes import PARAM_INVALID
+from msdump._acl.handles import MAX_BYTES
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._format import Allocation
 from msdump._kernel.size_records import SizeRecords
-from msdump._mirror.args_handle import MAX_BYTES, ArgsHandleContext
+from msdump._mirror.args_handle import HandleMirror
 from msdump._mirror.binaries import Function, Image
 from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
 from msdump._mirror.code import LOADERS, CodeMirror
@@ -33,8 +34,8 @@ class ProcessMirror:
         self.graphs = GraphMirror()
         # The open mstx ranges: their domain and number, and their message.
         self.ranges: list[tuple[tuple[int | None, int], str]] = []
-        self._handles: dict[int, ArgsHandleContext] = {}
-        # By handle: the recipe and values that it consists of, and those of them not yet turned into a context.
+        self._handles: dict[int, HandleMirror] = {}
+        # By handle: the recipe and values that it consists of, and those of them not yet turned into a mirror.
         self.built: dict[int, tuple[Recipe, bytes]] = {}
         self._unsettled: dict[int, tuple[Recipe, bytes]] = {}
         self._recipes: dict[int, Recipe] = {}
@@ -74,10 +75,10 @@ class ProcessMirror:
 
     def places_in_block(self, handle: int, live_address: int, live_size: int) -> list[tuple[int, int, int]]:
         """Where a built handle's values, and then its live bytes, go: to, from and how many."""
-        context, values = self._handles[handle], self.built[handle][1]
-        live_at = context.offset_of(live_address)
+        mirror, values = self._handles[handle], self.built[handle][1]
+        live_at = mirror.offset_of(live_address)
         live = [] if live_at is None else [(live_at, len(values), live_size)]
-        return [(context.first_offset, 0, len(values)), *live]
+        return [(mirror.first_offset, 0, len(values)), *live]
 
     def _settle(self) -> None:
         unsettled, self._unsettled = self._unsettled, {}
@@ -90,8 +91,7 @@ class ProcessMirror:
             self._apply_failure(meaning, status, thread, fields)
         elif meaning is Meaning.ARGS_INIT:
             layout = self.code.function(fields["function"]).layout(self.soc)
-            context = ArgsHandleContext(layout, fields.get("buffer"), fields.get("size", MAX_BYTES))
-            self._handles[fields["handle"]] = context
+            self._handles[fields["handle"]] = HandleMirror(layout, fields.get("buffer"), fields.get("size", MAX_BYTES))
         elif "handle" not in fields:
             self._apply_to_process(meaning, thread, fields)
         elif meaning.name.startswith("BLOCK_"):
@@ -223,7 +223,7 @@ class ProcessMirror:
         else:
             del self._blocks[fields["handle"]]
 
-    def _apply_to_handle(self, handle: ArgsHandleContext, meaning: Meaning, fields: Fields) -> None:
+    def _apply_to_handle(self, handle: HandleMirror, meaning: Meaning, fields: Fields) -> None:
         if meaning is Meaning.ARGS_APPEND:
             handle.append(fields["param"], fields["value"])
         elif meaning is Meaning.ARGS_FINALIZE:
@@ -236,7 +236,7 @@ class ProcessMirror:
         elif meaning is Meaning.ARGS_UPDATE:
             handle.update(fields["param"], fields["value"], self._owner_of(fields["param"], handle))
 
-    def _owner_of(self, param: int, handle: ArgsHandleContext) -> ArgsHandleContext | None:
+    def _owner_of(self, param: int, handle: HandleMirror) -> HandleMirror | None:
         if handle.has_param(param):
             return handle
         return next((other for other in reversed(self._handles.values()) if other.has_param(param)), None)

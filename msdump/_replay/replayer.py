@@ -12,7 +12,7 @@ from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay import neighbours
 from msdump._replay.binary_choice import kernel_from_binary
-from msdump._replay.changes import ChangedLaunch
+from msdump._replay.changes import expecting, with_changes
 from msdump._replay.compare import same_bytes
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import find_engine
@@ -21,8 +21,9 @@ from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source
 from msdump._replay.model import Model, ModelExecutor, load_model
 from msdump._replay.result import Finding, ReplayResult
-from msdump._replay.values import Value
+from msdump._store.args_context import ArgsHandleContext
 from msdump._store.launch import Launch
+from msdump._store.values import Value
 
 DEFAULT_TIMEOUT = 60.0
 MAX_REPEAT = 10_000
@@ -32,7 +33,7 @@ AnyPath = str | os.PathLike[str]
 
 
 def replay(
-    launch: Launch,
+    launch: Launch | ArgsHandleContext,
     engine: str = "sim",
     *,
     source: AnyPath | None = None,
@@ -56,6 +57,7 @@ def replay(
 
     The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
     reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
+    Given an ArgsHandleContext, it runs the launch with the arguments of that context.
     """
     check_options(
         source=source,
@@ -68,6 +70,10 @@ def replay(
         include_dirs=include_dirs,
         defines=defines,
     )
+    is_changed = bool(changes)
+    if isinstance(launch, ArgsHandleContext):
+        is_changed |= launch._is_changed
+        launch = launch._launch
     if not launch.dumped or launch.arg_block is None:
         raise CannotReplay(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
     runtime = find_engine(engine)
@@ -81,7 +87,11 @@ def replay(
     try:
         temporary = tempfile.TemporaryDirectory(prefix="msdump-replay-")
         folder = Path(temporary.name).absolute()
-        launch = _as_asked(launch, folder, changes, reference, timeout, (rtol, atol))
+        if is_changed or reference is not None:
+            launch = _as_asked(launch, folder, changes or {}, reference, timeout)
+        if (rtol, atol) != (None, None):
+            launch = launch._with(launch._record, launch._blobs, launch._signature)
+            launch._tolerance = (rtol, atol)
         executor: Executor
         if model is not None:
             executor = ModelExecutor(launch, load_model(model), timeout)
@@ -97,7 +107,7 @@ def replay(
             executor = DeviceExecutor(
                 launch, runtime, kernel, device=device, timeout=timeout, from_source=is_plain, debug=debug
             )
-        is_as_captured = source is None and model is None and binary is None and not changes and reference is None
+        is_as_captured = source is None and model is None and binary is None and not is_changed and reference is None
 
         def judged(run: Execution) -> ReplayResult:
             judge = Judge(launch, executor, folder, is_as_captured, progress)
@@ -146,27 +156,16 @@ def check_options(
 
 
 def _as_asked(
-    launch: Launch,
-    folder: Path,
-    changes: Mapping[str | int, Value] | None,
-    reference: str | Model | None,
-    timeout: float,
-    tolerance: tuple[float | None, float | None],
+    launch: Launch, folder: Path, changes: Mapping[str | int, Value], reference: str | Model | None, timeout: float
 ) -> Launch:
-    if changes or reference is not None:
-        changed = ChangedLaunch(launch, folder / "changed")
-        changed.apply(changes or {})
-        if reference is not None:
-            with tempfile.TemporaryDirectory(dir=folder) as place:
-                run = ModelExecutor(changed.launch(), load_model(reference), timeout).run(Path(place), Variation())
-                if run.failure is not None:
-                    raise CannotReplay(f"there is no reference to compare with: {run.failure}")
-                changed.expect(run.folder)
-        launch = changed.launch()
-    if tolerance != (None, None):
-        launch = launch._with(launch._record, launch._blobs, launch._signature)
-        launch._tolerance = tolerance
-    return launch
+    launch = with_changes(launch, changes, folder / "changed")
+    if reference is None:
+        return launch
+    with tempfile.TemporaryDirectory(dir=folder) as place:
+        run = ModelExecutor(launch, load_model(reference), timeout).run(Path(place), Variation())
+        if run.failure is not None:
+            raise CannotReplay(f"there is no reference to compare with: {run.failure}")
+        return expecting(launch, run.folder)
 
 
 def _repeated(

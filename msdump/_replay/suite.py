@@ -14,8 +14,8 @@ from msdump._errors import MsdumpError
 from msdump._replay.replayer import check_options, replay
 from msdump._replay.result import Finding, Mismatch, Verdict
 from msdump._replay.saved import save_not_run
-from msdump._replay.values import Value
 from msdump._store.launch import Launch
+from msdump._store.values import Value
 
 MAX_COMBINATIONS = 10_000
 # Submitted ahead of the result being waited for; enough to keep a cluster busy.

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code
+from msdump._acl.handles import SYSTEM_SLOT_CALLS
 from msdump._acl.runtime import AclError, Runtime
 from msdump._errors import MsdumpError
 from msdump._replay.memory import ReplayMemory
@@ -32,7 +33,6 @@ _GRACE_MS = 10_000
 _FOREVER = -1
 
 _WORD = struct.Struct("<Q")
-_SYSTEM_SLOT_CALLS = {"ffts": "aclrtGetHardwareSyncAddr", "overflow": "aclrtCtxGetFloatOverflowAddr"}
 
 
 class _Replay:
@@ -113,7 +113,7 @@ class _Replay:
             if pointer.holder is None:
                 _WORD.pack_into(block, pointer.place, memory.moved(pointer.target, pointer.target_region))
         for slot in self._plan.block.system_slots:
-            _WORD.pack_into(block, slot.offset, self._runtime.call(_SYSTEM_SLOT_CALLS[slot.kind]))
+            _WORD.pack_into(block, slot.offset, self._runtime.call(SYSTEM_SLOT_CALLS[slot.kind]))
         return block
 
 

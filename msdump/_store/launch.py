@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import xxhash
 
 from msdump import _format as fmt
 from msdump._acl.options import attribute_name
@@ -25,6 +27,9 @@ from msdump._store.timings import Timing, Timings
 from msdump._store.upgrade import mark_partial_searches
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
+
+if TYPE_CHECKING:
+    from msdump._store.args_context import ArgsHandleContext
 
 Moment = Literal["before", "after"]
 
@@ -116,6 +121,13 @@ class Launch:
     @cached_property
     def args(self) -> list["Argument"]:
         return [Argument(self, index, record) for index, record in enumerate(self._arg_records())]
+
+    def args_context(self) -> "ArgsHandleContext":
+        """A new context with this launch's arguments. Raises MsdumpError if they were not recorded."""
+        # That module builds on this one.
+        from msdump._store.args_context import ArgsHandleContext
+
+        return ArgsHandleContext(self)
 
     @cached_property
     def tiling(self) -> Tiling | None:
@@ -245,6 +257,18 @@ class Argument:
     @property
     def _may_be_output(self) -> bool:
         return may_be_output(self._record)
+
+    @cached_property
+    def _was_changed(self) -> bool:
+        """False also if its output was not saved."""
+
+        def digest(moment: Moment) -> bytes:
+            state = xxhash.xxh3_128()
+            for piece in self._pieces(moment) or ():
+                state.update(piece)
+            return state.digest()
+
+        return self._pieces("after") is not None and digest("before") != digest("after")
 
     @cached_property
     def _region(self) -> fmt.Region | None:

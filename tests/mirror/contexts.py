@@ -1,6 +1,14 @@
-"""Short ways to fill an ArgsHandleContext."""
+"""Short ways to fill a handle's mirror, and to get the context of its launch."""
 
-from msdump._mirror.args_handle import ArgsHandleContext, Layout
+import copy
+from pathlib import Path
+
+from msdump import Launch
+from msdump._format import LaunchRecord, ProcessRecord
+from msdump._kernel.allocations import Allocations
+from msdump._kernel.evidence import Evidence, Observer
+from msdump._mirror.args_handle import HandleMirror, Layout
+from msdump._store.blobs import Blobs
 
 VECTOR, MIX, AI_CPU = Layout(), Layout(ffts_slot=True), Layout(packed=True)
 SLOT = None
@@ -12,20 +20,26 @@ def word(value):
     return value.to_bytes(8, "little")
 
 
-def context_of(*params, layout=VECTOR, payloads=(), finalize=True, **options):
+def mirror_of(*params, layout=VECTOR, payloads=(), finalize=True, **options):
     """A param's handle is its index. `payloads` are (index, bytes), requested and written in that order."""
-    context = ArgsHandleContext(layout, **options)
+    mirror = HandleMirror(layout, **options)
     for index, value in enumerate(params):
         if value is SLOT:
-            context.append_placeholder(index)
+            mirror.append_placeholder(index)
         else:
-            context.append(index, value)
+            mirror.append(index, value)
     for index, data in payloads:
-        probe = context.clone()
+        probe = copy.deepcopy(mirror)
         probe.reserve_payload(index, len(data), HOST)
         address = HOST + probe.block().params[index].data_offset
-        context.reserve_payload(index, len(data), address)
-        context.refresh(address, data)
+        mirror.reserve_payload(index, len(data), address)
+        mirror.refresh(address, data)
     if finalize:
-        context.finalize()
-    return context
+        mirror.finalize()
+    return mirror
+
+
+def context_of(block, allocations=(), signature=None, api="aclrtLaunchKernelWithConfig"):
+    args = Observer(block, Evidence(Allocations(allocations).find)).arguments()
+    record = LaunchRecord(0, "kernel", api, 1, 0, 0, 0, 0, block=block, args=args, allocations=list(allocations))
+    return Launch(0, ProcessRecord("run", "host", 1), record, Blobs(Path("no blobs")), signature).args_context()

@@ -1,4 +1,4 @@
-"""launch_rebuilt.py KERNEL_DIR LABEL: rebuild the pickled context on stdin, launch it, and print what was observed."""
+"""launch_rebuilt.py KERNEL_DIR LABEL: rebuild the pickled block on stdin, launch it, and print what was observed."""
 
 import json
 import os
@@ -6,15 +6,15 @@ import pickle
 import sys
 from pathlib import Path
 
+from contexts import context_of
 from run_steps import CaseRunner
 
-from msdump._acl.runtime import Runtime
 from msdump._paths import sim_home
 
 echo_file = Path("echo").absolute()
 os.environ["ECHO_FILE"] = str(echo_file)
 runner = CaseRunner(Path(sys.argv[1]), sys.argv[2], echo_file)
-runtime = Runtime(str(sim_home() / "lib64" / "libascendcl.so"))
-rebuilt = pickle.load(sys.stdin.buffer).rebuild(runtime, runner.function({}))
-runner.handles["rebuilt"] = rebuilt.address
+block, api = pickle.load(sys.stdin.buffer)
+context = context_of(block, api=api)
+runner.handles["rebuilt"] = context.rebuild(runner.function({}), {}, library=sim_home() / "lib64" / "libascendcl.so")
 print(json.dumps(runner.run({"call": "LaunchKernelWithConfig", "handle": "rebuilt"})))

@@ -12,7 +12,7 @@ from msdump._store.arrays import Array, open_npy
 from msdump._store.launch import Argument
 from msdump._tiling.layout import Bits
 
-# A number, its text, an array, or the path of a .npy file.
+# A number, its text, an array, bytes, or the path of a .npy file.
 Value = Any
 
 _TRUTH = {"true": 1, "false": 0}
@@ -54,7 +54,11 @@ def with_bits(data: bytes, bits: Bits, dtype: str, value: Value) -> bytes:
 
 
 def tensor_bytes(value: Value, arg: Argument) -> bytes:
-    """An array gives each element; one number fills them all."""
+    """An array gives each element; one number fills them all. Bytes are taken as they are."""
+    if isinstance(value, bytes | bytearray):
+        if len(value) != arg.nbytes:
+            raise ValueError(f"the value has {len(value)} bytes, and the argument has {arg.nbytes}")
+        return bytes(value)
     if isinstance(value, os.PathLike) or (isinstance(value, str) and value.lower().endswith(".npy")):
         value = _load(value)
     if np.ndim(value):

@@ -1,0 +1,80 @@
+"""The bytes of a launch that a name stands for. Each function raises ValueError with the cause and the fix."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msdump._config.values import suggest
+from msdump._kernel.arguments import WORD
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.launch import Argument, Launch
+from msdump._store.values import Value, number_bytes, tensor_bytes, with_bits
+from msdump._tiling.layout import flatten
+
+BLOCK_DIM = "launch.block_dim"
+_ELEMENT = re.compile(r"(.*)\[([0-9]{1,9})\]")
+
+
+class Write(NamedTuple):
+    arg: Argument
+    offset: int
+    data: bytes
+
+
+def number_of(arg: Argument) -> str:
+    """As `msdump show` prints it."""
+    return ".".join(map(str, arg._path))
+
+
+def by_name(args: Sequence[Argument]) -> dict[str, Argument]:
+    return {number_of(arg): arg for arg in args} | {arg.name: arg for arg in args if arg.name}
+
+
+def write_for(launch: Launch, arguments: dict[str, Argument], name: str, value: Value) -> Write:
+    short = name.removeprefix("tiling.")
+    is_field = short != name and short not in arguments
+    arg, offset, data = write = _of_field(launch, short, value) if is_field else _of_argument(arguments, short, value)
+    if arg.kind == "pointer" and arg._region is None:
+        raise ValueError(f"the memory behind {arg._label} was not saved")
+    if offset + len(data) > arg.nbytes:
+        raise ValueError(f"that ends at byte {offset + len(data)}, and it has {arg.nbytes}")
+    if any(offset - WORD < member._record.offset < offset + len(data) for member in arg.members):
+        raise ValueError("those bytes hold a device pointer; if they do not, say `pointers: []` in a signature")
+    return write
+
+
+def _of_argument(arguments: dict[str, Argument], name: str, value: Value) -> Write:
+    element = None if name in arguments else _ELEMENT.fullmatch(name)
+    if (arg := arguments.get(element[1] if element else name)) is None:
+        if name == BLOCK_DIM:
+            raise ValueError("it is no argument; give it to `replay`, in `changes`")
+        names = [*arguments, BLOCK_DIM] if "." in name or not arguments else list(arguments)
+        raise ValueError(f"there is no such argument; {suggest(name, names)}")
+    if arg.kind == "list" or (arg.kind == "pointer" and not any(arg.raw)):
+        raise ValueError("it is a null pointer or a list; a list's tensors are named as `msdump show` numbers them")
+    if element:
+        size = ITEM_SIZES[arg.dtype or "uint8"]
+        return Write(arg, int(element[2]) * size, number_bytes(value, arg.dtype, size))
+    return Write(arg, 0, tensor_bytes(value, arg))
+
+
+def _of_field(launch: Launch, name: str, value: Value) -> Write:
+    layout = launch._tiling_layout()
+    if layout is None or launch.tiling is None:
+        raise ValueError("its tiling has no such named field: give the struct's header under `tiling` with -c")
+    fields = {field.path: field for field in flatten(layout)}
+    element = None if name in fields else _ELEMENT.fullmatch(name)
+    if (field := fields.get(element[1] if element else name)) is None:
+        raise ValueError(f"{layout.name} has no such field; {suggest(name, list(fields)[:200] or ['none'])}")
+    if field.count > 1 and not (element and int(element[2]) < field.count):
+        raise ValueError(f"name one of its {field.count} elements, as in tiling.{field.path}[0]")
+    offset = field.offset + (int(element[2]) * ITEM_SIZES[field.dtype] if element else 0)
+    for arg in (arg for arg in launch.args if arg.role == "tiling"):
+        if offset < arg.nbytes:
+            if not field.bits:
+                return Write(arg, offset, number_bytes(value, field.dtype, ITEM_SIZES[field.dtype]))
+            if arg.kind == "pointer":
+                raise ValueError("a bit-field cannot be set while the tiling is in device memory")
+            return Write(arg, offset, with_bits(arg.raw[offset:], field.bits, field.dtype, value))
+        offset -= arg.nbytes
+    raise ValueError("the field lies beyond the captured tiling")

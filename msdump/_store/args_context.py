@@ -1,0 +1,261 @@
+"""`msdump.ArgsHandleContext`."""
+
+import dataclasses
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from msdump import __version__
+from msdump import _format as fmt
+from msdump._acl.calls import BY_NAME
+from msdump._acl.handles import MAX_BYTES, MAX_PARAMS, BuiltHandle
+from msdump._acl.runtime import Runtime
+from msdump._acl.vocabulary import Meaning
+from msdump._config.values import suggest
+from msdump._errors import MsdumpError
+from msdump._kernel.arguments import MIN_ALIGNMENT, WORD, align
+from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.addressing import Write, by_name, number_of, write_for
+from msdump._store.blobs import Blobs
+from msdump._store.block_growth import with_last_param
+from msdump._store.capture import Capture
+from msdump._store.changed_blobs import ChangedBlobs, put_chunks
+from msdump._store.launch import Argument, Launch
+from msdump._store.writer import CaptureWriter
+
+# An added tensor gets an address of its own, this far behind all captured memory.
+_GAP = 2 << 20
+_FIRST_ADDRESS = 1 << 40
+
+
+class RefusedChange(MsdumpError):
+    """The name or the value does not fit this launch. It may fit another."""
+
+
+class ArgsHandleContext:
+    """A launch's arguments, to change and to launch again. The launch and its capture stay as they are.
+
+    A call that raises MsdumpError changes nothing.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        if launch.arg_block is None:
+            raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no recorded arguments: {launch.reason}")
+        self._original = launch
+        # Each change replaces this, and alters no record in place.
+        self._launch = launch
+        self._handles: list[BuiltHandle] = []
+
+    def __repr__(self) -> str:
+        return f"<ArgsHandleContext of launch {self._launch.id}{', changed' * self._is_changed}>"
+
+    def flatten(self) -> list[Argument]:
+        """Every argument as it is now, in block order, each followed by its members at every depth."""
+        return [each for arg in self._launch.args for each in arg._with_members()]
+
+    def find_tiling(self) -> bytes | None:
+        """The tiling as it is now, or None if there is none or it lay in memory that was not saved."""
+        return self._launch.tiling.raw if self._launch.tiling else None
+
+    def clone(self) -> "ArgsHandleContext":
+        """Later changes to either context leave the other alone."""
+        twin = ArgsHandleContext(self._original)
+        twin._launch = self._launch
+        return twin
+
+    def update(self, name: str | int, value: object) -> None:
+        """Changes an argument, one element as "x[3]", or "tiling.FIELD". Sizes and shapes stay as they are.
+
+        The value is a number, a NumPy array, the path of a .npy file, or all of the argument's bytes.
+        """
+        try:
+            write = write_for(self._launch, by_name(self.flatten()), str(name), value)
+        except ValueError as error:
+            raise RefusedChange(f"cannot set {name} in launch {self._launch.id}: {error}") from error
+        if write.arg._region:
+            self._write_to_memory(write, write.arg._region)
+        else:
+            start, data = write.arg._record.data_at + write.offset, bytearray(self._block.data)
+            data[start : start + len(write.data)] = write.data
+            self._change(self._launch._blobs, block=replace(self._block, data=bytes(data)))
+
+    def expand(self, value: "bytes | np.generic | np.ndarray[Any, Any]", name: str | None = None) -> int:
+        """Adds a last parameter, where a kernel that declares it will read it, and returns its index.
+
+        A NumPy scalar and bytes are passed by value. A NumPy array becomes a new tensor, passed as a pointer.
+        """
+        try:
+            self._expand(value, name)
+        except ValueError as error:
+            raise RefusedChange(f"cannot add a parameter to launch {self._launch.id}: {error}") from error
+        return len(self._launch.args) - 1
+
+    def save(self, path: str | os.PathLike[str]) -> Launch:
+        """Writes a new capture that holds this one launch, with its tensors and its binary, and returns the launch."""
+        root, launch = Path(path), self._launch
+        origin = f"saved from launch {launch.id} of another capture"
+        note = origin + ", with changed arguments: its outputs are not from a run with them" * self._is_changed
+        try:
+            if os.path.lexists(root) and not (root.is_dir() and not any(root.iterdir())):
+                raise MsdumpError(f"cannot save to {root}, which is in use: choose a new or empty folder")
+            writer = CaptureWriter(root, "refuse")
+            record = replace(self._stored_in(writer.blobs)._record, number=0, notes=[*launch.notes, note])
+            if launch._signature and launch._signature.tiling:
+                record.tiling_layout = writer.blobs.put_content(msgspec.json.encode(launch._tiling_layout()))
+            writer.add_process(replace(launch._process, run=writer.run_id)).append([record])
+            mode = "dump" if launch.dumped else "trace"
+            run = fmt.RunRecord(__version__, launch.host, launch._process.command, mode, time.time_ns())
+            writer.write_run(replace(run, launches=writer.launch_counts()))
+        except OSError as error:
+            raise MsdumpError(f"cannot save to {root}: {error.strerror}. Choose another folder") from error
+        return Capture(root).launches[0]
+
+    def rebuild(
+        self,
+        function: int,
+        addresses: Mapping[str | int | Argument, int],
+        *,
+        library: str | os.PathLike[str] = "libascendcl.so",
+    ) -> int:
+        """Builds a finalized `aclrtArgsHandle` for a function of this process. It is valid while the context lives.
+
+        `addresses` says where each tensor that the argument block points to is in this process.
+        """
+        try:
+            if self._launch._record.simt:
+                raise ValueError("a SIMT launch has a grid, which no launch with a handle takes")
+            if not _is_address(function) or not function:
+                raise ValueError(f"{function!r} is not a function handle: get one from aclrtBinaryGetFunction")
+            block = self._relocated(addresses)
+            handle = BuiltHandle(Runtime(os.fspath(library)), int(function), block, from_handle=self._is_from_handle)
+        except (ValueError, MsdumpError) as error:
+            raise MsdumpError(f"cannot rebuild a handle for launch {self._launch.id}: {error}") from error
+        self._handles.append(handle)
+        return handle.address
+
+    @property
+    def _is_changed(self) -> bool:
+        return self._launch is not self._original
+
+    @property
+    def _is_from_handle(self) -> bool:
+        return self._launch.api in BY_NAME and BY_NAME[self._launch.api].meaning is Meaning.LAUNCH_HANDLE
+
+    @property
+    def _block(self) -> fmt.ArgBlock:
+        assert self._launch._record.block is not None
+        return self._launch._record.block
+
+    def _contents(self) -> Iterator[fmt.Content]:
+        record = self._launch._record
+        contents = [record.tiling_layout]
+        if dump := record.dump:
+            contents += [content for region in dump.regions for content in (region.before, region.after)]
+            contents += [dump.binary.image, dump.binary.sidecar] if dump.binary else []
+        return filter(None, contents)
+
+    def _stored_in(self, blobs: Blobs) -> Launch:
+        for content in self._contents():
+            put_chunks(blobs, self._launch._blobs.read(content))
+        return self._with(blobs)
+
+    def _with(self, blobs: Blobs, **fields: Any) -> Launch:
+        launch = self._launch
+        # The signature is not applied again, so shapes stay as captured even if the scalar that gave one changes.
+        signature = launch._signature and dataclasses.replace(launch._signature, args=())
+        fields.setdefault("args", [arg._record for arg in launch.args])
+        return launch._with(replace(launch._record, **fields), blobs, signature)
+
+    def _change(self, blobs: Blobs, **fields: Any) -> None:
+        self._launch = self._with(blobs, **fields)
+
+    def _write_to_memory(self, write: Write, region: fmt.Region) -> None:
+        blobs, dump = ChangedBlobs(self._launch._blobs, self._contents()), self._launch._record.dump
+        assert dump is not None
+        start = write.arg._record.data_at + write.offset - region.address
+        changed = replace(region, before=blobs.patched(region.before, start, write.data))
+        captured = next((arg for arg in self._original._tensors if arg._path == write.arg._path), None)
+        # A tensor that the kernel left alone is expected to stay as it is set. An output may just have held its answer.
+        if region.after and (captured is None or (captured.access != "out" and not captured._was_changed)):
+            changed.after = blobs.patched(region.after, start, write.data)
+        regions = [changed if each.address == region.address else each for each in dump.regions]
+        self._change(blobs, dump=replace(dump, regions=regions))
+
+    def _expand(self, value: object, name: str | None) -> None:
+        if name is not None and (not isinstance(name, str) or not name.isidentifier()):
+            raise ValueError(f"{name!r} is not a name: use letters, digits and underscores")
+        if name in by_name(self.flatten()):
+            raise ValueError(f"it has an argument named {name} already")
+        data, dtype = _typed_bytes(value)
+        record, blobs = self._launch._record, ChangedBlobs(self._launch._blobs, self._contents())
+        arg = fmt.ArgRecord("value", 0, 0, 0, len(data), "launch", name, dtype, type_source=dtype and "signature")
+        fields: dict[str, object] = {}
+        if isinstance(value, np.ndarray) and value.ndim:
+            if record.dump is None:
+                raise ValueError("it was not dumped, so it cannot hold a tensor")
+            ends = [each.end for each in record.allocations] + [each.end for each in record.dump.regions]
+            address, content = align(max(ends, default=_FIRST_ADDRESS), _GAP) + _GAP, blobs.hold(data)
+            arg = replace(arg, kind="pointer", data_at=address, size_source="signature", shape=list(value.shape))
+            fields["dump"] = replace(record.dump, regions=[*record.dump.regions, fmt.Region(address, content, content)])
+            fields["allocations"] = [*record.allocations, fmt.Allocation(address, len(data))]
+            data, dtype = address.to_bytes(WORD, "little"), None
+
+        # Only the handle of an AI CPU kernel has no system slot, and it has no padding either.
+        is_packed = self._is_from_handle and not self._block.system_slots
+        alignment = 1 if is_packed else min(max(ITEM_SIZES.get(dtype or "", WORD), MIN_ALIGNMENT), WORD)
+        origin = fmt.SIMT_PREFIX.size * bool(record.simt)
+        origin += WORD * (fmt.SystemSlot(origin, "ffts") in self._block.system_slots)
+        block, args = with_last_param(
+            self._block, [each._record for each in self._launch.args], data, alignment, origin
+        )
+        if self._is_from_handle and (len(block.params) > MAX_PARAMS or len(block.data) > MAX_BYTES):
+            raise ValueError(f"a handle holds at most {MAX_PARAMS} parameters and {MAX_BYTES} bytes")
+        arg.offset, arg.size = block.params[-1].offset, len(data)
+        if arg.kind == "value":
+            arg.data_at = arg.offset
+        self._change(blobs, block=block, args=[*args, arg], **fields)
+
+    def _relocated(self, addresses: Mapping[str | int | Argument, int]) -> fmt.ArgBlock:
+        pointers = by_name([arg for arg in self.flatten() if arg.kind == "pointer"])
+        given: dict[Argument, int] = {}
+        for key, address in addresses.items():
+            name = number_of(key) if isinstance(key, Argument) else str(key)
+            if name not in pointers:
+                raise ValueError(f"it has no tensor {name}; {suggest(name, list(pointers) or ['none'])}")
+            if not _is_address(address):
+                raise ValueError(f"{address!r}, given for {name}, is not an address")
+            given[pointers[name]] = int(address)
+        data = bytearray(self._block.data)
+        for arg in dict.fromkeys(pointers.values()):
+            holder = arg._holder
+            if holder and holder.kind == "pointer":
+                continue  # it lies in device memory, which the caller fills
+            if any(arg.raw) and arg not in given:
+                raise ValueError(f"the captured address of {arg._label} is stale here: give a new one in `addresses`")
+            place = arg._record.offset + (holder._record.data_at if holder else 0)
+            data[place : place + WORD] = given.get(arg, 0).to_bytes(WORD, "little")
+        return replace(self._block, data=bytes(data))
+
+
+def _is_address(value: object) -> bool:
+    return isinstance(value, int | np.integer) and 0 <= int(value) < 1 << 64
+
+
+def _typed_bytes(value: object) -> tuple[bytes, str | None]:
+    if isinstance(value, bytes | bytearray):
+        data, dtype = bytes(value), None
+    elif not isinstance(value, np.generic | np.ndarray):
+        raise ValueError(f"a {type(value).__name__} has no size of its own: give bytes, an array, or as in np.int32(7)")
+    elif value.dtype.name not in ITEM_SIZES or value.ndim > fmt.MAX_RANK:
+        raise ValueError(f"no kernel takes {value.dtype} in {value.ndim} dimensions: convert it, or give bytes")
+    else:
+        data, dtype = (value if value.dtype.isnative else np.asarray(value).byteswap()).tobytes(), value.dtype.name
+    if not data:
+        raise ValueError("the value is empty")
+    return data, dtype
