@@ -64,6 +64,12 @@ def run(*command: object, env: dict[str, str] | None = None, status: int = 0) ->
     return Finished(stdout, time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
+def run_from_first_step(*command: object, status: int = 0) -> float:
+    """The seconds from the moment that the program prints, by the monotonic clock, until the whole command ends."""
+    stdout = run(*command, status=status).stdout
+    return time.monotonic() - int(stdout) / 1e9
+
+
 def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
     """The measures take turns, so that a change in the machine's load reaches them all."""
     samples = [[measure() for measure in measures] for _ in range(rounds)]

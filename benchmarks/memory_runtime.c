@@ -6,7 +6,7 @@
 
 enum { MAX_ARGUMENTS = 8, STAMP_EVERY = 1 << 20 };
 
-static char binary, writing_kernel, reading_kernel;
+static char binary, writing_kernel;
 static uint64_t arguments[MAX_ARGUMENTS];
 static size_t argument_count;
 // Gives each function a body of ordinary size, as the real runtime's have.
@@ -62,7 +62,7 @@ int aclrtBinaryLoadFromData(const void* data, size_t size, const void* options, 
 }
 
 int aclrtBinaryGetFunction(void* handle, const char* name, void** function) {
-    *function = strcmp(name, "write") == 0 ? &writing_kernel : &reading_kernel;
+    *function = strcmp(name, "write") == 0 ? &writing_kernel : malloc(1);
     return !handle;
 }
 

@@ -1,0 +1,91 @@
+"""Launches like aclnn's, none of which repeats an earlier one: traced, dumped and in flight mode.
+
+Each time runs from the program's first launch until the whole command has ended, so the capture is closed.
+"""
+
+import shutil
+import struct
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import msdump
+from benchmarks.harness import HERE, MSDUMP, Row, compile_c, medians, require, run_from_first_step
+from msdump._store.arrays import Array
+
+# As in operator_loop.c. Sizes count elements.
+KERNELS, TENSORS, THIRD, LEAST, MOST, ALIGNMENT = 500, 3, 4 << 20, 7680, 8704, 128
+WINDOW = 64
+LAUNCHES = {"trace": 30_000, "dump": 3000, "flight": 6000}
+# Each takes about forty seconds.
+MAX_ROUNDS = 3
+
+
+def build_on_operator_runtime(folder: Path, name: str) -> Path:
+    sources = (HERE / "memory_runtime.c", HERE / "operator_runtime.c")
+    runtime = compile_c(folder / "liboperator_runtime.so", "-shared", "-fPIC", *sources)
+    return compile_c(folder / name, HERE / f"{name}.c", runtime)
+
+
+def _scattered(seed: int, limit: int) -> int:
+    return (seed * 0x9E3779B97F4A7C15 % (1 << 64) >> 32) % limit
+
+
+def _check(folder: Path, mode: str) -> None:
+    """Does what the program did, on a pool of its own, and compares each launch."""
+    launches = msdump.Capture(folder).launches
+    require(len(launches) == LAUNCHES[mode], f"msdump listed {len(launches)} of {LAUNCHES[mode]} launches")
+    first_dumped = {"trace": len(launches), "dump": 0, "flight": len(launches) - WINDOW}[mode]
+    pool = np.arange(TENSORS * THIRD, dtype=np.int32)
+    for number, launch in enumerate(launches):
+        count = LEAST + _scattered(number, MOST - LEAST)
+        places = (_scattered(TENSORS * number + index, (THIRD - MOST) // ALIGNMENT) for index in range(TENSORS))
+        x, y, z = tensors = [pool[THIRD * index + ALIGNMENT * place :][:count] for index, place in enumerate(places)]
+        args = launch.args[:TENSORS]
+        seen = (launch.kernel, launch.tiling and launch.tiling.raw, [(arg.dtype, arg.shape) for arg in args])
+        wanted = (f"operator{number % KERNELS}", struct.pack("<II", count, number), [("int32", (count,))] * TENSORS)
+        require(seen == wanted, f"launch {number} is {seen}, not {wanted}")
+
+        x[0] = x[-1] = number
+        y[0] = y[-1] = number + 1
+        if number >= first_dumped:
+            _require_equal([arg.before() for arg in args], tensors, f"the inputs of launch {number}")
+        z[0] = z[-1] = 2 * number + 1
+        if mode == "dump":
+            _require_equal([arg.after() for arg in args], tensors, f"the outputs of launch {number}")
+
+
+def _require_equal(dumped: list[Array | None], tensors: list[Array], what: str) -> None:
+    pairs = zip(dumped, tensors, strict=True)
+    require(all(got is not None and np.array_equal(got, tensor) for got, tensor in pairs), f"{what} are wrong")
+
+
+def _recorded(program: Path, mode: str) -> float:
+    folder, fails = program.with_name("capture"), mode == "flight"
+    command = (program, "fail" if fails else "launch", LAUNCHES[mode])
+    seconds = run_from_first_step(*MSDUMP, "run", "--mode", mode, "-o", folder, "--", *command, status=int(fails))
+    _check(folder, mode)
+    shutil.rmtree(folder)
+    return seconds
+
+
+def _by_itself(program: Path, work: str, mode: str) -> float:
+    file = program.with_name("copies")
+    seconds = run_from_first_step(program, work, LAUNCHES[mode], file)
+    file.unlink(missing_ok=True)
+    return seconds
+
+
+def rows(folder: Path, rounds: int) -> Iterator[Row]:
+    program = build_on_operator_runtime(folder, "operator_loop")
+    for mode, how, work, baseline, goal in (
+        ("trace", "traced", "launch", "the bare program", 1.3),
+        ("dump", "dumped", "append", "the program queueing the same copies and appending them to one file", 1.5),
+        ("flight", "in flight mode", "queue", "the program queueing the same copies", 1.5),
+    ):
+        measures = (partial(_recorded, program, mode), partial(_by_itself, program, work, mode))
+        recorded, alone = (seconds / LAUNCHES[mode] * 1e6 for seconds in medians(min(rounds, MAX_ROUNDS), *measures))
+        title = f"An operator-like launch, {how}, until the capture is closed"
+        yield Row(title, recorded, baseline, alone, "µs", "at most", goal)
