@@ -41,6 +41,7 @@ add_library(msdump_recorder MODULE
     recorder/slots.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/thread_errors.c
     recorder/timers.c
 )
 target_include_directories(msdump_recorder PRIVATE .)

@@ -14,6 +14,7 @@
 #include "services.h"
 #include "slots.h"
 #include "snapshots.h"
+#include "stream_errors.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60, AWAKE_NS = 500000 };
 
@@ -98,7 +99,7 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* in
     }
     if (instruction->order == ORDER_SEEK) talk->offset = instruction->first;
     if (instruction->order == ORDER_SYNC)
-        return services_drain_stream(talk->stream, (int32_t)instruction->first);
+        return stream_errors_drain(talk->stream, (int32_t)instruction->first);
     if (instruction->order == ORDER_RANGE_START || instruction->order == ORDER_RANGE_SIZE) {
         uint64_t start = 0;
         uint64_t size = 0;

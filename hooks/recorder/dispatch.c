@@ -13,6 +13,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "stream_errors.h"
+#include "thread_errors.h"
 #include "timers.h"
 
 static void record_result(const struct slot* slot, const uint64_t* args, int32_t status) {
@@ -146,7 +147,7 @@ static void forget_functions(void) {
 
 static uint64_t destroy_stream(const struct slot* slot, const uint64_t* args) {
     const uint64_t stream = role_value(&slot->call, args, ROLE_STREAM);
-    stream_errors_take(stream);
+    stream_errors_forget(stream);
     if (!process_admits(&this_thread)) return call_original(slot, args);
     timers_collect();
     deferral_forget_stream(stream);
@@ -165,6 +166,23 @@ static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
     forget_functions();
     deferral_doubt_streams();
     return result;
+}
+
+static uint64_t synchronize(const struct slot* slot, const uint64_t* args) {
+    const int32_t status = (int32_t)call_original(slot, args);
+    if (process_admits(&this_thread)) timers_collect();
+    return slot->call.action == ACTION_SYNC_DEVICE
+               ? stream_errors_settle_context(status)
+               : stream_errors_settle(role_value(&slot->call, args, ROLE_STREAM), status);
+}
+
+static uint64_t tell_error(const struct slot* slot, const uint64_t* args) {
+    stream_errors_explain_last_error();
+    const uint64_t answer = call_original(slot, args);
+    if (slot->call.action == ACTION_TAKE_MESSAGE)
+        return (uint64_t)thread_errors_answer_message((const char*)answer);
+    if (param_value(&slot->call, args, 0) != THREAD_LEVEL) return answer;
+    return thread_errors_answer_last((int32_t)answer, slot->call.action == ACTION_TAKE_ERROR);
 }
 
 __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot* slot,
@@ -204,23 +222,25 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
             return result;
         }
         case ACTION_SYNC_STREAM:
-        case ACTION_SYNC_DEVICE: {
-            const uint64_t result = call_original(slot, args);
-            if (process_admits(&this_thread)) timers_collect();
-            const int32_t kept = slot->call.action == ACTION_SYNC_DEVICE
-                                     ? stream_errors_take_for_device()
-                                     : stream_errors_take(role_value(&slot->call, args, ROLE_STREAM));
-            return kept ? (uint64_t)kept : result;
-        }
+        case ACTION_SYNC_DEVICE:
+            return synchronize(slot, args);
+        case ACTION_PEEK_ERROR:
+        case ACTION_TAKE_ERROR:
+        case ACTION_TAKE_MESSAGE:
+            return tell_error(slot, args);
         default:
             return call_then_record(slot, args);
     }
 }
 
+static bool asks_for_error(enum action action) {
+    return action == ACTION_PEEK_ERROR || action == ACTION_TAKE_ERROR || action == ACTION_TAKE_MESSAGE;
+}
+
 static bool leaves_memory_alone(enum action action) {
     return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_SYNC_EVENT ||
            action == ACTION_OPEN_RANGE || action == ACTION_CLOSE_RANGE || action == ACTION_LOOK_UP ||
-           action == ACTION_BEGIN_UPDATE || action == ACTION_END_UPDATE;
+           action == ACTION_BEGIN_UPDATE || action == ACTION_END_UPDATE || asks_for_error(action);
 }
 
 static uint64_t intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args) {
@@ -237,7 +257,7 @@ static uint64_t intercept(struct thread_state* thread, const struct slot* slot, 
 // A kept error is still owed to the program after recording has stopped, until its stream ends.
 static bool settles_kept_errors(enum action action) {
     return action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE || action == ACTION_DESTROY_STREAM ||
-           action == ACTION_TEAR_DOWN;
+           action == ACTION_TEAR_DOWN || asks_for_error(action);
 }
 
 __attribute__((noinline)) static uint64_t dispatch(const struct slot* slot, const uint64_t* args) {

@@ -55,6 +55,9 @@ enum action {
     ACTION_END_UPDATE = 24,
     ACTION_BIND_STREAM = 25,
     ACTION_UNBIND_STREAM = 26,
+    ACTION_PEEK_ERROR = 27,
+    ACTION_TAKE_ERROR = 28,
+    ACTION_TAKE_MESSAGE = 29,
 };
 
 // Parameters that the recorder itself has to understand.

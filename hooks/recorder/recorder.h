@@ -81,6 +81,8 @@ static inline uint64_t unix_time_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+static inline void sleep_a_millisecond(void) { nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); }
+
 extern struct settings settings;
 
 // One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.

@@ -4,17 +4,8 @@
 #include <signal.h>
 
 #include "process.h"
-#include "stream_errors.h"
 
-enum {
-    DEVICE_TO_HOST = 2,
-    THREAD_LEVEL = 0,
-    NOT_CAPTURING = 0,
-    RELAXED_CAPTURE = 2,
-    STREAM_SYNC_TIMEOUT = 507046
-};
-// Codes from here up report work on the device; those below it report a mistake in the call.
-enum { FIRST_EXECUTION_ERROR = 500000 };
+enum { DEVICE_TO_HOST = 2, NOT_CAPTURING = 0, RELAXED_CAPTURE = 2 };
 
 typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 static _Atomic(Service) services[SERVICE_COUNT];
@@ -38,11 +29,20 @@ static int32_t ask(enum service service, uint64_t first, uint64_t second, uint64
     return function ? (int32_t)function(first, second, third, 0, 0, 0) : REFUSAL_NO_SERVICE;
 }
 
-static bool has_last_error(void) { return ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0) > 0; }
+int32_t services_last_status(void) { return ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0); }
+
+void services_clear_last_status(void) { ask(SERVICE_TAKE_ERROR, THREAD_LEVEL, 0, 0); }
+
+const char* services_take_message(void) {
+    const Service function = services[SERVICE_TAKE_MESSAGE];
+    return function ? (const char*)function(0, 0, 0, 0, 0, 0) : NULL;
+}
+
+static bool has_last_error(void) { return services_last_status() > 0; }
 
 static void clear_last_error(void) {
-    ask(SERVICE_TAKE_ERROR, THREAD_LEVEL, 0, 0);
-    ask(SERVICE_TAKE_MESSAGE, 0, 0, 0);
+    services_clear_last_status();
+    services_take_message();
 }
 
 int32_t services_probe(enum service service, uint64_t first, uint64_t second, uint64_t third,
@@ -66,6 +66,11 @@ void services_run_on_another_thread(void* (*job)(void*), void* given) {
     if (started) pthread_join(thread, NULL);
 }
 
+bool services_adopt_context(uint64_t context) {
+    this_thread.busy = true;
+    return context && ask(SERVICE_SET_CONTEXT, context, 0, 0) == 0;
+}
+
 struct errand {
     enum service service;
     uint64_t args[3];
@@ -76,8 +81,7 @@ struct errand {
 
 static void* run_errand(void* given) {
     struct errand* errand = given;
-    this_thread.busy = true;
-    if (ask(SERVICE_SET_CONTEXT, errand->context, 0, 0) != 0) return NULL;
+    if (!services_adopt_context(errand->context)) return NULL;
     errand->status = services_probe(errand->service, errand->args[0], errand->args[1], errand->args[2], 0);
     errand->is_done = true;
     return NULL;
@@ -145,20 +149,21 @@ uint64_t services_current_context(void) {
     return services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&context, 0, 0, 0) == 0 ? context : 0;
 }
 
-int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms) {
-    const bool had_error = has_last_error();
-    int32_t status = REFUSAL_GRAPH_CAPTURE;
-    if (!services_graph_of(stream)) {
-        status = ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
-        if (status == REFUSAL_NO_SERVICE) status = ask(SERVICE_SYNC, stream, 0, 0);
-    }
-    if (status >= FIRST_EXECUTION_ERROR && status != STREAM_SYNC_TIMEOUT) {
-        // This error belongs to the program, as does the message that came with it.
-        stream_errors_keep(stream, status);
-    } else if (!had_error && has_last_error()) {
-        clear_last_error();
-    }
-    return status;
+struct owner services_current_owner(void) {
+    return (struct owner){services_current_context(), services_current_device()};
+}
+
+struct ending services_ending_of(const struct call* call, const uint64_t* args) {
+    if (has_role(call, ROLE_CONTEXT))
+        return (struct ending){.what = CONTEXT_ENDED, .context = role_value(call, args, ROLE_CONTEXT)};
+    if (!has_role(call, ROLE_DEVICE)) return (struct ending){.what = RUNTIME_ENDED};
+    return (struct ending){DEVICE_RESET, (int32_t)role_value(call, args, ROLE_DEVICE),
+                           services_current_context()};
+}
+
+int32_t services_synchronize(uint64_t stream, int32_t timeout_ms) {
+    const int32_t status = ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
+    return status == REFUSAL_NO_SERVICE ? ask(SERVICE_SYNC, stream, 0, 0) : status;
 }
 
 int32_t services_ask_device(enum service service, uint64_t first, uint64_t second) {

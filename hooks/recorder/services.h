@@ -4,7 +4,18 @@
 
 #include "recorder.h"
 
-enum { NO_DEVICE = -1 };
+enum { NO_DEVICE = -1, THREAD_LEVEL = 0, STREAM_SYNC_TIMEOUT = 507046 };
+// Codes from here up report work on the device; most below it report a mistake in the call.
+enum { FIRST_EXECUTION_ERROR = 500000 };
+
+static inline bool is_execution_error(int32_t status) {
+    return status >= FIRST_EXECUTION_ERROR && status != STREAM_SYNC_TIMEOUT;
+}
+
+// The thread's last error, or a refusal; and its message, which is valid until the next is taken.
+int32_t services_last_status(void);
+void services_clear_last_status(void);
+const char* services_take_message(void);
 
 bool services_has(enum service service);
 int32_t services_current_device(void);
@@ -17,6 +28,9 @@ int32_t services_probe(enum service service, uint64_t first, uint64_t second, ui
 // The last error and its message belong to a thread, so a short-lived one can take failures. This waits for
 // it.
 void services_run_on_another_thread(void* (*job)(void*), void* given);
+
+// The first call of such a thread.
+bool services_adopt_context(uint64_t context);
 
 // For a question that often fails. Unlike a probe, it also spares a last error that the program has.
 int32_t services_probe_aside(enum service service, uint64_t first, uint64_t second, uint64_t third);
@@ -45,6 +59,31 @@ bool services_refuses_events(uint64_t stream);
 // 0 if the thread has none.
 uint64_t services_current_context(void);
 
+struct owner {
+    uint64_t context;
+    int32_t device;
+};
+
+struct owner services_current_owner(void);
+
+// What a call of ACTION_TEAR_DOWN has given up.
+struct ending {
+    enum { CONTEXT_ENDED, DEVICE_RESET, RUNTIME_ENDED } what;
+    int32_t device;
+    // The context that has ended, or the one that the thread still has after a reset.
+    uint64_t context;
+};
+
+// Follows the call.
+struct ending services_ending_of(const struct call* call, const uint64_t* args);
+
+static inline bool has_ended(struct owner owner, struct ending ending) {
+    if (ending.what == CONTEXT_ENDED) return owner.context == ending.context;
+    if (ending.what == RUNTIME_ENDED) return true;
+    // A reset only counts down while the device has other users, and the thread then keeps its context.
+    return owner.device == ending.device && !(ending.context && owner.context == ending.context);
+}
+
 // The stream that a null handle stands for on this thread.
 uint64_t services_resolve_stream(uint64_t stream);
 
@@ -54,7 +93,9 @@ uint64_t services_last_task(uint64_t stream);
 // Like a probe, for a call that may be the first to hear of a fault. That error is left for the program.
 int32_t services_ask_device(enum service service, uint64_t first, uint64_t second);
 
+// Leaves its error on the thread. Only stream_errors.c may call it, since the error is the program's.
+int32_t services_synchronize(uint64_t stream, int32_t timeout_ms);
+
 // These return a runtime code or a refusal.
-int32_t services_drain_stream(uint64_t stream, int32_t timeout_ms);
 int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream);
 int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size);

@@ -1,70 +1,202 @@
 #include "stream_errors.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "services.h"
+#include "thread_errors.h"
 
 enum { MAX_KEPT = 2048 };  // more than a device has streams
+enum { AI_CORE_OVERFLOW = 207003, VECTOR_CORE_OVERFLOW = 207016, OTHER_OVERFLOW = 207017 };
+enum { HANDOVER_LIMIT_MS = 250 };
 
+// Guarded by the state lock, as are the drains.
 static struct kept_error {
     uint64_t stream;
-    uint64_t context;
-    int32_t device;
+    struct owner owner;
     int32_t status;
+    // Whether the synchronise of a stream makes this status the thread's last error.
+    bool is_last_error;
+    bool was_explained;
+    char* message;
 } kept[MAX_KEPT];
 static _Atomic unsigned kept_count;
 
-void stream_errors_keep(uint64_t stream, int32_t status) {
-    const struct kept_error error = {services_resolve_stream(stream), services_current_context(),
-                                     services_current_device(), status};
-    lock_state();
-    unsigned index = 0;
-    while (index < kept_count && kept[index].stream != error.stream) index++;
-    if (index == kept_count && index < MAX_KEPT) kept[kept_count++] = error;
-    unlock_state();
+// Our synchronises that are under way.
+static struct drain {
+    struct drain* next;
+    struct kept_error error;
+    int32_t timeout_ms;
+    bool is_done;
+}* _Atomic drains;
+
+static bool is_overflow(int32_t status) {
+    return status == AI_CORE_OVERFLOW || status == VECTOR_CORE_OVERFLOW || status == OTHER_OVERFLOW;
 }
 
-static int32_t take(bool whole_device, uint64_t stream, int32_t device) {
-    int32_t status = 0;
+static bool reports_work(int32_t status) { return is_overflow(status) || is_execution_error(status); }
+
+// As in the runtime, the latest status replaces earlier ones, and the messages add up.
+static void keep(struct kept_error* error) {
+    unsigned index = 0;
+    while (index < kept_count && kept[index].stream != error->stream) index++;
+    if (index == MAX_KEPT) return;
+    char* message = index < kept_count ? kept[index].message : NULL;
+    // A stream that has stopped says the same to every synchronise.
+    if (!message || !error->message || !strstr(message, error->message))
+        thread_errors_join(&message, error->message);
+    kept[index] = *error;
+    kept[index].message = message;
+    if (index == kept_count) kept_count++;
+}
+
+static void synchronize(struct drain* drain) {
+    struct kept_error* error = &drain->error;
+    error->status = services_synchronize(error->stream, drain->timeout_ms);
+    error->is_last_error = error->status != 0 && services_last_status() > 0;
+    if (error->is_last_error) {
+        services_clear_last_status();
+        thread_errors_join(&error->message, services_take_message());
+    }
+    drain->is_done = true;
+}
+
+static void* synchronize_aside(void* given) {
+    struct drain* drain = given;
+    if (services_adopt_context(drain->error.owner.context)) synchronize(drain);
+    return NULL;
+}
+
+int32_t stream_errors_drain(uint64_t stream, int32_t timeout_ms) {
+    if (services_graph_of(stream)) return REFUSAL_GRAPH_CAPTURE;
+    struct drain drain = {
+        .error = {.stream = services_resolve_stream(stream), .owner = services_current_owner()},
+        .timeout_ms = timeout_ms};
+    lock_state();
+    drain.next = drains;
+    drains = &drain;
+    unlock_state();
+
+    if (services_last_status() > 0) services_run_on_another_thread(synchronize_aside, &drain);
+    if (!drain.is_done) synchronize(&drain);
+
+    lock_state();
+    if (reports_work(drain.error.status)) keep(&drain.error);
+    if (drains == &drain) drains = drain.next;
+    for (struct drain* other = drains; other; other = other->next) {
+        if (other->next == &drain) other->next = drain.next;
+    }
+    unlock_state();
+    free(drain.error.message);
+    return is_overflow(drain.error.status) ? 0 : drain.error.status;
+}
+
+// What a synchronise of the program's has waited for: a stream, or else all those of a context.
+struct scope {
+    bool is_context;
+    uint64_t handle;
+};
+
+static bool covers(struct scope scope, const struct kept_error* error) {
+    return scope.handle == (scope.is_context ? error->owner.context : error->stream);
+}
+
+// Another thread's drain may have got the error a moment ago. It may also be waiting for later work, which
+// is why this gives up.
+static void let_drains_end(struct scope scope) {
+    for (unsigned waited_ms = 0; drains && waited_ms < HANDOVER_LIMIT_MS; waited_ms++) {
+        lock_state();
+        const struct drain* drain = drains;
+        while (drain && !covers(scope, &drain->error)) drain = drain->next;
+        unlock_state();
+        if (!drain) return;
+        sleep_a_millisecond();
+    }
+}
+
+// The status is 0 if nothing is kept. The caller frees the message.
+static struct kept_error take(struct scope scope) {
+    struct kept_error taken = {0};
     lock_state();
     unsigned left = 0;
     for (unsigned index = 0; index < kept_count; index++) {
-        if (whole_device ? kept[index].device != device : kept[index].stream != stream) {
+        if (!covers(scope, &kept[index])) {
             kept[left++] = kept[index];
-        } else if (!status) {
-            status = kept[index].status;
+        } else if (!taken.status) {
+            taken = kept[index];
+        } else {
+            thread_errors_join(&taken.message, kept[index].message);
+            free(kept[index].message);
         }
     }
     kept_count = left;
     unlock_state();
-    return status;
+    return taken;
 }
 
-int32_t stream_errors_take(uint64_t stream) {
-    return kept_count ? take(false, services_resolve_stream(stream), NO_DEVICE) : 0;
+static int32_t settle(struct scope scope, int32_t status) {
+    let_drains_end(scope);
+    const struct kept_error error = take(scope);
+    thread_errors_add_message(error.message);
+    free(error.message);
+    if (status != 0 || !error.status) return status;
+    // The synchronise of a device treats an overflow like any other error.
+    if (error.is_last_error || scope.is_context) thread_errors_set_last(error.status);
+    return error.status;
 }
 
-int32_t stream_errors_take_for_device(void) {
-    return kept_count ? take(true, 0, services_current_device()) : 0;
+// A synchronise that was refused, or ran out of time, takes no error. A drain keeps before it leaves the
+// list, so the list is read first.
+static bool may_be_owed(int32_t status) {
+    return (drains || kept_count) && (!status || reports_work(status));
 }
 
-static bool outlives(const struct kept_error* error, const struct call* call, const uint64_t* args,
-                     uint64_t live_context) {
-    if (has_role(call, ROLE_CONTEXT)) return error->context != role_value(call, args, ROLE_CONTEXT);
-    if (!has_role(call, ROLE_DEVICE)) return false;
-    // A reset only counts down while the device has other users, and the thread then keeps its context.
-    return (uint32_t)error->device != role_value(call, args, ROLE_DEVICE) ||
-           (live_context && error->context == live_context);
+int32_t stream_errors_settle(uint64_t stream, int32_t status) {
+    return may_be_owed(status) ? settle((struct scope){false, services_resolve_stream(stream)}, status)
+                               : status;
+}
+
+int32_t stream_errors_settle_context(int32_t status) {
+    return may_be_owed(status) ? settle((struct scope){true, services_current_context()}, status) : status;
+}
+
+void stream_errors_explain_last_error(void) {
+    const int32_t status = kept_count ? services_last_status() : 0;
+    if (!is_execution_error(status)) return;
+    const int32_t device = services_current_device();
+    char* message = NULL;
+    lock_state();
+    for (struct kept_error* error = kept; error < kept + kept_count; error++) {
+        if (error->status != status || error->owner.device != device || error->was_explained) continue;
+        error->was_explained = true;
+        thread_errors_join(&message, error->message);
+    }
+    unlock_state();
+    thread_errors_add_message(message);
+    free(message);
+}
+
+void stream_errors_forget(uint64_t stream) {
+    if (kept_count) free(take((struct scope){false, stream}).message);
 }
 
 void stream_errors_tear_down(const struct call* call, const uint64_t* args) {
     if (!kept_count) return;
-    const uint64_t live_context = has_role(call, ROLE_DEVICE) ? services_current_context() : 0;
+    const struct ending ending = services_ending_of(call, args);
     lock_state();
     unsigned left = 0;
     for (unsigned index = 0; index < kept_count; index++) {
-        if (outlives(&kept[index], call, args, live_context)) kept[left++] = kept[index];
+        if (has_ended(kept[index].owner, ending)) {
+            free(kept[index].message);
+        } else {
+            kept[left++] = kept[index];
+        }
     }
     kept_count = left;
     unlock_state();
 }
 
-void stream_errors_forget_after_fork(void) { kept_count = 0; }
+void stream_errors_forget_after_fork(void) {
+    kept_count = 0;
+    drains = NULL;
+}

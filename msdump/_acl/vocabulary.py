@@ -93,6 +93,9 @@ class Meaning(Enum):
     SYNC_STREAM = "Wait for a stream"
     SYNC_DEVICE = "Wait for a device"
     SYNC_EVENT = "Wait for an event"
+    PEEK_ERROR = "Read the thread's last error"
+    TAKE_ERROR = "Read and clear the thread's last error"
+    TAKE_MESSAGE = "Read and clear the thread's error message"
     DESTROY_STREAM = "Destroy a stream"
     TEAR_DOWN = "Give up a context, a device or the runtime"
     UNHOOKED = "Called by msdump, not hooked"
@@ -122,5 +125,5 @@ class Call:
     @property
     def symbols(self) -> tuple[str, ...]:
         """An acl export is usually one jump to its Impl twin, but some runtimes have no such twin."""
-        has_twin = self.name.startswith(("aclrt", "aclmdl", "aclFinalize"))
+        has_twin = self.name.startswith(("aclrt", "aclmdl", "aclFinalize", "aclGetRecentErrMsg"))
         return (self.name, f"{self.name}Impl") if has_twin else (self.name,)

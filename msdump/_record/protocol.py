@@ -50,6 +50,9 @@ class Action(IntEnum):
     END_UPDATE = 24
     BIND_STREAM = 25
     UNBIND_STREAM = 26
+    PEEK_ERROR = 27
+    TAKE_ERROR = 28
+    TAKE_MESSAGE = 29
 
 
 class Role(IntEnum):
@@ -254,6 +257,9 @@ _ACTIONS = {
     Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
     Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
     Meaning.SYNC_EVENT: Action.SYNC_EVENT,
+    Meaning.PEEK_ERROR: Action.PEEK_ERROR,
+    Meaning.TAKE_ERROR: Action.TAKE_ERROR,
+    Meaning.TAKE_MESSAGE: Action.TAKE_MESSAGE,
     Meaning.TEAR_DOWN: Action.TEAR_DOWN,
     **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
     Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,

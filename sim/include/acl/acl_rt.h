@@ -46,6 +46,7 @@ aclError aclrtDestroyStreamForce(aclrtStream stream);
 aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t* flags);
 aclError aclrtStreamGetId(aclrtStream stream, int32_t* streamId);
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
+aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag);
 aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout);
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);

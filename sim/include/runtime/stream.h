@@ -14,6 +14,7 @@ rtError_t rtStreamDestroyForce(rtStream_t stream);
 rtError_t rtStreamGetFlags(rtStream_t stream, uint32_t* flags);
 rtError_t rtsStreamGetId(rtStream_t stream, int32_t* streamId);
 rtError_t rtStreamSetMode(rtStream_t stream, uint64_t mode);
+rtError_t rtSetStreamOverflowSwitch(rtStream_t stream, uint32_t flags);
 rtError_t rtStreamSynchronize(rtStream_t stream);
 rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream, int32_t timeout);
 rtError_t rtStreamQuery(rtStream_t stream);

@@ -45,6 +45,7 @@
     X(aclError, aclrtDestroyStreamForce, (aclrtStream stream), (stream))                                     \
     X(aclError, aclrtStreamGetFlags, (aclrtStream stream, uint32_t* flags), (stream, flags))                 \
     X(aclError, aclrtStreamGetId, (aclrtStream stream, int32_t* streamId), (stream, streamId))               \
+    X(aclError, aclrtSetStreamOverflowSwitch, (aclrtStream stream, uint32_t flag), (stream, flag))           \
     X(aclError, aclrtSetStreamFailureMode, (aclrtStream stream, uint64_t mode), (stream, mode))              \
     X(aclError, aclrtSynchronizeStream, (aclrtStream stream), (stream))                                      \
     X(aclError, aclrtSynchronizeStreamWithTimeout, (aclrtStream stream, int32_t timeout), (stream, timeout)) \

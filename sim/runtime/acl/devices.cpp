@@ -13,7 +13,11 @@ aclError aclrtGetVersionImpl(int32_t* majorVersion, int32_t* minorVersion, int32
     return ACL_SUCCESS;
 }
 
-const char* aclGetRecentErrMsgImpl() { return sim::take_messages(); }
+// As in CANN, it is more than one jump.
+const char* aclGetRecentErrMsgImpl() {
+    const char* messages = sim::take_messages();
+    return *messages != '\0' ? messages : nullptr;
+}
 
 const char* aclrtGetSocNameImpl() {
     static char name[128];

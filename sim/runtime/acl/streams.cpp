@@ -1,4 +1,5 @@
 #include "runtime/acl/checks.h"
+#include "runtime/core/error.h"
 
 namespace {
 
@@ -63,10 +64,19 @@ aclError aclrtSetStreamFailureModeImpl(aclrtStream stream, uint64_t mode) {
     return RELAY(rtStreamSetMode(stream, mode));
 }
 
-aclError aclrtSynchronizeStreamImpl(aclrtStream stream) { return RELAY(rtStreamSynchronize(stream)); }
+aclError aclrtSetStreamOverflowSwitchImpl(aclrtStream stream, uint32_t flag) {
+    EXPECT(flag <= 1);
+    return RELAY(rtSetStreamOverflowSwitch(stream, flag));
+}
+
+aclError aclrtSynchronizeStreamImpl(aclrtStream stream) {
+    const rtError_t status = rtStreamSynchronize(stream);
+    return sim::is_overflow(status) ? status : RELAY(status);
+}
 
 aclError aclrtSynchronizeStreamWithTimeoutImpl(aclrtStream stream, int32_t timeout) {
-    return RELAY(rtStreamSynchronizeWithTimeout(stream, timeout));
+    const rtError_t status = rtStreamSynchronizeWithTimeout(stream, timeout);
+    return sim::is_overflow(status) ? status : RELAY(status);
 }
 
 aclError aclrtStreamQueryImpl(aclrtStream stream, aclrtStreamStatus* status) {

@@ -30,6 +30,11 @@ void require_pointers(const Pointers*... pointers) {
     require((... && (pointers != nullptr)), "a pointer parameter is null");
 }
 
+inline bool is_overflow(rtError_t status) {
+    return status == ACL_ERROR_RT_AICORE_OVER_FLOW || status == ACL_ERROR_RT_AIVEC_OVER_FLOW ||
+           status == ACL_ERROR_RT_OVER_FLOW;
+}
+
 // These two are for a catch block.
 Error current_error();
 rtError_t report_current_error(const char* call) noexcept;

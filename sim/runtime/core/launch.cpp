@@ -69,6 +69,22 @@ rtError_t fault_status(const Function& function) {
     return plain_vector ? ACL_ERROR_RT_VECTOR_CORE_EXCEPTION : ACL_ERROR_RT_AICORE_EXCEPTION;
 }
 
+rtError_t overflow_status(const Function& function) {
+    if (function.is_aicpu()) return ACL_ERROR_RT_OVER_FLOW;
+    return fault_status(function) == ACL_ERROR_RT_VECTOR_CORE_EXCEPTION ? ACL_ERROR_RT_AIVEC_OVER_FLOW
+                                                                        : ACL_ERROR_RT_AICORE_OVER_FLOW;
+}
+
+// A CPU has no overflow flag to go by, so a kernel raises one: it changes its context's overflow word.
+uint64_t overflow_word(const Runtime& runtime, const Stream& stream) {
+    uint64_t word = 0;
+    for (const auto& entry : runtime.contexts) {
+        if (entry.second->id == stream.context_id)
+            std::memcpy(&word, entry.second->overflow_status->bytes(), sizeof word);
+    }
+    return word;
+}
+
 }  // namespace
 
 void check_args(const LaunchArgs& args) {
@@ -118,7 +134,9 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
                           block ? block->address() + args.prefix.size() : address_of(args.block), args.size,
                           static_cast<uint16_t>(block_count)};
     const auto thread = static_cast<uint32_t>(syscall(SYS_gettid));
-    const auto run = [&runtime, function, call, device, thread, keep_alive = block](Stream& running) {
+    const auto run = [&runtime, function, call, device, thread, keep_alive = block,
+                      detects_overflow = stream->detects_overflow](Stream& running) {
+        const uint64_t word_before = detects_overflow ? overflow_word(runtime, running) : 0;
         const std::optional<std::string> fault =
             function->is_on_wrong_core
                 ? "its instructions are for the other kind of core: load it with the right magic"
@@ -131,6 +149,8 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
             }
             throw Error(status, "kernel " + function->name + " failed: " + *fault);
         }
+        if (detects_overflow && overflow_word(runtime, running) != word_before)
+            running.note_overflow(overflow_status(*function));
     };
     stream->submit({run, false, !function->is_aicpu()});
 }

@@ -32,7 +32,6 @@ void add_message(const char* format, ...) noexcept {
 }
 
 const char* take_messages() noexcept {
-    if (pending_messages[0] == '\0') return nullptr;
     std::memcpy(taken_messages, pending_messages, std::strlen(pending_messages) + 1);
     pending_messages[0] = '\0';
     return taken_messages;

@@ -11,6 +11,8 @@ namespace {
 
 // A device queue is finite too. Without a bound, a fast producer would fill the RAM with argument blocks.
 constexpr size_t kQueueDepth = 2048;
+// The messages of later failures are dropped.
+constexpr size_t kMaxMessageSize = 4096;
 
 // A thread made in this scope never takes a signal that is meant for the program.
 class SignalsBlocked {
@@ -74,7 +76,13 @@ void Stream::drain(Clock::time_point deadline) {
 }
 
 std::optional<Error> Stream::take_error() {
-    return stops_on_failure_ ? error_ : std::exchange(error_, std::nullopt);
+    if (overflow_ != RT_ERROR_NONE) {
+        error_.reset();
+        return Error(std::exchange(overflow_, RT_ERROR_NONE), "a kernel overflowed");
+    }
+    if (!stops_on_failure_ || !error_) return std::exchange(error_, std::nullopt);
+    if (!std::exchange(has_told_message_, true)) return error_;
+    return Error(error_->status(), "the stream has stopped on a failure");
 }
 
 void Stream::stop_on_failure(bool stop) {
@@ -124,7 +132,11 @@ void Stream::run_next() {
     try {
         task.run(*this);
     } catch (const std::exception&) {
-        if (!error_) error_ = current_error();
+        const Error latest = current_error();
+        std::string message = error_ ? error_->what() : "";
+        if (message.size() < kMaxMessageSize) message += (error_ ? "\n" : "") + std::string(latest.what());
+        error_ = Error(latest.status(), message);
+        overflow_ = RT_ERROR_NONE;
     }
 }
 

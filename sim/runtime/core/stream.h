@@ -43,8 +43,11 @@ public:
     bool wait_for(uint64_t ticket, Clock::time_point deadline);
     // Waits for what has been submitted, unless this is a kind of stream that the host cannot wait for.
     void drain(Clock::time_point deadline);
-    // The first failure since the last call. A stream that stops on failure keeps it for good.
+    // The latest status since the last call, with the messages of all failures. A stream that has stopped
+    // keeps its status for good, but hands its message out only once.
     std::optional<Error> take_error();
+    // The stream goes on, even if it stops on failure.
+    void note_overflow(rtError_t status) { overflow_ = status; }
     void stop_on_failure(bool stop);
     // The failure that it has stopped on, if any.
     std::optional<Error> stopped_by() const { return stops_on_failure_ ? error_ : std::nullopt; }
@@ -62,6 +65,7 @@ public:
     const uint64_t context_id;
     const int32_t id;
     const uint32_t flags;
+    bool detects_overflow = false;
     std::shared_ptr<Graph> capture;
     // The group that it is filling during a capture, and the one whose tasks it is replacing outside one.
     std::shared_ptr<TaskGroup> open_group;
@@ -80,6 +84,9 @@ private:
     uint64_t submitted_ = 0;
     uint64_t finished_ = 0;
     std::optional<Error> error_;
+    // Later than `error_`, if it is set.
+    rtError_t overflow_ = RT_ERROR_NONE;
+    bool has_told_message_ = false;
     bool stops_on_failure_ = false;
     bool has_thread_ = false;
     bool aborted_ = false;

@@ -59,6 +59,12 @@ std::pair<Span, Span> checked_copy(Runtime& runtime, void* to, uint64_t capacity
     return {Span(runtime, to, count), Span(runtime, from, count)};
 }
 
+// A free waits for no stream.
+void require_still_allocated(const Runtime& runtime, const Span& span) {
+    if (span.on_device && runtime.find_allocation(span.start) == nullptr)
+        fail(ACL_ERROR_RT_TS_ERROR, "a queued copy found that %p had been freed", span.start);
+}
+
 Span checked_fill(Runtime& runtime, void* start, uint64_t capacity, uint64_t count) {
     require_pointers(start);
     check_count(runtime, count, capacity);
@@ -203,8 +209,11 @@ rtError_t rtMemcpyAsync(void* dst, uint64_t destMax, const void* src, uint64_t c
             require(!queue->capture, "a copy with pageable host memory cannot be captured");
             check_synchronous_access(runtime, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC);
         }
-        const uint64_t ticket =
-            queue->submit({[&runtime, to = to, from = from](Stream&) { copy(runtime, to, from); }});
+        const uint64_t ticket = queue->submit({[&runtime, to = to, from = from](Stream&) {
+            require_still_allocated(runtime, to);
+            require_still_allocated(runtime, from);
+            copy(runtime, to, from);
+        }});
         if (!blocks) return;
         ++runtime.synchronize_count;
         queue->wait_for(ticket, kNoDeadline);

@@ -34,12 +34,20 @@ void destroy_stream(Runtime& runtime, rtStream_t handle, bool force) {
     runtime.streams.remove(handle);
 }
 
-void synchronize_stream(Runtime& runtime, rtStream_t handle, int32_t timeout) {
-    ++runtime.synchronize_count;
-    const std::shared_ptr<Stream> stream = runtime.any_stream(handle);
-    stream->refuse_if_capturing();
-    stream->drain(deadline_after(timeout));
-    if (const std::optional<Error> error = stream->take_error()) throw Error(*error);
+// An overflow is an answer here, so it leaves neither a last error nor a message.
+rtError_t synchronize_stream(const char* call, rtStream_t handle, int32_t timeout) {
+    rtError_t overflow = RT_ERROR_NONE;
+    const rtError_t status = serve(call, [&](Runtime& runtime) {
+        ++runtime.synchronize_count;
+        const std::shared_ptr<Stream> stream = runtime.any_stream(handle);
+        stream->refuse_if_capturing();
+        stream->drain(deadline_after(timeout));
+        const std::optional<Error> error = stream->take_error();
+        if (!error) return;
+        if (!is_overflow(error->status())) throw Error(*error);
+        overflow = error->status();
+    });
+    return status != RT_ERROR_NONE ? status : overflow;
 }
 
 }  // namespace
@@ -82,12 +90,19 @@ rtError_t rtStreamSetMode(rtStream_t stream, uint64_t mode) {
     });
 }
 
-rtError_t rtStreamSynchronize(rtStream_t stream) {
-    return serve(__func__, [&](Runtime& runtime) { synchronize_stream(runtime, stream, -1); });
+rtError_t rtSetStreamOverflowSwitch(rtStream_t stream, uint32_t flags) {
+    return serve(__func__, [&](Runtime& runtime) {
+        require(flags <= 1, "the switch must be 0 or 1");
+        const std::shared_ptr<Stream> switched = runtime.stream_of_current_context(stream);
+        switched->refuse_if_capturing();
+        switched->detects_overflow = flags != 0;
+    });
 }
 
+rtError_t rtStreamSynchronize(rtStream_t stream) { return synchronize_stream(__func__, stream, -1); }
+
 rtError_t rtStreamSynchronizeWithTimeout(rtStream_t stream, int32_t timeout) {
-    return serve(__func__, [&](Runtime& runtime) { synchronize_stream(runtime, stream, timeout); });
+    return synchronize_stream(__func__, stream, timeout);
 }
 
 rtError_t rtStreamQuery(rtStream_t stream) {

@@ -1,0 +1,130 @@
+"""A program gets the same statuses, last errors and messages, on the same threads, bare and in every mode."""
+
+import subprocess
+import textwrap
+
+import pytest
+
+from msdump._replay.engines import find_engine
+from msdump._sim.compiler import compile_kernel
+from support.workspace import KERNELS
+
+MODES = {
+    "trace": ["--mode=trace"],
+    "dump": [],
+    "flight": ["--mode=flight"],
+    "nan": ["--nan"],
+    "stats": ["--store=stats"],
+    "profile": ["--profile"],
+}
+# Without types, --nan does not wait for a launch.
+TYPES = "trigger: {dtype: float32}"
+PRELUDE = """
+from concurrent.futures import ThreadPoolExecutor
+device, x = Device(), floats([1])
+context = fetch("aclrtGetCurrentContext", OUT)
+
+def tell(*results):
+    errors = [status_of(name, 0) for name in ("aclrtPeekAtLastError", "aclrtGetLastError", "aclrtGetLastError")]
+    message = acl.get_recent_err_msg() or ""
+    print(*results, *errors, *(word for word in ("crash", "99") if f" {word}" in message.replace("stream ", "")))
+
+def on_another_thread(job):
+    with ThreadPoolExecutor(initializer=lambda: ok(status_of("aclrtSetCurrentContext", context))) as pool:
+        pool.submit(job).result()
+"""
+
+OVERFLOW = """
+    word = fetch("aclrtCtxGetFloatOverflowAddr", OUT)
+    ok(status_of("aclrtSetStreamOverflowSwitch", device.stream, 1))
+    for wait in (device.sync, acl.rt.synchronize_device):
+        device.launch("overflow", x, word)
+        device.launch("ignore_second", x, 0)
+        tell(wait(), wait())
+    device.launch("crash", x)
+    device.launch("overflow", x, word)
+    print(device.sync(), device.sync(), read_floats(x, 1))
+"""
+AFTER_OVERFLOW = "207016 0 0 0 0\n207016 0 207016 207016 0\n207016 0 [32.0]\n"
+
+FAULT = """
+    for wait in (device.sync, acl.rt.synchronize_device):
+        device.launch("crash", x)
+        tell("launcher")
+        on_another_thread(lambda: tell(wait()))
+        tell(wait())
+    acl.rt.set_device(99)
+    device.launch("crash", x)
+    on_another_thread(lambda: tell(device.sync()))
+    tell("launcher")
+    ok(acl.rt.set_stream_failure_mode(device.stream, 1))
+    device.launch("crash", x)
+    tell("launcher")
+    on_another_thread(lambda: tell(device.sync()))
+    tell(device.sync())
+"""
+AFTER_FAULT = (
+    "launcher 0 0 0\n507035 507035 507035 0 crash\n0 0 0 0\n" * 2
+    + "507035 507035 507035 0 crash\nlauncher 107001 107001 0 99\n"
+    + "launcher 0 0 0\n507035 507035 507035 0 crash\n507035 507035 507035 0\n"
+)
+
+MEETING = """
+    flags, other = [floats([0]), floats([0])], ok(acl.rt.create_stream())
+    device.launch("meet", *flags)
+    device.launch("meet", *reversed(flags), stream=other)
+    tell(device.sync(), acl.rt.synchronize_stream(other))
+"""
+
+
+@pytest.fixture(scope="module")
+def kernels(tmp_path_factory):
+    path = tmp_path_factory.mktemp("unseen") / "unseen.o"
+    compile_kernel(KERNELS / "unseen.cpp", path)
+    return path
+
+
+@pytest.fixture
+def run(work, kernels):
+    """Returns the program's launches, or nothing if it ran bare. Its output is in `work.stdout`."""
+
+    def run_in(mode, body, **options):
+        work.env["TOOLBOX"] = str(kernels)
+        body = PRELUDE + textwrap.dedent(body)
+        if mode != "bare":
+            return work.capture(body, *MODES[mode], config=TYPES if mode == "nan" else None, **options).launches
+        environment = find_engine("sim").environment | {"TOOLBOX": str(kernels)}
+        environment["PYTHONPATH"] += ":" + work.env["PYTHONPATH"]
+        work.stdout = subprocess.run(work.script(body), env=environment, stdout=subprocess.PIPE, text=True).stdout
+        return None
+
+    return run_in
+
+
+@pytest.mark.parametrize("mode", ["bare", *MODES])
+def test_overflow_reaches_the_programs_synchronise(work, run, mode):
+    launches = run(mode, OVERFLOW)
+    assert work.stdout == AFTER_OVERFLOW
+    if mode == "dump":
+        assert (launches[0].error, launches[0].args[0].after().view("f4").tolist()) == (None, [2])
+
+
+@pytest.mark.parametrize("mode", ["bare", *MODES])
+def test_fault_reaches_only_the_thread_that_synchronises(work, run, mode):
+    run(mode, FAULT)
+    assert work.stdout == AFTER_FAULT
+
+
+@pytest.mark.parametrize("mode", ["bare", "trace", "flight"])
+def test_kernels_on_two_streams_meet(work, run, mode):
+    run(mode, MEETING)
+    assert work.stdout == "0 0 0 0 0\n"
+
+
+def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
+    body = """
+        device.launch("crash", x)
+        print(status_of("aclrtSynchronizeStreamWithTimeout", device.stream, 0), device.sync())
+    """
+    run("dump", body)
+    assert work.stdout == "107000 507035\n"
