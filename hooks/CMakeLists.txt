@@ -26,6 +26,7 @@ add_library(msdump_recorder MODULE
     recorder/dispatch.c
     recorder/event.c
     recorder/failures.c
+    recorder/frees.c
     recorder/handles.c
     recorder/hold.c
     recorder/journal.c
@@ -34,6 +35,7 @@ add_library(msdump_recorder MODULE
     recorder/map.c
     recorder/plans.c
     recorder/process.c
+    recorder/queued_reads.c
     recorder/recovery.c
     recorder/selection.c
     recorder/services.c

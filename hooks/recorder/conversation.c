@@ -90,9 +90,11 @@ static char* take_staging(struct conversation* talk, uint64_t size) {
 static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
     if (instruction->order == ORDER_PIN) return snapshots_pin();
     if (instruction->order == ORDER_PLAN_EXTENT) {
-        const struct extent extent = {instruction->first, instruction->second};
+        const struct extent extent = {instruction->first, instruction->second, instruction->first};
         return plans_add_extent(&talk->plan, extent) ? 0 : REFUSAL_NO_STAGING;
     }
+    if (instruction->order == ORDER_PLAN_ALLOCATION && talk->plan.count)
+        talk->plan.extents[talk->plan.count - 1].allocation = instruction->first;
     if (instruction->order == ORDER_END_PLAN) {
         talk->plan.digest = instruction->first;
         talk->plan.reuse = (enum reuse)instruction->second;

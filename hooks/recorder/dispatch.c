@@ -2,6 +2,7 @@
 #include "builds.h"
 #include "deferral.h"
 #include "event.h"
+#include "frees.h"
 #include "handles.h"
 #include "journal.h"
 #include "launch.h"
@@ -122,8 +123,26 @@ __attribute__((noinline)) static uint64_t append_value(uint64_t handle, uint64_t
 // fails, a second record takes it back.
 static uint64_t record_then_call(const struct slot* slot, const uint64_t* args) {
     record_result(slot, args, 0);
-    const uint64_t result = call_original(slot, args);
+    const bool is_memory = slot->call.action == ACTION_FREE || slot->call.action == ACTION_UNMAP;
+    const uint64_t result =
+        is_memory && settings.flight_launches ? frees_pass_on(slot, args) : call_original(slot, args);
     if ((int32_t)result != 0) record_result(slot, args, (int32_t)result);
+    return result;
+}
+
+// Memory whose free is being held back must not be missed by the program.
+static uint64_t allocate(const struct slot* slot, const uint64_t* args) {
+    enum { OUT_OF_MEMORY = 207001 };
+    frees_catch_up();
+    const int32_t earlier_error = settings.flight_launches ? services_last_status() : 0;
+    uint64_t result = call_original(slot, args);
+    if ((int32_t)result == OUT_OF_MEMORY && frees_make_room()) {
+        services_take_message();
+        services_clear_last_status();
+        if (earlier_error > 0) thread_errors_set_last(earlier_error);
+        result = call_original(slot, args);
+    }
+    record_in_order(slot, args, (int32_t)result);
     return result;
 }
 
@@ -152,7 +171,10 @@ static uint64_t destroy_stream(const struct slot* slot, const uint64_t* args) {
     timers_collect();
     deferral_forget_stream(stream);
     const uint64_t result = call_original(slot, args);
-    if ((int32_t)result == 0) timers_close_stream(stream);
+    if ((int32_t)result == 0) {
+        timers_close_stream(stream);
+        frees_give_up_stream(stream);
+    }
     return result;
 }
 
@@ -162,7 +184,10 @@ static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
     this_thread.busy = false;
     const uint64_t result = call_original(slot, args);
     this_thread.busy = true;
-    if ((int32_t)result == 0) stream_errors_tear_down(&slot->call, args);
+    if ((int32_t)result == 0) {
+        stream_errors_tear_down(&slot->call, args);
+        frees_tear_down(&slot->call, args);
+    }
     forget_functions();
     deferral_doubt_streams();
     return result;
@@ -171,9 +196,11 @@ static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
 static uint64_t synchronize(const struct slot* slot, const uint64_t* args) {
     const int32_t status = (int32_t)call_original(slot, args);
     if (process_admits(&this_thread)) timers_collect();
-    return slot->call.action == ACTION_SYNC_DEVICE
-               ? stream_errors_settle_context(status)
-               : stream_errors_settle(role_value(&slot->call, args, ROLE_STREAM), status);
+    const bool is_of_stream = slot->call.action == ACTION_SYNC_STREAM;
+    const uint64_t stream = role_value(&slot->call, args, ROLE_STREAM);
+    if (is_of_stream && is_execution_error(status)) frees_give_up_stream(stream);
+    frees_catch_up();
+    return is_of_stream ? stream_errors_settle(stream, status) : stream_errors_settle_context(status);
 }
 
 static uint64_t tell_error(const struct slot* slot, const uint64_t* args) {
@@ -210,7 +237,11 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
         case ACTION_UNLOAD:
             forget_functions();
             return record_then_call(slot, args);
+        case ACTION_ALLOCATE:
+            return allocate(slot, args);
         case ACTION_RELEASE:
+        case ACTION_FREE:
+        case ACTION_UNMAP:
             return record_then_call(slot, args);
         case ACTION_DESTROY_STREAM:
             return destroy_stream(slot, args);
@@ -219,6 +250,7 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
         case ACTION_SYNC_EVENT: {
             const uint64_t result = call_original(slot, args);
             timers_collect();
+            frees_catch_up();
             return result;
         }
         case ACTION_SYNC_STREAM:

@@ -7,6 +7,7 @@
 #include "deferral.h"
 #include "event.h"
 #include "failures.h"
+#include "frees.h"
 #include "process.h"
 #include "recovery.h"
 #include "selection.h"
@@ -119,6 +120,7 @@ __attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* sl
     errno = saved_errno;
     const uint64_t result = pass_on(slot, args, snapshot.decision, target, &snapshot);
     snapshots_publish(&snapshot);
+    frees_catch_up();
     return result;
 }
 

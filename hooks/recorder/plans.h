@@ -9,6 +9,8 @@ enum { MAX_REMEMBERED_EXTENTS = 128 };
 struct extent {
     uint64_t address;
     uint64_t size;
+    // Where the allocation that holds it starts.
+    uint64_t allocation;
 };
 
 struct plan {

@@ -17,6 +17,7 @@
 #include "conversation.h"
 #include "event.h"
 #include "failures.h"
+#include "frees.h"
 #include "handles.h"
 #include "plans.h"
 #include "selection.h"
@@ -93,6 +94,7 @@ static void restart_in_child(void) {
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
     failures_forget_after_fork();
+    frees_forget_after_fork();
     slots_forget_after_fork();
     plans_outdate();
     builds_forget();

@@ -58,6 +58,9 @@ enum action {
     ACTION_PEEK_ERROR = 27,
     ACTION_TAKE_ERROR = 28,
     ACTION_TAKE_MESSAGE = 29,
+    ACTION_ALLOCATE = 30,
+    ACTION_FREE = 31,
+    ACTION_UNMAP = 32,
 };
 
 // Parameters that the recorder itself has to understand.
@@ -187,6 +190,8 @@ enum order {
     ORDER_END_PLAN = 9,
     // Sets where the next copy or call stack goes. Copies move that place on.
     ORDER_SEEK = 10,
+    // Follows an extent that does not start where its allocation does.
+    ORDER_PLAN_ALLOCATION = 11,
 };
 
 // Which later launches of the same kernel a plan holds for.

@@ -51,6 +51,12 @@ struct slot_header* slots_header(uint64_t name) {
     return at((name & ((1ULL << SLOT_PLACE_BITS) - 1)) * SLOT_ALIGNMENT);
 }
 
+bool slots_awaits_copies(uint64_t name) {
+    const struct slot_header* slot = slots_header(name);
+    const uint64_t unmarked = flight_memory->unmarked;
+    return slot->sealed_name == (name ^ unmarked) && slot->landed == unmarked && slot->finished == unmarked;
+}
+
 static void remove_gap(size_t index) {
     memmove(&pool.gaps[index], &pool.gaps[index + 1], (--pool.gap_count - index) * sizeof *pool.gaps);
 }

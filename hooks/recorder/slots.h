@@ -17,4 +17,7 @@ uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream);
 
 struct slot_header* slots_header(uint64_t name);
 
+// Whether the stream has yet to make the slot's copies.
+bool slots_awaits_copies(uint64_t name);
+
 void slots_forget_after_fork(void);

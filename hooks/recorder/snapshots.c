@@ -1,6 +1,7 @@
 #include "snapshots.h"
 
 #include "failures.h"
+#include "queued_reads.h"
 #include "services.h"
 #include "slots.h"
 
@@ -61,8 +62,13 @@ struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_
     lock_state();
     // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
     flight_memory->launching++;
-    const uint64_t name = failures_heard ? 0 : slots_take(size, plan->digest, stream + device);
-    if (!name) flight_memory->launching--;
+    const bool may_copy = !failures_heard && queued_reads_make_room(plan->count);
+    const uint64_t name = may_copy ? slots_take(size, plan->digest, stream + device) : 0;
+    if (name) {
+        queued_reads_note(plan, name, stream, device);
+    } else {
+        flight_memory->launching--;
+    }
     unlock_state();
     if (!name)
         return (struct snapshot){.decision = failures_heard ? DECISION_AFTER_FAILURE : DECISION_WINDOW_FULL};

@@ -231,9 +231,10 @@ CALLS: tuple[Call, ...] = (
         "device:u32",
     ),
     *_calls(Meaning.TEAR_DOWN, "aclFinalize"),
-    *_calls(Meaning.PEEK_ERROR, "aclrtPeekAtLastError rtPeekAtLastError", "level:u32"),
-    *_calls(Meaning.TAKE_ERROR, "aclrtGetLastError rtGetLastError", "level:u32"),
-    *_calls(Meaning.TAKE_MESSAGE, "aclGetRecentErrMsg"),
+    *_calls(
+        Meaning.ASK_FOR_ERROR, "aclrtPeekAtLastError rtPeekAtLastError aclrtGetLastError rtGetLastError", "level:u32"
+    ),
+    *_calls(Meaning.ASK_FOR_ERROR, "aclGetRecentErrMsg"),
     *_calls(Meaning.UNHOOKED, "aclInit", "config:text"),
     *_calls(Meaning.UNHOOKED, "aclrtSetDevice", "device:u32"),
     *_calls(Meaning.UNHOOKED, "aclrtCreateEvent", "event:out"),

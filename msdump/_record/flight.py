@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from msdump import _reasons as reasons
+from msdump._kernel.allocations import Allocations
 from msdump._kernel.regions import Span
 from msdump._mirror.raw_block import raw_block
 from msdump._record.conversation import CannotDump, Conversation
@@ -27,13 +28,14 @@ class FlightConversation(Conversation):
         self._send(Order.PIN, memory.size, descriptor=memory.descriptor)
         return self._result() != Refusal.NO_STAGING
 
-    def give_plan(self, spans: Sequence[Span], reuse: Reuse) -> int:
+    def give_plan(self, spans: Sequence[Span], allocations: Allocations, reuse: Reuse) -> int:
         """Returns the first failure, or 0."""
-        orders = [
-            INSTRUCTION.pack(Order.PIN, 0, 0),
-            *(INSTRUCTION.pack(Order.PLAN_EXTENT, span.address, span.size) for span in spans if span.size),
-            INSTRUCTION.pack(Order.END_PLAN, digest_of(spans), reuse),
-        ]
+        orders = [INSTRUCTION.pack(Order.PIN, 0, 0)]
+        for span in filter(lambda span: span.size, spans):
+            orders.append(INSTRUCTION.pack(Order.PLAN_EXTENT, span.address, span.size))
+            if (allocation := allocations.find(span.address)) and allocation.address != span.address:
+                orders.append(INSTRUCTION.pack(Order.PLAN_ALLOCATION, allocation.address, 0))
+        orders.append(INSTRUCTION.pack(Order.END_PLAN, digest_of(spans), reuse))
         for start in range(0, len(orders), MAX_ORDERS):
             self._send_with_staging(b"".join(orders[start : start + MAX_ORDERS]), None)
             if status := self.results()[-1]:
@@ -69,7 +71,7 @@ class Flight:
             launch.record.reason, spans = problem.reason, []
         with self._recording.lock:
             reuse = reuse_of(launch, process.describer.signature_of(launch.seen.function))
-        if status := talk.give_plan(spans, reuse):
+        if status := talk.give_plan(spans, Allocations(launch.record.allocations), reuse):
             launch.record.reason = reasons.PINNING_FAILED.given(status=status)
 
     def request_save(self) -> None:

@@ -22,8 +22,8 @@ class HookReport:
     def problems(self) -> Iterator[tuple[Call, str]]:
         """A call is still seen if its Impl twin is hooked, or the same operation in the rt layer."""
         for call, problem in self._problems.items():
-            # Within the rt layer, launch calls do not forward to each other.
-            may_forward = call.layer != "rt" or not call.meaning.is_launch
+            # Within the rt layer, launch calls do not forward to each other. That layer has no call for the message.
+            may_forward = (call.layer != "rt" or not call.meaning.is_launch) and call.name != "aclGetRecentErrMsg"
             covered = any(
                 hooked is call or (may_forward and hooked.meaning is call.meaning and hooked.layer == "rt")
                 for hooked in self._hooked

@@ -53,6 +53,9 @@ class Action(IntEnum):
     PEEK_ERROR = 27
     TAKE_ERROR = 28
     TAKE_MESSAGE = 29
+    ALLOCATE = 30
+    FREE = 31
+    UNMAP = 32
 
 
 class Role(IntEnum):
@@ -173,6 +176,7 @@ class Order(IntEnum):
     PLAN_EXTENT = 8
     END_PLAN = 9
     SEEK = 10
+    PLAN_ALLOCATION = 11
 
 
 class Reuse(IntEnum):
@@ -239,7 +243,9 @@ _SERVICE_SYMBOLS = {
 }
 
 _ACTIONS = {
-    Meaning.FREE: Action.RELEASE,
+    Meaning.ALLOCATE: Action.ALLOCATE,
+    Meaning.ALLOCATE_POOL: Action.ALLOCATE,
+    Meaning.FREE: Action.FREE,
     Meaning.FUNCTION_BY_NAME: Action.LOOK_UP,
     Meaning.FUNCTION_BY_KEY: Action.LOOK_UP,
     Meaning.FUNCTION_BY_SYMBOL: Action.LOOK_UP,
@@ -257,9 +263,6 @@ _ACTIONS = {
     Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
     Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
     Meaning.SYNC_EVENT: Action.SYNC_EVENT,
-    Meaning.PEEK_ERROR: Action.PEEK_ERROR,
-    Meaning.TAKE_ERROR: Action.TAKE_ERROR,
-    Meaning.TAKE_MESSAGE: Action.TAKE_MESSAGE,
     Meaning.TEAR_DOWN: Action.TEAR_DOWN,
     **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
     Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,
@@ -284,13 +287,23 @@ _ACTIONS = {
     Meaning.UNBIND_STREAM: Action.UNBIND_STREAM,
 }
 
+_ACTIONS_BY_NAME = {
+    **dict.fromkeys(("aclrtPeekAtLastError", "rtPeekAtLastError"), Action.PEEK_ERROR),
+    **dict.fromkeys(("aclrtGetLastError", "rtGetLastError"), Action.TAKE_ERROR),
+    "aclGetRecentErrMsg": Action.TAKE_MESSAGE,
+    **dict.fromkeys(("aclrtUnmapMem", "rtUnmapMem", "rtIpcCloseMemory"), Action.UNMAP),
+    # A free that waits for the device, or takes its place on a stream, comes after flight mode's copies anyway.
+    **dict.fromkeys(("aclrtFreeWithDevSync", "rtFreeWithDevSync", "aclrtFreeHostWithDevSync"), Action.RELEASE),
+    **dict.fromkeys(("aclrtMemPoolFreeAsync", "rtMemPoolFreeAsync"), Action.RELEASE),
+}
+
 
 def _pack_call(number: int, call: Call) -> bytes:
     index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
     return struct.pack(
         f"<HBB{MAX_PARAMS}s{MAX_PARAMS}s{len(Role)}s{len(Role) % 2}x",
         number,
-        _ACTIONS.get(call.meaning, Action.RECORD),
+        _ACTIONS_BY_NAME.get(call.name, _ACTIONS.get(call.meaning, Action.RECORD)),
         len(call.parameters),
         bytes(parameter.kind for parameter in call.parameters),
         bytes(index[parameter.length] if parameter.length else 0 for parameter in call.parameters),

@@ -19,6 +19,7 @@ MODES = {
 }
 # Without types, --nan does not wait for a launch.
 TYPES = "trigger: {dtype: float32}"
+SMALL_SECOND_ARGUMENT = "kernels: {ignore_second: {args: [{name: x}, {name: unused, dtype: uint8, shape: [8]}]}}"
 PRELUDE = """
 from concurrent.futures import ThreadPoolExecutor
 device, x = Device(), floats([1])
@@ -69,6 +70,23 @@ AFTER_FAULT = (
     + "launcher 0 0 0\n507035 507035 507035 0 crash\n507035 507035 507035 0\n"
 )
 
+# As ACLRT_LAUNCH_KERNEL does with its overflow buffer. The stream goes on only after the frees have returned.
+EARLY_FREE = """
+    def free_bytes():
+        return acl.rt.get_mem_info(0)[0]
+
+    flags = [floats([0]), floats([0])]
+    before = free_bytes()
+    buffers = [upload(bytes([7]) * 256) for _ in range(3)]
+    device.launch("meet", *flags)
+    for offset, buffer in zip((0, 0, 64), buffers):
+        device.launch("ignore_second", x, buffer + offset)
+        ok(acl.rt.free(buffer))
+    write(flags[1], array("f", [1]))
+    tell(device.sync(), read_floats(x, 1), free_bytes() == before)
+    exit(1)
+"""
+
 MEETING = """
     flags, other = [floats([0]), floats([0])], ok(acl.rt.create_stream())
     device.launch("meet", *flags)
@@ -88,11 +106,11 @@ def kernels(tmp_path_factory):
 def run(work, kernels):
     """Returns the program's launches, or nothing if it ran bare. Its output is in `work.stdout`."""
 
-    def run_in(mode, body, **options):
+    def run_in(mode, body, *flags, **options):
         work.env["TOOLBOX"] = str(kernels)
         body = PRELUDE + textwrap.dedent(body)
         if mode != "bare":
-            return work.capture(body, *MODES[mode], config=TYPES if mode == "nan" else None, **options).launches
+            return work.capture(body, *MODES[mode], *flags, config=TYPES if mode == "nan" else None, **options).launches
         environment = find_engine("sim").environment | {"TOOLBOX": str(kernels)}
         environment["PYTHONPATH"] += ":" + work.env["PYTHONPATH"]
         work.stdout = subprocess.run(work.script(body), env=environment, stdout=subprocess.PIPE, text=True).stdout
@@ -128,3 +146,44 @@ def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
     """
     run("dump", body)
     assert work.stdout == "107000 507035\n"
+
+
+@pytest.mark.parametrize("mode", ["bare", *MODES])
+def test_memory_is_freed_right_after_its_launch(work, run, mode):
+    # A dump would wait for the kernel that holds the stream, and then for the stream.
+    is_dump = mode not in ("bare", "trace", "flight")
+    body = EARLY_FREE.replace('device.launch("meet", *flags)', "") if is_dump else EARLY_FREE
+    launches = run(mode, body, **({} if mode == "bare" else {"status": 1}))
+    assert work.stdout == "0 [8.0] True 0 0 0\n"
+    if mode == "flight":
+        assert [set(launch.args[1].before().tolist()) for launch in launches[1:]] == [{7}] * 3
+
+
+@pytest.mark.parametrize("mode", ["bare", "flight"])
+def test_free_that_is_held_back_costs_no_allocation_and_hides_no_second_free(work, run, mode):
+    body = """
+        from threading import Timer
+        for size, second_call in {40 << 30: lambda: acl.rt.malloc(size, 0)[1], 64: lambda: acl.rt.free(large)}.items():
+            flags, large = [floats([0]), floats([0])], malloc(size)
+            device.launch("meet", *flags)
+            device.launch("ignore_second", x, large)
+            ok(acl.rt.free(large))
+            Timer(0.01, on_another_thread, [lambda: write(flags[1], array("f", [1]))]).start()
+            status = second_call()
+            print(status, status_of("aclrtGetLastError", 0), device.sync())
+    """
+    run(mode, body, *(["-c", work.write("small.yaml", SMALL_SECOND_ARGUMENT)] * (mode != "bare")))
+    assert work.stdout == "0 0 0\n107000 107000 0\n"
+
+
+def test_queued_copy_of_freed_memory_fails_its_stream(work, run):
+    body = """
+        flags, buffer, host = [floats([0]), floats([0])], malloc(8), ok(acl.rt.malloc_host(8))
+        device.launch("meet", *flags)
+        ok(acl.rt.memcpy_async(host, 8, buffer, 8, TO_HOST, device.stream))
+        ok(acl.rt.free(buffer))
+        write(flags[1], array("f", [1]))
+        print(device.sync())
+    """
+    run("bare", body)
+    assert work.stdout == "507001\n"
