@@ -33,10 +33,12 @@ add_library(msdump_recorder MODULE
     recorder/launch.c
     recorder/launch_args.c
     recorder/map.c
+    recorder/pinning.c
     recorder/plans.c
     recorder/process.c
     recorder/queued_reads.c
     recorder/recovery.c
+    recorder/relay.c
     recorder/selection.c
     recorder/services.c
     recorder/size_records.c

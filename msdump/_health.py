@@ -1,5 +1,6 @@
 """What `msdump doctor` checks. Each check tries the thing itself, rather than reading a setting."""
 
+import json
 import platform
 import shutil
 import subprocess
@@ -15,7 +16,8 @@ import msdump
 from msdump._config.settings import Settings
 from msdump._cxx import compiler
 from msdump._errors import MsdumpError
-from msdump._paths import sim_home
+from msdump._paths import hooks_folder, sim_home
+from msdump._record.protocol import SERVICE_SYMBOLS, Pinning, Service
 from msdump._record.session import record
 from msdump._replay.engines import find_engine
 
@@ -28,6 +30,20 @@ if code := runtime.aclInit(None) or runtime.aclrtSetDevice(0):
 runtime.aclrtGetSocName.restype = ctypes.c_char_p
 print((runtime.aclrtGetSocName() or b"unknown chip").decode())
 """
+# Follows _USE_DEVICE. The recorder itself decides, as it does in flight mode.
+_PIN_MEMORY = """
+import json, mmap
+recorder, memory = ctypes.CDLL(sys.argv[2]), mmap.mmap(-1, mmap.PAGESIZE)
+for service, symbol in json.loads(sys.argv[3]):
+    if hasattr(runtime, symbol):
+        recorder.msdump_provide(service, getattr(runtime, symbol))
+print(recorder.msdump_pin(ctypes.byref(ctypes.c_char.from_buffer(memory)), ctypes.c_uint64(len(memory))))
+"""
+_WHY_NOT_REGISTERED = {
+    Pinning.OLD_LINUX: "registering other memory is faulty on Linux 5.10 and older",
+    Pinning.ABSENT: "this runtime or chip cannot register other memory",
+    Pinning.PRETENDED: "this driver only pretends to pin other memory",
+}
 _SECONDS_TO_OPEN_DEVICE = 120
 
 
@@ -45,7 +61,8 @@ def checks() -> Iterator[Check]:
     yield _attempt("hooks", _inject_hooks, "failed")
     yield _attempt("sim engine", lambda: _open_device("sim"), "failed")
     yield _attempt("compiler", _find_compiler, "missing")
-    yield _attempt("acl engine", lambda: _open_device("acl"), "missing")
+    yield (acl := _attempt("acl engine", lambda: _open_device("acl"), "missing"))
+    yield _attempt("flight memory", lambda: _pin_memory("acl" if acl.status == "ok" else "sim"), "missing")
 
 
 def _attempt(name: str, check: Callable[[], str], otherwise: Literal["missing", "failed"]) -> Check:
@@ -65,9 +82,29 @@ def _inject_hooks() -> str:
 
 
 def _open_device(engine_name: str) -> str:
+    library = find_engine(engine_name).library
+    simulated = "simulated " if Path(library).is_relative_to(sim_home()) else ""
+    return f"{simulated}{_run_on_device(engine_name, _USE_DEVICE)} through {library}"
+
+
+def _pin_memory(engine_name: str) -> str:
+    symbols = [(service, symbol) for service in (Service.PIN, Service.UNPIN) for symbol in SERVICE_SYMBOLS[service]]
+    recorder = str(hooks_folder() / "libmsdump_recorder.so")
+    output = _run_on_device(engine_name, _USE_DEVICE + _PIN_MEMORY, recorder, json.dumps(symbols))
+    # CANN can be set to log to stdout, also as the process ends.
+    pinning = Pinning(int([line for line in output.splitlines() if line.isdigit()][-1]))
+    if pinning is Pinning.WORKS:
+        return f"the {engine_name} engine pins msdump's own memory, so a SIGKILL loses no copy"
+    return (
+        f"the {engine_name} engine uses aclrtMallocHost, since {_WHY_NOT_REGISTERED[pinning]}; "
+        "a SIGKILL can lose the copies of the last moment"
+    )
+
+
+def _run_on_device(engine_name: str, script: str, *arguments: str) -> str:
     engine = find_engine(engine_name)
     child = subprocess.run(
-        [sys.executable, "-c", _USE_DEVICE, engine.library],
+        [sys.executable, "-c", script, engine.library, *arguments],
         env=engine.environment,
         capture_output=True,
         errors="replace",
@@ -77,8 +114,7 @@ def _open_device(engine_name: str) -> str:
     if child.returncode:
         cause = (child.stderr.splitlines() or [f"status {child.returncode}"])[-1].removeprefix("OSError: ")
         raise MsdumpError(cause + ("; on a machine with an NPU, source CANN's set_env.sh" * (engine_name == "acl")))
-    simulated = "simulated " if Path(engine.library).is_relative_to(sim_home()) else ""
-    return f"{simulated}{child.stdout.strip()} through {engine.library}"
+    return child.stdout.strip()
 
 
 def _find_compiler() -> str:

@@ -10,10 +10,10 @@
 #include "call_stack.h"
 #include "channel.h"
 #include "journal.h"
+#include "pinning.h"
 #include "process.h"
 #include "services.h"
 #include "slots.h"
-#include "snapshots.h"
 #include "stream_errors.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60, AWAKE_NS = 500000 };
@@ -88,7 +88,7 @@ static char* take_staging(struct conversation* talk, uint64_t size) {
 }
 
 static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
-    if (instruction->order == ORDER_PIN) return snapshots_pin();
+    if (instruction->order == ORDER_PIN) return pinning_prepare();
     if (instruction->order == ORDER_PLAN_EXTENT) {
         const struct extent extent = {instruction->first, instruction->second, instruction->first};
         return plans_add_extent(&talk->plan, extent) ? 0 : REFUSAL_NO_STAGING;

@@ -10,6 +10,7 @@
 #include "plans.h"
 #include "process.h"
 #include "recovery.h"
+#include "relay.h"
 #include "selection.h"
 #include "services.h"
 #include "size_records.h"
@@ -180,10 +181,13 @@ static uint64_t destroy_stream(const struct slot* slot, const uint64_t* args) {
 
 static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
     if (process_admits(&this_thread)) timers_tear_down(&slot->call, args);
+    relay_pause();
     // It may run the program's callbacks, whose calls are to be seen.
     this_thread.busy = false;
     const uint64_t result = call_original(slot, args);
     this_thread.busy = true;
+    // Only aclFinalize names nothing.
+    relay_resume((int32_t)result != 0 || slot->call.param_count != 0);
     if ((int32_t)result == 0) {
         stream_errors_tear_down(&slot->call, args);
         frees_tear_down(&slot->call, args);

@@ -4,6 +4,7 @@
 
 #include "event.h"
 #include "process.h"
+#include "relay.h"
 #include "services.h"
 
 // How the runtime's rtExceptionInfo begins.
@@ -22,6 +23,8 @@ atomic_uint failures_heard;
 static void journal_failure(const struct failure* failure) {
     const int saved_errno = errno;
     failures_heard++;
+    // Python saves the window as soon as it reads this record.
+    relay_catch_up();
     if (this_thread.busy || process_admits(&this_thread)) {
         struct event event;
         event_begin(&event, NOTICE_FAILURE);

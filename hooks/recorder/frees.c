@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "queued_reads.h"
+#include "relay.h"
 #include "services.h"
 #include "slots.h"
 
@@ -72,6 +73,7 @@ static bool make_due_frees(void) {
 }
 
 void frees_catch_up(void) {
+    relay_catch_up();
     if (held) make_due_frees();
 }
 

@@ -7,7 +7,7 @@
 // In place of a call of ACTION_FREE or ACTION_UNMAP.
 uint64_t frees_pass_on(const struct slot* slot, const uint64_t* args);
 
-// Makes the held frees that no copy needs any more. It never waits.
+// Takes note of the copies that have run, and makes the held frees that none needs any more. It never waits.
 void frees_catch_up(void);
 
 // After an allocation has failed. True if memory has been given back, so that it is worth another try.

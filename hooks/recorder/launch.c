@@ -112,6 +112,7 @@ __attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* sl
     struct extent extents[MAX_REMEMBERED_EXTENTS];
     struct plan plan = {.extents = extents};
     struct snapshot snapshot = {.decision = DECISION_AFTER_FAILURE};
+    frees_catch_up();
     if (!failures_heard) {
         snapshot = !snapshots_must_wait() && plans_recall(keys, &plan)
                        ? snapshots_begin(&plan, target->stream, target->device)
@@ -120,7 +121,6 @@ __attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* sl
     errno = saved_errno;
     const uint64_t result = pass_on(slot, args, snapshot.decision, target, &snapshot);
     snapshots_publish(&snapshot);
-    frees_catch_up();
     return result;
 }
 

@@ -19,7 +19,9 @@
 #include "failures.h"
 #include "frees.h"
 #include "handles.h"
+#include "pinning.h"
 #include "plans.h"
+#include "relay.h"
 #include "selection.h"
 #include "services.h"
 #include "slots.h"
@@ -95,6 +97,8 @@ static void restart_in_child(void) {
     stream_errors_forget_after_fork();
     failures_forget_after_fork();
     frees_forget_after_fork();
+    pinning_forget_after_fork();
+    relay_forget_after_fork();
     slots_forget_after_fork();
     plans_outdate();
     builds_forget();

@@ -122,6 +122,8 @@ enum service {
     SERVICE_FUNCTION_ATTRIBUTE = 37,
     SERVICE_FUNCTION_OF_KEY = 38,
     SERVICE_SET_CONTEXT = 39,
+    SERVICE_UNPIN = 40,
+    SERVICE_ALLOCATE_PINNED = 41,
     SERVICE_COUNT,
 };
 
@@ -202,6 +204,14 @@ enum reuse {
     REUSE_COUNT,
 };
 
+// Whether registering msdump's own memory pins it, and why not.
+enum pinning {
+    PINNING_WORKS = 0,
+    PINNING_OLD_LINUX = 1,
+    PINNING_ABSENT = 2,
+    PINNING_PRETENDED = 3,
+};
+
 // Results of an order that are not runtime codes.
 enum refusal {
     REFUSAL_NO_SERVICE = -1,
@@ -272,6 +282,8 @@ struct flight_header {
     _Atomic uint64_t saving;
     // Launches that have a slot and are not in the journal yet.
     _Atomic uint64_t launching;
+    // Slots whose copies or marks the relay has yet to move here.
+    _Atomic uint64_t relaying;
 };
 
 // Followed by the copies, each aligned. The stream marks `landed` after them, and `finished` after the

@@ -1,6 +1,5 @@
 #include "services.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 #include "process.h"
@@ -55,15 +54,19 @@ int32_t services_probe(enum service service, uint64_t first, uint64_t second, ui
     return status;
 }
 
-void services_run_on_another_thread(void* (*job)(void*), void* given) {
+bool services_start_thread(pthread_t* thread, void* (*job)(void*), void* given) {
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread = 0;
-    const bool started = pthread_create(&thread, NULL, job, given) == 0;
+    const bool started = pthread_create(thread, NULL, job, given) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (started) pthread_join(thread, NULL);
+    return started;
+}
+
+void services_run_on_another_thread(void* (*job)(void*), void* given) {
+    pthread_t thread = 0;
+    if (services_start_thread(&thread, job, given)) pthread_join(thread, NULL);
 }
 
 bool services_adopt_context(uint64_t context) {
@@ -142,6 +145,19 @@ bool services_refuses_events(uint64_t stream) {
     const int32_t status = services_probe_aside(SERVICE_RECORD_EVENT, event, stream, 0);
     services_probe(SERVICE_DESTROY_EVENT, event, 0, 0, 0);
     return status == TASK_TYPE_NOT_SUPPORTED;
+}
+
+enum location services_locate(const void* host_memory) {
+    enum { ON_HOST = 0 };
+    // As aclrtPtrAttributes.
+    struct {
+        uint32_t device;
+        uint32_t location;
+        uint32_t rest[5];
+    } found = {0};
+    if (services_probe(SERVICE_POINTER_ATTRIBUTES, (uint64_t)host_memory, (uint64_t)&found, 0, 0) != 0)
+        return LOCATION_UNKNOWN;
+    return found.location == ON_HOST ? LOCATION_PINNED : LOCATION_ELSEWHERE;
 }
 
 uint64_t services_current_context(void) {

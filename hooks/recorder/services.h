@@ -2,6 +2,8 @@
 // the thread's last-error state as the program would have found it.
 #pragma once
 
+#include <pthread.h>
+
 #include "recorder.h"
 
 enum { NO_DEVICE = -1, THREAD_LEVEL = 0, STREAM_SYNC_TIMEOUT = 507046 };
@@ -24,6 +26,9 @@ const char* services_soc_name(void);
 // Asks something that may fail. Returns the runtime's code, or a refusal.
 int32_t services_probe(enum service service, uint64_t first, uint64_t second, uint64_t third,
                        uint64_t fourth);
+
+// The thread takes none of the program's signals.
+bool services_start_thread(pthread_t* thread, void* (*job)(void*), void* given);
 
 // The last error and its message belong to a thread, so a short-lived one can take failures. This waits for
 // it.
@@ -55,6 +60,10 @@ enum stream_kind services_stream_kind(uint64_t stream);
 
 // No call asks whether a stream is in a task update, but such a stream refuses to record an event.
 bool services_refuses_events(uint64_t stream);
+
+enum location { LOCATION_UNKNOWN, LOCATION_PINNED, LOCATION_ELSEWHERE };
+
+enum location services_locate(const void* host_memory);
 
 // 0 if the thread has none.
 uint64_t services_current_context(void);

@@ -51,10 +51,22 @@ struct slot_header* slots_header(uint64_t name) {
     return at((name & ((1ULL << SLOT_PLACE_BITS) - 1)) * SLOT_ALIGNMENT);
 }
 
+bool slots_holds(uint64_t name) {
+    return slots_header(name)->sealed_name == (name ^ flight_memory->unmarked);
+}
+
+void slots_abandon(uint64_t name) {
+    if (!slots_holds(name)) return;
+    struct slot_header* slot = slots_header(name);
+    slot->sealed_name = 0;
+    slot->fate = FATE_UNWANTED;
+    slot->finished = ~flight_memory->unmarked;
+}
+
 bool slots_awaits_copies(uint64_t name) {
     const struct slot_header* slot = slots_header(name);
     const uint64_t unmarked = flight_memory->unmarked;
-    return slot->sealed_name == (name ^ unmarked) && slot->landed == unmarked && slot->finished == unmarked;
+    return slots_holds(name) && slot->landed == unmarked && slot->finished == unmarked;
 }
 
 static void remove_gap(size_t index) {

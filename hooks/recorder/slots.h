@@ -17,6 +17,12 @@ uint64_t slots_take(uint64_t size, uint64_t plan, uint64_t stream);
 
 struct slot_header* slots_header(uint64_t name);
 
+// False once the slot has been given up.
+bool slots_holds(uint64_t name);
+
+// For a slot whose marks will never come. Python takes it as having left the window.
+void slots_abandon(uint64_t name);
+
 // Whether the stream has yet to make the slot's copies.
 bool slots_awaits_copies(uint64_t name);
 

@@ -1,33 +1,11 @@
 #include "snapshots.h"
 
 #include "failures.h"
+#include "pinning.h"
 #include "queued_reads.h"
+#include "relay.h"
 #include "services.h"
 #include "slots.h"
-
-enum { PINNED = 0x10000000, ON_HOST = 0, ALREADY_REGISTERED = 507910 };
-
-// As aclrtPtrAttributes.
-struct attributes {
-    uint32_t device;
-    uint32_t location;
-    uint32_t rest[5];
-};
-
-int32_t snapshots_pin(void) {
-    static _Atomic uint64_t pinned;
-    const uint64_t memory = (uint64_t)flight_memory;
-    if (!memory) return REFUSAL_NO_STAGING;
-    if (pinned == memory) {
-        struct attributes found = {.location = ON_HOST};
-        services_probe(SERVICE_POINTER_ATTRIBUTES, memory, (uint64_t)&found, 0, 0);
-        if (found.location == ON_HOST) return 0;
-    }
-    const int32_t status = services_probe(SERVICE_PIN, memory, slots_memory_size(), PINNED, 0);
-    if (status != 0 && status != ALREADY_REGISTERED) return status;
-    pinned = memory;
-    return 0;
-}
 
 bool snapshots_must_wait(void) { return !flight_memory || flight_memory->saving; }
 
@@ -39,14 +17,14 @@ static int32_t mark(const struct snapshot* snapshot, _Atomic uint64_t* word) {
 }
 
 static int32_t queue_copies(struct snapshot* snapshot, const struct plan* plan) {
-    char* place = (char*)(snapshot->header + 1);
+    char* place = (char*)(snapshot->target + 1);
     for (const struct extent* extent = plan->extents; extent < plan->extents + plan->count; extent++) {
         const int32_t status = services_queue_copy(place, extent->address, extent->size, snapshot->stream);
         if (status != 0) return status;
         snapshot->has_queued = true;
         place += aligned(extent->size);
     }
-    const int32_t status = mark(snapshot, &snapshot->header->landed);
+    const int32_t status = mark(snapshot, &snapshot->target->landed);
     snapshot->has_queued |= status == 0;
     return status;
 }
@@ -74,7 +52,8 @@ struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_
         return (struct snapshot){.decision = failures_heard ? DECISION_AFTER_FAILURE : DECISION_WINDOW_FULL};
 
     snapshot.header = slots_header(name);
-    const int32_t status = queue_copies(&snapshot, plan);
+    snapshot.target = pinning_needs_relay() ? relay_admit(name) : snapshot.header;
+    const int32_t status = snapshot.target ? queue_copies(&snapshot, plan) : REFUSAL_NO_STAGING;
     if (status == 0) snapshot.decision = DECISION_COPIED;
     snapshot.detail = status == 0 ? name : (uint64_t)status;
     return snapshot;
@@ -86,7 +65,7 @@ void snapshots_mark_end(const struct snapshot* snapshot, bool was_launched) {
     if (!was_launched || snapshot->decision != DECISION_COPIED) slot->fate = FATE_UNWANTED;
     if (!snapshot->has_queued) {
         slot->finished = ~flight_memory->unmarked;
-    } else if (mark(snapshot, &slot->finished) != 0) {
+    } else if (mark(snapshot, &snapshot->target->finished) != 0) {
         slot->fate = FATE_UNMARKABLE;
     }
 }

@@ -10,13 +10,11 @@ struct snapshot {
     uint64_t stream;
     // Null if the launch got no slot.
     struct slot_header* header;
+    // Where the stream writes: the slot itself, or its twin in the relay.
+    struct slot_header* target;
     uint64_t mark_source;
     bool has_queued;
 };
-
-// A copy into memory that is not pinned would wait for the stream, and resetting a device can unpin it.
-// Returns a runtime code or a refusal.
-int32_t snapshots_pin(void);
 
 // Whether a launch must ask Python, whatever plans are remembered.
 bool snapshots_must_wait(void);

@@ -102,7 +102,12 @@ class Flight:
             window.advance()
         failed |= self._save_requested or self._dropped_a_failed_window
         failed |= any(process.culprits.failures for process in self._windows)
-        for window in self._windows.values():
+        for process, window in self._windows.items():
+            if failed and window.memory.awaits_relay and not window.closed:
+                self._recording.tally.warn(
+                    f"flight mode could not pin its own memory in process {process.record.pid}, so it may have missed "
+                    "that process's last moment: a later launch may have been running (`msdump doctor` says why)"
+                )
             window.finish(failed=failed)
 
     def _drop_old_windows(self) -> None:

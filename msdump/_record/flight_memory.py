@@ -22,6 +22,7 @@ class FlightWord(IntEnum):
     UNMARKED = 0
     SAVING = 1
     LAUNCHING = 2
+    RELAYING = 3
 
 
 class SlotWord(IntEnum):
@@ -57,6 +58,11 @@ class FlightMemory:
     @property
     def has_unjournalled_launches(self) -> bool:
         return bool(self._words[FlightWord.LAUNCHING])
+
+    @property
+    def awaits_relay(self) -> bool:
+        """Whether copies or marks may lie in the program's own pinned memory, which dies with it."""
+        return bool(self._words[FlightWord.RELAYING])
 
     @contextmanager
     def held_still(self) -> Iterator[None]:

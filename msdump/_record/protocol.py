@@ -116,6 +116,8 @@ class Service(IntEnum):
     FUNCTION_ATTRIBUTE = 37
     FUNCTION_OF_KEY = 38
     SET_CONTEXT = 39
+    UNPIN = 40
+    ALLOCATE_PINNED = 41
 
 
 class Decision(IntEnum):
@@ -191,6 +193,13 @@ class Fate(IntEnum):
     UNMARKABLE = 2
 
 
+class Pinning(IntEnum):
+    WORKS = 0
+    OLD_LINUX = 1
+    ABSENT = 2
+    PRETENDED = 3
+
+
 class Refusal(IntEnum):
     NO_SERVICE = -1
     GRAPH_CAPTURE = -2
@@ -198,7 +207,7 @@ class Refusal(IntEnum):
 
 
 # The names in a row take the same parameters, and the recorder uses whichever is loaded first.
-_SERVICE_SYMBOLS = {
+SERVICE_SYMBOLS = {
     Service.COPY: ("aclrtMemcpy", "rtMemcpy"),
     Service.SYNC: ("aclrtSynchronizeStream", "rtStreamSynchronize"),
     Service.SYNC_WITH_TIMEOUT: ("aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronizeWithTimeout"),
@@ -225,6 +234,9 @@ _SERVICE_SYMBOLS = {
     Service.STREAM_ID: ("aclrtStreamGetId", "rtsStreamGetId", "rtGetStreamId"),
     Service.QUEUE_COPY: ("aclrtMemcpyAsync", "rtMemcpyAsync"),
     Service.PIN: ("aclrtHostRegisterV2", "rtHostRegisterV2"),
+    Service.UNPIN: ("aclrtHostUnregister", "rtsHostUnregister"),
+    # The rt call has a third parameter, for which 0 will do.
+    Service.ALLOCATE_PINNED: ("aclrtMallocHost", "rtMallocHost"),
     Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
     Service.CREATE_EVENT: ("aclrtCreateEventExWithFlag", "rtEventCreateExWithFlag"),
     Service.RECORD_EVENT: ("aclrtRecordEvent", "rtEventRecord"),
@@ -338,5 +350,5 @@ def agent_setup(
             if call.meaning is not Meaning.UNHOOKED
             for symbol in call.symbols
         },
-        "services": {symbol: service for service, symbols in _SERVICE_SYMBOLS.items() for symbol in symbols},
+        "services": {symbol: service for service, symbols in SERVICE_SYMBOLS.items() for symbol in symbols},
     }

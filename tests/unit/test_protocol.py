@@ -25,6 +25,7 @@ ENUMS = {
     "question": protocol.Question,
     "order": protocol.Order,
     "fate": protocol.Fate,
+    "pinning": protocol.Pinning,
     "reuse": protocol.Reuse,
     "refusal": protocol.Refusal,
 }

@@ -14,6 +14,12 @@ inline const char* soc_name() {
     return name->c_str();
 }
 
+// What the driver does when it is to pin the program's own memory: "absent", "pretends", or else it works.
+inline std::string_view pinning() {
+    const char* chosen = std::getenv("MSDUMP_SIM_PINNING");
+    return chosen != nullptr ? chosen : "";
+}
+
 // Any other name behaves like a 910B.
 inline bool is_950() { return std::string_view(soc_name()).rfind("Ascend950", 0) == 0; }
 

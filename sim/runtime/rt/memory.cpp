@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "runtime/core/chip.h"
 #include "runtime/core/copy.h"
 #include "runtime/core/runtime.h"
 
@@ -59,8 +60,12 @@ std::pair<Span, Span> checked_copy(Runtime& runtime, void* to, uint64_t capacity
     return {Span(runtime, to, count), Span(runtime, from, count)};
 }
 
-// A free waits for no stream.
-void require_still_allocated(const Runtime& runtime, const Span& span) {
+void require_reachable(const Runtime& runtime, const Span& span) {
+    if (const HostRange* range = span.is_registered ? runtime.find_registered(span.start) : nullptr) {
+        if (range->view == 0 && pinning() == "pretends")
+            fail(ACL_ERROR_RT_TS_ERROR, "a queued copy found that %p is not pinned", span.start);
+    }
+    // A free waits for no stream.
     if (span.on_device && runtime.find_allocation(span.start) == nullptr)
         fail(ACL_ERROR_RT_TS_ERROR, "a queued copy found that %p had been freed", span.start);
 }
@@ -210,8 +215,8 @@ rtError_t rtMemcpyAsync(void* dst, uint64_t destMax, const void* src, uint64_t c
             check_synchronous_access(runtime, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC);
         }
         const uint64_t ticket = queue->submit({[&runtime, to = to, from = from](Stream&) {
-            require_still_allocated(runtime, to);
-            require_still_allocated(runtime, from);
+            require_reachable(runtime, to);
+            require_reachable(runtime, from);
             copy(runtime, to, from);
         }});
         if (!blocks) return;

@@ -1,7 +1,9 @@
 // Memory that has two ways to it: registered host memory, and exports by key.
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtime/core/chip.h"
 #include "runtime/core/runtime.h"
 
 using namespace sim;
@@ -9,6 +11,15 @@ using namespace sim;
 namespace {
 
 constexpr uint32_t kHostAccessFlags = ACL_HOST_REG_IOMEMORY | ACL_HOST_REG_READONLY;
+
+// A driver cannot pin what the process itself may not touch.
+bool is_readable(const void* start) {
+    int ends[2] = {-1, -1};
+    const bool has_pipe = pipe2(ends, O_CLOEXEC) == 0;
+    const Descriptor reading(has_pipe ? ends[0] : -1, "check host memory");
+    const Descriptor writing(ends[1], "check host memory");
+    return write(writing.number(), start, 1) == 1;
+}
 
 const HostRange& register_host(Runtime& runtime, void* start, uint64_t size, bool is_mapped) {
     require_pointers(start);
@@ -18,6 +29,8 @@ const HostRange& register_host(Runtime& runtime, void* start, uint64_t size, boo
     require(
         !runtime.is_device_address(start) && msync(pointer_to(base - skipped), size + skipped, MS_ASYNC) == 0,
         "the range is not host memory");
+    const bool is_only_noted = !is_mapped && pinning() == "pretends";
+    require(is_only_noted || is_readable(start), "the range cannot be read");
     const auto next = runtime.host_ranges.lower_bound(base);
     if (runtime.find_registered(start) != nullptr ||
         (next != runtime.host_ranges.end() && next->first - base < size))
@@ -52,6 +65,7 @@ rtError_t rtsHostRegister(void* ptr, uint64_t size, rtHostRegisterType type, voi
 
 rtError_t rtHostRegisterV2(void* ptr, uint64_t size, uint32_t flag) {
     return serve(__func__, [&](Runtime& runtime) {
+        if (pinning() == "absent") fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "this chip cannot register memory");
         require(flag != 0 && (flag & ~(kHostAccessFlags | ACL_HOST_REG_MAPPED | ACL_HOST_REG_PINNED)) == 0,
                 "the registration flags are not valid");
         register_host(runtime, ptr, size, flag != ACL_HOST_REG_PINNED);
