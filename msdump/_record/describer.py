@@ -90,7 +90,7 @@ class Describer:
     def signature_of(self, function: Function) -> Signature | None:
         return self._known_about(function).signature
 
-    @property
+    @functools.cached_property
     def _catalog(self) -> Catalog:
         return _catalog(_metadata_paths(self._recording.settings))
 
