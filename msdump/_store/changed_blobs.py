@@ -1,6 +1,7 @@
 """A capture's blobs, with the chunks that a change has made held in memory."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from msdump._format import CHUNK_BYTES, Content
 from msdump._store.blobs import Blobs, content_hash
@@ -13,6 +14,10 @@ class ChangedBlobs(Blobs):
         self._captured: Blobs = earlier._captured if isinstance(earlier, ChangedBlobs) else earlier
         held = earlier._held if isinstance(earlier, ChangedBlobs) else {}
         self._held: dict[str, bytes] = {name: held[name] for each in in_use for name in each.blobs if name in held}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of a context needs the changes too."""
+        return ChangedBlobs, (self._captured, ()), {"_held": self._held}
 
     def hold(self, data: bytes) -> Content:
         starts = range(0, len(data), CHUNK_BYTES)

@@ -1,6 +1,7 @@
 """msdump.ArgsHandleContext, from a captured program to a kernel that runs with the changed arguments."""
 
 import json
+import pickle
 import re
 import struct
 
@@ -81,6 +82,7 @@ def test_clones_go_their_own_ways_and_the_launch_stays_as_it_was(capture):
     context.update("tiling", struct.pack("<ii", 2, 10))
     assert msdump.replay(context).after("z").tolist() == [20, 20, 0, 0]
     assert msdump.replay(clone).after("z").tolist() == [6, 21, 6, 6]
+    assert pickle.loads(pickle.dumps(clone)).flatten()[0].before().tolist() == [2, 7, 2, 2]
     assert msdump.replay(launch.args_context()).verdict == "identical"
 
 
@@ -100,6 +102,17 @@ def test_a_saved_context_is_a_capture_that_checks_replays_and_exports(capture, s
     assert files["tiling.bin"].read_bytes() == context.find_tiling()
     with pytest.raises(MsdumpError, match="choose a new or empty folder"):
         context.save(work.folder / "saved")
+
+
+def test_an_added_tensor_reaches_the_vendors_format_as_one_more_input(capture, work):
+    context = capture.launches[BY_HANDLE].args_context()
+    context.expand(np.arange(3, dtype="i2"))
+    context.update("tiling.factor", 9)
+    context.save(work.folder / "saved")
+    work.msdump("export", "saved", "0", "--to", "mindstudio", "-o", "files")
+    files = {path.name: path for path in (work.folder / "files").rglob("*")}
+    assert json.loads(files["kernel_config.bin"].read_text())["input_size"] == "16;16;8;6"
+    assert files["input_2.bin"].read_bytes() + files["input_3.bin"].read_bytes() == struct.pack("<2i3h", 4, 9, 0, 1, 2)
 
 
 def test_an_unchanged_context_is_saved_with_its_binary(capture, tmp_path):
