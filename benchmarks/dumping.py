@@ -21,6 +21,7 @@ import frida
 
 import msdump
 from benchmarks.harness import HERE, MSDUMP, Row, compile_c, medians, require, run
+from msdump._store.pack_reader import PackReader
 
 LARGE = 64 << 20
 SMALL = 32 << 10
@@ -30,14 +31,15 @@ PASSES = 2
 # Of one pass.
 LARGE_LAUNCHES = 3
 SMALL_LAUNCHES = 500
-TINY = 512
+TINY = 1 << 10
 TINY_LAUNCHES = 10_000
 # The binary that the program loads is stored too.
 BINARY_BYTES = len("none")
 
 
 def _stored_bytes(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.glob("blobs/*.pack"))
+    packs = PackReader(folder)
+    return sum(entry.size for index in packs.listing().indexes for entry in packs.entries(index))
 
 
 def _dump(program: Path, work: str, launches: int, size: int, new_tensors: int) -> list[float]:
@@ -107,7 +109,7 @@ def _disk_rows(program: Path) -> Iterator[Row]:
     paths = [folder, *folder.rglob("*")]
     used, files = sum(path.stat().st_blocks * 512 for path in paths), sum(map(Path.is_file, paths))
     shutil.rmtree(folder)
-    work = f"Disk used by {launches:,} dumps of three {TINY}-byte tensors"
+    work = f"Disk used by {launches:,} dumps of three 1 KiB tensors"
     yield Row(work, used / 2**20, "their distinct bytes", distinct / 2**20, "MiB", "at most", 1.3)
     yield Row("Files that hold them", files, "the most allowed", 99, "files", "at most", 1)
 

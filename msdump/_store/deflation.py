@@ -42,7 +42,9 @@ class Deflater:
             self._bases[record.kernel] = _Base(record.number, line)
             return line
         base.uses += 1
-        deflate = zlib.compressobj(3, zlib.DEFLATED, _RAW_DEFLATE, _MEMORY_LEVEL, zdict=base.line)
+        deflate = zlib.compressobj(
+            zlib.Z_DEFAULT_COMPRESSION, zlib.DEFLATED, _RAW_DEFLATE, _MEMORY_LEVEL, zdict=base.line
+        )
         return msgspec.json.encode(fmt.Deflated(base.number, deflate.compress(line) + deflate.flush()))
 
 

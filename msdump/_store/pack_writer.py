@@ -15,6 +15,10 @@ from msdump._store.files import append_private, write_at, write_pieces, write_wh
 from msdump._store.pack_index import BUCKET_BYTES, MAX_BITS, Entry, Index
 
 MAX_PACK_BYTES = 1 << 30
+# The kernel copies a large blob at half the speed if it starts inside a cache line.
+_ALIGNMENT = 64
+_ALIGNED_FROM_BYTES = 4096
+_MARK_BYTES = 1 << 20
 
 
 @dataclass
@@ -22,6 +26,10 @@ class _Pack:
     number: int
     path: str
     size: int = 0
+
+
+def _mark_of(digest: bytes) -> tuple[int, int]:
+    return int.from_bytes(digest[:4], "little") % _MARK_BYTES, 1 << digest[4] % 8
 
 
 class PackWriter:
@@ -33,13 +41,16 @@ class PackWriter:
         self._pack_count = 0
         # Each thread takes a pack for itself, since writes to one file would wait for each other.
         self._idle: list[_Pack] = []
-        # Guards the index and the two above. Never held while a blob is written.
+        # One bit for each blob, chosen by its name. A clear bit spares most new blobs a look into the index.
+        self._marks = bytearray()
+        # Guards the index and the fields above. Never held while a blob is written.
         self._lock = threading.Lock()
 
     def holds(self, digest: bytes) -> bool:
+        byte, bit = _mark_of(digest)
+        if not (self._marks and self._marks[byte] & bit):
+            return False
         with self._lock:
-            if not self._pack_count:
-                return False
             file = self._open_index(self._index, os.O_RDONLY)
             try:
                 return bool(pack_index.find(pack_index.read_bucket(file, self._index.bucket_of(digest)), digest))
@@ -49,15 +60,18 @@ class PackWriter:
     def add(self, digest: bytes, chunk: bytes | memoryview) -> bool:
         """False if another thread was faster. The bytes go in before their entry, so a listed blob is whole."""
         pack, is_listed = self._take_pack(len(chunk)), False
+        offset = pack.size + (-pack.size % _ALIGNMENT if len(chunk) >= _ALIGNED_FROM_BYTES else 0)
         try:
-            write_at(pack.path, pack.size, chunk)
+            write_at(pack.path, offset, chunk)
             # A failure from here on may leave an entry behind, so its bytes are never used again.
-            entry, is_listed = Entry(digest, pack.number, pack.size, len(chunk)), True
+            entry, is_listed = Entry(digest, pack.number, offset, len(chunk)), True
             with self._lock:
+                byte, bit = _mark_of(digest)
+                self._marks[byte] |= bit
                 is_listed = self._list(entry)
         finally:
             if is_listed:
-                pack.size += len(chunk)
+                pack.size = offset + len(chunk)
             else:
                 # On a full disk, the launch's record needs the room.
                 with suppress(OSError):
@@ -73,6 +87,7 @@ class PackWriter:
                     return pack
             if not self._pack_count:
                 write_whole(self._path(self._index), bytes(BUCKET_BYTES))
+                self._marks = bytearray(_MARK_BYTES)
             pack = _Pack(self._pack_count, f"{self._folder}/{self._index.pack_name(self._pack_count)}")
             append_private(pack.path, b"")
             self._pack_count += 1

@@ -49,7 +49,11 @@ def packed_blobs(capture):
 
 
 def packed_bytes(capture):
-    return sum(path.stat().st_size for path in Path(capture, fmt.BLOBS).glob("*.pack"))
+    """The packs hold nothing else, but for what aligns large blobs."""
+    sizes = [size for _, _, size in packed_blobs(capture).values()]
+    spare = sum(path.stat().st_size for path in Path(capture, fmt.BLOBS).glob("*.pack")) - sum(sizes)
+    assert 0 <= spare <= 63 * sum(size >= 4096 for size in sizes)
+    return sum(sizes)
 
 
 def read_blob(capture, name):

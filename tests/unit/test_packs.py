@@ -86,6 +86,13 @@ def test_a_scan_that_meets_a_growing_index_finds_no_damage(filled):
     assert (scan.problems, scan.problem_with(name, 5)) == ({}, None)
 
 
+def test_only_a_large_blob_is_aligned(root):
+    blobs = Blobs(root)
+    contents = [blobs.put_content(chunk) for chunk in (b"a", b"b", b"c" * 4097, b"d")]
+    assert [packed_blobs(root)[content.blobs[0]][1] for content in contents] == [0, 1, 64, 64 + 4097]
+    assert blobs.read_all(contents[2]) == b"c" * 4097
+
+
 def test_threads_store_each_chunk_once(root):
     blobs = Blobs(root)
     with ThreadPoolExecutor(4) as pool:
