@@ -20,6 +20,7 @@ target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)
 add_library(msdump_recorder MODULE
     channel.c
     recorder/builds.c
+    recorder/call_event.c
     recorder/call_stack.c
     recorder/conversation.c
     recorder/deferral.c
@@ -37,6 +38,7 @@ add_library(msdump_recorder MODULE
     recorder/plans.c
     recorder/process.c
     recorder/queued_reads.c
+    recorder/recorder.c
     recorder/recovery.c
     recorder/relay.c
     recorder/selection.c
@@ -45,6 +47,7 @@ add_library(msdump_recorder MODULE
     recorder/slots.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/thread.c
     recorder/thread_errors.c
     recorder/timers.c
 )

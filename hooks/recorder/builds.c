@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "plain_record.h"
-#include "process.h"
+#include "thread.h"
 
 enum { MAX_STEP_WORDS = 1024, MAX_VALUE_BYTES = 8192, CACHE_LINE = 64 };
 

@@ -11,10 +11,10 @@
 #include "channel.h"
 #include "journal.h"
 #include "pinning.h"
-#include "process.h"
 #include "services.h"
 #include "slots.h"
 #include "stream_errors.h"
+#include "thread.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60, AWAKE_NS = 500000 };
 
@@ -36,12 +36,12 @@ static char* current_staging(void) {
 }
 
 static bool send_request(struct conversation* talk, enum question question, struct kernel kernel) {
-    struct request request = {.question = question, .thread = process_thread_id(), .kernel = kernel};
+    struct request request = {.question = question, .thread = thread_id(), .kernel = kernel};
     lock_state();
     request.journal = journal_id();
     request.position = journal_position();
     talk->staging = current_staging();
-    const bool left_behind = process_left_behind();
+    const bool left_behind = thread_is_left_behind();
     unlock_state();
     request.has_staging = talk->staging != NULL;
     return !left_behind && channel_send(talk->channel, &request, sizeof request);
@@ -54,7 +54,7 @@ bool conversation_open(struct conversation* talk, enum question question, struct
     if (given_up || !journal_working) return false;
     errno = 0;
     talk->channel = channel_open(settings.dumper_name, SILENCE_LIMIT_SECONDS, NULL);
-    if (talk->channel < 0 && errno == EAGAIN && !process_left_behind()) given_up = true;
+    if (talk->channel < 0 && errno == EAGAIN && !thread_is_left_behind()) given_up = true;
     return talk->channel >= 0 && send_request(talk, question, kernel);
 }
 
@@ -64,7 +64,7 @@ bool conversation_resume(struct conversation* talk) {
 
 static void map_staging(struct conversation* talk, int file) {
     lock_state();
-    if (!current_staging() && !process_left_behind()) {
+    if (!current_staging() && !thread_is_left_behind()) {
         // A thread that an earlier attach left behind may still be copying into that one's memory.
         if (staging.memory && open_conversations == 1) munmap(staging.memory, staging.size);
         staging.size = settings.staging_size;
@@ -132,7 +132,7 @@ enum decision conversation_obey(struct conversation* talk) {
         const size_t count =
             channel_receive_up_to(talk->channel, orders, sizeof orders, &file) / sizeof *orders;
         if (count == 0) {
-            if (errno == EAGAIN && !process_left_behind()) given_up = true;
+            if (errno == EAGAIN && !thread_is_left_behind()) given_up = true;
             return DECISION_UNREACHABLE;
         }
         if (file >= 0 && orders->order == ORDER_PIN) {

@@ -1,8 +1,8 @@
 #include "deferral.h"
 
 #include "map.h"
-#include "process.h"
 #include "services.h"
+#include "thread.h"
 
 enum { REMEMBERED_STREAMS = 16, UPDATE_WAS_INCOMPLETE = 507000 };
 
@@ -38,7 +38,7 @@ static struct deferral deferral_for(struct stream_state state) {
 
 static void store(uint64_t stream, struct stream_state state) {
     lock_state();
-    uint64_t* entry = process_left_behind() ? NULL : map_insert(&streams, stream);
+    uint64_t* entry = thread_is_left_behind() ? NULL : map_insert(&streams, stream);
     if (entry) {
         entry[KIND] = state.kind;
         entry[IS_UPDATING] = state.is_updating;

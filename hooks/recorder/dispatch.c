@@ -1,7 +1,7 @@
 // The wrappers that the runtime's functions are pointed at, and what happens around each kind of call.
 #include "builds.h"
+#include "call_event.h"
 #include "deferral.h"
-#include "event.h"
 #include "frees.h"
 #include "handles.h"
 #include "journal.h"
@@ -21,7 +21,7 @@
 static void record_result(const struct slot* slot, const uint64_t* args, int32_t status) {
     const struct call* call = &slot->call;
     if (slot->plain && status == 0) {
-        record_plain(call, slot->bytes_at, args, process_thread_id());
+        record_plain(call, slot->bytes_at, args, thread_id());
         return;
     }
     struct event event;

@@ -1,4 +1,4 @@
-// One journal record being put together from a call's arguments, as the call table directs.
+// One journal record being put together.
 #pragma once
 
 #include "journal.h"
@@ -41,10 +41,6 @@ void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum
 void* event_allocate(struct event* event, size_t size);
 
 bool read_memory(void* to, uint64_t address, size_t size, enum trust trust);
-
-// Begins an event with the fields of every parameter. Out-parameters are 0 until event_set_result.
-void event_from_call(struct event* event, const struct call* call, const uint64_t* args, enum trust trust);
-void event_set_result(struct event* event, const struct call* call, const uint64_t* args, int32_t status);
 
 // Both free what the event owns; a commit first appends it to the journal.
 void event_discard(struct event* event);

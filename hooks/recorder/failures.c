@@ -16,9 +16,6 @@ struct failure {
     uint32_t code;
 };
 
-static atomic_bool listening;
-atomic_uint failures_heard;
-
 // Runs on a thread of the runtime's choice, and must not call back into it.
 static void journal_failure(const struct failure* failure) {
     const int saved_errno = errno;
@@ -38,15 +35,10 @@ static void journal_failure(const struct failure* failure) {
 
 // Racing threads each register, so that none launches unheard. The same name takes the same place.
 void failures_listen(void) {
-    if (atomic_load_explicit(&listening, memory_order_acquire)) return;
+    if (atomic_load_explicit(&listens_for_failures, memory_order_acquire)) return;
     const uint64_t callback = (uint64_t)journal_failure;
     if (services_probe(SERVICE_LISTEN_AS_MODULE, (uint64_t)"msdump", callback, 0, 0) != 0) {
         services_probe(SERVICE_LISTEN, callback, 0, 0, 0);
     }
-    listening = true;
-}
-
-void failures_forget_after_fork(void) {
-    listening = false;
-    failures_heard = 0;
+    listens_for_failures = true;
 }

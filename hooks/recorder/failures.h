@@ -5,8 +5,3 @@
 
 // Adds our callback beside the program's, once per process.
 void failures_listen(void);
-
-// How many. After one, flight mode copies no more: later launches would only push out the evidence.
-extern atomic_uint failures_heard;
-
-void failures_forget_after_fork(void);

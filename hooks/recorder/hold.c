@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "channel.h"
-#include "process.h"
+#include "thread.h"
 
 enum { HOLD_TIMEOUT_SECONDS = 60 };
 
@@ -11,7 +11,7 @@ enum { HOLD_TIMEOUT_SECONDS = 60 };
 EXPORT int msdump_hold_threads(const char* supervisor, const uint64_t* functions, size_t count) {
     const int channel = channel_open(supervisor, HOLD_TIMEOUT_SECONDS, NULL);
     if (channel < 0) return -1;
-    const uint64_t thread = process_thread_id();
+    const uint64_t thread = thread_id();
     char held = 0;
     if (channel_send(channel, &thread, sizeof thread) &&
         channel_send(channel, functions, count * sizeof *functions) &&

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "process.h"
+#include "thread.h"
 
 enum { FIRST_SEGMENT_BYTES = 1 << 18, SEGMENT_BYTES = 1 << 20 };
 enum { POPULATE_WRITE = 23 };  // MADV_POPULATE_WRITE, which older headers lack
@@ -79,7 +79,7 @@ __attribute__((cold)) static bool start_segment(size_t record_size) {
     size_t size = segment ? SEGMENT_BYTES : FIRST_SEGMENT_BYTES;
     if (size < sizeof *segment + record_size) size = sizeof *segment + record_size;
     struct segment_header* next = map_segment(size);
-    enum segment_state state = SEGMENT_FULL;
+    enum segment state = SEGMENT_FULL;
     if (!next) {
         journal_working = false;
         state = errno == ENOENT ? SEGMENT_DISMISSED : SEGMENT_ABANDONED;
@@ -139,7 +139,7 @@ bool journal_append_locked(unsigned record_id, const uint64_t* fields, unsigned 
     size_t most = sizeof(struct record_header) + field_count * sizeof *fields;
     for (unsigned index = 0; index < piece_count; index++) most += pieces[index].size;
     most = round_to_word(most);
-    const bool has_room = journal_working && !process_left_behind() && (segment || start_journal()) &&
+    const bool has_room = journal_working && !thread_is_left_behind() && (segment || start_journal()) &&
                           (sizeof *segment + segment_used + most <= segment_size || start_segment(most));
     if (has_room) write_record(record_id, fields, field_count, pieces, piece_count);
     return has_room;

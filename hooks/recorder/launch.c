@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "builds.h"
+#include "call_event.h"
 #include "conversation.h"
 #include "deferral.h"
-#include "event.h"
 #include "failures.h"
 #include "frees.h"
 #include "process.h"

@@ -1,7 +1,7 @@
 // The hook on every launch call.
 #pragma once
 
-#include "process.h"
+#include "thread.h"
 
 uint64_t launch_intercept(struct thread_state* thread, const struct slot* slot, const uint64_t* args);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "builds.h"
-#include "event.h"
+#include "call_event.h"
 #include "map.h"
 
 enum { DIGEST, COUNT, FIRST_EXTENT };

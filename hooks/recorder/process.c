@@ -4,19 +4,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "builds.h"
 #include "conversation.h"
 #include "event.h"
-#include "failures.h"
 #include "frees.h"
 #include "handles.h"
 #include "pinning.h"
@@ -28,12 +25,6 @@
 #include "stream_errors.h"
 #include "timers.h"
 
-struct settings settings;
-// On a cache line of its own, away from what every call reads.
-_Alignas(64) atomic_bool state_lock;
-_Thread_local struct thread_state this_thread;
-
-_Atomic uint64_t current_attachment;
 const volatile uint8_t* _Atomic stop_flag;
 struct mailbox mailbox = {.marker = "msdump mailbox 1"};
 
@@ -45,19 +36,6 @@ static struct report {
     char* name;
     char* problem;
 }* _Atomic reports;
-
-// The lock is held for nanoseconds, unless its holder has lost its core or is starting a segment.
-void wait_for_state(void) {
-    enum { SPINS = 2000 };
-    for (unsigned spin = 0; atomic_load_explicit(&state_lock, memory_order_relaxed); spin++) {
-        if (spin >= SPINS) sched_yield();
-    }
-}
-
-uint32_t process_thread_id(void) {
-    if (!this_thread.id) this_thread.id = syscall(SYS_gettid);
-    return this_thread.id;
-}
 
 static const char* rank_text(void) {
     static const char* const names[] = {"RANK", "RANK_ID", "OMPI_COMM_WORLD_RANK", "PMI_RANK",
@@ -80,13 +58,13 @@ void process_describe(void) {
     event_add_word(&event, services_has(SERVICE_ONLY_SIMULATED));
     event_commit(&event);
     lock_state();
-    if (!process_left_behind()) described = true;
+    if (!thread_is_left_behind()) described = true;
     unlock_state();
 }
 
 static void prepare_for_fork(void) {
     // A thread's first use of its own variables calls malloc, which not every allocator allows in the child.
-    process_thread_id();
+    thread_id();
     lock_state();
     journal_note_fork();
 }
@@ -95,7 +73,8 @@ static void restart_in_child(void) {
     journal_forget_after_fork();
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
-    failures_forget_after_fork();
+    listens_for_failures = false;
+    failures_heard = 0;
     frees_forget_after_fork();
     pinning_forget_after_fork();
     relay_forget_after_fork();

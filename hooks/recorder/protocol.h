@@ -1,12 +1,24 @@
-// What the recorder and Python exchange. msdump/_acl/calls.py and msdump/_record/protocol.py hold the other
-// side, and a test compares the two.
+// What the recorder and Python exchange. Do not edit it: msdump/_record/protocol.py describes and
+// explains all of this, and `python -m msdump._record.protocol_header` writes it.
+// clang-format off
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_PARAMS = 12, MAX_FIELDS = 24, RECORD_IDS = 256, RECIPE_SLOTS = 1024, MAX_ORDERS = 64 };
+enum {
+    MAX_PARAMS = 12,
+    MAX_FIELDS = 24,
+    RECORD_IDS = 256,
+    MAX_ORDERS = 64,
+    SLOT_ALIGNMENT = 64,
+    SLOT_PLACE_BITS = 35,
+    RECIPE_SLOTS = 1024,
+    FIELD_THREAD = 0,
+    FIELD_OUTCOME = 1,
+    COMMON_FIELDS = 2,
+};
 
-// How a parameter is written to the journal.
 enum kind {
     KIND_WORD = 0,
     KIND_U32 = 1,
@@ -26,7 +38,6 @@ enum kind {
     KIND_DIMS = 15,
 };
 
-// What the recorder does around a call, beyond writing it down.
 enum action {
     ACTION_RECORD = 0,
     ACTION_RELEASE = 1,
@@ -63,7 +74,6 @@ enum action {
     ACTION_UNMAP = 32,
 };
 
-// Parameters that the recorder itself has to understand.
 enum role {
     ROLE_FUNCTION = 0,
     ROLE_STREAM = 1,
@@ -77,10 +87,9 @@ enum role {
     ROLE_DEVICE = 9,
     ROLE_CONTEXT = 10,
     ROLE_GRAPH = 11,
-    ROLE_COUNT,
+    ROLE_COUNT = 12,
 };
 
-// Runtime functions that the recorder calls.
 enum service {
     SERVICE_COPY = 0,
     SERVICE_SYNC = 1,
@@ -124,10 +133,9 @@ enum service {
     SERVICE_SET_CONTEXT = 39,
     SERVICE_UNPIN = 40,
     SERVICE_ALLOCATE_PINNED = 41,
-    SERVICE_COUNT,
+    SERVICE_COUNT = 42,
 };
 
-// Why a launch did or did not wait for Python.
 enum decision {
     DECISION_TRACE_MODE = 0,
     DECISION_FILTERED = 1,
@@ -136,37 +144,33 @@ enum decision {
     DECISION_OVER_BUDGET = 4,
     DECISION_UNREACHABLE = 5,
     DECISION_SELECTED = 6,
-    // Written before a selected launch is passed on; a DECISION_SELECTED record follows with its status.
     DECISION_ANNOUNCED = 7,
     DECISION_NOT_DUMPABLE = 8,
     DECISION_IN_GRAPH = 9,
-    // What became of a selected launch in flight mode.
     DECISION_COPIED = 10,
     DECISION_COPY_FAILED = 11,
     DECISION_WINDOW_FULL = 12,
     DECISION_AFTER_FAILURE = 13,
-    // Like DECISION_IN_GRAPH, these three follow from the stream alone.
     DECISION_IN_UPDATE = 14,
     DECISION_IN_MODEL = 15,
     DECISION_UNWAITABLE = 16,
 };
 
-// Journal records that are not runtime calls.
 enum notice {
-    NOTICE_FORK = 0xEE,
-    NOTICE_FAILURE = 0xEF,
-    NOTICE_START = 0xF0,
-    NOTICE_HOOK = 0xF1,
-    NOTICE_FACTS = 0xF2,
-    NOTICE_DFX_SIZES = 0xF3,
-    NOTICE_EXCEPTION_SIZES = 0xF4,
-    NOTICE_RECOVERED_BINARY = 0xF5,
-    NOTICE_RECOVERED_FUNCTION = 0xF6,
-    NOTICE_TIMING = 0xF7,
-    NOTICE_BUILT = 0xF8,
+    NOTICE_FORK = 238,
+    NOTICE_FAILURE = 239,
+    NOTICE_START = 240,
+    NOTICE_HOOK = 241,
+    NOTICE_FACTS = 242,
+    NOTICE_DFX_SIZES = 243,
+    NOTICE_EXCEPTION_SIZES = 244,
+    NOTICE_RECOVERED_BINARY = 245,
+    NOTICE_RECOVERED_FUNCTION = 246,
+    NOTICE_TIMING = 247,
+    NOTICE_BUILT = 248,
 };
 
-enum segment_state {
+enum segment {
     SEGMENT_OPEN = 0,
     SEGMENT_FULL = 1,
     SEGMENT_ABANDONED = 2,
@@ -187,24 +191,25 @@ enum order {
     ORDER_RANGE_SIZE = 5,
     ORDER_CALL_STACK = 6,
     ORDER_PIN = 7,
-    // Flight mode's plan for the launch: its extents, and last its digest and its `enum reuse`.
     ORDER_PLAN_EXTENT = 8,
     ORDER_END_PLAN = 9,
-    // Sets where the next copy or call stack goes. Copies move that place on.
     ORDER_SEEK = 10,
-    // Follows an extent that does not start where its allocation does.
     ORDER_PLAN_ALLOCATION = 11,
 };
 
-// Which later launches of the same kernel a plan holds for.
 enum reuse {
     REUSE_NEVER = 0,
     REUSE_SAME_POINTERS = 1,
     REUSE_SAME_BYTES = 2,
-    REUSE_COUNT,
+    REUSE_COUNT = 3,
 };
 
-// Whether registering msdump's own memory pins it, and why not.
+enum fate {
+    FATE_USUAL = 0,
+    FATE_UNWANTED = 1,
+    FATE_UNMARKABLE = 2,
+};
+
 enum pinning {
     PINNING_WORKS = 0,
     PINNING_OLD_LINUX = 1,
@@ -212,7 +217,6 @@ enum pinning {
     PINNING_PRETENDED = 3,
 };
 
-// Results of an order that are not runtime codes.
 enum refusal {
     REFUSAL_NO_SERVICE = -1,
     REFUSAL_GRAPH_CAPTURE = -2,
@@ -220,108 +224,99 @@ enum refusal {
 };
 
 struct call {
-    uint16_t id;
+    _Alignas(2) uint16_t id;
     uint8_t action;
     uint8_t param_count;
-    uint8_t kinds[MAX_PARAMS];
-    // For a buffer, the parameter that holds its length.
-    uint8_t lengths[MAX_PARAMS];
-    // Parameter numbers; MAX_PARAMS where the call has none.
-    uint8_t roles[ROLE_COUNT];
+    uint8_t kinds[12];
+    uint8_t lengths[12];
+    uint8_t roles[12];
 };
+_Static_assert(sizeof(struct call) == 40 && offsetof(struct call, roles) == 28,
+               "Python lays it out differently");
 
 struct settings {
     uint64_t dumping;
     uint64_t profiling;
     uint64_t skip;
     uint64_t count;
-    // One bit per device; 0 selects them all.
     uint64_t devices;
     uint64_t staging_size;
-    // 0 outside flight mode.
     uint64_t flight_launches;
-    // 0 under `msdump run`; otherwise a number that no other attach has.
     uint64_t attachment;
     char dumper_name[104];
     char journal_folder[4000];
 };
+_Static_assert(sizeof(struct settings) == 4168 && offsetof(struct settings, journal_folder) == 168,
+               "Python lays it out differently");
+
+struct mailbox {
+    char marker[24];
+    uint64_t build;
+    uint64_t hooked_functions;
+    _Atomic uint64_t offered;
+    struct settings settings;
+};
+_Static_assert(sizeof(struct mailbox) == 4216 && offsetof(struct mailbox, settings) == 48,
+               "Python lays it out differently");
 
 struct segment_header {
     _Atomic uint64_t used;
     _Atomic uint64_t state;
 };
+_Static_assert(sizeof(struct segment_header) == 16 && offsetof(struct segment_header, state) == 8,
+               "Python lays it out differently");
 
-// A record's fields are the thread, the outcome and then the call's own. The header is followed by one word
-// for each field that differs from the last record with this id, then by the bytes of the fields that are
-// lengths. Fresh pages for the journal cost more than all the rest of tracing, so it is kept short.
 struct record_header {
     uint32_t size;
-    // The id in the low byte, and above it one bit per field that follows.
     uint32_t id_and_changes;
 };
+_Static_assert(sizeof(struct record_header) == 8 && offsetof(struct record_header, id_and_changes) == 4,
+               "Python lays it out differently");
 
-// The outcome has the runtime's status in its low half and the decision in its high half.
-enum { FIELD_THREAD, FIELD_OUTCOME, COMMON_FIELDS };
-
-enum fate {
-    FATE_USUAL = 0,
-    // The launch was refused, or its copies were: the slot is free as soon as it is marked.
-    FATE_UNWANTED = 1,
-    // Copies were queued and the last mark was not, so the slot is never known to be free.
-    FATE_UNMARKABLE = 2,
-};
-
-// A slot's name is its offset, in units of the alignment, and above that a serial number.
-enum { SLOT_ALIGNMENT = 64, SLOT_PLACE_BITS = 35 };
-
-// How flight mode's memory begins. Slots fill the rest.
-struct flight_header {
-    // Random: what a mark holds until the stream overwrites it.
-    _Alignas(SLOT_ALIGNMENT) uint64_t unmarked;
-    // Set by Python while it saves the window. Launches then ask it for their plans, and so wait.
-    _Atomic uint64_t saving;
-    // Launches that have a slot and are not in the journal yet.
-    _Atomic uint64_t launching;
-    // Slots whose copies or marks the relay has yet to move here.
-    _Atomic uint64_t relaying;
-};
-
-// Followed by the copies, each aligned. The stream marks `landed` after them, and `finished` after the
-// kernel.
-struct slot_header {
-    _Alignas(SLOT_ALIGNMENT) _Atomic uint64_t landed;
-    // The name xor `unmarked`, which no tensor that later lies here will happen to hold.
-    _Atomic uint64_t sealed_name;
-    uint64_t plan;
-    _Atomic uint64_t fate;
-    _Atomic uint64_t finished;
-    // The recorder's own.
-    uint64_t size;
-    uint64_t serial;
-    uint64_t next;
-};
-
-// What a launch names: a function handle, a stub or a symbol; or a binary and a tiling key.
 struct kernel {
     uint64_t handle;
     uint64_t key;
 };
+_Static_assert(sizeof(struct kernel) == 16 && offsetof(struct kernel, key) == 8,
+               "Python lays it out differently");
 
 struct request {
     uint64_t question;
     uint64_t journal;
-    // Python must have read this many bytes of the journal before it answers.
     uint64_t position;
     uint64_t thread;
     struct kernel kernel;
-    // If not, the first order that needs the staging memory comes with its descriptor.
     uint64_t has_staging;
 };
+_Static_assert(sizeof(struct request) == 56 && offsetof(struct request, has_staging) == 48,
+               "Python lays it out differently");
 
-// A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The
-// answer holds their results. ORDER_PROCEED has none, and comes alone.
 struct instruction {
     uint64_t order;
     uint64_t first;
     uint64_t second;
 };
+_Static_assert(sizeof(struct instruction) == 24 && offsetof(struct instruction, second) == 16,
+               "Python lays it out differently");
+
+struct flight_header {
+    _Alignas(64) uint64_t unmarked;
+    _Atomic uint64_t saving;
+    _Atomic uint64_t launching;
+    _Atomic uint64_t relaying;
+};
+_Static_assert(sizeof(struct flight_header) == 64 && offsetof(struct flight_header, relaying) == 24,
+               "Python lays it out differently");
+
+struct slot_header {
+    _Alignas(64) _Atomic uint64_t landed;
+    _Atomic uint64_t sealed_name;
+    uint64_t plan;
+    _Atomic uint64_t fate;
+    _Atomic uint64_t finished;
+    uint64_t size;
+    uint64_t serial;
+    uint64_t next;
+};
+_Static_assert(sizeof(struct slot_header) == 64 && offsetof(struct slot_header, next) == 56,
+               "Python lays it out differently");

@@ -85,6 +85,11 @@ static inline void sleep_a_millisecond(void) { nanosleep(&(struct timespec){.tv_
 
 extern struct settings settings;
 
+// Set by failures.c. After a failure, flight mode copies no more: later launches would only push out the
+// evidence.
+extern atomic_bool listens_for_failures;
+extern atomic_uint failures_heard;
+
 // One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.
 extern atomic_bool state_lock;
 

@@ -4,8 +4,8 @@
 
 #include "event.h"
 #include "map.h"
-#include "process.h"
 #include "services.h"
+#include "thread.h"
 
 enum { HOST_IMAGE = 1, MAX_NAME_BYTES = 1 << 16, DEVICE_SHIFT = 56, KERNEL_TYPE = 1, UNKNOWN_TYPE = -1 };
 
@@ -21,7 +21,7 @@ static bool is_described(uint64_t key) {
 // Only after the record is written, so that no other thread gets a launch in ahead of it.
 static void mark_described(uint64_t key) {
     lock_state();
-    if (!process_left_behind()) map_insert(&described, key);
+    if (!thread_is_left_behind()) map_insert(&described, key);
     unlock_state();
 }
 

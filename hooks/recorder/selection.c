@@ -5,8 +5,8 @@
 #include "conversation.h"
 #include "deferral.h"
 #include "map.h"
-#include "process.h"
 #include "recovery.h"
+#include "thread.h"
 
 enum { REMEMBERED_PER_THREAD = 64 };
 
@@ -24,7 +24,7 @@ static _Thread_local struct remembered {
 
 void selection_rule(struct kernel kernel, enum decision ruling) {
     lock_state();
-    uint64_t* entry = process_left_behind() ? NULL : map_insert(&rulings, kernel_hash(kernel));
+    uint64_t* entry = thread_is_left_behind() ? NULL : map_insert(&rulings, kernel_hash(kernel));
     if (entry) *entry = ruling;
     generation++;
     unlock_state();
@@ -60,14 +60,14 @@ enum decision selection_decide(struct kernel kernel, int32_t device) {
     }
     const enum decision ruling = ruling_on(kernel);
     if (ruling != DECISION_SELECTED) return ruling;
-    if (process_left_behind()) return DECISION_UNREACHABLE;
+    if (thread_is_left_behind()) return DECISION_UNREACHABLE;
     const uint64_t earlier = matched++;
     if (earlier < settings.skip) return DECISION_SKIPPED;
     return earlier - settings.skip < settings.count ? DECISION_SELECTED : DECISION_COUNT_REACHED;
 }
 
 void selection_undo(enum decision decision) {
-    if (process_left_behind()) return;
+    if (thread_is_left_behind()) return;
     if (decision == DECISION_SKIPPED || decision == DECISION_SELECTED || decision == DECISION_COUNT_REACHED) {
         matched--;
     }

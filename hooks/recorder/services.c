@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "process.h"
+#include "thread.h"
 
 enum { DEVICE_TO_HOST = 2, NOT_CAPTURING = 0, RELAXED_CAPTURE = 2 };
 

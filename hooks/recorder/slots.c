@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "failures.h"
-
 // Never unmapped, since a queued copy may still write to it.
 struct flight_header* _Atomic flight_memory;
 

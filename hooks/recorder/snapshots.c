@@ -1,6 +1,5 @@
 #include "snapshots.h"
 
-#include "failures.h"
 #include "pinning.h"
 #include "queued_reads.h"
 #include "relay.h"

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 
 #include "event.h"
-#include "failures.h"
-#include "process.h"
 #include "services.h"
+#include "thread.h"
 
 // A timed launch is three tasks, so this is more than a stream can have queued.
 enum { MAX_PENDING = 1024 };
@@ -98,10 +97,16 @@ static void drop_oldest(struct lane* lane) {
     lane->count--;
 }
 
+struct errand {
+    struct lane* lane;
+    uint64_t attachment;
+};
+
 // It asks for no event's status, since that would hand the fault's message to this thread.
 static void* collect_reached(void* given) {
-    struct lane* lane = given;
-    if (!process_admits(&this_thread)) return NULL;
+    const struct errand* errand = given;
+    struct lane* lane = errand->lane;
+    this_thread.attachment = errand->attachment;
     this_thread.busy = true;
     while (lane->count && journal_time(lane, timer_at(lane, 0))) drop_oldest(lane);
     return NULL;
@@ -117,7 +122,8 @@ static void collect(struct lane* lane) {
         journal_time(lane, timer_at(lane, 0));
         drop_oldest(lane);
     }
-    if (lane->count) services_run_on_another_thread(collect_reached, lane);
+    if (lane->count)
+        services_run_on_another_thread(collect_reached, &(struct errand){lane, this_thread.attachment});
 }
 
 static void close_lane(struct lane* lane) {

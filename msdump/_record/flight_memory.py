@@ -8,29 +8,10 @@ import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from enum import IntEnum
 
 from msdump._kernel.arguments import WORD
 from msdump._kernel.regions import Span
-
-# These mirror hooks/recorder/protocol.h. Both headers take one unit of alignment.
-SLOT_ALIGNMENT = 64
-SLOT_PLACE_BITS = 35
-
-
-class FlightWord(IntEnum):
-    UNMARKED = 0
-    SAVING = 1
-    LAUNCHING = 2
-    RELAYING = 3
-
-
-class SlotWord(IntEnum):
-    LANDED = 0
-    SEALED_NAME = 1
-    PLAN = 2
-    FATE = 3
-    FINISHED = 4
+from msdump._record.protocol import SLOT_ALIGNMENT, SLOT_PLACE_BITS, FlightWord, SlotWord
 
 
 def _aligned(size: int) -> int:

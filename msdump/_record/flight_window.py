@@ -13,10 +13,10 @@ from msdump._kernel.arguments import with_members
 from msdump._kernel.regions import Span, is_tensor
 from msdump._mirror.binaries import Binary
 from msdump._record.conversation import CannotDump
-from msdump._record.flight_memory import FlightMemory, SlotWord
+from msdump._record.flight_memory import FlightMemory
 from msdump._record.flight_plans import digest_of, spans_to_copy
 from msdump._record.pointer_search import PointerSearch
-from msdump._record.protocol import Fate
+from msdump._record.protocol import Fate, SlotWord
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 

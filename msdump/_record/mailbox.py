@@ -1,4 +1,4 @@
-"""Python's side of hooks/recorder/mailbox.h: new settings for a recorder that is already in a process."""
+"""New settings for a recorder that is already in a process."""
 
 import json
 import os
@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msdump._record.protocol import MAILBOX
+
 MARKER = b"msdump mailbox 1"
 # The marker, the build, the number of hooked functions and the offer. The settings follow.
-HEADER = struct.Struct("<24sQQQ")
+HEADER = struct.Struct("<" + "".join(field.format for field in MAILBOX.fields[:-1]))
 _OFFER = struct.Struct("<Q")
 _RECORDER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/libmsdump_recorder\.so(?: \(deleted\))?$", re.MULTILINE)
 

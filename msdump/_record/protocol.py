@@ -1,4 +1,7 @@
-"""Python's side of hooks/recorder/protocol.h."""
+"""What the recorder and Python exchange.
+
+After a change, run `python -m msdump._record.protocol_header > hooks/recorder/protocol.h`.
+"""
 
 import os
 import struct
@@ -9,20 +12,21 @@ from typing import Any
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import Settings
+from msdump._record.layout import Field, Layout
 
 MAX_PARAMS = 12
 MAX_ORDERS = 64
 STAGING_BYTES = 64 << 20
-
-SEGMENT_HEADER = struct.Struct("<QQ")
-RECORD_HEADER = struct.Struct("<II")
-REQUEST = struct.Struct("<7Q")
-INSTRUCTION = struct.Struct("<3Q")
-RESULT = struct.Struct("<q")
-_SETTINGS = struct.Struct("<8Q104s4000s")
+MAX_FIELDS = 24
+RECORD_IDS = 256
+# A slot's name is its offset, in units of the alignment, and above that a serial number.
+SLOT_ALIGNMENT = 64
+SLOT_PLACE_BITS = 35
 
 
 class Action(IntEnum):
+    """What the recorder does around a call, beyond writing it down."""
+
     RECORD = 0
     RELEASE = 1
     LOAD = 2
@@ -76,6 +80,8 @@ class Role(IntEnum):
 
 
 class Service(IntEnum):
+    """Runtime functions that the recorder calls."""
+
     COPY = 0
     SYNC = 1
     SYNC_WITH_TIMEOUT = 2
@@ -121,6 +127,8 @@ class Service(IntEnum):
 
 
 class Decision(IntEnum):
+    """Why a launch did or did not wait for Python."""
+
     TRACE_MODE = 0
     FILTERED = 1
     SKIPPED = 2
@@ -128,19 +136,24 @@ class Decision(IntEnum):
     OVER_BUDGET = 4
     UNREACHABLE = 5
     SELECTED = 6
+    # Written before a selected launch is passed on; a SELECTED record follows with its status.
     ANNOUNCED = 7
     NOT_DUMPABLE = 8
     IN_GRAPH = 9
+    # These four say what became of a selected launch in flight mode.
     COPIED = 10
     COPY_FAILED = 11
     WINDOW_FULL = 12
     AFTER_FAILURE = 13
+    # Like IN_GRAPH, these three follow from the stream alone.
     IN_UPDATE = 14
     IN_MODEL = 15
     UNWAITABLE = 16
 
 
 class Notice(IntEnum):
+    """Journal records that are not runtime calls."""
+
     FORK = 0xEE
     FAILURE = 0xEF
     START = 0xF0
@@ -175,13 +188,18 @@ class Order(IntEnum):
     RANGE_SIZE = 5
     CALL_STACK = 6
     PIN = 7
+    # Flight mode's plan for the launch: its extents, and last its digest and its Reuse.
     PLAN_EXTENT = 8
     END_PLAN = 9
+    # Sets where the next copy or call stack goes. Copies move that place on.
     SEEK = 10
+    # Follows an extent that does not start where its allocation does.
     PLAN_ALLOCATION = 11
 
 
 class Reuse(IntEnum):
+    """Which later launches of the same kernel a plan holds for."""
+
     NEVER = 0
     SAME_POINTERS = 1
     SAME_BYTES = 2
@@ -189,11 +207,15 @@ class Reuse(IntEnum):
 
 class Fate(IntEnum):
     USUAL = 0
+    # The launch was refused, or its copies were: the slot is free as soon as it is marked.
     UNWANTED = 1
+    # Copies were queued and the last mark was not, so the slot is never known to be free.
     UNMARKABLE = 2
 
 
 class Pinning(IntEnum):
+    """Whether registering msdump's own memory pins it, and why not."""
+
     WORKS = 0
     OLD_LINUX = 1
     ABSENT = 2
@@ -201,10 +223,120 @@ class Pinning(IntEnum):
 
 
 class Refusal(IntEnum):
+    """Results of an order that are not runtime codes."""
+
     NO_SERVICE = -1
     GRAPH_CAPTURE = -2
     NO_STAGING = -3
 
+
+class FlightWord(IntEnum):
+    """How flight mode's memory begins. Slots fill the rest."""
+
+    # Random: what a mark holds until the stream overwrites it.
+    UNMARKED = 0
+    # Set by Python while it saves the window. Launches then ask it for their plans, and so wait.
+    SAVING = 1
+    # Launches that have a slot and are not in the journal yet.
+    LAUNCHING = 2
+    # Slots whose copies or marks the relay has yet to move here.
+    RELAYING = 3
+
+
+class SlotWord(IntEnum):
+    """How a slot begins. Its copies follow, each aligned. The stream marks LANDED after them, and then FINISHED."""
+
+    LANDED = 0
+    # The name xor UNMARKED, which no tensor that later lies here will happen to hold.
+    SEALED_NAME = 1
+    PLAN = 2
+    FATE = 3
+    FINISHED = 4
+    # The recorder's own.
+    SIZE = 5
+    SERIAL = 6
+    NEXT = 7
+
+
+def _header(name: str, words: type[IntEnum], *plain: IntEnum) -> Layout:
+    fields = (Field(word.name.lower(), atomic=word not in plain) for word in sorted(words))
+    return Layout(name, *fields, alignment=SLOT_ALIGNMENT)
+
+
+_CALL = Layout(
+    "call",
+    Field("id", "uint16_t"),
+    Field("action", "uint8_t"),
+    Field("param_count", "uint8_t"),
+    Field("kinds", "uint8_t", MAX_PARAMS),
+    # For a buffer, the parameter that holds its length.
+    Field("lengths", "uint8_t", MAX_PARAMS),
+    # Parameter numbers; MAX_PARAMS where the call has none.
+    Field("roles", "uint8_t", len(Role)),
+    alignment=2,
+)
+_SETTINGS = Layout(
+    "settings",
+    *map(Field, ("dumping", "profiling", "skip", "count")),
+    # One bit per device; 0 selects them all.
+    Field("devices"),
+    Field("staging_size"),
+    # 0 outside flight mode.
+    Field("flight_launches"),
+    # 0 under `msdump run`; otherwise a number that no other attach has.
+    Field("attachment"),
+    Field("dumper_name", "char", 104),
+    Field("journal_folder", "char", 4000),
+)
+MAILBOX = Layout(
+    "mailbox",
+    Field("marker", "char", 24),
+    # Tells one build of msdump from another; 0 until the hooks are in place.
+    Field("build"),
+    Field("hooked_functions"),
+    # The attachment that the settings belong to; 0 under `msdump run`, and while they are being written.
+    Field("offered", atomic=True),
+    Field("settings", _SETTINGS),
+)
+_SEGMENT_HEADER = Layout("segment_header", Field("used", atomic=True), Field("state", atomic=True))
+# A record's fields are the thread, the outcome and then the call's own. The header is followed by one word for each
+# field that differs from the last record with this id, then by the bytes of the fields that are lengths. Fresh pages
+# for the journal cost more than all the rest of tracing, so it is kept short.
+_RECORD_HEADER = Layout(
+    "record_header",
+    Field("size", "uint32_t"),
+    # The id in the low byte, and above it one bit per field that follows.
+    Field("id_and_changes", "uint32_t"),
+)
+# What a launch names: a function handle, a stub or a symbol; or a binary and a tiling key.
+_KERNEL = Layout("kernel", Field("handle"), Field("key"))
+_REQUEST = Layout(
+    "request",
+    Field("question"),
+    Field("journal"),
+    # Python must have read this many bytes of the journal before it answers.
+    Field("position"),
+    Field("thread"),
+    Field("kernel", _KERNEL),
+    # If not, the first order that needs the staging memory comes with its descriptor.
+    Field("has_staging"),
+)
+# A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The answer
+# holds their results. Order.PROCEED has none, and comes alone.
+_INSTRUCTION = Layout("instruction", Field("order"), Field("first"), Field("second"))
+LAYOUTS = (
+    *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
+    _header("flight_header", FlightWord, FlightWord.UNMARKED),
+    _header("slot_header", SlotWord, SlotWord.PLAN, SlotWord.SIZE, SlotWord.SERIAL, SlotWord.NEXT),
+)
+
+SEGMENT_HEADER = _SEGMENT_HEADER.struct
+RECORD_HEADER = _RECORD_HEADER.struct
+REQUEST = _REQUEST.struct
+INSTRUCTION = _INSTRUCTION.struct
+RESULT = struct.Struct("<q")
+# The outcome has the runtime's status in its low half and the decision in its high half.
+COMMON_FIELDS = ("thread", "outcome")
 
 # The names in a row take the same parameters, and the recorder uses whichever is loaded first.
 SERVICE_SYMBOLS = {
@@ -312,8 +444,7 @@ _ACTIONS_BY_NAME = {
 
 def _pack_call(number: int, call: Call) -> bytes:
     index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
-    return struct.pack(
-        f"<HBB{MAX_PARAMS}s{MAX_PARAMS}s{len(Role)}s{len(Role) % 2}x",
+    return _CALL.struct.pack(
         number,
         _ACTIONS_BY_NAME.get(call.name, _ACTIONS.get(call.meaning, Action.RECORD)),
         len(call.parameters),
@@ -328,7 +459,7 @@ def agent_setup(
 ) -> dict[str, Any]:
     """The argument of the agent's `install`, as JSON values."""
     select = settings.select
-    packed_settings = _SETTINGS.pack(
+    packed_settings = _SETTINGS.struct.pack(
         settings.mode != "trace",
         settings.profile,
         select.skip,
