@@ -183,11 +183,7 @@ int32_t services_synchronize(uint64_t stream, int32_t timeout_ms) {
 }
 
 int32_t services_ask_device(enum service service, uint64_t first, uint64_t second) {
-    const bool had_error = has_last_error();
-    const int32_t status = ask(service, first, second, 0);
-    // A failed context hands its message out once, and it is the program's.
-    if (status > 0 && status < FIRST_EXECUTION_ERROR && !had_error) clear_last_error();
-    return status;
+    return ask(service, first, second, 0);
 }
 
 uint64_t services_last_task(uint64_t stream) {
@@ -200,11 +196,8 @@ uint64_t services_last_task(uint64_t stream) {
 
 int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream) {
     const Service copy = services[SERVICE_QUEUE_COPY];
-    if (!copy) return REFUSAL_NO_SERVICE;
-    const bool had_error = has_last_error();
-    const int32_t status = (int32_t)copy((uint64_t)pinned, size, device, size, DEVICE_TO_HOST, stream);
-    if (status != 0 && !had_error) clear_last_error();
-    return status;
+    return copy ? (int32_t)copy((uint64_t)pinned, size, device, size, DEVICE_TO_HOST, stream)
+                : REFUSAL_NO_SERVICE;
 }
 
 int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {

@@ -99,12 +99,10 @@ uint64_t services_resolve_stream(uint64_t stream);
 // The task_name of what this thread has just queued on the stream.
 uint64_t services_last_task(uint64_t stream);
 
-// Like a probe, for a call that may be the first to hear of a fault. That error is left for the program.
+// These may be the first to hear of a fault, and leave their error on the thread for stream_errors.c.
 int32_t services_ask_device(enum service service, uint64_t first, uint64_t second);
-
-// Leaves its error on the thread. Only stream_errors.c may call it, since the error is the program's.
 int32_t services_synchronize(uint64_t stream, int32_t timeout_ms);
-
-// These return a runtime code or a refusal.
 int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream);
+
+// Like those, it returns a runtime code or a refusal.
 int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size);

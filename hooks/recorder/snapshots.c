@@ -5,20 +5,26 @@
 #include "relay.h"
 #include "services.h"
 #include "slots.h"
+#include "stream_errors.h"
 
 bool snapshots_must_wait(void) { return !flight_memory || flight_memory->saving; }
 
 static uint64_t aligned(uint64_t size) { return (size + SLOT_ALIGNMENT - 1) & -(uint64_t)SLOT_ALIGNMENT; }
 
+static int32_t queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream) {
+    const int32_t earlier = services_last_status();
+    return stream_errors_tidy(stream, earlier, services_queue_copy(pinned, device, size, stream));
+}
+
 // Overwrites the word when the stream gets there. Python sees that even after the process has been killed.
 static int32_t mark(const struct snapshot* snapshot, _Atomic uint64_t* word) {
-    return services_queue_copy((void*)word, snapshot->mark_source, sizeof *word, snapshot->stream);
+    return queue_copy((void*)word, snapshot->mark_source, sizeof *word, snapshot->stream);
 }
 
 static int32_t queue_copies(struct snapshot* snapshot, const struct plan* plan) {
     char* place = (char*)(snapshot->target + 1);
     for (const struct extent* extent = plan->extents; extent < plan->extents + plan->count; extent++) {
-        const int32_t status = services_queue_copy(place, extent->address, extent->size, snapshot->stream);
+        const int32_t status = queue_copy(place, extent->address, extent->size, snapshot->stream);
         if (status != 0) return status;
         snapshot->has_queued = true;
         place += aligned(extent->size);

@@ -15,6 +15,8 @@ static struct kept_error {
     uint64_t stream;
     struct owner owner;
     int32_t status;
+    // False if the runtime still has the status for the program, so that only the message is kept.
+    bool owes_status;
     // Whether the synchronise of a stream makes this status the thread's last error.
     bool is_last_error;
     bool was_explained;
@@ -45,7 +47,7 @@ static void keep(struct kept_error* error) {
     // A stream that has stopped says the same to every synchronise.
     if (!message || !error->message || !strstr(message, error->message))
         thread_errors_join(&message, error->message);
-    kept[index] = *error;
+    if (index == kept_count || error->owes_status) kept[index] = *error;
     kept[index].message = message;
     if (index == kept_count) kept_count++;
 }
@@ -69,9 +71,10 @@ static void* synchronize_aside(void* given) {
 
 int32_t stream_errors_drain(uint64_t stream, int32_t timeout_ms) {
     if (services_graph_of(stream)) return REFUSAL_GRAPH_CAPTURE;
-    struct drain drain = {
-        .error = {.stream = services_resolve_stream(stream), .owner = services_current_owner()},
-        .timeout_ms = timeout_ms};
+    struct drain drain = {.error = {.stream = services_resolve_stream(stream),
+                                    .owner = services_current_owner(),
+                                    .owes_status = true},
+                          .timeout_ms = timeout_ms};
     lock_state();
     drain.next = drains;
     drains = &drain;
@@ -89,6 +92,29 @@ int32_t stream_errors_drain(uint64_t stream, int32_t timeout_ms) {
     unlock_state();
     free(drain.error.message);
     return is_overflow(drain.error.status) ? 0 : drain.error.status;
+}
+
+int32_t stream_errors_tidy(uint64_t stream, int32_t earlier, int32_t status) {
+    if (status <= 0) return status;
+    if (earlier > 0) {
+        // The program's own message is among those of this thread, so they all stay.
+        thread_errors_set_last(earlier);
+        return status;
+    }
+    services_clear_last_status();
+    char* message = NULL;
+    thread_errors_join(&message, services_take_message());
+    if (is_execution_error(status)) {
+        struct kept_error error = {.stream = services_resolve_stream(stream),
+                                   .owner = services_current_owner(),
+                                   .status = status,
+                                   .message = message};
+        lock_state();
+        keep(&error);
+        unlock_state();
+    }
+    free(message);
+    return status;
 }
 
 // What a synchronise of the program's has waited for: a stream, or else all those of a context.
@@ -114,7 +140,7 @@ static void let_drains_end(struct scope scope) {
     }
 }
 
-// The status is 0 if nothing is kept. The caller frees the message.
+// The status is 0 if none is owed. The caller frees the message.
 static struct kept_error take(struct scope scope) {
     struct kept_error taken = {0};
     lock_state();
@@ -122,12 +148,14 @@ static struct kept_error take(struct scope scope) {
     for (unsigned index = 0; index < kept_count; index++) {
         if (!covers(scope, &kept[index])) {
             kept[left++] = kept[index];
-        } else if (!taken.status) {
-            taken = kept[index];
-        } else {
-            thread_errors_join(&taken.message, kept[index].message);
-            free(kept[index].message);
+            continue;
         }
+        if (!taken.status && kept[index].owes_status) {
+            taken.status = kept[index].status;
+            taken.is_last_error = kept[index].is_last_error;
+        }
+        thread_errors_join(&taken.message, kept[index].message);
+        free(kept[index].message);
     }
     kept_count = left;
     unlock_state();
@@ -137,7 +165,7 @@ static struct kept_error take(struct scope scope) {
 static int32_t settle(struct scope scope, int32_t status) {
     let_drains_end(scope);
     const struct kept_error error = take(scope);
-    thread_errors_add_message(error.message);
+    if (status != 0 || error.status) thread_errors_add_message(error.message);
     free(error.message);
     if (status != 0 || !error.status) return status;
     // The synchronise of a device treats an overflow like any other error.

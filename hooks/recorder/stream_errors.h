@@ -8,6 +8,10 @@
 // overflow it returns 0, since the work has been done.
 int32_t stream_errors_drain(uint64_t stream, int32_t timeout_ms);
 
+// Follows any other call of ours on the stream, and returns its status. A stream that has stopped refuses the
+// call, and may hand over the fault's message. `earlier` is the thread's last error from before the call.
+int32_t stream_errors_tidy(uint64_t stream, int32_t earlier, int32_t status);
+
 // These follow the program's own synchronise, and return what it is to return.
 int32_t stream_errors_settle(uint64_t stream, int32_t status);
 int32_t stream_errors_settle_context(int32_t status);

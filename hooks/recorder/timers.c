@@ -5,6 +5,7 @@
 
 #include "event.h"
 #include "services.h"
+#include "stream_errors.h"
 #include "thread.h"
 
 // A timed launch is three tasks, so this is more than a stream can have queued.
@@ -45,10 +46,15 @@ static struct timer* timer_at(struct lane* lane, unsigned index) {
     return &lane->pending[(lane->first + index) % MAX_PENDING];
 }
 
-// After a fault, any question about the stream may fail. That would replace the thread's last error and add
-// to its message, and neither can be put back. A launch of the program's that is accepted ends the doubt.
+// After a fault, any question about the stream may fail. That could add to the thread's
+// message, which cannot be undone. A launch of the program's that is accepted ends the doubt.
 static bool is_in_doubt(const struct lane* lane) {
     return lane->was_refused || lane->failures_survived != failures_heard;
+}
+
+static int32_t ask_device(const struct lane* lane, enum service service, uint64_t first, uint64_t second) {
+    const int32_t earlier = services_last_status();
+    return stream_errors_tidy(lane->stream, earlier, services_ask_device(service, first, second));
 }
 
 static void put_back(struct lane* lane, uint64_t* event) {
@@ -63,7 +69,7 @@ static bool record_event(struct lane* lane, uint64_t* event) {
     } else {
         services_probe(SERVICE_CREATE_EVENT, (uint64_t)event, TIMELINE, 0, 0);
     }
-    lane->was_refused = !*event || services_ask_device(SERVICE_RECORD_EVENT, *event, lane->stream) != 0;
+    lane->was_refused = !*event || ask_device(lane, SERVICE_RECORD_EVENT, *event, lane->stream) != 0;
     return !lane->was_refused;
 }
 
@@ -116,7 +122,7 @@ static void collect(struct lane* lane) {
     while (lane->count && !is_in_doubt(lane)) {
         int32_t is_reached = 0;
         lane->was_refused =
-            services_ask_device(SERVICE_QUERY_EVENT, timer_at(lane, 0)->end, (uint64_t)&is_reached) != 0;
+            ask_device(lane, SERVICE_QUERY_EVENT, timer_at(lane, 0)->end, (uint64_t)&is_reached) != 0;
         if (lane->was_refused) break;
         if (!is_reached) return;
         journal_time(lane, timer_at(lane, 0));

@@ -16,6 +16,7 @@ MODES = {
     "nan": ["--nan"],
     "stats": ["--store=stats"],
     "profile": ["--profile"],
+    "trace-profile": ["--mode=trace", "--profile"],
 }
 # Without types, --nan does not wait for a launch.
 TYPES = "trigger: {dtype: float32}"
@@ -133,7 +134,7 @@ def test_fault_reaches_only_the_thread_that_synchronises(work, run, mode):
     assert work.stdout == AFTER_FAULT
 
 
-@pytest.mark.parametrize("mode", ["bare", "trace", "flight"])
+@pytest.mark.parametrize("mode", ["bare", "trace", "trace-profile", "flight"])
 def test_kernels_on_two_streams_meet(work, run, mode):
     run(mode, MEETING)
     assert work.stdout == "0 0 0 0 0\n"
@@ -151,7 +152,7 @@ def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
 @pytest.mark.parametrize("mode", ["bare", *MODES])
 def test_memory_is_freed_right_after_its_launch(work, run, mode):
     # A dump would wait for the kernel that holds the stream, and then for the stream.
-    is_dump = mode not in ("bare", "trace", "flight")
+    is_dump = mode not in ("bare", "trace", "trace-profile", "flight")
     body = EARLY_FREE.replace('device.launch("meet", *flags)', "") if is_dump else EARLY_FREE
     launches = run(mode, body, **({} if mode == "bare" else {"status": 1}))
     assert work.stdout == "0 [8.0] True 0 0 0\n"
@@ -187,3 +188,25 @@ def test_queued_copy_of_freed_memory_fails_its_stream(work, run):
     """
     run("bare", body)
     assert work.stdout == "507001\n"
+
+
+@pytest.mark.parametrize("mode", ["dump", "flight", "trace-profile"])
+def test_stream_that_has_stopped_explains_itself_to_both_threads(work, run, mode):
+    # A copy that fails stops the stream, and no failure callback warns msdump of that.
+    body = """
+        buffer, host = malloc(8), ok(acl.rt.malloc_host(8))
+        ok(acl.rt.set_stream_failure_mode(device.stream, 1))
+        gate, other = fetch("aclrtCreateEventWithFlag", OUT, 0x20), ok(acl.rt.create_stream())
+        ok(status_of("aclrtStreamWaitEvent", device.stream, gate))
+        ok(acl.rt.memcpy_async(host, 8, buffer, 8, TO_HOST, device.stream))
+        ok(acl.rt.free(buffer))
+        ok(status_of("aclrtRecordEvent", gate, other))
+        while fetch("aclrtStreamQuery", device.stream, OUT):
+            pass
+        handle = device.handle("ignore_second", x, 0)
+        acl.rt.launch_kernel_with_config(device.function("ignore_second"), 1, device.stream, [], handle, 0)
+        print(status_of("aclrtGetLastError", 0), "had been freed" in acl.get_recent_err_msg())
+        on_another_thread(lambda: print(device.sync(), "had been freed" in acl.get_recent_err_msg()))
+    """
+    run(mode, body)
+    assert work.stdout == "507001 True\n507001 True\n"
