@@ -30,6 +30,8 @@ static int32_t register_memory(void* memory, uint64_t size) {
 // Where the driver cannot pin, the runtime only notes the range. It then accepts a page that nobody may
 // touch, which a driver could not pin.
 static bool only_pretends(void) {
+    // The trial could not be undone.
+    if (!services_has(SERVICE_UNPIN)) return false;
     const size_t size = getpagesize();
     void* page = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED) return true;
