@@ -22,7 +22,7 @@ def _microseconds_per_step(program: Path, work: str, mappings: int) -> float:
     seconds = run_from_first_step(*MSDUMP, "run", "--mode", "trace", "-o", folder, "--", *command)
     launches = msdump.Capture(folder).launches
     require(len(launches) == (STEPS[work] if work == "launch" else 1), f"msdump listed {len(launches)} launches")
-    ends = {allocation.end for launch in launches for allocation in launch._record.allocations}
+    ends = {allocation.end for launch in launches for allocation in launch._stored.record.allocations}
     require(ends == {BASE + PIECE * mappings}, "a pointer does not reach the end of the mappings")
     shutil.rmtree(folder)
     return seconds / STEPS[work] * 1e6

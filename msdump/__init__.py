@@ -7,14 +7,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from msdump._api.capture import Capture
+    from msdump._api.launch import ArgsHandleContext, Argument, Launch
+    from msdump._api.replay import ReplayResult, replay, replay_all
     from msdump._errors import MsdumpError
-    from msdump._replay.replayer import replay
-    from msdump._replay.result import Finding, Mismatch, ReplayResult
-    from msdump._replay.suite import ReplayReport, replay_all
-    from msdump._store.args_context import ArgsHandleContext
-    from msdump._store.capture import Capture
+    from msdump._replay.result import Finding, Mismatch
+    from msdump._replay.suite import ReplayReport
     from msdump._store.gaps import Gap
-    from msdump._store.launch import Argument, Launch, Tiling
+    from msdump._store.launch import Tiling
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,19 +34,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "ArgsHandleContext": "_store.args_context",
-    "Argument": "_store.launch",
-    "Capture": "_store.capture",
+    "ArgsHandleContext": "_api.launch",
+    "Argument": "_api.launch",
+    "Capture": "_api.capture",
     "Finding": "_replay.result",
     "Gap": "_store.gaps",
-    "Launch": "_store.launch",
+    "Launch": "_api.launch",
     "Mismatch": "_replay.result",
     "MsdumpError": "_errors",
     "ReplayReport": "_replay.suite",
-    "ReplayResult": "_replay.result",
+    "ReplayResult": "_api.replay",
     "Tiling": "_store.launch",
-    "replay": "_replay.replayer",
-    "replay_all": "_replay.suite",
+    "replay": "_api.replay",
+    "replay_all": "_api.replay",
 }
 
 

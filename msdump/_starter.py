@@ -16,7 +16,7 @@ from msdump._kernel.allocations import Allocations
 from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.signature import ArgSpec, Signature
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_size
 
 # Leaves room for what the user adds.
@@ -49,23 +49,23 @@ kernels:
 """
 
 
-def starter_file(capture: Capture, folder: Path, progress: Callable[[str], None]) -> str:
+def starter_file(capture: StoredCapture, folder: Path, progress: Callable[[str], None]) -> str:
     """`folder` is where the file will be."""
     kernels: dict[str, _Kernel] = {}
-    for process in capture._processes.values():
+    for process in capture.processes.values():
         for number, launch in enumerate(process.launches()):
             if launch.kernel not in kernels:
                 kernels[launch.kernel] = _Kernel(launch.kernel, launch.operator)
-            kernels[launch.kernel].add(launch._record)
+            kernels[launch.kernel].add(launch.record)
             if number % _PROGRESS_EVERY == 0:
                 progress(f"reading launch {launch.id}")
-    is_simulated = any(process._record.simulated for process in capture._processes.values())
+    is_simulated = any(process.record.simulated for process in capture.processes.values())
     head = _HEAD.format(command=_command_line(capture, folder), sim=str(is_simulated).lower())
     return head + "".join(_signatures(list(kernels.values())))
 
 
-def _command_line(capture: Capture, folder: Path) -> str:
-    commands = [run.command for run in capture._runs() if run.command]
+def _command_line(capture: StoredCapture, folder: Path) -> str:
+    commands = [run.command for run in capture.runs() if run.command]
     if not commands:
         return "command:                # the capture does not say; write one such as [./app, --steps, '10']"
     program, *words = commands[-1]

@@ -8,7 +8,7 @@ import click
 from msdump._cli.damage import describe
 from msdump._cli.options import capture_argument, json_option
 from msdump._cli.terminal import one_line, print_json, say, spinner
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._store.verify import Findings, verify
 from msdump._units import counted, format_size
 
@@ -23,7 +23,7 @@ def check(folder: Path, as_json: bool) -> None:
 
     Exits with 0 if it is intact, 1 if it is damaged, and 2 if it cannot be opened.
     """
-    capture = Capture(folder)
+    capture = StoredCapture(folder)
     with spinner() as progress:
         found = verify(capture, progress)
     for warning in found.warnings:

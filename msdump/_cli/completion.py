@@ -13,7 +13,7 @@ from msdump._cli import COMPLETION_VARIABLE
 from msdump._errors import MsdumpError
 
 if TYPE_CHECKING:
-    from msdump._store.capture import Capture
+    from msdump._store.capture import StoredCapture
 
 # A key press must be answered at once, whatever the size of the capture.
 _MAX_IDS_PER_PROCESS = 111
@@ -49,27 +49,27 @@ def complete_from_capture(command: click.Command) -> None:
 
 
 class _FromCapture(click.types.StringParamType):
-    def __init__(self, candidates: Callable[["Capture", str], Iterable[str]]) -> None:
+    def __init__(self, candidates: Callable[["StoredCapture", str], Iterable[str]]) -> None:
         self._candidates = candidates
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
-        from msdump._store.capture import Capture
+        from msdump._store.capture import StoredCapture
 
         # While an option lacks its value, Click leaves the arguments unparsed.
         folder = ctx.params.get("folder") or next(iter(ctx.args), ".")
         try:
-            found = self._candidates(Capture(os.path.expanduser(folder)), incomplete)  # noqa: PTH111 (Path's raises)
+            found = self._candidates(StoredCapture(os.path.expanduser(folder)), incomplete)  # noqa: PTH111 (Path's raises)
             return [CompletionItem(text) for text in found if text.startswith(incomplete)]
         except (MsdumpError, OSError):
             return []
 
 
-def _launch_ids(capture: "Capture", incomplete: str) -> Iterator[str]:
+def _launch_ids(capture: "StoredCapture", incomplete: str) -> Iterator[str]:
     typed_process, colon, digits = incomplete.partition(":")
-    for number, process in capture._processes.items():
+    for number, process in capture.processes.items():
         if typed_process == str(number) or (not colon and str(number).startswith(typed_process)):
             yield from (f"{number}:{launch}" for launch in _numbers_starting(digits, process.count))
-        elif not colon and len(capture._processes) == 1:
+        elif not colon and len(capture.processes) == 1:
             yield from map(str, _numbers_starting(incomplete, process.count))
 
 
@@ -84,11 +84,11 @@ def _numbers_starting(digits: str, count: int) -> Iterable[int]:
     return itertools.islice(itertools.chain.from_iterable(spans), _MAX_IDS_PER_PROCESS)
 
 
-def _kernel_names(capture: "Capture", _incomplete: str) -> list[str]:
-    share = _MAX_LAUNCHES_READ // max(len(capture._processes), 1) + 1
+def _kernel_names(capture: "StoredCapture", _incomplete: str) -> list[str]:
+    share = _MAX_LAUNCHES_READ // max(len(capture.processes), 1) + 1
     names = {
         name
-        for process in capture._processes.values()
+        for process in capture.processes.values()
         for launch in itertools.islice(process.launches(), share)
         for name in (launch.kernel, launch.operator or launch.kernel)
     }

@@ -8,7 +8,7 @@ from msdump._cli.terminal import print_json, say, spinner
 from msdump._config.schema import session_schema
 from msdump._errors import MsdumpError
 from msdump._starter import starter_file
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 
 
 @click.group()
@@ -32,7 +32,7 @@ def init(folder: Path, output: Path | None, overwrite: bool) -> None:
     Call it from the folder in which the program was run.
     """
     with spinner() as progress:
-        data = starter_file(Capture(folder), output.parent if output else Path(), progress).encode()
+        data = starter_file(StoredCapture(folder), output.parent if output else Path(), progress).encode()
     if output is None:
         click.echo(data, nl=False)
         return

@@ -11,7 +11,7 @@ from msdump._diff.captures import compare_captures
 from msdump._diff.result import Difference, Report, Tolerance
 from msdump._diff.wording import paragraphs
 from msdump._errors import MsdumpError
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 
 _EXIT_STATUS = {"same": 0, "different": 1, "unchecked": 2}
 
@@ -31,7 +31,7 @@ def diff(folder_a: Path, folder_b: Path, config: Path | None, rtol: float, atol:
     for flag, value in (("--rtol", rtol), ("--atol", atol)):
         if not 0 <= value < math.inf:
             raise MsdumpError(f"{flag} is {value}: give a finite number, 0 or more")
-    captures = Capture(folder_a, config), Capture(folder_b, config)
+    captures = StoredCapture(folder_a, config), StoredCapture(folder_b, config)
     report = compare_captures(*captures, Tolerance(rtol, atol), progress_lines())
     if as_json:
         print_json(_report_facts(report))
@@ -70,7 +70,7 @@ def _difference_facts(difference: Difference) -> dict[str, Any]:
         "kernel": launch.kernel,
         "rank": launch.rank,
         "message": clue.message,
-        "arg": clue.args and clue.args[0]._path[0],
+        "arg": clue.args and clue.args[0].path[0],
         "fields": clue.fields,
         "writer": writers,
         "notes": clue.notes,

@@ -17,8 +17,8 @@ from msdump._export.msprof import write_msprof
 from msdump._export.npy import write_npy
 from msdump._export.perfetto import write_perfetto
 from msdump._export.vendor_files import FOLDER_MODE
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._units import counted
 
@@ -77,7 +77,7 @@ def export(
             raise click.UsageError(f"--{name} applies to --to {' and '.join(formats)}, not to {to}: leave it out")
     if str(output) == "-":
         raise click.UsageError("an export cannot go to standard output: give -o a path")
-    capture = Capture(folder, config)
+    capture = StoredCapture(folder, config)
     with going_past_damage() as found:
         # A launch that was asked for by name is not skipped.
         losses = None if launch_ids else found
@@ -88,7 +88,7 @@ def export(
         click.echo(one_line(f"exported {counted(len(launches) - found.count + lost_before, 'launch')} to {output}"))
 
 
-def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str, losses: Losses) -> Sequence[Launch]:
+def _chosen(capture: StoredCapture, launch_ids: tuple[str, ...], to: str, losses: Losses) -> Sequence[StoredLaunch]:
     if launch_ids:
         launches = list(dict.fromkeys(map(capture.launch, launch_ids)))
         for launch in launches:
@@ -98,12 +98,12 @@ def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str, losses: Loss
                     "its tensors: choose one that `msdump ls` shows as dumped"
                 )
         return launches
-    capture._inspect(losses)
+    capture.inspect(losses)
     if not capture.launches:
         raise MsdumpError(f"{capture.path} has no launches to export")
     if to in ("capture", "perfetto"):
         return capture.launches
-    if not (launches := [launch for launch in capture._launches.walk(losses) if launch.dumped]):
+    if not (launches := [launch for launch in capture.launches.walk(losses) if launch.dumped]):
         fix = "name a launch" if to in _TAKE_ANY_LAUNCH else "`msdump ls` gives the reasons"
         raise MsdumpError(f"{capture.path} has no dumped launch to export: {fix}")
     if left_out := len(capture.launches) - losses.count - len(launches):
@@ -112,7 +112,12 @@ def _chosen(capture: Capture, launch_ids: tuple[str, ...], to: str, losses: Loss
 
 
 def _write(
-    capture: Capture, launches: Sequence[Launch], to: str, path: Path, flags: dict[str, Any], losses: Losses | None
+    capture: StoredCapture,
+    launches: Sequence[StoredLaunch],
+    to: str,
+    path: Path,
+    flags: dict[str, Any],
+    losses: Losses | None,
 ) -> list[str]:
     progress = progress_lines()
     folders = partial(write_folders, launches, path, progress=progress, losses=losses)

@@ -21,8 +21,8 @@ from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
 from msdump._kernel.names import matches
 from msdump._reasons import culprit_sentence
 from msdump._stats.table import clock_of
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.order import Place
 from msdump._store.upgrade import culprits_of
@@ -34,15 +34,15 @@ _FIELDS = (
 )
 _values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
-_SORT_KEYS: dict[str, Callable[[Launch], Any]] = {
+_SORT_KEYS: dict[str, Callable[[StoredLaunch], Any]] = {
     "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
-    "launch": lambda launch: launch._process_number << 64 | launch._record.number,
+    "launch": lambda launch: launch.process_number << 64 | launch.record.number,
     "kernel": attrgetter("kernel"),
     "blocks": attrgetter("block_dim"),
     "tiling-key": attrgetter("tiling_key"),
     "device": attrgetter("device"),
     "rank": attrgetter("rank"),
-    "stream": lambda launch: (launch._process_number, launch.stream),
+    "stream": lambda launch: (launch.process_number, launch.stream),
 }
 _BATCH = 2000
 
@@ -93,13 +93,13 @@ def ls(
 
     A launch must pass every filter. Repeat a filter to allow more values.
     """
-    capture = Capture(folder, config)
+    capture = StoredCapture(folder, config)
     with going_past_damage() as losses:
-        _say_how_they_ended(capture._inspect(losses))
-        is_timed = any(process.timings.exist for process in capture._processes.values())
+        _say_how_they_ended(capture.inspect(losses))
+        is_timed = any(process.timings.exist for process in capture.processes.values())
         if sort == "time" and not is_timed:
             raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
-        wanted = _Filter(**filters, culprits=set(capture._culprits()))
+        wanted = _Filter(**filters, culprits=set(capture.culprits()))
         batches = _listed(capture, wanted, sort, reverse, limit, losses)
         if as_json:
             _print_json(batches)
@@ -113,13 +113,13 @@ def ls(
             say(f"the filters match none of the {counted(readable, 'launch')} in {folder}")
 
 
-def launch_facts(launch: Launch) -> dict[str, Any]:
+def launch_facts(launch: StoredLaunch) -> dict[str, Any]:
     clock = None if launch.duration_ns is None else clock_of(launch)
-    not_run = launch._record.not_run or launch.graph is not None
+    not_run = launch.record.not_run or launch.graph is not None
     return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock, not_run=not_run)
 
 
-def state_of(launch: Launch) -> str:
+def state_of(launch: StoredLaunch) -> str:
     if launch.dumped and launch.error is not None:
         return f"inputs only: the kernel failed with {describe_code(launch.error)}"
     if launch.dumped:
@@ -127,7 +127,7 @@ def state_of(launch: Launch) -> str:
     return f"traced: {launch.reason}"
 
 
-def time_of(launch: Launch) -> str | None:
+def time_of(launch: StoredLaunch) -> str | None:
     if (duration_ns := launch.duration_ns) is None:
         return None
     return format_duration(duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
@@ -145,10 +145,10 @@ class _Filter:
     # Only a selected launch has an error in its own record.
     culprits: set[str]
 
-    def passes(self, launch: Launch) -> bool:
+    def passes(self, launch: StoredLaunch) -> bool:
         key = launch.tiling_key
         return (
-            (not self.processes or launch._process_number in self.processes)
+            (not self.processes or launch.process_number in self.processes)
             and (not self.devices or launch.device in self.devices)
             and (not self.ranks or (launch.rank or 0) in self.ranks)
             and (not self.streams or launch.stream in self.streams)
@@ -157,19 +157,19 @@ class _Filter:
             and (not self.kernels or matches(launch.kernel, self.kernels, launch.operator))
         )
 
-    def _has_state(self, launch: Launch) -> bool:
+    def _has_state(self, launch: StoredLaunch) -> bool:
         if "failed" in self.states and (launch.error is not None or launch.id in self.culprits):
             return True
         return ("dumped" if launch.dumped else "traced") in self.states
 
 
 def _listed(
-    capture: Capture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
-) -> Iterator[list[Launch]]:
+    capture: StoredCapture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
+) -> Iterator[list[StoredLaunch]]:
     """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
-    launches = capture._launches.walk(losses, reverse=reverse and not sort)
+    launches = capture.launches.walk(losses, reverse=reverse and not sort)
     if sort:
-        launches = capture._launches.at(
+        launches = capture.launches.at(
             _sorted(filter(wanted.passes, launches), _SORT_KEYS[sort], reverse, limit), losses
         )
     left = limit or len(capture.launches)
@@ -187,7 +187,7 @@ def _listed(
 
 
 def _sorted(
-    launches: Iterable[Launch], key: Callable[[Launch], Any], reverse: bool, limit: int | None
+    launches: Iterable[StoredLaunch], key: Callable[[StoredLaunch], Any], reverse: bool, limit: int | None
 ) -> Iterator[Place]:
     """Ties stay in launch order, and launches without the value come last, in either direction.
 
@@ -198,8 +198,8 @@ def _sorted(
     # Equal values share one object.
     shared = lru_cache(_BATCH)(lambda value: value)
     for launch in launches:
-        processes.append(launch._process_number)
-        numbers.append(launch._record.number)
+        processes.append(launch.process_number)
+        numbers.append(launch.record.number)
         values.append(shared(key(launch)))
     known = (position for position, value in enumerate(values) if value is not None)
     if limit:
@@ -210,12 +210,12 @@ def _sorted(
     return ((processes[position], numbers[position]) for position in itertools.chain(order, unknown))
 
 
-def _row(launch: Launch, is_timed: bool) -> tuple[object, ...]:
+def _row(launch: StoredLaunch, is_timed: bool) -> tuple[object, ...]:
     time = [time_of(launch)] if is_timed else []
     return (launch.id, launch.kernel, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
 
 
-def _print_json(batches: Iterable[list[Launch]]) -> None:
+def _print_json(batches: Iterable[list[StoredLaunch]]) -> None:
     click.echo('{"launches": [', nl=False)
     for position, batch in enumerate(batches):
         lines = ",".join(f"\n  {json.dumps(launch_facts(launch))}" for launch in batch)

@@ -21,11 +21,11 @@ from msdump._replay.engines import ENGINES
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
-from msdump._replay.suite import ReplayReport, replay_all
+from msdump._replay.suite import ReplayReport, replay_each
 from msdump._replay.wording import details, totals
 from msdump._store.arrays import open_npy
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._units import counted
 
@@ -110,7 +110,7 @@ def replay(
     _check_arrays(itertools.chain(how["changes"].values(), *values.values()))
     # Said when the command ends, after the verdicts.
     losses = click.get_current_context().with_resource(going_past_damage(status=None))
-    launches = _chosen(Capture(folder, config), launch_ids, how, losses)
+    launches = _chosen(StoredCapture(folder, config), launch_ids, how, losses)
     is_single = len(launches) == 1 and not sweep
     if how["debug"] and not is_single:
         raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
@@ -119,7 +119,7 @@ def replay(
     reports: list[ReplayReport] = []
     with _executor(1 if is_single else jobs) as executor:
         steps = {} if executor else {"progress": lambda step: progress(f"{len(reports)} done; {step}")}
-        for report in replay_all(
+        for report in replay_each(
             launches, executor=executor, distinct=distinct, sweep=values, save=save, **steps, **how
         ):
             if is_single and not report.ran and not junit:
@@ -152,11 +152,13 @@ def _check_arrays(values: Iterable[str]) -> None:
             open_npy(path)
 
 
-def _chosen(capture: Capture, launch_ids: tuple[str, ...], how: dict[str, Any], losses: Losses) -> list[Launch]:
+def _chosen(
+    capture: StoredCapture, launch_ids: tuple[str, ...], how: dict[str, Any], losses: Losses
+) -> list[StoredLaunch]:
     if launch_ids:
         return [capture.launch(text) for text in launch_ids]
-    capture._inspect(losses)
-    if not (launches := [launch for launch in capture._launches.walk(losses) if launch.dumped]):
+    capture.inspect(losses)
+    if not (launches := [launch for launch in capture.launches.walk(losses) if launch.dumped]):
         raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
     if not how["source"]:
         return launches

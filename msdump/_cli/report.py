@@ -10,7 +10,7 @@ from msdump._report.content import gather
 from msdump._report.page import check_destination, write_page
 from msdump._report.saved_replay import SavedReplay
 from msdump._report.second_capture import SecondCapture
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_size
 
 
@@ -40,13 +40,13 @@ def report(
     """Write a capture's timeline, kernels and tensors as one HTML file that works offline."""
     if against and replay:
         raise click.UsageError("a report holds one comparison: give --against or --replay")
-    capture = Capture(folder, config)
+    capture = StoredCapture(folder, config)
     check_destination(output)
     with going_past_damage() as losses:
         with spinner() as progress:
             comparison = Comparison()
             if against:
-                comparison = SecondCapture(capture, Capture(against, config), progress)
+                comparison = SecondCapture(capture, StoredCapture(against, config), progress)
             elif replay:
                 comparison = SavedReplay(capture, replay, progress)
             content = gather(capture, comparison, named, draw, progress, losses)

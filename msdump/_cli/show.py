@@ -15,8 +15,9 @@ from msdump._kernel.elf import has_line_information
 from msdump._kernel.lines import describe_lines
 from msdump._reasons import sentence
 from msdump._record.decisions import REASON_OF_DECISION
-from msdump._store.capture import Capture
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.capture import StoredCapture
+from msdump._store.gaps import with_remedy
+from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 from msdump._store.statistics import statistics_of
 from msdump._units import counted, format_size
 
@@ -47,11 +48,11 @@ _UNSELECTED = {*REASON_OF_DECISION.values(), *map(sentence, REASON_OF_DECISION.v
 @json_option
 def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> None:
     """Show one launch: its arguments, their statistics and its tiling."""
-    capture = Capture(folder, config)
+    capture = StoredCapture(folder, config)
     launch = capture.launch(launch_id)
-    if culprit := capture._culprits().get(launch.id):
+    if culprit := capture.culprits().get(launch.id):
         say(culprit)
-    if config and launch._signature is None:
+    if config and launch.signature is None:
         say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
     with spinner() as progress:
         args = [_argument_facts(arg, progress) for arg in launch.args]
@@ -77,29 +78,29 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
     print_json(launch_facts(launch) | extra)
 
 
-def _has_lines(launch: Launch) -> bool | None:
-    binary = launch._record.dump and launch._record.dump.binary
+def _has_lines(launch: StoredLaunch) -> bool | None:
+    binary = launch.record.dump and launch.record.dump.binary
     try:
-        return has_line_information(launch._blobs.read_all(binary.image)) if binary else None
+        return has_line_information(launch.blobs.read_all(binary.image)) if binary else None
     except MsdumpError:
         # The tensors are worth showing even if the binary is unreadable.
         return None
 
 
-def _argument_facts(arg: Argument, progress: Callable[[str], None]) -> dict[str, Any]:
+def _argument_facts(arg: StoredArgument, progress: Callable[[str], None]) -> dict[str, Any]:
     facts = {field: getattr(arg, field) for field in _ARG_FIELDS} | {"raw": arg.raw.hex()}
     for moment in get_args(Moment):
-        progress(f"reading {arg._label}")
-        pieces = arg._pieces(moment)
+        progress(f"reading {arg.label}")
+        pieces = arg.pieces(moment)
         if pieces is not None:
             facts[moment] = asdict(statistics_of(pieces, arg.dtype))
         else:
-            fingerprint = getattr(arg._record, moment)
+            fingerprint = getattr(arg.record, moment)
             facts[moment] = fingerprint and msgspec.structs.asdict(fingerprint)
     return facts | {"members": [_argument_facts(member, progress) for member in arg.members]}
 
 
-def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None) -> None:
+def _print_launch(launch: StoredLaunch, args: list[dict[str, Any]], lines: str | None) -> None:
     rank = "" if launch.rank is None else f", rank {launch.rank}"
     device = "" if launch.device is None else f", device {launch.device}"
     facts = {
@@ -117,35 +118,35 @@ def _print_launch(launch: Launch, args: list[dict[str, Any]], lines: str | None)
         if text:
             click.echo(f"{name:<11}{one_line(text)}")
     # The launch's state says the same as its own gaps.
-    gaps = [gap._with_remedy for gap in launch.gaps if gap.arg is not None]
+    gaps = [with_remedy(gap) for gap in launch.gaps if gap.arg is not None]
     more = [f"and {len(gaps) - _MAX_GAPS} more, which are in --json"] * (len(gaps) > _MAX_GAPS)
     for position, text in enumerate(gaps[:_MAX_GAPS] + more):
         click.echo(f"{'' if position else 'gaps':<11}{one_line(text)}")
     for depth, frame in enumerate(launch.stack):
         click.echo(f"{'' if depth else 'from':<11}{one_line(frame)}")
-    if launch.arg_block is None and launch._record.reason in _UNSELECTED:
+    if launch.arg_block is None and launch.record.reason in _UNSELECTED:
         click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
     if not args:
         return
     click.echo()
     header = "ARG NAME KIND TYPE SHAPE SIZE FROM WHEN MIN MAX MEAN NAN INF VALUE".split()  # noqa: SIM905
     print_table(header, [row for arg, more in zip(launch.args, args, strict=True) for row in _rows(arg, more)])
-    if launch.dumped and any(arg.dtype is None and arg.role is None for arg in launch._tensors):
+    if launch.dumped and any(arg.dtype is None and arg.role is None for arg in launch.tensors):
         click.echo("\nA tensor with no type is read as bytes. Give the types in a signature with -c FILE.")
 
 
-def _rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
+def _rows(arg: StoredArgument, facts: dict[str, Any]) -> Iterator[list[object]]:
     yield from _own_rows(arg, facts)
     for member, member_facts in zip(arg.members, facts["members"], strict=True):
         yield from _rows(member, member_facts)
 
 
-def _own_rows(arg: Argument, facts: dict[str, Any]) -> Iterator[list[object]]:
+def _own_rows(arg: StoredArgument, facts: dict[str, Any]) -> Iterator[list[object]]:
     source = arg.size_source + (" (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation"))
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
     dtype = " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format))) or None
     shape = None if arg.shape is None else list(arg.shape)
-    row: list[object] = [".".join(map(str, arg._path)), arg.name, kind, dtype, shape, format_size(arg.nbytes), source]
+    row: list[object] = [".".join(map(str, arg.path)), arg.name, kind, dtype, shape, format_size(arg.nbytes), source]
     if arg.kind != "pointer" and arg.dtype is None:
         yield [*row, *[""] * 6, _value_text(arg)]
         return
@@ -163,7 +164,7 @@ def _statistics_cells(statistics: dict[str, Any] | None) -> list[str]:
     )
 
 
-def _value_text(arg: Argument) -> str:
+def _value_text(arg: StoredArgument) -> str:
     word = int.from_bytes(arg.raw, "little")
     if arg.kind == "pointer":
         return f"{word:#x}" if word else "null"
@@ -178,7 +179,7 @@ def _hex(data: bytes) -> str:
     return data[:_MAX_INLINE_BYTES].hex(" ", -4) + (" ..." if len(data) > _MAX_INLINE_BYTES else "")
 
 
-def _tiling_text(launch: Launch) -> str:
+def _tiling_text(launch: StoredLaunch) -> str:
     if (tiling := launch.tiling) is None:
         return ""
     text = ", ".join(f"{name}={value}" for name, value in tiling.fields.items()) or f"bytes {_hex(tiling.raw)}"

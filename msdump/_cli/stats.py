@@ -11,7 +11,7 @@ from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._stats.table import Grouping, Row, group_key, kernel_table
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_duration, format_size
 
 _FIGURES = [field.name for field in fields(Row) if field.name not in ("kernel", "group")]
@@ -38,10 +38,10 @@ def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: 
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
     by = tuple(dict.fromkeys(by))
-    capture = Capture(folder, config)
+    capture = StoredCapture(folder, config)
     with going_past_damage() as losses:
-        capture._inspect(losses)
-        rows = kernel_table(capture._launches.walk(losses), by)
+        capture.inspect(losses)
+        rows = kernel_table(capture.launches.walk(losses), by)
         if as_json:
             print_json({"kernels": list(map(_flat, rows))})
         elif as_csv:

@@ -10,8 +10,8 @@ from msdump._diff.sequence import rejoin
 from msdump._diff.streams import Stream, paired_streams
 from msdump._diff.writers import last_writer
 from msdump._kernel.regions import is_tensor
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._units import counted
 
 # How far ahead a launch's equal is sought when it differs from a launch of the same operator.
@@ -22,11 +22,15 @@ _TRACED_PER_PROGRESS = 256
 _IN_TENSORS = ("input", "output")
 _SIDES: tuple[Side, Side] = ("a", "b")
 
-Observer = Callable[[Launch, Launch, Outcome], None]
+Observer = Callable[[StoredLaunch, StoredLaunch, Outcome], None]
 
 
 def compare_captures(
-    a: Capture, b: Capture, tolerance: Tolerance, progress: Callable[[str], None], observer: Observer | None = None
+    a: StoredCapture,
+    b: StoredCapture,
+    tolerance: Tolerance,
+    progress: Callable[[str], None],
+    observer: Observer | None = None,
 ) -> Report:
     """An observer sees every pair, also those after a stream's first difference. It does not change the result."""
     report = Report(caveats=[*caveats_of(a, "a"), *caveats_of(b, "b")])
@@ -38,7 +42,7 @@ def compare_captures(
         theirs.close()
     if report.differences:
         origins = [
-            min((each.launch(0).time_ns for each in capture._processes.values()), default=0) for capture in (a, b)
+            min((each.launch(0).time_ns for each in capture.processes.values()), default=0) for capture in (a, b)
         ]
         report.differences.sort(key=cmp_to_key(lambda x, y: _lead(x, y, origins)))
     for difference in report.differences[:MAX_WRITER_SEARCHES]:
@@ -62,8 +66,8 @@ def _times(difference: Difference, origins: list[int]) -> dict[int, int]:
     return {side: each.time_ns - origins[side] for side, each in launches if each and difference.unmatched[side]}
 
 
-def _addresses(x: Launch, y: Launch) -> list[tuple[int, int]]:
-    pairs = zip(x._record.args, y._record.args, strict=False)
+def _addresses(x: StoredLaunch, y: StoredLaunch) -> list[tuple[int, int]]:
+    pairs = zip(x.record.args, y.record.args, strict=False)
     return [(ours.data_at, theirs.data_at) for ours, theirs in pairs if is_tensor(ours) and is_tensor(theirs)]
 
 
@@ -124,7 +128,7 @@ class _Walk:
                 step = rejoin(a.operators, b.operators, i, j)
             i, j = i + step[0], j + step[1]
 
-    def _inserted_alike(self, x: Launch, y: Launch, found: Clue) -> tuple[int, int] | None:
+    def _inserted_alike(self, x: StoredLaunch, y: StoredLaunch, found: Clue) -> tuple[int, int] | None:
         """An inserted launch may have the name of the one that it displaced. Then its stream is the longer one."""
         surplus = (len(self._a) - self._i) - (len(self._b) - self._j)
         for step in range(1, min(abs(surplus), MAX_INSERTED_ALIKE) + 1):
@@ -145,7 +149,7 @@ class _Walk:
                     return skip
         return None
 
-    def _same_buffers(self, x: Launch, y: Launch) -> bool | None:
+    def _same_buffers(self, x: StoredLaunch, y: StoredLaunch) -> bool | None:
         """Whether the addresses correspond as in earlier pairs; None if all are new."""
         known = [
             (self._buffers[0].get(ours, theirs), self._buffers[1].get(theirs, ours)) == (theirs, ours)
@@ -181,7 +185,7 @@ class _Walk:
             self._has_doubted = True
             caveats += doubts
 
-    def _count(self, x: Launch, y: Launch, outcome: Outcome) -> None:
+    def _count(self, x: StoredLaunch, y: StoredLaunch, outcome: Outcome) -> None:
         report = self._report
         report.pairs += 1
         if self._observer:
@@ -195,6 +199,6 @@ class _Walk:
         for clue in outcome.doubtful[:1]:
             assert clue.args is not None
             evidence = "no outputs show whether it matters" if outcome.gap else "the outputs agree"
-            reason = f"{clue.args[0]._label} of {x.kernel} differs in bytes that may be stale, and {evidence}"
+            reason = f"{clue.args[0].label} of {x.kernel} differs in bytes that may be stale, and {evidence}"
             groups = report.not_compared if outcome.gap else report.ignored
             groups.setdefault(reason, Group(x.id, y.id)).count += 1

@@ -100,7 +100,7 @@ def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[
             looks_like_a_tail = pair.is_guess and before.first and (before.last + 1) * item > pair.size - UNTYPED_ITEM
             clue.doubt = Doubt.STRONG if looks_like_a_tail and before.count * item > UNTYPED_ITEM else Doubt.SLIGHT
             if pair.is_guess and before.first:
-                clue.notes.append(f"the size of {pair.a.arg._label} is a guess, so these bytes may lie past its end")
+                clue.notes.append(f"the size of {pair.a.arg.label} is a guess, so these bytes may lie past its end")
             yield clue
         elif carried > erased:
             clue.doubt = Doubt.PADDING
@@ -111,7 +111,7 @@ def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[
 
 
 def in_place_note(pair: TensorPair) -> str:
-    return f"the kernel also writes {pair.a.arg._label}; if it does not read it, the cause is `output`"
+    return f"the kernel also writes {pair.a.arg.label}; if it does not read it, the cause is `output`"
 
 
 def _beyond(ours: Array, theirs: Array, tolerance: Tolerance) -> Mask:
@@ -143,10 +143,10 @@ def _whole_items(changed: Mask, differs: Mask) -> Mask:
 def _clue(cause: Cause, pair: TensorPair, tally: _Tally, dtype: str | None) -> Clue:
     item = ITEM_SIZES.get(dtype or "", 1)
     if dtype:
-        shape = pair.a.arg._array_shape
+        shape = pair.a.arg.array_shape
         index = [int(i) for i in np.unravel_index(tally.first, shape)] if shape else [tally.first]
         first = f"elements, first at {index}: {both(*map(str, tally.values))}"
     else:
         first = f"bytes, first at byte {tally.first}: {both(*(f'{value:#04x}' for value in tally.values))}"
-    message = f"{pair.a.arg._label} differs in {tally.count} of {pair.size // item} {first}"
+    message = f"{pair.a.arg.label} differs in {tally.count} of {pair.size // item} {first}"
     return Clue(cause, message, pair.args, tally.first * item)

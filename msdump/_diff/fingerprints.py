@@ -13,7 +13,7 @@ from msdump._kernel.dtypes import ITEM_SIZES
 
 def fingerprint_clues(pair: TensorPair, like: ArgRecord, tolerance: Tolerance) -> Iterator[Clue]:
     """`like` is the record whose size and type the fingerprints have."""
-    label = pair.a.arg._label
+    label = pair.a.arg.label
     types = {side.recorded.dtype for side in (pair.a, pair.b) if side.recorded}
     tolerance = tolerance if like.dtype and len(types) == 1 else Tolerance()
     old_a, old_b = pair.a.fingerprint("before", like), pair.b.fingerprint("before", like)

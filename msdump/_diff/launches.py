@@ -12,7 +12,8 @@ from msdump._diff.result import Cause, Clue, Doubt, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
 from msdump._diff.unpaired_writes import unpaired_write_clues
 from msdump._diff.values import both, configuration_clue, value_clues
-from msdump._store.launch import Launch, Moment
+from msdump._store.gaps import path_of, with_remedy
+from msdump._store.launch import Moment, StoredLaunch
 from msdump._store.relocation import Relocation
 
 _PRECEDENCE = ("tiling", "scalar", "input")
@@ -37,7 +38,7 @@ class Comparer:
         self._harmless: set[tuple[object, ...]] = set()
         self._equal = EqualPairs()
 
-    def compare(self, a: Launch, b: Launch) -> Outcome:
+    def compare(self, a: StoredLaunch, b: StoredLaunch) -> Outcome:
         if repeated := self._equal.find(a, b):
             return Outcome(gap=repeated.gap, lacks_tensors=bool(repeated.gap))
         outcome = self._compare(a, b)
@@ -45,7 +46,7 @@ class Comparer:
             self._equal.add(a, b, outcome.gap)
         return outcome
 
-    def _compare(self, a: Launch, b: Launch) -> Outcome:
+    def _compare(self, a: StoredLaunch, b: StoredLaunch) -> Outcome:
         if clue := configuration_clue(a, b):
             return Outcome(clue)
         outcome = Outcome()
@@ -78,18 +79,18 @@ class Comparer:
         outcome.gap = outcome.gap or self._unseen_part(a, b, pairs)
         return outcome
 
-    def _unseen_part(self, a: Launch, b: Launch, pairs: list[TensorPair]) -> str | None:
+    def _unseen_part(self, a: StoredLaunch, b: StoredLaunch, pairs: list[TensorPair]) -> str | None:
         # One run may know a size that the other had to guess.
-        whole = {pair.a.arg._path for pair in pairs if pair.is_whole}
+        whole = {pair.a.arg.path for pair in pairs if pair.is_whole}
         for side, launch in (("A", a), ("B", b)):
             for gap in launch.gaps:
                 is_tensor = gap.arg is not None and launch.args[gap.arg].role is None
                 if (
                     gap.code in ("not-run", "unfollowed-pointers")
-                    or (gap.code == "cut" and is_tensor and gap._path not in whole)
+                    or (gap.code == "cut" and is_tensor and path_of(gap) not in whole)
                     or (gap.code == "guessed-type" and self._tolerance)
                 ):
-                    return f"in {side}, {gap._with_remedy}"
+                    return f"in {side}, {with_remedy(gap)}"
         return None
 
     def _tensor_clues(self, pair: TensorPair, outcome: Outcome, relocation: Callable[[], Relocation]) -> Iterator[Clue]:
@@ -98,11 +99,11 @@ class Comparer:
             yield clue
             return
         moments: dict[Moment, str] = {"before": "tensors"}
-        if x._may_be_output and y._may_be_output:
+        if x.may_be_output and y.may_be_output:
             moments["after"] = "outputs"
         for moment, what in moments.items():
             if pair.size and not (pair.a.has(moment) and pair.b.has(moment)):
-                gap = _gap(what, x._launch, y._launch, not pair.a.has(moment), not pair.b.has(moment))
+                gap = _gap(what, x.launch, y.launch, not pair.a.has(moment), not pair.b.has(moment))
                 outcome.gap = outcome.gap or gap
                 if moment == "before":
                     return
@@ -125,7 +126,7 @@ def _form_clue(pair: TensorPair) -> Clue | None:
     for name, ours, theirs in facts:
         if ours != theirs and ours is not None and theirs is not None:
             cause: Cause = "output" if pair.access == "out" else "input"
-            return Clue(cause, f"the {name} of {x._label} is {both(ours, theirs)}", pair.args)
+            return Clue(cause, f"the {name} of {x.label} is {both(ours, theirs)}", pair.args)
     return None
 
 
@@ -142,10 +143,10 @@ def _with_other_fields(causes: list[Clue]) -> Clue:
 def _place(clue: Clue) -> tuple[object, ...]:
     assert clue.args is not None
     x, y = clue.args
-    return x._launch.kernel, x._path, x._record.data_at, y._record.data_at, clue.offset
+    return x.launch.kernel, x.path, x.record.data_at, y.record.data_at, clue.offset
 
 
-def _gap(what: str, a: Launch, b: Launch, in_a: bool, in_b: bool) -> str:
+def _gap(what: str, a: StoredLaunch, b: StoredLaunch, in_a: bool, in_b: bool) -> str:
     sides = "A and B" if in_a and in_b else "A" if in_a else "B"
     reason = (a if in_a else b).reason
     return f"{what} are missing from {sides}{f': {reason}' if reason else ''}"

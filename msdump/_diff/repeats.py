@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from msdump._format import ArgRecord
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 _MAX_REMEMBERED = 4096
 
@@ -21,17 +21,17 @@ class EqualPairs:
         # By the lists' ids, which stay theirs while the pair holds them.
         self._pairs: dict[tuple[int, int], EqualPair] = {}
 
-    def add(self, a: Launch, b: Launch, gap: str | None) -> None:
+    def add(self, a: StoredLaunch, b: StoredLaunch, gap: str | None) -> None:
         # A signature reads each block anew.
-        if a.dumped or b.dumped or a._signature or b._signature:
+        if a.dumped or b.dumped or a.signature or b.signature:
             return
         if len(self._pairs) == _MAX_REMEMBERED:
             self._pairs.clear()
-        args = a._record.args, b._record.args
+        args = a.record.args, b.record.args
         self._pairs[id(args[0]), id(args[1])] = EqualPair(args, gap)
 
-    def find(self, a: Launch, b: Launch) -> EqualPair | None:
-        if (pair := self._pairs.get((id(a._record.args), id(b._record.args)))) is None:
+    def find(self, a: StoredLaunch, b: StoredLaunch) -> EqualPair | None:
+        if (pair := self._pairs.get((id(a.record.args), id(b.record.args)))) is None:
             return None
         ours, theirs = a.arg_block or b"", b.arg_block or b""
         for x, y in zip(*pair.args, strict=False):

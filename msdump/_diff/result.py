@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 Cause = Literal["binary", "launch", "tiling", "scalar", "input", "output", "sequence"]
 Side = Literal["a", "b"]
@@ -34,7 +34,7 @@ class Clue:
 
     cause: Cause
     message: str
-    args: tuple[Argument, Argument] | None = None
+    args: tuple[StoredArgument, StoredArgument] | None = None
     # Of the first differing byte in the argument; fingerprints do not give it.
     offset: int | None = None
     fields: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Clue:
 
 @dataclass
 class Writer:
-    launch: Launch | None
+    launch: StoredLaunch | None
     # False when the launch could have written the bytes, but its outputs were not stored.
     certain: bool = True
 
@@ -52,8 +52,8 @@ class Writer:
 @dataclass
 class Difference:
     # None where that capture's stream has ended.
-    a: Launch | None
-    b: Launch | None
+    a: StoredLaunch | None
+    b: StoredLaunch | None
     clue: Clue
     # Of a sequence: how many launches, from `a` and from `b` on, have no partner.
     unmatched: tuple[int, int] = (1, 1)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from msdump._diff.result import Caveat, Side
 from msdump._reasons import culprit_sentence
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._store.upgrade import culprits_of
 
 # As a shell gives them.
 _SIGNAL_STATUSES = range(129, 129 + signal.SIGRTMAX)
 
 
-def caveats_of(capture: Capture, side: Side) -> Iterator[Caveat]:
-    for run in capture._inspect(None):
+def caveats_of(capture: StoredCapture, side: Side) -> Iterator[Caveat]:
+    for run in capture.inspect(None):
         for culprit in culprits_of(run):
             yield Caveat(side, "culprit", culprit_sentence(culprit))
         if not run.has_ended:

@@ -10,7 +10,7 @@ from msdump._diff.launches import Comparer
 from msdump._diff.result import Clue, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
 from msdump._store.arrays import Array
-from msdump._store.launch import Launch, Moment
+from msdump._store.launch import Moment, StoredLaunch
 from msdump._store.relocation import Relocation
 
 
@@ -35,7 +35,7 @@ class UnequalTensor:
             yield ours, np.where(each.differs if self.moment == "after" else each.was_different, theirs, ours)
 
 
-def unequal_tensors(a: Launch, b: Launch) -> Iterator[UnequalTensor]:
+def unequal_tensors(a: StoredLaunch, b: StoredLaunch) -> Iterator[UnequalTensor]:
     """For launches that differ. Bytes that may be stale count only if they are named as the cause."""
     named = Comparer(Tolerance()).compare(a, b).clue
     pairs = list(tensor_pairs(a, b))

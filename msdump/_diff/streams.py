@@ -10,8 +10,8 @@ from itertools import islice
 
 from msdump._kernel.arguments import inline_bytes
 from msdump._kernel.names import operator_of
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.process import Process
 
 # How far apart in order of first use two streams may be, and still be paired for their likeness.
@@ -30,13 +30,13 @@ class Stream:
     numbers: "array[int]" = field(default_factory=lambda: array("q"))
     # An operator keeps its name when its build or its tiling key changes.
     operators: list[str] = field(default_factory=list)
-    _launches: Iterator[Launch] | None = None
+    _launches: Iterator[StoredLaunch] | None = None
     _next: int = 0
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def launch(self, position: int) -> Launch:
+    def launch(self, position: int) -> StoredLaunch:
         """Fastest in rising order."""
         assert self.process is not None
         if self._launches is None or not 0 <= position - self._next <= _MAX_SKIPPED:
@@ -53,23 +53,23 @@ class Stream:
         return Counter(self.operators)
 
 
-def paired_streams(a: Capture, b: Capture) -> Iterator[tuple[Stream, Stream]]:
+def paired_streams(a: StoredCapture, b: StoredCapture) -> Iterator[tuple[Stream, Stream]]:
     """A stream with no partner gets an empty one."""
     ranks_a, ranks_b = _streams_by_rank(a), _streams_by_rank(b)
     for rank in sorted({*ranks_a, *ranks_b}):
         yield from _pair(ranks_a[rank], ranks_b[rank])
 
 
-def _streams_by_rank(capture: Capture) -> defaultdict[int, list[Stream]]:
+def _streams_by_rank(capture: StoredCapture) -> defaultdict[int, list[Stream]]:
     ranks = defaultdict(list)
-    for process in capture._processes.values():
+    for process in capture.processes.values():
         streams: dict[tuple[int | None, int], Stream] = {}
         for launch in process.launches():
             if (stream := streams.get((launch.device, launch.stream))) is None:
                 stream = streams[launch.device, launch.stream] = Stream(process, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)
-            stream.numbers.append(launch._record.number)
-            stream.operators.append(_operator(launch.kernel, launch._record.operator))
+            stream.numbers.append(launch.record.number)
+            stream.operators.append(_operator(launch.kernel, launch.record.operator))
     return ranks
 
 
@@ -78,9 +78,9 @@ def _operator(kernel: str, listed: str | None) -> str:
     return sys.intern(listed or operator_of(kernel) or kernel)
 
 
-def _digest(launch: Launch) -> int:
+def _digest(launch: StoredLaunch) -> int:
     """Tells apart streams that run the same kernels on different data."""
-    record = launch._record
+    record = launch.record
     values = [inline_bytes(arg, record.block) for arg in record.args if record.block and arg.kind == "value"]
     hashes = [arg.before.hash for arg in record.args if arg.before]
     blobs = [name for region in (record.dump.regions if record.dump else ()) for name in region.before.blobs]

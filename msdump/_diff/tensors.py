@@ -9,16 +9,16 @@ from msdump._kernel.arguments import with_members
 from msdump._kernel.regions import is_tensor, size_before_next, starts_of
 from msdump._store.arrays import Pieces
 from msdump._store.fingerprints import fingerprint_of
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 from msdump._store.relocation import Relocation
 
 
 class Tensor:
-    def __init__(self, arg: Argument, start: int = 0) -> None:
+    def __init__(self, arg: StoredArgument, start: int = 0) -> None:
         """`start` leaves out the argument's first bytes."""
         self.arg = arg
-        self.address = arg._record.data_at + start
-        self.region = arg._region
+        self.address = arg.record.data_at + start
+        self.region = arg.region
         self.is_guess = arg.size_source == "allocation"
         # A signature given afterwards does not change what a fingerprint covers.
         self.recorded = None if self.region else _fingerprinted(arg)
@@ -36,7 +36,7 @@ class Tensor:
         content = self.content(moment)
         assert self.region is not None
         assert content is not None
-        return self.arg._launch._blobs.read(content, self.address - self.region.address + start, size)
+        return self.arg.launch.blobs.read(content, self.address - self.region.address + start, size)
 
     def chunks(self, moment: Moment, size: int) -> tuple[int, list[str]]:
         """Equal for equal bytes in equal surroundings, with nothing read."""
@@ -57,12 +57,12 @@ class Tensor:
         return self.stored_fingerprint(moment)
 
 
-def _fingerprinted(arg: Argument) -> ArgRecord | None:
-    if arg._launch._signature is None:
-        return arg._record if arg._record.before or arg._record.after else None
-    recorded = with_members(arg._launch._record.args)
-    alike = [each for each in recorded if each.data_at == arg._record.data_at and (each.before or each.after)]
-    return min(alike, key=lambda each: each.offset != arg._record.offset, default=None)
+def _fingerprinted(arg: StoredArgument) -> ArgRecord | None:
+    if arg.launch.signature is None:
+        return arg.record if arg.record.before or arg.record.after else None
+    recorded = with_members(arg.launch.record.args)
+    alike = [each for each in recorded if each.data_at == arg.record.data_at and (each.before or each.after)]
+    return min(alike, key=lambda each: each.offset != arg.record.offset, default=None)
 
 
 @dataclass
@@ -75,7 +75,7 @@ class TensorPair:
     addresses: list[int]
 
     @property
-    def args(self) -> tuple[Argument, Argument]:
+    def args(self) -> tuple[StoredArgument, StoredArgument]:
         return self.a.arg, self.b.arg
 
     @property
@@ -100,33 +100,33 @@ class TensorPair:
 
     @property
     def has_outputs(self) -> bool:
-        return all(side.arg._may_be_output and side.has("after") for side in (self.a, self.b))
+        return all(side.arg.may_be_output and side.has("after") for side in (self.a, self.b))
 
 
-def tensor_pairs(a: Launch, b: Launch) -> Iterator[TensorPair]:
+def tensor_pairs(a: StoredLaunch, b: StoredLaunch) -> Iterator[TensorPair]:
     """Without workspace, and without tiling whose bytes are stored."""
     starts = _guess_ends(a), _guess_ends(b)
     for x, y in _paired_tensors(a, b):
-        if "workspace" not in (x.role, y.role) and not (x.role == "tiling" and x._region and y._region):
-            size = min(size_before_next(x._record, starts[0]), size_before_next(y._record, starts[1]))
+        if "workspace" not in (x.role, y.role) and not (x.role == "tiling" and x.region and y.region):
+            size = min(size_before_next(x.record, starts[0]), size_before_next(y.record, starts[1]))
             yield TensorPair(Tensor(x), Tensor(y), size, shared_addresses(x, y) if x.members else [])
 
 
-def relocation_between(a: Launch, b: Launch) -> Relocation:
+def relocation_between(a: StoredLaunch, b: StoredLaunch) -> Relocation:
     """From B's addresses to A's."""
-    return Relocation((y._record.data_at, min(x.nbytes, y.nbytes), x._record.data_at) for x, y in _paired_tensors(a, b))
+    return Relocation((y.record.data_at, min(x.nbytes, y.nbytes), x.record.data_at) for x, y in _paired_tensors(a, b))
 
 
-def _paired_tensors(a: Launch, b: Launch) -> Iterator[tuple[Argument, Argument]]:
+def _paired_tensors(a: StoredLaunch, b: StoredLaunch) -> Iterator[tuple[StoredArgument, StoredArgument]]:
     pending = list(zip(a.args, b.args, strict=False))
     for x, y in pending:
         if "workspace" not in (x.role, y.role):
-            theirs = {member._record.offset: member for member in y.members}
-            pending += [(ours, theirs[ours._record.offset]) for ours in x.members if ours._record.offset in theirs]
-        if is_tensor(x._record) and is_tensor(y._record):
+            theirs = {member.record.offset: member for member in y.members}
+            pending += [(ours, theirs[ours.record.offset]) for ours in x.members if ours.record.offset in theirs]
+        if is_tensor(x.record) and is_tensor(y.record):
             yield x, y
 
 
-def _guess_ends(launch: Launch) -> list[int]:
+def _guess_ends(launch: StoredLaunch) -> list[int]:
     """A guess ends where the launch's next tensor starts."""
-    return starts_of(filter(is_tensor, with_members(arg._record for arg in launch.args)))
+    return starts_of(filter(is_tensor, with_members(arg.record for arg in launch.args)))

@@ -12,35 +12,39 @@ from msdump._kernel.arguments import WORD, align, with_members
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.regions import is_declared_input, is_tensor, size_before_next, starts_of
 from msdump._replay.compare import same_bytes
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.relocation import Relocation
 
 _ADDRESS = attrgetter("data_at")
 
 
 def unpaired_write_clues(
-    a: Launch, b: Launch, pairs: Sequence[TensorPair], tolerance: Tolerance, relocation: Callable[[], Relocation]
+    a: StoredLaunch,
+    b: StoredLaunch,
+    pairs: Sequence[TensorPair],
+    tolerance: Tolerance,
+    relocation: Callable[[], Relocation],
 ) -> Iterator[Clue]:
     stored = [pair for pair in pairs if pair.a.region and pair.b.region]
     if not any(pair.is_guess for pair in stored) and not any(x.members for pair in stored for x in pair.args):
         return
     ours, theirs = (
-        sorted(filter(is_tensor, with_members(arg._record for arg in each.args)), key=_ADDRESS) for each in (a, b)
+        sorted(filter(is_tensor, with_members(arg.record for arg in each.args)), key=_ADDRESS) for each in (a, b)
     )
     our_starts, their_starts = starts_of(ours), starts_of(theirs)
     for pair in stored:
         x, y = pair.args
         if pair.is_guess and pair.has_outputs:
-            rests = _rests(x._record, ours), _rests(y._record, theirs)
+            rests = _rests(x.record, ours), _rests(y.record, theirs)
             for start in sorted(rests[0].keys() & rests[1].keys()):
                 yield from _rest_clues(pair, start, min(rests[0][start], rests[1][start]), tolerance, relocation)
         for side, holder, other, starts in (("A", x, y, our_starts), ("B", y, x, their_starts)):
             shared = set(pair.addresses)
-            lone = (member for member in holder.members if member._record.offset not in shared)
-            for member in (each for each in lone if _is_null_in(other, each._record.offset)):
+            lone = (member for member in holder.members if member.record.offset not in shared)
+            for member in (each for each in lone if _is_null_in(other, each.record.offset)):
                 if _was_written(member, starts) and not _is_covered(member, pairs, side):
-                    message = f"{member._label} is a tensor only in {side}, and the kernel wrote to it"
-                    yield Clue("input", message, pair.args, member._record.offset)
+                    message = f"{member.label} is a tensor only in {side}, and the kernel wrote to it"
+                    yield Clue("input", message, pair.args, member.record.offset)
                     return
 
 
@@ -74,20 +78,20 @@ def _rest_clues(
     for each in stretches(rest, tolerance, relocation()):
         if each.differs.any():
             offset = start + (each.start + int(each.differs.argmax())) * item
-            message = f"{pair.a.arg._label} differs at byte {offset}, behind another tensor inside its guessed size"
+            message = f"{pair.a.arg.label} differs at byte {offset}, behind another tensor inside its guessed size"
             yield Clue("output", message, pair.args, offset)
             return
 
 
-def _is_null_in(holder: Argument, offset: int) -> bool:
+def _is_null_in(holder: StoredArgument, offset: int) -> bool:
     return offset + WORD <= holder.nbytes and not any(b"".join(Tensor(holder).read("before", WORD, offset)))
 
 
-def _is_covered(member: Argument, pairs: Sequence[TensorPair], side: str) -> bool:
+def _is_covered(member: StoredArgument, pairs: Sequence[TensorPair], side: str) -> bool:
     """A stale address may point at a tensor that the kernel was given anyway."""
-    return any(0 <= member._record.data_at - (pair.a if side == "A" else pair.b).address < pair.size for pair in pairs)
+    return any(0 <= member.record.data_at - (pair.a if side == "A" else pair.b).address < pair.size for pair in pairs)
 
 
-def _was_written(member: Argument, starts: Sequence[int]) -> bool:
-    tensor, size = Tensor(member), size_before_next(member._record, starts)
+def _was_written(member: StoredArgument, starts: Sequence[int]) -> bool:
+    tensor, size = Tensor(member), size_before_next(member.record, starts)
     return tensor.has("after") and not same_bytes(tensor.read("before", size), tensor.read("after", size))

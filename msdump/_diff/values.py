@@ -10,7 +10,7 @@ from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.regions import is_tensor
 from msdump._store.arrays import whole_array
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._tiling.layout import Field, Layout, flatten
 
 _MAX_NAMED_FIELDS = 8
@@ -24,8 +24,8 @@ def both(a: object, b: object) -> str:
     return f"{a} in A, {b} in B"
 
 
-def configuration_clue(a: Launch, b: Launch) -> Clue | None:
-    hashes = a._record.binary_hash, b._record.binary_hash
+def configuration_clue(a: StoredLaunch, b: StoredLaunch) -> Clue | None:
+    hashes = a.record.binary_hash, b.record.binary_hash
     if hashes[0] and hashes[1] and hashes[0] != hashes[1]:
         return Clue("binary", f"the binary's hash starts with {both(hashes[0][:12], hashes[1][:12])}")
     if a.tiling_key != b.tiling_key and None not in (a.tiling_key, b.tiling_key):
@@ -41,23 +41,23 @@ def configuration_clue(a: Launch, b: Launch) -> Clue | None:
     return None
 
 
-def _configuration(launch: Launch) -> dict[str, Any]:
+def _configuration(launch: StoredLaunch) -> dict[str, Any]:
     facts: dict[str, Any] = {"block_dim": launch.block_dim, **launch.attributes}
-    if simt := launch._record.simt:
+    if simt := launch.record.simt:
         facts |= {"simt_grid": simt.grid, "simt_block": simt.block, "simt_dynamic_ub": simt.dynamic_ub}
     return facts
 
 
-def value_clues(a: Launch, b: Launch) -> Iterator[Clue]:
+def value_clues(a: StoredLaunch, b: StoredLaunch) -> Iterator[Clue]:
     """Of every argument but tensors; tiling counts even if it is in device memory."""
     tiling_start = 0
     for x, y in zip(a.args, b.args, strict=False):
         if "workspace" in (x.role, y.role):
             continue
-        if x.role == "tiling" and x._pieces("before") and y._pieces("before"):
+        if x.role == "tiling" and x.pieces("before") and y.pieces("before"):
             ours, theirs = _own_bytes(x, y)
             if ours != theirs:
-                layout = a._tiling_layout() or b._tiling_layout()
+                layout = a.tiling_layout() or b.tiling_layout()
                 yield from _field_clues(layout, tiling_start, x, y, ours, theirs) if layout else ()
                 covered = max(0, layout.size - tiling_start) if layout else 0
                 if ours[covered:] != theirs[covered:]:
@@ -68,38 +68,40 @@ def value_clues(a: Launch, b: Launch) -> Iterator[Clue]:
             if ours != theirs:
                 is_data = x.kind == "list" or x.access is not None
                 yield _bytes_clue("input" if is_data else "scalar", x, y, ours, theirs)
-        elif is_tensor(x._record) != is_tensor(y._record) or (not is_tensor(x._record) and x.raw != y.raw):
+        elif is_tensor(x.record) != is_tensor(y.record) or (not is_tensor(x.record) and x.raw != y.raw):
             cause: Cause = "scalar" if any(x.raw) and any(y.raw) else "input"
-            yield Clue(cause, f"{x._label} is {both(_kind_of(x), _kind_of(y))}")
+            yield Clue(cause, f"{x.label} is {both(_kind_of(x), _kind_of(y))}")
 
 
-def _kind_of(arg: Argument) -> str:
-    return "a tensor" if is_tensor(arg._record) else "a value" if any(arg.raw) else "null"
+def _kind_of(arg: StoredArgument) -> str:
+    return "a tensor" if is_tensor(arg.record) else "a value" if any(arg.raw) else "null"
 
 
-def shared_addresses(x: Argument, y: Argument) -> list[int]:
+def shared_addresses(x: StoredArgument, y: StoredArgument) -> list[int]:
     """The offsets at which both hold a device address."""
-    ours, theirs = ({member._record.offset for member in arg.members if member._record.data_at} for arg in (x, y))
+    ours, theirs = ({member.record.offset for member in arg.members if member.record.data_at} for arg in (x, y))
     return sorted(ours & theirs)
 
 
-def _own_bytes(x: Argument, y: Argument) -> tuple[bytes, bytes]:
+def _own_bytes(x: StoredArgument, y: StoredArgument) -> tuple[bytes, bytes]:
     """Without the ring index, device addresses, and what lies beyond a declared shape."""
     results = []
     for arg, other in ((x, y), (y, x)):
-        data = bytearray().join(arg._pieces("before") or ())
+        data = bytearray().join(arg.pieces("before") or ())
         for offset in shared_addresses(x, y) if arg.members else ():
             data[offset : offset + WORD] = bytes(len(data[offset : offset + WORD]))
-        end = other._record.tiling_size if arg._record.tiling_size is None else arg._record.tiling_size
-        if end is None and arg._array_shape is not None and arg.dtype:
-            end = int(np.prod(arg._array_shape)) * ITEM_SIZES.get(arg.dtype, 1)
+        end = other.record.tiling_size if arg.record.tiling_size is None else arg.record.tiling_size
+        if end is None and arg.array_shape is not None and arg.dtype:
+            end = int(np.prod(arg.array_shape)) * ITEM_SIZES.get(arg.dtype, 1)
         elif end is None and arg.size_source == "allocation":
             end = other.nbytes
         results.append(bytes(data[:end]))
     return results[0], results[1]
 
 
-def _field_clues(layout: Layout, start: int, x: Argument, y: Argument, ours: bytes, theirs: bytes) -> Iterator[Clue]:
+def _field_clues(
+    layout: Layout, start: int, x: StoredArgument, y: StoredArgument, ours: bytes, theirs: bytes
+) -> Iterator[Clue]:
     names, parts = [], []
     for field in flatten(layout):
         if field.is_pointer or field.offset < start:
@@ -130,41 +132,41 @@ def _first_unequal(ours: bytes, theirs: bytes) -> int:
     return int(unequal.argmax()) if unequal.any() else size
 
 
-def _bytes_clue(cause: Cause, x: Argument, y: Argument, ours: bytes, theirs: bytes, start: int = 0) -> Clue:
+def _bytes_clue(cause: Cause, x: StoredArgument, y: StoredArgument, ours: bytes, theirs: bytes, start: int = 0) -> Clue:
     offset = start + _first_unequal(ours[start:], theirs[start:])
     clue = Clue(cause, "", (x, y), offset, [x.name] if x.name and cause == "tiling" else [])
     if len(ours) != len(theirs):
-        clue.message = f"the size of {x._label} in bytes is {both(len(ours), len(theirs))}"
+        clue.message = f"the size of {x.label} in bytes is {both(len(ours), len(theirs))}"
         return clue
     is_number = x.kind == "value" and len(ours) <= WORD
     item = ITEM_SIZES.get(x.dtype or "", len(ours) if is_number else _HALF_WORD)
     at = offset - offset % item
     elements = (data[at : at + item].ljust(item, b"\0") for data in (ours, theirs))
     if x.dtype:
-        place = f"{x._label}{f'[{at // item}]' * (len(ours) > item)}"
+        place = f"{x.label}{f'[{at // item}]' * (len(ours) > item)}"
         clue.message = f"{place} is {both(*(whole_array([each], x.dtype, None)[0] for each in elements))}"
     else:
-        place = x._label if is_number else f"the word at byte {at} of {x._label}"
+        place = x.label if is_number else f"the word at byte {at} of {x.label}"
         clue.message = f"{place} is {both(*(hex(int.from_bytes(each, 'little')) for each in elements))}"
     if start or _may_be_padding(x, offset, ours, theirs):
         clue.doubt = Doubt.PADDING
     return clue
 
 
-def _may_be_padding(arg: Argument, offset: int, ours: bytes, theirs: bytes) -> bool:
-    block = arg._launch._record.block
+def _may_be_padding(arg: StoredArgument, offset: int, ours: bytes, theirs: bytes) -> bool:
+    block = arg.launch.record.block
     assert block is not None
     if arg.kind == "pointer":
         return arg.size_source == "allocation" and offset > 0
     if arg.kind != "value":
         # Only a handle knows a payload's length.
-        if block.delimited or not offset or arg._array_shape is not None:
+        if block.delimited or not offset or arg.array_shape is not None:
             return False
         fills_a_block = len(ours) % _PAYLOAD_ALIGNMENT == 0 and ours[-1] != theirs[-1]
         return len(ours) - offset < (_PAYLOAD_ALIGNMENT if fills_a_block else WORD)
     if arg.dtype:
         return False
-    if block.delimited and any((p.offset, p.size) == (arg._record.offset, arg.nbytes) for p in block.params):
+    if block.delimited and any((p.offset, p.size) == (arg.record.offset, arg.nbytes) for p in block.params):
         return arg.nbytes > WORD and offset % WORD >= _HALF_WORD
-    follows_signature = arg.name is None and any(each.type_source == "signature" for each in arg._launch.args)
+    follows_signature = arg.name is None and any(each.type_source == "signature" for each in arg.launch.args)
     return follows_signature or offset % WORD >= _HALF_WORD

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msdump._diff.result import Caveat, Difference, Group, Report, Writer
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._units import counted
 
 _MAX_LISTED = 8
@@ -51,7 +51,7 @@ def _difference_lines(title: str, difference: Difference) -> list[str]:
     return lines + [f"  note: {note}" for note in clue.notes]
 
 
-def _name(launch: Launch | None) -> str:
+def _name(launch: StoredLaunch | None) -> str:
     if launch is None:
         return "no more launches on this stream"
     return f"{launch.id} {launch.kernel}" + ("" if launch.rank is None else f" (rank {launch.rank})")

@@ -9,13 +9,13 @@ from msdump._diff.contents import UNTYPED_ITEM
 from msdump._diff.result import Writer
 from msdump._diff.tensors import Tensor
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.capture import Capture
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 
 _LAUNCHES_PER_READ = 256
 
 
-def last_writer(capture: Capture, arg: Argument, offset: int | None) -> Writer:
+def last_writer(capture: StoredCapture, arg: StoredArgument, offset: int | None) -> Writer:
     """Of the element at `offset`, or of any if that is None. Looks at every stream of the process."""
     tensor = Tensor(arg)
     start, size = 0, arg.nbytes
@@ -24,7 +24,7 @@ def last_writer(capture: Capture, arg: Argument, offset: int | None) -> Writer:
         start = offset - offset % item
         size = min(item, arg.nbytes - start)
     address = tensor.address + start
-    for launch in _earlier_launches(capture, arg._launch):
+    for launch in _earlier_launches(capture, arg.launch):
         for candidate in _covering(launch, address, size):
             if not candidate.has("after"):
                 return Writer(launch, certain=False)
@@ -36,17 +36,17 @@ def last_writer(capture: Capture, arg: Argument, offset: int | None) -> Writer:
     return Writer(None)
 
 
-def _earlier_launches(capture: Capture, launch: Launch) -> Iterator[Launch]:
-    process = capture._processes[launch._process_number]
-    for end in range(launch._record.number, 0, -_LAUNCHES_PER_READ):
+def _earlier_launches(capture: StoredCapture, launch: StoredLaunch) -> Iterator[StoredLaunch]:
+    process = capture.processes[launch.process_number]
+    for end in range(launch.record.number, 0, -_LAUNCHES_PER_READ):
         first = max(0, end - _LAUNCHES_PER_READ)
         yield from reversed(list(islice(process.launches(first), end - first)))
 
 
-def _covering(launch: Launch, address: int, size: int) -> Iterator[Tensor]:
+def _covering(launch: StoredLaunch, address: int, size: int) -> Iterator[Tensor]:
     for top in launch.args:
-        for arg in top._with_members():
-            if arg._may_be_output and address - arg.nbytes < arg._record.data_at < address + size:
+        for arg in top.with_members():
+            if arg.may_be_output and address - arg.nbytes < arg.record.data_at < address + size:
                 yield Tensor(arg)
 
 

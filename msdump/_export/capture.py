@@ -12,8 +12,8 @@ from msdump import _format as fmt
 from msdump._errors import MsdumpError
 from msdump._export.processes import ALL_DAMAGED, by_process
 from msdump._export.staging import staged_folder
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.upgrade import culprits_of
 from msdump._store.verify import skipping_if_damaged
@@ -25,12 +25,16 @@ _MAX_RENUMBERED_LISTED = 10
 
 
 def write_capture(
-    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None], losses: Losses | None
+    capture: StoredCapture,
+    launches: Sequence[StoredLaunch],
+    path: Path,
+    progress: Callable[[str], None],
+    losses: Losses | None,
 ) -> list[str]:
     with staged_folder(path) as root:
         copy = _Copy(capture, CaptureWriter(root, "refuse"), losses)
         for first, group in by_process(capture, launches, losses):
-            for _ in copy.add_process(first._process, group):
+            for _ in copy.add_process(first.process, group):
                 progress(f"{copy.count} of {len(launches)} exported")
         if not copy.count:
             raise MsdumpError(ALL_DAMAGED)
@@ -46,12 +50,12 @@ def write_capture(
 
 
 class _Copy:
-    def __init__(self, capture: Capture, writer: CaptureWriter, losses: Losses | None) -> None:
+    def __init__(self, capture: StoredCapture, writer: CaptureWriter, losses: Losses | None) -> None:
         self.count = self.blob_bytes = self.renumbered_count = 0
         self.renumbered: list[tuple[str, str]] = []
         self._writer = writer
         self._losses = losses
-        self._runs = capture._runs_by_id(losses)
+        self._runs = capture.runs_by_id(losses)
         # Launches are equal when id and run are, so each run gets a new name.
         self._new_runs: dict[str, str] = {}
         self._pids: set[tuple[str, int]] = set()
@@ -60,7 +64,7 @@ class _Copy:
         self._blamed: dict[str, tuple[int, int] | None] = dict.fromkeys(blamed)
         self._copied: set[tuple[str, ...]] = set()
 
-    def add_process(self, process: fmt.ProcessRecord, launches: Iterator[Launch]) -> Iterator[None]:
+    def add_process(self, process: fmt.ProcessRecord, launches: Iterator[StoredLaunch]) -> Iterator[None]:
         """Yields after each launch."""
         self._pids.add((process.run, process.pid))
         run = self._new_runs.setdefault(process.run, secrets.token_hex(8))
@@ -71,7 +75,7 @@ class _Copy:
             for launch in batch:
                 with skipping_if_damaged(launch, self._losses):
                     records.append(self._copy_launch(launch, writer.number, number))
-                    if timing := launch._timing:
+                    if timing := launch.timing:
                         timings.append((number, *timing))
                     number += 1
                 yield
@@ -89,10 +93,10 @@ class _Copy:
                 culprits = [replace(each, process=place[0], number=place[1]) for each, place in moved if place]
                 self._writer.write_run(replace(run, graphs=graphs, culprits=culprits, launches={}))
 
-    def _copy_launch(self, launch: Launch, process: int, number: int) -> fmt.LaunchRecord:
-        record = replace(launch._record, number=number, args=launch._arg_records(), notes=list(launch.notes))
-        if launch._signature and launch._signature.tiling:
-            record.tiling_layout = self._writer.blobs.put_content(msgspec.json.encode(launch._tiling_layout()))
+    def _copy_launch(self, launch: StoredLaunch, process: int, number: int) -> fmt.LaunchRecord:
+        record = replace(launch.record, number=number, args=launch.arg_records(), notes=list(launch.notes))
+        if launch.signature and launch.signature.tiling:
+            record.tiling_layout = self._writer.blobs.put_content(msgspec.json.encode(launch.tiling_layout()))
         else:
             self._copy_content(launch, record.tiling_layout)
         if dump := record.dump:
@@ -114,8 +118,8 @@ class _Copy:
         self.count += 1
         return record
 
-    def _copy_content(self, launch: Launch, content: fmt.Content | None) -> None:
+    def _copy_content(self, launch: StoredLaunch, content: fmt.Content | None) -> None:
         if content and tuple(content.blobs) not in self._copied:
-            for chunk in launch._blobs.read(content):
+            for chunk in launch.blobs.read(content):
                 self.blob_bytes += self._writer.blobs.put(chunk)[1]
             self._copied.add(tuple(content.blobs))

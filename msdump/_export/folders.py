@@ -9,12 +9,12 @@ from pathlib import Path
 from msdump._errors import MsdumpError
 from msdump._export.processes import ALL_DAMAGED
 from msdump._export.staging import PRIVATE, make_folder, staged_folder
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.verify import skipping_if_damaged
 
 # Takes the launch, the empty folder to fill, and the absolute path which that folder will have. Returns remarks.
-Writer = Callable[[Launch, Path, Path], list[str]]
+Writer = Callable[[StoredLaunch, Path, Path], list[str]]
 
 _MAX_NAME = 80
 
@@ -25,7 +25,7 @@ def safe_name(text: str) -> str:
 
 
 def write_folders(
-    launches: Sequence[Launch],
+    launches: Sequence[StoredLaunch],
     path: Path,
     write: Writer,
     progress: Callable[[str], None],

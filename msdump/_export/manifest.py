@@ -7,29 +7,30 @@ from collections.abc import Mapping
 from typing import Any
 
 from msdump._export.folders import safe_name
-from msdump._store.launch import Argument, Launch
+from msdump._store.gaps import with_remedy
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 MANIFEST = "launch.json"
 
 
-def file_stems(launch: Launch) -> list[str]:
+def file_stems(launch: StoredLaunch) -> list[str]:
     """One for each argument. They differ even where a file system ignores case."""
     names = [safe_name(arg.name or "").strip("_") for arg in launch.args]
     uses = Counter(name.lower() for name in names) + Counter(f"arg{index}" for index in range(len(names)))
     return [name if name and uses[name.lower()] == 1 else f"arg{index}" for index, name in enumerate(names)]
 
 
-def manifest(launch: Launch, files: Mapping[Argument, Mapping[str, Any]]) -> bytes:
+def manifest(launch: StoredLaunch, files: Mapping[StoredArgument, Mapping[str, Any]]) -> bytes:
     """`files` has what the format adds to an argument's facts."""
 
-    def describe(arg: Argument) -> dict[str, Any]:
+    def describe(arg: StoredArgument) -> dict[str, Any]:
         names = ("index", "name", "kind", "dtype", "shape", "format", "nbytes", "size_source", "access", "role")
         members = {"members": list(map(describe, arg.members))} if arg.members else {}
         return {**{name: getattr(arg, name) for name in names}, **files.get(arg, {}), **members}
 
     names = ("id", "kernel", "block_dim", "tiling_key", "attributes", "device", "rank", "error", "reason", "notes")
     facts = {name: getattr(launch, name) for name in names}
-    return json_text({**facts, "soc": launch._process.soc, "args": list(map(describe, launch.args))})
+    return json_text({**facts, "soc": launch.process.soc, "args": list(map(describe, launch.args))})
 
 
 def json_text(value: object) -> bytes:
@@ -46,5 +47,5 @@ def _finite(value: Any) -> Any:
     return str(value) if is_foreign else value
 
 
-def gap_remarks(launch: Launch) -> list[str]:
-    return [f"{launch.kernel}: {gap._with_remedy}" for gap in launch.gaps if gap.arg is not None]
+def gap_remarks(launch: StoredLaunch) -> list[str]:
+    return [f"{launch.kernel}: {with_remedy(gap)}" for gap in launch.gaps if gap.arg is not None]

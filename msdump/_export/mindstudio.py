@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from msdump._export.vendor_files import VendorFiles
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 
-def write_mindstudio(launch: Launch, folder: Path, home: Path, *, name_outputs: bool) -> list[str]:
+def write_mindstudio(launch: StoredLaunch, folder: Path, home: Path, *, name_outputs: bool) -> list[str]:
     files = VendorFiles(launch, folder, home, name_outputs=name_outputs, legacy=False)
     # Every value is a string, and any further key upsets the order of the launcher's slots.
     config = {

@@ -9,7 +9,7 @@ from msdump._export.manifest import json_text
 from msdump._export.vendor_files import VendorFiles
 from msdump._export.vendor_slots import Slot
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 # Each command refuses the other's mode.
 _MODE_OF_FILE = {"onboard.json": "onboard", "simulator.json": "ca"}
@@ -17,7 +17,7 @@ _TYPES = {name for name in ITEM_SIZES if not name.startswith(("float8", "complex
 _FFTS_BYTES = 64
 
 
-def write_msprof(launch: Launch, folder: Path, home: Path, *, name_outputs: bool) -> list[str]:
+def write_msprof(launch: StoredLaunch, folder: Path, home: Path, *, name_outputs: bool) -> list[str]:
     files = VendorFiles(launch, folder, home, name_outputs=name_outputs, legacy=True)
     case = {"case_name": f"launch_{launch.id.replace(':', '_')}", "param_desc": list(_parameters(files))}
     for name, mode in _MODE_OF_FILE.items():

@@ -15,8 +15,9 @@ from msdump._export.manifest import MANIFEST, file_stems, gap_remarks, json_text
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import NOT_IN_NUMPY, numpy_dtype
 from msdump._store.arrays import Pieces, stored_dtype
+from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 
 _MOMENTS: tuple[Moment, ...] = ("before", "after")
 _FRACTAL_ROWS = 16
@@ -24,34 +25,34 @@ _FRACTAL_ROWS = 16
 Shape = tuple[int, ...]
 
 
-def write_npy(launch: Launch, folder: Path, *, nd: bool) -> list[str]:
+def write_npy(launch: StoredLaunch, folder: Path, *, nd: bool) -> list[str]:
     remarks = gap_remarks(launch)
-    files: dict[Argument, dict[str, Any]] = {}
+    files: dict[StoredArgument, dict[str, Any]] = {}
     if launch.arg_block is not None:
-        context, stems = launch.args_context(), list(file_stems(launch))
+        context, stems = ChangedLaunch(launch), list(file_stems(launch))
         for arg in context.flatten():
-            stem = "-".join([stems[arg._path[0]], *map(str, arg._path[1:])])
+            stem = "-".join([stems[arg.path[0]], *map(str, arg.path[1:])])
             files[arg] = _write_argument(arg, folder, stem, nd, remarks)
         if (tiling := context.find_tiling()) is not None:
             write_whole(folder / "tiling.bin", tiling)
     if launch.tiling and launch.tiling.fields:
         write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
     write_whole(folder / MANIFEST, manifest(launch, files))
-    if any(arg.dtype is None and arg.role is None for arg in launch._tensors):
+    if any(arg.dtype is None and arg.role is None for arg in launch.tensors):
         remarks.append("tensors of unknown type are flat uint8: give their types and shapes with -c")
     if nd and not any(map(_is_nz, files)):
         remarks.append(f"{launch.kernel} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")
     return remarks
 
 
-def _write_argument(arg: Argument, folder: Path, stem: str, nd: bool, remarks: list[str]) -> dict[str, Any]:
+def _write_argument(arg: StoredArgument, folder: Path, stem: str, nd: bool, remarks: list[str]) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     for moment in _MOMENTS:
-        if (pieces := arg._pieces(moment)) is None:
+        if (pieces := arg.pieces(moment)) is None:
             continue
         dtype, shape = _layout(arg)
         if dtype != arg.dtype:
-            remarks.append(f"{arg._label} is saved as uint8, since its {arg.nbytes} bytes are no whole {arg.dtype}s")
+            remarks.append(f"{arg.label} is saved as uint8, since its {arg.nbytes} bytes are no whole {arg.dtype}s")
         elif dtype in NOT_IN_NUMPY:
             remarks.append(f"NumPy has no {dtype}: read such a file with np.load(FILE).view(ml_dtypes.{dtype})")
         item = stored_dtype(dtype)
@@ -66,12 +67,12 @@ def _write_argument(arg: Argument, folder: Path, stem: str, nd: bool, remarks: l
     return facts
 
 
-def _layout(arg: Argument) -> tuple[str | None, Shape]:
+def _layout(arg: StoredArgument) -> tuple[str | None, Shape]:
     size = numpy_dtype(arg.dtype).itemsize
-    if arg._array_shape is not None:
-        if math.prod(arg._array_shape) * size > arg.nbytes:
-            raise MsdumpError(f"launch {arg._launch.id} is damaged: {arg._label} is smaller than its shape")
-        return arg.dtype, arg._array_shape
+    if arg.array_shape is not None:
+        if math.prod(arg.array_shape) * size > arg.nbytes:
+            raise MsdumpError(f"launch {arg.launch.id} is damaged: {arg.label} is smaller than its shape")
+        return arg.dtype, arg.array_shape
     return (None, (arg.nbytes,)) if arg.nbytes % size else (arg.dtype, (arg.nbytes // size,))
 
 
@@ -85,14 +86,14 @@ def _save(path: Path, item: "np.dtype[Any]", shape: Shape, pieces: Pieces) -> No
             left -= file.write(piece[:left])
 
 
-def _is_nz(arg: Argument) -> bool:
+def _is_nz(arg: StoredArgument) -> bool:
     return arg.kind == "pointer" and (arg.format or "").startswith("FRACTAL_NZ")
 
 
-def _check_fractals(arg: Argument, dtype: str | None, shape: Shape) -> None:
+def _check_fractals(arg: StoredArgument, dtype: str | None, shape: Shape) -> None:
     if dtype is None or len(shape) < 4 or shape[-2] != _FRACTAL_ROWS:
         raise MsdumpError(
-            f"cannot convert {arg._label} of launch {arg._launch.id} to ND without its type and its stored shape "
+            f"cannot convert {arg.label} of launch {arg.launch.id} to ND without its type and its stored shape "
             f"[..., N1, M1, {_FRACTAL_ROWS}, N0]: give them with -c, or leave out --nd"
         )
 

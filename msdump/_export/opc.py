@@ -23,7 +23,7 @@ from msdump._kernel.metadata_files import installed_operators
 from msdump._kernel.names import binary_names_of, snake_case, tiling_key_of, variant_of, without_mode
 from msdump._kernel.variants import Interface, derived_name, parameter_file, with_match_mode
 from msdump._store.files import write_whole
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 # The chip that CANN's build compiles each family for.
 _CHIP_OF_FAMILY = {
@@ -48,11 +48,13 @@ class _Implementation:
     is_guess: bool = False
 
 
-def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, metadata: Sequence[Path]) -> list[str]:
+def write_opc(
+    launch: StoredLaunch, folder: Path, *, debug: bool, soc: str | None, metadata: Sequence[Path]
+) -> list[str]:
     catalog = _catalog(tuple(metadata), installed_operators(os.environ))
-    binary = launch._record.dump and launch._record.dump.binary
-    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
-    operator = launch._record.operator or catalog.operator_of(launch.kernel, sidecar) or launch.operator
+    binary = launch.record.dump and launch.record.dump.binary
+    sidecar = launch.blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
+    operator = launch.record.operator or catalog.operator_of(launch.kernel, sidecar) or launch.operator
     if operator is None:
         raise MsdumpError(
             f"{launch.kernel} is not named <Op>_<md5>, and no file lists it under an operator. If opc built it, give "
@@ -105,7 +107,7 @@ def write_opc(launch: Launch, folder: Path, *, debug: bool, soc: str | None, met
         )
     if key is None:
         remarks.append(f"{launch.kernel} has no tiling key, so the script compiles every key")
-    if soc is None and launch._process.simulated:
+    if soc is None and launch.process.simulated:
         remarks.append(f"{chip} is the chip that was simulated: name yours with --soc")
     return remarks
 
@@ -122,12 +124,12 @@ def _catalog(given: tuple[Path, ...], installed: tuple[Path, ...]) -> Catalog:
     return Catalog([*given, *installed])
 
 
-def _interface(launch: Launch, operator: str, name: str, catalog: Catalog, sidecar: bytes) -> Interface:
+def _interface(launch: StoredLaunch, operator: str, name: str, catalog: Catalog, sidecar: bytes) -> Interface:
     """The description whose md5 is the one in the name or, failing that, the best that there is."""
-    binary = launch._record.dump and launch._record.dump.binary
-    digest = hashlib.sha256(launch._blobs.read_all(binary.image)).hexdigest() if binary else ""
+    binary = launch.record.dump and launch.record.dump.binary
+    digest = hashlib.sha256(launch.blobs.read_all(binary.image)).hexdigest() if binary else ""
     first = None
-    for variant in catalog.variants(launch.kernel, digest, sidecar, launch._process.soc):
+    for variant in catalog.variants(launch.kernel, digest, sidecar, launch.process.soc):
         found = variant.interface
         if found.mode == "static":
             raise MsdumpError(
@@ -161,8 +163,8 @@ def _implementation(operator: str, name: str, catalog: Catalog) -> _Implementati
     return found
 
 
-def _chip(launch: Launch, given: str | None) -> str:
-    chip = launch._process.soc if given is None else given
+def _chip(launch: StoredLaunch, given: str | None) -> str:
+    chip = launch.process.soc if given is None else given
     if chip is None:
         raise MsdumpError(
             f"the capture does not say which chip ran launch {launch.id}: name it, as in --soc Ascend910B3"

@@ -12,9 +12,9 @@ from msdump._errors import MsdumpError
 from msdump._export.processes import ALL_DAMAGED, by_process
 from msdump._export.staging import staged_file
 from msdump._stats.table import clock_of
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._store.files import open_private
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._units import counted
 
@@ -27,7 +27,11 @@ _SPARE_PIDS = 1 << 22
 
 
 def write_perfetto(
-    capture: Capture, launches: Sequence[Launch], path: Path, progress: Callable[[str], None], losses: Losses | None
+    capture: StoredCapture,
+    launches: Sequence[StoredLaunch],
+    path: Path,
+    progress: Callable[[str], None],
+    losses: Losses | None,
 ) -> list[str]:
     with staged_file(path) as staged, open_private(staged, "x") as file:
         # Microseconds since 1970 would lose their fractions in a double, and Perfetto drops negative times.
@@ -55,8 +59,8 @@ def write_perfetto(
     return remarks
 
 
-def _start(launch: Launch) -> int:
-    return launch._timing.start_ns if launch._timing else launch.time_ns
+def _start(launch: StoredLaunch) -> int:
+    return launch.timing.start_ns if launch.timing else launch.time_ns
 
 
 class _Trace:
@@ -66,9 +70,9 @@ class _Trace:
         self._pids: set[int] = set()
         self._tids = itertools.count(1)
 
-    def events(self, first: Launch, launches: Iterator[Launch]) -> Iterator[Event]:
+    def events(self, first: StoredLaunch, launches: Iterator[StoredLaunch]) -> Iterator[Event]:
         """Of one process."""
-        number = first._process_number
+        number = first.process_number
         # Processes on different hosts may share a pid.
         pid = first.pid if 0 < first.pid < _SPARE_PIDS and first.pid not in self._pids else _SPARE_PIDS + number
         self._pids.add(pid)
@@ -78,7 +82,7 @@ class _Trace:
         # For each stream, its tracks and when their last slices end. Perfetto drops a slice that overlaps another.
         streams: dict[tuple[int | None, int, _Clock], dict[int, int]] = {}
         for launch in launches:
-            clock: _Clock = clock_of(launch) if launch._timing else "host"
+            clock: _Clock = clock_of(launch) if launch.timing else "host"
             start, duration = _start(launch), launch.duration_ns or 0
             tracks = streams.setdefault((launch.device, launch.stream, clock), {})
             tid = next((tid for tid, end in tracks.items() if end <= start or clock == "host"), None)
@@ -92,7 +96,7 @@ class _Trace:
             yield {
                 "ph": "X",
                 "name": launch.kernel,
-                "cat": "kernel" if launch._timing else "launch",
+                "cat": "kernel" if launch.timing else "launch",
                 "pid": pid,
                 "tid": tid,
                 "ts": (start - self.origin) / 1000,
@@ -105,7 +109,7 @@ def _name(kind: str, pid: int, tid: int, name: str) -> Event:
     return {"ph": "M", "name": kind, "pid": pid, "tid": tid, "args": {"name": name}}
 
 
-def _details(launch: Launch, clock: _Clock) -> dict[str, object]:
+def _details(launch: StoredLaunch, clock: _Clock) -> dict[str, object]:
     details = {
         "launch": launch.id,
         "clock": _LABELS[clock],

@@ -24,9 +24,10 @@ from msdump._replay.plan import Kernel, Plan
 from msdump._replay.replayer import DEFAULT_TIMEOUT
 from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
+from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole
-from msdump._store.gaps import Gap
-from msdump._store.launch import Argument, Launch
+from msdump._store.gaps import Gap, path_of, with_remedy
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 _SOURCES = files(__package__) / "reproducer_files"
 _FIXED = ("CMakeLists.txt", "README.md", "main.cpp", "launch.h", "device.h", "device.cpp", "compare.h", "compare.cpp")
@@ -47,7 +48,7 @@ _ELEMENTS = {
 
 @dataclass(frozen=True)
 class _Output:
-    arg: Argument
+    arg: StoredArgument
     file: str
     region: int
     offset: int
@@ -57,8 +58,8 @@ class _Output:
     is_declared: bool
 
 
-def write_reproducer(launch: Launch, folder: Path) -> list[str]:
-    dump = launch._record.dump
+def write_reproducer(launch: StoredLaunch, folder: Path) -> list[str]:
+    dump = launch.record.dump
     if dump is None or launch.arg_block is None:
         raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no saved inputs to repeat: {launch.reason}")
     if (binary := dump.binary) is None:
@@ -68,21 +69,21 @@ def write_reproducer(launch: Launch, folder: Path) -> list[str]:
         )
     kernel = Kernel("kernel.o", binary.loader, binary.options, launch.kernel)
     engine = Engine("acl", library="", environment={})
-    plan = DeviceExecutor(launch, engine, kernel, device=0, timeout=DEFAULT_TIMEOUT, from_source=False)._plan
+    plan = DeviceExecutor(launch, engine, kernel, device=0, timeout=DEFAULT_TIMEOUT, from_source=False).plan
     _check_ranges(launch, plan)
     numbers = {region.address: number for number, region in enumerate(plan.regions)}
-    args = launch.args_context().flatten()
-    tensors = [arg for arg in args if arg._may_be_output and arg.nbytes and arg._pieces("after")]
+    args = ChangedLaunch(launch).flatten()
+    tensors = [arg for arg in args if arg.may_be_output and arg.nbytes and arg.pieces("after")]
     outputs = [_output(arg, numbers) for arg in tensors]
 
     data = folder / _DATA
     make_folder(data)
-    image = launch._blobs.read_all(binary.image)
+    image = launch.blobs.read_all(binary.image)
     contents: dict[str, Pieces] = {kernel.path: [image], "arguments.bin": [plan.block.data]}
-    contents |= {f"memory_{n}.bin": launch._blobs.read(region.before) for n, region in enumerate(plan.regions)}
-    contents |= {output.file: output.arg._pieces("after") or () for output in outputs}
+    contents |= {f"memory_{n}.bin": launch.blobs.read(region.before) for n, region in enumerate(plan.regions)}
+    contents |= {output.file: output.arg.pieces("after") or () for output in outputs}
     if binary.sidecar:
-        contents["kernel.json"] = launch._blobs.read(binary.sidecar)
+        contents["kernel.json"] = launch.blobs.read(binary.sidecar)
     for name, pieces in contents.items():
         with open_private(data / name, "x") as file:
             file.writelines(pieces)
@@ -92,22 +93,22 @@ def write_reproducer(launch: Launch, folder: Path) -> list[str]:
     return _remarks(launch, image, outputs)
 
 
-def _output(arg: Argument, numbers: dict[int, int]) -> _Output:
-    assert arg._region is not None
+def _output(arg: StoredArgument, numbers: dict[int, int]) -> _Output:
+    assert arg.region is not None
     dtype = numpy_dtype(arg.dtype)
     return _Output(
         arg,
-        f"expected_{'_'.join(map(str, arg._path))}.bin",
-        numbers[arg._region.address],
-        arg._record.data_at - arg._region.address,
+        f"expected_{'_'.join(map(str, arg.path))}.bin",
+        numbers[arg.region.address],
+        arg.record.data_at - arg.region.address,
         _ELEMENTS.get(dtype.name, "kSigned" if dtype.kind == "i" else "kUnsigned"),
         dtype.itemsize,
         TOLERANCES.get(dtype.name, (0, 0)),
-        is_declared=arg.access == "out" and arg._record.access_source == "signature",
+        is_declared=arg.access == "out" and arg.record.access_source == "signature",
     )
 
 
-def _check_ranges(launch: Launch, plan: Plan) -> None:
+def _check_ranges(launch: StoredLaunch, plan: Plan) -> None:
     """The program trusts its table, so a damaged record must not get into it."""
     block, simt = plan.block, plan.simt
     ends = {region.address: region.end for region in plan.regions}
@@ -134,7 +135,7 @@ def _check_ranges(launch: Launch, plan: Plan) -> None:
         raise MsdumpError(f"launch {launch.id} is damaged: one of its numbers is out of range") from error
 
 
-def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: list[_Output]) -> str:
+def _description(launch: StoredLaunch, plan: Plan, numbers: dict[int, int], outputs: list[_Output]) -> str:
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"literal": _literal, "shown": _shown, "hex": hex, "attribute_name": attribute_name}
     return environment.from_string((_SOURCES / "launch.cpp.jinja").read_text(encoding="utf-8")).render(
@@ -144,19 +145,20 @@ def _description(launch: Launch, plan: Plan, numbers: dict[int, int], outputs: l
         outputs=outputs,
         doubts=_doubts(launch, outputs),
         labels={address: _labels_in(launch, address) for address in numbers},
-        guessed={arg._region.address for arg in launch._tensors if arg._region and arg.size_source in UNCERTAIN_SIZES},
+        guessed={arg.region.address for arg in launch.tensors if arg.region and arg.size_source in UNCERTAIN_SIZES},
         uncertain_sizes=UNCERTAIN_SIZES,
         system_calls=SYSTEM_SLOT_CALLS,
         alignment=ALIGNMENT,
         margin=MARGIN,
+        with_remedy=with_remedy,
     )
 
 
-def _doubts(launch: Launch, outputs: list[_Output]) -> dict[str, Gap | None]:
+def _doubts(launch: StoredLaunch, outputs: list[_Output]) -> dict[str, Gap | None]:
     """By outcome: the gap that keeps it from being a verdict."""
-    paths = {output.arg._path for output in outputs}
+    paths = {output.arg.path for output in outputs}
     anywhere = {gap.code: gap for gap in reversed(launch.gaps)}
-    in_outputs = {gap.code: gap for gap in reversed(launch.gaps) if gap._path in paths}
+    in_outputs = {gap.code: gap for gap in reversed(launch.gaps) if path_of(gap) in paths}
     pointers = anywhere.get("unfollowed-pointers")
     unseen = pointers or in_outputs.get("cut") or anywhere.get("no-outputs")
     return {
@@ -168,8 +170,8 @@ def _doubts(launch: Launch, outputs: list[_Output]) -> dict[str, Gap | None]:
     }
 
 
-def _labels_in(launch: Launch, address: int) -> str:
-    return ", ".join(arg._label for arg in launch._tensors if arg._region and arg._region.address == address)
+def _labels_in(launch: StoredLaunch, address: int) -> str:
+    return ", ".join(arg.label for arg in launch.tensors if arg.region and arg.region.address == address)
 
 
 def _literal(text: str) -> str:
@@ -183,7 +185,7 @@ def _shown(text: str) -> str:
     return _literal("".join(each if each.isprintable() else ascii(each)[1:-1] for each in text))
 
 
-def _remarks(launch: Launch, image: bytes, outputs: list[_Output]) -> list[str]:
+def _remarks(launch: StoredLaunch, image: bytes, outputs: list[_Output]) -> list[str]:
     remarks = [
         "to run it, source CANN's set_env.sh, then in its folder: cmake -B build && cmake --build build && "
         "build/reproducer",

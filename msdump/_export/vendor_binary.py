@@ -13,7 +13,7 @@ from msdump._export.vendor_format import CUBE, MAGICS, PLAIN, VECTOR
 from msdump._export.vendor_slots import Inexpressible, has_ffts_slot
 from msdump._kernel.elf import is_device_code
 from msdump._mirror.binaries import Binary, Function, Image
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 _MAGIC_OF_NUMBER = {number: name for name, number in MAGICS.items()}
 # As the runtime reads a sidecar.
@@ -42,18 +42,18 @@ class VendorBinary:
     runtime_adds_ffts: bool
 
 
-def vendor_binary(launch: Launch, remarks: list[str]) -> VendorBinary:
-    record = launch._record.dump and launch._record.dump.binary
+def vendor_binary(launch: StoredLaunch, remarks: list[str]) -> VendorBinary:
+    record = launch.record.dump and launch.record.dump.binary
     if not record:
         raise Inexpressible(launch, "it was captured without its binary", "Use --to npy or --to capture")
-    image = launch._blobs.read_all(record.image)
+    image = launch.blobs.read_all(record.image)
     binary = Binary(record.loader, Image("", lambda: image), record.name, b"", record.options)
     if binary.is_ai_cpu:
         raise Inexpressible(launch, "it is an AI CPU kernel, and they take only AI Core kernels")
     if not is_device_code(image):
         remarks.append("the binary was built for the CPU, so it runs only on msdump's simulated runtime")
 
-    sidecar = _parsed(launch._blobs.read_all(record.sidecar) if record.sidecar else b"")
+    sidecar = _parsed(launch.blobs.read_all(record.sidecar) if record.sidecar else b"")
     magic = _magic(launch, binary, sidecar, remarks)
     if not isinstance(options := sidecar.get("debugOptions", ""), str) or "printf" in options:
         del sidecar["debugOptions"]
@@ -69,13 +69,13 @@ def vendor_binary(launch: Launch, remarks: list[str]) -> VendorBinary:
     if key is None and not is_valid_name:
         raise Inexpressible(launch, f"a kernel's name must be 1 to 255 of A-Z, a-z, 0-9 and _, not {launch.kernel!r}")
     return VendorBinary(
-        _with_target(image, magic, launch._process.soc),
+        _with_target(image, magic, launch.process.soc),
         binary.sidecar,
         magic,
         launch.kernel if is_valid_name else safe_name(launch.kernel) or "kernel",
         key,
         by_name,
-        Function(launch.kernel, key, binary).layout(launch._process.soc).ffts_slot,
+        Function(launch.kernel, key, binary).layout(launch.process.soc).ffts_slot,
     )
 
 
@@ -88,8 +88,8 @@ def _parsed(sidecar: bytes) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def _magic(launch: Launch, binary: Binary, sidecar: dict[str, Any], remarks: list[str]) -> str:
-    if (launch._process.soc or "").startswith("Ascend310P"):
+def _magic(launch: StoredLaunch, binary: Binary, sidecar: dict[str, Any], remarks: list[str]) -> str:
+    if (launch.process.soc or "").startswith("Ascend310P"):
         return PLAIN
     entry = binary.file.entries.get(launch.kernel)
     known = (

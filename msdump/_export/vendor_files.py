@@ -13,7 +13,7 @@ from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots
 from msdump._kernel.arguments import WORD
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 FOLDER_MODE = 0o750
 _FILE_MODE = 0o640
@@ -30,7 +30,7 @@ class Buffer(NamedTuple):
 class VendorFiles:
     """Writes into `folder`, and names each file by its path in `home`: the tools resolve others against their own."""
 
-    def __init__(self, launch: Launch, folder: Path, home: Path, *, name_outputs: bool, legacy: bool) -> None:
+    def __init__(self, launch: StoredLaunch, folder: Path, home: Path, *, name_outputs: bool, legacy: bool) -> None:
         self._folder, self._home = folder, home
         self.results = self._path("results")
         self.remarks = gap_remarks(launch)
@@ -67,25 +67,25 @@ class VendorFiles:
             raise MsdumpError(f"MindStudio's tools take no path over {_MAX_PATH_BYTES} bytes: choose a shorter -o")
         return path
 
-    def _write_buffers(self, launch: Launch) -> None:
-        files: dict[Argument, dict[str, str]] = {}
+    def _write_buffers(self, launch: StoredLaunch) -> None:
+        files: dict[StoredArgument, dict[str, str]] = {}
         for number, slot in enumerate(self.slots):
             buffer = None
             if arg := slot.arg:
                 names = files[arg] = {}
                 if slot.group in ("input", "tiling"):
                     names["before"] = TILING_FILE if slot.group == "tiling" else f"input_{number}.bin"
-                    buffer = Buffer(self.write(names["before"], arg._pieces("before") or ()), arg.nbytes)
-                if arg._may_be_output and (slot.group == "output" or arg._was_changed) and arg._pieces("after"):
+                    buffer = Buffer(self.write(names["before"], arg.pieces("before") or ()), arg.nbytes)
+                if arg.may_be_output and (slot.group == "output" or arg.was_changed) and arg.pieces("after"):
                     names["after"] = f"expected_{number}.bin"
-                    self.write(names["after"], arg._pieces("after") or ())
+                    self.write(names["after"], arg.pieces("after") or ())
             if slot.group == "input":
                 self.inputs.append((slot, buffer))
             elif slot.group == "tiling":
                 self.tiling = buffer
         self.write(MANIFEST, [manifest(launch, files)])
 
-    def _suit_legacy_mode(self, launch: Launch) -> None:
+    def _suit_legacy_mode(self, launch: StoredLaunch) -> None:
         if self.tiling_key is not None and self.tiling is None:
             # Given a key, the launcher always announces tiling. Without any, its address would land in slot 0.
             if self.binary.can_be_found_by_name and not self.ffts:

@@ -9,7 +9,8 @@ from msdump._export.manifest import file_stems
 from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import SystemSlot
 from msdump._kernel.arguments import WORD, align
-from msdump._store.launch import Argument, Launch
+from msdump._store.changed_launch import ChangedLaunch
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import format_size
 
 _ALTERNATIVE = "Use --to reproducer or --to capture"
@@ -18,7 +19,7 @@ _ESSENTIAL_ATTRIBUTES = ("dyn_ubuf_size", "engine_type", "blockdim_offset")
 
 
 class Inexpressible(MsdumpError):
-    def __init__(self, launch: Launch, problem: str, fix: str = _ALTERNATIVE) -> None:
+    def __init__(self, launch: StoredLaunch, problem: str, fix: str = _ALTERNATIVE) -> None:
         super().__init__(f"launch {launch.id} does not fit MindStudio's formats: {problem}. {fix}")
 
 
@@ -26,32 +27,32 @@ class Inexpressible(MsdumpError):
 class Slot:
     name: str
     # None for a null word.
-    arg: Argument | None
+    arg: StoredArgument | None
     # The launcher lays slots out in this order, whatever the order in the file.
     group: Literal["input", "output", "workspace", "tiling"] = "input"
 
 
-def has_ffts_slot(launch: Launch) -> bool:
-    assert launch._record.block is not None
-    return SystemSlot(0, "ffts") in launch._record.block.system_slots
+def has_ffts_slot(launch: StoredLaunch) -> bool:
+    assert launch.record.block is not None
+    return SystemSlot(0, "ffts") in launch.record.block.system_slots
 
 
-def vendor_slots(launch: Launch, name_outputs: bool, remarks: list[str]) -> list[Slot]:
+def vendor_slots(launch: StoredLaunch, name_outputs: bool, remarks: list[str]) -> list[Slot]:
     """Without the FFTS slot, which the launcher or the runtime supplies."""
     _check_launch(launch, remarks)
     for arg in launch.args:
         _check_argument(launch, arg)
-    _check_overlaps(launch, launch.args_context().flatten())
+    _check_overlaps(launch, ChangedLaunch(launch).flatten())
 
     start = WORD * has_ffts_slot(launch)
-    end = align(max((arg._record.offset + arg._record.size for arg in launch.args), default=start), WORD)
+    end = align(max((arg.record.offset + arg.record.size for arg in launch.args), default=start), WORD)
     _check_system_slots(launch, range(start, end), remarks)
     slots = {offset: Slot(f"null_at_{offset}", None) for offset in range(start, end, WORD)}
     for arg, name in zip(launch.args, file_stems(launch), strict=True):
-        if arg._record.offset in slots:
-            slots[arg._record.offset] = Slot(name, arg if arg.kind != "value" and arg.nbytes else None)
+        if arg.record.offset in slots:
+            slots[arg.record.offset] = Slot(name, arg if arg.kind != "value" and arg.nbytes else None)
         if not arg.nbytes and (arg.kind != "pointer" or any(arg.raw)):
-            remarks.append(f"{launch.kernel}: {arg._label} is empty, so it becomes a null pointer")
+            remarks.append(f"{launch.kernel}: {arg.label} is empty, so it becomes a null pointer")
     row = list(slots.values())
     if row and row[-1].arg and row[-1].arg.role == "tiling":
         row[-1].group = "tiling"
@@ -66,10 +67,10 @@ def vendor_slots(launch: Launch, name_outputs: bool, remarks: list[str]) -> list
     return row
 
 
-def _check_launch(launch: Launch, remarks: list[str]) -> None:
-    if launch._record.block is None:
+def _check_launch(launch: StoredLaunch, remarks: list[str]) -> None:
+    if launch.record.block is None:
         raise Inexpressible(launch, "its arguments were not recorded", "Capture it again")
-    if launch._record.simt:
+    if launch.record.simt:
         raise Inexpressible(launch, "they have no place for the grid of a SIMT launch")
     if not 0 < launch.block_dim < 1 << 31:
         raise Inexpressible(launch, f"its block dim is {launch.block_dim}, and they take 1 to {(1 << 31) - 1}")
@@ -79,8 +80,8 @@ def _check_launch(launch: Launch, remarks: list[str]) -> None:
         remarks.append(f"{launch.kernel}: the vendor's launcher runs it without the attribute {name}={value}")
 
 
-def _check_argument(launch: Launch, arg: Argument) -> None:
-    name = arg._label
+def _check_argument(launch: StoredLaunch, arg: StoredArgument) -> None:
+    name = arg.label
     if arg.kind == "list":
         raise Inexpressible(launch, f"{name} is a tensor list, and they take only single buffers")
     if arg.kind == "value":
@@ -90,28 +91,28 @@ def _check_argument(launch: Launch, arg: Argument) -> None:
         return
     if any(any(member.raw) for member in arg.members):
         raise Inexpressible(launch, f"{name} holds device addresses, which would be stale")
-    if arg._record.offset % WORD:
+    if arg.record.offset % WORD:
         raise Inexpressible(launch, f"{name} does not start at a multiple of {WORD} bytes")
-    if arg.kind == "pointer" and any(arg.raw) and (arg.size_source == "unknown" or arg._pieces("before") is None):
+    if arg.kind == "pointer" and any(arg.raw) and (arg.size_source == "unknown" or arg.pieces("before") is None):
         raise Inexpressible(launch, f"{name} points to memory that was not saved")
     if arg.nbytes > MAX_BUFFER_BYTES:
         raise Inexpressible(launch, f"{name} is larger than {format_size(MAX_BUFFER_BYTES)}")
 
 
-def _check_overlaps(launch: Launch, args: list[Argument]) -> None:
+def _check_overlaps(launch: StoredLaunch, args: list[StoredArgument]) -> None:
     # An empty tensor is never read, but a pointer to another's end has no size either, and is compared with it.
-    tensors = [arg for arg in args if arg._region and (arg.nbytes or arg.size_source == "allocation")]
-    for first, second in itertools.pairwise(sorted(tensors, key=lambda arg: arg._record.data_at)):
-        if second._record.data_at < first._record.data_at + first.nbytes + (not second.nbytes):
-            problem = f"{first._label} and {second._label} share memory, and the launcher allocates each on its own"
-            if first.size_source == "allocation" and first._record.data_at != second._record.data_at:
-                fix = f"The size of {first._label} is a guess: give its shape with -c, or use --to reproducer"
+    tensors = [arg for arg in args if arg.region and (arg.nbytes or arg.size_source == "allocation")]
+    for first, second in itertools.pairwise(sorted(tensors, key=lambda arg: arg.record.data_at)):
+        if second.record.data_at < first.record.data_at + first.nbytes + (not second.nbytes):
+            problem = f"{first.label} and {second.label} share memory, and the launcher allocates each on its own"
+            if first.size_source == "allocation" and first.record.data_at != second.record.data_at:
+                fix = f"The size of {first.label} is a guess: give its shape with -c, or use --to reproducer"
                 raise Inexpressible(launch, problem, fix)
             raise Inexpressible(launch, problem)
 
 
-def _check_system_slots(launch: Launch, arguments: range, remarks: list[str]) -> None:
-    block = launch._record.block
+def _check_system_slots(launch: StoredLaunch, arguments: range, remarks: list[str]) -> None:
+    block = launch.record.block
     assert block is not None
     for slot in block.system_slots:
         if slot.offset in arguments or (slot.kind == "ffts" and slot.offset):
@@ -121,11 +122,11 @@ def _check_system_slots(launch: Launch, arguments: range, remarks: list[str]) ->
             remarks.append(f"{launch.kernel}: the overflow address after its arguments is left out, as in vendor dumps")
 
 
-def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
-    def is_output(arg: Argument | None) -> bool:
+def _name_outputs(launch: StoredLaunch, row: list[Slot], remarks: list[str]) -> None:
+    def is_output(arg: StoredArgument | None) -> bool:
         if arg is None or arg.kind != "pointer" or arg.role:
             return False
-        return arg.access == "out" or (arg.access is None and arg._was_changed)
+        return arg.access == "out" or (arg.access is None and arg.was_changed)
 
     rest = [slot for slot in row if slot.group == "input"]
     # Only one workspace survives `msprof op`, and at least one input must stay.
@@ -135,14 +136,12 @@ def _name_outputs(launch: Launch, row: list[Slot], remarks: list[str]) -> None:
         rest.pop().group = "output"
     if not any(slot.group == "output" for slot in row):
         last = rest[-1].arg if rest else None
-        last_input = f", {last._label if last else rest[-1].name}" if rest else ""
+        last_input = f", {last.label if last else rest[-1].name}" if rest else ""
         fix = "Leave out --name-outputs"
         if last and last.kind == "pointer" and not last.role and not last.access and len(rest) > 1:
             fix += " or, if that is an output, declare it `access: out` with -c"
         raise Inexpressible(launch, f"they put outputs last, and no output follows its last input{last_input}", fix)
-    lost = ", ".join(slot.arg._label for slot in row if slot.arg and slot.group in ("output", "workspace"))
+    lost = ", ".join(slot.arg.label for slot in row if slot.arg and slot.group in ("output", "workspace"))
     remarks.append(f"{launch.kernel}: the launcher leaves {lost} uninitialised")
-    if unnamed := [
-        slot.arg._label for slot in rest if slot.arg and (is_output(slot.arg) or slot.arg.access == "inout")
-    ]:
+    if unnamed := [slot.arg.label for slot in rest if slot.arg and (is_output(slot.arg) or slot.arg.access == "inout")]:
         remarks.append(f"{launch.kernel}: the launcher takes {', '.join(unnamed)} as input, and saves no result for it")

@@ -32,8 +32,8 @@ class HandleMirror:
         self._host_address = user_buffer
         self.first_offset = WORD if layout.ffts_slot else 0
         self._data = bytearray(self.first_offset)
-        self._params: list[Param] = []
-        self._index_of: dict[int, int] = {}
+        self.params: list[Param] = []
+        self.index_of: dict[int, int] = {}
         self._overflow_offset: int | None = None
         self._finalized = False
         self._updating = False
@@ -49,27 +49,27 @@ class HandleMirror:
         self._add(param, Param(self._take(bytes(WORD)), WORD, placeholder=True))
 
     def has_param(self, param: int) -> bool:
-        return param in self._index_of
+        return param in self.index_of
 
     def reserve_payload(self, param: int, size: int, host_address: int, owner: "HandleMirror | None" = None) -> None:
         self._place_overflow_slot()
         offset = self._take(bytes(size))
         self._host_address = host_address - offset
-        if (index := self._index_of.get(param)) is not None:
-            self._params[index] = replace(self._params[index], data_offset=offset, data_size=size)
+        if (index := self.index_of.get(param)) is not None:
+            self.params[index] = replace(self.params[index], data_offset=offset, data_size=size)
         elif owner:
             # The payload takes room here, and its offset goes to a block that does not hold it.
-            index = owner._index_of[param]
-            owner._params[index] = replace(owner._params[index], data_offset=offset, data_size=0)
+            index = owner.index_of[param]
+            owner.params[index] = replace(owner.params[index], data_offset=offset, data_size=0)
 
     def refuse_payload(self, param: int, size: int, owner: "HandleMirror | None" = None) -> None:
         """A request that fails for lack of room has placed the overflow slot by then."""
-        known = (owner or self)._param(param)
+        known = (owner or self).param_of(param)
         if size and not self._finalized and known and known.placeholder:
             self._place_overflow_slot()
 
     def update(self, param: int, value: bytes, owner: "HandleMirror | None" = None) -> None:
-        if known := (owner or self)._param(param):
+        if known := (owner or self).param_of(param):
             self._overwrite(known.offset, value)
         self._updating = True
 
@@ -95,17 +95,17 @@ class HandleMirror:
             slots.append(SystemSlot(self._overflow_offset, "overflow"))
         for slot in slots:
             data[slot.offset : slot.offset + WORD] = bytes(WORD)
-        for param in self._params:
+        for param in self.params:
             if param.placeholder:
                 data[param.offset : param.offset + WORD] = param.data_offset.to_bytes(WORD, "little")
-        return ArgBlock(bytes(data), list(self._params), slots, delimited=True)
+        return ArgBlock(bytes(data), list(self.params), slots, delimited=True)
 
-    def _param(self, handle: int) -> Param | None:
-        return self._params[self._index_of[handle]] if handle in self._index_of else None
+    def param_of(self, handle: int) -> Param | None:
+        return self.params[self.index_of[handle]] if handle in self.index_of else None
 
     def _add(self, handle: int, param: Param) -> None:
-        self._index_of[handle] = len(self._params)
-        self._params.append(param)
+        self.index_of[handle] = len(self.params)
+        self.params.append(param)
 
     def _aligned(self, offset: int) -> int:
         return offset if self._layout.packed else align(offset, WORD)

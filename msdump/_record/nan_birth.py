@@ -10,7 +10,7 @@ from msdump._kernel.arguments import label, with_members
 from msdump._kernel.regions import covering_region, is_tensor, may_be_output
 from msdump._store.arrays import Array, batches, widened
 from msdump._store.blobs import Blobs
-from msdump._store.gaps import argument_gaps
+from msdump._store.gaps import argument_gaps, with_remedy
 
 
 def float_tensors(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[tuple[str, ArgRecord, str]]:
@@ -69,7 +69,7 @@ def check_for_nan(args: Sequence[ArgRecord], regions: Sequence[Region], blobs: B
 def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[str]:
     """The first cause of each kind."""
     gaps = {gap.code: gap for gap in reversed(list(argument_gaps(args))) if args[gap.arg or 0].role is None}
-    yield from (gap._with_remedy for gap in gaps.values())
+    yield from (with_remedy(gap) for gap in gaps.values())
     for index, top in enumerate(args):
         if not assumed and any(not arg.dtype and not arg.members and may_be_output(arg) for arg in with_members([top])):
             yield f"the type of {label(top, index)} is not known: give it in a signature, or set trigger.dtype"

@@ -89,7 +89,7 @@ class TracedProcess:
         self._recording = recording
         self._find_parent = find_parent
         # By position in the journal: what a child that was forked there starts with.
-        self._forks: dict[int, ProcessMirror] = {}
+        self.forks: dict[int, ProcessMirror] = {}
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
         self.window: FlightWindow | None = None
@@ -198,14 +198,14 @@ class TracedProcess:
             tally.miss_launches(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
 
     def _note_fork(self, position: int) -> None:
-        self._forks[position] = ProcessMirror(self._recording.keep_image)
-        self._forks[position].inherit(self.mirror)
-        if len(self._forks) > _MAX_FORKS_KEPT:
-            del self._forks[next(iter(self._forks))]
+        self.forks[position] = ProcessMirror(self._recording.keep_image)
+        self.forks[position].inherit(self.mirror)
+        if len(self.forks) > _MAX_FORKS_KEPT:
+            del self.forks[next(iter(self.forks))]
 
     def _inherit(self, parent: "TracedProcess", position: int) -> None:
-        if position in parent._forks:
-            self.mirror.inherit(parent._forks[position])
+        if position in parent.forks:
+            self.mirror.inherit(parent.forks[position])
         else:
             self._recording.tally.warn(
                 f"process {self.record.pid} made its first call more than {_MAX_FORKS_KEPT} forks after its own, "

@@ -7,16 +7,16 @@ from pathlib import Path
 from msdump._format import CHUNK_BYTES
 from msdump._replay.compare import same_bytes
 from msdump._replay.plan import Placement, region_file
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.relocation import Relocation
 
 
-def restore_captured_addresses(launch: Launch, folder: Path, placements: Mapping[int, Placement]) -> None:
-    regions = launch._regions
+def restore_captured_addresses(launch: StoredLaunch, folder: Path, placements: Mapping[int, Placement]) -> None:
+    regions = launch.regions
     relocation = Relocation((placements[each.address].start, each.before.size, each.address) for each in regions)
     for region in regions:
         path = region_file(folder, region.address)
-        expected = partial(launch._blobs.read, region.after or region.before)
+        expected = partial(launch.blobs.read, region.after or region.before)
         if not same_bytes(_pieces(path), expected()):
             # What is written is always behind what has been read.
             with path.open("r+b") as file:

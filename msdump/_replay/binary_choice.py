@@ -10,7 +10,7 @@ from msdump._kernel.elf import KernelFile, is_device_code, read_kernel_file
 from msdump._kernel.metadata import MAX_METADATA_BYTES, parse_metadata, read_limited
 from msdump._replay.engines import Engine
 from msdump._replay.plan import Kernel
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 _MAX_ENTRIES_LISTED = 10
 _AI_CORE, _VECTOR, _CUBE = AI_CORE_MAGICS
@@ -25,7 +25,7 @@ _MAGIC_OF_NAME = {
 }
 
 
-def kernel_from_binary(launch: Launch, engine: Engine, path: Path, entry: str | None) -> tuple[Kernel, bool]:
+def kernel_from_binary(launch: StoredLaunch, engine: Engine, path: Path, entry: str | None) -> tuple[Kernel, bool]:
     """Also says whether the kernel takes only the parameters that its source declares, with no FFTS slot."""
     try:
         image = path.read_bytes()
@@ -75,14 +75,14 @@ def _magic_in(sidecar: bytes) -> int | None:
     return None
 
 
-def _captured_magic(launch: Launch) -> int | None:
+def _captured_magic(launch: StoredLaunch) -> int | None:
     """In the runtime's order: the entry's own metadata, the sidecar, and the load option."""
-    binary = launch._record.dump and launch._record.dump.binary
+    binary = launch.record.dump and launch.record.dump.binary
     if not binary:
         return None
     with suppress(MsdumpError):
-        entry = read_kernel_file(launch._blobs.read_all(binary.image)).entries.get(launch.kernel)
+        entry = read_kernel_file(launch.blobs.read_all(binary.image)).entries.get(launch.kernel)
         if entry and entry.core_type:
             return _MAGIC_OF_CORES[entry.core_type]
-    from_sidecar = _magic_in(launch._blobs.read_all(binary.sidecar)) if binary.sidecar else None
+    from_sidecar = _magic_in(launch.blobs.read_all(binary.sidecar)) if binary.sidecar else None
     return from_sidecar or next((option.value for option in binary.options if option.id == MAGIC), None)

@@ -8,7 +8,7 @@ from msdump._replay.execution import Execution
 from msdump._replay.observations import Observation
 from msdump._replay.plan import StrayWrite
 from msdump._replay.result import Finding
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 # aclrtMalloc rounds a size up to this, and adds as much again.
 _PADDING_UNIT = 32
@@ -19,7 +19,7 @@ _ADDRESS_SPREAD = 1 << 38
 class Bounds:
     """A guessed size can end too early, but no guess moves a tensor's start."""
 
-    def __init__(self, launch: Launch, run: Execution) -> None:
+    def __init__(self, launch: StoredLaunch, run: Execution) -> None:
         self.findings: list[Finding] = []
         # The finding that ended the launch.
         self.fatal: Finding | None = None
@@ -33,10 +33,10 @@ class Bounds:
         self.read_in_front: Finding | None = None
         # The kernel used an address of the captured process, which replay did not know to move.
         self.stale_address: int | None = None
-        self._tensors = launch._tensors
+        self._tensors = launch.tensors
         self._run = run
         self._overrun_regions: set[int] = set()
-        self._padded: set[Argument] = set()
+        self._padded: set[StoredArgument] = set()
         if run.observations:
             self.stale_address = next(self._stale_addresses(run.observations.all), None)
             for seen, finding in observed_findings(run.observations):
@@ -48,7 +48,7 @@ class Bounds:
     def _stale_addresses(self, observations: list[Observation]) -> Iterator[int]:
         if not self._tensors:
             return
-        captured, replayed = self._tensors[0]._record.data_at, self._run.address_of(self._tensors[0])
+        captured, replayed = self._tensors[0].record.data_at, self._run.address_of(self._tensors[0])
         for seen in observations:
             if abs(seen.address - captured) < _ADDRESS_SPREAD <= abs(seen.address - replayed):
                 yield seen.address
@@ -59,21 +59,21 @@ class Bounds:
             self._note_access(finding, arg, is_in_front=0 < seen.address < self._run.address_of(arg))
         elif fenced := self._cut_tensor_at(seen.address):
             offset = seen.address - self._run.address_of(fenced)
-            message = f"the kernel used byte {offset} of {fenced._label}, of which {fenced.nbytes} were saved"
+            message = f"the kernel used byte {offset} of {fenced.label}, of which {fenced.nbytes} were saved"
             self.past_cut = finding = Finding("out-of-bounds-access", message, finding.file, finding.line)
         self.findings.append(finding)
         if seen.is_fatal:
             self.fatal = self.fatal or finding
 
-    def _cut_tensor_at(self, address: int) -> Argument | None:
-        for arg in sorted(self._tensors, key=lambda arg: -arg._record.data_at) if address else ():
-            assert arg._region is not None
-            if arg.cut and self._run.address_of(arg) <= address < self._run.placements[arg._region.address].fence_end:
+    def _cut_tensor_at(self, address: int) -> StoredArgument | None:
+        for arg in sorted(self._tensors, key=lambda arg: -arg.record.data_at) if address else ():
+            assert arg.region is not None
+            if arg.cut and self._run.address_of(arg) <= address < self._run.placements[arg.region.address].fence_end:
                 return arg
         return None
 
-    def _note_access(self, finding: Finding, arg: Argument, *, is_in_front: bool) -> None:
-        assert arg._region is not None
+    def _note_access(self, finding: Finding, arg: StoredArgument, *, is_in_front: bool) -> None:
+        assert arg.region is not None
         if arg.cut and not is_in_front and finding.kind.startswith(("out-of-bounds-", "padding-")):
             self.past_cut = self.past_cut or finding
         if finding.kind == "padding-write":
@@ -81,7 +81,7 @@ class Bounds:
         elif finding.kind == "out-of-bounds-read" and is_in_front:
             self.read_in_front = self.read_in_front or finding
         elif finding.kind == "out-of-bounds-write":
-            self._overrun_regions.add(arg._region.address)
+            self._overrun_regions.add(arg.region.address)
             if is_in_front or arg.size_source not in UNCERTAIN_SIZES:
                 self.wrong_write = self.wrong_write or finding
             else:
@@ -93,17 +93,17 @@ class Bounds:
         if stray.region in self._overrun_regions or (is_in_front and self.write_past_guess and self.past_cut):
             return
         arg = self._nearest(stray)
-        start = arg._record.data_at - stray.region
+        start = arg.record.data_at - stray.region
         is_padding = not is_in_front and stray.last < start + align(arg.nbytes, _PADDING_UNIT) + _PADDING_UNIT
         if is_padding and arg in self._padded:
             return
-        place = f"bytes {stray.first - start} to {stray.last - start} of {arg._label}"
+        place = f"bytes {stray.first - start} to {stray.last - start} of {arg.label}"
         kind = "padding-write" if is_padding else "out-of-bounds-write"
         self.findings.append(Finding(kind, f"the kernel wrote {place}, which has {arg.nbytes}"))
         self._note_access(self.findings[-1], arg, is_in_front=is_in_front)
 
-    def _nearest(self, stray: StrayWrite) -> Argument:
-        inside = [arg for arg in self._tensors if arg._region and arg._region.address == stray.region]
+    def _nearest(self, stray: StrayWrite) -> StoredArgument:
+        inside = [arg for arg in self._tensors if arg.region and arg.region.address == stray.region]
         if stray.first < 0:
-            return min(inside, key=lambda arg: arg._record.data_at)
-        return max(inside, key=lambda arg: (arg.cut, arg._record.data_at + arg.nbytes, arg._record.data_at))
+            return min(inside, key=lambda arg: arg.record.data_at)
+        return max(inside, key=lambda arg: (arg.cut, arg.record.data_at + arg.nbytes, arg.record.data_at))

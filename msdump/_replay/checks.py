@@ -11,7 +11,7 @@ from msdump._replay.execution import Execution, Variation
 from msdump._replay.observations import Observation, Observations
 from msdump._replay.result import Finding
 from msdump._store.arrays import Pieces, batches
-from msdump._store.launch import Argument
+from msdump._store.launch import StoredArgument
 
 # A tensor that the program described at the same address may be another view than the kernel's.
 UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
@@ -43,11 +43,13 @@ def observed_findings(observations: Observations) -> Iterator[tuple[Observation,
 class OutputChecks:
     """What shows only when the kernel runs again on other memory."""
 
-    def __init__(self, tensors: Sequence[Argument], run: Execution, another_run: AnotherRun, same_kernel: bool) -> None:
+    def __init__(
+        self, tensors: Sequence[StoredArgument], run: Execution, another_run: AnotherRun, same_kernel: bool
+    ) -> None:
         assert run.observations is not None
         self._tensors = tensors
         self._numbers = {arg: number for number, arg in enumerate(tensors)}
-        self._outputs = [arg for arg in tensors if arg._may_be_output and arg.nbytes]
+        self._outputs = [arg for arg in tensors if arg.may_be_output and arg.nbytes]
         self._run = run
         self._same_kernel = same_kernel
         self._observations = run.observations
@@ -61,7 +63,7 @@ class OutputChecks:
         for arg in self._tensors:
             others = (other for other in self._tensors if other is not arg)
             if arg.role == "workspace" and arg.nbytes and not any(overlap(arg, other) for other in others):
-                source = f"what {arg._label} held before the launch"
+                source = f"what {arg.label} held before the launch"
                 yield from self._dependence("uninitialized-workspace", source, Variation(inverted=[arg]))
 
     def _unwritten(self) -> Iterator[Finding]:
@@ -72,29 +74,29 @@ class OutputChecks:
             for arg in suspects:
                 if probe.failure is None and (untouched := self._untouched(arg, probe)):
                     offset, size = untouched
-                    message = f"{size} of the {arg.nbytes} bytes of {arg._label} are never written"
+                    message = f"{size} of the {arg.nbytes} bytes of {arg.label} are never written"
                     message += "" if self._must_be_whole(arg) else " although the expected result changes them"
                     kinds = ("first-write", "first-reference", "first-binding")
                     seen = self._observations.first(*kinds, tensor=self._numbers[arg])
                     place = self._observations.place_of(seen)
                     yield Finding("unwritten-output", f"{message}, the first at offset {offset}", *place)
 
-    def _must_be_whole(self, arg: Argument) -> bool:
+    def _must_be_whole(self, arg: StoredArgument) -> bool:
         # An atomic copy adds to whichever elements it needs to.
         is_atomic = self._observations.first("first-atomic", tensor=self._numbers[arg])
         return arg.access == "out" and arg.size_source not in UNCERTAIN_SIZES and not is_atomic
 
-    def _untouched(self, arg: Argument, probe: Execution | None) -> tuple[int, int] | None:
+    def _untouched(self, arg: StoredArgument, probe: Execution | None) -> tuple[int, int] | None:
         """The first offset and the size of what should be written but kept its bits, in the inverted `probe` too."""
-        captured = arg._pieces("after")
+        captured = arg.pieces("after")
         is_whole = self._must_be_whole(arg)
         # Otherwise the measure is what the captured kernel wrote, which says nothing about that same kernel.
         if not is_whole and (captured is None or self._same_kernel):
             return None
         streams = (
-            arg._pieces("before"),
+            arg.pieces("before"),
             self._run.pieces(arg),
-            captured or arg._pieces("before"),
+            captured or arg.pieces("before"),
             (probe or self._run).pieces(arg),
         )
         first, count, done = None, 0, 0
@@ -125,16 +127,16 @@ class OutputChecks:
             return
         arg, offset = difference
         with self._another_run(
-            "finding the line that writes it", Variation(watched=arg._record.data_at + offset)
+            "finding the line that writes it", Variation(watched=arg.record.data_at + offset)
         ) as again:
             # A kernel that differs from itself proves nothing.
             if again.failure is None and again.observations is not None and self._first_difference(again) is None:
                 writer = again.observations.first("last-writer")
                 subject = f"{writer.message}the value written at" if writer else "the value at"
-                message = f"{subject} offset {offset} of {arg._label} depends on {source}"
+                message = f"{subject} offset {offset} of {arg.label} depends on {source}"
                 yield Finding(kind, message, *again.observations.place_of(writer))
 
-    def _first_difference(self, other: Execution) -> tuple[Argument, int] | None:
+    def _first_difference(self, other: Execution) -> tuple[StoredArgument, int] | None:
         for arg in self._outputs:
             offset = 0
             for ours, theirs in zip(
@@ -151,6 +153,6 @@ def stored(pieces: Pieces | None) -> Pieces:
     return pieces
 
 
-def overlap(first: Argument, second: Argument) -> bool:
-    a, b = first._record, second._record
+def overlap(first: StoredArgument, second: StoredArgument) -> bool:
+    a, b = first.record, second.record
     return a.data_at < b.data_at + b.data_size and b.data_at < a.data_at + a.data_size

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from msdump._replay.error_pattern import ErrorPattern
 from msdump._replay.result import Mismatch
 from msdump._store.arrays import Array, Pieces, batches, widened
-from msdump._store.launch import Argument
+from msdump._store.launch import StoredArgument
 
 # (relative, absolute): about one rounding step for the narrow types. Integers must be equal.
 TOLERANCES = {
@@ -31,7 +31,7 @@ def bits_differ(first: Array, second: Array) -> NDArray[np.bool_]:
     return differs
 
 
-def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
+def compare(arg: StoredArgument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     total = count = beyond_count = 0
     largest: float = 0
     pattern = ErrorPattern(arg.dtype)
@@ -51,25 +51,25 @@ def compare(arg: Argument, expected: Pieces, actual: Pieces) -> Mismatch | None:
     if not count:
         return None
     position, wanted_value, got_value = firsts[bool(beyond_count)]
-    index = tuple(int(i) for i in np.unravel_index(position, arg._array_shape or (total,)))
-    top, *member = arg._path
+    index = tuple(int(i) for i in np.unravel_index(position, arg.array_shape or (total,)))
+    top, *member = arg.path
     counts = (total, count, beyond_count)
-    name = arg._launch.args[top].name
+    name = arg.launch.args[top].name
     values = (wanted_value, got_value, largest)
     return Mismatch(top, name, *counts, index, *values, tuple(member), arg.dtype, pattern.max_ulps, *pattern.bias())
 
 
-def tolerance_of(arg: Argument) -> tuple[float, float]:
+def tolerance_of(arg: StoredArgument) -> tuple[float, float]:
     """Relative, then absolute."""
     # A tolerance means nothing for the bytes of an unknown type.
-    given = arg._launch._tolerance if arg.dtype else (None, None)
+    given = arg.launch.tolerance if arg.dtype else (None, None)
     relative, absolute = (
         b if a is None else a for a, b in zip(given, TOLERANCES.get(arg.dtype or "", (0, 0)), strict=True)
     )
     return float(relative), float(absolute)
 
 
-def errors_of(wanted: Array, got: Array, arg: Argument) -> tuple[Array, NDArray[np.bool_]]:
+def errors_of(wanted: Array, got: Array, arg: StoredArgument) -> tuple[Array, NDArray[np.bool_]]:
     return measure_errors(wanted, got, *tolerance_of(arg))
 
 

@@ -30,7 +30,7 @@ from msdump._replay.plan import (
     read_message,
     write_message,
 )
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 _STDERR = 2
 # What the worker may take to save the results, beyond the time that the kernel has after gdb has let go of it.
@@ -40,7 +40,7 @@ _COLLECTING_SECONDS = 10
 class DeviceExecutor:
     def __init__(
         self,
-        launch: Launch,
+        launch: StoredLaunch,
         engine: Engine,
         kernel: Kernel,
         *,
@@ -51,7 +51,7 @@ class DeviceExecutor:
     ) -> None:
         if debug:
             debugger.require_debugger(engine)
-        record = launch._record
+        record = launch.record
         assert record.block is not None
         assert record.dump is not None
         block = record.block
@@ -62,18 +62,18 @@ class DeviceExecutor:
             block = block.shifted(-dropped)
         except struct.error as error:
             raise CannotReplay(f"launch {launch.id} is damaged: {error}") from error
-        pointers = [pointer for arg in launch._tensors if (pointer := _pointer_to(arg, dropped))]
+        pointers = [pointer for arg in launch.tensors if (pointer := _pointer_to(arg, dropped))]
         allocations = Allocations(record.allocations)
         self._launch = launch
         self._engine = engine
         self._debug = debug
         self._environment = engine.environment
         if record.simt and engine.name == "sim":
-            self._environment = engine.environment | {"MSDUMP_SIM_SOC": launch._process.soc or "Ascend950"}
-        self._plan = Plan(
+            self._environment = engine.environment | {"MSDUMP_SIM_SOC": launch.process.soc or "Ascend950"}
+        self.plan = Plan(
             library=engine.library,
             device=device,
-            capture=str(launch._blobs.root),
+            capture=str(launch.blobs.root),
             kernel=kernel,
             block_dim=record.block_dim,
             attributes=record.attributes,
@@ -85,13 +85,13 @@ class DeviceExecutor:
             surroundings=(0, 0),
             elsewhere=False,
             timeout_ms=min(max(1, round(timeout * 1000)), MAX_TIMEOUT_MS),
-            checks=Checks([_bounds_of(arg, allocations) for arg in launch._tensors]) if engine.name == "sim" else None,
+            checks=Checks([_bounds_of(arg, allocations) for arg in launch.tensors]) if engine.name == "sim" else None,
         )
 
     def run(self, folder: Path, variation: Variation) -> Execution:
-        block = _with_padding(self._plan.block, variation.padding)
+        block = _with_padding(self.plan.block, variation.padding)
         plan = replace(
-            self._plan,
+            self.plan,
             block=block,
             inverted=variation.inverted_ranges,
             surroundings=(variation.in_front, variation.behind),
@@ -134,17 +134,17 @@ class DeviceExecutor:
         ) as worker:
             try:
                 if debug:
-                    debugger.debug(worker, folder, self._plan.kernel.name)
-                return worker.wait(self._plan.timeout_ms / 1000 + _COLLECTING_SECONDS if debug else None)
+                    debugger.debug(worker, folder, self.plan.kernel.name)
+                return worker.wait(self.plan.timeout_ms / 1000 + _COLLECTING_SECONDS if debug else None)
             finally:
                 worker.kill()
 
 
-def _bounds_of(arg: Argument, allocations: Allocations) -> Tensor:
-    assert arg._region is not None
-    address = arg._record.data_at
+def _bounds_of(arg: StoredArgument, allocations: Allocations) -> Tensor:
+    assert arg.region is not None
+    address = arg.record.data_at
     home = allocations.find(address) if arg.cut else None
-    return Tensor(arg._label, address, arg._region.address, arg.nbytes, home.end - address if home else 0)
+    return Tensor(arg.label, address, arg.region.address, arg.nbytes, home.end - address if home else 0)
 
 
 def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:
@@ -157,10 +157,10 @@ def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:
     return replace(block, data=bytes(data)) if filler else block
 
 
-def _pointer_to(arg: Argument, dropped: int) -> Pointer | None:
-    assert arg._region is not None
-    holder, record = arg._holder, arg._record
-    place = record.offset + (holder._record.data_at if holder else 0)
+def _pointer_to(arg: StoredArgument, dropped: int) -> Pointer | None:
+    assert arg.region is not None
+    holder, record = arg.holder, arg.record
+    place = record.offset + (holder.record.data_at if holder else 0)
     if holder is None or holder.kind != "pointer":
-        return Pointer(place - dropped, None, record.data_at, arg._region.address)
-    return Pointer(place, holder._region.address, record.data_at, arg._region.address) if holder._region else None
+        return Pointer(place - dropped, None, record.data_at, arg.region.address)
+    return Pointer(place, holder.region.address, record.data_at, arg.region.address) if holder.region else None

@@ -13,7 +13,7 @@ from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.observations import Observations
 from msdump._replay.plan import Placement, StrayWrite, region_file
 from msdump._store.arrays import Array
-from msdump._store.launch import Argument
+from msdump._store.launch import StoredArgument
 
 
 @dataclass
@@ -28,27 +28,27 @@ class Execution:
     # By the region's captured address. A model has no addresses.
     placements: dict[int, Placement] = field(default_factory=dict)
 
-    def address_of(self, arg: Argument) -> int:
-        assert arg._region is not None
-        return self.placements[arg._region.address].start + arg._record.data_at - arg._region.address
+    def address_of(self, arg: StoredArgument) -> int:
+        assert arg.region is not None
+        return self.placements[arg.region.address].start + arg.record.data_at - arg.region.address
 
-    def pieces(self, arg: Argument) -> Iterator[bytes] | None:
+    def pieces(self, arg: StoredArgument) -> Iterator[bytes] | None:
         return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None
 
-    def mapped(self, arg: Argument, mode: Literal["r", "r+"] = "r") -> Array | None:
+    def mapped(self, arg: StoredArgument, mode: Literal["r", "r+"] = "r") -> Array | None:
         if not (place := self._place(arg)):
             return None
         dtype = numpy_dtype(arg.dtype)
-        shape = (arg.nbytes // dtype.itemsize,) if arg._array_shape is None else arg._array_shape
+        shape = (arg.nbytes // dtype.itemsize,) if arg.array_shape is None else arg.array_shape
         if not math.prod(shape):
             return np.empty(shape, dtype)
         return np.asarray(np.memmap(place[0], dtype, mode, place[1], shape))
 
-    def _place(self, arg: Argument) -> tuple[Path, int] | None:
-        region = arg._region
+    def _place(self, arg: StoredArgument) -> tuple[Path, int] | None:
+        region = arg.region
         if self.failure is not None or region is None:
             return None
-        return region_file(self.folder, region.address), arg._record.data_at - region.address
+        return region_file(self.folder, region.address), arg.record.data_at - region.address
 
     @staticmethod
     def _read(path: Path, start: int, size: int) -> Iterator[bytes]:
@@ -63,7 +63,7 @@ class Variation:
     """What a further run changes, to learn what the result depends on."""
 
     # These tensors start with every bit flipped.
-    inverted: Sequence[Argument] = ()
+    inverted: Sequence[StoredArgument] = ()
     # The bytes in the memory in front of each region, and behind it.
     in_front: int = 0xA5
     behind: int = 0xA5
@@ -78,7 +78,7 @@ class Variation:
 
     @property
     def inverted_ranges(self) -> list[tuple[int, int]]:
-        return [(arg._record.data_at, arg.nbytes) for arg in self.inverted]
+        return [(arg.record.data_at, arg.nbytes) for arg in self.inverted]
 
 
 class Executor(Protocol):

@@ -11,7 +11,7 @@ from msdump._format import SIMT_PREFIX, ArgRecord, SystemSlot
 from msdump._kernel.arguments import WORD, align, word_at
 from msdump._sim.device_build import PARAMETERS_PREFIX
 from msdump._sim.entries import Entry
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 # ArgumentLayout in ascendc/entry.h: the count and the total size, then each parameter's offset and size.
 _PAIR = struct.Struct("<II")
@@ -22,15 +22,15 @@ _PLAUSIBLE_ADDRESSES = range(1 << 32, 1 << 48)
 _MAX_SHOWN = 24
 
 
-def check_fit(launch: Launch, entry: Entry, image: bytes) -> None:
-    block = launch._record.block
+def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
+    block = launch.record.block
     assert block is not None
-    origin = SIMT_PREFIX.size * bool(launch._record.simt)
+    origin = SIMT_PREFIX.size * bool(launch.record.simt)
     origin += WORD * (SystemSlot(origin, "ffts") in block.system_slots)
     section = ELFFile(io.BytesIO(image)).get_section_by_name(PARAMETERS_PREFIX + entry.name)
     assert section is not None
     (count, size), *places = _PAIR.iter_unpack(section.data())
-    args = [arg._record for arg in launch.args if arg._record.offset >= origin]
+    args = [arg.record for arg in launch.args if arg.record.offset >= origin]
     captured = max((param.offset + param.size for param in block.params), default=origin) - origin
 
     problem: str | None
@@ -46,8 +46,8 @@ def check_fit(launch: Launch, entry: Entry, image: bytes) -> None:
         )
 
 
-def _are_hidden(extra: Sequence[ArgRecord], launch: Launch) -> bool:
-    block = launch._record.block
+def _are_hidden(extra: Sequence[ArgRecord], launch: StoredLaunch) -> bool:
+    block = launch.record.block
     assert block is not None
     if not extra:
         return True

@@ -16,8 +16,8 @@ from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
 from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.result import Finding, Mismatch, Verdict
 from msdump._store.arrays import batches
-from msdump._store.gaps import Gap
-from msdump._store.launch import Argument, Launch
+from msdump._store.gaps import Gap, path_of, with_remedy
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 Judgement = tuple[Verdict, str | None]
 
@@ -29,7 +29,7 @@ _EDGE_BYTES = 64
 class Judge:
     def __init__(
         self,
-        launch: Launch,
+        launch: StoredLaunch,
         executor: Executor,
         folder: Path,
         same_kernel: bool,
@@ -42,8 +42,8 @@ class Judge:
         self._folder = folder
         self._same_kernel = same_kernel
         self._progress = progress
-        self._tensors = launch._tensors
-        self._outputs = [arg for arg in self._tensors if arg._may_be_output and arg.nbytes and arg._pieces("after")]
+        self._tensors = launch.tensors
+        self._outputs = [arg for arg in self._tensors if arg.may_be_output and arg.nbytes and arg.pieces("after")]
 
     def judge(self, run: Execution) -> Judgement:
         bounds = Bounds(self._launch, run)
@@ -52,7 +52,7 @@ class Judge:
             return self._judge_failure(run, bounds)
         self._progress("comparing")
         for arg in self._outputs:
-            if mismatch := compare(arg, stored(arg._pieces("after")), stored(run.pieces(arg))):
+            if mismatch := compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg))):
                 self.mismatches.append(mismatch)
         self._note_written_inputs(run)
         if overreach := self._overreach(bounds):
@@ -90,18 +90,18 @@ class Judge:
         may_have_reached = bool(run.placements) and run.observations is None and not failed_then_too
         finished_then = self._same_kernel and self._launch.reason is None and not bounds.read_in_front
         if (may_have_reached or finished_then) and (gap := self._gap("cut")):
-            return "unchecked", f"the kernel failed, but may have reached past what was saved; {gap._with_remedy}"
+            return "unchecked", f"the kernel failed, but may have reached past what was saved; {with_remedy(gap)}"
         return "failed", _with_place(fatal)
 
-    def _gap(self, code: GapCode, among: Iterable[Argument] | None = None) -> Gap | None:
-        paths = None if among is None else {arg._path for arg in among}
+    def _gap(self, code: GapCode, among: Iterable[StoredArgument] | None = None) -> Gap | None:
+        paths = None if among is None else {arg.path for arg in among}
         return next(
-            (gap for gap in self._launch.gaps if gap.code == code and (paths is None or gap._path in paths)), None
+            (gap for gap in self._launch.gaps if gap.code == code and (paths is None or path_of(gap) in paths)), None
         )
 
     def _missed_pointers(self, bounds: Bounds) -> str | None:
         if gap := self._gap("unfollowed-pointers"):
-            return gap._with_remedy
+            return with_remedy(gap)
         if bounds.stale_address is not None:
             return (
                 f"the kernel used {bounds.stale_address:#x}, an address of the captured process that was not saved: "
@@ -117,13 +117,13 @@ class Judge:
             cut = [arg for arg in cut if _changed_up_to_its_end(arg)]
         # A later signature may name an output that was saved as an input.
         for arg in self._tensors if self._gap("no-outputs") else ():
-            is_unsaved = arg._may_be_output and arg.nbytes and not arg._pieces("after")
+            is_unsaved = arg.may_be_output and arg.nbytes and not arg.pieces("after")
             if is_unsaved and (arg.access in ("out", "inout") or _changed(arg, run)):
-                return f"{arg._label} was saved only before the launch: capture again with this signature"
+                return f"{arg.label} was saved only before the launch: capture again with this signature"
         paths = {(mismatch.arg, *mismatch.member) for mismatch in self.mismatches}
-        within_tolerance = [arg for arg in self._outputs if arg._path in paths]
+        within_tolerance = [arg for arg in self._outputs if arg.path in paths]
         gap = self._gap("cut", cut) or self._gap("guessed-type", within_tolerance)
-        return f"the outputs agree as far as can be told, but {gap._with_remedy}" if gap else None
+        return f"the outputs agree as far as can be told, but {with_remedy(gap)}" if gap else None
 
     def _how_to_save_more(self) -> str:
         limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
@@ -137,9 +137,9 @@ class Judge:
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
-            writable = (other for other in self._tensors if not is_declared_input(other._record))
-            if is_declared_input(arg._record) and _changed(arg, run) and not any(overlap(arg, w) for w in writable):
-                self.findings.append(Finding("input-written", f"the kernel wrote to {arg._label}, declared an input"))
+            writable = (other for other in self._tensors if not is_declared_input(other.record))
+            if is_declared_input(arg.record) and _changed(arg, run) and not any(overlap(arg, w) for w in writable):
+                self.findings.append(Finding("input-written", f"the kernel wrote to {arg.label}, declared an input"))
 
     def _overreach(self, bounds: Bounds) -> Judgement | None:
         if bounds.wrong_write:
@@ -151,7 +151,7 @@ class Judge:
     def _dependence_on_the_unknown(self, run: Execution, bounds: Bounds) -> str | None:
         """A difference proves nothing if it comes from something that replay cannot restore."""
         has_guesses = any(arg.size_source in UNCERTAIN_SIZES for arg in self._tensors)
-        block = self._launch._record.block
+        block = self._launch.record.block
         has_padding = block and block.delimited and any(param.size % WORD for param in block.params)
         # One run settles the usual case, in which the result depends on none of them.
         everything = Variation(in_front=_OTHER_BYTE, behind=_OTHER_BYTE, padding=_OTHER_BYTE, elsewhere=True)
@@ -195,22 +195,22 @@ class Judge:
     def _unproven_answer(self, run: Execution) -> str | None:
         """A buffer that held the answer beforehand matches even if the kernel does nothing."""
         unchanged = [arg for arg in self._outputs if not _changed(arg, run)]
-        declared = [arg for arg in unchanged if arg.access == "out" and arg._record.access_source == "signature"]
+        declared = [arg for arg in unchanged if arg.access == "out" and arg.record.access_source == "signature"]
         for arg in declared:
             if not self._is_rewritten(arg):
-                return f"{arg._label} already held the answer, and replay cannot show that the kernel wrote it"
+                return f"{arg.label} already held the answer, and replay cannot show that the kernel wrote it"
         # Outputs usually come last.
         if len(unchanged) == len(self._outputs) and not declared and not any(map(self._is_rewritten, unchanged[::-1])):
             return "the buffers already held the answer, and replay cannot show that the kernel wrote it"
         return None
 
-    def _is_rewritten(self, arg: Argument) -> bool:
+    def _is_rewritten(self, arg: StoredArgument) -> bool:
         """Spoils the tensor, and sees whether the kernel puts the captured values back."""
-        with self._another_run(f"checking that the kernel writes {arg._label}", Variation(inverted=[arg])) as probe:
+        with self._another_run(f"checking that the kernel writes {arg.label}", Variation(inverted=[arg])) as probe:
             if probe.failure is not None:
                 return False
             written = total = 0
-            streams = (arg._pieces("before"), arg._pieces("after"), probe.pieces(arg))
+            streams = (arg.pieces("before"), arg.pieces("after"), probe.pieces(arg))
             for before, wanted, got in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
                 touched = bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), got)
                 wrong = touched & bits_differ(wanted, got)
@@ -226,26 +226,26 @@ def _with_place(finding: Finding) -> str:
     return f"{finding.message}, at {finding.file}:{finding.line}" if finding.file else finding.message
 
 
-def _changed(arg: Argument, run: Execution) -> bool:
-    return not same_bytes(stored(arg._pieces("before")), stored(run.pieces(arg)))
+def _changed(arg: StoredArgument, run: Execution) -> bool:
+    return not same_bytes(stored(arg.pieces("before")), stored(run.pieces(arg)))
 
 
-def _changed_up_to_its_end(arg: Argument) -> bool:
-    region = arg._region
+def _changed_up_to_its_end(arg: StoredArgument) -> bool:
+    region = arg.region
     assert region is not None
-    if arg._record.data_at + arg.nbytes < region.end:
+    if arg.record.data_at + arg.nbytes < region.end:
         return False  # what follows was saved with another tensor
     size = min(_EDGE_BYTES, arg.nbytes)
-    start = arg._record.data_at - region.address + arg.nbytes - size
+    start = arg.record.data_at - region.address + arg.nbytes - size
     before, after = (
-        arg._launch._blobs.read(each or region.before, start, size) for each in (region.before, region.after)
+        arg.launch.blobs.read(each or region.before, start, size) for each in (region.before, region.after)
     )
     return not same_bytes(before, after)
 
 
-def _differs_only_as_it_moves(arg: Argument, run: Execution, elsewhere: Execution) -> bool:
+def _differs_only_as_it_moves(arg: StoredArgument, run: Execution, elsewhere: Execution) -> bool:
     """Whether every word that is not as captured also changes when the tensors lie elsewhere."""
-    streams = (arg._pieces("after"), run.pieces(arg), elsewhere.pieces(arg))
+    streams = (arg.pieces("after"), run.pieces(arg), elsewhere.pieces(arg))
     for wanted, got, moved in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
         wrong = np.flatnonzero(bits_differ(wanted, got))
         wrong = wrong[errors_of(wanted[wrong], got[wrong], arg)[1]]

@@ -24,7 +24,7 @@ from msdump._sim.mangling import Instance, instance_of
 from msdump._sim.tiling_types import TilingOrigin
 from msdump._sim.trust import is_trusted
 from msdump._sim.unit import Unit, preprocess
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
 
@@ -39,11 +39,11 @@ class Source:
     entry: str | None = None
 
 
-def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -> Kernel:
-    binary = launch._record.dump and launch._record.dump.binary
+def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: bool) -> Kernel:
+    binary = launch.record.dump and launch.record.dump.binary
     if not binary:
         raise CannotReplay(f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}")
-    image = launch._blobs.read_all(binary.image)
+    image = launch.blobs.read_all(binary.image)
     if is_device_code(image):
         if engine.name == "sim":
             raise CannotReplay(
@@ -57,11 +57,11 @@ def captured_kernel(launch: Launch, engine: Engine, folder: Path, trust: bool) -
     path = folder / "kernel.o"
     path.write_bytes(image)
     if binary.sidecar:
-        path.with_suffix(".json").write_bytes(launch._blobs.read_all(binary.sidecar))
+        path.with_suffix(".json").write_bytes(launch.blobs.read_all(binary.sidecar))
     return Kernel(str(path), binary.loader, binary.options, launch.kernel)
 
 
-def kernel_from_source(launch: Launch, engine: Engine, folder: Path, source: Source) -> Kernel:
+def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, source: Source) -> Kernel:
     if engine.name != "sim":
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
     unit = _first_reading(source)
@@ -116,7 +116,7 @@ def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) 
     return entries_for(instance.entry, entries, operator), instance.arguments
 
 
-def _choose_entry(launch: Launch, unit: Unit, source: Source) -> tuple[Entry, str]:
+def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Entry, str]:
     entries = require_entries(unit)
     found, arguments = _entries_named(launch.kernel, launch.operator, entries)
     if source.entry:
@@ -132,7 +132,7 @@ def _choose_entry(launch: Launch, unit: Unit, source: Source) -> tuple[Entry, st
     return entry, arguments if entry.template or source.entry else ""
 
 
-def _types_and_formats(launch: Launch, entry: Entry) -> tuple[dict[str, str], dict[str, str]]:
+def _types_and_formats(launch: StoredLaunch, entry: Entry) -> tuple[dict[str, str], dict[str, str]]:
     """By the operator's names for its tensors or, where the capture has none, by the kernel's."""
     # Up to the first value, each parameter is one argument.
     pointers = takewhile(lambda parameter: parameter.is_pointer, entry.parameters)
@@ -147,13 +147,13 @@ def _types_and_formats(launch: Launch, entry: Entry) -> tuple[dict[str, str], di
     return dtypes | _built_types(launch, dtypes), formats
 
 
-def _built_types(launch: Launch, known: Mapping[str, str]) -> dict[str, str]:
+def _built_types(launch: StoredLaunch, known: Mapping[str, str]) -> dict[str, str]:
     """A binary that serves several types was compiled for the listed one, whatever the launch gave it."""
-    binary = launch._record.dump and launch._record.dump.binary
-    sidecar = launch._blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
+    binary = launch.record.dump and launch.record.dump.binary
+    sidecar = launch.blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
     if all(arg.name in known or arg.role or not arg.name or arg.kind == "value" for arg in launch.args):
         return {}
-    variants = Catalog(installed_operators(os.environ)).variants(launch.kernel, "", sidecar, launch._process.soc)
+    variants = Catalog(installed_operators(os.environ)).variants(launch.kernel, "", sidecar, launch.process.soc)
     slots = ordered_slots(variant, None, sync_slot=False) if (variant := next(variants, None)) else ()
     return {slot.name: slot.dtype for slot in slots if slot.name and slot.dtype and slot.other_dtypes}
 
@@ -165,7 +165,7 @@ def _parse_key(text: str) -> int:
     return int(digits)
 
 
-def _check_key(launch: Launch, unit: Unit, key: int | None, is_operator: bool) -> None:
+def _check_key(launch: StoredLaunch, unit: Unit, key: int | None, is_operator: bool) -> None:
     if key is None:
         raise CannotReplay(f"{unit.source} tests the tiling key, and {launch.kernel} has none: give -DTILING_KEY_VAR=N")
     try:
@@ -180,7 +180,7 @@ def _check_key(launch: Launch, unit: Unit, key: int | None, is_operator: bool) -
         )
 
 
-def _template_arguments(launch: Launch, unit: Unit, entry: Entry, key: int | None, source: Source) -> str:
+def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int | None, source: Source) -> str:
     if key is not None and (templates := tiling_keys.TemplateKeys(unit)):
         if arguments := templates.arguments(key):
             return arguments
@@ -191,8 +191,8 @@ def _template_arguments(launch: Launch, unit: Unit, entry: Entry, key: int | Non
     )
 
 
-def _tiling_origin(launch: Launch, source: Source) -> TilingOrigin:
-    spec = launch._signature and launch._signature.tiling
+def _tiling_origin(launch: StoredLaunch, source: Source) -> TilingOrigin:
+    spec = launch.signature and launch.signature.tiling
     if spec:
         return TilingOrigin(spec.header, spec.struct, spec.include, spec.layout)
-    return TilingOrigin(include_dirs=source.include_dirs, layout=launch._tiling_layout())
+    return TilingOrigin(include_dirs=source.include_dirs, layout=launch.tiling_layout())

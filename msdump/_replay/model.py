@@ -15,7 +15,7 @@ import numpy as np
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import region_file, starting_bytes
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 Model = Callable[..., Any]
 
@@ -42,7 +42,7 @@ def load_model(spec: str | Model) -> Model:
 class ModelExecutor:
     """The function names the arguments that it wants. It writes into them, or returns the outputs."""
 
-    def __init__(self, launch: Launch, model: Model, timeout: float) -> None:
+    def __init__(self, launch: StoredLaunch, model: Model, timeout: float) -> None:
         self._timeout = timeout
         self._launch = launch
         self._model = model
@@ -71,10 +71,10 @@ class ModelExecutor:
             ) from error
 
     def run(self, folder: Path, variation: Variation) -> Execution:
-        assert self._launch._record.dump is not None
-        for region in self._launch._record.dump.regions:
+        assert self._launch.record.dump is not None
+        for region in self._launch.record.dump.regions:
             with region_file(folder, region.address).open("wb") as file:
-                file.writelines(starting_bytes(self._launch._blobs, region, variation.inverted_ranges))
+                file.writelines(starting_bytes(self._launch.blobs, region, variation.inverted_ranges))
         # A child can be timed out and may crash. A forked one needs no pickling, so a lambda will do.
         outcome = folder / "model-outcome"
         child = multiprocessing.get_context("fork").Process(target=self._call, args=(Execution(folder), outcome))
@@ -110,7 +110,7 @@ class ModelExecutor:
 
     def _outputs(self, returned: object) -> Mapping[str, Any]:
         given = [self._named[name] for name in self._wanted]
-        if returned is None and not any(each._may_be_output for arg in given for each in arg._with_members()):
+        if returned is None and not any(each.may_be_output for arg in given for each in arg.with_members()):
             raise ValueError("it returned nothing, and asked for no output to write into")
         if returned is None or isinstance(returned, Mapping):
             return returned or {}
@@ -123,7 +123,7 @@ class ModelExecutor:
         return dict(zip(names, arrays, strict=True))
 
 
-def _value(arg: Argument, execution: Execution) -> object:
+def _value(arg: StoredArgument, execution: Execution) -> object:
     if arg.kind == "pointer":
         return execution.mapped(arg, "r+")
     if arg.kind == "list":

@@ -4,7 +4,7 @@ import numpy as np
 
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.regions import is_pool, starts_of
-from msdump._replay.result import ReplayResult
+from msdump._replay.result import ReplayOutcome
 from msdump._store.arrays import batches
 
 REASON = (
@@ -13,17 +13,17 @@ REASON = (
 )
 
 
-def differs_only_in_neighbours(result: ReplayResult) -> bool:
+def differs_only_in_neighbours(result: ReplayOutcome) -> bool:
     """For the captured kernel alone: another kernel that leaves bytes unwritten is simply wrong."""
     launch = result.launch
-    find = Allocations(launch._record.allocations).find
-    starts = starts_of(arg._record for arg in launch._tensors)
+    find = Allocations(launch.record.allocations).find
+    starts = starts_of(arg.record for arg in launch.tensors)
     paths = {(mismatch.arg, *mismatch.member) for mismatch in result.mismatches}
-    for arg in (arg for arg in launch._tensors if arg._path in paths):
-        home = find(arg._record.data_at)
+    for arg in (arg for arg in launch.tensors if arg.path in paths):
+        home = find(arg.record.data_at)
         if arg.size_source != "allocation" or home is None or not is_pool(home, starts):
             return False
-        streams = (arg._pieces("before"), arg._pieces("after"), result._execution.pieces(arg))
+        streams = (arg.pieces("before"), arg.pieces("after"), result.execution.pieces(arg))
         for before, wanted, got in zip(*(batches(stream or (), None) for stream in streams), strict=True):
             if np.any((got != wanted) & (got != before)):
                 return False

@@ -1,4 +1,4 @@
-"""`msdump.replay`."""
+"""Replays one launch."""
 
 import math
 import os
@@ -20,9 +20,9 @@ from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source
 from msdump._replay.model import Model, ModelExecutor, load_model
-from msdump._replay.result import Finding, ReplayResult
-from msdump._store.args_context import ArgsHandleContext
-from msdump._store.launch import Launch
+from msdump._replay.result import Finding, ReplayOutcome
+from msdump._store.changed_launch import ChangedLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
 DEFAULT_TIMEOUT = 60.0
@@ -32,8 +32,8 @@ _BEST_FIRST = ("identical", "close", "unchecked", "different", "failed")
 AnyPath = str | os.PathLike[str]
 
 
-def replay(
-    launch: Launch | ArgsHandleContext,
+def replay_launch(
+    launch: StoredLaunch | ChangedLaunch,
     engine: str = "sim",
     *,
     source: AnyPath | None = None,
@@ -52,13 +52,7 @@ def replay(
     debug: bool = False,
     trust: bool = False,
     progress: Callable[[str], None] = lambda _step: None,
-) -> ReplayResult:
-    """Runs a dumped launch again and compares its outputs with the captured ones, or with those of `reference`.
-
-    The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
-    reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
-    Given an ArgsHandleContext, it runs the launch with the arguments of that context.
-    """
+) -> ReplayOutcome:
     check_options(
         source=source,
         binary=binary,
@@ -71,14 +65,14 @@ def replay(
         defines=defines,
     )
     is_changed = bool(changes)
-    if isinstance(launch, ArgsHandleContext):
-        is_changed |= launch._is_changed
-        launch = launch._launch
+    if isinstance(launch, ChangedLaunch):
+        is_changed |= launch.is_changed
+        launch = launch.launch
     if not launch.dumped or launch.arg_block is None:
         raise CannotReplay(f"launch {launch.id} ({launch.kernel}) has no saved inputs to replay: {launch.reason}")
     runtime = find_engine(engine)
-    if source is None and binary is None and engine == "sim" and launch._signature:
-        source = launch._signature.source
+    if source is None and binary is None and engine == "sim" and launch.signature:
+        source = launch.signature.source
     if (source is None and (include_dirs or defines)) or (entry and source is None and binary is None):
         raise MsdumpError("-I and -D need --source, and --entry needs --source or --binary")
     if debug and (model is not None or engine != "sim"):
@@ -90,8 +84,8 @@ def replay(
         if is_changed or reference is not None:
             launch = _as_asked(launch, folder, changes or {}, reference, timeout)
         if (rtol, atol) != (None, None):
-            launch = launch._with(launch._record, launch._blobs, launch._signature)
-            launch._tolerance = (rtol, atol)
+            launch = launch.with_record(launch.record, launch.blobs, launch.signature)
+            launch.tolerance = (rtol, atol)
         executor: Executor
         if model is not None:
             executor = ModelExecutor(launch, load_model(model), timeout)
@@ -109,12 +103,12 @@ def replay(
             )
         is_as_captured = source is None and model is None and binary is None and not is_changed and reference is None
 
-        def judged(run: Execution) -> ReplayResult:
+        def judged(run: Execution) -> ReplayOutcome:
             judge = Judge(launch, executor, folder, is_as_captured, progress)
-            result = ReplayResult(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
+            result = ReplayOutcome(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
             if is_as_captured and result.verdict == "different" and neighbours.differs_only_in_neighbours(result):
                 result.verdict, result.reason = "unchecked", neighbours.REASON
-            spec = launch._signature and launch._signature.tiling
+            spec = launch.signature and launch.signature.tiling
             if spec and (problem := spec.disagreement(launch.tiling.raw if launch.tiling else None)):
                 result.findings.insert(0, Finding("tiling-size", problem))
             return result
@@ -156,8 +150,12 @@ def check_options(
 
 
 def _as_asked(
-    launch: Launch, folder: Path, changes: Mapping[str | int, Value], reference: str | Model | None, timeout: float
-) -> Launch:
+    launch: StoredLaunch,
+    folder: Path,
+    changes: Mapping[str | int, Value],
+    reference: str | Model | None,
+    timeout: float,
+) -> StoredLaunch:
     launch = with_changes(launch, changes, folder / "changed")
     if reference is None:
         return launch
@@ -169,23 +167,23 @@ def _as_asked(
 
 
 def _repeated(
-    first: ReplayResult,
+    first: ReplayOutcome,
     repeat: int,
     executor: Executor,
-    judged: Callable[[Execution], ReplayResult],
+    judged: Callable[[Execution], ReplayOutcome],
     progress: Callable[[str], None],
-) -> ReplayResult:
+) -> ReplayOutcome:
     """The worst of the runs. Only a run that differs from the first needs judging."""
     worst, odd_runs, times = first, 0, [first.device_ms]
     for number in range(2, repeat + 1):
         progress(f"run {number} of {repeat}")
-        place = Path(tempfile.mkdtemp(dir=first._folder.name))
+        place = Path(tempfile.mkdtemp(dir=first.folder.name))
         run = executor.run(place, Variation())
         times.append(run.device_ms)
-        if not _same_outcome(first.launch, first._execution, run):
+        if not _same_outcome(first.launch, first.execution, run):
             odd_runs += 1
             worst = max(worst, judged(run), key=lambda result: _BEST_FIRST.index(result.verdict))
-        if worst._execution is not run:
+        if worst.execution is not run:
             shutil.rmtree(place)
     worst.deterministic = not odd_runs
     worst.device_ms = statistics.median(known) if (known := [ms for ms in times if ms is not None]) else None
@@ -195,8 +193,8 @@ def _repeated(
     return worst
 
 
-def _same_outcome(launch: Launch, first: Execution, other: Execution) -> bool:
+def _same_outcome(launch: StoredLaunch, first: Execution, other: Execution) -> bool:
     if first.failure is not None or other.failure is not None:
         return (first.failure is None) == (other.failure is None)
-    outputs = (arg for arg in launch._tensors if arg._may_be_output)
+    outputs = (arg for arg in launch.tensors if arg.may_be_output)
     return all(same_bytes(first.pieces(arg) or (), other.pieces(arg) or ()) for arg in outputs)

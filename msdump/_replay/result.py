@@ -1,15 +1,11 @@
 """What a replay found."""
 
-import os
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
-from msdump._errors import MsdumpError
 from msdump._replay.execution import Execution
-from msdump._store.arrays import Array
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredLaunch
 
 Verdict = Literal["identical", "close", "different", "failed", "unchecked"]
 Bias = Literal["high", "low", "toward-zero", "away-from-zero"]
@@ -48,10 +44,10 @@ class Mismatch:
     biased: int = 0
 
 
-class ReplayResult:
+class ReplayOutcome:
     def __init__(
         self,
-        launch: Launch,
+        launch: StoredLaunch,
         verdict: Verdict,
         reason: str | None,
         mismatches: list[Mismatch],
@@ -69,35 +65,6 @@ class ReplayResult:
         self.deterministic: bool | None = None
         # Between two stream events; on the sim engine this is CPU time.
         self.device_ms = execution.device_ms
-        self._execution = execution
+        self.execution = execution
         # The tensors stay on disk for as long as this object lives.
-        self._folder = folder
-
-    def __repr__(self) -> str:
-        return f"<ReplayResult {self.launch.id}: {self.verdict}>"
-
-    def after(self, arg: int | str | Argument) -> Array | None:
-        """A tensor after the replay, by index, name or Argument. None for other arguments, or if the kernel failed."""
-        argument = self._argument(arg)
-        return argument._array(self._execution.pieces(argument))
-
-    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Writes each tensor after the replay to `arg<INDEX>.npy`, without holding it in memory, and returns those
-        files. The result goes beside them, for `msdump report --replay`.
-        """
-        # That module builds on this one.
-        from msdump._replay.saved import save_replay
-
-        return save_replay(self, Path(folder))
-
-    def _argument(self, arg: int | str | Argument) -> Argument:
-        if isinstance(arg, Argument):
-            return arg
-        if not isinstance(arg, str):
-            if not -len(self.launch.args) <= arg < len(self.launch.args):
-                raise MsdumpError(f"there is no argument {arg}: the launch has {len(self.launch.args)}")
-            return self.launch.args[arg]
-        named = {argument.name: argument for argument in self.launch.args if argument.name}
-        if arg not in named:
-            raise MsdumpError(f"no argument is named {arg!r}; the names are: {', '.join(named) or 'none'}")
-        return named[arg]
+        self.folder = folder

@@ -16,10 +16,10 @@ from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.compare import tolerance_of
-from msdump._replay.result import Finding, Mismatch, ReplayResult, Verdict
+from msdump._replay.result import Finding, Mismatch, ReplayOutcome, Verdict
 from msdump._store.arrays import batches, stored_dtype
 from msdump._store.files import MAX_JSON_BYTES, write_whole
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 RESULT_FILE = "result.json"
 # With --reference or --set, the capture does not hold what the replay was compared with.
@@ -73,38 +73,38 @@ class SavedResult:
     deterministic: bool | None = None
     ran: bool = True
 
-    def is_of(self, launch: Launch) -> bool:
-        return (self.run, self.launch) == (launch._process.run, launch.id)
+    def is_of(self, launch: StoredLaunch) -> bool:
+        return (self.run, self.launch) == (launch.process.run, launch.id)
 
 
 def tensor_file(folder: Path, path: tuple[int, ...]) -> Path:
     return folder / f"arg{'-'.join(map(str, path))}.npy"
 
 
-def save_replay(result: ReplayResult, folder: Path) -> list[Path]:
+def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
     """Returns the files of the replayed tensors."""
     launch, paths = result.launch, []
-    tensors = {arg._path: arg for arg in launch._tensors}
+    tensors = {arg.path: arg for arg in launch.tensors}
     unequal = [tensors[(mismatch.arg, *mismatch.member)] for mismatch in result.mismatches]
     with _saving_to(folder):
         for arg in tensors.values():
-            if (mapped := result._execution.mapped(arg)) is not None:
-                paths.append(tensor_file(folder, arg._path))
+            if (mapped := result.execution.mapped(arg)) is not None:
+                paths.append(tensor_file(folder, arg.path))
                 np.save(paths[-1], mapped.view(stored_dtype(arg.dtype)))
         for arg in unequal:
-            _save_expected(arg, tensor_file(folder / EXPECTED_FOLDER, arg._path))
+            _save_expected(arg, tensor_file(folder / EXPECTED_FOLDER, arg.path))
         compared = [
-            ComparedTensor(arg._path, arg._record.data_at, arg.nbytes, arg._array_shape, tolerance_of(arg))
+            ComparedTensor(arg.path, arg.record.data_at, arg.nbytes, arg.array_shape, tolerance_of(arg))
             for arg in unequal
         ]
         outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
-        _write(folder, SavedResult(launch._process.run, launch.id, launch.kernel, *outcome))
+        _write(folder, SavedResult(launch.process.run, launch.id, launch.kernel, *outcome))
     return paths
 
 
-def save_not_run(launch: Launch, reason: str, folder: Path) -> None:
+def save_not_run(launch: StoredLaunch, reason: str, folder: Path) -> None:
     with _saving_to(folder):
-        _write(folder, SavedResult(launch._process.run, launch.id, launch.kernel, "unchecked", reason, ran=False))
+        _write(folder, SavedResult(launch.process.run, launch.id, launch.kernel, "unchecked", reason, ran=False))
 
 
 def read_result(folder: Path) -> SavedResult | None:
@@ -153,14 +153,14 @@ def _saving_to(folder: Path) -> Iterator[None]:
         raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error
 
 
-def _save_expected(arg: Argument, path: Path) -> None:
+def _save_expected(arg: StoredArgument, path: Path) -> None:
     item = stored_dtype(arg.dtype)
-    shape = (arg.nbytes // item.itemsize,) if arg._array_shape is None else arg._array_shape
+    shape = (arg.nbytes // item.itemsize,) if arg.array_shape is None else arg.array_shape
     header = {"descr": np.lib.format.dtype_to_descr(item), "fortran_order": False, "shape": shape}
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
-        file.writelines(batch.tobytes() for batch in batches(arg._pieces("after") or (), arg.dtype))
+        file.writelines(batch.tobytes() for batch in batches(arg.pieces("after") or (), arg.dtype))
 
 
 def _write(folder: Path, result: SavedResult) -> None:

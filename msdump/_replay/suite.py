@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from msdump._errors import MsdumpError
-from msdump._replay.replayer import check_options, replay
+from msdump._replay.replayer import check_options, replay_launch
 from msdump._replay.result import Finding, Mismatch, Verdict
-from msdump._replay.saved import save_not_run
-from msdump._store.launch import Launch
+from msdump._replay.saved import save_not_run, save_replay
+from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
 MAX_COMBINATIONS = 10_000
@@ -46,8 +46,8 @@ class ReplayReport:
             object.__setattr__(self, "reason", self.reason.replace(self.kernel, repr(self.kernel)[1:-1]))
 
 
-def replay_all(
-    launches: Iterable[Launch],
+def replay_each(
+    launches: Iterable[StoredLaunch],
     *,
     executor: Executor | None = None,
     distinct: bool = False,
@@ -55,12 +55,7 @@ def replay_all(
     save: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Iterator[ReplayReport]:
-    """Replays each launch, once per combination of `sweep`, and yields the reports in order.
-
-    `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
-    machines needs msdump there, and the capture and the sources at the same paths.
-    """
-    inspect.signature(replay).bind(None, **options)
+    inspect.signature(replay_launch).bind(None, **options)
     check_options(**options)
     combinations = _combinations(sweep or {})
     tasks = (
@@ -71,12 +66,12 @@ def replay_all(
     return itertools.starmap(_report, tasks) if executor is None else _in_order(executor, tasks)
 
 
-def one_of_each(launches: Iterable[Launch]) -> Iterator[Launch]:
+def one_of_each(launches: Iterable[StoredLaunch]) -> Iterator[StoredLaunch]:
     """The first launch of each kernel, tiling and set of shapes."""
     seen = set()
     for launch in launches:
         try:
-            args = [each for arg in launch.args for each in arg._with_members()]
+            args = [each for arg in launch.args for each in arg.with_members()]
             shapes = tuple(a.raw if a.kind == "value" else (a.dtype, a.shape, a.nbytes) for a in args)
             key: object = (launch.kernel, launch.block_dim, launch.tiling and launch.tiling.raw, shapes)
         except MsdumpError:
@@ -96,7 +91,7 @@ def _combinations(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]
 
 
 def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[ReplayReport]:
-    waiting: deque[tuple[Launch, dict[str, Value], Path | None, Future[ReplayReport]]] = deque()
+    waiting: deque[tuple[StoredLaunch, dict[str, Value], Path | None, Future[ReplayReport]]] = deque()
 
     def oldest() -> ReplayReport:
         launch, swept, save, future = waiting.popleft()
@@ -117,18 +112,18 @@ def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[
             future.cancel()
 
 
-def _report(launch: Launch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
+def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
     options = {**options, "changes": {**(options.get("changes") or {}), **swept}}
     try:
-        result = replay(launch, **options)
-        saved = [str(path) for path in result.save(save)] if save else []
+        result = replay_launch(launch, **options)
+        saved = [str(path) for path in save_replay(result, Path(save))] if save else []
     except MsdumpError as error:
         return _not_run(launch, swept, save, str(error))
     outcome = (result.verdict, result.reason, result.mismatches, result.findings)
     return ReplayReport(launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved)
 
 
-def _not_run(launch: Launch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:
+def _not_run(launch: StoredLaunch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:
     try:
         if save:
             save_not_run(launch, reason, save)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from msdump._store.arrays import Array
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 Progress = Callable[[str], None]
 
@@ -34,7 +34,7 @@ class Standing:
 class Errors:
     """Two versions of a tensor, in the form in which they were compared."""
 
-    arg: Argument
+    arg: StoredArgument
     title: str
     summary: str
     dtype: str | None
@@ -58,10 +58,10 @@ class Comparison:
         # The launches whose tensors are most worth drawing, in that order.
         self.notable: list[str] = []
 
-    def standing(self, launch: Launch) -> Standing:
+    def standing(self, launch: StoredLaunch) -> Standing:
         return Standing()
 
-    def errors(self, launch: Launch) -> Iterator[Errors]:
+    def errors(self, launch: StoredLaunch) -> Iterator[Errors]:
         return iter(())
 
 

@@ -15,8 +15,8 @@ from msdump._reasons import sentence
 from msdump._report.comparisons import MAX_NOTICES, Comparison, Notice, Progress, shortened
 from msdump._report.details import launch_details, launch_tensors, state_of
 from msdump._stats.table import clock_of, kernel_table
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.upgrade import culprits_of
 from msdump._store.verify import skipping_if_damaged
@@ -50,12 +50,17 @@ def packed(value: object) -> str:
 
 
 def gather(
-    capture: Capture, comparison: Comparison, named: Sequence[str], max_drawn: int, progress: Progress, losses: Losses
+    capture: StoredCapture,
+    comparison: Comparison,
+    named: Sequence[str],
+    max_drawn: int,
+    progress: Progress,
+    losses: Losses,
 ) -> Content:
     asked = [capture.launch(text) for text in named]
     if bare := next((launch for launch in asked if not launch.dumped), None):
         raise MsdumpError(f"launch {bare.id} has no tensors to draw ({state_of(bare)}): leave it out of --launch")
-    runs = capture._inspect(losses)
+    runs = capture.inspect(losses)
     culprits = [_culprit(each) for run in runs for each in culprits_of(run)]
     suspects = [each.launch for each in culprits if each.launch] + comparison.notable[:MAX_NOTICES]
     linked = [notice.launch for notice in comparison.notices if notice.launch]
@@ -104,7 +109,7 @@ def gather(
         launches=readable,
         dumped=listing.dumped_count,
         kernels=len({row.kernel for row in rows}),
-        processes=len(capture._processes),
+        processes=len(capture.processes),
         commands=list(dict.fromkeys(shlex.join(run.command) for run in runs))[:MAX_NOTICES],
         culprits=shortened(culprits, "`msdump ls` names them"),
         warnings=[
@@ -142,8 +147,8 @@ class _Listing:
         self._lanes: dict[tuple[int | None, int, int | None, int, str], int] = {}
         self._details: list[dict[str, Any]] = []
 
-    def walk(self, capture: Capture, progress: Progress, losses: Losses) -> Iterator[Launch]:
-        processes = sorted(capture._processes.values(), key=lambda process: process.count)
+    def walk(self, capture: StoredCapture, progress: Progress, losses: Losses) -> Iterator[StoredLaunch]:
+        processes = sorted(capture.processes.values(), key=lambda process: process.count)
         firsts = (launch for process in processes for launch in islice(process.launches(0, Losses()), 1))
         self._origin_ns = min((launch.time_ns for launch in firsts), default=0)
         for done, process in enumerate(processes):
@@ -173,12 +178,12 @@ class _Listing:
             "perBundle": _LAUNCHES_PER_BUNDLE,
         }
 
-    def _add(self, launch: Launch, details: dict[str, Any]) -> None:
-        state, timing, standing = state_of(launch), launch._timing, self._comparison.standing(launch)
-        lane = (launch.rank, launch._process_number, launch.device, launch.stream, clock_of(launch))
+    def _add(self, launch: StoredLaunch, details: dict[str, Any]) -> None:
+        state, timing, standing = state_of(launch), launch.timing, self._comparison.standing(launch)
+        lane = (launch.rank, launch.process_number, launch.device, launch.stream, clock_of(launch))
         row = (
-            launch._process_number,
-            launch._record.number,
+            launch.process_number,
+            launch.record.number,
             self._kernels.setdefault(launch.kernel, len(self._kernels)),
             self._lanes.setdefault(lane, len(self._lanes)),
             self._states.setdefault(state, len(self._states)),

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from msdump._acl.codes import describe_code
 from msdump._report.comparisons import Comparison, Progress
 from msdump._report.pictures import error_map, exact_text, statistics_text, value_picture
-from msdump._store.launch import Argument, Launch, Moment
+from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 from msdump._store.statistics import Statistics
 from msdump._units import counted, format_size
 
@@ -18,7 +18,7 @@ _MAX_TILING_BYTES = 512
 _MAX_FIELD_TEXT = 400
 
 
-def state_of(launch: Launch) -> str:
+def state_of(launch: StoredLaunch) -> str:
     if launch.error is not None:
         return f"failed with {describe_code(launch.error)}"
     if launch.dumped:
@@ -26,7 +26,7 @@ def state_of(launch: Launch) -> str:
     return f"traced: {launch.reason}" if launch.reason else "traced"
 
 
-def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
+def launch_details(launch: StoredLaunch, comparison: Comparison) -> dict[str, Any]:
     facts = {
         "Call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
@@ -37,7 +37,7 @@ def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
         "Notes": "\n".join(launch.notes),
         "Called from": "\n".join(launch.stack),
     }
-    args = [each for arg in launch.args for each in arg._with_members()]
+    args = [each for arg in launch.args for each in arg.with_members()]
     tiling = list(_tiling_rows(launch))
     return {
         "facts": {name: text for name, text in facts.items() if text},
@@ -48,31 +48,31 @@ def launch_details(launch: Launch, comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def launch_tensors(launch: Launch, comparison: Comparison, progress: Progress) -> dict[str, Any]:
+def launch_tensors(launch: StoredLaunch, comparison: Comparison, progress: Progress) -> dict[str, Any]:
     """Tensors that differ are taken first, so that the limit never hides them behind equal ones."""
     compared = list(comparison.errors(launch))
-    differing = {each.arg._path for each in compared}
-    args = [arg for arg in launch._tensors if (arg.role != "tiling" or arg._path in differing) and arg.nbytes]
-    args.sort(key=lambda arg: arg._path not in differing)
+    differing = {each.arg.path for each in compared}
+    args = [arg for arg in launch.tensors if (arg.role != "tiling" or arg.path in differing) and arg.nbytes]
+    args.sort(key=lambda arg: arg.path not in differing)
     tensors = []
     for arg in args[:MAX_TENSORS]:
-        progress(f"drawing {arg._label} of launch {launch.id}")
+        progress(f"drawing {arg.label} of launch {launch.id}")
         errors = [
             {"title": each.title, "summary": each.summary, "map": error_map(each)}
             for each in compared
-            if each.arg._path == arg._path
+            if each.arg.path == arg.path
         ]
-        values = [value_picture(arg, moment) for moment in get_args(Moment) if arg._pieces(moment) is not None]
+        values = [value_picture(arg, moment) for moment in get_args(Moment) if arg.pieces(moment) is not None]
         if len(values) == 2 and values[0]["uniform"]:
             # An output that starts as zeros needs no more than a line.
             values[0] |= {"histogram": None, "map": None}
         about = " ".join(filter(None, (_type_text(arg) or "no type, so read as bytes", _shape_text(arg))))
-        tensors.append({"name": arg._label, "about": about, "errors": errors, "values": values})
+        tensors.append({"name": arg.label, "about": about, "errors": errors, "values": values})
     tensors.sort(key=_interest)
     return {"tensors": tensors, "omitted": len(args) - len(tensors)}
 
 
-def _gaps_text(launch: Launch) -> str:
+def _gaps_text(launch: StoredLaunch) -> str:
     rest = len(launch.gaps) - _MAX_GAPS
     return "\n".join([gap.message for gap in launch.gaps[:_MAX_GAPS]] + [f"and {rest:,} more"] * (rest > 0))
 
@@ -82,27 +82,27 @@ def _interest(tensor: dict[str, Any]) -> tuple[bool, bool]:
     return not tensor["errors"], tensor["values"][-1]["finite"]
 
 
-def _argument_row(arg: Argument) -> list[str]:
+def _argument_row(arg: StoredArgument) -> list[str]:
     guess = " (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation")
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
     size = format_size(arg.nbytes) + guess
-    index = ".".join(map(str, arg._path))
+    index = ".".join(map(str, arg.path))
     return [index, arg.name or "", kind, _type_text(arg), _shape_text(arg), size, "\n".join(_value_lines(arg))]
 
 
-def _type_text(arg: Argument) -> str:
+def _type_text(arg: StoredArgument) -> str:
     return " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format)))
 
 
-def _shape_text(arg: Argument) -> str:
+def _shape_text(arg: StoredArgument) -> str:
     return "" if arg.shape is None else str(list(arg.shape))
 
 
-def _value_lines(arg: Argument) -> Iterator[str]:
+def _value_lines(arg: StoredArgument) -> Iterator[str]:
     if arg.kind == "list":
         yield counted(len(arg.members), "tensor")
     elif arg.kind == "pointer":
-        yield f"{arg._record.data_at:#x}" if arg._record.data_at else "null"
+        yield f"{arg.record.data_at:#x}" if arg.record.data_at else "null"
     elif arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
         yield " ".join(map(exact_text, array.ravel()))
     elif arg.nbytes in (1, 2, 4, 8):
@@ -110,13 +110,13 @@ def _value_lines(arg: Argument) -> Iterator[str]:
         yield f"{word} ({word:#x})"
     else:
         yield _hex(arg.raw, _MAX_INLINE_BYTES)
-    for moment, kept in (("before", arg._record.before), ("after", arg._record.after)):
+    for moment, kept in (("before", arg.record.before), ("after", arg.record.after)):
         if kept:
             statistics = Statistics(kept.min, kept.max, kept.mean, kept.nan_count, kept.inf_count)
             yield f"{moment}: {statistics_text(statistics)}"
 
 
-def _tiling_rows(launch: Launch) -> Iterator[tuple[str, str]]:
+def _tiling_rows(launch: StoredLaunch) -> Iterator[tuple[str, str]]:
     if (tiling := launch.tiling) is None:
         return
     if not tiling.fields:

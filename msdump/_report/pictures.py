@@ -12,7 +12,7 @@ from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.compare import bits_differ, measure_errors
 from msdump._report.comparisons import Errors
 from msdump._store.arrays import Array, batches, widened
-from msdump._store.launch import Argument, Moment
+from msdump._store.launch import Moment, StoredArgument
 from msdump._store.statistics import Statistics, statistics_of
 from msdump._units import number_text
 
@@ -67,10 +67,10 @@ class Grid:
         return cells
 
 
-def value_picture(arg: Argument, moment: Moment) -> dict[str, Any]:
+def value_picture(arg: StoredArgument, moment: Moment) -> dict[str, Any]:
     """A cell shows the mean of its elements, unless one of them is NaN or infinite."""
-    statistics = statistics_of(arg._pieces(moment) or (), arg.dtype)
-    grid = Grid.of(arg.dtype, arg._array_shape, arg.nbytes)
+    statistics = statistics_of(arg.pieces(moment) or (), arg.dtype)
+    grid = Grid.of(arg.dtype, arg.array_shape, arg.nbytes)
     low, high = statistics.min or 0, statistics.max or 0
     # Values are divided by this first, so that sums and spans of huge ones stay finite. A power of two loses nothing.
     scale = math.ldexp(0.5, math.frexp(max(abs(low), abs(high)))[1])
@@ -93,7 +93,7 @@ def value_picture(arg: Argument, moment: Moment) -> dict[str, Any]:
     shades = np.full(grid.size, BLANK, np.uint8)
     shades[counts > 0] = np.rint(_fractions(means, least, most) * TOP_SHADE)
     if grid.is_one_to_one:
-        tips = [exact_text(value) for batch in batches(arg._pieces(moment) or (), arg.dtype) for value in batch]
+        tips = [exact_text(value) for batch in batches(arg.pieces(moment) or (), arg.dtype) for value in batch]
     else:
         tips = [_rounded_text(total / (count or 1) * scale) for total, count in zip(sums, counts, strict=True)]
     is_whole |= low == high
@@ -160,9 +160,9 @@ def _rounded_text(value: float) -> str:
     return str(int(value)) if is_whole else number_text(value)
 
 
-def _placed(arg: Argument, moment: Moment, grid: Grid) -> Iterator[tuple[NDArray[np.intp], Array]]:
+def _placed(arg: StoredArgument, moment: Moment, grid: Grid) -> Iterator[tuple[NDArray[np.intp], Array]]:
     start = 0
-    for batch in batches(arg._pieces(moment) or (), arg.dtype):
+    for batch in batches(arg.pieces(moment) or (), arg.dtype):
         values = np.abs(widened(batch)) if batch.dtype.kind == "c" else widened(batch)
         yield grid.cells_of(np.arange(start, start + batch.size)), values
         start += batch.size

@@ -10,8 +10,8 @@ from msdump._replay.saved import EXPECTED_FOLDER, RESULT_FILE, SavedResult, read
 from msdump._replay.wording import details, mismatch_line, totals
 from msdump._report.comparisons import Comparison, Errors, Notice, Progress, Standing, shortened
 from msdump._store.arrays import Array, batches
-from msdump._store.capture import Capture
-from msdump._store.launch import Argument, Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import counted
 
 _SAVED_FOLDER = re.compile(r"([0-9]+)-([0-9]+)(-[0-9]+)?")
@@ -27,12 +27,12 @@ _NO_VERDICT = "no verdict"
 
 
 class SavedReplay(Comparison):
-    def __init__(self, capture: Capture, folder: Path, progress: Progress) -> None:
+    def __init__(self, capture: StoredCapture, folder: Path, progress: Progress) -> None:
         super().__init__()
         self._folders: dict[str, Path] = {}
         self._results: dict[str, SavedResult] = {}
         # For folders that hold no result: the outputs whose saved bytes are not the captured ones.
-        self._unequal: dict[str, list[Argument]] = {}
+        self._unequal: dict[str, list[StoredArgument]] = {}
         for path in _launch_folders(folder):
             progress(f"reading {path}")
             self._read(capture, path)
@@ -53,7 +53,7 @@ class SavedReplay(Comparison):
                 "verdict nor which capture was replayed. Run `msdump replay --save` again"
             )
 
-    def _read(self, capture: Capture, folder: Path) -> None:
+    def _read(self, capture: StoredCapture, folder: Path) -> None:
         if result := read_result(folder):
             if not _is_in(capture, result):
                 raise MsdumpError(
@@ -65,7 +65,7 @@ class SavedReplay(Comparison):
             launch = capture.launch(f"{match[1]}:{match[2]}")
             self._folders[launch.id], self._unequal[launch.id] = folder, list(_unequal_outputs(launch, folder))
 
-    def standing(self, launch: Launch) -> Standing:
+    def standing(self, launch: StoredLaunch) -> Standing:
         if launch.id in self._unequal:
             return Standing(self._bytes_text(launch.id), _NO_VERDICT)
         if (result := self._results.get(launch.id)) is None:
@@ -74,21 +74,21 @@ class SavedReplay(Comparison):
         return Standing(_result_text(result), label, result.verdict in ("failed", "different"))
 
     def _bytes_text(self, launch_id: str) -> str:
-        labels = ", ".join(arg._label for arg in self._unequal[launch_id])
+        labels = ", ".join(arg.label for arg in self._unequal[launch_id])
         return _NO_VERDICT + f"; the saved bytes of {labels} are not the captured ones" * bool(labels)
 
-    def errors(self, launch: Launch) -> Iterator[Errors]:
+    def errors(self, launch: StoredLaunch) -> Iterator[Errors]:
         if (folder := self._folders.get(launch.id)) is None:
             return
         for arg in self._unequal.get(launch.id, ()):
-            form = (arg.dtype, arg._array_shape, arg.nbytes)
+            form = (arg.dtype, arg.array_shape, arg.nbytes)
             pairs = partial(_captured_and_saved, arg, folder)
             yield Errors(arg, "after, against the saved tensor", "every changed bit is shown", *form, pairs)
         result = self._results.get(launch.id)
         for mismatch, tensor in zip(result.mismatches, result.compared, strict=True) if result else ():
             # Another signature may number the arguments in another way.
-            there = [arg for arg in launch._tensors if arg._record.data_at == tensor.address]
-            for arg in sorted(there, key=lambda arg: arg._path != tensor.path)[:1]:
+            there = [arg for arg in launch.tensors if arg.record.data_at == tensor.address]
+            for arg in sorted(there, key=lambda arg: arg.path != tensor.path)[:1]:
                 form = (mismatch.dtype, tensor.shape, tensor.nbytes)
                 pairs = partial(_expected_and_saved, folder, tensor.path, mismatch.dtype, tensor.nbytes)
                 yield Errors(arg, "errors of the replay", mismatch_line(mismatch), *form, pairs, tensor.tolerance)
@@ -98,9 +98,9 @@ def _result_text(result: SavedResult) -> str:
     return "\n".join([result.verdict, *details(result)])
 
 
-def _is_in(capture: Capture, result: SavedResult) -> bool:
+def _is_in(capture: StoredCapture, result: SavedResult) -> bool:
     process, _, number = result.launch.partition(":")
-    counts = {str(each.number): each.count for each in capture._processes.values()}
+    counts = {str(each.number): each.count for each in capture.processes.values()}
     exists = number.isdecimal() and len(number) < 19 and int(number) < counts.get(process, 0)
     return exists and result.is_of(capture.launch(result.launch))
 
@@ -122,17 +122,17 @@ def _launch_folders(folder: Path) -> list[Path]:
     return [found[numbers] for numbers in sorted(found)]
 
 
-def _unequal_outputs(launch: Launch, folder: Path) -> Iterator[Argument]:
-    for arg in launch._tensors:
-        if arg._may_be_output and arg._pieces("after") is not None and tensor_file(folder, arg._path).is_file():
+def _unequal_outputs(launch: StoredLaunch, folder: Path) -> Iterator[StoredArgument]:
+    for arg in launch.tensors:
+        if arg.may_be_output and arg.pieces("after") is not None and tensor_file(folder, arg.path).is_file():
             pairs = _captured_and_saved(arg, folder)
             if any(ours.tobytes() != theirs.tobytes() for ours, theirs in pairs):
                 yield arg
 
 
-def _captured_and_saved(arg: Argument, folder: Path) -> Iterator[tuple[Array, Array]]:
-    saved = read_tensor(tensor_file(folder, arg._path), arg.dtype, arg.nbytes)
-    return zip(batches(arg._pieces("after") or (), arg.dtype), batches(saved, arg.dtype), strict=True)
+def _captured_and_saved(arg: StoredArgument, folder: Path) -> Iterator[tuple[Array, Array]]:
+    saved = read_tensor(tensor_file(folder, arg.path), arg.dtype, arg.nbytes)
+    return zip(batches(arg.pieces("after") or (), arg.dtype), batches(saved, arg.dtype), strict=True)
 
 
 def _expected_and_saved(

@@ -9,14 +9,14 @@ from msdump._diff.result import Tolerance
 from msdump._diff.spread import unequal_tensors
 from msdump._diff.wording import paragraphs
 from msdump._report.comparisons import Comparison, Errors, Notice, Progress, Standing
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 
 _DIFFERS, _UNCHECKED = "differs", "unchecked"
 
 
 class SecondCapture(Comparison):
-    def __init__(self, ours: Capture, theirs: Capture, progress: Progress) -> None:
+    def __init__(self, ours: StoredCapture, theirs: StoredCapture, progress: Progress) -> None:
         super().__init__()
         self._theirs = theirs
         self._standings: dict[str, Standing] = {}
@@ -26,7 +26,7 @@ class SecondCapture(Comparison):
         self.verdict = report.verdict
         self.is_clean = report.verdict == "same" and not report.caveats
         self.notices = [Notice("\n".join(each.lines), each.launch) for each in paragraphs(report)]
-        self.warnings = [f"in B, {warning}" for run in theirs._runs() for warning in run.warnings]
+        self.warnings = [f"in B, {warning}" for run in theirs.runs() for warning in run.warnings]
         self.notable = [*(each.a.id for each in report.differences if each.a), *self._partners]
         self._unpaired = Standing("it has no partner in B", "no partner", report.verdict == "different")
         labels, pairs = Counter(each.label for each in self._standings.values()), len(self._standings)
@@ -36,7 +36,7 @@ class SecondCapture(Comparison):
             f"Launches with no partner: {len(ours.launches) - pairs:,} in A, {len(theirs.launches) - pairs:,} in B."
         )
 
-    def _note(self, x: Launch, y: Launch, outcome: Outcome) -> None:
+    def _note(self, x: StoredLaunch, y: StoredLaunch, outcome: Outcome) -> None:
         paired = f"paired with {y.id} in B"
         if clue := outcome.clue:
             self._partners[x.id] = y.id
@@ -48,12 +48,12 @@ class SecondCapture(Comparison):
             standing = Standing(f"{paired}; no difference in what the captures hold{ignored}")
         self._standings[x.id] = standing
 
-    def standing(self, launch: Launch) -> Standing:
+    def standing(self, launch: StoredLaunch) -> Standing:
         return self._standings.get(launch.id, self._unpaired)
 
-    def errors(self, launch: Launch) -> Iterator[Errors]:
+    def errors(self, launch: StoredLaunch) -> Iterator[Errors]:
         if launch.id in self._partners:
             for each in unequal_tensors(launch, self._theirs.launch(self._partners[launch.id])):
                 arg = each.pair.a.arg
-                form = (each.dtype, arg._array_shape, each.pair.size)
+                form = (each.dtype, arg.array_shape, each.pair.size)
                 yield Errors(arg, f"{each.moment}, against B", each.clue.message, *form, each.batches)

@@ -11,7 +11,7 @@ from msdump import _format as fmt
 from msdump._kernel.arguments import with_members
 from msdump._kernel.regions import is_tensor
 from msdump._store.gaps import argument_gaps, has_run
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 Grouping = Literal["tiling-key", "shape", "rank", "stream"]
 Clock = Literal["device", "cpu"]
@@ -43,21 +43,21 @@ class Row:
     seen_in_part: int
 
 
-def clock_of(launch: Launch) -> Clock:
-    return "cpu" if launch._process.simulated else "device"
+def clock_of(launch: StoredLaunch) -> Clock:
+    return "cpu" if launch.process.simulated else "device"
 
 
 def group_key(grouping: Grouping) -> str:
     return grouping.replace("-", "_")
 
 
-def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> list[Row]:
+def kernel_table(launches: Iterable[StoredLaunch], by: Sequence[Grouping] = ()) -> list[Row]:
     """The longest total time first; without times, the most launches first."""
     groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
     # By the id of a record's arguments, which the launches that repeat it share, and which the entry keeps alive.
     known: dict[int, tuple[list[fmt.ArgRecord], _Tensors | None]] = {}
     for launch in launches:
-        args = launch._arg_records()
+        args = launch.arg_records()
         if id(args) not in known:
             if len(known) == _MAX_REMEMBERED:
                 known.clear()
@@ -66,7 +66,7 @@ def kernel_table(launches: Iterable[Launch], by: Sequence[Grouping] = ()) -> lis
         key = (launch.kernel, clock_of(launch), tuple([_GROUP_VALUE[name](launch, tensors) for name in by]))
         if key not in groups:
             groups[key] = _Sums()
-        if has_run(launch._record):
+        if has_run(launch.record):
             groups[key].add(launch.duration_ns, tensors)
         else:
             groups[key].add_not_run()
@@ -86,7 +86,7 @@ class _Tensors:
         self.is_partial = any(gap.code in ("cut", "unfollowed-pointers") for gap in argument_gaps(args))
 
 
-def _shapes(_: Launch, tensors: _Tensors | None) -> str | None:
+def _shapes(_: StoredLaunch, tensors: _Tensors | None) -> str | None:
     return ", ".join(map(_shape, tensors.args)) if tensors and tensors.args else None
 
 
@@ -94,13 +94,13 @@ def _shape(arg: fmt.ArgRecord) -> str:
     return f"{arg.data_size} B" if arg.shape is None else "x".join(map(str, arg.shape)) or "scalar"
 
 
-def _stream(launch: Launch, _: _Tensors | None) -> str:
+def _stream(launch: StoredLaunch, _: _Tensors | None) -> str:
     """A handle holds within its process, and the null handle is another stream on each device."""
     device = "" if launch.stream or launch.device is None else f" on device {launch.device}"
-    return f"{launch._process_number}:{launch.stream:#x}{device}"
+    return f"{launch.process_number}:{launch.stream:#x}{device}"
 
 
-_GROUP_VALUE: dict[Grouping, Callable[[Launch, _Tensors | None], GroupValue]] = {
+_GROUP_VALUE: dict[Grouping, Callable[[StoredLaunch, _Tensors | None], GroupValue]] = {
     "tiling-key": lambda launch, _: launch.tiling_key,
     "shape": _shapes,
     "rank": lambda launch, _: launch.rank,

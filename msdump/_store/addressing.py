@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msdump._config.values import suggest
 from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.values import Value, number_bytes, tensor_bytes, with_bits
 from msdump._tiling.layout import flatten
 
@@ -16,34 +16,34 @@ _ELEMENT = re.compile(r"(.*)\[([0-9]{1,9})\]")
 
 
 class Write(NamedTuple):
-    arg: Argument
+    arg: StoredArgument
     offset: int
     data: bytes
 
 
-def number_of(arg: Argument) -> str:
+def number_of(arg: StoredArgument) -> str:
     """As `msdump show` prints it."""
-    return ".".join(map(str, arg._path))
+    return ".".join(map(str, arg.path))
 
 
-def by_name(args: Sequence[Argument]) -> dict[str, Argument]:
+def by_name(args: Sequence[StoredArgument]) -> dict[str, StoredArgument]:
     return {number_of(arg): arg for arg in args} | {arg.name: arg for arg in args if arg.name}
 
 
-def write_for(launch: Launch, arguments: dict[str, Argument], name: str, value: Value) -> Write:
+def write_for(launch: StoredLaunch, arguments: dict[str, StoredArgument], name: str, value: Value) -> Write:
     short = name.removeprefix("tiling.")
     is_field = short != name and short not in arguments
     arg, offset, data = write = _of_field(launch, short, value) if is_field else _of_argument(arguments, short, value)
-    if arg.kind == "pointer" and arg._region is None:
-        raise ValueError(f"the memory behind {arg._label} was not saved")
+    if arg.kind == "pointer" and arg.region is None:
+        raise ValueError(f"the memory behind {arg.label} was not saved")
     if offset + len(data) > arg.nbytes:
         raise ValueError(f"that ends at byte {offset + len(data)}, and it has {arg.nbytes}")
-    if any(offset - WORD < member._record.offset < offset + len(data) for member in arg.members):
+    if any(offset - WORD < member.record.offset < offset + len(data) for member in arg.members):
         raise ValueError("those bytes hold a device pointer; if they do not, say `pointers: []` in a signature")
     return write
 
 
-def _of_argument(arguments: dict[str, Argument], name: str, value: Value) -> Write:
+def _of_argument(arguments: dict[str, StoredArgument], name: str, value: Value) -> Write:
     element = None if name in arguments else _ELEMENT.fullmatch(name)
     if (arg := arguments.get(element[1] if element else name)) is None:
         if name == BLOCK_DIM:
@@ -58,8 +58,8 @@ def _of_argument(arguments: dict[str, Argument], name: str, value: Value) -> Wri
     return Write(arg, 0, tensor_bytes(value, arg))
 
 
-def _of_field(launch: Launch, name: str, value: Value) -> Write:
-    layout = launch._tiling_layout()
+def _of_field(launch: StoredLaunch, name: str, value: Value) -> Write:
+    layout = launch.tiling_layout()
     if layout is None or launch.tiling is None:
         raise ValueError("its tiling has no such named field: give the struct's header under `tiling` with -c")
     fields = {field.path: field for field in flatten(layout)}

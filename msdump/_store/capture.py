@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,53 +12,42 @@ from msdump._errors import MsdumpError
 from msdump._reasons import culprit_sentence
 from msdump._store.blobs import Blobs
 from msdump._store.files import read_record
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.lines import has_unlisted_lines
 from msdump._store.losses import Losses
 from msdump._store.manifest import require_known_version
 from msdump._store.order import Launches
 from msdump._store.process import Process
 from msdump._store.upgrade import culprits_of, upgraded_run
-from msdump._units import counted
 
 _PROCESS_NAME = re.compile("0|[1-9][0-9]{0,17}")
 
 
-class Capture:
-    """The launches in a capture folder, as it was when opened.
-
-    `config` is a session file whose signatures replace those used at capture time.
-    """
-
+class StoredCapture:
     def __init__(self, path: str | os.PathLike[str], config: str | os.PathLike[str] | None = None) -> None:
         self.path = Path(path)
         require_known_version(self.path)
-        self._blobs = Blobs(self.path.resolve())
+        self.blobs = Blobs(self.path.resolve())
         signatures = load_settings(Path(config)).kernels if config is not None else {}
         numbers = sorted(int(name) for name in _names_in(self.path / fmt.PROCESSES) if _PROCESS_NAME.fullmatch(name))
-        self._all_processes = [Process(self._blobs, number, signatures) for number in numbers]
-        self._processes = {process.number: process for process in self._all_processes if process.count}
-        self._launches = Launches(self._processes)
-        self.launches: Sequence[Launch] = self._launches
+        self._all_processes = [Process(self.blobs, number, signatures) for number in numbers]
+        self.processes = {process.number: process for process in self._all_processes if process.count}
+        self.launches = Launches(self.processes)
 
-    def __repr__(self) -> str:
-        return f"<Capture {self.path}: {counted(len(self.launches), 'launch')}>"
-
-    def launch(self, launch_id: str | int) -> Launch:
-        """Finds `PROCESS:NUMBER`. The bare number will do when one process launched."""
+    def launch(self, launch_id: str | int) -> StoredLaunch:
         match = re.fullmatch(r"(?:([0-9]{1,18}):)?([0-9]{1,18})", str(launch_id))
         if not match:
             raise MsdumpError(f"{launch_id!r} is not a launch: write PROCESS:NUMBER, as `msdump ls` shows")
-        if match[1] is None and len(self._processes) > 1:
-            example = f"{next(iter(self._processes))}:{match[2]}"
-            raise MsdumpError(f"{len(self._processes)} processes launched: write PROCESS:NUMBER, as in {example}")
-        process = self._processes.get(int(match[1]) if match[1] else next(iter(self._processes), 0))
+        if match[1] is None and len(self.processes) > 1:
+            example = f"{next(iter(self.processes))}:{match[2]}"
+            raise MsdumpError(f"{len(self.processes)} processes launched: write PROCESS:NUMBER, as in {example}")
+        process = self.processes.get(int(match[1]) if match[1] else next(iter(self.processes), 0))
         if process is None or int(match[2]) >= process.count:
-            ranges = ", ".join(f"{p.number}:0 to {p.number}:{p.count - 1}" for p in self._processes.values())
+            ranges = ", ".join(f"{p.number}:0 to {p.number}:{p.count - 1}" for p in self.processes.values())
             raise MsdumpError(f"{self.path} has no launch {launch_id}; it has {ranges or 'none'}")
         return process.launch(int(match[2]))
 
-    def _runs_by_id(self, losses: Losses | None = None) -> dict[str, fmt.RunRecord]:
+    def runs_by_id(self, losses: Losses | None = None) -> dict[str, fmt.RunRecord]:
         """The earliest first. A damaged one is noted in `losses`, or raises if that is None."""
         runs = {}
         for path in sorted((self.path / fmt.RUNS).glob("[!.]*.json")):
@@ -70,18 +59,18 @@ class Capture:
                 losses.add(str(error))
         return dict(sorted(runs.items(), key=lambda item: item[1].started_ns))
 
-    def _runs(self, losses: Losses | None = None) -> list[fmt.RunRecord]:
-        return list(self._runs_by_id(losses).values())
+    def runs(self, losses: Losses | None = None) -> list[fmt.RunRecord]:
+        return list(self.runs_by_id(losses).values())
 
-    def _culprits(self) -> dict[str, str]:
+    def culprits(self) -> dict[str, str]:
         """By launch id: what its run says of each launch that failed or did not finish."""
-        return {each.launch_id: culprit_sentence(each) for run in self._runs(Losses()) for each in culprits_of(run)}
+        return {each.launch_id: culprit_sentence(each) for run in self.runs(Losses()) for each in culprits_of(run)}
 
-    def _inspect(self, losses: Losses | None) -> list[fmt.RunRecord]:
+    def inspect(self, losses: Losses | None) -> list[fmt.RunRecord]:
         """Returns the runs, having looked for the damage that reading launches would not show."""
-        runs = self._runs_by_id(losses)
+        runs = self.runs_by_id(losses)
         for process in self._all_processes:
-            for problem in _hidden_problems(self._blobs.root, process, runs):
+            for problem in _hidden_problems(self.blobs.root, process, runs):
                 if losses is None:
                     raise MsdumpError(problem)
                 losses.add(problem)
@@ -92,7 +81,7 @@ def _hidden_problems(root: Path, process: Process, runs: dict[str, fmt.RunRecord
     if problem := process.timings.drop_if_unreadable():
         yield problem
     with suppress(MsdumpError):
-        run = runs.get(process._record.run)
+        run = runs.get(process.record.run)
         if run and run.has_ended and has_unlisted_lines(root, process.folder):
             yield f"{process.folder / fmt.INDEX_FILE} is cut short, so the last launches of its process are missing"
 

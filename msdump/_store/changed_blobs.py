@@ -11,13 +11,13 @@ class ChangedBlobs(Blobs):
     def __init__(self, earlier: Blobs, in_use: Iterable[Content]) -> None:
         """Of the earlier changes it keeps only those in use, so that a loop of changes does not grow."""
         super().__init__(earlier.root)
-        self._captured: Blobs = earlier._captured if isinstance(earlier, ChangedBlobs) else earlier
-        held = earlier._held if isinstance(earlier, ChangedBlobs) else {}
-        self._held: dict[str, bytes] = {name: held[name] for each in in_use for name in each.blobs if name in held}
+        self.captured: Blobs = earlier.captured if isinstance(earlier, ChangedBlobs) else earlier
+        held = earlier.held if isinstance(earlier, ChangedBlobs) else {}
+        self.held: dict[str, bytes] = {name: held[name] for each in in_use for name in each.blobs if name in held}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a context needs the changes too."""
-        return ChangedBlobs, (self._captured, ()), {"_held": self._held}
+        return ChangedBlobs, (self.captured, ()), {"held": self.held}
 
     def hold(self, data: bytes) -> Content:
         starts = range(0, len(data), CHUNK_BYTES)
@@ -33,19 +33,19 @@ class ChangedBlobs(Blobs):
         return Content(content.size, names)
 
     def read(self, content: Content, start: int = 0, size: int | None = None) -> Iterator[memoryview]:
-        if self._held.keys().isdisjoint(content.blobs):
-            yield from self._captured.read(content, start, size)
+        if self.held.keys().isdisjoint(content.blobs):
+            yield from self.captured.read(content, start, size)
             return
         for index, offset, length, whole in _chunk_parts(
             content, start, content.size - start if size is None else size
         ):
-            if (name := content.blobs[index]) in self._held:
-                yield memoryview(self._held[name])[offset : offset + length]
+            if (name := content.blobs[index]) in self.held:
+                yield memoryview(self.held[name])[offset : offset + length]
             else:
-                yield from self._captured.read(Content(whole, [name]), offset, length)
+                yield from self.captured.read(Content(whole, [name]), offset, length)
 
     def _hold_chunk(self, chunk: bytes) -> str:
-        self._held[name := content_hash(chunk)] = chunk
+        self.held[name := content_hash(chunk)] = chunk
         return name
 
 

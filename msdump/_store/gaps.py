@@ -25,13 +25,13 @@ class Gap:
     # For a tensor behind the argument: its index in `members`, at each level.
     member: tuple[int, ...] = ()
 
-    @property
-    def _path(self) -> tuple[int | None, ...]:
-        return (self.arg, *self.member)
 
-    @property
-    def _with_remedy(self) -> str:
-        return f"{self.message}: {_REMEDIES[self.code]}" if self.code in _REMEDIES else self.message
+def path_of(gap: Gap) -> tuple[int | None, ...]:
+    return (gap.arg, *gap.member)
+
+
+def with_remedy(gap: Gap) -> str:
+    return f"{gap.message}: {_REMEDIES[gap.code]}" if gap.code in _REMEDIES else gap.message
 
 
 def has_run(record: LaunchRecord) -> bool:

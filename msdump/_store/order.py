@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msdump._errors import MsdumpError
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.process import Process
 
@@ -24,7 +24,7 @@ _LAUNCHES_PER_BATCH = 1024
 Place = tuple[int, int]
 
 
-class Launches(Sequence[Launch]):
+class Launches(Sequence[StoredLaunch]):
     def __init__(self, processes: dict[int, Process]) -> None:
         self._by_number = processes
         self._processes = list(processes.values())
@@ -33,23 +33,23 @@ class Launches(Sequence[Launch]):
     def __len__(self) -> int:
         return self._count
 
-    def __iter__(self) -> Iterator[Launch]:
+    def __iter__(self) -> Iterator[StoredLaunch]:
         return self.walk(None)
 
-    def __reversed__(self) -> Iterator[Launch]:
+    def __reversed__(self) -> Iterator[StoredLaunch]:
         return self.walk(None, reverse=True)
 
     @overload
-    def __getitem__(self, index: int) -> Launch: ...
+    def __getitem__(self, index: int) -> StoredLaunch: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Launch]: ...
-    def __getitem__(self, index: int | slice) -> Launch | list[Launch]:
+    def __getitem__(self, index: slice) -> list[StoredLaunch]: ...
+    def __getitem__(self, index: int | slice) -> StoredLaunch | list[StoredLaunch]:
         if isinstance(index, slice):
             return list(self.at(map(self._place, range(len(self))[index]), None))
         process, number = self._place(range(len(self))[index])
         return self._by_number[process].launch(number)
 
-    def walk(self, losses: Losses | None, *, reverse: bool = False) -> Iterator[Launch]:
+    def walk(self, losses: Losses | None, *, reverse: bool = False) -> Iterator[StoredLaunch]:
         """Damaged launches are noted in `losses` and left out. With None, the first one raises."""
         if not reverse and len(self._processes) <= _MAX_MERGED_PROCESSES:
             each = [process.launches(0, losses) for process in self._processes]
@@ -62,7 +62,7 @@ class Launches(Sequence[Launch]):
         positions = range(len(self._order))
         return self.at(map(self._place, reversed(positions) if reverse else positions), losses)
 
-    def at(self, places: Iterable[Place], losses: Losses | None) -> Iterator[Launch]:
+    def at(self, places: Iterable[Place], losses: Losses | None) -> Iterator[StoredLaunch]:
         """In the order given. Each batch opens a process's files once."""
         places = iter(places)
         while batch := list(itertools.islice(places, _LAUNCHES_PER_BATCH)):
@@ -70,7 +70,7 @@ class Launches(Sequence[Launch]):
             for process, number in sorted(batch):
                 numbers[process].append(number)
             found = {
-                (process, launch._record.number): launch
+                (process, launch.record.number): launch
                 for process, wanted in numbers.items()
                 for launch in self._by_number[process].pick(wanted, losses)
             }

@@ -16,7 +16,7 @@ from msdump._errors import MsdumpError
 from msdump._kernel.signature import Signature, find_signature
 from msdump._store.blobs import Blobs
 from msdump._store.files import open_inside, read_record
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from msdump._store.lines import CUT_SHORT, SHORTEST_LINE, Models, open_lines, shrunk, size_of
 from msdump._store.losses import Losses
 from msdump._store.records import flaw_in
@@ -57,7 +57,7 @@ class Process:
         return records
 
     @cached_property
-    def _record(self) -> fmt.ProcessRecord:
+    def record(self) -> fmt.ProcessRecord:
         return read_record(self._root, self.folder / fmt.PROCESS_FILE, fmt.ProcessRecord)
 
     @property
@@ -78,10 +78,10 @@ class Process:
         times[self._possible :] = [0 if isinstance(each, str) else each.time_ns % (1 << 64) for each in self._running]
         return np.maximum.accumulate(times, out=times)
 
-    def launch(self, number: int) -> Launch:
+    def launch(self, number: int) -> StoredLaunch:
         return next(self.pick([number]))
 
-    def launches(self, first: int = 0, losses: Losses | None = None) -> Iterator[Launch]:
+    def launches(self, first: int = 0, losses: Losses | None = None) -> Iterator[StoredLaunch]:
         yield from self.pick(range(first, self._possible), losses)
         self.lose_cut_off(losses, first)
         yield from self.pick(range(max(first, self._indexed), self.count), losses)
@@ -96,12 +96,12 @@ class Process:
                 problem = str(error)
             self._lose(problem, numbers, losses)
 
-    def pick(self, numbers: Iterable[int], losses: Losses | None = None) -> Iterator[Launch]:
+    def pick(self, numbers: Iterable[int], losses: Losses | None = None) -> Iterator[StoredLaunch]:
         """Fastest in rising order."""
         for is_indexed, group in itertools.groupby(numbers, self._indexed.__gt__):
             with ExitStack() as files:
                 try:
-                    process, read = self._record, self._running_record
+                    process, read = self.record, self._running_record
                     if is_indexed:
                         read = files.enter_context(open_lines(self._root, self.folder, self._models)).record
                 except MsdumpError as error:
@@ -113,7 +113,7 @@ class Process:
                         self._lose(record, range(number, number + 1), losses)
                         continue
                     signature = self._signature(record.kernel, record.operator) if self._signatures else None
-                    yield Launch(self.number, process, record, self._blobs, signature, self.timings)
+                    yield StoredLaunch(self.number, process, record, self._blobs, signature, self.timings)
 
     def _running_record(self, number: int) -> fmt.LaunchRecord | str:
         return self._running[number - self._indexed]

@@ -8,7 +8,7 @@ from msdump._format import Culprit, RunRecord
 from msdump._kernel.arguments import WORD, word_at
 
 if TYPE_CHECKING:
-    from msdump._store.launch import Argument, Launch
+    from msdump._store.launch import StoredArgument, StoredLaunch
 
 # What such a capture's warnings said. These words are part of its format.
 _MISSED_LAUNCHES = ("later launches are missing", "later launches are not recorded", "which has no hooks")
@@ -38,20 +38,20 @@ def culprits_of(run: RunRecord) -> list[Culprit]:
     return culprits
 
 
-def mark_partial_searches(launch: "Launch") -> None:
+def mark_partial_searches(launch: "StoredLaunch") -> None:
     """Marks each table whose members end just at an old limit, although another address follows."""
-    for arg in (each for top in launch.args for each in top._with_members() if each.members):
-        last = arg.members[-1]._record
+    for arg in (each for top in launch.args for each in top.with_members() if each.members):
+        last = arg.members[-1].record
         end = last.offset + WORD
         is_at_limit = len(arg.members) == _OLD_MAX_MEMBERS or (arg.kind == "pointer" and end in _OLD_READ_SIZES)
         if is_at_limit and end + WORD <= arg.nbytes and abs(_word_in(arg, end) - last.data_at) < _ADDRESS_SPREAD:
-            arg._record.unfollowed = True
+            arg.record.unfollowed = True
 
 
-def _word_in(arg: "Argument", offset: int) -> int:
+def _word_in(arg: "StoredArgument", offset: int) -> int:
     if arg.kind != "pointer":
         return word_at(arg.raw, offset)
-    if (region := arg._region) is None:
+    if (region := arg.region) is None:
         return 0
-    start = arg._record.data_at - region.address + offset
-    return word_at(b"".join(arg._launch._blobs.read(region.before, start, WORD)), 0)
+    start = arg.record.data_at - region.address + offset
+    return word_at(b"".join(arg.launch.blobs.read(region.before, start, WORD)), 0)

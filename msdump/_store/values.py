@@ -9,7 +9,7 @@ import numpy as np
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES, is_integer, numpy_dtype
 from msdump._store.arrays import Array, open_npy
-from msdump._store.launch import Argument
+from msdump._store.launch import StoredArgument
 from msdump._tiling.layout import Bits
 
 # A number, its text, an array, bytes, or the path of a .npy file.
@@ -53,7 +53,7 @@ def with_bits(data: bytes, bits: Bits, dtype: str, value: Value) -> bytes:
     return (int.from_bytes(data[:size], "little") & ~mask | number & mask).to_bytes(size, "little")
 
 
-def tensor_bytes(value: Value, arg: Argument) -> bytes:
+def tensor_bytes(value: Value, arg: StoredArgument) -> bytes:
     """An array gives each element; one number fills them all. Bytes are taken as they are."""
     if isinstance(value, bytes | bytearray):
         if len(value) != arg.nbytes:
@@ -77,7 +77,7 @@ def _load(path: "str | os.PathLike[str]") -> Array:
         raise ValueError(str(error)) from error
 
 
-def _array_bytes(array: Array, arg: Argument) -> bytes:
+def _array_bytes(array: Array, arg: StoredArgument) -> bytes:
     # NumPy saves bfloat16 and fp8 as raw bytes.
     is_raw = array.dtype.type is np.void and array.itemsize == ITEM_SIZES.get(arg.dtype or "", array.itemsize)
     if array.dtype.kind in "OSUMm" or (array.dtype.type is np.void and not is_raw):
@@ -86,8 +86,8 @@ def _array_bytes(array: Array, arg: Argument) -> bytes:
         array = _converted(array, arg.dtype)
     elif not is_raw:
         array = array.astype(array.dtype.newbyteorder("<"))
-    if array.ndim > 1 and arg._array_shape and len(arg._array_shape) > 1 and array.shape != arg._array_shape:
-        raise ValueError(f"the array's shape is {list(array.shape)}, and the tensor's is {list(arg._array_shape)}")
+    if array.ndim > 1 and arg.array_shape and len(arg.array_shape) > 1 and array.shape != arg.array_shape:
+        raise ValueError(f"the array's shape is {list(array.shape)}, and the tensor's is {list(arg.array_shape)}")
     if array.nbytes != arg.nbytes and (array.nbytes > arg.nbytes or arg.size_source != "allocation"):
         raise ValueError(f"the array has {array.nbytes} bytes as {array.dtype}, and the tensor has {arg.nbytes}")
     return array.tobytes()

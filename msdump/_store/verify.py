@@ -14,8 +14,8 @@ from msdump._kernel.arguments import with_members
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.blob_scan import BlobScan
 from msdump._store.blobs import Blobs
-from msdump._store.capture import Capture
-from msdump._store.launch import Launch
+from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._store.lines import SHORTEST_LINE, size_of
 from msdump._store.losses import Losses
 from msdump._store.timings import Timings
@@ -36,18 +36,18 @@ class Findings:
     blob_bytes: int = 0
 
 
-def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
+def verify(capture: StoredCapture, progress: Callable[[str], None]) -> Findings:
     found = Findings()
-    verifier = _Verifier(capture._blobs)
+    verifier = _Verifier(capture.blobs)
     for size in verifier.scan.run():
         found.blobs += 1
         found.blob_bytes += size
         progress(f"{format_size(found.blob_bytes)} of blobs read")
-    runs = capture._inspect(found.losses)
-    for process in capture._processes.values():
+    runs = capture.inspect(found.losses)
+    for process in capture.processes.values():
         good = found.good[process.number] = array("q")
         for launch in process.launches(0, found.losses):
-            number = launch._record.number
+            number = launch.record.number
             if problem := verifier.problem_with(launch):
                 found.losses.add(problem, process.number, range(number, number + 1))
             elif good and good[-1] == number - 1:
@@ -57,8 +57,8 @@ def verify(capture: Capture, progress: Callable[[str], None]) -> Findings:
             if number % _LAUNCHES_PER_PROGRESS == 0:
                 progress(f"checking launch {launch.id}")
     for run in runs:
-        _note_missing_launches(capture._blobs.root, run, found.losses)
-        _note_missing_times(capture._blobs.root, run, found.losses)
+        _note_missing_launches(capture.blobs.root, run, found.losses)
+        _note_missing_times(capture.blobs.root, run, found.losses)
     # Damage that no launch needs still tells of a bad disk or copy.
     named = {loss.problem for loss in found.losses.all}
     for problem in verifier.scan.problems:
@@ -95,15 +95,15 @@ def _note_missing_times(root: Path, run: fmt.RunRecord, losses: Losses) -> None:
 
 
 @contextmanager
-def skipping_if_damaged(launch: Launch, losses: Losses | None) -> Iterator[None]:
+def skipping_if_damaged(launch: StoredLaunch, losses: Losses | None) -> Iterator[None]:
     """An error inside becomes a loss if the launch is damaged. A launch that gives no error is not read twice."""
     try:
         yield
     except MsdumpError:
-        if losses is None or (problem := _Verifier(launch._blobs).problem_with(launch)) is None:
+        if losses is None or (problem := _Verifier(launch.blobs).problem_with(launch)) is None:
             raise
-        number = launch._record.number
-        losses.add(problem, launch._process_number, range(number, number + 1))
+        number = launch.record.number
+        losses.add(problem, launch.process_number, range(number, number + 1))
 
 
 class _Verifier:
@@ -112,8 +112,8 @@ class _Verifier:
         self._blob_problem = lru_cache(_MAX_REMEMBERED)(self.scan.problem_with)
         self._layout_problems: dict[tuple[str, ...], str | None] = {}
 
-    def problem_with(self, launch: Launch) -> str | None:
-        record = launch._record
+    def problem_with(self, launch: StoredLaunch) -> str | None:
+        record = launch.record
         for content in _contents(record) if record.dump or record.tiling_layout else ():
             if len(content.blobs) != -(-content.size // fmt.CHUNK_BYTES):
                 return "a record is damaged: a size does not fit its number of blobs"
@@ -125,11 +125,11 @@ class _Verifier:
                 return f"a record is damaged: {flaw}"
         return self._layout_problem(launch, record.tiling_layout) if record.tiling_layout else None
 
-    def _layout_problem(self, launch: Launch, content: fmt.Content) -> str | None:
+    def _layout_problem(self, launch: StoredLaunch, content: fmt.Content) -> str | None:
         if (key := tuple(content.blobs)) not in self._layout_problems:
             self._layout_problems[key] = None
             try:
-                if stored := launch._stored_layout():
+                if stored := launch.stored_layout():
                     layout.check(stored)
             except MsdumpError as error:
                 self._layout_problems[key] = str(error)
@@ -146,13 +146,13 @@ def _contents(record: fmt.LaunchRecord) -> Iterator[fmt.Content]:
     return filter(None, contents)
 
 
-def _flaw_in_argument(launch: Launch, arg: fmt.ArgRecord) -> str | None:
+def _flaw_in_argument(launch: StoredLaunch, arg: fmt.ArgRecord) -> str | None:
     if arg.dtype is not None and arg.dtype not in ITEM_SIZES:
         return f"{arg.dtype[:40]!r} is no element type that this msdump knows"
     size = arg.data_size
     if arg.kind != "pointer":
         size = min(size, max(0, len(launch.arg_block or b"") - arg.data_at))
-    elif not arg.data_at or (region := launch._region_at(arg.data_at)) is None:
+    elif not arg.data_at or (region := launch.region_at(arg.data_at)) is None:
         return None
     elif arg.data_at + size > region.end:
         return "a tensor reaches past its saved memory"

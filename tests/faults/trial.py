@@ -136,7 +136,7 @@ class Trial:
 
     def undamaged_launches(self):
         capture = msdump.Capture(self.capture)
-        assert [loss.problem for loss in verify(capture, lambda _: None).losses.all] == []
+        assert [loss.problem for loss in verify(capture._stored, lambda _: None).losses.all] == []
         return list(capture.launches)
 
     def _describe_processes(self):

@@ -70,7 +70,7 @@ def one_file(name, mutate, command, rng):
 
 def _contents(launch):
     tensors = [array.tobytes() for arg in launch.args for array in (arg.before(), arg.after()) if array is not None]
-    return launch._record, tensors, launch.tiling and launch.tiling.raw
+    return launch._stored.record, tensors, launch.tiling and launch.tiling.raw
 
 
 def _good_launches():
@@ -114,13 +114,18 @@ def version_2_files(rng):
             for original in msdump.Capture(VERSION_2).launches:
                 try:
                     launch = msdump.Capture(CAPTURE).launch(original.id)
-                    assert (launch._process, _contents(launch)) == (original._process, _contents(original))
+                    assert (launch._stored.process, _contents(launch)) == (
+                        original._stored.process,
+                        _contents(original),
+                    )
                 except msdump.MsdumpError:
                     assert original.id not in good
                     assert not is_intact
                     continue
                 with suppress(*[msdump.MsdumpError] * (not is_intact)):
-                    assert launch._timing == original._timing or not (launch._timing or is_intact), "a wrong time"
+                    assert launch._stored.timing == original._stored.timing or not (
+                        launch._stored.timing or is_intact
+                    ), "a wrong time"
             run(rng.choice(_READERS))
     return is_intact
 

@@ -9,7 +9,7 @@ import pytest
 from msdump import _format as fmt
 from msdump._replay.compare import compare
 from msdump._store.arrays import BATCH_ITEMS
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 
 FLOATS = [ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, ml_dtypes.bfloat16, np.float16, np.float32, np.float64]
 MIXED = np.tile(np.array([3, -3], np.float32), 20)
@@ -51,7 +51,7 @@ def mismatch_of(expected, actual, dtype=np.float32, typed=True):
     record = fmt.LaunchRecord(0, "k", "api", 1, 0, 1, 0, 0, block=fmt.ArgBlock(struct.pack("<Q", 4096), []))
     name = expected.dtype.name if typed else None
     record.args = [fmt.ArgRecord("pointer", 0, 8, 4096, expected.nbytes, "signature", dtype=name)]
-    launch = Launch(0, fmt.ProcessRecord("run", "host", 1), record, None, None)
+    launch = StoredLaunch(0, fmt.ProcessRecord("run", "host", 1), record, None, None)
     return compare(launch.args[0], [expected.tobytes()], [actual.tobytes()])
 
 

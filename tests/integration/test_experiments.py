@@ -116,7 +116,7 @@ def test_rebuilt_binary_and_repeat(capture, work):
 
 def test_suite_goes_on_past_failures_and_writes_junit(capture, work):
     shutil.copytree(capture.path, work.folder / "copy")
-    (name,) = capture.launches[2].args[1]._region.after.blobs
+    (name,) = capture.launches[2].args[1]._stored.region.after.blobs
     damage_blob(work.folder / "copy", name)
     output = work.msdump("replay", "copy", "--distinct", "--jobs=2", "--junit=out/report.xml", status=1)
     assert output.endswith("2 identical, 1 unchecked, 1 failed; 1 finding\n")

@@ -252,8 +252,8 @@ def test_capture_keeps_times_and_culprits_under_new_numbers(profiled):
     export(profiled, "1:4", "1:2", to="capture")
     small = msdump.Capture("out")
     assert [(each.id, each.rank, each.duration_ns) for each in small.launches] == [("0:0", 1, 500), ("0:1", 1, None)]
-    assert small.launches[0]._timing.start_ns == EPOCH + 1000
-    assert small._culprits() == {"0:0": "launch 0:0 (k2) failed"}
+    assert small.launches[0]._stored.timing.start_ns == EPOCH + 1000
+    assert small._stored.culprits() == {"0:0": "launch 0:0 (k2) failed"}
 
 
 def test_perfetto_has_one_slice_per_launch(profiled):

@@ -105,8 +105,8 @@ def test_after_sigkill_the_window_fits_its_budget_and_replays(work):
     assert "launch 0:11 (signal_then_wait) was running when the program ended" in work.stderr
     assert [launch.id for launch in dumped(capture)] == [*ids(7, 9), "0:11"]
     assert [capture.launch(number).args[0].before().view("f4")[-1] for number in (7, 8, 9)] == [128, 256, 512]
-    assert capture.launch(10)._record.reason == reasons.LARGER_THAN_WINDOW
-    assert capture.launch(12)._record.reason == reasons.AFTER_FAILURE
+    assert capture.launch(10)._stored.record.reason == reasons.LARGER_THAN_WINDOW
+    assert capture.launch(12)._stored.record.reason == reasons.AFTER_FAILURE
     assert "unchecked" in work.msdump("replay", "capture", "0:9", status=2).lower()
 
 
@@ -155,7 +155,7 @@ def test_repeated_launches_are_copied_while_msdump_is_stopped(work, launch):
     capture = msdump.Capture(work.folder / "capture")
     assert [launch.id for launch in dumped(capture)] == ids(197, 199)
     assert [launch.args[0].before()[0] for launch in dumped(capture)] == [197, 198, 199]
-    assert {launch._record.reason for launch in capture.launches[:197]} == {reasons.LEFT_WINDOW}
+    assert {launch._stored.record.reason for launch in capture.launches[:197]} == {reasons.LEFT_WINDOW}
 
 
 def test_what_is_copied_follows_each_launchs_sizes(work):
@@ -263,9 +263,11 @@ def test_windows_of_processes_that_ended_long_ago_are_dropped(work):
         exit(1)
     """
     launches = work.capture(body, *FLIGHT, status=1).launches
-    (run,) = msdump.Capture(work.folder / "capture")._runs()
+    (run,) = msdump.Capture(work.folder / "capture")._stored.runs()
     assert run.launches == dict.fromkeys(range(11), 1)
-    assert [launch._record.reason for launch in launches] == [reasons.PROCESS_ENDED] * 2 + [reasons.INPUTS_ONLY] * 9
+    assert [launch._stored.record.reason for launch in launches] == [reasons.PROCESS_ENDED] * 2 + [
+        reasons.INPUTS_ONLY
+    ] * 9
 
 
 @pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 8)])

@@ -162,13 +162,13 @@ def test_a_deflated_line_with_a_good_checksum_must_still_fit(change, cause):
 
 
 def test_many_dumps_have_short_lines_and_a_damaged_base_costs_64_at_most():
-    first = msdump.Capture(VERSION_2).launch("0:0")._record
+    first = msdump.Capture(VERSION_2).launch("0:0")._stored.record
     records = [replace(first, number=number, time_ns=number) for number in range(300)]
     shutil.copytree(VERSION_2, COPY, ignore=shutil.ignore_patterns("processes", "runs"))
     process = CaptureWriter(COPY, "append").add_process(fmt.ProcessRecord("run", "host", 1))
     for record in records:
         process.append([record])
-    assert [launch._record for launch in msdump.Capture(COPY).launches] == records
+    assert [launch._stored.record for launch in msdump.Capture(COPY).launches] == records
     path = COPY / "processes/0" / fmt.LAUNCHES_FILE
     lines = path.read_bytes().splitlines(keepends=True)
     assert sum(map(len, lines[-128:])) < 128 * len(lines[0]) / 8

@@ -143,9 +143,9 @@ def test_past_the_limits_on_depth_and_count_there_is_a_gap(tables):
 
 def test_table_that_an_earlier_msdump_followed_in_part_has_a_gap(tables):
     launch = tables[0]
-    record = launch._record
+    record = launch._stored.record
     del record.args[0].members[32:]
-    old = launch._with(record, launch._blobs, None)
+    old = launch._stored.with_record(record, launch._stored.blobs, None)
     assert codes(old) == ["unfollowed-pointers"]
 
 

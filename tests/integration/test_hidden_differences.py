@@ -86,7 +86,7 @@ def test_reproducer_knows_gaps_and_stored_addresses(evidence, tmp_path):
     for number, status, words in cases:
         folder = tmp_path / str(number)
         folder.mkdir()
-        write_reproducer(launches[number], folder)
+        write_reproducer(launches[number]._stored, folder)
         compiler = ["c++", "-std=c++17", f"-I{home}/include"]
         if not list(tmp_path.glob("*.o")):
             fixed = [folder / f"{name}.cpp" for name in ("main", "device", "compare")]

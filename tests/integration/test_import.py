@@ -161,9 +161,9 @@ def test_a_signature_is_stored_in_the_capture(desk):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_json_saved_on_windows_gives_the_same_launch(desk, encoding):
     for path in (desk.kernel_dump() / "kernel_config.bin", desk.case([INPUT, OUTPUT, TILING_ENTRY])):
-        clean = desk.imported(path)._record
+        clean = desk.imported(path)._stored.record
         path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
-        record = desk.imported(path.parent)._record
+        record = desk.imported(path.parent)._stored.record
         assert (record.block, record.args, record.dump) == (clean.block, clean.args, clean.dump)
 
 
@@ -310,7 +310,7 @@ def test_a_large_tensor_is_streamed(desk):
     finally:
         tracemalloc.stop()
     assert peak < size // 3
-    first, *_, last = (bytes(piece[:16]) for piece in launch.args[0]._pieces("before"))
+    first, *_, last = (bytes(piece[:16]) for piece in launch.args[0]._stored.pieces("before"))
     assert (first, last) == (X.tobytes(), b"end")
 
 

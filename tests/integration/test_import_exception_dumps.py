@@ -56,7 +56,10 @@ def test_an_exception_dump_keeps_a_list_with_a_null_member(desk):
     launch = desk.imported(desk.fault("double_list", an_input(0) + an_input(0) + log, X, Y), "--block-dim", 1)
     assert [arg.kind for arg in launch.args] == ["list", "value"]
     result = msdump.replay(launch)
-    after = [floats(np.frombuffer(b"".join(result._execution.pieces(each)), "u1")) for each in launch.args[0].members]
+    after = [
+        floats(np.frombuffer(b"".join(result._stored.execution.pieces(each._stored)), "u1"))
+        for each in launch.args[0].members
+    ]
     assert after == [[2, 2, 3, 4], [20, 20, 30, 40]]
     fault = desk.fault("double_list", an_input(0) + an_input(0) + a_log([], {1: [C]}, detail=""), X, Y)
     assert "slot 0 is a list of tensors" in desk.refused(fault, "--block-dim", 1)

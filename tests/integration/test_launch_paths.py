@@ -25,7 +25,7 @@ def launches(shared_work):
     capture = work.run("sh", "-c", script, flags=["--sim"])
     assert work.stdout == "3 6 9 12\n" * len(PATHS)
     assert "warning" not in work.stderr
-    assert [Path(launch._process.command[0]).name for launch in capture.launches] == PATHS
+    assert [Path(launch._stored.process.command[0]).name for launch in capture.launches] == PATHS
     return dict(zip(PATHS, capture.launches, strict=True))
 
 

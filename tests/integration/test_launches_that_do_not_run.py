@@ -66,13 +66,13 @@ def test_they_are_listed_as_what_they_are_in_every_mode(work, flags, dumped):
     launches = list(work.capture(EVERY_KIND + "    exit(3)", *flags, config=SIGNATURE, status=3).launches)
     assert work.stdout == "[4.0, 4.0, 6.0, 20.0] None\n0\n"
     idle, ran = launches[:7], launches[7:]
-    assert [launch._record.reason for launch in idle] == WHY
+    assert [launch._stored.record.reason for launch in idle] == WHY
     assert [launch.graph for launch in idle] == [0, None, None, 1, None, 2, 3]
     for launch in idle:
         assert [gap.code for gap in launch.gaps] == ["not-run"]
-        assert (launch._record.not_run, launch.synchronized, launch.duration_ns) == (True, False, None)
-        assert launch._record.args[0].before is None
-    assert [launch._record.not_run for launch in ran] == [False] * 3
+        assert (launch._stored.record.not_run, launch.synchronized, launch.duration_ns) == (True, False, None)
+        assert launch._stored.record.args[0].before is None
+    assert [launch._stored.record.not_run for launch in ran] == [False] * 3
     assert [number for number, launch in enumerate(launches) if launch.dumped] == dumped
     assert all((launch.duration_ns is not None) == ("--profile" in flags) for launch in ran)
     assert work.stderr.count("holds 1 launch (double_in_place), and had 1 execution") == 3
@@ -96,7 +96,7 @@ def test_stream_is_ordinary_again_after_a_failed_update_or_under_a_reused_handle
     launches = work.capture(script).launches
     assert work.stdout == "507000\n"
     expected = [reasons.IN_GRAPH, None, None, reasons.IN_MODEL, None, reasons.UNWAITABLE]
-    assert [launch._record.reason for launch in launches] == expected
+    assert [launch._stored.record.reason for launch in launches] == expected
     listed = json.loads(work.msdump("ls", "capture", "--json"))["launches"]
     assert [launch["not_run"] for launch in listed] == [True, False, False, True, False, False]
 
@@ -124,7 +124,7 @@ def test_kernels_of_hccl_are_dumped_only_when_named(work, flags, dumped):
     """
     launches = list(work.capture(script, *flags).launches)
     assert [launch.kernel for launch in launches if launch.dumped] == dumped
-    assert {(each._record.reason, each.synchronized) for each in launches[:4] if not each.dumped} == {
+    assert {(each._stored.record.reason, each.synchronized) for each in launches[:4] if not each.dumped} == {
         (reasons.HCCL, False)
     }
 
@@ -174,7 +174,7 @@ def test_list_of_refused_launches_is_bounded(work):
     for name in {names} * 2:
         attempt(device.function(name), 0, device.stream)
     """
-    (run,) = work.capture(REFUSED + script, "--mode=trace")._runs()
+    (run,) = work.capture(REFUSED + script, "--mode=trace")._stored.runs()
     assert len(run.warnings) == MAX_KINDS + 1
     assert f"refused {2 * (len(names) - MAX_KINDS)} more launches" in run.warnings[-1]
     assert "the runtime accepted no launch" in work.stderr

@@ -72,7 +72,7 @@ def test_no_wrong_answer(evidence, seed):
         excuse = {"unchecked"} if launch.gaps else set()
         assert {verdicts["right"], verdicts["captured"]} <= {"identical", *excuse}, (limit, case, verdicts)
         assert verdicts["wrong"] in {"different", *excuse}, (limit, case, verdicts)
-        outcome = Comparer(Tolerance()).compare(launch, other)
+        outcome = Comparer(Tolerance()).compare(launch._stored, other._stored)
         assert outcome.clue or (outcome.gap and launch.gaps), (limit, case)
 
     one_changed = capture("one", str(rng.randrange(LAUNCHES)))

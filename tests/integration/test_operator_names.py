@@ -56,7 +56,7 @@ def test_selection_triggers_and_signatures_use_the_operator(job):
 
 
 def test_diff_aligns_two_builds_of_the_operator(job):
-    [(a, b)] = paired_streams(msdump.Capture(job.folder / "a"), msdump.Capture(job.folder / "b"))
+    [(a, b)] = paired_streams(*(msdump.Capture(job.folder / name)._stored for name in "ab"))
     assert (a.operators[:2], b.operators) == (["MatMulV3", "other"], ["MatMulV3", "other"])
 
 
@@ -110,7 +110,7 @@ def test_a_rebuilt_binary_runs_on_the_right_core(job, uninstalled):
     assert load(uninstalled, flags=0x940000) == ("data", [Option(2, 0x41494343)])
     with pytest.raises(CannotReplay, match="which core runs"):
         load(silent)
-    silent._record.dump.binary.options.append(VECTOR)
+    silent._stored.record.dump.binary.options.append(VECTOR)
     assert load(silent) == ("data", [VECTOR])
     job.write("rebuilt.json", json.dumps({"magic": VECTOR_NAME}))
     assert load(silent) == ("file", [])

@@ -66,7 +66,7 @@ def test_kernels_on_two_streams_rank_by_their_time(shared_work, two_streams):
 
 
 def test_starts_share_one_clock_across_streams(two_streams):
-    outer, *naps = (launch._timing for launch in two_streams[0].launches)
+    outer, *naps = (launch._stored.timing for launch in two_streams[0].launches)
     assert outer.start_ns < naps[0].start_ns
     assert all(a.start_ns + a.duration_ns <= b.start_ns for a, b in pairwise(naps))
     assert abs(outer.start_ns - two_streams[0].launches[0].time_ns) < 60_000 * MS
@@ -86,7 +86,7 @@ def test_dumping_stays_out_of_kernel_time(work, monkeypatch):
     monkeypatch.setattr("support.workspace.MSDUMP", (sys.executable, "-c", start))
     capture = work.capture('Device().launch("mark_ends", upload(os.urandom(48 << 20)), 48 << 20)', "--profile")
     (launch,) = capture.launches
-    (region,) = launch._record.dump.regions
+    (region,) = launch._stored.record.dump.regions
     saved_input, saved_output = (
         packed_blobs(capture.path)[name][0].stat().st_mtime_ns
         for name in (region.before.blobs[-1], region.after.blobs[0])

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+import msdump
 from msdump._errors import MsdumpError
 from msdump._export.opc import write_opc
 from msdump._export.reproducer import write_reproducer
@@ -21,7 +22,7 @@ from msdump._paths import sim_home
 from msdump._replay.compare import compare
 from msdump._sim.compiler import compile_kernel
 from msdump._store.blobs import Blobs
-from msdump._store.launch import Launch
+from msdump._store.launch import StoredLaunch
 from support.steps import build_echo_kernel
 
 HOSTILE = "a b'\"; touch pwned; $(touch pwned) `touch pwned` ${x} {{ 7 }} *\\\n#error ??)\x1b[2J é"
@@ -61,7 +62,7 @@ def operator_launch(folder, kernel, sidecar=None, soc="Ascend910B3"):
     blobs = Blobs(folder)
     binary = sidecar and BinaryRecord("file", blobs.put_content(b"code"), sidecar=blobs.put_content(sidecar))
     record = LaunchRecord(0, kernel, "aclrtLaunchKernel", 1, 0, 0, 0, 0, dump=binary and Dump([], binary))
-    return Launch(0, ProcessRecord("run", "host", 1, soc=soc), record, blobs, None)
+    return StoredLaunch(0, ProcessRecord("run", "host", 1, soc=soc), record, blobs, None)
 
 
 def export_opc(launch, folder, soc=None, metadata=()):
@@ -240,7 +241,7 @@ def build(project, tmp_path):
     """Only launch.cpp depends on the launch, so the other objects are compiled once."""
 
     def built(launch):
-        remarks = write_reproducer(launch, tmp_path)
+        remarks = write_reproducer(launch._stored, tmp_path)
         shared = [path for path in project.glob("build/CMakeFiles/reproducer.dir/*.o") if "launch" not in path.name]
         libraries = [f"-L{sim_home() / 'lib64'}", f"-Wl,-rpath,{sim_home() / 'lib64'}", "-lascendcl"]
         command = ["g++", "-std=c++17", "-Wall", "-Werror", f"-I{sim_home() / 'include'}", "launch.cpp"]
@@ -257,7 +258,8 @@ def run(program, *arguments, status):
 
 
 def changed(launch, **fields):
-    return launch._with(replace(launch._record, **fields), launch._blobs, None)
+    stored = launch._stored
+    return msdump.Launch(stored.with_record(replace(stored.record, **fields), stored.blobs, None))
 
 
 @needs_cmake
@@ -300,7 +302,7 @@ def test_reproducer_repeats_what_replay_does(launches, build, tmp_path, case):
 def test_tolerances_are_those_of_replay(launches, build, tmp_path):
     launch, random = launches["typed"], np.random.default_rng(0)
     build(launch)
-    regions = [region.address for region in launch._record.dump.regions]
+    regions = [region.address for region in launch._stored.record.dump.regions]
     wanted = []
     for arg in launch.args[2:]:
         dtype = numpy_dtype(arg.dtype)
@@ -312,9 +314,9 @@ def test_tolerances_are_those_of_replay(launches, build, tmp_path):
         if "float" in arg.dtype or "complex" in arg.dtype:
             expected[:6], actual[:6] = [np.inf, np.inf, 0.0, np.nan, np.nan, 1], [np.inf, 1, -0.0, -np.nan, 1, np.inf]
         (tmp_path / "data" / f"expected_{arg.index}.bin").write_bytes(expected.tobytes())
-        (tmp_path / "data" / f"memory_{regions.index(arg._region.address)}.bin").write_bytes(actual.tobytes())
+        (tmp_path / "data" / f"memory_{regions.index(arg._stored.region.address)}.bin").write_bytes(actual.tobytes())
         with np.errstate(all="ignore"):
-            mismatch = compare(arg, [expected.tobytes()], [actual.tobytes()])
+            mismatch = compare(arg._stored, [expected.tobytes()], [actual.tobytes()])
         wanted.append((arg.dtype, str(mismatch.count), str(mismatch.beyond_tolerance)))
     report = run(tmp_path / "reproducer", status=1)
     assert re.findall(r"(\w+): (\d+) of \d+ elements differ, (\d+) beyond", report) == wanted
@@ -337,7 +339,7 @@ def test_fault_is_repeated_and_without_it_there_is_nothing_to_compare(launches, 
 @needs_cmake
 def test_names_stay_text_and_the_tiling_key_finds_the_entry(launches, build, work, tmp_path):
     launch = launches["attributes"]
-    args = [replace(arg, name=HOSTILE) for arg in launch._record.args]
+    args = [replace(arg, name=HOSTILE) for arg in launch._stored.record.args]
     build(changed(launch, kernel=HOSTILE, tiling_key=7, args=args))
     body = "add_7(float* x, float* y, float* z) { z[0] = x[0] + y[0]; z[1] = x[1] + y[1]; }"
     compile_kernel(work.kernel_source("add.cpp", body), tmp_path / "data" / "kernel.o")
@@ -361,13 +363,13 @@ def test_simt_launch(work, build, tmp_path):
 
 def test_reproducer_refusals_and_the_warning_about_foreign_code(launches, tmp_path, monkeypatch):
     launch = launches["attributes"]
-    record = launch._record
+    record = launch._stored.record
     for fields, message in (
         ({"dump": replace(record.dump, binary=None)}, "without the binary of add"),
         ({"block": replace(record.block, system_slots=[SystemSlot(4096, "ffts")])}, "damaged: a pointer"),
         ({"block_dim": 1 << 32}, "damaged: one of its numbers"),
     ):
         with pytest.raises(MsdumpError, match=message):
-            write_reproducer(changed(launch, **fields), tmp_path)
+            write_reproducer(changed(launch, **fields)._stored, tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another user"))
-    assert any("you did not build" in remark for remark in write_reproducer(launch, tmp_path))
+    assert any("you did not build" in remark for remark in write_reproducer(launch._stored, tmp_path))

@@ -42,7 +42,7 @@ NAMED_SIZE = "kernels: {nothing: {args: [{name: x, dtype: uint8, shape: [n]}, {n
 @pytest.mark.parametrize(("config", "fewest_repeats"), [(None, 400), (NAMED_SIZE, 200)])
 def test_a_repeat_reads_like_its_described_twin(work, config, fewest_repeats):
     capture = work.capture(TWINS, "--mode", "trace", config=config)
-    records = [launch._record for launch in capture.launches]
+    records = [launch._stored.record for launch in capture.launches]
     for described, twin in zip(records[::2], records[1::2], strict=True):
         for part in ("block", "args", "allocations", "notes"):
             assert getattr(twin, part) == getattr(described, part), (twin.number, part)

@@ -250,7 +250,7 @@ def test_awkward_tensors_are_drawn(tmp_path, report, visit):
 def test_a_culprit_is_listed_even_past_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(content, "MAX_LISTED", 3)
     capture = write_capture(tmp_path / "a", [("k", np.ones(1))] * 9, culprits=["launch 0:8 (k) hung"])
-    found = content.gather(capture, Comparison(), [], 1, print, Losses())
+    found = content.gather(capture._stored, Comparison(), [], 1, print, Losses())
     assert list(found.data["tensors"]) == ["0:8"]
     assert found.left_out[1].startswith("5 launches")
 
@@ -260,7 +260,7 @@ def test_one_bad_element_of_a_large_tensor_is_found_in_bounded_memory(tmp_path):
     clean = write_capture(tmp_path / "a", [("k", array)])
     array[2000, 130] = np.nan
     spoilt = write_capture(tmp_path / "b", [("k", array)])
-    (unequal,) = SecondCapture(clean, spoilt, print).errors(clean.launches[0])
+    (unequal,) = SecondCapture(clean._stored, spoilt._stored, print).errors(clean.launches[0]._stored)
     tracemalloc.start()
     values = pictures.value_picture(spoilt.launches[0].args[0], "after")
     peak = tracemalloc.get_traced_memory()[1]

@@ -45,7 +45,7 @@ def test_kernel_is_dumped_again_after_one_failed_connection(work):
         device.launch_host("double_in_place", x, 1)
     """
     *_, missed, dumped = work.capture(script).launches
-    assert (missed._record.reason, dumped.dumped) == (reasons.UNREACHABLE, True)
+    assert (missed._stored.record.reason, dumped.dumped) == (reasons.UNREACHABLE, True)
 
 
 def test_handle_that_a_reset_has_freed_is_ruled_on_again(work):

@@ -59,8 +59,8 @@ def test_update_and_model_that_began_earlier_are_recognised(work, mode):
     """
     launches, output = attached(work, before, after, f"--mode={mode}")
     assert output == "[2.0] [12.0] None 0\n"
-    assert [launch._record.reason for launch in launches[:2]] == [reasons.IN_UPDATE, reasons.IN_MODEL]
-    assert [launch._record.not_run for launch in launches] == [True, True, False]
+    assert [launch._stored.record.reason for launch in launches[:2]] == [reasons.IN_UPDATE, reasons.IN_MODEL]
+    assert [launch._stored.record.not_run for launch in launches] == [True, True, False]
     assert launches[2].dumped == (mode == "dump")
 
 
@@ -93,7 +93,9 @@ def test_replay_sends_each_kernel_to_the_core_that_ran_it(work):
     """
     launches, _ = attached(work, before, after)
     work.msdump("replay", "capture", "0", "1", "2", "--engine=acl", "--trust", env=with_simulated_runtime(work.env))
-    options = [[(option.id, option.value) for option in launch._record.dump.binary.options] for launch in launches]
+    options = [
+        [(option.id, option.value) for option in launch._stored.record.dump.binary.options] for launch in launches
+    ]
     assert options == [[(MAGIC, VECTOR_MAGIC)], [(MAGIC, CUBE_MAGIC)], [(MAGIC, VECTOR_MAGIC)]]
 
 
@@ -113,4 +115,4 @@ def test_questions_that_fail_leave_the_last_error_and_its_message_alone(work):
     """
     (launch,), output = attached(work, before, after, "--mode=trace")
     assert output == "107001 107001 True\n"
-    assert (launch.kernel, launch._record.reason) == ("double_in_place", reasons.IN_UPDATE)
+    assert (launch.kernel, launch._stored.record.reason) == ("double_in_place", reasons.IN_UPDATE)

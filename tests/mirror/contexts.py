@@ -3,12 +3,13 @@
 import copy
 from pathlib import Path
 
-from msdump import Launch
+import msdump
 from msdump._format import LaunchRecord, ProcessRecord
 from msdump._kernel.allocations import Allocations
 from msdump._kernel.evidence import Evidence, Observer
 from msdump._mirror.args_handle import HandleMirror, Layout
 from msdump._store.blobs import Blobs
+from msdump._store.launch import StoredLaunch
 
 VECTOR, MIX, AI_CPU = Layout(), Layout(ffts_slot=True), Layout(packed=True)
 SLOT = None
@@ -42,4 +43,6 @@ def mirror_of(*params, layout=VECTOR, payloads=(), finalize=True, **options):
 def context_of(block, allocations=(), signature=None, api="aclrtLaunchKernelWithConfig"):
     args = Observer(block, Evidence(Allocations(allocations).find)).arguments()
     record = LaunchRecord(0, "kernel", api, 1, 0, 0, 0, 0, block=block, args=args, allocations=list(allocations))
-    return Launch(0, ProcessRecord("run", "host", 1), record, Blobs(Path("no blobs")), signature).args_context()
+    return msdump.Launch(
+        StoredLaunch(0, ProcessRecord("run", "host", 1), record, Blobs(Path("no blobs")), signature)
+    ).args_context()

@@ -15,7 +15,9 @@ ALLOCATIONS = [Allocation(X, 64), Allocation(Y, 32)]
 
 
 def records(mirror, allocations=()):
-    return [arg._record for arg in context_of(mirror.block(), allocations).flatten() if arg._holder is None]
+    return [
+        arg._stored.record for arg in context_of(mirror.block(), allocations).flatten() if arg._stored.holder is None
+    ]
 
 
 def places(args):
@@ -88,7 +90,7 @@ def test_an_updated_handle_cannot_be_launched_until_it_is_finalized_again():
 def test_expand_moves_the_overflow_slot_and_the_payloads():
     context = context_of(mirror_of(b"abc", SLOT, layout=MIX, payloads=[(1, b"data")]).block())
     assert context.expand(word(Y)) == 2
-    assert context._block == mirror_of(b"abc", SLOT, word(Y), layout=MIX, payloads=[(1, b"data")]).block()
+    assert context._stored.block == mirror_of(b"abc", SLOT, word(Y), layout=MIX, payloads=[(1, b"data")]).block()
     assert [arg.raw for arg in context.flatten()] == [b"abc", b"data", word(Y)]
 
 
@@ -97,14 +99,14 @@ def test_expand_keeps_a_programs_overflow_address_behind_the_parameters():
     context = context_of(block, api="aclrtLaunchKernelWithHostArgs")
     context.expand(np.int8(5))
     context.expand(np.int16(6))
-    assert context._block.data == word(1) + word(32) + b"\5\0\0\0\6\0\0\0" + word(0) + b"data"
-    assert context._block.system_slots == [SystemSlot(24, "overflow")]
+    assert context._stored.block.data == word(1) + word(32) + b"\5\0\0\0\6\0\0\0" + word(0) + b"data"
+    assert context._stored.block.system_slots == [SystemSlot(24, "overflow")]
 
 
 def test_expand_leaves_no_padding_for_an_ai_cpu_kernel():
     context = context_of(mirror_of(b"abc", layout=AI_CPU).block())
     context.expand(np.int64(7))
-    assert context._block.data.startswith(b"abc" + word(7))
+    assert context._stored.block.data.startswith(b"abc" + word(7))
 
 
 @pytest.mark.parametrize("params", [[b"1"] * MAX_PARAMS, [bytes(MAX_BYTES - 8)]], ids=["parameters", "bytes"])
@@ -113,4 +115,4 @@ def test_expand_refuses_to_pass_a_limit_and_changes_nothing(params):
     context = context_of(block)
     with pytest.raises(MsdumpError, match="at most"):
         context.expand(word(Y))
-    assert context._block == block
+    assert context._stored.block == block

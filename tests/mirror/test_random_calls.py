@@ -51,7 +51,7 @@ def results(shared_work, echo_kernels):
 
 
 def as_the_device_gets_it(launch, echo, edited_directly):
-    block, received = launch._record.block, bytes.fromhex(echo["hex"])
+    block, received = launch._stored.record.block, bytes.fromhex(echo["hex"])
     data = bytearray(launch.arg_block)
     for offset in (param.offset for param in block.params if param.placeholder):
         address = echo["address"] + int.from_bytes(data[offset : offset + 8], "little")

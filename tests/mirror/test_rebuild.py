@@ -59,7 +59,9 @@ def test_more_values_than_the_kernel_declares_are_rebuilt_after_expand(launch_re
     context = context_of(mirror_of(*values, SLOT, layout=MIX, payloads=[(20, b"data")]).block())
     context.expand(word(99))
     padded = b"".join(value + bytes(7) for value in values)
-    assert launch_rebuilt(context._block, "mix_dfx") == word(0) + padded + word(192) + word(99) + word(0) + b"data"
+    assert (
+        launch_rebuilt(context._stored.block, "mix_dfx") == word(0) + padded + word(192) + word(99) + word(0) + b"data"
+    )
 
 
 def test_an_overflow_slot_that_a_refused_request_placed_stays_between_the_parameters(launch_rebuilt):

@@ -21,5 +21,5 @@ def test_captured_blocks_are_those_of_the_real_runtime(case, results):
         digits = zip(launch.arg_block.hex(), pattern, strict=True)
         assert "".join("?" if wanted == "?" else digit for digit, wanted in digits) == pattern
         # Replay fills these, so zeros in the right place are not enough.
-        system_slots = {slot.offset: f"{slot.kind}_addr" for slot in launch._record.block.system_slots}
+        system_slots = {slot.offset: f"{slot.kind}_addr" for slot in launch._stored.record.block.system_slots}
         assert system_slots == {s["offset"]: s["kind"] for s in block["slots"] if s["kind"] != "placeholder"}

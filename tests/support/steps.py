@@ -116,5 +116,5 @@ def capture_cases(work, kernel_folder: Path, cases: list[dict], *flags: str) -> 
     capture = work.run("sh", "-c", loop, "sh", *files, flags=("--sim", *flags))
     results = {file.stem: ([], json.loads(Path(f"{file}.seen").read_text())) for file in files}
     for launch in capture.launches:
-        results[Path(launch._process.command[-1]).stem][0].append(launch)
+        results[Path(launch._stored.process.command[-1]).stem][0].append(launch)
     return results

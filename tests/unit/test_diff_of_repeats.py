@@ -28,6 +28,6 @@ def capture_of(root, address, scalars):
 @pytest.mark.parametrize(("last", "found", "unchecked"), [(4, [], 5), (9, [("0:4", "scalar")], 4)])
 def test_a_repeat_differs_by_its_scalars_and_not_by_its_addresses(tmp_path, last, found, unchecked):
     a, b = capture_of(tmp_path / "a", 1 << 40, range(5)), capture_of(tmp_path / "b", 1 << 41, [0, 1, 2, 3, last])
-    report = compare_captures(a, b, Tolerance(), lambda _: None)
+    report = compare_captures(a._stored, b._stored, Tolerance(), lambda _: None)
     assert [(each.a.id, each.clue.cause) for each in report.differences] == found
     assert [group.count for group in report.not_compared.values()] == [unchecked]

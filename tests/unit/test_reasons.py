@@ -9,8 +9,8 @@ from msdump._record.protocol import Refusal
 
 def test_capture_stores_codes_and_commands_print_sentences(work):
     capture = work.capture('device = Device()\ndevice.launch("crash", malloc(4))\ndevice.sync()')
-    (launch,), (run,) = capture.launches, capture._runs()
-    assert launch._record.reason == fmt.Reason("kernel-failed", status=507035)
+    (launch,), (run,) = capture.launches, capture._stored.runs()
+    assert launch._stored.record.reason == fmt.Reason("kernel-failed", status=507035)
     assert run.culprits == [fmt.Culprit(0, 0, "crash", fmt.Reason("failed", status=507035))]
     (listed,) = json.loads(work.msdump("ls", "capture", "--json"))["launches"]
     assert listed["reason"] == launch.reason == "the kernel failed with 507035 (ACL_ERROR_RT_VECTOR_CORE_EXCEPTION)"

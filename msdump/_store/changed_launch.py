@@ -1,4 +1,4 @@
-"""`msdump.ArgsHandleContext`."""
+"""A launch with changed arguments. `msdump.ArgsHandleContext` is its public view."""
 
 import dataclasses
 import os
@@ -24,9 +24,9 @@ from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.addressing import Write, by_name, number_of, write_for
 from msdump._store.blobs import Blobs
 from msdump._store.block_growth import with_last_param
-from msdump._store.capture import Capture
+from msdump._store.capture import StoredCapture
 from msdump._store.changed_blobs import ChangedBlobs, put_chunks
-from msdump._store.launch import Argument, Launch
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.writer import CaptureWriter
 
 # An added tensor gets an address of its own, this far behind all captured memory.
@@ -38,151 +38,127 @@ class RefusedChange(MsdumpError):
     """The name or the value does not fit this launch. It may fit another."""
 
 
-class ArgsHandleContext:
-    """A launch's arguments, to change and to launch again. The launch and its capture stay as they are.
-
-    A call that raises MsdumpError changes nothing.
-    """
-
-    def __init__(self, launch: Launch) -> None:
+class ChangedLaunch:
+    def __init__(self, launch: StoredLaunch) -> None:
         if launch.arg_block is None:
             raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no recorded arguments: {launch.reason}")
         self._original = launch
         # Each change replaces this, and alters no record in place.
-        self._launch = launch
+        self.launch = launch
         self._handles: list[BuiltHandle] = []
 
-    def __repr__(self) -> str:
-        return f"<ArgsHandleContext of launch {self._launch.id}{', changed' * self._is_changed}>"
-
-    def flatten(self) -> list[Argument]:
-        """Every argument as it is now, in block order, each followed by its members at every depth."""
-        return [each for arg in self._launch.args for each in arg._with_members()]
+    def flatten(self) -> list[StoredArgument]:
+        return [each for arg in self.launch.args for each in arg.with_members()]
 
     def find_tiling(self) -> bytes | None:
-        """The tiling as it is now, or None if there is none or it lay in memory that was not saved."""
-        return self._launch.tiling.raw if self._launch.tiling else None
+        return self.launch.tiling.raw if self.launch.tiling else None
 
-    def clone(self) -> "ArgsHandleContext":
-        """Later changes to either context leave the other alone."""
-        twin = ArgsHandleContext(self._original)
-        twin._launch = self._launch
+    def clone(self) -> "ChangedLaunch":
+        twin = ChangedLaunch(self._original)
+        twin.launch = self.launch
         return twin
 
     def update(self, name: str | int, value: object) -> None:
-        """Changes an argument, one element as "x[3]", or "tiling.FIELD". Sizes and shapes stay as they are.
-
-        The value is a number, a NumPy array, the path of a .npy file, or all of the argument's bytes.
-        """
         try:
-            write = write_for(self._launch, by_name(self.flatten()), str(name), value)
+            write = write_for(self.launch, by_name(self.flatten()), str(name), value)
         except ValueError as error:
-            raise RefusedChange(f"cannot set {name} in launch {self._launch.id}: {error}") from error
-        if write.arg._region:
-            self._write_to_memory(write, write.arg._region)
+            raise RefusedChange(f"cannot set {name} in launch {self.launch.id}: {error}") from error
+        if write.arg.region:
+            self._write_to_memory(write, write.arg.region)
         else:
-            start, data = write.arg._record.data_at + write.offset, bytearray(self._block.data)
+            start, data = write.arg.record.data_at + write.offset, bytearray(self.block.data)
             data[start : start + len(write.data)] = write.data
-            self._change(self._launch._blobs, block=replace(self._block, data=bytes(data)))
+            self._change(self.launch.blobs, block=replace(self.block, data=bytes(data)))
 
     def expand(self, value: "bytes | np.generic | np.ndarray[Any, Any]", name: str | None = None) -> int:
-        """Adds a last parameter, where a kernel that declares it will read it, and returns its index.
-
-        A NumPy scalar and bytes are passed by value. A NumPy array becomes a new tensor, passed as a pointer.
-        """
         try:
             self._expand(value, name)
         except ValueError as error:
-            raise RefusedChange(f"cannot add a parameter to launch {self._launch.id}: {error}") from error
-        return len(self._launch.args) - 1
+            raise RefusedChange(f"cannot add a parameter to launch {self.launch.id}: {error}") from error
+        return len(self.launch.args) - 1
 
-    def save(self, path: str | os.PathLike[str]) -> Launch:
-        """Writes a new capture that holds this one launch, with its tensors and its binary, and returns the launch."""
-        root, launch = Path(path), self._launch
+    def save(self, path: str | os.PathLike[str]) -> StoredLaunch:
+        root, launch = Path(path), self.launch
         origin = f"saved from launch {launch.id} of another capture"
-        note = origin + ", with changed arguments: its outputs are not from a run with them" * self._is_changed
+        note = origin + ", with changed arguments: its outputs are not from a run with them" * self.is_changed
         try:
             if os.path.lexists(root) and not (root.is_dir() and not any(root.iterdir())):
                 raise MsdumpError(f"cannot save to {root}, which is in use: choose a new or empty folder")
             writer = CaptureWriter(root, "refuse")
-            record = replace(self._stored_in(writer.blobs)._record, number=0, notes=[*launch.notes, note])
-            if launch._signature and launch._signature.tiling:
-                record.tiling_layout = writer.blobs.put_content(msgspec.json.encode(launch._tiling_layout()))
-            writer.add_process(replace(launch._process, run=writer.run_id)).append([record])
+            record = replace(self.stored_in(writer.blobs).record, number=0, notes=[*launch.notes, note])
+            if launch.signature and launch.signature.tiling:
+                record.tiling_layout = writer.blobs.put_content(msgspec.json.encode(launch.tiling_layout()))
+            writer.add_process(replace(launch.process, run=writer.run_id)).append([record])
             mode = "dump" if launch.dumped else "trace"
-            run = fmt.RunRecord(__version__, launch.host, launch._process.command, mode, time.time_ns())
+            run = fmt.RunRecord(__version__, launch.host, launch.process.command, mode, time.time_ns())
             writer.write_run(replace(run, launches=writer.launch_counts()))
         except OSError as error:
             raise MsdumpError(f"cannot save to {root}: {error.strerror}. Choose another folder") from error
-        return Capture(root).launches[0]
+        return StoredCapture(root).launches[0]
 
     def rebuild(
         self,
         function: int,
-        addresses: Mapping[str | int | Argument, int],
+        addresses: Mapping[str | int | StoredArgument, int],
         *,
         library: str | os.PathLike[str] = "libascendcl.so",
     ) -> int:
-        """Builds a finalized `aclrtArgsHandle` for a function of this process. It is valid while the context lives.
-
-        `addresses` says where each tensor that the argument block points to is in this process.
-        """
         try:
-            if self._launch._record.simt:
+            if self.launch.record.simt:
                 raise ValueError("a SIMT launch has a grid, which no launch with a handle takes")
             if not _is_address(function) or not function:
                 raise ValueError(f"{function!r} is not a function handle: get one from aclrtBinaryGetFunction")
             block = self._relocated(addresses)
             handle = BuiltHandle(Runtime(os.fspath(library)), int(function), block, from_handle=self._is_from_handle)
         except (ValueError, MsdumpError) as error:
-            raise MsdumpError(f"cannot rebuild a handle for launch {self._launch.id}: {error}") from error
+            raise MsdumpError(f"cannot rebuild a handle for launch {self.launch.id}: {error}") from error
         self._handles.append(handle)
         return handle.address
 
     @property
-    def _is_changed(self) -> bool:
-        return self._launch is not self._original
+    def is_changed(self) -> bool:
+        return self.launch is not self._original
 
     @property
     def _is_from_handle(self) -> bool:
-        return self._launch.api in BY_NAME and BY_NAME[self._launch.api].meaning is Meaning.LAUNCH_HANDLE
+        return self.launch.api in BY_NAME and BY_NAME[self.launch.api].meaning is Meaning.LAUNCH_HANDLE
 
     @property
-    def _block(self) -> fmt.ArgBlock:
-        assert self._launch._record.block is not None
-        return self._launch._record.block
+    def block(self) -> fmt.ArgBlock:
+        assert self.launch.record.block is not None
+        return self.launch.record.block
 
     def _contents(self) -> Iterator[fmt.Content]:
-        record = self._launch._record
+        record = self.launch.record
         contents = [record.tiling_layout]
         if dump := record.dump:
             contents += [content for region in dump.regions for content in (region.before, region.after)]
             contents += [dump.binary.image, dump.binary.sidecar] if dump.binary else []
         return filter(None, contents)
 
-    def _stored_in(self, blobs: Blobs) -> Launch:
+    def stored_in(self, blobs: Blobs) -> StoredLaunch:
         for content in self._contents():
-            put_chunks(blobs, self._launch._blobs.read(content))
+            put_chunks(blobs, self.launch.blobs.read(content))
         return self._with(blobs)
 
-    def _with(self, blobs: Blobs, **fields: Any) -> Launch:
-        launch = self._launch
+    def _with(self, blobs: Blobs, **fields: Any) -> StoredLaunch:
+        launch = self.launch
         # The signature is not applied again, so shapes stay as captured even if the scalar that gave one changes.
-        signature = launch._signature and dataclasses.replace(launch._signature, args=())
-        fields.setdefault("args", [arg._record for arg in launch.args])
-        return launch._with(replace(launch._record, **fields), blobs, signature)
+        signature = launch.signature and dataclasses.replace(launch.signature, args=())
+        fields.setdefault("args", [arg.record for arg in launch.args])
+        return launch.with_record(replace(launch.record, **fields), blobs, signature)
 
     def _change(self, blobs: Blobs, **fields: Any) -> None:
-        self._launch = self._with(blobs, **fields)
+        self.launch = self._with(blobs, **fields)
 
     def _write_to_memory(self, write: Write, region: fmt.Region) -> None:
-        blobs, dump = ChangedBlobs(self._launch._blobs, self._contents()), self._launch._record.dump
+        blobs, dump = ChangedBlobs(self.launch.blobs, self._contents()), self.launch.record.dump
         assert dump is not None
-        start = write.arg._record.data_at + write.offset - region.address
+        start = write.arg.record.data_at + write.offset - region.address
         changed = replace(region, before=blobs.patched(region.before, start, write.data))
-        captured = next((arg for arg in self._original._tensors if arg._path == write.arg._path), None)
+        captured = next((arg for arg in self._original.tensors if arg.path == write.arg.path), None)
         # A tensor that the kernel left alone is expected to stay as it is set. An output may just have held its answer.
-        if region.after and (captured is None or (captured.access != "out" and not captured._was_changed)):
+        if region.after and (captured is None or (captured.access != "out" and not captured.was_changed)):
             changed.after = blobs.patched(region.after, start, write.data)
         regions = [changed if each.address == region.address else each for each in dump.regions]
         self._change(blobs, dump=replace(dump, regions=regions))
@@ -193,7 +169,7 @@ class ArgsHandleContext:
         if name in by_name(self.flatten()):
             raise ValueError(f"it has an argument named {name} already")
         data, dtype = _typed_bytes(value)
-        record, blobs = self._launch._record, ChangedBlobs(self._launch._blobs, self._contents())
+        record, blobs = self.launch.record, ChangedBlobs(self.launch.blobs, self._contents())
         arg = fmt.ArgRecord("value", 0, 0, 0, len(data), "launch", name, dtype, type_source=dtype and "signature")
         fields: dict[str, object] = {}
         if isinstance(value, np.ndarray) and value.ndim:
@@ -207,13 +183,11 @@ class ArgsHandleContext:
             data, dtype = address.to_bytes(WORD, "little"), None
 
         # Only the handle of an AI CPU kernel has no system slot, and it has no padding either.
-        is_packed = self._is_from_handle and not self._block.system_slots
+        is_packed = self._is_from_handle and not self.block.system_slots
         alignment = 1 if is_packed else min(max(ITEM_SIZES.get(dtype or "", WORD), MIN_ALIGNMENT), WORD)
         origin = fmt.SIMT_PREFIX.size * bool(record.simt)
-        origin += WORD * (fmt.SystemSlot(origin, "ffts") in self._block.system_slots)
-        block, args = with_last_param(
-            self._block, [each._record for each in self._launch.args], data, alignment, origin
-        )
+        origin += WORD * (fmt.SystemSlot(origin, "ffts") in self.block.system_slots)
+        block, args = with_last_param(self.block, [each.record for each in self.launch.args], data, alignment, origin)
         if self._is_from_handle and (len(block.params) > MAX_PARAMS or len(block.data) > MAX_BYTES):
             raise ValueError(f"a handle holds at most {MAX_PARAMS} parameters and {MAX_BYTES} bytes")
         arg.offset, arg.size = block.params[-1].offset, len(data)
@@ -221,26 +195,26 @@ class ArgsHandleContext:
             arg.data_at = arg.offset
         self._change(blobs, block=block, args=[*args, arg], **fields)
 
-    def _relocated(self, addresses: Mapping[str | int | Argument, int]) -> fmt.ArgBlock:
+    def _relocated(self, addresses: Mapping[str | int | StoredArgument, int]) -> fmt.ArgBlock:
         pointers = by_name([arg for arg in self.flatten() if arg.kind == "pointer"])
-        given: dict[Argument, int] = {}
+        given: dict[StoredArgument, int] = {}
         for key, address in addresses.items():
-            name = number_of(key) if isinstance(key, Argument) else str(key)
+            name = number_of(key) if isinstance(key, StoredArgument) else str(key)
             if name not in pointers:
                 raise ValueError(f"it has no tensor {name}; {suggest(name, list(pointers) or ['none'])}")
             if not _is_address(address):
                 raise ValueError(f"{address!r}, given for {name}, is not an address")
             given[pointers[name]] = int(address)
-        data = bytearray(self._block.data)
+        data = bytearray(self.block.data)
         for arg in dict.fromkeys(pointers.values()):
-            holder = arg._holder
+            holder = arg.holder
             if holder and holder.kind == "pointer":
                 continue  # it lies in device memory, which the caller fills
             if any(arg.raw) and arg not in given:
-                raise ValueError(f"the captured address of {arg._label} is stale here: give a new one in `addresses`")
-            place = arg._record.offset + (holder._record.data_at if holder else 0)
+                raise ValueError(f"the captured address of {arg.label} is stale here: give a new one in `addresses`")
+            place = arg.record.offset + (holder.record.data_at if holder else 0)
             data[place : place + WORD] = given.get(arg, 0).to_bytes(WORD, "little")
-        return replace(self._block, data=bytes(data))
+        return replace(self.block, data=bytes(data))
 
 
 def _is_address(value: object) -> bool:

@@ -1,0 +1,164 @@
+"""One captured launch, its arguments, and the context through which they are changed."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from msdump._store.arrays import Array
+from msdump._store.changed_launch import ChangedLaunch
+from msdump._store.gaps import Gap
+from msdump._store.launch import StoredArgument, StoredLaunch, Tiling
+
+
+class Launch:
+    def __init__(self, stored: StoredLaunch) -> None:
+        self.id = stored.id
+        self.kernel = stored.kernel
+        self.operator = stored.operator
+        self.api = stored.api
+        self.block_dim = stored.block_dim
+        self.tiling_key = stored.tiling_key
+        self.attributes = stored.attributes
+        self.time_ns = stored.time_ns
+        self.host = stored.host
+        self.pid = stored.pid
+        self.rank = stored.rank
+        self.thread = stored.thread
+        self.device = stored.device
+        self.stream = stored.stream
+        self.dumped = stored.dumped
+        self.reason = stored.reason
+        self.error = stored.error
+        self.synchronized = stored.synchronized
+        self.graph = stored.graph
+        self.stack = stored.stack
+        self.arg_block = stored.arg_block
+        self._stored = stored
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Launch) and self._stored == other._stored
+
+    def __hash__(self) -> int:
+        return hash(self._stored)
+
+    def __repr__(self) -> str:
+        return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+
+    @cached_property
+    def args(self) -> list["Argument"]:
+        return list(map(Argument, self._stored.args))
+
+    @property
+    def tiling(self) -> Tiling | None:
+        return self._stored.tiling
+
+    @property
+    def notes(self) -> list[str]:
+        return self._stored.notes
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What the capture lacks of this launch. It is empty when the evidence is whole."""
+        return self._stored.gaps
+
+    @property
+    def duration_ns(self) -> int | None:
+        """How long the kernel ran, if `--profile` timed it. On the simulated runtime this is a CPU's time."""
+        return self._stored.duration_ns
+
+    def args_context(self) -> "ArgsHandleContext":
+        """A new context with this launch's arguments. Raises MsdumpError if they were not recorded."""
+        return ArgsHandleContext(self)
+
+
+class Argument:
+    def __init__(self, stored: StoredArgument) -> None:
+        self.index = stored.index
+        self.name = stored.name
+        self.kind = stored.kind
+        self.dtype = stored.dtype
+        self.shape = stored.shape
+        self.nbytes = stored.nbytes
+        self.size_source = stored.size_source
+        self.type_source = stored.type_source
+        self.access = stored.access
+        self.role = stored.role
+        self.format = stored.format
+        self.cut = stored.cut
+        self.raw = stored.raw
+        self.members: list[Argument] = list(map(Argument, stored.members))
+        self._stored = stored
+
+    def __repr__(self) -> str:
+        return f"<Argument {self.index} {self.name or ''} {self.kind}, {self.nbytes} bytes>"
+
+    def before(self) -> Array | None:
+        """The contents when the kernel started: flat uint8 if the type is unknown, None if not stored."""
+        return self._stored.before()
+
+    def after(self) -> Array | None:
+        """The contents when the kernel had finished. Stored for each tensor that may be an output."""
+        return self._stored.after()
+
+
+class ArgsHandleContext:
+    """A launch's arguments, to change and to launch again. The launch and its capture stay as they are.
+
+    A call that raises MsdumpError changes nothing.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._stored = ChangedLaunch(launch._stored)
+
+    def __repr__(self) -> str:
+        return f"<ArgsHandleContext of launch {self._launch.id}{', changed' * self._stored.is_changed}>"
+
+    def flatten(self) -> list[Argument]:
+        """Every argument as it is now, in block order, each followed by its members at every depth."""
+        return list(map(Argument, self._stored.flatten()))
+
+    def find_tiling(self) -> bytes | None:
+        """The tiling as it is now, or None if there is none or it lay in memory that was not saved."""
+        return self._stored.find_tiling()
+
+    def clone(self) -> "ArgsHandleContext":
+        """Later changes to either context leave the other alone."""
+        twin = ArgsHandleContext(self._launch)
+        twin._stored = self._stored.clone()
+        return twin
+
+    def update(self, name: str | int, value: object) -> None:
+        """Changes an argument, one element as "x[3]", or "tiling.FIELD". Sizes and shapes stay as they are.
+
+        The value is a number, a NumPy array, the path of a .npy file, or all of the argument's bytes.
+        """
+        self._stored.update(name, value)
+
+    def expand(self, value: "bytes | np.generic | np.ndarray[Any, Any]", name: str | None = None) -> int:
+        """Adds a last parameter, where a kernel that declares it will read it, and returns its index.
+
+        A NumPy scalar and bytes are passed by value. A NumPy array becomes a new tensor, passed as a pointer.
+        """
+        return self._stored.expand(value, name)
+
+    def save(self, path: str | os.PathLike[str]) -> Launch:
+        """Writes a new capture that holds this one launch, with its tensors and its binary, and returns the launch."""
+        return Launch(self._stored.save(path))
+
+    def rebuild(
+        self,
+        function: int,
+        addresses: Mapping[str | int | Argument, int],
+        *,
+        library: str | os.PathLike[str] = "libascendcl.so",
+    ) -> int:
+        """Builds a finalized `aclrtArgsHandle` for a function of this process. It is valid while the context lives.
+
+        `addresses` says where each tensor that the argument block points to is in this process.
+        """
+        by_key = {key._stored if isinstance(key, Argument) else key: address for key, address in addresses.items()}
+        return self._stored.rebuild(function, by_key, library=library)
