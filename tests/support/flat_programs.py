@@ -26,7 +26,7 @@ def link_app(work, name, *flags, source=_MAIN):
 
 def missed_launches(work):
     (run,) = (work.folder / "capture/runs").iterdir()
-    return json.loads(run.read_bytes()).get("missed_launches", False)
+    return json.loads(run.read_bytes())["record"].get("missed_launches", False)
 
 
 def assert_unrecorded(work, cause):
