@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import HERE, MSDUMP, Row, medians, require, run
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 
 PROGRAM = (sys.executable, HERE / "tiled_add.py")
 

@@ -1,10 +1,10 @@
-// Tells msdump of a process that has a runtime and no hooks. msdump/_record/unhooked.py holds the other side.
+// Tells msdump of a process that has a runtime and no hooks. msdump/_inject/unhooked.py holds the other side.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// The causes that the gate finds by itself, or acts on. msdump/_record/obstacles.py has them all.
+// The causes that the gate finds by itself, or acts on. msdump/_inject/obstacles.py has them all.
 enum cause { HOOKED, NO_SUPERVISOR, SECCOMP, FEW_DESCRIPTORS, FILES_OUT_OF_REACH, INJECTION_FAILED };
 
 // Also the supervisor's answer to a request for injection.

@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from msdump._api.capture import Capture
     from msdump._api.launch import ArgsHandleContext, Argument, Launch
     from msdump._api.replay import ReplayResult, replay, replay_all
+    from msdump._compare.mismatch import Mismatch
     from msdump._errors import MsdumpError
-    from msdump._replay.result import Finding, Mismatch
+    from msdump._replay.result import Finding
     from msdump._replay.suite import ReplayReport
     from msdump._store.gaps import Gap
     from msdump._store.launch import Tiling
@@ -40,7 +41,7 @@ _HOMES = {
     "Finding": "_replay.result",
     "Gap": "_store.gaps",
     "Launch": "_api.launch",
-    "Mismatch": "_replay.result",
+    "Mismatch": "_compare.mismatch",
     "MsdumpError": "_errors",
     "ReplayReport": "_replay.suite",
     "ReplayResult": "_api.replay",

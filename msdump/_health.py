@@ -16,10 +16,10 @@ import msdump
 from msdump._config.settings import Settings
 from msdump._cxx import compiler
 from msdump._errors import MsdumpError
+from msdump._journal.protocol import SERVICE_SYMBOLS, Pinning, Service
 from msdump._paths import hooks_folder, sim_home
-from msdump._record.protocol import SERVICE_SYMBOLS, Pinning, Service
-from msdump._record.session import record
 from msdump._replay.engines import find_engine
+from msdump._session.run import record
 
 _OPEN_RUNTIME = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
 _USE_DEVICE = """
@@ -75,9 +75,9 @@ def _attempt(name: str, check: Callable[[], str], otherwise: Literal["missing", 
 def _inject_hooks() -> str:
     command = [sys.executable, "-c", _OPEN_RUNTIME, find_engine("sim").library]
     with tempfile.TemporaryDirectory() as folder:
-        tally = record(command, Path(folder), Settings(sim=True)).tally
-    if tally.warnings or not tally.runtime_seen:
-        raise MsdumpError("; ".join(tally.warnings) or "the hooks did not see the runtime being loaded")
+        run_stats = record(command, Path(folder), Settings(sim=True)).run_stats
+    if run_stats.warnings or not run_stats.runtime_seen:
+        raise MsdumpError("; ".join(run_stats.warnings) or "the hooks did not see the runtime being loaded")
     return "injected into a test process"
 
 

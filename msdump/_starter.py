@@ -11,11 +11,11 @@ from typing import Any
 import yaml
 
 from msdump import _format as fmt
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.signature import ArgSpec, Signature
 from msdump._config.load import MAX_FILE_BYTES
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.signature import ArgSpec, Signature
 from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_size
 

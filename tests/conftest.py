@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from msdump._sim.compiler import compile_kernel
+from msdump._build.compiler import compile_kernel
 from support.workspace import KERNELS, Workspace
 
 # Otherwise each of the many processes that import NumPy starts threads that spin for a while.

@@ -1,5 +1,5 @@
-// What the recorder and Python exchange. Do not edit it: msdump/_record/protocol.py describes and
-// explains all of this, and `python -m msdump._record.protocol_header` writes it.
+// What the recorder and Python exchange. Do not edit it: msdump/_journal/protocol.py describes and
+// explains all of this, and `python -m msdump._journal.protocol_header` writes it.
 // clang-format off
 #pragma once
 

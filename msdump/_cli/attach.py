@@ -5,7 +5,7 @@ import click
 from msdump._cli.capture_options import capture_options, read_capture_options
 from msdump._cli.summary import summary_lines
 from msdump._cli.terminal import progress_lines, say
-from msdump._record.attachment import record_running
+from msdump._session.attach import record_running
 
 
 @click.command()
@@ -21,6 +21,8 @@ def attach(pid: int, duration: float | None, **flags: Any) -> None:
         raise click.UsageError("--duration must be more than 0 seconds")
     options = read_capture_options(**flags)
 
-    tally = record_running(pid, options.folder, options.settings, options.if_exists, duration, progress_lines(), say)
-    for line in summary_lines(tally, options.settings, options.folder):
+    run_stats = record_running(
+        pid, options.folder, options.settings, options.if_exists, duration, progress_lines(), say
+    )
+    for line in summary_lines(run_stats, options.settings, options.folder):
         say(line)

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
+from msdump._arguments.block import WORD
+from msdump._arguments.signature import find_signature
 from msdump._cli.options import PATH, signatures_option
 from msdump._cli.terminal import one_line, say, spinner
 from msdump._config.load import load_settings
 from msdump._errors import MsdumpError
 from msdump._import.foreign import Answers, Argument, Null, Scalar, System
 from msdump._import.importer import Imported, Request, import_dumps
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
-from msdump._kernel.signature import find_signature
 from msdump._store.values import number_bytes
 from msdump._store.writer import IfExists
 from msdump._units import counted

@@ -5,7 +5,7 @@ import click
 from msdump._cli.capture_options import capture_options, read_capture_options
 from msdump._cli.summary import summary_lines
 from msdump._cli.terminal import progress_lines, say
-from msdump._record.session import record
+from msdump._session.run import record
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -24,6 +24,6 @@ def run(**flags: Any) -> None:
     outcome = record(
         options.settings.command, options.folder, options.settings, options.if_exists, progress_lines(), say
     )
-    for line in summary_lines(outcome.tally, options.settings, options.folder):
+    for line in summary_lines(outcome.run_stats, options.settings, options.folder):
         say(line)
     raise SystemExit(outcome.exit_status)

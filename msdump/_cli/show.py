@@ -11,10 +11,10 @@ from msdump._cli.ls import launch_facts, state_of, time_of
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
 from msdump._errors import MsdumpError
+from msdump._journal.decisions import REASON_OF_DECISION
 from msdump._kernel.elf import has_line_information
 from msdump._kernel.lines import describe_lines
 from msdump._reasons import sentence
-from msdump._record.decisions import REASON_OF_DECISION
 from msdump._store.capture import StoredCapture
 from msdump._store.gaps import with_remedy
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch

@@ -3,13 +3,13 @@ from typing import Any
 
 import click
 
+from msdump._build.compiler import Options, compile_kernels
+from msdump._build.program import compile_library_object, compile_program, write_dependencies
+from msdump._build.tiling_types import TilingOrigin
 from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import print_json
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._sim.compiler import Options, compile_kernels
-from msdump._sim.program import compile_library_object, compile_program, write_dependencies
-from msdump._sim.tiling_types import TilingOrigin
 
 
 @click.group()

@@ -8,7 +8,7 @@ from pathlib import Path
 from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._format import Graph
-from msdump._record.tally import Suspect, Tally
+from msdump._record.run_stats import RunStats, Suspect
 from msdump._units import counted, format_size
 
 _MAX_KERNELS_LISTED = 12
@@ -17,39 +17,39 @@ _NEVER_SELECTED = (reasons.IN_GRAPH, reasons.IN_UPDATE, reasons.IN_MODEL, reason
 _NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 
-def summary_lines(tally: Tally, settings: Settings, folder: Path) -> Iterator[str]:
-    for warning in tally.warnings:
+def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iterator[str]:
+    for warning in run_stats.warnings:
         yield f"warning: {warning}"
-    if tally.refusals:
+    if run_stats.refusals:
         yield "a launch that the runtime refused gets no number"
-    if not tally.seen:
-        yield from graph_lines(tally.graphs)
-        yield _why_nothing(tally, settings)
+    if not run_stats.seen:
+        yield from graph_lines(run_stats.graphs)
+        yield _why_nothing(run_stats, settings)
         return
     yield (
-        f"saw {counted(tally.seen.total(), 'launch')} in {counted(tally.processes, 'process')}, "
-        f"dumped {tally.dumped.total()} ({format_size(tally.stored_bytes)} stored) in {folder}"
+        f"saw {counted(run_stats.seen.total(), 'launch')} in {counted(run_stats.processes, 'process')}, "
+        f"dumped {run_stats.dumped.total()} ({format_size(run_stats.stored_bytes)} stored) in {folder}"
     )
-    for kernel, seen in tally.seen.most_common(_MAX_KERNELS_LISTED):
-        yield f"  {kernel}: {seen} seen, {tally.dumped[kernel]} dumped"
-    if len(tally.seen) > _MAX_KERNELS_LISTED:
-        yield f"  and {counted(len(tally.seen) - _MAX_KERNELS_LISTED, 'more kernel')}"
-    for reason, count in tally.not_dumped_because.most_common():
+    for kernel, seen in run_stats.seen.most_common(_MAX_KERNELS_LISTED):
+        yield f"  {kernel}: {seen} seen, {run_stats.dumped[kernel]} dumped"
+    if len(run_stats.seen) > _MAX_KERNELS_LISTED:
+        yield f"  and {counted(len(run_stats.seen) - _MAX_KERNELS_LISTED, 'more kernel')}"
+    for reason, count in run_stats.not_dumped_because.most_common():
         yield f"{count} not dumped: {reasons.sentence(reason)}"
-    for reason, count in tally.no_outputs_because.most_common():
+    for reason, count in run_stats.no_outputs_because.most_common():
         yield f"{count} dumped without outputs: {reasons.sentence(reason)}"
-    if tally.profiled:
-        yield from _profile_lines(tally, shlex.quote(str(folder)))
-    yield from graph_lines(tally.graphs)
-    yield from _advice(tally)
-    yield from _next_step(tally, settings, shlex.quote(str(folder)))
+    if run_stats.profiled:
+        yield from _profile_lines(run_stats, shlex.quote(str(folder)))
+    yield from graph_lines(run_stats.graphs)
+    yield from _advice(run_stats)
+    yield from _next_step(run_stats, settings, shlex.quote(str(folder)))
 
 
-def _profile_lines(tally: Tally, folder: str) -> Iterator[str]:
-    if tally.timed:
-        clock = " in CPU time, on the simulated runtime" * tally.simulated
-        yield f"timed {counted(tally.timed, 'launch')}{clock}; to rank the kernels: msdump stats {folder}"
-    if untimed := tally.seen.total() - tally.timed:
+def _profile_lines(run_stats: RunStats, folder: str) -> Iterator[str]:
+    if run_stats.timed:
+        clock = " in CPU time, on the simulated runtime" * run_stats.simulated
+        yield f"timed {counted(run_stats.timed, 'launch')}{clock}; to rank the kernels: msdump stats {folder}"
+    if untimed := run_stats.seen.total() - run_stats.timed:
         yield (
             f"{untimed} not timed: a launch gets no time in a graph, a task update or a model, "
             "if the runtime refuses an event, or if recording ends before the program has waited for it"
@@ -73,14 +73,14 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
         yield "to dump the kernels of a graph, run the program without graph mode"
 
 
-def _why_nothing(tally: Tally, settings: Settings) -> str:
-    if tally.refusals:
+def _why_nothing(run_stats: RunStats, settings: Settings) -> str:
+    if run_stats.refusals:
         return "the runtime accepted no launch"
-    if tally.missed_launches:
+    if run_stats.missed_launches:
         return "no launch was recorded; the warning above says why"
-    if tally.runtime_seen:
+    if run_stats.runtime_seen:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
-    if tally.warnings:
+    if run_stats.warnings:
         return "no launch was seen"
     hint = "" if settings.sim else "With no NPU, add --sim --overwrite. "
     return (
@@ -90,53 +90,58 @@ def _why_nothing(tally: Tally, settings: Settings) -> str:
     )
 
 
-def _advice(tally: Tally) -> Iterator[str]:
-    filtered = tally.not_dumped_because[reasons.FILTERED]
-    if filtered and filtered + sum(tally.not_dumped_because[each] for each in _NEVER_SELECTED) == tally.seen.total():
+def _advice(run_stats: RunStats) -> Iterator[str]:
+    filtered = run_stats.not_dumped_because[reasons.FILTERED]
+    if (
+        filtered
+        and filtered + sum(run_stats.not_dumped_because[each] for each in _NEVER_SELECTED) == run_stats.seen.total()
+    ):
         yield (
             "the filters or marks matched nothing. The kernels seen are listed above; "
-            f"devices: {_listed(tally.devices)}; ranks: {_listed(tally.ranks)}"
+            f"devices: {_listed(run_stats.devices)}; ranks: {_listed(run_stats.ranks)}"
         )
-    if tally.over_budget:
-        kernel = max(tally.over_budget, key=tally.over_budget.__getitem__)
-        mebibytes = -(-tally.over_budget[kernel] // (1 << 20))
+    if run_stats.over_budget:
+        kernel = max(run_stats.over_budget, key=run_stats.over_budget.__getitem__)
+        mebibytes = -(-run_stats.over_budget[kernel] // (1 << 20))
         yield f"to make room for a launch that did not fit, rerun with: {_only(kernel)} --max-bytes {mebibytes}MiB"
-    if tally.guessed_sizes:
-        yield f"tensor sizes of {counted(tally.guessed_sizes, 'launch')} are guesses; a signature (-c) makes them exact"
-        if not tally.size_records_seen:
+    if run_stats.guessed_sizes:
+        launches = counted(run_stats.guessed_sizes, "launch")
+        yield f"tensor sizes of {launches} are guesses; a signature (-c) makes them exact"
+        if not run_stats.size_records_seen:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
-    if tally.cut_sizes:
-        yield f"in {counted(tally.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
-    if tally.shortened_guesses:
+    if run_stats.cut_sizes:
+        yield f"in {counted(run_stats.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
+    if run_stats.shortened_guesses:
         yield "once a quarter of --max-bytes was used, such tensors were cut shorter"
-    if tally.unfollowed:
-        yield f"in {counted(tally.unfollowed, 'launch')}, an argument holds device addresses that were not followed"
+    if run_stats.unfollowed:
+        yield f"in {counted(run_stats.unfollowed, 'launch')}, an argument holds device addresses that were not followed"
 
 
-def _next_step(tally: Tally, settings: Settings, folder: str) -> Iterator[str]:
-    culprits = tally.culprits()
+def _next_step(run_stats: RunStats, settings: Settings, folder: str) -> Iterator[str]:
+    culprits = run_stats.culprits()
     yield from (reasons.culprit_sentence(each.culprit) for each in culprits[:_MAX_CULPRITS_LISTED])
     if len(culprits) > _MAX_CULPRITS_LISTED:
         yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
     record = culprits[0].record if culprits else None
     if culprits and not (record and record.dump):
-        yield f"its inputs were not saved; to replay it, rerun with {_flags_that_save(culprits[0], tally, settings)}"
+        flags = _flags_that_save(culprits[0], run_stats, settings)
+        yield f"its inputs were not saved; to replay it, rerun with {flags}"
         yield f"next: msdump show {folder} {culprits[0].culprit.launch_id}"
-    elif chosen := culprits[0].culprit.launch_id if culprits else tally.first_dumped:
+    elif chosen := culprits[0].culprit.launch_id if culprits else run_stats.first_dumped:
         yield f"next: msdump show {folder} {chosen}, or msdump replay {folder} {chosen}"
-    elif tally.not_dumped_because[reasons.FINGERPRINTS_ONLY]:
+    elif run_stats.not_dumped_because[reasons.FINGERPRINTS_ONLY]:
         yield f"the fingerprints are saved. next: msdump diff {folder} ANOTHER_RUN"
     else:
         yield f"next: msdump ls {folder}"
 
 
-def _flags_that_save(suspect: Suspect, tally: Tally, settings: Settings) -> str:
+def _flags_that_save(suspect: Suspect, run_stats: RunStats, settings: Settings) -> str:
     kernel = _only(suspect.culprit.kernel)
     if settings.mode != "flight":
         return f"--mode flight {kernel}"
     if suspect.record is None:
         # One that found the window full has no record of its own either.
-        room = " and a larger --flight-bytes" * bool(tally.not_dumped_because[reasons.WINDOW_FULL])
+        room = " and a larger --flight-bytes" * bool(run_stats.not_dumped_because[reasons.WINDOW_FULL])
         return f"{kernel} as the only filter{room}"
     if suspect.record.reason in _NO_ROOM:
         return f"{kernel} and a larger --flight-bytes"

@@ -16,10 +16,10 @@ from typing import Any, Literal
 
 import yaml
 
+from msdump._arguments.signature import TilingSpec
 from msdump._config import values
 from msdump._config.settings import Command, KeyRanges, Settings
 from msdump._errors import MsdumpError
-from msdump._kernel.signature import TilingSpec
 
 MAX_FILE_BYTES = 1 << 20
 # Counted after aliases are expanded.

@@ -6,10 +6,10 @@ import typing
 from pathlib import Path
 from typing import Any, Literal
 
+from msdump._arguments.signature import Dimension, DType
 from msdump._config.settings import MAX_DEVICES, Command, Condition, Device, KeyRanges, Seconds, Settings, Size
 from msdump._config.values import BOOLEANS, MAX_SECONDS
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
-from msdump._kernel.signature import Dimension, DType
 from msdump._units import format_size
 
 Schema = dict[str, Any]

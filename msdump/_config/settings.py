@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NewType
 
+from msdump._arguments.signature import DType, Signature
 from msdump._config.conditions import Comparison
-from msdump._kernel.signature import DType, Signature
 
 Size = NewType("Size", int)
 Seconds = NewType("Seconds", float)

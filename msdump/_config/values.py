@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Callable, Collection
 from typing import Any
 
+from msdump._arguments.signature import Dimension, DType
 from msdump._config.conditions import parse_comparison
 from msdump._config.settings import MAX_DEVICES, Condition, Device, Seconds, Size
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
-from msdump._kernel.signature import Dimension, DType
 from msdump._units import parse_size
 
 MAX_NUMBER = (1 << 63) - 1

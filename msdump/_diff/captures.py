@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import cmp_to_key
 
+from msdump._arguments.regions import is_tensor
 from msdump._diff.launches import Comparer, Outcome
 from msdump._diff.result import Caveat, Clue, Difference, Group, Report, Side, Tolerance
 from msdump._diff.runs import caveats_of
 from msdump._diff.sequence import rejoin
 from msdump._diff.streams import Stream, paired_streams
 from msdump._diff.writers import last_writer
-from msdump._kernel.regions import is_tensor
 from msdump._store.capture import StoredCapture
 from msdump._store.launch import StoredLaunch
 from msdump._units import counted

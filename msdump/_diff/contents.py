@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msdump._arguments.block import WORD
+from msdump._compare.relocation import Relocation
+from msdump._compare.tensors import bits_differ
 from msdump._diff.result import Cause, Clue, Doubt, Tolerance
 from msdump._diff.tensors import TensorPair
 from msdump._diff.values import both
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._replay.compare import bits_differ
 from msdump._store.arrays import Array, batches, widened
-from msdump._store.relocation import Relocation
 
 Mask = NDArray[np.bool_]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from msdump._acl.codes import describe_code
+from msdump._compare.relocation import Relocation
 from msdump._diff.contents import content_clues
 from msdump._diff.fingerprints import fingerprint_clues
 from msdump._diff.repeats import EqualPairs
@@ -14,7 +15,6 @@ from msdump._diff.unpaired_writes import unpaired_write_clues
 from msdump._diff.values import both, configuration_clue, value_clues
 from msdump._store.gaps import path_of, with_remedy
 from msdump._store.launch import Moment, StoredLaunch
-from msdump._store.relocation import Relocation
 
 _PRECEDENCE = ("tiling", "scalar", "input")
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from msdump._compare.relocation import Relocation
 from msdump._diff.contents import content_clues, stretches
 from msdump._diff.launches import Comparer
 from msdump._diff.result import Clue, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
 from msdump._store.arrays import Array
 from msdump._store.launch import Moment, StoredLaunch
-from msdump._store.relocation import Relocation
 
 
 @dataclass(frozen=True)

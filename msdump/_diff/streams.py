@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from msdump._kernel.arguments import inline_bytes
+from msdump._arguments.block import inline_bytes
 from msdump._kernel.names import operator_of
 from msdump._store.capture import StoredCapture
 from msdump._store.launch import StoredLaunch

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from msdump._arguments.block import with_members
+from msdump._arguments.regions import is_tensor, size_before_next, starts_of
+from msdump._compare.relocation import Relocation
 from msdump._diff.values import shared_addresses
 from msdump._format import CHUNK_BYTES, ArgRecord, Content, Fingerprint
-from msdump._kernel.arguments import with_members
-from msdump._kernel.regions import is_tensor, size_before_next, starts_of
 from msdump._store.arrays import Pieces
 from msdump._store.fingerprints import fingerprint_of
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch
-from msdump._store.relocation import Relocation
 
 
 class Tensor:

@@ -4,16 +4,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
+from msdump._arguments.block import WORD, align, with_members
+from msdump._arguments.regions import is_declared_input, is_tensor, size_before_next, starts_of
+from msdump._compare.relocation import Relocation
+from msdump._compare.tensors import same_bytes
 from msdump._diff.contents import stretches
 from msdump._diff.result import Clue, Tolerance
 from msdump._diff.tensors import Tensor, TensorPair
 from msdump._format import ArgRecord
-from msdump._kernel.arguments import WORD, align, with_members
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.regions import is_declared_input, is_tensor, size_before_next, starts_of
-from msdump._replay.compare import same_bytes
 from msdump._store.launch import StoredArgument, StoredLaunch
-from msdump._store.relocation import Relocation
 
 _ADDRESS = attrgetter("data_at")
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from msdump._arguments.block import WORD
+from msdump._arguments.regions import is_tensor
 from msdump._diff.result import Cause, Clue, Doubt
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.regions import is_tensor
 from msdump._store.arrays import whole_array
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._tiling.layout import Field, Layout, flatten

@@ -10,8 +10,6 @@ from msdump._export.folders import safe_name
 from msdump._store.gaps import with_remedy
 from msdump._store.launch import StoredArgument, StoredLaunch
 
-MANIFEST = "launch.json"
-
 
 def file_stems(launch: StoredLaunch) -> list[str]:
     """One for each argument. They differ even where a file system ignores case."""

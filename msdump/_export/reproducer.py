@@ -9,20 +9,20 @@ import jinja2
 
 from msdump._acl.handles import SYSTEM_SLOT_CALLS
 from msdump._acl.options import attribute_name
+from msdump._arguments.block import WORD
+from msdump._build.trust import is_trusted
+from msdump._compare.tensors import TOLERANCES
 from msdump._errors import MsdumpError
 from msdump._export.manifest import gap_remarks
 from msdump._export.staging import make_folder
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._kernel.elf import is_device_code
 from msdump._replay.checks import UNCERTAIN_SIZES
-from msdump._replay.compare import TOLERANCES
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine
 from msdump._replay.memory import ALIGNMENT, MARGIN
 from msdump._replay.plan import Kernel, Plan
 from msdump._replay.replayer import DEFAULT_TIMEOUT
-from msdump._sim.trust import is_trusted
 from msdump._store.arrays import Pieces
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole

@@ -9,11 +9,11 @@ from typing import Any
 from msdump._acl.options import MAGIC
 from msdump._export.folders import safe_name
 from msdump._export.manifest import json_text
-from msdump._export.vendor_format import CUBE, MAGICS, PLAIN, VECTOR
 from msdump._export.vendor_slots import Inexpressible, has_ffts_slot
 from msdump._kernel.elf import is_device_code
 from msdump._mirror.binaries import Binary, Function, Image
 from msdump._store.launch import StoredLaunch
+from msdump._vendor.formats import CUBE, MAGICS, PLAIN, VECTOR
 
 _MAGIC_OF_NUMBER = {number: name for name, number in MAGICS.items()}
 # As the runtime reads a sidecar.

@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from msdump._arguments.block import WORD
 from msdump._errors import MsdumpError
-from msdump._export.manifest import MANIFEST, gap_remarks, manifest
+from msdump._export.manifest import gap_remarks, manifest
 from msdump._export.vendor_binary import vendor_binary
-from msdump._export.vendor_format import TILING_FILE
 from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots
-from msdump._kernel.arguments import WORD
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private
 from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._vendor.formats import MANIFEST, TILING_FILE
 
 FOLDER_MODE = 0o750
 _FILE_MODE = 0o640

@@ -4,14 +4,14 @@ import itertools
 from dataclasses import dataclass
 from typing import Literal
 
+from msdump._arguments.block import WORD, align
 from msdump._errors import MsdumpError
 from msdump._export.manifest import file_stems
-from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import SystemSlot
-from msdump._kernel.arguments import WORD, align
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import format_size
+from msdump._vendor.formats import MAX_BUFFER_BYTES
 
 _ALTERNATIVE = "Use --to reproducer or --to capture"
 # Without these a kernel computes something else, or does not run.

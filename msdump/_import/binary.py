@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdump._build.device_build import PARAMETERS_PREFIX
 from msdump._errors import MsdumpError
 from msdump._import.files import Files
 from msdump._import.foreign import Answers, ForeignLaunch, Unusable
@@ -14,7 +15,6 @@ from msdump._kernel.elf import Entry, KernelFile, contents, open_elf, read_kerne
 from msdump._kernel.metadata import MAX_METADATA_BYTES, parse_metadata, read_limited
 from msdump._kernel.names import binary_names_of, without_mix_suffix
 from msdump._kernel.slots import Slot
-from msdump._sim.device_build import PARAMETERS_PREFIX
 
 MAX_BINARY_BYTES = 1 << 30
 

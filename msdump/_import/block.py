@@ -4,13 +4,13 @@ import math
 import struct
 from collections.abc import Sequence
 
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.block import WORD, FindAllocation, align
+from msdump._arguments.members import scanned_pointers
+from msdump._arguments.size_records import INDEX_BYTES, ends_in_index
 from msdump._format import Allocation, ArgBlock, ArgRecord, Param, SystemSlot
 from msdump._import.foreign import Argument, Buffer, Null, Scalar, System, TensorList, Unusable
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import WORD, FindAllocation, align
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.members import scanned_pointers
-from msdump._kernel.size_records import INDEX_BYTES, ends_in_index
 from msdump._kernel.slots import Slot
 
 _SOURCE = "import"

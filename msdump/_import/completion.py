@@ -1,5 +1,6 @@
 """Completes a launch from its binary and the user's answers, and asks for all that is still missing at once."""
 
+from msdump._arguments.block import WORD
 from msdump._import.binary import Binary, NoBinary, read_binary
 from msdump._import.block import slot_offsets
 from msdump._import.files import Files
@@ -14,7 +15,6 @@ from msdump._import.foreign import (
     Unusable,
     check_count,
 )
-from msdump._kernel.arguments import WORD
 from msdump._kernel.names import without_mix_suffix
 
 _FFTS = System("ffts")

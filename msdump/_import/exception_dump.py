@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from msdump._arguments.block import WORD, word_at
 from msdump._format import MAX_RANK, Access
 from msdump._import.exception_header import DTYPES, read_header
 from msdump._import.exception_log import Log, read_log
@@ -23,7 +24,6 @@ from msdump._import.foreign import (
     check_count,
     check_size,
 )
-from msdump._kernel.arguments import WORD, word_at
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.tensor_types import FORMATS
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msdump._arguments.block import label
+from msdump._arguments.regions import may_be_output
 from msdump._errors import MsdumpError
 from msdump._format import ArgRecord
 from msdump._import.foreign import Answers, Extent, Unusable
-from msdump._kernel.arguments import label
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
-from msdump._kernel.regions import may_be_output
 from msdump._store.arrays import open_npy
 
 

@@ -6,14 +6,13 @@ from typing import Annotated
 
 import msgspec
 
-from msdump._export.manifest import MANIFEST
-from msdump._export.vendor_format import MAX_BUFFER_BYTES, TILING_FILE
+from msdump._arguments.block import WORD
 from msdump._format import MAX_RANK, Access, Count, Role
 from msdump._import.documents import read_document
 from msdump._import.files import Files
 from msdump._import.foreign import Buffer, ForeignLaunch, System, Unusable
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._vendor.formats import MANIFEST, MAX_BUFFER_BYTES, TILING_FILE
 
 _SLOT_FILE = re.compile(r"(?:input|expected)_([0-9]{1,4})\.bin")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._export.vendor_format import MAX_BUFFER_BYTES
 from msdump._format import CHUNK_BYTES, Access, Role, SystemSlotKind
+from msdump._vendor.formats import MAX_BUFFER_BYTES
 
 MAX_ARGUMENTS = 4096
 MAX_LAUNCH_BYTES = 128 << 30

@@ -14,6 +14,9 @@ from msdump import __version__
 from msdump import _format as fmt
 from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.signature import Signature, find_signature
 from msdump._errors import MsdumpError
 from msdump._import.binary import Binary
 from msdump._import.block import allocate, build_block, is_inline
@@ -25,9 +28,6 @@ from msdump._import.files import Files
 from msdump._import.foreign import Answers, ForeignLaunch, Unusable
 from msdump._import.regions import store_regions
 from msdump._import.staging import staged
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.declared import SignatureMismatch, apply_signature
-from msdump._kernel.signature import Signature, find_signature
 from msdump._store.blobs import Blobs, content_hash
 from msdump._store.writer import CaptureWriter, IfExists
 

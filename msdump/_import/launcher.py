@@ -1,7 +1,7 @@
 """What the vendor's kernel-launcher does with both of its formats."""
 
-from msdump._export.vendor_format import MAGICS
 from msdump._import.foreign import Buffer, Unusable, check_size
+from msdump._vendor.formats import MAGICS
 
 _SYSTEM_WORKSPACE_BYTES = 16 << 20
 

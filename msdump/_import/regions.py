@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from msdump._arguments.allocations import Allocations
 from msdump._format import CHUNK_BYTES, Allocation, Content, Region
 from msdump._import.foreign import Buffer, Extent
-from msdump._kernel.allocations import Allocations
 from msdump._store.blobs import Blobs
 
 # A file's bytes, and the device address of the first.

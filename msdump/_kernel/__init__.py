@@ -1,1 +1,1 @@
-"""What is known about a kernel: its binary, its signature and its arguments."""
+"""Kernel binaries, and the files that describe them."""

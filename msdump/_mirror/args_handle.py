@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from msdump._acl.handles import MAX_BYTES
+from msdump._arguments.block import WORD, align
 from msdump._format import ArgBlock, Param, SystemSlot
-from msdump._kernel.arguments import WORD, align
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from msdump._arguments.block import WORD
 from msdump._format import Allocation
-from msdump._kernel.arguments import WORD
 
 
 @dataclass

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from msdump._acl.options import decode_attributes, task_attributes
 from msdump._acl.vocabulary import Meaning
+from msdump._arguments.size_records import SizeRecords
 from msdump._format import SIMT_PREFIX, Allocation, ArgBlock, Option, Param, Simt
-from msdump._kernel.size_records import SizeRecords
 from msdump._mirror.binaries import Function
 from msdump._mirror.fields import Fields
 from msdump._mirror.raw_block import raw_block

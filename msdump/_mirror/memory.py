@@ -1,8 +1,8 @@
 """The memory that a process's kernels can reach."""
 
 from msdump._acl.vocabulary import Meaning
+from msdump._arguments.allocations import Allocations
 from msdump._format import Allocation, SystemSlotKind
-from msdump._kernel.allocations import Allocations
 from msdump._mirror.fields import Fields, Undo
 
 

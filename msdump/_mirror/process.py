@@ -7,18 +7,18 @@ from collections.abc import Callable
 from msdump._acl.codes import PARAM_INVALID
 from msdump._acl.handles import MAX_BYTES
 from msdump._acl.vocabulary import Call, Meaning
+from msdump._arguments.size_records import SizeRecords
 from msdump._format import Allocation
-from msdump._kernel.size_records import SizeRecords
 from msdump._mirror.args_handle import HandleMirror
 from msdump._mirror.binaries import Function, Image
 from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
 from msdump._mirror.code import LOADERS, CodeMirror
 from msdump._mirror.fields import Fields, Undo, signed_words, text_of
 from msdump._mirror.graphs import GraphMirror
+from msdump._mirror.handle_templates import RECIPE_SLOTS, Recipe
 from msdump._mirror.launches import SeenLaunch, dimensions, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
-from msdump._mirror.recipes import RECIPE_SLOTS, Recipe
 from msdump._mirror.tensors import TensorMirror
 from msdump._mirror.words import WordMeanings
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msdump._arguments.block import WORD, word_at
 from msdump._format import ArgBlock, Param, SystemSlot, SystemSlotKind
-from msdump._kernel.arguments import WORD, word_at
 from msdump._kernel.slots import Slot
 
 

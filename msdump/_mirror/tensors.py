@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from msdump._arguments.views import View
 from msdump._format import Allocation
 from msdump._kernel.tensor_types import DTYPES, FORMATS, PLAIN_FORMATS
-from msdump._kernel.views import View
 from msdump._mirror.fields import Fields, signed_words
 
 

@@ -4,7 +4,7 @@ import functools
 import struct
 from collections.abc import Callable, Hashable
 
-from msdump._kernel.arguments import WORD
+from msdump._arguments.block import WORD
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.tensors import TensorMirror
 

@@ -1,1 +1,1 @@
-"""Running a program under the hooks and writing what it launches."""
+"""What is known of each recorded process, and the counts for the run's summary."""

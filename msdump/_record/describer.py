@@ -9,17 +9,17 @@ from pathlib import Path
 
 import msgspec
 
+from msdump._arguments.block import inline_bytes
+from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.evidence import Evidence, Observer
+from msdump._arguments.signature import Signature, TilingSpec, find_signature
+from msdump._arguments.views import StridedHistory
 from msdump._config.settings import Settings
 from msdump._format import SIMT_PREFIX, ArgBlock, Content, LaunchRecord
-from msdump._kernel.arguments import inline_bytes
 from msdump._kernel.catalog import Catalog
-from msdump._kernel.declared import SignatureMismatch, apply_signature
-from msdump._kernel.evidence import Evidence, Observer
 from msdump._kernel.metadata_files import installed_operators
 from msdump._kernel.names import operator_of
-from msdump._kernel.signature import Signature, TilingSpec, find_signature
 from msdump._kernel.slots import Slot
-from msdump._kernel.views import StridedHistory
 from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
@@ -115,4 +115,4 @@ class Describer:
 
     def _warn(self, record: LaunchRecord, problem: str) -> None:
         record.notes.append(f"{record.kernel}: {problem}")
-        self._recording.tally.remark(record.notes[-1])
+        self._recording.run_stats.remark(record.notes[-1])

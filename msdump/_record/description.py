@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
+from msdump._arguments.block import WORD, with_members
+from msdump._arguments.declared import SignatureMismatch, type_members
+from msdump._arguments.evidence import Observer
+from msdump._arguments.members import MAX_MEMBERS
+from msdump._arguments.regions import is_tensor, limit_guesses, size_before_next, starts_of
+from msdump._arguments.signature import ArgSpec, Signature
 from msdump._format import ArgRecord, LaunchRecord
-from msdump._kernel.arguments import WORD, with_members
-from msdump._kernel.declared import SignatureMismatch, type_members
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._kernel.evidence import Observer
-from msdump._kernel.members import MAX_MEMBERS
-from msdump._kernel.regions import is_tensor, limit_guesses, size_before_next, starts_of
-from msdump._kernel.signature import ArgSpec, Signature
 from msdump._mirror.process import ProcessMirror
 
 # Each guess in a pool covers its neighbours too, and comparing thousands of such guesses would take hours.

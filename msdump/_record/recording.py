@@ -9,10 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msdump._config.settings import Settings
+from msdump._inject import work_folder
 from msdump._mirror.binaries import Image
-from msdump._record import work_folder
-from msdump._record.patterns import PatternStore
-from msdump._record.tally import Tally
+from msdump._record.repeat_cache import PatternStore
+from msdump._record.run_stats import RunStats
 from msdump._store.blobs import content_hash
 from msdump._store.files import write_whole
 from msdump._store.writer import CaptureWriter
@@ -39,9 +39,9 @@ class Recording:
         self.writer = writer
         self.progress = progress
         self.host = socket.gethostname()
-        self.tally = Tally(profiled=settings.profile)
+        self.run_stats = RunStats(profiled=settings.profile)
         self.patterns = PatternStore()
-        # Guards the mirrors, the tally and the records. Never held while waiting for a target.
+        # Guards the mirrors, the counts and the records. Never held while waiting for a target.
         self.lock = threading.RLock()
         self.journal_folder = work / work_folder.JOURNALS
         self._image_folder = work / "images"

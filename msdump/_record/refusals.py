@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from msdump._acl import codes
-from msdump._record.protocol import Decision
+from msdump._journal.protocol import Decision
 from msdump._units import counted
 
 MAX_KINDS = 20

@@ -13,22 +13,22 @@ from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call
 from msdump._format import Culprit, Graph, LaunchRecord, ProcessRecord, Reason, Repeat
+from msdump._journal.decisions import REASON_OF_DECISION, REASON_OF_MEANING
+from msdump._journal.hook_report import HookReport
+from msdump._journal.kernel_times import KernelTimes
+from msdump._journal.protocol import Decision, Notice
+from msdump._journal.reader import JournalReader
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
 from msdump._record.culprits import Culprits, Queued
-from msdump._record.decisions import REASON_OF_DECISION, REASON_OF_MEANING
 from msdump._record.describer import Describer
 from msdump._record.description import Description
-from msdump._record.hook_report import HookReport
-from msdump._record.journal import JournalReader
-from msdump._record.kernel_times import KernelTimes
-from msdump._record.patterns import Pattern, Patterns
-from msdump._record.protocol import Decision, Notice
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
+from msdump._record.repeat_cache import Pattern, RepeatCache
+from msdump._record.run_stats import Suspect
 from msdump._record.selection import is_unnamed_hccl_kernel
-from msdump._record.tally import Suspect
 from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
@@ -94,7 +94,7 @@ class TracedProcess:
         self.culprits = Culprits()
         self.window: FlightWindow | None = None
         self._hooks = HookReport()
-        self._patterns = Patterns(recording.patterns, self.mirror)
+        self._repeats = RepeatCache(recording.patterns, self.mirror)
         self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch | Repeated] = deque()
@@ -111,7 +111,7 @@ class TracedProcess:
         self, number: int, kernel: str, what: Reason, record: LaunchRecord | None, *, is_fault: bool = False
     ) -> None:
         culprit = Culprit(self._open_writer().number, number, kernel, what)
-        self._recording.tally.suspects.append(Suspect(culprit, record, is_fault))
+        self._recording.run_stats.suspects.append(Suspect(culprit, record, is_fault))
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -130,7 +130,7 @@ class TracedProcess:
         self.flush()
         if timings := self._times.take():
             self._open_writer().append_timings(timings)
-            self._recording.tally.timed += len(timings)
+            self._recording.run_stats.timed += len(timings)
         return bool(records)
 
     def catch_up(self, max_batches: int | None = None) -> bool:
@@ -153,7 +153,7 @@ class TracedProcess:
         writer.append(ready)
         for record in ready:
             if isinstance(record, LaunchRecord):
-                self._recording.tally.count(writer.number, record)
+                self._recording.run_stats.count(writer.number, record)
         if self._shown_running:
             self._shown_running = 0
             writer.set_running([])
@@ -168,8 +168,8 @@ class TracedProcess:
     def _open_writer(self) -> ProcessWriter:
         if self._writer is None:
             self._writer = self._recording.writer.add_process(self.record)
-            self._recording.tally.processes += 1
-            self._recording.tally.ranks |= {self.record.rank} if self.record.rank is not None else set()
+            self._recording.run_stats.processes += 1
+            self._recording.run_stats.ranks |= {self.record.rank} if self.record.rank is not None else set()
         return self._writer
 
     def close(self, reason: Reason | None = None) -> None:
@@ -181,21 +181,23 @@ class TracedProcess:
             if waiting.held:
                 waiting.held = False
         self.flush()
-        tally = self._recording.tally
+        run_stats = self._recording.run_stats
         for failure in self.culprits.failures:
             if culprit := failure.launch:
                 what = reasons.FAILED.given(status=failure.code)
                 self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True)
             else:
-                tally.warn(failure.without_launch(self.record.pid))
-        tally.graphs += [
+                run_stats.warn(failure.without_launch(self.record.pid))
+        run_stats.graphs += [
             Graph(self.record.pid, g.number, dict(g.kernels), g.executions, g.conditional)
             for g in self.mirror.graphs.all
         ]
         for call, problem in self._hooks.problems():
-            (tally.miss_launches if call.meaning.is_launch else tally.warn)(problem)
+            (run_stats.miss_launches if call.meaning.is_launch else run_stats.warn)(problem)
         if self.journal.abandoned:
-            tally.miss_launches(f"process {self.record.pid} could not write to TMPDIR; its later launches are missing")
+            run_stats.miss_launches(
+                f"process {self.record.pid} could not write to TMPDIR; its later launches are missing"
+            )
 
     def _note_fork(self, position: int) -> None:
         self.forks[position] = ProcessMirror(self._recording.keep_image)
@@ -207,7 +209,7 @@ class TracedProcess:
         if position in parent.forks:
             self.mirror.inherit(parent.forks[position])
         else:
-            self._recording.tally.warn(
+            self._recording.run_stats.warn(
                 f"process {self.record.pid} made its first call more than {_MAX_FORKS_KEPT} forks after its own, "
                 "so the kernels and memory that it inherited are unknown"
             )
@@ -224,7 +226,7 @@ class TracedProcess:
         elif notice == Notice.TIMING:
             self._times.note_time(fields)
         elif notice == Notice.HOOK:
-            self._recording.tally.runtime_seen = True
+            self._recording.run_stats.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
         elif notice == Notice.DFX_SIZES:
             self.mirror.note_dfx_sizes(fields["thread"], fields)
@@ -239,14 +241,14 @@ class TracedProcess:
             self.mirror.word_meanings.clear()
         else:
             self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
-            self.record.simulated = self._recording.tally.simulated = bool(fields["simulated"])
+            self.record.simulated = self._recording.run_stats.simulated = bool(fields["simulated"])
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
     def _on_launch(self, number: int, fields: Fields) -> None:
         is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
-        likeness = self._patterns.likeness(number, fields) if is_only_listed else None
-        if likeness and (found := self._patterns.find(*likeness)):
+        likeness = self._repeats.likeness(number, fields) if is_only_listed else None
+        if likeness and (found := self._repeats.find(*likeness)):
             self._add_repeat(*found, fields)
             return
         call, thread = CALLS[number], fields["thread"]
@@ -258,7 +260,7 @@ class TracedProcess:
         if status != 0:
             function, blocks = self.mirror.refused_launch(call, thread, fields)
             cause = likely_cause(status, blocks, decision)
-            self._recording.tally.refusals.add(RefusedLaunch(function.name, call.name, status, cause))
+            self._recording.run_stats.refusals.add(RefusedLaunch(function.name, call.name, status, cause))
         else:
             launch = announced or self._open(call, thread, fields, decision)
             record = launch.record
@@ -269,7 +271,7 @@ class TracedProcess:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
             self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
             if likeness and not launch.seen.function.is_ai_cpu:
-                self._patterns.learn(likeness, call, fields, record, self.describer.signature_of(launch.seen.function))
+                self._repeats.learn(likeness, call, fields, record, self.describer.signature_of(launch.seen.function))
         self.mirror.launch_returned(call, status, thread)
 
     def _is_past_window(self, fields: Fields) -> bool:
@@ -293,7 +295,7 @@ class TracedProcess:
             self._unwritten.append(Repeated(repeat, pattern))
         else:
             self._ready.append(repeat)
-        self._recording.tally.count_repeat(pattern.kernel, pattern.reason)
+        self._recording.run_stats.count_repeat(pattern.kernel, pattern.reason)
         self._note_queued(fields, number, pattern.kernel, None)
 
     def _note_queued(self, fields: Fields, number: int, kernel: str, record: LaunchRecord | None) -> None:

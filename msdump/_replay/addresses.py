@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from msdump._compare.relocation import Relocation
+from msdump._compare.tensors import same_bytes
 from msdump._format import CHUNK_BYTES
-from msdump._replay.compare import same_bytes
 from msdump._replay.plan import Placement, region_file
 from msdump._store.launch import StoredLaunch
-from msdump._store.relocation import Relocation
 
 
 def restore_captured_addresses(launch: StoredLaunch, folder: Path, placements: Mapping[int, Placement]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from msdump._kernel.arguments import align
+from msdump._arguments.block import align
 from msdump._replay.checks import UNCERTAIN_SIZES, observed_findings
 from msdump._replay.execution import Execution
 from msdump._replay.observations import Observation

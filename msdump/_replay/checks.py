@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
+from msdump._compare.tensors import bits_differ
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.compare import bits_differ
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.observations import Observation, Observations
 from msdump._replay.result import Finding

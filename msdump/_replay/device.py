@@ -8,10 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.block import WORD
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._format import SIMT_PREFIX, ArgBlock, SystemSlot
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import WORD
 from msdump._replay import debugger
 from msdump._replay.addresses import restore_captured_addresses
 from msdump._replay.engines import Engine

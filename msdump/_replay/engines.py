@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 
 ENGINES = ("sim", "acl")
 _LIBRARY = "libascendcl.so"

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from elftools.elf.elffile import ELFFile
 
+from msdump._arguments.block import WORD, align, word_at
+from msdump._build.device_build import PARAMETERS_PREFIX
+from msdump._build.entries import Entry
 from msdump._errors import CannotReplay
 from msdump._format import SIMT_PREFIX, ArgRecord, SystemSlot
-from msdump._kernel.arguments import WORD, align, word_at
-from msdump._sim.device_build import PARAMETERS_PREFIX
-from msdump._sim.entries import Entry
 from msdump._store.launch import StoredLaunch
 
 # ArgumentLayout in ascendc/entry.h: the count and the total size, then each parameter's offset and size.

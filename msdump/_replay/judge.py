@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from msdump._arguments.block import WORD
+from msdump._arguments.regions import is_declared_input
+from msdump._compare.mismatch import Mismatch
+from msdump._compare.tensors import bits_differ, compare, errors_of, same_bytes
 from msdump._format import GapCode
-from msdump._kernel.arguments import WORD
-from msdump._kernel.regions import is_declared_input
 from msdump._replay.bounds import Bounds
 from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, overlap, stored
-from msdump._replay.compare import bits_differ, compare, errors_of, same_bytes
 from msdump._replay.execution import Execution, Executor, Variation
-from msdump._replay.result import Finding, Mismatch, Verdict
+from msdump._replay.result import Finding, Verdict
 from msdump._store.arrays import batches
 from msdump._store.gaps import Gap, path_of, with_remedy
 from msdump._store.launch import StoredArgument, StoredLaunch

@@ -6,6 +6,15 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
+from msdump._build import tiling_keys
+from msdump._build.argument_types import type_macros
+from msdump._build.compiler import check_source, named_entry
+from msdump._build.device_build import Export, Part, build_image, workspace_parameter
+from msdump._build.entries import Entry, entries_for, require_entries
+from msdump._build.mangling import Instance, instance_of
+from msdump._build.tiling_types import TilingOrigin
+from msdump._build.trust import is_trusted
+from msdump._build.unit import Unit, preprocess
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.elf import is_device_code
@@ -15,15 +24,6 @@ from msdump._kernel.order import ordered_slots
 from msdump._replay.engines import Engine
 from msdump._replay.fit import check_fit
 from msdump._replay.plan import Kernel
-from msdump._sim import tiling_keys
-from msdump._sim.argument_types import type_macros
-from msdump._sim.compiler import check_source, named_entry
-from msdump._sim.device_build import Export, Part, build_image, workspace_parameter
-from msdump._sim.entries import Entry, entries_for, require_entries
-from msdump._sim.mangling import Instance, instance_of
-from msdump._sim.tiling_types import TilingOrigin
-from msdump._sim.trust import is_trusted
-from msdump._sim.unit import Unit, preprocess
 from msdump._store.launch import StoredLaunch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"

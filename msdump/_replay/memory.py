@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msdump._acl.runtime import DEVICE_TO_HOST, HOST_TO_DEVICE, Runtime
+from msdump._arguments.block import align
 from msdump._format import CHUNK_BYTES, Region
-from msdump._kernel.arguments import align
 from msdump._replay.plan import Placement, Plan, StrayWrite, region_file, starting_bytes
 from msdump._store.blobs import Blobs
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.regions import is_pool, starts_of
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.regions import is_pool, starts_of
 from msdump._replay.result import ReplayOutcome
 from msdump._store.arrays import batches
 

@@ -8,12 +8,12 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from msdump._compare.tensors import same_bytes
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay import neighbours
 from msdump._replay.binary_choice import kernel_from_binary
 from msdump._replay.changes import expecting, with_changes
-from msdump._replay.compare import same_bytes
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import find_engine
 from msdump._replay.execution import Execution, Executor, Variation

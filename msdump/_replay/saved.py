@@ -12,11 +12,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from msdump._compare.mismatch import Mismatch
+from msdump._compare.tensors import tolerance_of
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.compare import tolerance_of
-from msdump._replay.result import Finding, Mismatch, ReplayOutcome, Verdict
+from msdump._replay.result import Finding, ReplayOutcome, Verdict
 from msdump._store.arrays import batches, stored_dtype
 from msdump._store.files import MAX_JSON_BYTES, write_whole
 from msdump._store.launch import StoredArgument, StoredLaunch

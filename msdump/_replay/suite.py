@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
 from msdump._replay.replayer import check_options, replay_launch
-from msdump._replay.result import Finding, Mismatch, Verdict
+from msdump._replay.result import Finding, Verdict
 from msdump._replay.saved import save_not_run, save_replay
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from msdump._replay.result import Bias, Finding, Mismatch
+from msdump._compare.mismatch import Bias, Mismatch
+from msdump._replay.result import Finding
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport
 from msdump._units import counted, number_text

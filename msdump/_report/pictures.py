@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from msdump._compare.tensors import bits_differ, measure_errors
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.compare import bits_differ, measure_errors
 from msdump._report.comparisons import Errors
 from msdump._store.arrays import Array, batches, widened
 from msdump._store.launch import Moment, StoredArgument

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from msdump import _format as fmt
-from msdump._kernel.arguments import with_members
-from msdump._kernel.regions import is_tensor
+from msdump._arguments.block import with_members
+from msdump._arguments.regions import is_tensor
 from msdump._store.gaps import argument_gaps, has_run
 from msdump._store.launch import StoredLaunch
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msdump._arguments.block import WORD
 from msdump._config.values import suggest
-from msdump._kernel.arguments import WORD
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.values import Value, number_bytes, tensor_bytes, with_bits

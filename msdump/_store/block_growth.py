@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from msdump._arguments.block import WORD, align
 from msdump._format import ArgBlock, ArgRecord, Param, SystemSlot
-from msdump._kernel.arguments import WORD, align
 
 
 def with_last_param(

@@ -17,9 +17,9 @@ from msdump._acl.calls import BY_NAME
 from msdump._acl.handles import MAX_BYTES, MAX_PARAMS, BuiltHandle
 from msdump._acl.runtime import Runtime
 from msdump._acl.vocabulary import Meaning
+from msdump._arguments.block import MIN_ALIGNMENT, WORD, align
 from msdump._config.values import suggest
 from msdump._errors import MsdumpError
-from msdump._kernel.arguments import MIN_ALIGNMENT, WORD, align
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.addressing import Write, by_name, number_of, write_for
 from msdump._store.blobs import Blobs

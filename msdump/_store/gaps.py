@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msdump._arguments.block import label, with_members
+from msdump._arguments.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._format import ArgRecord, GapCode, LaunchRecord, Region
-from msdump._kernel.arguments import label, with_members
-from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._reasons import sentence
 from msdump._units import format_size
 

@@ -10,14 +10,14 @@ import xxhash
 
 from msdump import _format as fmt
 from msdump._acl.options import attribute_name
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.block import WORD, inline_bytes, label, with_members
+from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.regions import covering_region, is_tensor, may_be_output, sorted_regions
+from msdump._arguments.signature import Signature
 from msdump._errors import MsdumpError
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.arguments import WORD, inline_bytes, label, with_members
-from msdump._kernel.declared import SignatureMismatch, apply_signature
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
-from msdump._kernel.regions import covering_region, is_tensor, may_be_output, sorted_regions
-from msdump._kernel.signature import Signature
 from msdump._reasons import sentence
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs

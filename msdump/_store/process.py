@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msdump import _format as fmt
+from msdump._arguments.signature import Signature, find_signature
 from msdump._errors import MsdumpError
-from msdump._kernel.signature import Signature, find_signature
 from msdump._store.blobs import Blobs
 from msdump._store.files import open_inside, read_record
 from msdump._store.launch import StoredLaunch

@@ -4,8 +4,8 @@ import re
 from typing import TYPE_CHECKING
 
 from msdump import _reasons as reasons
+from msdump._arguments.block import WORD, word_at
 from msdump._format import Culprit, RunRecord
-from msdump._kernel.arguments import WORD, word_at
 
 if TYPE_CHECKING:
     from msdump._store.launch import StoredArgument, StoredLaunch

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from msdump import _format as fmt
+from msdump._arguments.block import with_members
 from msdump._errors import MsdumpError
-from msdump._kernel.arguments import with_members
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.blob_scan import BlobScan
 from msdump._store.blobs import Blobs

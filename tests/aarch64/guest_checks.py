@@ -5,7 +5,7 @@ import socket
 import subprocess
 
 import msdump
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 from support.workspace import PROGRAMS
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

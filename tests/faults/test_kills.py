@@ -8,7 +8,7 @@ import time
 import pytest
 from faults.trial import FINISHED, MODES
 
-from msdump._record.processes import status_of
+from msdump._inject.processes import status_of
 
 VICTIMS = ("program", "msdump", "supervisor", "helper", "all")
 LAUNCHES = 40

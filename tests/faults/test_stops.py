@@ -6,7 +6,7 @@ import signal
 import pytest
 from faults.trial import FINISHED, MODES, dumped
 
-from msdump._record.processes import status_of
+from msdump._inject.processes import status_of
 
 # The soak sits out the recorder's real time limit, once in each test.
 HURRY = [] if "MSDUMP_TEST_KILLS" in os.environ else ["impatient"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import msdump
-from msdump._record.processes import children_of, status_of
+from msdump._inject.processes import children_of, status_of
 from msdump._store.verify import verify
 from support.workspace import MSDUMP
 
@@ -82,7 +82,7 @@ class Trial:
             return "program"
         if words[0].startswith(str(self.tmpdir)):
             return "helper"
-        return {"msdump": "msdump", "msdump._record.injector": "supervisor"}.get("".join(words[2:3]))
+        return {"msdump": "msdump", "msdump._inject.injector": "supervisor"}.get("".join(words[2:3]))
 
     def kill(self, pids, number=signal.SIGKILL):
         for pid in pids:

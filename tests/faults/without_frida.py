@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from msdump._record.supervisor import SETUP_FILE
+from msdump._inject.supervisor import SETUP_FILE
 
 _SOURCE = """
 #include <dlfcn.h>

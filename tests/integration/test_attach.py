@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import msdump
+from msdump._inject.processes import status_of, threads_of
 from msdump._paths import sim_home
-from msdump._record.processes import status_of, threads_of
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 from support.workspace import MSDUMP, PROGRAMS
 
 CYCLES = int(os.environ.get("MSDUMP_TEST_CYCLES", "10"))
@@ -225,7 +225,7 @@ def test_process_of_another_user_is_refused(stage):
 
 def test_traced_process_is_refused_and_goes_on(stage):
     program = stage.program()
-    script = f"from msdump._record.tracee import *; Tracee({program.pid}); print('ready', flush=True); input()"
+    script = f"from msdump._inject.tracee import *; Tracee({program.pid}); print('ready', flush=True); input()"
     tracer = stage.program(sys.executable, "-c", script)
     assert f"process {tracer.pid} is already tracing it" in stage.refusal(program.pid)
     tracer.communicate("\n")

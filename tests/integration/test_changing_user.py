@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import msdump
+from msdump._inject.processes import status_of
 from msdump._paths import hooks_folder
-from msdump._record.processes import status_of
 from support.flat_programs import FINISHED, assert_unrecorded, build_programs, link_app, missed_launches
 from support.workspace import MSDUMP, Workspace
 

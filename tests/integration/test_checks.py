@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import msdump
-from msdump._sim.compiler import compile_kernel
+from msdump._build.compiler import compile_kernel
 from support.workspace import KERNELS
 
 SOURCE = KERNELS / "planted_bugs.cpp"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from msdump import _format as fmt
-from msdump._replay.compare import compare
+from msdump._compare.tensors import compare
 from msdump._store.arrays import BATCH_ITEMS
 from msdump._store.launch import StoredLaunch
 

@@ -5,8 +5,8 @@ import textwrap
 
 import pytest
 
+from msdump._build.compiler import compile_kernel
 from msdump._replay.engines import find_engine
-from msdump._sim.compiler import compile_kernel
 from support.workspace import KERNELS
 
 MODES = {

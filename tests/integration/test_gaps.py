@@ -5,9 +5,9 @@ import json
 import pytest
 
 import msdump
-from msdump._kernel.members import MAX_MEMBERS
-from msdump._record.pointer_search import MAX_DEPTH
-from msdump._record.tally import MAX_REMARKS, Tally
+from msdump._arguments.members import MAX_MEMBERS
+from msdump._record.run_stats import MAX_REMARKS, RunStats
+from msdump._snapshot.pointer_search import MAX_DEPTH
 from support.evidence import SOURCE, Evidence, codes, replay_with
 
 TWO_LARGE_TENSORS = """
@@ -222,10 +222,10 @@ def test_junit_fails_an_unchecked_launch_with_findings_as_strict_does(copies, ev
 
 
 def test_serious_warning_outlasts_any_number_of_remarks():
-    tally = Tally()
+    run_stats = RunStats()
     for number in range(2 * MAX_REMARKS):
-        tally.remark(f"kernel {number} is odd")
-    tally.miss_launches("recording stopped early")
-    assert tally.warnings[0] == "recording stopped early"
-    assert len(tally.warnings) == MAX_REMARKS + 2
-    assert f"only the first {MAX_REMARKS}" in tally.warnings[-1]
+        run_stats.remark(f"kernel {number} is odd")
+    run_stats.miss_launches("recording stopped early")
+    assert run_stats.warnings[0] == "recording stopped early"
+    assert len(run_stats.warnings) == MAX_REMARKS + 2
+    assert f"only the first {MAX_REMARKS}" in run_stats.warnings[-1]

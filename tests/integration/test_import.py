@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import msdump
-from msdump._sim.compiler import compile_kernel
+from msdump._build.compiler import compile_kernel
 from msdump._store.writer import CaptureWriter
 from support.vendor_dumps import INPUT, OUTPUT, TILING_ENTRY, Desk, X, floats, snapshot
 

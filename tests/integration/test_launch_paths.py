@@ -7,8 +7,8 @@ import pytest
 
 import msdump
 from msdump._acl.calls import CALLS
+from msdump._journal.decisions import REASON_OF_MEANING
 from msdump._paths import sim_home
-from msdump._record.decisions import REASON_OF_MEANING
 from support.workspace import PROGRAMS
 
 PATHS = sorted(path.stem for path in (PROGRAMS / "paths").glob("*.c"))

@@ -13,14 +13,14 @@ import pytest
 from msgspec.structs import replace
 
 import msdump
+from msdump._build.compiler import compile_kernel
+from msdump._compare.tensors import compare
 from msdump._errors import MsdumpError
 from msdump._export.opc import write_opc
 from msdump._export.reproducer import write_reproducer
 from msdump._format import BinaryRecord, Dump, LaunchRecord, ProcessRecord, SystemSlot
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._paths import sim_home
-from msdump._replay.compare import compare
-from msdump._sim.compiler import compile_kernel
 from msdump._store.blobs import Blobs
 from msdump._store.launch import StoredLaunch
 from support.steps import build_echo_kernel

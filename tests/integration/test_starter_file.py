@@ -5,9 +5,9 @@ from click.testing import CliRunner
 
 import msdump
 from msdump import _format as fmt
+from msdump._arguments.signature import find_signature
 from msdump._cli import _msdump
 from msdump._config.load import load_settings
-from msdump._kernel.signature import find_signature
 from msdump._store.writer import CaptureWriter
 
 PROGRAM = """

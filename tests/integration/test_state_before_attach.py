@@ -9,7 +9,7 @@ import pytest
 import msdump
 from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 from support.steps import compile_kernel
 from support.workspace import MSDUMP
 

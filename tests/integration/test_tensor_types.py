@@ -6,7 +6,7 @@ import struct
 import pytest
 
 import msdump
-from msdump._kernel.size_records import dfx_sizes
+from msdump._arguments.size_records import dfx_sizes
 from msdump._kernel.slots import Slot
 
 EXACT, BY_WIDTH = "Copy_exact_0", "Copy_by_width_0"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from msdump._record.processes import children_of, is_running, status_of
+from msdump._inject.processes import children_of, is_running, status_of
 from support.flat_programs import FINISHED, RESULT, build_programs, missed_launches
 from support.workspace import MSDUMP
 

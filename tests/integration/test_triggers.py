@@ -180,7 +180,7 @@ def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
     worker = shlex.join(work.script(script))
     wrapper = f"mkfifo ready; PROGRAM=$$ {worker} & cat ready"
     # msdump waits only 3 s for a straggler, which a loaded machine may miss.
-    patient = "import msdump._cli, msdump._record.collector as c; c._SECONDS_FOR_STRAGGLERS = 600; msdump._cli.main()"
+    patient = "import msdump._cli, msdump._session.collector as c; c._SECONDS_FOR_STRAGGLERS = 600; msdump._cli.main()"
     command = [sys.executable, "-c", patient, "run", "-o", "capture", "--sim", "--count=1", "--stop", "--"]
     # In a session of its own, so that a stray signal cannot reach the tests.
     options = {"cwd": work.folder, "env": work.env, "capture_output": True, "text": True, "start_new_session": True}

@@ -201,8 +201,8 @@ def libc_code(pid):
 def test_injection_past_the_inspection_leaves_the_program_as_it_was(work, wrapper, holder, seconds, error):
     injection = f"""
         import os, sys
-        from msdump._record import injector
-        from msdump._record.processes import kill_with_children
+        from msdump._inject import injector
+        from msdump._inject.processes import kill_with_children
         injector.ctypes.CDLL(None).prctl(injector._PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         injector._SECONDS_TO_ENTER = {seconds}
         try:

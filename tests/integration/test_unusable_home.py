@@ -6,8 +6,8 @@ import tempfile
 
 import pytest
 
-from msdump._sim import trust
-from msdump._sim.cache import cached
+from msdump._build import trust
+from msdump._build.cache import cached
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from msdump._arguments.allocations import Allocations
 from msdump._format import Allocation
 from msdump._kernel import sorted_addresses
-from msdump._kernel.allocations import Allocations
 
 PAGE, PAGES = 4, 60
 

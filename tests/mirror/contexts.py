@@ -4,9 +4,9 @@ import copy
 from pathlib import Path
 
 import msdump
+from msdump._arguments.allocations import Allocations
+from msdump._arguments.evidence import Evidence, Observer
 from msdump._format import LaunchRecord, ProcessRecord
-from msdump._kernel.allocations import Allocations
-from msdump._kernel.evidence import Evidence, Observer
 from msdump._mirror.args_handle import HandleMirror, Layout
 from msdump._store.blobs import Blobs
 from msdump._store.launch import StoredLaunch

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from msdump import MsdumpError
-from msdump._sim.compiler import compile_kernel
+from msdump._build.compiler import compile_kernel
 from support.direct_kernel import build, launch
 from support.vector_calls import C_TYPES, HARNESS, check, entry, in_every_form
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from msdump._sim import cache
-from msdump._sim.compiler import compile_kernel
+from msdump._build import cache
+from msdump._build.compiler import compile_kernel
 from support.direct_kernel import launch
 
 

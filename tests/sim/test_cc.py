@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from msdump._build import trust
+from msdump._build.compiler import compile_kernel
 from msdump._errors import MsdumpError
-from msdump._sim import trust
-from msdump._sim.compiler import compile_kernel
 from support.direct_kernel import launch
 
 ENTRIES = r"""

@@ -6,8 +6,8 @@ from dataclasses import astuple
 import pytest
 
 import msdump
-from msdump._sim.compiler import compile_kernel
-from msdump._sim.environment import with_simulated_runtime
+from msdump._build.compiler import compile_kernel
+from msdump._sim_environment import with_simulated_runtime
 from support.workspace import KERNELS
 
 SOURCE = KERNELS / "large_launch.cpp"

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from msdump._build.compiler import compile_kernel
 from msdump._paths import sim_home
-from msdump._sim.compiler import compile_kernel
 from support.runtime import (
     CPU_KERNEL_MODE,
     OUT,

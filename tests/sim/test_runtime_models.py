@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from msdump._sim.environment import with_simulated_runtime
+from msdump._sim_environment import with_simulated_runtime
 from support.steps import compile_kernel
 
 PRELUDE = """

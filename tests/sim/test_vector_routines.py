@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from msdump._sim.toolchain import DEVICE_FLAGS
+from msdump._build.toolchain import DEVICE_FLAGS
 from support.workspace import PROGRAMS, REPOSITORY
 
 CALLS = 30

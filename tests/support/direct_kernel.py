@@ -38,7 +38,7 @@ class Outcome:
 
 def build(folder: Path, text: str) -> Path:
     # Imported here to keep the child's start short.
-    from msdump._sim.compiler import compile_kernel
+    from msdump._build.compiler import compile_kernel
 
     source = folder / "kernel.cpp"
     source.write_text(text)

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 import msdump
-from msdump._sim.compiler import compile_kernel
+from msdump._build.compiler import compile_kernel
 from support.workspace import KERNELS
 
 SOURCE = KERNELS / "evidence.cpp"

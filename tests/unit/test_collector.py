@@ -7,8 +7,8 @@ import threading
 from collections import Counter
 from types import SimpleNamespace
 
-from msdump._record import collector
-from msdump._record.sockets import listen
+from msdump._inject.sockets import listen
+from msdump._session import collector
 
 
 def test_journal_of_an_ended_process_is_read_to_its_end_and_then_left(tmp_path, monkeypatch):

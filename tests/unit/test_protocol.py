@@ -6,15 +6,16 @@ from pathlib import Path
 from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
-from msdump._record import journal, protocol
-from msdump._record.protocol_header import header
+from msdump._journal import protocol
+from msdump._journal import reader as journal
+from msdump._journal.protocol_header import header
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
 
 
 def test_header_is_up_to_date():
-    assert HEADER.read_text() == header(), "run python -m msdump._record.protocol_header > hooks/recorder/protocol.h"
+    assert HEADER.read_text() == header(), "run python -m msdump._journal.protocol_header > hooks/recorder/protocol.h"
 
 
 def test_every_call_fits_the_parameter_limit():

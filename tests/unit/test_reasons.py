@@ -4,7 +4,7 @@ import json
 
 from msdump import _format as fmt
 from msdump import _reasons as reasons
-from msdump._record.protocol import Refusal
+from msdump._journal.protocol import Refusal
 
 
 def test_capture_stores_codes_and_commands_print_sentences(work):

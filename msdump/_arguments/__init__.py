@@ -1,0 +1,1 @@
+"""Reading an argument block as arguments."""

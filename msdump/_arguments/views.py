@@ -1,0 +1,80 @@
+"""What the live aclTensors at an address say about the launch that is given that address.
+
+A framework describes tensors on one thread and launches on another, and it reuses a freed block at once. So a live
+aclTensor may belong to an operator that is still queued, while the launch itself, on a cache hit, has none.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from msdump._arguments.size_records import RecordedSize
+from msdump._kernel.slots import Slot
+
+# Operators round a size up to a 32-byte block, and may add one.
+SIZE_SLACK = 64
+_MAX_EXTENTS = 4096
+
+
+@dataclass(frozen=True)
+class View:
+    """One aclTensor."""
+
+    # The bytes from its first element to its last.
+    extent: int
+    dtype: str | None
+    bits: int
+    shape: tuple[int, ...]
+    storage_shape: tuple[int, ...]
+    is_contiguous: bool
+    format: str | None
+    # The thread that described it.
+    thread: int
+
+    def has_width_of(self, stated: RecordedSize) -> bool:
+        return stated.shape is None or _is_padded(stated.size, stated.shape, self.bits)
+
+    def is_described_by(self, stated: RecordedSize) -> bool:
+        """The individual engine states the view's shape, and the composite engine that of its storage."""
+        shapes = (self.shape, self.storage_shape)
+        return any(
+            (stated.shape is None or stated.shape == (shape or (1,))) and _is_padded(stated.size, shape, self.bits)
+            for shape in shapes
+        )
+
+    def is_passed_with_strides(self, stated: RecordedSize) -> bool:
+        """The stated size is then that of the elements alone, and the stated shape is not their order in memory."""
+        same_shape = stated.shape in (None, self.shape)
+        return not self.is_contiguous and same_shape and _is_padded(stated.size, self.shape, self.bits)
+
+
+def _is_padded(size: int | None, shape: Sequence[int], bits: int) -> bool:
+    return size is not None and 0 <= size - -(-math.prod(shape) * bits // 8) < SIZE_SLACK
+
+
+def possible_views(views: Sequence[View], slot: Slot | None, stated: RecordedSize | None) -> list[View]:
+    """Those that neither the kernel's metadata nor the size that was stated for this launch rules out."""
+    possible = [view for view in views if slot is None or slot.admits(view.dtype)]
+    if stated is None:
+        return possible
+    exact = [view for view in possible if view.is_described_by(stated)]
+    return exact or [view for view in possible if view.has_width_of(stated)]
+
+
+class StridedHistory:
+    """The strided views that one function was given.
+
+    A cache hit repeats an earlier launch with no aclTensor, so only this tells that its size record may be too short.
+    """
+
+    def __init__(self) -> None:
+        self._extents: dict[Hashable, int] = {}
+
+    def note(self, offset: int, stated: RecordedSize, extent: int) -> None:
+        key = (offset, stated.size, stated.shape)
+        self._extents[key] = max(extent, self._extents.pop(key, 0))
+        if len(self._extents) > _MAX_EXTENTS:
+            del self._extents[next(iter(self._extents))]
+
+    def longest_extent(self, offset: int, stated: RecordedSize) -> int | None:
+        return self._extents.get((offset, stated.size, stated.shape))

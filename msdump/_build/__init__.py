@@ -1,0 +1,1 @@
+"""The compiler driver, which builds Ascend C for the simulated runtime."""

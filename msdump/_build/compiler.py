@@ -1,0 +1,199 @@
+"""`msdump sim cc`: builds Ascend C into an object that the simulated runtime loads."""
+
+import contextlib
+import hashlib
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from msdump._errors import MsdumpError
+from msdump._kernel.names import operator_of
+from msdump._build import tiling_keys
+from msdump._build import trust
+from msdump._build.argument_types import type_macros
+from msdump._build.device_build import Export, Part, build_image, workspace_parameter
+from msdump._build.entries import Entry, entries_for, require_entries
+from msdump._build.host_build import used_instances
+from msdump._build.mangling import Instance, parse_instance
+from msdump._build.tiling_types import TilingOrigin
+from msdump._build.unit import Unit, preprocess
+
+_IDENTIFIER = re.compile(r"(?!\d)\w+")
+
+
+@dataclass(frozen=True)
+class Options:
+    # NAME or NAME=VALUE
+    defines: Sequence[str] = ()
+    include_dirs: Sequence[Path] = ()
+    # Builds as the operator framework does. `Op` or `Op_<md5>`.
+    operator: str | None = None
+    # By default, all that the source has code for.
+    tiling_keys: Sequence[int] = ()
+    # Each is [NAME=]ENTRY[<ARGUMENTS>]. By default, all.
+    entries: Sequence[str] = ()
+    tiling: TilingOrigin = field(default_factory=TilingOrigin)
+
+
+def compile_kernel(
+    source: Path,
+    output: Path,
+    *,
+    defines: Sequence[str] = (),
+    include_dirs: Sequence[Path] = (),
+    trusted: bool = True,
+) -> list[str]:
+    """Build `source` into `output` and return the names of its entries.
+
+    With `trusted`, replay will run the result without asking.
+    """
+    parts = compile_kernels([source], output, Options(defines, include_dirs), trusted=trusted)
+    return [export.name for part in parts for export in part.exports]
+
+
+def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, trusted: bool = True) -> list[Part]:
+    check_paths(sources, output)
+    parts = [part for source in sources for part in plan(source, options)]
+    names = [export.name for part in parts for export in part.exports]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
+    image = build_image(parts, options.tiling)
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        built = Path(scratch, "kernel.so")
+        built.write_bytes(image)
+        install(built, output)
+    if trusted:
+        vouch_for(image)
+    return parts
+
+
+def plan(source: Path, options: Options) -> list[Part]:
+    """Which functions the object gets, and from which text."""
+    unit = preprocess(source, options.defines, options.include_dirs, tolerant=True)
+    if macros := type_macros(unit, options.defines, {}, {}):
+        options = replace(options, defines=[*options.defines, *macros])
+        unit = preprocess(source, options.defines, options.include_dirs, tolerant=True)
+    exports = list(_exports(unit, options))
+    if not exports:
+        raise unit.error or MsdumpError(
+            f"every entry of {source} is a template that nothing uses: name an instance, as in "
+            f"--entry '{require_entries(unit)[0].name}<half>'"
+        )
+    if exports[0].key is None or not tiling_keys.needs_constant_key(unit):
+        if unit.error:
+            raise unit.error
+        return [Part(unit, exports)]
+    parts = []
+    for key in dict.fromkeys(export.key for export in exports):
+        keyed = preprocess(source, [f"TILING_KEY_VAR={key}ULL", *options.defines], options.include_dirs)
+        entries = {entry.name: entry for entry in require_entries(keyed)}
+        chosen = [each for each in exports if each.key == key and each.entry.name in entries]
+        parts += [Part(keyed, [replace(each, entry=entries[each.entry.name]) for each in chosen])] if chosen else []
+    return parts
+
+
+def named_entry(unit: Unit, text: str) -> tuple[Entry, Instance]:
+    entries, instance = require_entries(unit), parse_instance(text)
+    if instance is None:
+        raise MsdumpError(f"{text!r} is not an entry: write a name, or an instance such as 'add<half, 8>'")
+    found = entries_for(instance.entry, entries)
+    if len(found) != 1:
+        raise MsdumpError(f"{unit.source} has no entry {instance.entry}: it has {', '.join(e.name for e in entries)}")
+    return found[0], instance
+
+
+def vouch_for(image: bytes) -> None:
+    # Replay will then ask for --trust, which is no reason to fail a build.
+    with contextlib.suppress(OSError):
+        trust.remember(image)
+
+
+def check_source(source: Path) -> None:
+    try:
+        if not source.is_file():
+            raise MsdumpError(f"{source} is not a file: give the path of the kernel's source")
+    except OSError as error:
+        raise MsdumpError(f"cannot use {error.filename}: {error.strerror}") from error
+
+
+def check_paths(sources: Sequence[Path], output: Path) -> None:
+    for source in sources:
+        check_source(source)
+        try:
+            if output.exists() and not output.is_file():
+                raise MsdumpError(f"{output} is not a regular file: give a file name for the output")
+            if output.exists() and output.samefile(source):
+                raise MsdumpError(f"the output would overwrite the source {source}: give it another name")
+        except OSError as error:
+            raise MsdumpError(f"cannot use {error.filename}: {error.strerror}") from error
+
+
+def install(built: Path, output: Path) -> None:
+    """By renaming: the old file must survive a full disk, and a process may have it loaded."""
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".msdump-cc-", dir=output.parent) as staging:
+            Path(shutil.copy(built, staging)).replace(output)
+    except OSError as error:
+        raise MsdumpError(f"cannot write {output}: {error.strerror}; choose another output path") from error
+
+
+def _exports(unit: Unit, options: Options) -> Iterator[Export]:
+    templates = tiling_keys.TemplateKeys(unit)
+    for export in _functions(unit, options, bool(templates)):
+        is_packed = bool(export.entry.template and not export.arguments)
+        keys = options.tiling_keys or (templates.selected() if is_packed else tiling_keys.compared_keys(unit))
+        if len(keys) > tiling_keys.MAX_KEYS:
+            raise tiling_keys.too_many_keys(unit)
+        if not (keys or options.operator or is_packed):
+            yield export
+            continue
+        for key in dict.fromkeys(keys or [0]):
+            arguments = templates.arguments(key) if is_packed else export.arguments
+            if arguments is None:
+                raise MsdumpError(f"ASCENDC_TPL_ARGS_DECL in {unit.source} cannot give the tiling key {key}")
+            yield replace(export, name=f"{export.name}_{key}", arguments=arguments, key=key)
+
+
+def _functions(unit: Unit, options: Options, has_template_keys: bool) -> list[Export]:
+    """Before the tiling keys multiply them."""
+    entries = require_entries(unit)
+    exports = []
+    for text in options.entries:
+        name, _, wanted = text.rpartition("=")
+        entry, instance = named_entry(unit, wanted)
+        if name and not _IDENTIFIER.fullmatch(name):
+            raise MsdumpError(f"{name!r} cannot name an entry: use letters, digits and underscores")
+        exports.append(Export(name or ("" if instance.arguments else entry.name), entry, instance.arguments))
+    exports = exports or [Export(entry.name, entry) for entry in entries]
+    open_templates = [each for each in exports if each.entry.template and not (each.arguments or has_template_keys)]
+    if options.operator:
+        export = _as_operator(unit, exports, options)
+        return [] if any(export.entry is each.entry for each in open_templates) else [export]
+
+    unnamed = [each for each in exports if not each.name]
+    exports = [each for each in exports if each not in (*open_templates, *unnamed)]
+    if open_templates or unnamed:
+        host = preprocess(unit.source, options.defines, options.include_dirs, host=True)
+        wanted_entries = {each.entry.name: each.entry for each in (*open_templates, *unnamed)}
+        for used in used_instances(host, [each.function for each in unnamed]):
+            if used.entry.name in wanted_entries:
+                exports.append(replace(used, entry=wanted_entries[used.entry.name]))
+    return exports
+
+
+def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Export:
+    name = options.operator or ""
+    if not _IDENTIFIER.fullmatch(name):
+        raise MsdumpError(f"{name!r} cannot name an operator: write one such as AddCustom")
+    if operator_of(name) is None:
+        # Each build of an operator has its own hash.
+        name += "_" + hashlib.md5(" ".join(options.defines).encode(errors="replace"), usedforsecurity=False).hexdigest()
+    entries = entries_for(name, [export.entry for export in exports])
+    exports = [export for export in exports if export.entry in entries] or exports
+    if len(exports) != 1:
+        raise MsdumpError(f"{unit.source} has several entries that could be {options.operator}: choose with --entry")
+    return replace(exports[0], name=name, workspace=workspace_parameter(exports[0].entry))

@@ -1,0 +1,110 @@
+"""Turns preprocessed sources into the shared object that the simulated runtime loads."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msdump._errors import MsdumpError
+from msdump._build import toolchain
+from msdump._build.cache import cached
+from msdump._build.entries import Entry, keyword_edits
+from msdump._build.launches import without_launches, without_main
+from msdump._build.tiling_keys import without_declarations
+from msdump._build.tiling_types import TilingOrigin, supply_tiling
+from msdump._build.unit import Unit
+
+# The sections in which the runtime finds the offset and size of each parameter.
+PARAMETERS_PREFIX = ".msdump.params."
+# MSDUMP_ENTRY_PREFIX in kernel_abi.h.
+_ENTRY_PREFIX = "msdump_entry_"
+
+# With the whole program known, g++ drops host code unseen, and one source can be linked in once for each key.
+_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, "-g", "-fwhole-program", "-pipe", "-c")
+_LINK_FLAGS = ("-shared", "-Wl,--as-needed", "-Wl,-z,defs")
+
+
+@dataclass(frozen=True)
+class Export:
+    """One function of the object."""
+
+    name: str
+    entry: Entry
+    # Of a template, with their brackets.
+    arguments: str = ""
+    key: int | None = None
+    # The parameter that the operator framework's wrapper moves past the system's part of the workspace.
+    workspace: int | None = None
+
+    @property
+    def function(self) -> str:
+        return self.entry.qualified_name + self.arguments
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one run of the compiler builds."""
+
+    unit: Unit
+    exports: Sequence[Export]
+
+
+def build_image(parts: Sequence[Part], tiling: TilingOrigin) -> bytes:
+    texts = [_device_text(part, tiling) for part in parts]
+    ingredients = [toolchain.compiler_identity(), *_COMPILE_FLAGS, *_LINK_FLAGS, *texts]
+    return cached(ingredients, lambda: _compile_and_link(parts, texts))
+
+
+def workspace_parameter(entry: Entry) -> int | None:
+    """The framework passes it just before the tiling, or last where there is none."""
+    names = [(parameter.name or "").replace("_", "").lower() for parameter in entry.parameters]
+    for index in range(len(names))[-2:]:
+        if entry.parameters[index].is_pointer and ("workspace" in names[index] or names[index] == "ws"):
+            return index
+    return None
+
+
+def _device_text(part: Part, tiling: TilingOrigin) -> str:
+    unit, first = part.unit, part.exports[0]
+    definitions, edits = supply_tiling(unit, first.entry, first.key, tiling)
+    edits += [*keyword_edits(unit), *without_launches(unit), *without_main(unit), *without_declarations(unit)]
+    has_thread_locals = not {"thread_local", "__thread"}.isdisjoint(unit.tokens)
+    return unit.rewritten(edits, definitions, "".join(_trampoline(each, has_thread_locals) for each in part.exports))
+
+
+def _trampoline(export: Export, has_thread_locals: bool) -> str:
+    workspace = -1 if export.workspace is None else export.workspace
+    wrapper = f"{{{export.key or 0}ULL, {workspace}, {str(has_thread_locals).lower()}}}"
+    return (
+        f'extern "C" __attribute__((visibility("default"), externally_visible)) void {_ENTRY_PREFIX}{export.name}'
+        f"(const MsdumpKernelLaunch* launch) {{ msdump_sim::run_entry(&{export.function}, *launch, {wrapper}); }}\n"
+        f'__attribute__((used, section("{PARAMETERS_PREFIX}{export.name}"))) static constexpr auto '
+        f"msdump_layout_{export.name} = msdump_sim::layout_of(&{export.function});\n"
+    )
+
+
+def _compile(options: Sequence[str], source: Path, text: str) -> None:
+    try:
+        toolchain.run(options, source, text)
+    except MsdumpError as error:
+        if "neither declared" not in str(error):
+            raise
+        # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
+        try:
+            toolchain.run([*options, "-std=c++2a"], source, text)
+        except MsdumpError:
+            raise error from None
+
+
+def _compile_and_link(parts: Sequence[Part], texts: Sequence[str]) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        objects = [str(Path(scratch, f"{number}.o")) for number in range(len(parts))]
+        for part, text, output in zip(parts, texts, objects, strict=True):
+            for_host_code = ["-fexceptions"] if {"try", "throw"} & set(part.unit.tokens) else []
+            options = [*_COMPILE_FLAGS, *for_host_code, *toolchain.PREPROCESSED_INPUT, "-o", output]
+            _compile(options, part.unit.source, text)
+        built, script = Path(scratch, "kernel.so"), Path(scratch, "exports.map")
+        script.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
+        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *objects, "-o", str(built)]
+        toolchain.run(link, parts[0].unit.source)
+        return built.read_bytes()

@@ -1,0 +1,62 @@
+"""Rewrites `kernel<<<blocks, control, stream>>>(arguments)`, wherever the preprocessor left one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msdump._errors import MsdumpError
+from msdump._build.entries import declarations
+from msdump._build.unit import Edit, Unit
+
+_KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
+
+
+@dataclass(frozen=True)
+class _Launch:
+    """Token numbers."""
+
+    start: int
+    name: int
+    opening_chevrons: int
+    closing_chevrons: int
+    last: int
+
+
+def without_launches(unit: Unit) -> Iterator[Edit]:
+    """For the device. The arguments go too, since an unused launcher may no longer fit its kernel."""
+    return (Edit(launch.start, launch.last + 1, "(0)") for launch in _launches(unit))
+
+
+def without_main(unit: Unit) -> Iterator[Edit]:
+    """For the device. With nothing left to call it, the compiler drops the rest of the host code."""
+    for parameters in unit.calls("main"):
+        body = parameters.stop + 1
+        if unit.at(body) == "{" and unit.at(parameters.start - 3) in ("int", "int32_t"):
+            yield Edit(body, unit.closer(body) + 1, ";")
+
+
+def launches_as_calls(unit: Unit) -> Iterator[Edit]:
+    """For the host, where a kernel's body is a stub. So C++ itself converts arguments and deduces templates."""
+    compiled_names = {entry.name: entry.compiled_name for entry in declarations(unit)}
+    for launch in _launches(unit):
+        name = unit.tokens[launch.name]
+        scope = unit.spell(range(launch.start, launch.name))
+        callee = scope + compiled_names.get(name, name) + unit.spell(range(launch.name + 1, launch.opening_chevrons))
+        yield Edit(launch.start, launch.opening_chevrons + 1, "(::msdump_sim::PendingLaunch(")
+        yield Edit(launch.closing_chevrons, launch.closing_chevrons + 3, f"), {callee}")
+        yield Edit(launch.last, launch.last + 1, "), ::msdump_sim::PendingLaunch::status())")
+
+
+def _launches(unit: Unit) -> Iterator[_Launch]:
+    for opening in unit.find("<<<"):
+        if unit.at(opening - 1) == "operator":
+            continue
+        closing = opening
+        while unit.tokens[closing : closing + 4] != [">", ">", ">", "("]:
+            if unit.at(closing) in ("", ";"):
+                raise MsdumpError(f"{unit.place(opening)}: write a launch as kernel<<<blocks, 0, stream>>>(arguments)")
+            closing += 1
+        start = name = (unit.angle_opener(opening - 1) if unit.at(opening - 1) == ">" else opening) - 1
+        while unit.at(start - 1) == "::":
+            scope = unit.at(start - 2)
+            start -= 2 if scope.isidentifier() and scope not in _KEYWORDS_BEFORE_A_CALL else 1
+        yield _Launch(start, name, opening, closing, unit.closer(closing + 3))

@@ -1,0 +1,1 @@
+"""Comparing tensors, for replay, `diff` and the report."""

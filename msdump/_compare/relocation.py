@@ -1,0 +1,47 @@
+"""Device addresses that a kernel stored in a tensor. They move with the tensors, which is no difference."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from msdump._arguments.block import WORD
+from msdump._store.arrays import Array, Pieces, batches
+
+
+class Relocation:
+    def __init__(self, moves: Iterable[tuple[int, int, int]]) -> None:
+        """Each move is a start, a size and the start to move back to. An address just past the end moves too."""
+        rows = np.array(list(_without_views(moves)), np.uint64).reshape(-1, 3)
+        self._starts, self._ends, self._shifts = rows[:, 0], rows[:, 0] + rows[:, 1], rows[:, 2] - rows[:, 0]
+
+    def undone(self, pieces: Pieces, expected: Pieces) -> Iterator[bytes]:
+        """With each address moved back. Bytes that are as expected stay, since data can look like an address."""
+        ours = theirs = np.empty(0, np.uint8)
+        for batch in zip(batches(pieces, None), batches(expected, None), strict=True):
+            # An address need not be aligned, so it may lie across two batches.
+            ours, theirs = np.concatenate((ours, batch[0])), np.concatenate((theirs, batch[1]))
+            if self._starts.size and not np.array_equal(ours, theirs):
+                for offset in range(min(WORD, ours.size - WORD + 1)):
+                    self._move_back(_words(ours, offset), _words(theirs, offset))
+            yield ours[: 1 - WORD].tobytes()
+            ours, theirs = ours[1 - WORD :], theirs[1 - WORD :]
+        yield ours.tobytes()
+
+    def _move_back(self, words: Array, expected: Array) -> None:
+        places = np.flatnonzero((words >= self._starts[0]) & (words <= self._ends.max()) & (words != expected))
+        moves = np.searchsorted(self._starts, words[places], side="right") - 1
+        inside = words[places] <= self._ends[moves]
+        words[places[inside]] += self._shifts[moves[inside]]
+
+
+def _without_views(moves: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:
+    """In rising order. A view that moves with the tensor around it would hide the rest of that tensor."""
+    end, shift = 0, None
+    for start, size, target in sorted(moves):
+        if start + size > end or target - start != shift:
+            end, shift = start + size, target - start
+            yield start, size, target
+
+
+def _words(data: Array, offset: int) -> Array:
+    return data[offset : offset + (data.size - offset) // WORD * WORD].view(np.uint64)

@@ -1,0 +1,1 @@
+"""Getting the hooks into a process."""

@@ -1,0 +1,150 @@
+"""Orders to a launching thread that is waiting in the recorder."""
+
+import socket
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msdump import _reasons as reasons
+from msdump._format import CHUNK_BYTES, Allocation, Reason
+from msdump._journal.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order
+
+# An address and a size in device memory.
+Extent = tuple[int, int]
+# One message also holds a synchronise and a seek.
+MAX_COPIES = MAX_ORDERS - 2
+
+
+class TargetGone(Exception):
+    """The process ended, or stopped waiting."""
+
+
+class CannotDump(Exception):
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason.code)
+        self.reason = reason
+
+
+class Request(NamedTuple):
+    question: int
+    journal: int
+    position: int
+    thread: int
+    handle: int
+    key: int
+    has_staging: int
+
+
+class Buffer(NamedTuple):
+    """A part of the staging memory."""
+
+    descriptor: int
+    offset: int
+    view: memoryview
+
+
+class Conversation:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._has_staging = False
+        self._awaits_results = False
+        self._results: Sequence[int] = ()
+
+    def next_request(self) -> Request:
+        if len(message := self._receive()) != REQUEST.size:
+            raise TargetGone
+        request = Request._make(REQUEST.unpack(message))
+        self._has_staging = bool(request.has_staging)
+        return request
+
+    def proceed(self, ruling: Decision = Decision.SELECTED) -> None:
+        self._send(Order.PROCEED, ruling)
+
+    def keep_waiting(self) -> None:
+        self.results()
+        self._send(Order.KEEP_WAITING)
+        self._result()
+
+    def order_copies(self, buffer: Buffer | None, extents: Sequence[Extent], sync_seconds: float | None) -> None:
+        """Has the stream drained if a limit is given, and then the extents laid end to end. Call `results` next."""
+        orders = [] if sync_seconds is None else [INSTRUCTION.pack(Order.SYNC, round(sync_seconds * 1000), 0)]
+        if buffer:
+            orders.append(INSTRUCTION.pack(Order.SEEK, buffer.offset, 0))
+            orders += [INSTRUCTION.pack(Order.COPY, *extent) for extent in extents]
+        self._send_with_staging(b"".join(orders), buffer)
+
+    def results(self) -> Sequence[int]:
+        """Of the last orders, up to the first that failed. Until they are in, the target may write to the buffer."""
+        if self._awaits_results:
+            self._awaits_results = False
+            self._results = memoryview(self._receive()).cast("q")
+        return self._results
+
+    def allocation_at(self, address: int) -> Allocation | None:
+        """Asks the runtime, for memory that was allocated where the hooks could not see its size."""
+        self._send(Order.RANGE_START, address)
+        if (start := self._result()) <= 0:
+            return None
+        self._send(Order.RANGE_SIZE, address)
+        return Allocation(start, max(0, self._result()))
+
+    def call_stack(self, lane: Buffer) -> bytes:
+        orders = INSTRUCTION.pack(Order.SEEK, lane.offset, 0) + INSTRUCTION.pack(Order.CALL_STACK, 0, CHUNK_BYTES)
+        self._send_with_staging(orders, lane)
+        return bytes(lane.view[: max(0, self.results()[-1])])
+
+    def read_each(self, lane: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
+        """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
+
+        Close the generator before giving up the lane.
+        """
+        half = lane
+        other = Buffer(lane.descriptor, lane.offset + CHUNK_BYTES, lane.view[CHUNK_BYTES:])
+        ready = None
+        try:
+            for address, size in extents:
+                for start in range(0, size, CHUNK_BYTES):
+                    length = min(CHUNK_BYTES, size - start)
+                    self.order_copies(half, [(address + start, length)], None)
+                    if ready is not None:
+                        yield ready
+                    require_copied(self.results()[-1])
+                    ready, half, other = half.view[:length], other, half
+        finally:
+            with suppress(TargetGone):
+                self.results()
+        if ready is not None:
+            yield ready
+
+    def _send_with_staging(self, orders: bytes, buffer: Buffer | None) -> None:
+        self._transmit(orders, buffer.descriptor if buffer and not self._has_staging else None)
+        self._has_staging |= buffer is not None
+        self._awaits_results = True
+
+    def _send(self, order: Order, first: int = 0, second: int = 0, descriptor: int | None = None) -> None:
+        self._transmit(INSTRUCTION.pack(order, first, second), descriptor)
+
+    def _transmit(self, message: bytes, descriptor: int | None) -> None:
+        try:
+            if descriptor is None:
+                self._connection.send(message)
+            else:
+                socket.send_fds(self._connection, [message], [descriptor])
+        except ConnectionError as error:
+            raise TargetGone from error
+
+    def _result(self) -> int:
+        return int(RESULT.unpack(self._receive())[0])
+
+    def _receive(self) -> bytes:
+        try:
+            if message := self._connection.recv(MAX_ORDERS * RESULT.size):
+                return message
+        except ConnectionError:
+            pass
+        raise TargetGone
+
+
+def require_copied(status: int) -> None:
+    if status:
+        raise CannotDump(reasons.COPY_FAILED.given(status=status))

@@ -1,0 +1,485 @@
+"""What the recorder and Python exchange.
+
+After a change, run `python -m msdump._journal.protocol_header > hooks/recorder/protocol.h`.
+"""
+
+import os
+import struct
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+from msdump._acl.calls import CALLS
+from msdump._acl.vocabulary import Call, Meaning
+from msdump._config.settings import Settings
+from msdump._journal.struct_layout import Field, Layout
+
+MAX_PARAMS = 12
+MAX_ORDERS = 64
+STAGING_BYTES = 64 << 20
+MAX_FIELDS = 24
+RECORD_IDS = 256
+# A slot's name is its offset, in units of the alignment, and above that a serial number.
+SLOT_ALIGNMENT = 64
+SLOT_PLACE_BITS = 35
+
+
+class Action(IntEnum):
+    """What the recorder does around a call, beyond writing it down."""
+
+    RECORD = 0
+    RELEASE = 1
+    LOAD = 2
+    UNLOAD = 3
+    OPEN_HANDLE = 4
+    GROW_HANDLE = 5
+    LAUNCH = 6
+    SYNC_STREAM = 7
+    SYNC_DEVICE = 8
+    DESTROY_STREAM = 9
+    LIST_LAUNCH = 10
+    STAGE_LAUNCH = 11
+    CREATE = 12
+    RESERVE_SIZES = 13
+    ANNOUNCE_SIZES = 14
+    BEGIN_GRAPH = 15
+    END_GRAPH = 16
+    OPEN_RANGE = 17
+    CLOSE_RANGE = 18
+    SYNC_EVENT = 19
+    TEAR_DOWN = 20
+    FINISH_HANDLE = 21
+    LOOK_UP = 22
+    BEGIN_UPDATE = 23
+    END_UPDATE = 24
+    BIND_STREAM = 25
+    UNBIND_STREAM = 26
+    PEEK_ERROR = 27
+    TAKE_ERROR = 28
+    TAKE_MESSAGE = 29
+    ALLOCATE = 30
+    FREE = 31
+    UNMAP = 32
+
+
+class Role(IntEnum):
+    """A parameter has a role when the call table gives it the role's name."""
+
+    FUNCTION = 0
+    STREAM = 1
+    HANDLE = 2
+    SIZE = 3
+    BUFFER = 4
+    PAYLOAD_SIZE = 5
+    STUB = 6
+    BINARY = 7
+    KEY = 8
+    DEVICE = 9
+    CONTEXT = 10
+    GRAPH = 11
+
+
+class Service(IntEnum):
+    """Runtime functions that the recorder calls."""
+
+    COPY = 0
+    SYNC = 1
+    SYNC_WITH_TIMEOUT = 2
+    GET_DEVICE = 3
+    SOC_NAME = 4
+    DEFAULT_STREAM = 5
+    CAPTURE_INFO = 6
+    PEEK_ERROR = 7
+    TAKE_ERROR = 8
+    TAKE_MESSAGE = 9
+    EXCHANGE_CAPTURE_MODE = 10
+    PARAM_COUNT = 11
+    PARAM_INFO = 12
+    ADDRESS_RANGE = 13
+    FUNCTION_OF_SYMBOL = 14
+    FUNCTION_NAME = 15
+    BINARY_OF_FUNCTION = 16
+    BINARY_IMAGE = 17
+    SYNC_ADDRESS = 18
+    OVERFLOW_ADDRESS = 19
+    LISTEN_AS_MODULE = 20
+    LISTEN = 21
+    LAST_TASK = 22
+    STREAM_ID = 23
+    QUEUE_COPY = 24
+    PIN = 25
+    POINTER_ATTRIBUTES = 26
+    CREATE_EVENT = 27
+    RECORD_EVENT = 28
+    QUERY_EVENT = 29
+    ELAPSED_TIME = 30
+    EVENT_TIME = 31
+    DESTROY_EVENT = 32
+    CURRENT_CONTEXT = 33
+    ONLY_SIMULATED = 34
+    RT_STREAM_FLAGS = 35
+    ACL_STREAM_FLAGS = 36
+    FUNCTION_ATTRIBUTE = 37
+    FUNCTION_OF_KEY = 38
+    SET_CONTEXT = 39
+    UNPIN = 40
+    ALLOCATE_PINNED = 41
+
+
+class Decision(IntEnum):
+    """Why a launch did or did not wait for Python."""
+
+    TRACE_MODE = 0
+    FILTERED = 1
+    SKIPPED = 2
+    COUNT_REACHED = 3
+    OVER_BUDGET = 4
+    UNREACHABLE = 5
+    SELECTED = 6
+    # Written before a selected launch is passed on; a SELECTED record follows with its status.
+    ANNOUNCED = 7
+    NOT_DUMPABLE = 8
+    IN_GRAPH = 9
+    # These four say what became of a selected launch in flight mode.
+    COPIED = 10
+    COPY_FAILED = 11
+    WINDOW_FULL = 12
+    AFTER_FAILURE = 13
+    # Like IN_GRAPH, these three follow from the stream alone.
+    IN_UPDATE = 14
+    IN_MODEL = 15
+    UNWAITABLE = 16
+
+
+class Notice(IntEnum):
+    """Journal records that are not runtime calls."""
+
+    FORK = 0xEE
+    FAILURE = 0xEF
+    START = 0xF0
+    HOOK = 0xF1
+    FACTS = 0xF2
+    DFX_SIZES = 0xF3
+    EXCEPTION_SIZES = 0xF4
+    RECOVERED_BINARY = 0xF5
+    RECOVERED_FUNCTION = 0xF6
+    TIMING = 0xF7
+    BUILT = 0xF8
+
+
+class Segment(IntEnum):
+    OPEN = 0
+    FULL = 1
+    ABANDONED = 2
+    DISMISSED = 3
+
+
+class Question(IntEnum):
+    RULE = 0
+    DUMP = 1
+
+
+class Order(IntEnum):
+    PROCEED = 0
+    KEEP_WAITING = 1
+    SYNC = 2
+    COPY = 3
+    RANGE_START = 4
+    RANGE_SIZE = 5
+    CALL_STACK = 6
+    PIN = 7
+    # Flight mode's plan for the launch: its extents, and last its digest and its Reuse.
+    PLAN_EXTENT = 8
+    END_PLAN = 9
+    # Sets where the next copy or call stack goes. Copies move that place on.
+    SEEK = 10
+    # Follows an extent that does not start where its allocation does.
+    PLAN_ALLOCATION = 11
+
+
+class Reuse(IntEnum):
+    """Which later launches of the same kernel a plan holds for."""
+
+    NEVER = 0
+    SAME_POINTERS = 1
+    SAME_BYTES = 2
+
+
+class Fate(IntEnum):
+    USUAL = 0
+    # The launch was refused, or its copies were: the slot is free as soon as it is marked.
+    UNWANTED = 1
+    # Copies were queued and the last mark was not, so the slot is never known to be free.
+    UNMARKABLE = 2
+
+
+class Pinning(IntEnum):
+    """Whether registering msdump's own memory pins it, and why not."""
+
+    WORKS = 0
+    OLD_LINUX = 1
+    ABSENT = 2
+    PRETENDED = 3
+
+
+class Refusal(IntEnum):
+    """Results of an order that are not runtime codes."""
+
+    NO_SERVICE = -1
+    GRAPH_CAPTURE = -2
+    NO_STAGING = -3
+
+
+class FlightWord(IntEnum):
+    """How flight mode's memory begins. Slots fill the rest."""
+
+    # Random: what a mark holds until the stream overwrites it.
+    UNMARKED = 0
+    # Set by Python while it saves the window. Launches then ask it for their plans, and so wait.
+    SAVING = 1
+    # Launches that have a slot and are not in the journal yet.
+    LAUNCHING = 2
+    # Slots whose copies or marks the relay has yet to move here.
+    RELAYING = 3
+
+
+class SlotWord(IntEnum):
+    """How a slot begins. Its copies follow, each aligned. The stream marks LANDED after them, and then FINISHED."""
+
+    LANDED = 0
+    # The name xor UNMARKED, which no tensor that later lies here will happen to hold.
+    SEALED_NAME = 1
+    PLAN = 2
+    FATE = 3
+    FINISHED = 4
+    # The recorder's own.
+    SIZE = 5
+    SERIAL = 6
+    NEXT = 7
+
+
+def _header(name: str, words: type[IntEnum], *plain: IntEnum) -> Layout:
+    fields = (Field(word.name.lower(), atomic=word not in plain) for word in sorted(words))
+    return Layout(name, *fields, alignment=SLOT_ALIGNMENT)
+
+
+_CALL = Layout(
+    "call",
+    Field("id", "uint16_t"),
+    Field("action", "uint8_t"),
+    Field("param_count", "uint8_t"),
+    Field("kinds", "uint8_t", MAX_PARAMS),
+    # For a buffer, the parameter that holds its length.
+    Field("lengths", "uint8_t", MAX_PARAMS),
+    # Parameter numbers; MAX_PARAMS where the call has none.
+    Field("roles", "uint8_t", len(Role)),
+    alignment=2,
+)
+_SETTINGS = Layout(
+    "settings",
+    *map(Field, ("dumping", "profiling", "skip", "count")),
+    # One bit per device; 0 selects them all.
+    Field("devices"),
+    Field("staging_size"),
+    # 0 outside flight mode.
+    Field("flight_launches"),
+    # 0 under `msdump run`; otherwise a number that no other attach has.
+    Field("attachment"),
+    Field("dumper_name", "char", 104),
+    Field("journal_folder", "char", 4000),
+)
+MAILBOX = Layout(
+    "mailbox",
+    Field("marker", "char", 24),
+    # Tells one build of msdump from another; 0 until the hooks are in place.
+    Field("build"),
+    Field("hooked_functions"),
+    # The attachment that the settings belong to; 0 under `msdump run`, and while they are being written.
+    Field("offered", atomic=True),
+    Field("settings", _SETTINGS),
+)
+_SEGMENT_HEADER = Layout("segment_header", Field("used", atomic=True), Field("state", atomic=True))
+# A record's fields are the thread, the outcome and then the call's own. The header is followed by one word for each
+# field that differs from the last record with this id, then by the bytes of the fields that are lengths. Fresh pages
+# for the journal cost more than all the rest of tracing, so it is kept short.
+_RECORD_HEADER = Layout(
+    "record_header",
+    Field("size", "uint32_t"),
+    # The id in the low byte, and above it one bit per field that follows.
+    Field("id_and_changes", "uint32_t"),
+)
+# What a launch names: a function handle, a stub or a symbol; or a binary and a tiling key.
+_KERNEL = Layout("kernel", Field("handle"), Field("key"))
+_REQUEST = Layout(
+    "request",
+    Field("question"),
+    Field("journal"),
+    # Python must have read this many bytes of the journal before it answers.
+    Field("position"),
+    Field("thread"),
+    Field("kernel", _KERNEL),
+    # If not, the first order that needs the staging memory comes with its descriptor.
+    Field("has_staging"),
+)
+# A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The answer
+# holds their results. Order.PROCEED has none, and comes alone.
+_INSTRUCTION = Layout("instruction", Field("order"), Field("first"), Field("second"))
+LAYOUTS = (
+    *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
+    _header("flight_header", FlightWord, FlightWord.UNMARKED),
+    _header("slot_header", SlotWord, SlotWord.PLAN, SlotWord.SIZE, SlotWord.SERIAL, SlotWord.NEXT),
+)
+
+SEGMENT_HEADER = _SEGMENT_HEADER.struct
+RECORD_HEADER = _RECORD_HEADER.struct
+REQUEST = _REQUEST.struct
+INSTRUCTION = _INSTRUCTION.struct
+RESULT = struct.Struct("<q")
+# The outcome has the runtime's status in its low half and the decision in its high half.
+COMMON_FIELDS = ("thread", "outcome")
+
+# The names in a row take the same parameters, and the recorder uses whichever is loaded first.
+SERVICE_SYMBOLS = {
+    Service.COPY: ("aclrtMemcpy", "rtMemcpy"),
+    Service.SYNC: ("aclrtSynchronizeStream", "rtStreamSynchronize"),
+    Service.SYNC_WITH_TIMEOUT: ("aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronizeWithTimeout"),
+    Service.GET_DEVICE: ("aclrtGetDevice", "rtGetDevice"),
+    Service.SOC_NAME: ("aclrtGetSocName", "aclrtGetSocNameImpl"),
+    Service.DEFAULT_STREAM: ("aclrtCtxGetCurrentDefaultStream", "rtsCtxGetCurrentDefaultStream"),
+    Service.CAPTURE_INFO: ("aclmdlRICaptureGetInfo", "rtStreamGetCaptureInfo"),
+    Service.PEEK_ERROR: ("aclrtPeekAtLastError", "rtPeekAtLastError"),
+    Service.TAKE_ERROR: ("aclrtGetLastError", "rtGetLastError"),
+    Service.TAKE_MESSAGE: ("aclGetRecentErrMsg",),
+    Service.EXCHANGE_CAPTURE_MODE: ("aclmdlRICaptureThreadExchangeMode", "rtThreadExchangeCaptureMode"),
+    Service.PARAM_COUNT: ("aclrtFunctionGetParamCount", "rtFunctionGetParamCount"),
+    Service.PARAM_INFO: ("aclrtFunctionGetParamInfo", "rtFunctionGetParamInfo"),
+    Service.ADDRESS_RANGE: ("aclrtMemGetAddressRange", "rtMemGetAddressRange"),
+    Service.FUNCTION_OF_SYMBOL: ("aclrtGetFuncBySymbol", "rtGetFuncBySymbol"),
+    Service.FUNCTION_NAME: ("aclrtGetFunctionName", "rtsFuncGetName"),
+    Service.BINARY_OF_FUNCTION: ("aclrtFunctionGetBinary", "rtFunctionGetBinary"),
+    Service.BINARY_IMAGE: ("rtGetBinBuffer",),
+    Service.SYNC_ADDRESS: ("aclrtGetHardwareSyncAddr", "rtsGetHardwareSyncAddr"),
+    Service.OVERFLOW_ADDRESS: ("aclrtCtxGetFloatOverflowAddr", "rtCtxGetOverflowAddr"),
+    Service.LISTEN_AS_MODULE: ("rtRegTaskFailCallbackByModule",),
+    Service.LISTEN: ("aclrtExceptionInfoCallbackRegister",),
+    Service.LAST_TASK: ("aclrtGetThreadLastTaskId", "rtsGetThreadLastTaskId"),
+    Service.STREAM_ID: ("aclrtStreamGetId", "rtsStreamGetId", "rtGetStreamId"),
+    Service.QUEUE_COPY: ("aclrtMemcpyAsync", "rtMemcpyAsync"),
+    Service.PIN: ("aclrtHostRegisterV2", "rtHostRegisterV2"),
+    Service.UNPIN: ("aclrtHostUnregister", "rtsHostUnregister"),
+    # The rt call has a third parameter, for which 0 will do.
+    Service.ALLOCATE_PINNED: ("aclrtMallocHost", "rtMallocHost"),
+    Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
+    Service.CREATE_EVENT: ("aclrtCreateEventExWithFlag", "rtEventCreateExWithFlag"),
+    Service.RECORD_EVENT: ("aclrtRecordEvent", "rtEventRecord"),
+    Service.QUERY_EVENT: ("aclrtQueryEventStatus", "rtEventQueryStatus"),
+    Service.ELAPSED_TIME: ("aclrtEventElapsedTime", "rtEventElapsedTime"),
+    # The rt call takes its parameters in the other order.
+    Service.EVENT_TIME: ("aclrtEventGetTimestamp",),
+    Service.DESTROY_EVENT: ("aclrtDestroyEvent", "rtEventDestroy"),
+    Service.CURRENT_CONTEXT: ("aclrtGetCurrentContext", "rtCtxGetCurrent"),
+    Service.ONLY_SIMULATED: ("rtSimGetSynchronizeCount",),
+    Service.RT_STREAM_FLAGS: ("rtStreamGetFlags",),
+    Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
+    Service.FUNCTION_ATTRIBUTE: ("aclrtGetFunctionAttribute", "rtFunctionGetAttribute"),
+    Service.FUNCTION_OF_KEY: ("aclrtBinaryGetFunctionByEntry", "rtsFuncGetByEntry"),
+    Service.SET_CONTEXT: ("aclrtSetCurrentContext", "rtCtxSetCurrent"),
+}
+
+_ACTIONS = {
+    Meaning.ALLOCATE: Action.ALLOCATE,
+    Meaning.ALLOCATE_POOL: Action.ALLOCATE,
+    Meaning.FREE: Action.FREE,
+    Meaning.FUNCTION_BY_NAME: Action.LOOK_UP,
+    Meaning.FUNCTION_BY_KEY: Action.LOOK_UP,
+    Meaning.FUNCTION_BY_SYMBOL: Action.LOOK_UP,
+    Meaning.SYNC_ADDRESS: Action.LOOK_UP,
+    Meaning.OVERFLOW_ADDRESS: Action.LOOK_UP,
+    Meaning.LOAD_DATA: Action.LOAD,
+    Meaning.LOAD_BINARY: Action.LOAD,
+    Meaning.UNLOAD: Action.UNLOAD,
+    Meaning.ARGS_INIT: Action.OPEN_HANDLE,
+    Meaning.ARGS_APPEND: Action.GROW_HANDLE,
+    Meaning.ARGS_APPEND_PLACEHOLDER: Action.GROW_HANDLE,
+    Meaning.ARGS_RESERVE_PAYLOAD: Action.GROW_HANDLE,
+    Meaning.ARGS_FINALIZE: Action.FINISH_HANDLE,
+    Meaning.SYNC_STREAM: Action.SYNC_STREAM,
+    Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
+    Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
+    Meaning.SYNC_EVENT: Action.SYNC_EVENT,
+    Meaning.TEAR_DOWN: Action.TEAR_DOWN,
+    **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
+    Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,
+    Meaning.LAUNCH_FUSION: Action.LIST_LAUNCH,
+    Meaning.LAUNCH_FFTS: Action.LIST_LAUNCH,
+    Meaning.BLOCK_CREATE: Action.OPEN_HANDLE,
+    Meaning.STAGE_CONFIGURE: Action.STAGE_LAUNCH,
+    Meaning.CREATE_TENSOR: Action.CREATE,
+    Meaning.DESTROY_TENSOR: Action.RELEASE,
+    Meaning.BLOCK_DESTROY: Action.RELEASE,
+    Meaning.UNREGISTER_HOST: Action.RELEASE,
+    Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
+    Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
+    Meaning.OPEN_RANGE: Action.OPEN_RANGE,
+    Meaning.CLOSE_RANGE: Action.CLOSE_RANGE,
+    Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
+    Meaning.BEGIN_CONDITIONAL: Action.BEGIN_GRAPH,
+    Meaning.END_GRAPH: Action.END_GRAPH,
+    Meaning.BEGIN_UPDATE: Action.BEGIN_UPDATE,
+    Meaning.END_UPDATE: Action.END_UPDATE,
+    Meaning.BIND_STREAM: Action.BIND_STREAM,
+    Meaning.UNBIND_STREAM: Action.UNBIND_STREAM,
+}
+
+_ACTIONS_BY_NAME = {
+    **dict.fromkeys(("aclrtPeekAtLastError", "rtPeekAtLastError"), Action.PEEK_ERROR),
+    **dict.fromkeys(("aclrtGetLastError", "rtGetLastError"), Action.TAKE_ERROR),
+    "aclGetRecentErrMsg": Action.TAKE_MESSAGE,
+    **dict.fromkeys(("aclrtUnmapMem", "rtUnmapMem", "rtIpcCloseMemory"), Action.UNMAP),
+    # A free that waits for the device, or takes its place on a stream, comes after flight mode's copies anyway.
+    **dict.fromkeys(("aclrtFreeWithDevSync", "rtFreeWithDevSync", "aclrtFreeHostWithDevSync"), Action.RELEASE),
+    **dict.fromkeys(("aclrtMemPoolFreeAsync", "rtMemPoolFreeAsync"), Action.RELEASE),
+}
+
+
+def _pack_call(number: int, call: Call) -> bytes:
+    index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
+    return _CALL.struct.pack(
+        number,
+        _ACTIONS_BY_NAME.get(call.name, _ACTIONS.get(call.meaning, Action.RECORD)),
+        len(call.parameters),
+        bytes(parameter.kind for parameter in call.parameters),
+        bytes(index[parameter.length] if parameter.length else 0 for parameter in call.parameters),
+        bytes(index.get(role.name.lower(), MAX_PARAMS) for role in Role),
+    )
+
+
+def agent_setup(
+    settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path, attachment: int = 0
+) -> dict[str, Any]:
+    """The argument of the agent's `install`, as JSON values."""
+    select = settings.select
+    packed_settings = _SETTINGS.struct.pack(
+        settings.mode != "trace",
+        settings.profile,
+        select.skip,
+        # With a trigger, only Python knows which launches count.
+        (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,
+        sum(1 << device for device in set(select.devices)),
+        STAGING_BYTES,
+        min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
+        attachment,
+        dumper_name.encode(),
+        os.fsencode(journal_folder),
+    )
+    return {
+        "recorder": str(recorder),
+        "settings": list(packed_settings),
+        "calls": {
+            symbol: list(_pack_call(number, call))
+            for number, call in enumerate(CALLS)
+            if call.meaning is not Meaning.UNHOOKED
+            for symbol in call.symbols
+        },
+        "services": {symbol: service for service, symbols in SERVICE_SYMBOLS.items() for symbol in symbols},
+    }

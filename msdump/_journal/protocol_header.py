@@ -1,0 +1,64 @@
+"""Writes hooks/recorder/protocol.h from protocol.py."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from msdump._acl.vocabulary import Kind
+from msdump._journal import protocol
+from msdump._journal.struct_layout import Layout
+from msdump._mirror.handle_templates import RECIPE_SLOTS
+
+_INTRODUCTION = """\
+// What the recorder and Python exchange. Do not edit it: msdump/_journal/protocol.py describes and
+// explains all of this, and `python -m msdump._journal.protocol_header` writes it.
+// clang-format off
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+"""
+_CONSTANTS = ("MAX_PARAMS", "MAX_FIELDS", "RECORD_IDS", "MAX_ORDERS", "SLOT_ALIGNMENT", "SLOT_PLACE_BITS")
+_ENUMS: tuple[type[IntEnum], ...] = (
+    *(Kind, protocol.Action, protocol.Role, protocol.Service, protocol.Decision, protocol.Notice, protocol.Segment),
+    *(protocol.Question, protocol.Order, protocol.Reuse, protocol.Fate, protocol.Pinning, protocol.Refusal),
+)
+# The recorder has arrays with an entry for each member.
+_COUNTED = (protocol.Role, protocol.Service, protocol.Reuse)
+
+
+def _enum(name: str, values: dict[str, int]) -> str:
+    members = "".join(f"    {member} = {value},\n" for member, value in values.items())
+    return f"enum {name}".strip() + f" {{\n{members}}};\n"
+
+
+def _members(enum: type[IntEnum]) -> dict[str, int]:
+    values = {member.name: member.value for member in enum} | ({"COUNT": len(enum)} if enum in _COUNTED else {})
+    return {f"{enum.__name__.upper()}_{name}": value for name, value in values.items()}
+
+
+def _struct(layout: Layout) -> Iterator[str]:
+    yield f"struct {layout.name} {{\n"
+    for field, offset in layout.offsets():
+        aligned = f"_Alignas({layout.alignment}) " if offset == 0 and layout.alignment > 1 else ""
+        c_type = f"struct {field.type.name}" if isinstance(field.type, Layout) else field.type
+        length = f"[{field.length}]" if field.length else ""
+        yield f"    {aligned}{'_Atomic ' * field.atomic}{c_type} {field.name}{length};\n"
+    yield "};\n"
+    # Any padding that Python does not know of would move the last field.
+    last, offset = list(layout.offsets())[-1]
+    name = f"struct {layout.name}"
+    yield f"_Static_assert(sizeof({name}) == {layout.struct.size} && offsetof({name}, {last.name}) == {offset},\n"
+    yield '               "Python lays it out differently");\n'
+
+
+def header() -> str:
+    constants = {name: getattr(protocol, name) for name in _CONSTANTS} | {"RECIPE_SLOTS": RECIPE_SLOTS}
+    constants |= {f"FIELD_{name.upper()}": index for index, name in enumerate(protocol.COMMON_FIELDS)}
+    constants["COMMON_FIELDS"] = len(protocol.COMMON_FIELDS)
+    enums = (_enum(enum.__name__.lower(), _members(enum)) for enum in _ENUMS)
+    structs = ("".join(_struct(layout)) for layout in protocol.LAYOUTS)
+    return "\n".join([_INTRODUCTION, _enum("", constants), *enums, *structs])
+
+
+if __name__ == "__main__":
+    print(header(), end="")

@@ -1,0 +1,110 @@
+"""What a run saw, for its closing summary."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from msdump import _reasons as reasons
+from msdump._arguments.block import with_members
+from msdump._format import Culprit, Graph, LaunchRecord, Reason
+from msdump._record.refusals import Refusals
+
+MAX_REMARKS = 50
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A launch that failed, or did not finish."""
+
+    culprit: Culprit
+    # Absent unless it was selected.
+    record: LaunchRecord | None
+    is_fault: bool = False
+
+
+@dataclass
+class RunStats:
+    seen: Counter[str] = field(default_factory=Counter)
+    operators: dict[str, str] = field(default_factory=dict)
+    dumped: Counter[str] = field(default_factory=Counter)
+    not_dumped_because: Counter[Reason | str] = field(default_factory=Counter)
+    no_outputs_because: Counter[Reason | str] = field(default_factory=Counter)
+    # The most that one launch of each kernel would have needed.
+    over_budget: dict[str, int] = field(default_factory=dict)
+    refusals: Refusals = field(default_factory=Refusals)
+    profiled: bool = False
+    timed: int = 0
+    simulated: bool = False
+    guessed_sizes: int = 0
+    cut_sizes: int = 0
+    shortened_guesses: bool = False
+    unfollowed: int = 0
+    size_records_seen: bool = False
+    graphs: list[Graph] = field(default_factory=list)
+    stored_bytes: int = 0
+    processes: int = 0
+    devices: set[int] = field(default_factory=set)
+    ranks: set[int] = field(default_factory=set)
+    runtime_seen: bool = False
+    missed_launches: bool = False
+    first_dumped: str | None = None
+    first_failed: tuple[int, LaunchRecord] | None = None
+    suspects: list[Suspect] = field(default_factory=list)
+    _warnings: dict[str, None] = field(default_factory=dict)
+    _remarks: dict[str, None] = field(default_factory=dict)
+    _has_more_remarks: bool = False
+
+    @property
+    def warnings(self) -> list[str]:
+        """The serious ones come first, since readers may show only a few."""
+        more = [f"only the first {MAX_REMARKS} warnings about single kernels are listed"] * self._has_more_remarks
+        return [*self._warnings, *self.refusals.sentences(), *self._remarks, *more]
+
+    def warn(self, message: str) -> None:
+        """For what concerns the run or a process. It is never dropped."""
+        self._warnings[message] = None
+
+    def miss_launches(self, warning: str) -> None:
+        self.missed_launches = True
+        self.warn(warning)
+
+    def remark(self, message: str) -> None:
+        """For a warning about one kernel or launch, of which there can be any number."""
+        if len(self._remarks) < MAX_REMARKS:
+            self._remarks[message] = None
+        else:
+            self._has_more_remarks |= message not in self._remarks
+
+    def culprits(self) -> list[Suspect]:
+        """A runtime with no failure callback still fails msdump's own synchronise."""
+        if self.suspects or not self.first_failed:
+            # A fault outranks a launch that was only slow.
+            return sorted(self.suspects, key=lambda suspect: not suspect.is_fault)
+        process, launch = self.first_failed
+        culprit = Culprit(process, launch.number, launch.kernel, reasons.FAILED.given(status=launch.error or 0))
+        return [Suspect(culprit, launch, is_fault=True)]
+
+    def count_repeat(self, kernel: str, reason: Reason | str) -> None:
+        self.seen[kernel] += 1
+        self.not_dumped_because[reason] += 1
+
+    def count(self, process: int, launch: LaunchRecord) -> None:
+        self.seen[launch.kernel] += 1
+        if launch.operator:
+            self.operators[launch.kernel] = launch.operator
+        if launch.device is not None:
+            self.devices.add(launch.device)
+        if launch.dump is None:
+            self.not_dumped_because[launch.reason or ""] += 1
+            return
+        launch_id = f"{process}:{launch.number}"
+        self.dumped[launch.kernel] += 1
+        self.first_dumped = self.first_dumped or launch_id
+        args = list(with_members(launch.args))
+        self.guessed_sizes += any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
+        self.cut_sizes += any(arg.cut for arg in args)
+        self.unfollowed += any(arg.unfollowed for arg in args)
+        self.size_records_seen |= any(arg.size_source == "size record" for arg in args)
+        if launch.reason:
+            self.no_outputs_because[launch.reason] += 1
+        if launch.error is not None and self.first_failed is None:
+            self.first_failed = (process, launch)

@@ -1,0 +1,1 @@
+"""One `run` or `attach`, from the first check to the closed capture."""

@@ -1,0 +1,116 @@
+"""One `msdump attach`: switches the recorder on in a running process, and off again."""
+
+import math
+import secrets
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import FrameType
+
+from msdump._config.settings import Settings
+from msdump._inject.mailbox import build_of
+from msdump._inject.processes import children_of, is_running
+from msdump._inject.target import CannotAttach, Target, claim_target
+from msdump._inject.work_folder import work_folder
+from msdump._paths import hooks_folder
+from msdump._record.recording import Recording
+from msdump._record.run_stats import RunStats
+from msdump._session.run import Session, open_session
+from msdump._store.writer import CaptureWriter, IfExists
+
+_POLL_SECONDS = 0.02
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_MAX_CHILDREN_LISTED = 16
+
+
+def record_running(
+    pid: int,
+    output: Path,
+    settings: Settings,
+    if_exists: IfExists,
+    duration: float | None,
+    progress: Callable[[str], None],
+    announce: Callable[[str], None],
+) -> RunStats:
+    if settings.mode == "flight":
+        raise CannotAttach(pid, "flight mode pins memory until the program ends; start it with `msdump run`")
+    # Checked first, so that a mistyped pid does not cost the capture that --overwrite would replace.
+    with claim_target(pid) as target, _noting_signals() as signals, work_folder() as work:
+        target.require_sight_of(work.parent)
+        target.require_sight_of(hooks_folder())
+        recording = Recording(settings, CaptureWriter(output.absolute(), if_exists), work, progress, attached=True)
+        attachment = 1 + secrets.randbits(63)
+        with open_session(recording, work, target.command, announce, attachment, pid) as session:
+            signals.call_on_each(session.supervisor.hurry)
+            _switch_on(target, session, attachment)
+            _note_runtime(target, recording.run_stats)
+            announce(f"attached to process {pid}; Ctrl-C detaches")
+            deadline = time.monotonic() + (math.inf if duration is None else duration)
+            while not (
+                signals.received or target.has_ended() or session.collector.has_enough() or time.monotonic() > deadline
+            ):
+                time.sleep(_POLL_SECONDS)
+            if ended := target.has_ended():
+                session.collector.wait_for_stragglers()
+            _warn_of_blind_spots(target, recording, ended=ended)
+    announce(f"detached from process {pid}" if is_running(pid) else f"process {pid} has ended")
+    return recording.run_stats
+
+
+def _switch_on(target: Target, session: Session, attachment: int) -> None:
+    if mailbox := target.mailbox():
+        if mailbox.build != build_of(session.setup):
+            raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
+        mailbox.offer(bytes(session.setup["settings"]), attachment)
+    elif obstacle := session.supervisor.hook_running_process(target.pid, target.claim):
+        raise CannotAttach(target.pid, obstacle if is_running(target.pid) else "it has ended")
+
+
+def _note_runtime(target: Target, run_stats: RunStats) -> None:
+    """A process that makes no call while we are attached writes no journal to tell of its hooks."""
+    if (mailbox := target.mailbox()) and mailbox.hooked_functions:
+        run_stats.runtime_seen = True
+
+
+def _warn_of_blind_spots(target: Target, recording: Recording, *, ended: bool) -> None:
+    run_stats = recording.run_stats
+    _note_runtime(target, run_stats)
+    if ended and target.became_another_program():
+        run_stats.miss_launches(f"process {target.pid} became another program, which has no hooks; attach again")
+    elif ended and recording.has_hooked_processes():
+        run_stats.miss_launches("a child process outlived the program; its later launches are not recorded")
+    elif not run_stats.runtime_seen:
+        children = ", ".join(map(str, children_of(target.pid)[:_MAX_CHILDREN_LISTED]))
+        hint = f"; if it is a launcher, attach to one of its children: {children}" if children else ""
+        run_stats.warn(f"process {target.pid} has not loaded an Ascend runtime{hint}")
+
+
+class _Signals:
+    def __init__(self) -> None:
+        self.received = False
+        self._react: Callable[[], None] = lambda: None
+
+    def note(self, _number: int, _frame: FrameType | None) -> None:
+        self.received = True
+        self._react()
+
+    def call_on_each(self, react: Callable[[], None]) -> None:
+        self._react = react
+        if self.received:
+            react()
+
+
+@contextmanager
+def _noting_signals() -> Iterator[_Signals]:
+    """No signal breaks off an injection or the writing of the capture."""
+    signals = _Signals()
+    # Under nohup, a hang-up stays ignored.
+    numbers = [n for n in _ENDING_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
+    previous = {n: signal.signal(n, signals.note) for n in numbers}
+    try:
+        yield signals
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,247 @@
+"""Follows every process's journal, and answers the threads that wait in the recorder."""
+
+import contextlib
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from msdump import _reasons as reasons
+from msdump._inject.processes import has_mapped, is_running, parent_of, terminate_with_wrappers, threads_of
+from msdump._inject.sockets import connections
+from msdump._journal.conversation import Conversation, Request, TargetGone
+from msdump._journal.protocol import Decision, Question
+from msdump._journal.reader import journal_ids
+from msdump._record.recording import Recording
+from msdump._record.selection import is_marked, is_selected
+from msdump._record.traced_process import TracedProcess
+from msdump._session.worker_pool import WorkerPool
+from msdump._snapshot.dumper import Dumper
+from msdump._snapshot.flight import Flight, FlightConversation
+from msdump._units import counted
+
+_POLL_SECONDS = 0.05
+_SECONDS_FOR_STRAGGLERS = 3
+_SECONDS_FOR_OPEN_DUMPS = 10
+
+
+class Collector:
+    """Works in threads from `start` to `finish`. If it fails, the program goes on unrecorded."""
+
+    def __init__(
+        self, recording: Recording, listener: socket.socket, supervisor_name: str, announce: Callable[[str], None]
+    ) -> None:
+        self._recording = recording
+        self._listener = listener
+        self._supervisor_name = supervisor_name
+        self._dumper = Dumper(recording)
+        self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
+        self._processes: dict[int, TracedProcess] = {}
+        # The journals that may still grow.
+        self._followed: set[int] = set()
+        # By journal. A process in a pid namespace of its own journals another pid than the one that msdump sees.
+        self._callers: dict[int, int] = {}
+        self._talks: set[socket.socket] = set()
+        self._stopping = threading.Event()
+        self._failed = False
+        self._program: int | None = None
+        self._dumps_tried = 0
+        self._poller = threading.Thread(target=self._poll, daemon=True)
+        self._answerers = WorkerPool(self._answer_calls)
+
+    def start(self) -> None:
+        self._poller.start()
+        self._answerers.start()
+
+    def note_program(self, pid: int) -> None:
+        self._program = pid
+
+    def has_enough(self) -> bool:
+        """Whether staying attached would add nothing."""
+        settings = self._recording.settings
+        with self._recording.lock:
+            done = self._dumps_tried if settings.mode == "dump" else self._recording.run_stats.seen.total()
+        count = settings.select.count
+        return self._failed or self._dumper.stop_claimed or (count is not None and done >= count)
+
+    def wait_for_stragglers(self) -> None:
+        """Workers and helpers often notice a moment later that the program has ended."""
+        with contextlib.suppress(KeyboardInterrupt):
+            _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
+
+    def finish(self, *, program_failed: bool) -> None:
+        self._recording.stop_recorders()
+        _wait_while(lambda: bool(self._talks), _SECONDS_FOR_OPEN_DUMPS)
+        self._stopping.set()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._poller.join()
+        # A child that outlives the program may be waiting; the end of file lets it go on.
+        for connection in self._talks.copy():
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        self._answerers.join()
+        self._dumper.staging.close()
+        with self._reporting_failure():
+            self._read_the_rest(program_failed=program_failed)
+
+    def _read_the_rest(self, *, program_failed: bool) -> None:
+        run_stats = self._recording.run_stats
+        if not self._failed:
+            self._discover()
+        outliving = []
+        for process in list(self._processes.values()):
+            while not self._failed and process.read_batch():
+                self._recording.progress(f"writing the capture: {counted(run_stats.seen.total(), 'launch')} so far")
+        if self.flight and not self._failed:
+            self.flight.finish(failed=program_failed)
+        for process in list(self._processes.values()):
+            if running := is_running(process.record.pid):
+                outliving.append(f"process {process.record.pid}")
+            process.close(reasons.CUT_SHORT if running else None)
+        if not self._recording.attached and self._recording.has_hooked_processes():
+            for name in outliving or ["a child process"]:
+                run_stats.miss_launches(f"{name} outlived the program; its later launches are not recorded")
+
+    @contextlib.contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except TargetGone:
+            pass
+        except Exception as error:
+            self._failed = True
+            cause = _cause_of(error)
+            self._recording.run_stats.miss_launches(f"recording stopped early, and later launches are missing: {cause}")
+            self._recording.stop_recorders()
+
+    def _process(self, journal_id: int) -> TracedProcess:
+        if journal_id not in self._processes:
+            self._processes[journal_id] = TracedProcess(self._recording, journal_id, self._parent)
+            self._followed.add(journal_id)
+        return self._processes[journal_id]
+
+    def _parent(self, journal_id: int, position: int) -> TracedProcess:
+        """Read past the record of the fork, which starts at `position`."""
+        parent = self._process(journal_id)
+        parent.read_to(position + 1)
+        return parent
+
+    def _discover(self) -> None:
+        with self._recording.lock:
+            for journal_id in journal_ids(self._recording.journal_folder):
+                if journal_id not in self._processes:
+                    self._process(journal_id).read_batch()
+
+    def _poll(self) -> None:
+        with self._reporting_failure():
+            busy = False
+            # A launch that has left the flight window by the time it is read costs far less.
+            pause_if_busy = _POLL_SECONDS / 2 if self.flight else 0
+            while not self._stopping.wait(pause_if_busy if busy else _POLL_SECONDS) and not self._failed:
+                self._discover()
+                busy = False
+                for journal_id in sorted(self._followed.copy()):
+                    with self._recording.lock:
+                        busy |= self._follow(journal_id)
+                if self.flight:
+                    self.flight.watch()
+
+    def _follow(self, journal_id: int) -> bool:
+        """Returns False when the journal had nothing new."""
+        process = self._processes[journal_id]
+        has_news = process.read_batch()
+        if not has_news and _has_ended(self._callers.get(journal_id, process.record.pid)):
+            # It may have written more just before it ended.
+            has_news = process.read_batch()
+            if not has_news:
+                self._followed.remove(journal_id)
+        process.show_running()
+        return has_news
+
+    def _answer_calls(self) -> None:
+        with self._reporting_failure():
+            for connection, pid in connections(self._listener):
+                self._talks.add(connection)
+                try:
+                    self._answerers.become_busy()
+                    if not (self._failed or self._stopping.is_set()):
+                        self._answer(FlightConversation(connection), pid)
+                except TargetGone:
+                    pass
+                finally:
+                    self._talks.remove(connection)
+                    connection.close()
+                if not self._answerers.become_idle():
+                    return
+
+    def _answer(self, talk: FlightConversation, pid: int) -> None:
+        request = talk.next_request()
+        process = self._catch_up(talk, request)
+        with self._recording.lock:
+            self._callers[request.journal] = pid
+            self._followed.add(request.journal)
+            if request.question == Question.RULE:
+                function = process.mirror.code.function(request.handle, request.key)
+                operator = process.describer.operator_of(function)
+                selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
+                selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
+                talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
+                return
+            if (launch := process.announced.get(request.thread)) is None:
+                return  # the thread gave up waiting
+            launch.busy = True
+        try:
+            if self.flight:
+                self.flight.plan(process, launch, talk)
+            else:
+                self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+        except TargetGone:
+            if self._stopping.is_set() and is_running(process.record.pid):
+                launch.record.reason = reasons.CUT_SHORT
+            raise
+        finally:
+            with self._recording.lock:
+                launch.busy = False
+                self._dumps_tried += launch.accepted and launch.record.reason != reasons.NOT_TRIGGERED
+                process.flush()
+        if self._recording.attached and self.has_enough():
+            self._recording.stop_recorders()
+        if self._dumper.claims_stop(process) and not self._recording.attached:
+            self._stop_program()
+        talk.proceed()
+
+    def _stop_program(self) -> None:
+        # A pid may have been reused since its process ended.
+        recorded = [process.record.pid for process in list(self._processes.values())]
+        victims = [pid for pid in recorded if has_mapped(pid, self._recording.journal_folder)]
+        if self._program is not None and parent_of(self._program) == os.getpid():
+            victims.insert(0, self._program)
+        terminate_with_wrappers(victims, mark=self._supervisor_name)
+
+    def _catch_up(self, talk: Conversation, request: Request) -> TracedProcess:
+        while True:
+            with self._recording.lock:
+                process = self._process(request.journal)
+                if process.journal.position < request.position and not process.read_batch():
+                    raise TargetGone
+                if process.journal.position >= request.position:
+                    return process
+            talk.keep_waiting()
+
+
+def _has_ended(pid: int) -> bool:
+    """The pid is 0 until the journal's first record is read. A process may outlive its first thread."""
+    return pid != 0 and not is_running(pid) and not any(map(is_running, threads_of(pid)))
+
+
+def _cause_of(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return repr(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
+
+
+def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while condition() and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS / 10)

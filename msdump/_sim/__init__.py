@@ -1,1 +1,0 @@
-"""Building Ascend C kernels for the simulated runtime."""

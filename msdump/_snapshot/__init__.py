@@ -1,0 +1,1 @@
+"""Copying a launch's tensors, and deciding which copies to keep."""

@@ -1,0 +1,87 @@
+"""Narrows the selected launches down to those that the session's triggers ask for."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+from msdump._arguments.block import inline_bytes, with_members
+from msdump._arguments.regions import is_tensor
+from msdump._arguments.signature import find_signature
+from msdump._config.conditions import Comparison
+from msdump._format import ArgRecord, LaunchRecord
+from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
+from msdump._kernel.names import operator_of
+from msdump._record.recording import Recording
+
+
+class Triggers:
+    """Every method needs the recording's lock."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._settings = recording.settings.trigger
+        self._seen: set[Hashable] = set()
+        self._hits: Counter[int] = Counter()
+        count = recording.settings.select.count
+        self._wanted = 1 if count is None and self._settings.nan else count
+
+    def admits(self, pid: int, launch: LaunchRecord) -> bool:
+        """By what is known before the launch."""
+        if not all(self._holds(condition, launch) for condition in self._settings.when):
+            return False
+        return self._settings.first is None or self._kind_of(pid, launch) not in self._seen
+
+    def count_hit(self, pid: int, launch: LaunchRecord) -> None:
+        self._hits[pid] += 1
+        if self._settings.first:
+            self._seen.add(self._kind_of(pid, launch))
+
+    def has_enough(self, pid: int) -> bool:
+        return self._wanted is not None and self._hits[pid] >= self._wanted
+
+    def is_done_with_function(self, pid: int, launch: LaunchRecord) -> bool:
+        return self._settings.first in ("kernel", "key") and self._kind_of(pid, launch) in self._seen
+
+    def _kind_of(self, pid: int, launch: LaunchRecord) -> Hashable:
+        if self._settings.first == "kernel":
+            key = "" if launch.tiling_key is None else f"_{launch.tiling_key}"
+            return pid, launch.operator or operator_of(launch.kernel) or launch.kernel.removesuffix(key)
+        tensors = filter(is_tensor, with_members(launch.args)) if self._settings.first == "shape" else ()
+        return pid, launch.kernel, tuple((arg.dtype, *(arg.shape or [arg.data_size])) for arg in tensors)
+
+    def _holds(self, condition: Comparison, launch: LaunchRecord) -> bool:
+        value = self._value_of(condition.name, launch)
+        if value is None:
+            self._recording.run_stats.remark(
+                f"{launch.kernel} has no scalar or tiling field {condition.name!r} in its argument block, so the "
+                "condition never holds for it: name it in a signature, or choose kernels with --kernel"
+            )
+        return value is not None and condition.holds(value)
+
+    def _value_of(self, name: str, launch: LaunchRecord) -> Any:
+        if name == "launch.block_dim":
+            return launch.block_dim
+        inline = [arg for arg in launch.args if arg.kind in ("value", "placeholder")]
+        plain = name.removeprefix("tiling.")
+        for index, arg in enumerate(launch.args):
+            if (plain == arg.name or name == str(index)) and any(arg is each for each in inline):
+                return _number(_bytes_of([arg], launch), arg.dtype)
+        signature = find_signature(self._recording.settings.kernels, launch.kernel, launch.operator)
+        field = signature.tiling_fields.get(plain) if signature else None
+        if field is None or field.count != 1 or field.bits:
+            return None
+        return _number(_bytes_of([arg for arg in inline if arg.role == "tiling"], launch)[field.offset :], field.dtype)
+
+
+def _bytes_of(args: list[ArgRecord], launch: LaunchRecord) -> bytes:
+    return b"".join(inline_bytes(arg, launch.block) for arg in args) if launch.block else b""
+
+
+def _number(data: bytes, dtype: str | None) -> Any:
+    if dtype is None:
+        return int.from_bytes(data, "little", signed=True) if 0 < len(data) <= 8 else None
+    if len(data) < ITEM_SIZES[dtype] or "complex" in dtype:
+        return None
+    import numpy as np
+
+    return np.frombuffer(data, numpy_dtype(dtype), 1).item()
