@@ -36,13 +36,15 @@ class ReplayResult:
     def after(self, arg: int | str | Argument) -> Array | None:
         """A tensor after the replay, by index, name or Argument. None for other arguments, or if the kernel failed."""
         argument = self._argument(arg)._stored
-        return argument.array(self._stored.execution.pieces(argument))
+        with self._stored.reading_tensors():
+            return argument.array(self._stored.execution.pieces(argument))
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Writes each tensor after the replay to `arg<INDEX>.npy`, without holding it in memory, and returns those
         files. The result goes beside them, for `msdump report --replay`.
         """
-        return save_replay(self._stored, Path(folder))
+        with self._stored.reading_tensors():
+            return save_replay(self._stored, Path(folder))
 
     def _argument(self, arg: int | str | Argument) -> Argument:
         if isinstance(arg, Argument):

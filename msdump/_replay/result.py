@@ -1,10 +1,13 @@
 """What a replay found."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
 from msdump._compare.mismatch import Mismatch
+from msdump._errors import MsdumpError
 from msdump._replay.execution import Execution
 from msdump._store.launch import StoredLaunch
 
@@ -43,3 +46,24 @@ class ReplayOutcome:
         self.execution = execution
         # The tensors stay on disk for as long as this object lives.
         self.folder = folder
+        self._is_unpickled = False
+
+    def __deepcopy__(self, _memo: object) -> "ReplayOutcome":
+        """A copy of the folder's handle would not keep the folder alive."""
+        return self
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _is_unpickled=True)
+
+    @contextmanager
+    def reading_tensors(self) -> Iterator[None]:
+        """A pickled copy only names the original's folder, which another process may remove at any moment."""
+        try:
+            yield
+        except (FileNotFoundError, MsdumpError) as error:
+            if not (self._is_unpickled and isinstance(error.__cause__ or error, FileNotFoundError)):
+                raise
+            raise MsdumpError(
+                f"the tensors of the replay of launch {self.launch.id} are gone, since a pickled result does not "
+                "carry them: read or save them in the process that replays, or give `save` to `replay_all`"
+            ) from error
