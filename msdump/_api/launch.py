@@ -117,6 +117,9 @@ class ArgsHandleContext:
     def __repr__(self) -> str:
         return f"<ArgsHandleContext of launch {self._launch.id}{', changed' * self._stored.is_changed}>"
 
+    def __copy__(self) -> "ArgsHandleContext":
+        return self.clone()
+
     def flatten(self) -> list[Argument]:
         """Every argument as it is now, in block order, each followed by its members at every depth."""
         return list(map(Argument, self._stored.flatten()))

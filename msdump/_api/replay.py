@@ -14,6 +14,7 @@ from msdump._replay.result import ReplayOutcome
 from msdump._replay.saved import save_replay
 from msdump._replay.suite import ReplayReport, replay_each
 from msdump._store.arrays import Array
+from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
 
@@ -125,5 +126,11 @@ def replay_all(
     `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
     machines needs msdump there, and the capture and the sources at the same paths.
     """
-    stored = (launch._stored for launch in launches)
+    stored = map(_stored_launch, launches)
     return replay_each(stored, executor=executor, distinct=distinct, sweep=sweep, save=save, **options)
+
+
+def _stored_launch(launch: Launch | ArgsHandleContext) -> StoredLaunch:
+    if isinstance(launch, ArgsHandleContext):
+        raise MsdumpError("replay_all takes only launches: give a context to `replay`, or the launch that it saves")
+    return launch._stored

@@ -1,4 +1,4 @@
-"""A copy of a replay's result, after the original has gone."""
+"""Copies of a replay's result and of a context, and views that are given where they do not belong."""
 
 import copy
 import gc
@@ -40,3 +40,17 @@ def test_a_pickled_result_says_why_it_has_no_tensors(launch, tmp_path):
         twin.after("x")
     with pytest.raises(msdump.MsdumpError, match="a pickled result does not carry them"):
         twin.save(tmp_path)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy])
+def test_a_change_to_a_copied_context_leaves_the_original_alone(launch, copied):
+    context = launch.args_context()
+    context.update("x[0]", 5)
+    twin = copied(context)
+    twin.update("x[1]", 7)
+    assert [each.flatten()[0].before().tolist() for each in (context, twin)] == [[5, 2], [5, 7]]
+
+
+def test_replay_all_refuses_a_context(launch):
+    with pytest.raises(msdump.MsdumpError, match="give a context to `replay`"):
+        list(msdump.replay_all([launch.args_context()]))
