@@ -1,6 +1,7 @@
 """Shorter guesses for tensors in a pool, from where the tensors of recent launches start."""
 
 from bisect import bisect_left, bisect_right, insort
+from collections import Counter
 from collections.abc import Sequence
 
 from msdump._format import ArgRecord
@@ -33,11 +34,13 @@ class TensorStarts:
         """Ends each cut tensor at the next start. One with no start behind it is as long as the longest other one."""
         distances = [self._distance_to_next(arg) if arg.cut else arg.data_size for arg in tensors]
         longest = max(filter(None, distances), default=0)
+        repeats = Counter(distances)
         for arg, distance in zip(tensors, distances, strict=True):
             if arg.cut:
-                # Around a new start, the pool's other tensors may not have been seen yet.
-                size = (distance or longest) if self._by_age.get(arg.data_at) else 0
-                arg.data_size = min(arg.data_size, max(size, SHORTEST_GUESS))
+                size = distance or longest
+                # Around a new start, the pool's other tensors may not have been seen yet. Equal sizes are no chance.
+                is_likely = self._by_age.get(arg.data_at) or repeats[size] > 1
+                arg.data_size = min(arg.data_size, max(size if is_likely else 0, SHORTEST_GUESS))
 
     def _distance_to_next(self, arg: ArgRecord) -> int | None:
         index = bisect_right(self._sorted, arg.data_at)

@@ -52,13 +52,15 @@ def test_guesses_in_a_pool_leave_room_for_every_small_launch(work):
     assert "cut shorter" in work.stderr
 
 
-def test_short_guess_of_a_recurring_tensor_reaches_to_the_next_one(work):
+def test_short_guess_reaches_to_the_next_tensor_if_it_recurs_or_sizes_agree(work):
     script = """
         device, size = Device(), 1 << 20
         x = fetch("aclrtMallocAlign32", OUT, 256 << 20, 0)
         for step in range(8):
             write(x, os.urandom(size))
-            device.launch_host("add", x, x + size, x + 2 * size, size // 4)
+            device.launch_host("add", x, x + size, x + 3 * size, size // 4)
+        device.launch_host("add", x + 100 * size, x + 101 * size, x + 102 * size, size // 4)
     """
-    last = work.capture(script, "--max-bytes=128MiB").launches[-1]
-    assert [arg.nbytes for arg in last.args[:3]] == [1 << 20] * 3
+    *_, recurring, evenly_spaced = work.capture(script, "--max-bytes=128MiB").launches
+    assert [arg.nbytes >> 20 for arg in recurring.args[:3]] == [1, 2, 2]
+    assert [arg.nbytes >> 20 for arg in evenly_spaced.args[:3]] == [1, 1, 1]
