@@ -102,7 +102,9 @@ def test_a_rebuilt_binary_runs_on_the_right_core(job, uninstalled):
         struct.pack_into("<H", image, 18, 0x1029)
         struct.pack_into("<I", image, 48, flags)
         (job.folder / "rebuilt.o").write_bytes(image)
-        kernel, _ = kernel_from_binary(launch, Engine("acl", "libascendcl.so", {}), job.folder / "rebuilt.o", None)
+        kernel, _ = kernel_from_binary(
+            launch._stored, Engine("acl", "libascendcl.so", {}), job.folder / "rebuilt.o", None
+        )
         return kernel.loader, kernel.options
 
     silent = msdump.Capture(job.folder / "a").launches[0]

@@ -262,7 +262,7 @@ def test_one_bad_element_of_a_large_tensor_is_found_in_bounded_memory(tmp_path):
     spoilt = write_capture(tmp_path / "b", [("k", array)])
     (unequal,) = SecondCapture(clean._stored, spoilt._stored, print).errors(clean.launches[0]._stored)
     tracemalloc.start()
-    values = pictures.value_picture(spoilt.launches[0].args[0], "after")
+    values = pictures.value_picture(spoilt.launches[0].args[0]._stored, "after")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     errors = pictures.error_map(unequal)
