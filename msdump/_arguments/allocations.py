@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from msdump._arguments.sorted_addresses import SortedAddresses
 from msdump._format import Allocation
-from msdump._kernel.sorted_addresses import SortedAddresses
 
 
 class Allocations:
@@ -12,6 +12,8 @@ class Allocations:
     def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
         self._at = {allocation.address: allocation for allocation in allocations}
         self._starts = SortedAddresses(self._at)
+        # Of every start that there has been. Nearly all share one value.
+        self._sixth_bytes = {start >> 40 & 0xFF for start in self._at}
         self._joining_starts: set[int] = set()
         self._joining_ends: set[int] = set()
         # Those of the joining ends that are no joining start.
@@ -43,6 +45,7 @@ class Allocations:
             self.remove(other)
         self._at[start] = allocation
         self._starts.add(start)
+        self._sixth_bytes.add(start >> 40 & 0xFF)
         if joins_neighbours and start < end:
             self._joining_starts.add(start)
             self._joining_ends.add(end)
@@ -51,8 +54,16 @@ class Allocations:
             if end not in self._joining_starts:
                 self._run_ends.add(end)
 
-    def has_start_among(self, words: Iterable[int]) -> bool:
-        return not self._at.keys().isdisjoint(words)
+    def has_start_in(self, data: bytes) -> bool:
+        """Whether an aligned word is an allocation's address. This runs on most tensors, so one byte sifts the words."""
+        words = memoryview(data)[: len(data) // 8 * 8].cast("Q")
+        sixth_bytes = data[5 : words.nbytes : 8]
+        for value in self._sixth_bytes:
+            at = -1
+            while (at := sixth_bytes.find(value, at + 1)) >= 0:
+                if words[at] in self._at:
+                    return True
+        return False
 
     def starting_at(self, address: int) -> Allocation | None:
         return self._at.get(address)

@@ -84,8 +84,8 @@ class PointerSearch:
             return self._table(arg, start or 0)
         if not arg.cut:
             with self._lock:
-                own = words_of(first[: size_before_next(arg, self._starts)])
-                arg.unfollowed |= self._description.allocations.has_start_among(own)
+                own = first[: size_before_next(arg, self._starts)]
+                arg.unfollowed |= self._description.allocations.has_start_in(own)
         return None
 
     def _read_start(self, arg: ArgRecord, limit: int) -> bytes:

@@ -1,6 +1,7 @@
 """Allocations against a plain list that is searched from end to end."""
 
 import random
+from array import array
 
 import pytest
 
@@ -47,7 +48,9 @@ def test_random_mapping_and_unmapping_agree_with_a_plain_list(part, monkeypatch)
         assert list(allocations) == sorted(model, key=lambda each: each.address)
         assert allocations.lowest_address() == min(starts, default=1 << 64)
         words = [address, address + 1, *chance.sample(range(PAGE * (PAGES + 8)), 8)]
-        assert allocations.has_start_among(words[1:]) == any(word in starts for word in words[1:])
+        assert allocations.has_start_in(array("Q", words[1:]).tobytes() + b"odd") == any(
+            word in starts for word in words[1:]
+        )
         found = [allocations.find(word) for word in words]
         assert found == [find_in(model, word) for word in words]
         longest_run = max(longest_run, *(each.size if each else 0 for each in found))
