@@ -55,7 +55,7 @@ class Allocations:
                 self._run_ends.add(end)
 
     def has_start_in(self, data: bytes) -> bool:
-        """Whether an aligned word is an allocation's address. This runs on most tensors, so one byte sifts the words."""
+        """Whether an aligned word is an allocation's address. One byte sifts the words first, for speed."""
         words = memoryview(data)[: len(data) // 8 * 8].cast("Q")
         sixth_bytes = data[5 : words.nbytes : 8]
         for value in self._sixth_bytes:
