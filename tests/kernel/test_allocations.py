@@ -5,9 +5,9 @@ from array import array
 
 import pytest
 
+from msdump._arguments import sorted_addresses
 from msdump._arguments.allocations import Allocations
 from msdump._format import Allocation
-from msdump._kernel import sorted_addresses
 
 PAGE, PAGES = 4, 60
 
