@@ -5,7 +5,7 @@ They are written to packs. Format version 1 had a file for each, and those loose
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,10 +17,12 @@ from msdump._format import BLOBS, CHUNK_BYTES, Content
 from msdump._store.files import open_inside
 from msdump._store.pack_index import Index
 from msdump._store.pack_reader import COPY_AGAIN, PackReader
-from msdump._store.pack_writer import PackWriter
+from msdump._store.pack_writer import MAX_BATCH_BLOBS, PackWriter
 
 _SMALL_PART = 16
 _MAX_REMEMBERED = 1 << 12
+# A write follows once so much is hashed, while the processor's cache still holds it.
+_BATCH_BYTES = 4 << 20
 # Each new blob is sought in so many indexes of other writers. One that only a smaller index lists is stored again.
 _MAX_SHARED_INDEXES = 16
 _SECONDS_BETWEEN_LISTINGS = 1.0
@@ -49,25 +51,38 @@ class Blobs:
 
     def put(self, chunk: bytes | memoryview) -> tuple[str, int]:
         """Returns the chunk's name and the bytes newly written."""
-        name = content_hash(chunk)
-        if self.holds(name):
-            return name, 0
-        is_new = self._writer.add(bytes.fromhex(name), chunk)
-        self._remember(name)
-        return name, len(chunk) * is_new
+        (name,), written = self.put_many([chunk])
+        return name, written
+
+    def put_many(self, chunks: Sequence[bytes | memoryview]) -> tuple[list[str], int]:
+        """Returns the names in order, and the bytes newly written. After an OSError, some chunks may be stored."""
+        names: list[str] = []
+        batch: dict[str, bytes | memoryview] = {}
+        batch_bytes = written = 0
+        for chunk in chunks:
+            names.append(name := content_hash(chunk))
+            if name not in batch and not self.holds(name):
+                batch[name] = chunk
+                batch_bytes += len(chunk)
+                if batch_bytes >= _BATCH_BYTES or len(batch) == MAX_BATCH_BLOBS:
+                    written += self._write(batch, batch_bytes)
+                    batch, batch_bytes = {}, 0
+        if batch:
+            written += self._write(batch, batch_bytes)
+        return names, written
 
     def holds(self, name: str) -> bool:
         """Whether `put` would write nothing for the chunk of this name. Another writer's copy counts if it is sound."""
         if name in self._remembered:
             return True
-        if is_held := self._writer.holds(bytes.fromhex(name)) or self._another_writer_holds(name):
-            self._remember(name)
+        if is_held := self._writer.holds(name) or self._another_writer_holds(name):
+            self._remember([name])
         return is_held
 
     def put_content(self, data: bytes) -> Content:
         view = memoryview(data)
-        starts = range(0, len(data), CHUNK_BYTES)
-        return Content(len(data), [self.put(view[start : start + CHUNK_BYTES])[0] for start in starts])
+        chunks = [view[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES)]
+        return Content(len(data), self.put_many(chunks)[0])
 
     def read(self, content: Content, start: int = 0, size: int | None = None) -> Iterator[memoryview]:
         """The bytes in pieces of at most one chunk, each checked against its hash."""
@@ -121,17 +136,21 @@ class Blobs:
     def _misfit(self) -> MsdumpError:
         return MsdumpError(f"{self.root} is damaged: a record asks for bytes that its blobs do not hold")
 
-    def _remember(self, name: str) -> None:
+    def _write(self, batch: dict[str, bytes | memoryview], size: int) -> int:
+        written = self._writer.add(batch, size)
+        self._remember(batch)
+        return written
+
+    def _remember(self, names: Iterable[str]) -> None:
         if len(self._remembered) >= _MAX_REMEMBERED:
             self._remembered.clear()
-        self._remembered.add(name)
+        self._remembered.update(names)
 
     def _another_writer_holds(self, name: str) -> bool:
         if time.monotonic() >= self._next_listing:
             self._list_other_writers()
-        digest = bytes.fromhex(name)
         for index in self._shared_indexes:
-            if entry := self.packs.entry_in(index, digest):
+            if entry := self.packs.entry_in(index, bytes.fromhex(name)):
                 with suppress(MsdumpError):
                     self.packs.chunk(index, entry)
                     return True

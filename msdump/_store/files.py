@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -42,13 +42,15 @@ def _write_and_close(file: int, pieces: Iterable[bytes | memoryview]) -> None:
         os.close(file)
 
 
-def write_at(path: str, offset: int, data: bytes | memoryview) -> None:
-    """Into a file that exists. It runs for each tensor, so it makes no needless system call."""
+def write_at(path: str, offset: int, pieces: Sequence[bytes | memoryview], size: int) -> None:
+    """Into a file that exists. `size` is that of all pieces. It runs for each launch, so it makes no needless call."""
     file = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
     try:
-        written = os.pwrite(file, data, offset)
-        while written < len(data):
-            written += os.pwrite(file, data[written:], offset + written)
+        written = os.pwritev(file, pieces, offset)
+        if written < size:
+            rest = memoryview(b"".join(pieces))
+            while written < size:
+                written += os.pwrite(file, rest[written:], offset + written)
     finally:
         os.close(file)
 

@@ -7,7 +7,7 @@ import os
 import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import xxhash
@@ -16,10 +16,12 @@ from msdump._format import CHUNK_BYTES
 
 BUCKET_BYTES = 4096
 ENTRY_BYTES = 32
+BUCKET_ENTRIES = BUCKET_BYTES // ENTRY_BYTES
 MAX_BITS = 24
 
 _FIELDS = struct.Struct("<16sIII")
 _CHECKSUM = struct.Struct("<I")
+_WHOLE_BUCKET = struct.Struct(f"{ENTRY_BYTES}s" * BUCKET_ENTRIES)
 _FREE = bytes(ENTRY_BYTES)
 _FILE_NAME = re.compile(r"([0-9a-f]{16})\.(0|[1-9][0-9]?)\.idx")
 
@@ -31,8 +33,7 @@ class Entry(NamedTuple):
     size: int
 
     def encode(self) -> bytes:
-        fields = _FIELDS.pack(*self)
-        return fields + _CHECKSUM.pack(zlib.crc32(fields))
+        return encode(*self)
 
 
 class Index(NamedTuple):
@@ -52,18 +53,28 @@ class Index(NamedTuple):
     def pack_name(self, number: int) -> str:
         return f"{self.writer}.{number}.pack"
 
+    @property
+    def seed(self) -> int:
+        return int(self.writer, 16)
+
     def bucket_of(self, digest: bytes) -> int:
         """Seeded, so that no data can be prepared to fill one bucket."""
-        return xxhash.xxh3_64_intdigest(digest, int(self.writer, 16)) >> (64 - self.bits)
+        return xxhash.xxh3_64_intdigest(digest, self.seed) >> (64 - self.bits)
 
     def doubled(self, file: int) -> Iterator[bytes]:
         """The buckets of the table with one more bit. Each old one splits into two neighbours."""
-        larger = Index(self.writer, self.bits + 1)
+        seed, next_bit = self.seed, 1 << (63 - self.bits)
         for number in range(1 << self.bits):
-            halves: tuple[list[bytes], list[bytes]] = ([], [])
-            for slot in used_slots(read_bucket(file, number)):
-                halves[larger.bucket_of(slot[:16]) & 1].append(slot)
-            yield b"".join(b"".join(half).ljust(BUCKET_BYTES, b"\0") for half in halves)
+            low: list[bytes] = []
+            high: list[bytes] = []
+            for entry in used_slots(read_bucket(file, number)):
+                (high if xxhash.xxh3_64_intdigest(entry[:16], seed) & next_bit else low).append(entry)
+            yield b"".join(low).ljust(BUCKET_BYTES, b"\0") + b"".join(high).ljust(BUCKET_BYTES, b"\0")
+
+
+def encode(digest: bytes, pack: int, offset: int, size: int) -> bytes:
+    fields = _FIELDS.pack(digest, pack, offset, size)
+    return fields + _CHECKSUM.pack(zlib.crc32(fields))
 
 
 def read_bucket(file: int, number: int) -> bytes:
@@ -71,22 +82,25 @@ def read_bucket(file: int, number: int) -> bytes:
 
 
 def used_slots(bucket: bytes) -> list[bytes]:
-    slots = (bucket[at : at + ENTRY_BYTES] for at in range(0, len(bucket), ENTRY_BYTES))
-    return [slot for slot in slots if slot != _FREE]
+    if len(bucket) == BUCKET_BYTES:
+        entries: Iterable[bytes] = _WHOLE_BUCKET.unpack(bucket)
+    else:
+        entries = (bucket[at : at + ENTRY_BYTES] for at in range(0, len(bucket), ENTRY_BYTES))
+    return [entry for entry in entries if entry != _FREE]
 
 
-def first_free_slot(bucket: bytes) -> int | None:
-    """Its offset. An entry may end in zeros, but never has as many as a free slot."""
+def entry_count(bucket: bytes) -> int:
+    """An entry may end in zeros, but never has as many as a free place."""
     at = bucket.find(_FREE)
-    return None if at < 0 else -(-at // ENTRY_BYTES) * ENTRY_BYTES
+    return BUCKET_ENTRIES if at < 0 else -(-at // ENTRY_BYTES)
 
 
-def decode(slot: bytes) -> Entry | None:
+def decode(data: bytes) -> Entry | None:
     """None if it is damaged."""
-    if len(slot) < ENTRY_BYTES:
+    if len(data) < ENTRY_BYTES:
         return None
-    entry = Entry._make(_FIELDS.unpack_from(slot))
-    return entry if entry.encode() == slot and entry.size <= CHUNK_BYTES else None
+    entry = Entry._make(_FIELDS.unpack_from(data))
+    return entry if entry.encode() == data and entry.size <= CHUNK_BYTES else None
 
 
 def find(bucket: bytes, digest: bytes) -> Entry | None:

@@ -93,6 +93,71 @@ def test_only_a_large_blob_is_aligned(root):
     assert blobs.read_all(contents[2]) == b"c" * 4097
 
 
+@pytest.mark.parametrize("counted_buckets", [1, 1 << 16])
+def test_one_call_stores_any_number_of_chunks_once_each(root, monkeypatch, counted_buckets):
+    monkeypatch.setattr(pack_writer, "_COUNTED_BUCKETS", counted_buckets)
+    # More pieces than one system call takes, since each needs padding.
+    large = [chunk * 373 for chunk in CHUNKS]
+    chunks = [CHUNKS[0], b"", *map(memoryview, large), *CHUNKS, *large[:3]]
+    blobs = Blobs(root)
+    blobs.put(CHUNKS[9])
+    names, written = blobs.put_many(chunks)
+    assert written == packed_bytes(root) - SIZE == (600 * 373 + 599) * SIZE
+    assert list(map(Blobs(root).chunk, names)) == chunks
+    assert scanned(root) == (1201, [])
+    assert (blobs.put_many(chunks), blobs.put_many([])) == ((names, 0), ([], 0))
+
+
+def test_a_call_costs_one_write_to_the_pack_and_one_for_each_new_entry(root, monkeypatch):
+    # Python's own hash differs in each run, and names that share a mark cost a look into the index.
+    monkeypatch.setattr(pack_writer, "hash", lambda name: int(name, 16), raising=False)
+    blobs, calls = Blobs(root), []
+    blobs.put(CHUNKS[0])
+    for name in ("open", "write", "pwrite", "pwritev", "truncate"):
+        call = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda *arguments, call=call: calls.append(call.__name__) or call(*arguments))
+    blobs.put_many(CHUNKS[:5] + CHUNKS[1:3])
+    assert calls == ["open", "pwritev", "open", *["pwrite"] * 4]
+
+
+def test_a_short_write_is_continued(root, monkeypatch):
+    monkeypatch.setattr(os, "pwritev", lambda file, pieces, offset: os.pwrite(file, pieces[0][:3], offset))
+    Blobs(root).put_many(CHUNKS)
+    assert not unreadable(root)
+
+
+@pytest.mark.parametrize("entry_is_written", [False, True])
+def test_a_failure_between_entries_keeps_every_listed_blob_whole(root, monkeypatch, entry_is_written):
+    def fail_at_the_fourth(file, data, offset, write=os.pwrite):
+        if entry_is_written or offset < 3 * len(data):
+            write(file, data, offset)
+        if offset == 3 * len(data):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    blobs = Blobs(root)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "pwrite", fail_at_the_fourth)
+        with pytest.raises(OSError, match="No space"):
+            blobs.put_many(CHUNKS[:9])
+    assert only(root, "*.pack").stat().st_size == 4 * SIZE
+    assert blobs.holds(content_hash(CHUNKS[3])) == entry_is_written
+    assert blobs.put_many(CHUNKS[::-1])[1] == (597 - entry_is_written) * SIZE
+    assert (unreadable(root), scanned(root)) == ({}, (600, []))
+
+
+def test_a_chunk_that_another_thread_lists_first_is_not_listed_again(root, monkeypatch):
+    def overtaken(*arguments, write=os.pwritev):
+        monkeypatch.undo()
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(blobs.put_many, CHUNKS[1:400:2]).result()[1] == 200 * SIZE
+        return write(*arguments)
+
+    blobs = Blobs(root)
+    monkeypatch.setattr(os, "pwritev", overtaken)
+    assert blobs.put_many(CHUNKS)[1] == 400 * SIZE
+    assert (unreadable(root), scanned(root)) == ({}, (600, []))
+
+
 def test_threads_store_each_chunk_once(root):
     blobs = Blobs(root)
     with ThreadPoolExecutor(4) as pool:
@@ -120,14 +185,14 @@ def test_a_damaged_chunk_is_stored_again_and_then_read_from_there(filled):
 
 
 def test_a_write_that_fails_leaves_nothing_and_can_be_repeated(root, monkeypatch):
-    def fill_the_disk(file, data, offset, write=os.pwrite):
-        write(file, data[:3], offset)
+    def fill_the_disk(file, pieces, offset):
+        os.pwrite(file, pieces[0][:3], offset)
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     blobs = Blobs(root)
     blobs.put(CHUNKS[0])
     with monkeypatch.context() as patch:
-        patch.setattr(os, "pwrite", fill_the_disk)
+        patch.setattr(os, "pwritev", fill_the_disk)
         with pytest.raises(OSError, match="No space"):
             blobs.put(CHUNKS[1])
     assert (packed_bytes(root), blobs.holds(content_hash(CHUNKS[1]))) == (SIZE, False)
@@ -149,7 +214,7 @@ def test_a_kill_before_any_system_call_loses_nothing_that_was_put(root, monkeypa
 
         return judge_then_call
 
-    for name in ("write", "pwrite", "replace", "unlink", "fchmod"):
+    for name in ("write", "pwrite", "pwritev", "replace", "unlink", "fchmod"):
         monkeypatch.setattr(os, name, judged(getattr(os, name)))
     for chunk in CHUNKS[:130]:
         blobs.put(chunk)
