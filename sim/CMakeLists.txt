@@ -98,10 +98,10 @@ target_link_options(nnopbase PRIVATE "LINKER:--version-script=${export_list}")
 add_executable(msdump-sim-device
     device/accelerator.cpp
     device/checked_launch.cpp
+    device/dry_run.cpp
     device/kernel_image.cpp
     device/main.cpp
     device/observations.cpp
-    device/rehearsal.cpp
     device/runner.cpp
     device/tensor_checks.cpp
     device/vector_routines.cpp

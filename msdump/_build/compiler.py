@@ -56,7 +56,7 @@ def compile_kernel(
 
 def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, trusted: bool = True) -> list[Part]:
     check_paths(sources, output)
-    parts = [part for source in sources for part in plan(source, options)]
+    parts = [part for source in sources for part in _parts_of(source, options)]
     names = [export.name for part in parts for export in part.exports]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
@@ -70,7 +70,7 @@ def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, 
     return parts
 
 
-def plan(source: Path, options: Options) -> list[Part]:
+def _parts_of(source: Path, options: Options) -> list[Part]:
     """Which functions the object gets, and from which text."""
     unit = preprocess(source, options.defines, options.include_dirs, tolerant=True)
     if macros := type_macros(unit, options.defines, {}, {}):

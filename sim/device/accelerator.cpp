@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "device/checked_launch.h"
-#include "device/rehearsal.h"
+#include "device/dry_run.h"
 #include "device/vector_routines.h"
 
 namespace sim {
@@ -59,13 +59,13 @@ int in_turn(const std::string& obstacle) {
     return MSDUMP_RUN_IN_TURN;
 }
 
-int rehearse(void* unified_buffer, uint64_t bytes) {
+int start_dry_run(void* unified_buffer, uint64_t bytes) {
     if (!running_image->impure_import().empty())
         return in_turn("the kernel uses " + running_image->impure_import());
     if (is_traced()) return in_turn("a debugger is attached");
-    const auto obstacle = fork_rehearsal(*running_image, all_device_memory,
-                                         {reinterpret_cast<uint64_t>(unified_buffer), bytes});
-    if (!obstacle) return MSDUMP_RUN_REHEARSAL;
+    const auto obstacle =
+        fork_dry_run(*running_image, all_device_memory, {reinterpret_cast<uint64_t>(unified_buffer), bytes});
+    if (!obstacle) return MSDUMP_RUN_DRY_RUN;
     return obstacle->empty() ? MSDUMP_RUN_PARALLEL : in_turn(*obstacle);
 }
 
@@ -96,8 +96,8 @@ void join_helpers() {
 
 const MsdumpAccelerator* accelerator_for(const KernelImage& image, Extent device_memory) {
     static const MsdumpAccelerator accelerator{
-        sizeof accelerator, vector_routine, options().threads > 1 ? rehearse : nullptr,
-        note_copy,          end_rehearsal,  start_helpers,
+        sizeof accelerator, vector_routine, options().threads > 1 ? start_dry_run : nullptr,
+        note_copy,          end_dry_run,    start_helpers,
         join_helpers};
     running_image = &image;
     all_device_memory = device_memory;

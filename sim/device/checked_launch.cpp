@@ -46,8 +46,8 @@ struct Session {
     Observations& observations;
     TensorChecks tensors;
     bool uses_local_memory = false;
-    bool is_rehearsed = false;
-    off_t size_before_rehearsal = 0;
+    bool passed_dry_run = false;
+    off_t size_before_dry_run = 0;
     itimerval time_left{};
 };
 
@@ -58,24 +58,24 @@ thread_local char block_prefix[32];
 
 void enter_block(uint32_t block, uint32_t phase) {
     std::snprintf(block_prefix, sizeof block_prefix, "block %" PRIu32 ": ", block);
-    if (!session->is_rehearsed) session->tensors.enter_block(block, phase);
+    if (!session->passed_dry_run) session->tensors.enter_block(block, phase);
 }
 
 void check_access(const char* call, int how, uint64_t origin, uint64_t address, uint64_t bytes) {
-    if (!session->is_rehearsed) session->tensors.check({call, how, origin, address, bytes});
+    if (!session->passed_dry_run) session->tensors.check({call, how, origin, address, bytes});
 }
 
 void report(const char* kind, const char* message, uint64_t place, int is_fatal) {
     Observations& observations = session->observations;
     if (is_fatal != 0) {
         observations.write(kind, true, -1, observations.call_stack(place), message);
-    } else if (!session->is_rehearsed) {
+    } else if (!session->passed_dry_run) {
         observations.warn(kind, -1, place, [&] { return message; });
     }
 }
 
 void use_local_memory() {
-    if (session->is_rehearsed) return;
+    if (session->passed_dry_run) return;
     if (!session->uses_local_memory) session->observations.write("uses-local-memory", false, -1, {}, "");
     session->uses_local_memory = true;
 }
@@ -144,17 +144,17 @@ void pause_checks() {
     if (session == nullptr) return;
     const itimerval stopped{};
     setitimer(ITIMER_REAL, &stopped, &session->time_left);
-    session->size_before_rehearsal = session->observations.size();
+    session->size_before_dry_run = session->observations.size();
 }
 
 void finish_checks() {
-    if (session != nullptr && !session->is_rehearsed) session->tensors.finish();
+    if (session != nullptr && !session->passed_dry_run) session->tensors.finish();
 }
 
-void resume_checks(bool is_rehearsed) {
+void resume_checks(bool passed_dry_run) {
     if (session == nullptr) return;
-    session->is_rehearsed = is_rehearsed;
-    if (!is_rehearsed) session->observations.truncate(session->size_before_rehearsal);
+    session->passed_dry_run = passed_dry_run;
+    if (!passed_dry_run) session->observations.truncate(session->size_before_dry_run);
     setitimer(ITIMER_REAL, &session->time_left, nullptr);
 }
 

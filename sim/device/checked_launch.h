@@ -19,10 +19,10 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
 void note_crash(int signal, uint64_t address);
 void show_fault_to_debugger(const char* message);
 
-// A rehearsal makes the same checks in the same order as the plain path. If it gets to its end, its findings
+// A dry run makes the same checks in the same order as the plain path. If it gets to its end, its findings
 // stand, and the blocks then run unchecked. The time that it takes does not count towards the timeout.
 void pause_checks();
 void finish_checks();
-void resume_checks(bool is_rehearsed);
+void resume_checks(bool passed_dry_run);
 
 }  // namespace sim

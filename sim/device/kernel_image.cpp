@@ -9,7 +9,7 @@
 namespace sim {
 namespace {
 
-// What the Ascend C headers and the compiler bring in. A rehearsal notices when something is printed.
+// What the Ascend C headers and the compiler bring in. A dry run notices when something is printed.
 constexpr std::string_view kHarmlessImports =
     " memcpy memmove memset memcmp strlen snprintf vsnprintf printf puts putchar fflush stdout"
     " __memcpy_chk __memmove_chk __memset_chk __snprintf_chk __vsnprintf_chk __printf_chk"

@@ -29,7 +29,7 @@ public:
     void write(const char* kind, bool is_fatal, int tensor, const CallStack& stack, const char* message,
                uint64_t address = 0) const;
 
-    // For taking back what a failed rehearsal wrote.
+    // For taking back what a failed dry run wrote.
     off_t size() const;
     void truncate(off_t size) const;
 

@@ -12,8 +12,8 @@
 
 #include "device/accelerator.h"
 #include "device/checked_launch.h"
+#include "device/dry_run.h"
 #include "device/kernel_image.h"
-#include "device/rehearsal.h"
 #include "msdump_sim/kernel_abi.h"
 
 namespace sim {
@@ -32,7 +32,7 @@ void claim_fault() {
 }
 
 [[noreturn]] void fail(const char* message) {
-    if (is_rehearsing()) end_rehearsal("a block fails");
+    if (is_dry_run()) end_dry_run("a block fails");
     claim_fault();
     const bool has_text = message != nullptr && *message != '\0';
     std::snprintf(shared_fault->message, sizeof shared_fault->message, "%s",

@@ -27,7 +27,7 @@ BUGS = {
     "misaligned_global": ("identical", "misaligned", "block 0: DataCopy: a GM operand starts at an address"),
     "exhausted": ("failed", "local-memory-exhausted", "block 0: InitBuffer: UB is exhausted"),
     "empty_queue": ("failed", "queue-misuse", "block 0: DeQue: the queue is empty"),
-    "leaked_slot": ("identical", "queue-misuse", "block 0: AllocTensor: the tensor is never freed"),
+    "leaked_buffer": ("identical", "queue-misuse", "block 0: AllocTensor: the tensor is never freed"),
     "use_after_free": ("identical", "queue-misuse", "block 0: DataCopy: the tensor is used after FreeTensor"),
     "unset_flag": ("failed", "flag-misuse", "block 0: WaitFlag: MTE2_V flag 1 is never set"),
     "unawaited_flag": ("identical", "flag-misuse", "block 0: SetFlag: V_MTE3 flag 2 is never waited for"),

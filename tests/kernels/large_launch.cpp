@@ -1,5 +1,5 @@
 // Adds to its share of x many times over, so that the launch is large. `habit` picks what else it does,
-// mostly late in a late block, when a rehearsal has long begun.
+// mostly late in a late block, when a dry run has long begun.
 #include "kernel_operator.h"
 
 using namespace AscendC;

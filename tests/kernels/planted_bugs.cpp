@@ -92,26 +92,26 @@ KERNEL(exhausted) {
 }
 
 KERNEL(empty_queue) {
-    LocalTensor<float> slot = k.queue.AllocTensor<float>();
-    if (!bug) k.queue.EnQue(slot);
-    slot = k.queue.DeQue<float>();  // empty_queue
-    k.queue.FreeTensor(slot);
+    LocalTensor<float> tile = k.queue.AllocTensor<float>();
+    if (!bug) k.queue.EnQue(tile);
+    tile = k.queue.DeQue<float>();  // empty_queue
+    k.queue.FreeTensor(tile);
     k.run();
 }
 
-KERNEL(leaked_slot) {
+KERNEL(leaked_buffer) {
     LocalTensor<float> freed = k.queue.AllocTensor<float>();
-    LocalTensor<float> kept = k.queue.AllocTensor<float>();  // leaked_slot
+    LocalTensor<float> kept = k.queue.AllocTensor<float>();  // leaked_buffer
     k.queue.FreeTensor(freed);
     if (!bug) k.queue.FreeTensor(kept);
     k.run();
 }
 
 KERNEL(use_after_free) {
-    LocalTensor<float> slot = k.queue.AllocTensor<float>();
-    if (bug) k.queue.FreeTensor(slot);
-    DataCopy(slot, k.x, kTile);  // use_after_free
-    if (!bug) k.queue.FreeTensor(slot);
+    LocalTensor<float> tile = k.queue.AllocTensor<float>();
+    if (bug) k.queue.FreeTensor(tile);
+    DataCopy(tile, k.x, kTile);  // use_after_free
+    if (!bug) k.queue.FreeTensor(tile);
     k.run();
 }
 

@@ -98,20 +98,20 @@ def groups(form, a, size):
 def reduce_groups(form, d, a, b, size, pick=None):
     size = size(form.width)
     for number, _, values, total in groups(form, a, size):
-        repeat, slot = divmod(number, form.width // size)
-        d[repeat * form.block[0] * (form.width // size) + slot] = pick(values) if pick else total
+        repeat, position = divmod(number, form.width // size)
+        d[repeat * form.block[0] * (form.width // size) + position] = pick(values) if pick else total
 
 
 def whole_extreme(form, d, a, b, find):
     order, indices = form.mask[0] % 4, d.view(f"u{d.itemsize}")
     for repeat, lanes, values, _ in groups(form, a, form.width):
-        slot, best = repeat * form.block[0], find(values)
+        position, best = repeat * form.block[0], find(values)
         if order < 2:
-            d[2 * slot + order], indices[2 * slot + 1 - order] = values[best], lanes[best]
+            d[2 * position + order], indices[2 * position + 1 - order] = values[best], lanes[best]
         elif order == 2:
-            d[slot] = values[best]
+            d[position] = values[best]
         else:
-            d.view(np.uint32)[slot] = lanes[best]
+            d.view(np.uint32)[position] = lanes[best]
 
 
 def reduce_sum(form, d, a, b):

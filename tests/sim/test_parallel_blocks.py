@@ -124,7 +124,7 @@ def test_timeout_names_the_block_that_hangs(monkeypatch, launch):
         ("[] { static thread_local float calls; return ++calls; }()", []),
     ],
 )
-def test_state_that_no_rehearsal_sees_keeps_blocks_in_turn(work, counter, explanations):
+def test_state_that_no_dry_run_sees_keeps_blocks_in_turn(work, counter, explanations):
     source = work.write("hidden.cpp", "#include <cstdlib>\n" + SOURCE.read_text().replace("++calls", counter))
     compile_kernel(source, work.folder / "hidden.o")
     assert run(work, work.folder / "hidden.o", FAST, [list(HABITS).index("static")])[1] == explanations

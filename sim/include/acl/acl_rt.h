@@ -27,7 +27,7 @@ aclError aclrtGetHardwareSyncAddr(void** address);
 aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 aclError aclrtGetLastError(aclrtLastErrLevel level);
 
-// Failed tasks. The Set call has one slot per process; Register adds a callback beside the others.
+// Failed tasks. The Set call keeps one callback per process; Register adds one beside the others.
 aclError aclrtSetExceptionInfoCallback(aclrtExceptionInfoCallback callback);
 aclError aclrtExceptionInfoCallbackRegister(aclrtExceptionInfoCallback callback);
 aclError aclrtExceptionInfoCallbackUnregister(aclrtExceptionInfoCallback callback);

@@ -65,12 +65,12 @@ inline void require_row_count(const char* call, uint32_t count) {
     }
 }
 
-// Comes before each row that is copied from or to GM. Gives whether this is a rehearsal.
+// Comes before each row that is copied from or to GM. Gives whether this is a dry run.
 inline bool count_row(uint64_t bytes) {
     Core& state = core();
     state.bytes_until_large -= static_cast<int64_t>(bytes);
     if (state.bytes_until_large < 0) state.on_large_launch();
-    return state.is_rehearsal;
+    return state.is_dry_run;
 }
 
 // Linux maps 64 KiB of device memory when it is first read, but only one page when it is first written.
@@ -94,14 +94,14 @@ inline void copy_row(const char* call, const LocalAddress& destination, const Lo
                      uint64_t bytes) {
     uint8_t* target = destination.writable(call, bytes);
     const uint8_t* values = source.readable(call, bytes);
-    if (!core().is_rehearsal) __builtin_memmove(target, values, bytes);
+    if (!core().is_dry_run) __builtin_memmove(target, values, bytes);
 }
 
 inline void copy_row(const char* call, const LocalAddress& destination, const GlobalAddress& source,
                      uint64_t bytes) {
     uint8_t* target = destination.writable(call, bytes);
     if (count_row(bytes)) {
-        source.rehearse(call, MSDUMP_ACCESS_READ, bytes);
+        source.dry_run(call, MSDUMP_ACCESS_READ, bytes);
     } else {
         source.read(call, target, bytes);
         prefetch_next_row(source.unchecked(), bytes);
@@ -115,7 +115,7 @@ inline void copy_row(const char* call, const GlobalAddress& destination, const L
     uint8_t* target = destination.writable(call, bytes, how);
     const uint8_t* values = source.readable(call, bytes);
     if (count_row(bytes)) {
-        destination.rehearse(call, how, bytes);
+        destination.dry_run(call, how, bytes);
     } else if (how == MSDUMP_ACCESS_WRITE) {
         map_by_reading(target, bytes);
         __builtin_memcpy(target, values, bytes);

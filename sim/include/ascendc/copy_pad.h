@@ -92,7 +92,7 @@ inline void copy_padded_in(const LocalAddress& destination, const GlobalAddress&
                               .writable(kCall, row_bytes);
         const GlobalAddress start = source.advanced(row * (uint64_t{rows.blockLen} + rows.srcStride));
         if (count_row(rows.blockLen)) {
-            start.rehearse(kCall, MSDUMP_ACCESS_READ, rows.blockLen);
+            start.dry_run(kCall, MSDUMP_ACCESS_READ, rows.blockLen);
             continue;
         }
         start.read(kCall, target + padding.left_bytes, rows.blockLen);

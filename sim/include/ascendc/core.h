@@ -93,8 +93,8 @@ struct Core : BlockState {
     const MsdumpChecks* checks;
     const MsdumpAccelerator* accelerator;
     uint32_t block;
-    // A rehearsal makes every check but moves no data. It ends at once if it touches UB.
-    bool is_rehearsal;
+    // A dry run makes every check but moves no data. It ends at once if it touches UB.
+    bool is_dry_run;
     // Once the block has copied this much more, the launch is large enough for `on_large_launch`.
     int64_t bytes_until_large;
     void (*on_large_launch)();
@@ -125,7 +125,7 @@ inline void begin_block(const MsdumpKernelLaunch& launch, uint32_t block) {
     state.block = block;
     const uint8_t stale = state.checks != nullptr ? state.checks->stale_byte : kStaleByte;
     __builtin_memset(&state.pad_pattern, stale, sizeof state.pad_pattern);
-    if (!state.is_rehearsal) __builtin_memset(state.unified_buffer, stale, kUnifiedBufferBytes);
+    if (!state.is_dry_run) __builtin_memset(state.unified_buffer, stale, kUnifiedBufferBytes);
 }
 
 [[noreturn]] inline void end_launch(const MsdumpKernelLaunch& launch, const char* message) {

@@ -56,7 +56,7 @@ struct Wrapper {
     uint64_t tiling_key;
     // Which parameter is the workspace, or -1.
     int workspace;
-    // No rehearsal can see whether one block leaves something for the next in such a variable.
+    // No dry run can see whether one block leaves something for the next in such a variable.
     bool has_thread_locals = false;
 };
 

@@ -81,7 +81,7 @@ public:
     }
 
     // Stands in for the copy of a row, whose write has been checked already.
-    void rehearse(const char* call, int how, uint64_t bytes) const {
+    void dry_run(const char* call, int how, uint64_t bytes) const {
         if (how == MSDUMP_ACCESS_READ) {
             bounds_for(call);
             announce(call, how, bytes);

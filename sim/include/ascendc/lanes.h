@@ -156,7 +156,7 @@ VectorForm vector_form(const Operation& /*operation*/) {
     return {};
 }
 
-// Spares the loop the repeats that a vector routine can do, and in a rehearsal all of them.
+// Spares the loop the repeats that a vector routine can do, and in a dry run all of them.
 struct Shortcut {
     // The first repeat from `repeat` on that is left to the loop.
     [[gnu::noinline]] uint64_t skip(const Lanes& lanes, uint64_t repeat) {
@@ -171,7 +171,7 @@ struct Shortcut {
         for (size_t index = 0; sources[index] != nullptr; ++index)
             values[index] = sources[index]->source_at(repeat);
         uint8_t* target = result->target_at(repeat);
-        if (state.is_rehearsal) return lanes.repeats;
+        if (state.is_dry_run) return lanes.repeats;
         if (state.accelerator == nullptr) return repeat;
         const MsdumpVectorRoutine routine = state.accelerator->vector_routine(form.operation, source_bytes);
         if (routine == nullptr) return repeat;

@@ -8,7 +8,7 @@ namespace msdump_sim {
 // The number of a buffer that the kernel placed itself, without a pipe.
 inline constexpr uint32_t kAddressedBuffer = kMaxBuffers + 1;
 
-// A TBuf, or one slot of a queue.
+// A TBuf, or one buffer of a queue.
 struct LocalBuffer {
     // Counts from 1 in the order of reservation; 0 is no buffer.
     uint32_t number = 0;

@@ -1,7 +1,7 @@
 // TPipe, and the queues and scratch buffers among which it divides UB.
 #pragma once
 
-#include "queue_slots.h"
+#include "queue_buffers.h"
 #include "sync.h"
 #include "tensor.h"
 
@@ -12,7 +12,7 @@ class TQueBind {
 public:
     template <typename Element>
     [[gnu::always_inline]] LocalTensor<Element> AllocTensor() {
-        return whole<Element>(slots_.allocate(msdump_sim::here()));
+        return whole<Element>(buffers_.allocate(msdump_sim::here()));
     }
 
     template <typename Element>
@@ -33,7 +33,7 @@ public:
     template <typename Element>
     void DeQue(LocalTensor<Element>& tensor) {
         if constexpr (kDepth == 0) {
-            slots_.dequeue(address_of(tensor).buffer);
+            buffers_.dequeue(address_of(tensor).buffer);
         } else {
             tensor = DeQue<Element>();
         }
@@ -41,24 +41,24 @@ public:
 
     template <typename Element>
     bool EnQue(const LocalTensor<Element>& tensor) {
-        slots_.enqueue(address_of(tensor).buffer, kDepth);
+        buffers_.enqueue(address_of(tensor).buffer, kDepth);
         return true;
     }
 
     template <typename Element>
     LocalTensor<Element> DeQue() {
-        return whole<Element>(slots_.dequeue());
+        return whole<Element>(buffers_.dequeue());
     }
 
     template <typename Element>
     void FreeTensor(const LocalTensor<Element>& tensor) {
-        slots_.release(address_of(tensor).buffer);
+        buffers_.release(address_of(tensor).buffer);
     }
 
-    bool HasTensorInQue() const { return slots_.waiting() != 0; }
-    int32_t GetTensorCountInQue() const { return static_cast<int32_t>(slots_.waiting()); }
+    bool HasTensorInQue() const { return buffers_.waiting() != 0; }
+    int32_t GetTensorCountInQue() const { return static_cast<int32_t>(buffers_.waiting()); }
     bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
-    bool HasIdleBuffer() const { return slots_.has_free_slot(); }
+    bool HasIdleBuffer() const { return buffers_.has_free_buffer(); }
     // A simulated queue holds no events.
     void FreeAllEvent() {}
 
@@ -70,7 +70,7 @@ private:
         return {{buffer}, buffer.size};
     }
 
-    msdump_sim::QueueSlots slots_;
+    msdump_sim::QueueBuffers buffers_;
 };
 
 // A position only says which units synchronise, and here they all run in program order.
@@ -140,7 +140,7 @@ public:
 
     template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig>
     bool InitBuffer(TQueBind<kSource, kDestination, kDepth, kConfig>& queue, uint8_t count, uint32_t bytes) {
-        queue.slots_.reserve(count, bytes);
+        queue.buffers_.reserve(count, bytes);
         return true;
     }
 

@@ -60,8 +60,8 @@ inline void require_multiple(const char* call, const LocalAddress& dst, uint64_t
 // Writes the parts of a result that `order` asks for. An index is raw integer bits, as wide as the element
 // unless it stands alone.
 template <typename Element>
-void store_reduced(const char* call, const LocalAddress& dst, uint64_t slot, const Reduced<Element>& result,
-                   ReduceOrder order) {
+void store_reduced(const char* call, const LocalAddress& dst, uint64_t position,
+                   const Reduced<Element>& result, ReduceOrder order) {
     uint8_t bytes[2 * sizeof(Element)];
     uint64_t size = sizeof bytes;
     const bool index_first = order == ReduceOrder::ORDER_INDEX_VALUE;
@@ -73,7 +73,7 @@ void store_reduced(const char* call, const LocalAddress& dst, uint64_t slot, con
         __builtin_memcpy(bytes, &result.index, size);
     }
     require_multiple(call, dst, size);
-    __builtin_memcpy(dst.advanced(slot * size).writable(call, size), bytes, size);
+    __builtin_memcpy(dst.advanced(position * size).writable(call, size), bytes, size);
 }
 
 template <typename Element>
@@ -99,12 +99,12 @@ void reduce_groups(ReduceType type, const Lanes& lanes, uint32_t group,
     for (uint64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
         const Element* values = source.load(repeat);
         Reduced<Element> results[kMaxLanes / 2];
-        for (uint32_t slot = 0; slot < groups; ++slot)
-            results[slot] = reduce_tree(type, lanes, repeat, values, slot * group, group);
-        for (uint32_t slot = 0; slot < groups; ++slot) {
-            if (results[slot].has_lanes)
-                store_reduced(lanes.call, address_of(dst), repeat * dst_stride * groups + slot, results[slot],
-                              order);
+        for (uint32_t position = 0; position < groups; ++position)
+            results[position] = reduce_tree(type, lanes, repeat, values, position * group, group);
+        for (uint32_t position = 0; position < groups; ++position) {
+            if (results[position].has_lanes)
+                store_reduced(lanes.call, address_of(dst), repeat * dst_stride * groups + position,
+                              results[position], order);
         }
         results[0].index += repeat * lanes.per_repeat;
         overall = combine(type, overall, results[0]);

@@ -1,8 +1,8 @@
 // Runs the blocks of a launch in turn. Each has a stack of its own, so that it can wait for the others in
 // SyncAll.
 //
-// Once a launch proves large, the device has it rehearsed. If that shows the blocks to be independent, other
-// threads take some of those that have not begun.
+// Once a launch proves large, the device gives it a dry run. If that shows the blocks to be independent,
+// other threads take some of those that have not begun.
 #pragma once
 
 #include <sys/mman.h>
@@ -18,12 +18,12 @@ class Scheduler {
 public:
     using Body = void (*)(const void* closure);
 
-    Scheduler(const MsdumpKernelLaunch& launch, Body body, const void* closure, bool may_rehearse)
+    Scheduler(const MsdumpKernelLaunch& launch, Body body, const void* closure, bool may_dry_run)
         : launch_(launch),
           accelerator_(accelerator_of(launch)),
           body_(body),
           closure_(closure),
-          may_rehearse_(may_rehearse && accelerator_ != nullptr && accelerator_->rehearse != nullptr) {}
+          may_dry_run_(may_dry_run && accelerator_ != nullptr && accelerator_->start_dry_run != nullptr) {}
 
     [[gnu::noinline]] void run() {
         active = this;
@@ -36,13 +36,13 @@ public:
             begin_block(launch_, block);
             const uint32_t blocks_left = launch_.block_count - block;
             fibre.core.bytes_until_large =
-                may_rehearse_ && blocks_left > 1 ? kLargeLaunchBytes / blocks_left : INT64_MAX;
+                may_dry_run_ && blocks_left > 1 ? kLargeLaunchBytes / blocks_left : INT64_MAX;
             prepare(fibre);
             resume(fibre);
-            if (pace_ == MSDUMP_RUN_REHEARSAL && system_workspace != workspace_)
-                accelerator_->end_rehearsal("a block moves the system workspace");
+            if (pace_ == MSDUMP_RUN_DRY_RUN && system_workspace != workspace_)
+                accelerator_->end_dry_run("a block moves the system workspace");
         }
-        if (pace_ == MSDUMP_RUN_REHEARSAL) accelerator_->end_rehearsal(nullptr);
+        if (pace_ == MSDUMP_RUN_DRY_RUN) accelerator_->end_dry_run(nullptr);
         if (pace_ == MSDUMP_RUN_PARALLEL) accelerator_->join_helpers();
         while (waiting_ != 0) {
             arrived_ = waiting_;
@@ -61,8 +61,8 @@ public:
     // Returns once every other block has ended or is waiting too.
     static void wait_for(uint32_t blocks) {
         Scheduler& self = *active;
-        if (self.pace_ == MSDUMP_RUN_REHEARSAL) self.accelerator_->end_rehearsal("the kernel calls SyncAll");
-        self.may_rehearse_ = false;
+        if (self.pace_ == MSDUMP_RUN_DRY_RUN) self.accelerator_->end_dry_run("the kernel calls SyncAll");
+        self.may_dry_run_ = false;
         if (++self.waiting_ > kMaxWaitingBlocks) {
             fault_as(kBarrierMisuse, "SyncAll",
                      "%" PRIu32 " blocks cannot all wait at once, because no device has that many cores",
@@ -79,14 +79,14 @@ public:
 
 private:
     static constexpr uint32_t kMaxWaitingBlocks = 128;
-    // Copying this much takes a few times as long as starting a rehearsal and the threads.
+    // Copying this much takes a few times as long as starting a dry run and the threads.
     static constexpr int64_t kLargeLaunchBytes = 16 << 20;
 
     struct Fibre {
         // A multiple of every page size. A stack that overflows runs into it.
         uint8_t guard[1U << 20U];
         uint8_t stack[8U << 20U];
-        // Whole pages, which a rehearsal closes.
+        // Whole pages, which a dry run closes.
         uint8_t unified_buffer[kUnifiedBufferBytes];
         // Keeps a raw pointer that runs past UB away from what follows.
         uint8_t margin[1U << 16U];
@@ -106,11 +106,11 @@ private:
         Scheduler& self = *active;
         Core& state = core();
         state.bytes_until_large = INT64_MAX;
-        if (!self.may_rehearse_) return;
-        self.may_rehearse_ = false;
+        if (!self.may_dry_run_) return;
+        self.may_dry_run_ = false;
         self.workspace_ = system_workspace;
-        self.pace_ = self.accelerator_->rehearse(state.unified_buffer, kUnifiedBufferBytes);
-        state.is_rehearsal = self.pace_ == MSDUMP_RUN_REHEARSAL;
+        self.pace_ = self.accelerator_->start_dry_run(state.unified_buffer, kUnifiedBufferBytes);
+        state.is_dry_run = self.pace_ == MSDUMP_RUN_DRY_RUN;
         if (self.pace_ == MSDUMP_RUN_PARALLEL)
             self.accelerator_->start_helpers(help, &self, self.launch_.block_count - state.block - 1);
     }
@@ -159,12 +159,12 @@ private:
     const MsdumpAccelerator* accelerator_;
     Body body_;
     const void* closure_;
-    bool may_rehearse_;
+    bool may_dry_run_;
     int pace_ = MSDUMP_RUN_IN_TURN;
     // The scheduler of the launch's first thread hands out the blocks.
     Scheduler* leader_ = this;
     uint32_t next_block_ = 0;
-    // The system workspace when the rehearsal began.
+    // The system workspace when the dry run began.
     uint8_t* workspace_ = nullptr;
     ucontext_t context_{};
     Fibre* fibres_[kMaxWaitingBlocks + 1] = {};
@@ -178,9 +178,9 @@ private:
 
 // Calls `body()` once for each block.
 template <typename Body>
-void run_blocks(const MsdumpKernelLaunch& launch, bool may_rehearse, Body body) {
+void run_blocks(const MsdumpKernelLaunch& launch, bool may_dry_run, Body body) {
     Scheduler(
-        launch, [](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body, may_rehearse)
+        launch, [](const void* closure) { (*static_cast<const Body*>(closure))(); }, &body, may_dry_run)
         .run();
 }
 

@@ -61,21 +61,21 @@ enum {
 typedef uint64_t (*MsdumpVectorRoutine)(void* result, const void* left, const void* right, float scalar,
                                         uint64_t repeats);
 
-enum { MSDUMP_RUN_IN_TURN, MSDUMP_RUN_REHEARSAL, MSDUMP_RUN_PARALLEL };
+enum { MSDUMP_RUN_IN_TURN, MSDUMP_RUN_DRY_RUN, MSDUMP_RUN_PARALLEL };
 
 // What the device offers to make a kernel faster. None of it changes a result.
 typedef struct MsdumpAccelerator {
     uint32_t struct_size;
     // For sources of half (2 bytes) or float (4). Null if this CPU has no such routine.
     MsdumpVectorRoutine (*vector_routine)(int operation, uint32_t source_bytes);
-    // Returns twice, like fork. MSDUMP_RUN_REHEARSAL is for a copy of the process, which is to run the rest
+    // Returns twice, like fork. MSDUMP_RUN_DRY_RUN is for a copy of the process, which is to run the rest
     // of the launch without moving data. The original then learns how it may run the rest itself.
     // Null if blocks must run in turn.
-    int (*rehearse)(void* unified_buffer, uint64_t bytes);
-    // In a rehearsal, in place of a copy from or to device memory.
+    int (*start_dry_run)(void* unified_buffer, uint64_t bytes);
+    // In a dry run, in place of a copy from or to device memory.
     void (*note_copy)(uint32_t block, int how, uint64_t address, uint64_t bytes);
     // Does not return. `obstacle` is null if the last block has ended, or else says what needs them in turn.
-    void (*end_rehearsal)(const char* obstacle);
+    void (*end_dry_run)(const char* obstacle);
     // Calls `work` on up to `most` other threads.
     void (*start_helpers)(void (*work)(void* context), void* context, uint32_t most);
     void (*join_helpers)(void);

@@ -14,7 +14,7 @@ _library.aclrtCreateBinary.restype = ctypes.c_size_t
 
 def call(name: str, *arguments: object) -> int:
     # Left alone, ctypes would cut an integer to 32 bits. On x86-64 and aarch64 a narrower parameter reads the
-    # low part of the same register or stack slot.
+    # low part of the same register or stack word.
     words = [ctypes.c_uint64(int(value)) if isinstance(value, Integral) else value for value in arguments]
     result: int = getattr(_library, name)(*words)
     return result

@@ -35,7 +35,7 @@ std::string device_program() {
     return path.substr(0, path.rfind('/')) + "/../bin/msdump-sim-device";
 }
 
-struct SpawnPlan {
+struct SpawnRequest {
     char* const* arguments;
     char* const* environment;
     int kept_descriptors[2];
@@ -44,18 +44,18 @@ struct SpawnPlan {
 };
 
 int become_device(void* shared) {
-    auto& plan = *static_cast<SpawnPlan*>(shared);
+    auto& request = *static_cast<SpawnRequest*>(shared);
     setsid();
-    for (const int descriptor : plan.kept_descriptors) fcntl(descriptor, F_SETFD, 0);
-    execve(plan.arguments[0], plan.arguments, plan.environment);
-    plan.error = errno;
+    for (const int descriptor : request.kept_descriptors) fcntl(descriptor, F_SETFD, 0);
+    execve(request.arguments[0], request.arguments, request.environment);
+    request.error = errno;
     return 1;
 }
 
 // An exec turns any clone into an ordinary child, hence this go-between, which never execs.
 int start_grandchild(void* shared) {
-    auto& plan = *static_cast<SpawnPlan*>(shared);
-    if (clone(become_device, plan.grandchild_stack, kQuietClone, shared) < 0) plan.error = errno;
+    auto& request = *static_cast<SpawnRequest*>(shared);
+    if (clone(become_device, request.grandchild_stack, kQuietClone, shared) < 0) request.error = errno;
     return 0;
 }
 
@@ -83,17 +83,17 @@ void spawn_device(int socket, int memory_file, const std::vector<std::string>& e
     const std::vector<char*> arguments = null_terminated(command);
     const std::vector<char*> variables = null_terminated(environment);
     std::vector<char> stacks(2 * kCloneStackSize);
-    SpawnPlan plan{
+    SpawnRequest request{
         arguments.data(), variables.data(), {socket, memory_file}, stacks.data() + kCloneStackSize, 0};
-    const pid_t go_between = clone(start_grandchild, stacks.data() + stacks.size(), kQuietClone, &plan);
+    const pid_t go_between = clone(start_grandchild, stacks.data() + stacks.size(), kQuietClone, &request);
     if (go_between < 0) {
-        plan.error = errno;
+        request.error = errno;
     } else {
         waitpid(go_between, nullptr, __WALL);
     }
-    if (plan.error != 0) {
+    if (request.error != 0) {
         fail_aloud(ACL_ERROR_RT_INTERNAL_ERROR,
-                   "cannot start " + command[0] + ": " + std::strerror(plan.error));
+                   "cannot start " + command[0] + ": " + std::strerror(request.error));
     }
 }
 

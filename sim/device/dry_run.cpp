@@ -1,4 +1,4 @@
-#include "device/rehearsal.h"
+#include "device/dry_run.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -17,11 +17,11 @@
 namespace sim {
 namespace {
 
-// Enough for tens of gigabytes in ordinary tiles. It ends the rehearsal of a kernel that never ends.
+// Enough for tens of gigabytes in ordinary tiles. It ends the dry run of a kernel that never ends.
 constexpr suseconds_t kMaxMicroseconds = 500'000;
 constexpr size_t kMaxRanges = size_t{1} << 18U;
 constexpr size_t kMaxOpenPages = 256;
-// Shorter rows take about as long to rehearse as to copy.
+// Shorter rows take about as long in a dry run as in a real one.
 constexpr uint64_t kMinMeanRowBytes = 1024;
 constexpr uint64_t kRowsBeforeJudging = 256;
 // A block seldom reads more tensors than this at a time.
@@ -39,7 +39,7 @@ struct Read {
     uint32_t block;
 };
 
-struct Rehearsal {
+struct DryRun {
     Extent device_memory;
     Extent unified_buffer;
     // Shared with the original.
@@ -54,7 +54,7 @@ struct Rehearsal {
 constexpr size_t kMaxObstacleSize = 256;
 
 // The callbacks of the kernel interface take no context.
-Rehearsal* rehearsal;
+DryRun* dry_run;
 
 uint64_t page_size() { return static_cast<uint64_t>(getpagesize()); }
 
@@ -63,32 +63,32 @@ bool holds(Extent extent, uint64_t address) { return address - extent.base < ext
 void protect(Extent extent, int rights) {
     const uint64_t start = extent.base / page_size() * page_size();
     if (mprotect(reinterpret_cast<void*>(start), extent.base + extent.size - start, rights) != 0)
-        end_rehearsal("the rehearsal cannot protect memory");
+        end_dry_run("the dry run cannot protect memory");
 }
 
 // Tiling data and GetValue read device memory directly. That is the real data as long as no block writes it.
 void open_for_reading(uint64_t page) {
-    std::vector<uint64_t>& pages = rehearsal->open_pages;
+    std::vector<uint64_t>& pages = dry_run->open_pages;
     const bool is_write = std::find(pages.begin(), pages.end(), page) != pages.end();
     if (is_write || pages.size() == kMaxOpenPages ||
-        rehearsal->writes.has_other_writer(page, page + page_size(), kAnyBlock))
-        end_rehearsal(kDirectAccess);
+        dry_run->writes.has_other_writer(page, page + page_size(), kAnyBlock))
+        end_dry_run(kDirectAccess);
     pages.push_back(page);
     protect({page, page_size()}, PROT_READ);
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-    if (signal == SIGPROF) end_rehearsal("the rehearsal takes too long");
-    if (signal != SIGSEGV) end_rehearsal("a block crashes");
+    if (signal == SIGPROF) end_dry_run("the dry run takes too long");
+    if (signal != SIGSEGV) end_dry_run("a block crashes");
     const auto address = reinterpret_cast<uint64_t>(info->si_addr);
-    if (holds(rehearsal->unified_buffer, address))
-        end_rehearsal("a block uses UB other than by copies and contiguous element-wise calls");
-    if (!holds(rehearsal->device_memory, address))
-        end_rehearsal("a block writes a global or static variable, or crashes");
+    if (holds(dry_run->unified_buffer, address))
+        end_dry_run("a block uses UB other than by copies and contiguous element-wise calls");
+    if (!holds(dry_run->device_memory, address))
+        end_dry_run("a block writes a global or static variable, or crashes");
     open_for_reading(address / page_size() * page_size());
 }
 
-void begin_rehearsal(const KernelImage& image, pid_t original) {
+void begin_dry_run(const KernelImage& image, pid_t original) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != original) _exit(1);
     struct sigaction action{};
@@ -101,14 +101,14 @@ void begin_rehearsal(const KernelImage& image, pid_t original) {
     close(STDOUT_FILENO);
     std::clearerr(stdout);
     // The signal handler must not allocate.
-    rehearsal->open_pages.reserve(kMaxOpenPages);
-    protect(rehearsal->device_memory, PROT_NONE);
-    protect(rehearsal->unified_buffer, PROT_NONE);
+    dry_run->open_pages.reserve(kMaxOpenPages);
+    protect(dry_run->device_memory, PROT_NONE);
+    protect(dry_run->unified_buffer, PROT_NONE);
     for (const Extent& segment : image.variables()) protect(segment, PROT_READ);
 }
 
 void note_read(const Read& read) {
-    std::vector<Read>& reads = rehearsal->reads;
+    std::vector<Read>& reads = dry_run->reads;
     for (size_t back = 1; back <= std::min(reads.size(), kRecentReads); ++back) {
         Read& earlier = reads[reads.size() - back];
         if (earlier.block == read.block && earlier.start <= read.start && read.start <= earlier.end) {
@@ -121,31 +121,31 @@ void note_read(const Read& read) {
 
 const char* obstacle_at_end() {
     if (std::ferror(stdout) != 0) return "a block prints";
-    for (const uint64_t page : rehearsal->open_pages) {
-        if (rehearsal->writes.has_other_writer(page, page + page_size(), kAnyBlock)) return kDirectAccess;
+    for (const uint64_t page : dry_run->open_pages) {
+        if (dry_run->writes.has_other_writer(page, page + page_size(), kAnyBlock)) return kDirectAccess;
     }
-    for (const Read& read : rehearsal->reads) {
-        if (rehearsal->writes.has_other_writer(read.start, read.end, read.block)) return kSharedBytes;
+    for (const Read& read : dry_run->reads) {
+        if (dry_run->writes.has_other_writer(read.start, read.end, read.block)) return kSharedBytes;
     }
     return nullptr;
 }
 
 }  // namespace
 
-std::optional<std::string> fork_rehearsal(const KernelImage& image, Extent device_memory,
-                                          Extent unified_buffer) {
+std::optional<std::string> fork_dry_run(const KernelImage& image, Extent device_memory,
+                                        Extent unified_buffer) {
     static void* const shared =
         mmap(nullptr, kMaxObstacleSize, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) return "there is no memory for a rehearsal";
+    if (shared == MAP_FAILED) return "there is no memory for a dry run";
     auto* obstacle = static_cast<char*>(shared);
-    std::snprintf(obstacle, kMaxObstacleSize, "the rehearsal could not run");
+    std::snprintf(obstacle, kMaxObstacleSize, "the dry run could not run");
     pause_checks();
     const pid_t original = getpid();
     const pid_t copy = fork();
     if (copy == 0) {
-        static Rehearsal state{device_memory, unified_buffer, obstacle};
-        rehearsal = &state;
-        begin_rehearsal(image, original);
+        static DryRun state{device_memory, unified_buffer, obstacle};
+        dry_run = &state;
+        begin_dry_run(image, original);
         return std::nullopt;
     }
     while (copy > 0 && waitpid(copy, nullptr, 0) < 0 && errno == EINTR) {
@@ -154,27 +154,27 @@ std::optional<std::string> fork_rehearsal(const KernelImage& image, Extent devic
     return obstacle;
 }
 
-bool is_rehearsing() { return rehearsal != nullptr; }
+bool is_dry_run() { return dry_run != nullptr; }
 
 void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes) {
-    if (!holds(rehearsal->device_memory, address)) end_rehearsal("a block copies from outside device memory");
+    if (!holds(dry_run->device_memory, address)) end_dry_run("a block copies from outside device memory");
     if (how == MSDUMP_ACCESS_READ) {
         note_read({address, address + bytes, block});
-    } else if (rehearsal->writes.add(address, address + bytes, block)) {
-        end_rehearsal(kSharedBytes);
+    } else if (dry_run->writes.add(address, address + bytes, block)) {
+        end_dry_run(kSharedBytes);
     }
-    rehearsal->row_bytes += bytes;
-    ++rehearsal->rows;
-    if (rehearsal->rows >= kRowsBeforeJudging && rehearsal->row_bytes < rehearsal->rows * kMinMeanRowBytes)
-        end_rehearsal("the copies are too short for threads to pay");
-    if (rehearsal->reads.size() + rehearsal->writes.size() > kMaxRanges)
-        end_rehearsal("the copies are too scattered");
+    dry_run->row_bytes += bytes;
+    ++dry_run->rows;
+    if (dry_run->rows >= kRowsBeforeJudging && dry_run->row_bytes < dry_run->rows * kMinMeanRowBytes)
+        end_dry_run("the copies are too short for threads to pay");
+    if (dry_run->reads.size() + dry_run->writes.size() > kMaxRanges)
+        end_dry_run("the copies are too scattered");
 }
 
-void end_rehearsal(const char* obstacle) {
+void end_dry_run(const char* obstacle) {
     if (obstacle == nullptr) obstacle = obstacle_at_end();
     if (obstacle == nullptr) finish_checks();
-    std::snprintf(rehearsal->obstacle, kMaxObstacleSize, "%s", obstacle != nullptr ? obstacle : "");
+    std::snprintf(dry_run->obstacle, kMaxObstacleSize, "%s", obstacle != nullptr ? obstacle : "");
     _exit(0);
 }
 

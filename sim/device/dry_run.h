@@ -14,13 +14,13 @@
 namespace sim {
 
 // Gives nothing in the copy. In the original it gives what needs the blocks in turn, or else an empty text.
-std::optional<std::string> fork_rehearsal(const KernelImage& image, Extent device_memory,
-                                          Extent unified_buffer);
+std::optional<std::string> fork_dry_run(const KernelImage& image, Extent device_memory,
+                                        Extent unified_buffer);
 
-bool is_rehearsing();
+bool is_dry_run();
 
 // As in MsdumpAccelerator.
 void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes);
-[[noreturn]] void end_rehearsal(const char* obstacle);
+[[noreturn]] void end_dry_run(const char* obstacle);
 
 }  // namespace sim
