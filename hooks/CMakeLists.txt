@@ -19,6 +19,7 @@ target_compile_options(msdump_gate PRIVATE -O2 -foptimize-sibling-calls)
 
 add_library(msdump_recorder MODULE
     channel.c
+    recorder/allocations.c
     recorder/builds.c
     recorder/call_event.c
     recorder/call_stack.c
@@ -47,6 +48,7 @@ add_library(msdump_recorder MODULE
     recorder/slots.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/tensors.c
     recorder/thread.c
     recorder/thread_errors.c
     recorder/timers.c

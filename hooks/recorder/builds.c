@@ -15,6 +15,8 @@ struct build {
     atomic_bool taken;
     // Of the calls that are not journalled yet, or 0.
     _Atomic uint64_t handle;
+    // Of the calls that `steps` and `values` still stand for, or 0.
+    _Atomic uint64_t whole_handle;
     uint64_t last_handle;
     // The hash of the first `hashed_words` steps, which the next build most often repeats.
     uint64_t recipe;
@@ -131,7 +133,11 @@ bool builds_open(struct build* build, const struct call* call, const uint64_t* a
     const uint64_t unused = pending_handle(build);
     if (unused) journal_build(build, unused);
     // The runtime's own handle stays with one thread. Any other may have been left half built elsewhere.
-    if (handle != build->last_handle || has_role(call, ROLE_BUFFER)) journal_builds_of(handle);
+    if (handle != build->last_handle || has_role(call, ROLE_BUFFER)) {
+        journal_builds_of(handle);
+        builds_outdate(build, handle);
+    }
+    atomic_store_explicit(&build->whole_handle, handle, memory_order_relaxed);
     build->last_handle = handle;
     build->step_words = build->value_bytes = 0;
     add_call(build, call, args);
@@ -148,12 +154,16 @@ bool builds_append(struct build* build, unsigned id, uint64_t handle, struct pie
     return is_building(build, handle) && add_step(build, step, sizeof step / sizeof *step, value);
 }
 
-bool builds_peek(const struct build* build, uint64_t handle, uint64_t* recipe, struct piece* values) {
-    if (!is_building(build, handle)) return false;
-    const unsigned words = build->step_words;
-    *recipe = build->hashed_words == words ? build->recipe : hash_words(0, build->steps, words);
+bool builds_peek(const struct build* build, uint64_t handle, struct piece* values) {
+    if (!build || !handle || build->whole_handle != handle) return false;
     *values = (struct piece){build->values, build->value_bytes};
     return true;
+}
+
+void builds_outdate(struct build* own, uint64_t handle) {
+    for (struct build* build = builds; build; build = build->next) {
+        if (build == own || build->whole_handle == handle) build->whole_handle = 0;
+    }
 }
 
 void builds_journal(struct build* own, uint64_t handle) {
@@ -164,6 +174,6 @@ void builds_journal(struct build* own, uint64_t handle) {
 }
 
 void builds_forget(void) {
-    for (struct build* build = builds; build; build = build->next) build->handle = 0;
+    for (struct build* build = builds; build; build = build->next) build->handle = build->whole_handle = 0;
     memset(journalled_recipes, 0, sizeof journalled_recipes);
 }

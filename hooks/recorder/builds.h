@@ -12,8 +12,12 @@ bool builds_open(struct build* build, const struct call* call, const uint64_t* a
 bool builds_append(struct build* build, unsigned id, uint64_t handle, struct piece value, uint64_t param);
 bool builds_add(struct build* build, const struct call* call, const uint64_t* args);
 
-// What the handle consists of. False unless this thread has just built it.
-bool builds_peek(const struct build* build, uint64_t handle, uint64_t* recipe, struct piece* values);
+// The values in the handle. False unless it is the last that this thread has built, and nothing has changed
+// it.
+bool builds_peek(const struct build* build, uint64_t handle, struct piece* values);
+
+// Follows a call that has changed a handle in a record of its own.
+void builds_outdate(struct build* own, uint64_t handle);
 
 // Precedes any other record that names the handle. Another thread may have built it.
 void builds_journal(struct build* own, uint64_t handle);

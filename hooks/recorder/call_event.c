@@ -8,7 +8,7 @@
 #include "launch_args.h"
 
 enum { OPTION_BYTES = 20, TASK_CONFIG_BYTES = 16 };
-enum { MAX_TEXT_BYTES = 1 << 16, TEXT_STEP = 256, LARGEST_LIKELY_RANK = 64 };
+enum { MAX_TEXT_BYTES = 1 << 16, TEXT_STEP = 256 };
 
 // aclrtLaunchKernelCfg and aclrtBinaryLoadOptions
 struct option_list {
@@ -105,12 +105,6 @@ static void add_param(struct event* event, const struct call* call, const uint64
             const struct device_binary* binary = event_view(event, value, sizeof *binary, trust);
             event_add_word(event, binary ? binary->magic : 0);
             event_add_memory(event, binary ? binary->data : 0, binary ? binary->length : 0, trust);
-            break;
-        }
-        case KIND_DIMS: {
-            const uint64_t rank = args[call->lengths[index]];
-            event_add_memory(event, value, rank * sizeof(int64_t),
-                             rank <= LARGEST_LIKELY_RANK ? trust : TRUST_NONE);
             break;
         }
         case KIND_TASK_CONFIG:

@@ -1,4 +1,5 @@
 // The wrappers that the runtime's functions are pointed at, and what happens around each kind of call.
+#include "allocations.h"
 #include "builds.h"
 #include "call_event.h"
 #include "deferral.h"
@@ -15,6 +16,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "stream_errors.h"
+#include "tensors.h"
 #include "thread_errors.h"
 #include "timers.h"
 
@@ -33,7 +35,9 @@ static void record_result(const struct slot* slot, const uint64_t* args, int32_t
 __attribute__((noinline)) static void record_in_order(const struct slot* slot, const uint64_t* args,
                                                       int32_t status) {
     if (has_role(&slot->call, ROLE_HANDLE)) {
-        builds_journal(this_thread.build, role_value(&slot->call, args, ROLE_HANDLE));
+        const uint64_t handle = role_value(&slot->call, args, ROLE_HANDLE);
+        builds_journal(this_thread.build, handle);
+        builds_outdate(this_thread.build, handle);
     }
     record_result(slot, args, status);
 }
@@ -46,6 +50,13 @@ static void note_success(const struct call* call, const uint64_t* args) {
         case ACTION_ANNOUNCE_SIZES:
             size_records_announce(args);
             break;
+        case ACTION_ALLOCATE:
+        case ACTION_MAP: {
+            const uint64_t start = role_result(call, args, ROLE_ADDRESS);
+            const uint64_t end = start + role_value(call, args, ROLE_SIZE);
+            allocations_add((struct allocation){start, end, .is_mapping = call->action == ACTION_MAP});
+            break;
+        }
         default:
             break;
     }
@@ -54,8 +65,6 @@ static void note_success(const struct call* call, const uint64_t* args) {
 // For a call that returns an object instead of a status. The object is the record's last field.
 static uint64_t create_then_record(const struct slot* slot, const uint64_t* args) {
     const uint64_t object = call_original(slot, args);
-    // With no profiler, mstx numbers every range 0.
-    if (!object && slot->call.action == ACTION_CREATE) return object;
     struct event event;
     event_from_call(&event, &slot->call, args, TRUST_PROVEN);
     event_add_word(&event, object);
@@ -125,9 +134,28 @@ __attribute__((noinline)) static uint64_t append_value(uint64_t handle, uint64_t
 static uint64_t record_then_call(const struct slot* slot, const uint64_t* args) {
     record_result(slot, args, 0);
     const bool is_memory = slot->call.action == ACTION_FREE || slot->call.action == ACTION_UNMAP;
+    const struct allocation freed = allocations_remove(role_value(&slot->call, args, ROLE_ADDRESS));
+    if (freed.end) tensors_forget_within(freed.start, freed.end);
+    if (slot->call.action == ACTION_CLOSE_IMPORT) allocations_forget_hearsay();
     const uint64_t result =
         is_memory && settings.flight_launches ? frees_pass_on(slot, args) : call_original(slot, args);
+    if ((int32_t)result != 0 && freed.end) allocations_add(freed);
     if ((int32_t)result != 0) record_result(slot, args, (int32_t)result);
+    return result;
+}
+
+static uint64_t follow_tensor(const struct slot* slot, const uint64_t* args) {
+    const struct call* call = &slot->call;
+    const uint64_t tensor = role_value(call, args, ROLE_TENSOR);
+    if (call->action == ACTION_DESTROY_TENSOR) tensors_destroy(tensor);
+    const uint64_t result = call_original(slot, args);
+    if (call->action == ACTION_CREATE_TENSOR) {
+        if (result) tensors_describe(result, args);
+    } else if ((int32_t)result == 0 && call->action == ACTION_INIT_TENSOR) {
+        tensors_describe(tensor, args + 1);
+    } else if ((int32_t)result == 0 && call->action == ACTION_MOVE_TENSOR) {
+        tensors_move(tensor, role_value(call, args, ROLE_ADDRESS));
+    }
     return result;
 }
 
@@ -143,6 +171,7 @@ static uint64_t allocate(const struct slot* slot, const uint64_t* args) {
         if (earlier_error > 0) thread_errors_set_last(earlier_error);
         result = call_original(slot, args);
     }
+    if ((int32_t)result == 0) note_success(&slot->call, args);
     record_in_order(slot, args, (int32_t)result);
     return result;
 }
@@ -193,6 +222,7 @@ static uint64_t tear_down(const struct slot* slot, const uint64_t* args) {
         frees_tear_down(&slot->call, args);
     }
     forget_functions();
+    allocations_forget_hearsay();
     deferral_doubt_streams();
     return result;
 }
@@ -219,8 +249,11 @@ static uint64_t tell_error(const struct slot* slot, const uint64_t* args) {
 __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot* slot,
                                                                const uint64_t* args) {
     switch (slot->call.action) {
-        case ACTION_CREATE:
-            return create_then_record(slot, args);
+        case ACTION_CREATE_TENSOR:
+        case ACTION_INIT_TENSOR:
+        case ACTION_MOVE_TENSOR:
+        case ACTION_DESTROY_TENSOR:
+            return follow_tensor(slot, args);
         case ACTION_OPEN_RANGE: {
             const uint64_t range = create_then_record(slot, args);
             selection_forget_rulings();
@@ -244,6 +277,7 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct slot
         case ACTION_ALLOCATE:
             return allocate(slot, args);
         case ACTION_RELEASE:
+        case ACTION_CLOSE_IMPORT:
         case ACTION_FREE:
         case ACTION_UNMAP:
             return record_then_call(slot, args);

@@ -14,6 +14,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "snapshots.h"
+#include "tensors.h"
 #include "timers.h"
 
 // Where a launch goes, beyond what its parameters say.
@@ -36,12 +37,32 @@ struct receipt {
     uint64_t snapshot;
 };
 
+static struct arguments arguments_of(const struct event* event, const struct call* call,
+                                     const uint64_t* args) {
+    struct arguments arguments;
+    arguments.count = 0;
+    // Only a staged launch names no stream.
+    arguments.are_whole = has_role(call, ROLE_STREAM);
+    if (has_role(call, ROLE_HANDLE)) {
+        arguments.are_whole =
+            builds_peek(this_thread.build, role_value(call, args, ROLE_HANDLE), arguments.pieces);
+        arguments.count = arguments.are_whole;
+    }
+    for (unsigned index = 0; index < event->piece_count; index++)
+        arguments.pieces[arguments.count++] = event->pieces[index];
+    return arguments;
+}
+
 static void record(const struct call* call, const uint64_t* args, enum decision decision,
                    const struct target* target, uint64_t time_ns, struct receipt receipt) {
     enum trust trust = receipt.status == 0 ? TRUST_PROVEN : TRUST_NONE;
     if (decision == DECISION_ANNOUNCED) trust = TRUST_UNPROVEN;
     struct event event;
     event_from_call(&event, call, args, trust);
+    const struct arguments arguments = arguments_of(&event, call, args);
+    tensors_add_views(&event, &arguments, decision == DECISION_ANNOUNCED || !arguments.are_whole);
+    const struct piece sizes = size_records_for(&event, &arguments);
+    event_add_bytes(&event, sizes.bytes, sizes.size);
     event_add_word(&event, time_ns);
     event_add_word(&event, (uint32_t)target->device);
     event_add_word(&event, target->deferral.graph);
@@ -153,10 +174,10 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     struct plan_keys keys;
     if (is_in_flight) plans_find_keys(&keys, call, args, thread->build, target.device);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
-    size_records_journal();
     const uint64_t result = is_in_flight                    ? launch_in_flight(slot, args, &target, &keys)
                             : decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)
                                                             : pass_on(slot, args, decision, &target, NULL);
     if ((int32_t)result != 0) selection_undo(decision);
+    if ((int32_t)result == 0) size_records_use_up();
     return result;
 }

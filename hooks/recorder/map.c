@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+static size_t home_of(uint64_t key) { return (key * 0x9E3779B97F4A7C15ULL) >> 32; }
+
 static struct map_entry* probe(const struct map* map, uint64_t key) {
-    size_t index = (key * 0x9E3779B97F4A7C15ULL) >> 32;
-    for (;; index++) {
+    for (size_t index = home_of(key);; index++) {
         struct map_entry* entry = &map->entries[index & (map->capacity - 1)];
         if (entry->key == key || entry->key == 0) return entry;
     }
@@ -25,7 +26,7 @@ static bool grow(struct map* map) {
 }
 
 uint64_t* map_find(const struct map* map, uint64_t key) {
-    if (!map->used) return NULL;
+    if (!map->used || !key) return NULL;
     struct map_entry* entry = probe(map, key);
     return entry->key ? entry->values : NULL;
 }
@@ -38,6 +39,20 @@ uint64_t* map_insert(struct map* map, uint64_t key) {
         map->used++;
     }
     return entry->values;
+}
+
+// Later entries move up into the hole, so that a probe still reaches them.
+void map_remove(struct map* map, uint64_t key) {
+    if (!map_find(map, key)) return;
+    const size_t mask = map->capacity - 1;
+    size_t hole = probe(map, key) - map->entries;
+    for (size_t index = (hole + 1) & mask; map->entries[index].key; index = (index + 1) & mask) {
+        if (((index - home_of(map->entries[index].key)) & mask) < ((index - hole) & mask)) continue;
+        map->entries[hole] = map->entries[index];
+        hole = index;
+    }
+    map->entries[hole] = (struct map_entry){0};
+    map->used--;
 }
 
 void map_clear(struct map* map) {

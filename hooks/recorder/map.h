@@ -1,4 +1,4 @@
-// A hash table from a non-zero word to three words. The caller holds the state lock.
+// A hash table from a non-zero word to four words. The caller holds the state lock.
 #pragma once
 
 #include <stddef.h>
@@ -20,4 +20,5 @@ uint64_t* map_find(const struct map* map, uint64_t key);
 // Adds zeroed values for a new key. Returns null when out of memory.
 uint64_t* map_insert(struct map* map, uint64_t key);
 
+void map_remove(struct map* map, uint64_t key);
 void map_clear(struct map* map);

@@ -51,8 +51,7 @@ void plans_find_keys(struct plan_keys* keys, const struct call* call, const uint
     *keys = (struct plan_keys){.epoch = epoch};
     uint64_t recipe = 0;
     struct piece values = {NULL, 0};
-    if (has_role(call, ROLE_HANDLE) &&
-        !builds_peek(build, role_value(call, args, ROLE_HANDLE), &recipe, &values)) {
+    if (has_role(call, ROLE_HANDLE) && !builds_peek(build, role_value(call, args, ROLE_HANDLE), &values)) {
         return;
     }
     struct hashes hashes = {0};

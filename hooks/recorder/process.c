@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "allocations.h"
 #include "builds.h"
 #include "conversation.h"
 #include "event.h"
@@ -23,6 +24,7 @@
 #include "services.h"
 #include "slots.h"
 #include "stream_errors.h"
+#include "tensors.h"
 #include "timers.h"
 
 const volatile uint8_t* _Atomic stop_flag;
@@ -80,6 +82,7 @@ static void restart_in_child(void) {
     relay_forget_after_fork();
     slots_forget_after_fork();
     plans_outdate();
+    tensors_forget();
     builds_forget();
     timers_forget();
     this_thread.id = 0;
@@ -109,6 +112,8 @@ static void start_afresh(const struct settings* given) {
     settings = *given;
     journal_start_afresh();
     selection_forget_after_fork();
+    allocations_forget();
+    tensors_forget();
     handles_forget();
     builds_forget();
     timers_forget();

@@ -35,7 +35,6 @@ enum kind {
     KIND_ARGS_ARRAY = 12,
     KIND_HOST_OR_DEVICE = 13,
     KIND_NAMES = 14,
-    KIND_DIMS = 15,
 };
 
 enum action {
@@ -51,7 +50,7 @@ enum action {
     ACTION_DESTROY_STREAM = 9,
     ACTION_LIST_LAUNCH = 10,
     ACTION_STAGE_LAUNCH = 11,
-    ACTION_CREATE = 12,
+    ACTION_CREATE_TENSOR = 12,
     ACTION_RESERVE_SIZES = 13,
     ACTION_ANNOUNCE_SIZES = 14,
     ACTION_BEGIN_GRAPH = 15,
@@ -72,6 +71,11 @@ enum action {
     ACTION_ALLOCATE = 30,
     ACTION_FREE = 31,
     ACTION_UNMAP = 32,
+    ACTION_MAP = 33,
+    ACTION_CLOSE_IMPORT = 34,
+    ACTION_INIT_TENSOR = 35,
+    ACTION_MOVE_TENSOR = 36,
+    ACTION_DESTROY_TENSOR = 37,
 };
 
 enum role {
@@ -87,7 +91,9 @@ enum role {
     ROLE_DEVICE = 9,
     ROLE_CONTEXT = 10,
     ROLE_GRAPH = 11,
-    ROLE_COUNT = 12,
+    ROLE_ADDRESS = 12,
+    ROLE_TENSOR = 13,
+    ROLE_COUNT = 14,
 };
 
 enum service {
@@ -162,8 +168,6 @@ enum notice {
     NOTICE_START = 240,
     NOTICE_HOOK = 241,
     NOTICE_FACTS = 242,
-    NOTICE_DFX_SIZES = 243,
-    NOTICE_EXCEPTION_SIZES = 244,
     NOTICE_RECOVERED_BINARY = 245,
     NOTICE_RECOVERED_FUNCTION = 246,
     NOTICE_TIMING = 247,
@@ -223,15 +227,36 @@ enum refusal {
     REFUSAL_NO_STAGING = -3,
 };
 
+struct view {
+    uint64_t address;
+    uint64_t extent;
+    uint32_t thread;
+    uint32_t format;
+    uint16_t dtype;
+    uint16_t is_contiguous;
+    uint16_t rank;
+    uint16_t depth;
+};
+_Static_assert(sizeof(struct view) == 32 && offsetof(struct view, depth) == 30,
+               "Python lays it out differently");
+
+struct size_record {
+    uint64_t index;
+    uint32_t count;
+    uint32_t is_exception;
+};
+_Static_assert(sizeof(struct size_record) == 16 && offsetof(struct size_record, is_exception) == 12,
+               "Python lays it out differently");
+
 struct call {
     _Alignas(2) uint16_t id;
     uint8_t action;
     uint8_t param_count;
     uint8_t kinds[12];
     uint8_t lengths[12];
-    uint8_t roles[12];
+    uint8_t roles[14];
 };
-_Static_assert(sizeof(struct call) == 40 && offsetof(struct call, roles) == 28,
+_Static_assert(sizeof(struct call) == 42 && offsetof(struct call, roles) == 28,
                "Python lays it out differently");
 
 struct settings {
@@ -243,10 +268,12 @@ struct settings {
     uint64_t staging_size;
     uint64_t flight_launches;
     uint64_t attachment;
+    uint64_t plain_formats;
+    uint8_t element_bits[64];
     char dumper_name[104];
     char journal_folder[4000];
 };
-_Static_assert(sizeof(struct settings) == 4168 && offsetof(struct settings, journal_folder) == 168,
+_Static_assert(sizeof(struct settings) == 4240 && offsetof(struct settings, journal_folder) == 240,
                "Python lays it out differently");
 
 struct mailbox {
@@ -256,7 +283,7 @@ struct mailbox {
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 4216 && offsetof(struct mailbox, settings) == 48,
+_Static_assert(sizeof(struct mailbox) == 4288 && offsetof(struct mailbox, settings) == 48,
                "Python lays it out differently");
 
 struct segment_header {

@@ -22,7 +22,7 @@ def _args_calls(meaning: Meaning, suffix: str, parameters: str) -> list[Call]:
     return _calls(meaning, f"aclrtKernelArgs{suffix} rtsKernelArgs{suffix}", parameters)
 
 
-_TENSOR = "shape:dims[rank] rank dtype:u32 strides:dims[rank] offset format:u32 storage:dims[depth] depth address"
+_TENSOR = "shape rank dtype:u32 strides offset format:u32 storage depth address"
 # A dim3 travels in two registers.
 _SIMT = "function grid_xy grid_z:u32 block_xy block_z:u32 dynamic_ub stream attributes:options"
 _HOST_ARGS = "args:bytes[size] size:u32 pairs:pairs[count] count:u32"

@@ -23,7 +23,6 @@ class Kind(IntEnum):
     ARGS_ARRAY = 12  # one pointer per parameter
     HOST_OR_DEVICE = 13  # bytes that may be in device memory
     NAMES = 14  # rtKernelLaunchNames_t
-    DIMS = 15  # 64-bit integers
 
 
 class Meaning(Enum):

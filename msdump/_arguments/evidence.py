@@ -83,6 +83,11 @@ class Observer:
         sources = (self._slots.get(arg.offset), self._recorded.get(arg.offset))
         return arg.role == "tiling" or any(source and source.form != "direct" for source in sources)
 
+    def size_record_word(self, arg: ArgRecord) -> int | None:
+        """Which word of the launch's size record gives the size of this top-level argument."""
+        recorded = self._recorded.get(arg.offset)
+        return recorded.word if recorded else None
+
     def _passed_slots(self) -> Sequence[Slot]:
         """A TBE kernel may have no workspace, which only its sidecar tells. Its tiling then comes one slot earlier."""
         slots = self._evidence.slots

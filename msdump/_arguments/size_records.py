@@ -1,6 +1,7 @@
 """The sizes that an operator leaves for CANN's exception dump, matched to the slots of its launch."""
 
 import math
+import struct
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from msdump._kernel.slots import Slot
 
 INDEX_BYTES = 8
 _INDEX_MARK = b"\xa5" * 4
+# The ring index or the slots to skip, the number of words that follow, and which of the two it is.
+_HEADER = struct.Struct("<QII")
 _TAG_SHIFT = 56
 _TABLE, _LIST = 1, 2
 _ROLE_OF_TAG: dict[int, Role] = {3: "tiling", 4: "workspace"}
@@ -24,6 +27,8 @@ class RecordedSize:
     role: Role | None = None
     form: Literal["direct", "list", "table"] = "direct"
     member_sizes: Sequence[int] = ()
+    # Which of the record's words gave the size.
+    word: int | None = None
 
 
 @dataclass
@@ -48,6 +53,21 @@ class SizeRecords:
         return None
 
 
+def read_size_records(data: bytes) -> SizeRecords:
+    """Takes what the recorder wrote."""
+    dfx: dict[int, Sequence[int]] = {}
+    records, offset = SizeRecords(dfx), 0
+    while offset < len(data):
+        index, count, is_exception = _HEADER.unpack_from(data, offset)
+        words = struct.unpack_from(f"<{count}q", data, offset + _HEADER.size)
+        offset += _HEADER.size + 8 * count
+        if is_exception:
+            records.exception = (index, words)
+        else:
+            records.latest_index, dfx[index] = index, words
+    return records
+
+
 def ends_in_index(tiling: bytes) -> bool:
     return len(tiling) >= INDEX_BYTES and tiling.endswith(_INDEX_MARK)
 
@@ -58,8 +78,8 @@ def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, Reco
     if len(words) < len(sized):
         return {}
     sizes = {
-        number: RecordedSize(size)
-        for (number, slot), size in zip(sized.items(), words, strict=False)
+        number: RecordedSize(size, word=word)
+        for word, ((number, slot), size) in enumerate(zip(sized.items(), words, strict=False))
         if slot.form == "direct" and slot.role != "mc2" and size >= 0
     }
     # The composite engine gives an empty tensor a shape and the individual engine does not, so those are left out.
@@ -93,6 +113,6 @@ def exception_sizes(skipped: int, words: Sequence[int]) -> dict[int, RecordedSiz
             members = [rest.popleft() for _ in range(min(value, len(rest)))]
             size = RecordedSize(form="table" if tag == _TABLE else "list", member_sizes=members)
         else:
-            size = RecordedSize(value, role=_ROLE_OF_TAG.get(tag))
+            size = RecordedSize(value, role=_ROLE_OF_TAG.get(tag), word=len(words) - len(rest) - 1)
         sizes[skipped + len(sizes)] = size
     return sizes

@@ -5,15 +5,19 @@ aclTensor may belong to an operator that is still queued, while the launch itsel
 """
 
 import math
-from collections.abc import Hashable, Sequence
+import struct
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 from msdump._arguments.size_records import RecordedSize
 from msdump._kernel.slots import Slot
+from msdump._kernel.tensor_types import DTYPES, FORMATS
 
 # Operators round a size up to a 32-byte block, and may add one.
 SIZE_SLACK = 64
 _MAX_EXTENTS = 4096
+# The address, extent, thread, format, type, whether it is contiguous, and the ranks of the shapes that follow.
+_VIEW = struct.Struct("<QQIIHHHH")
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,31 @@ class View:
         """The stated size is then that of the elements alone, and the stated shape is not their order in memory."""
         same_shape = stated.shape in (None, self.shape)
         return not self.is_contiguous and same_shape and _is_padded(stated.size, self.shape, self.bits)
+
+
+def read_views(data: bytes) -> Callable[[int], Sequence[View]]:
+    """Takes what the recorder wrote. The result finds the views at an address, the oldest first."""
+    places: dict[int, list[int]] = {}
+    offset = 0
+    while offset < len(data):
+        address, *_, rank, depth = _VIEW.unpack_from(data, offset)
+        places.setdefault(address, []).append(offset)
+        offset += _VIEW.size + 8 * (rank + depth)
+    found: dict[int, Sequence[View]] = {}
+
+    def find(address: int) -> Sequence[View]:
+        if address not in found:
+            found[address] = tuple(dict.fromkeys(_view_at(data, place) for place in places.get(address, ())))
+        return found[address]
+
+    return find
+
+
+def _view_at(data: bytes, offset: int) -> View:
+    _, extent, thread, format_code, dtype, is_contiguous, rank, depth = _VIEW.unpack_from(data, offset)
+    dimensions = struct.unpack_from(f"<{rank + depth}Q", data, offset + _VIEW.size)
+    shape, storage = dimensions[:rank], dimensions[rank:]
+    return View(extent, *DTYPES[dtype], shape, storage or shape, bool(is_contiguous), FORMATS.get(format_code), thread)
 
 
 def _is_padded(size: int | None, shape: Sequence[int], bits: int) -> bool:

@@ -13,6 +13,7 @@ from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import Settings
 from msdump._journal.struct_layout import Field, Layout
+from msdump._kernel.tensor_types import DTYPES, PLAIN_FORMATS
 
 MAX_PARAMS = 12
 MAX_ORDERS = 64
@@ -22,6 +23,7 @@ RECORD_IDS = 256
 # A slot's name is its offset, in units of the alignment, and above that a serial number.
 SLOT_ALIGNMENT = 64
 SLOT_PLACE_BITS = 35
+_DTYPE_CODES = 64
 
 
 class Action(IntEnum):
@@ -39,7 +41,7 @@ class Action(IntEnum):
     DESTROY_STREAM = 9
     LIST_LAUNCH = 10
     STAGE_LAUNCH = 11
-    CREATE = 12
+    CREATE_TENSOR = 12
     RESERVE_SIZES = 13
     ANNOUNCE_SIZES = 14
     BEGIN_GRAPH = 15
@@ -60,6 +62,11 @@ class Action(IntEnum):
     ALLOCATE = 30
     FREE = 31
     UNMAP = 32
+    MAP = 33
+    CLOSE_IMPORT = 34
+    INIT_TENSOR = 35
+    MOVE_TENSOR = 36
+    DESTROY_TENSOR = 37
 
 
 class Role(IntEnum):
@@ -77,6 +84,8 @@ class Role(IntEnum):
     DEVICE = 9
     CONTEXT = 10
     GRAPH = 11
+    ADDRESS = 12
+    TENSOR = 13
 
 
 class Service(IntEnum):
@@ -159,8 +168,6 @@ class Notice(IntEnum):
     START = 0xF0
     HOOK = 0xF1
     FACTS = 0xF2
-    DFX_SIZES = 0xF3
-    EXCEPTION_SIZES = 0xF4
     RECOVERED_BINARY = 0xF5
     RECOVERED_FUNCTION = 0xF6
     TIMING = 0xF7
@@ -285,6 +292,9 @@ _SETTINGS = Layout(
     Field("flight_launches"),
     # 0 under `msdump run`; otherwise a number that no other attach has.
     Field("attachment"),
+    # One bit per aclFormat, and the bits of an element by aclDataType.
+    Field("plain_formats"),
+    Field("element_bits", "uint8_t", _DTYPE_CODES),
     Field("dumper_name", "char", 104),
     Field("journal_folder", "char", 4000),
 )
@@ -324,7 +334,16 @@ _REQUEST = Layout(
 # A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The answer
 # holds their results. Order.PROCEED has none, and comes alone.
 _INSTRUCTION = Layout("instruction", Field("order"), Field("first"), Field("second"))
+# A launch's record holds these two as they are stored in a capture. Their dimensions or words follow each.
+_VIEW = Layout(
+    "view",
+    *map(Field, ("address", "extent")),
+    *(Field(name, "uint32_t") for name in ("thread", "format")),
+    *(Field(name, "uint16_t") for name in ("dtype", "is_contiguous", "rank", "depth")),
+)
+_SIZE_RECORD = Layout("size_record", Field("index"), Field("count", "uint32_t"), Field("is_exception", "uint32_t"))
 LAYOUTS = (
+    *(_VIEW, _SIZE_RECORD),
     *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
     _header("flight_header", FlightWord, FlightWord.UNMARKED),
     _header("slot_header", SlotWord, SlotWord.PLAN, SlotWord.SIZE, SlotWord.SERIAL, SlotWord.NEXT),
@@ -414,10 +433,14 @@ _ACTIONS = {
     Meaning.LAUNCH_FFTS: Action.LIST_LAUNCH,
     Meaning.BLOCK_CREATE: Action.OPEN_HANDLE,
     Meaning.STAGE_CONFIGURE: Action.STAGE_LAUNCH,
-    Meaning.CREATE_TENSOR: Action.CREATE,
-    Meaning.DESTROY_TENSOR: Action.RELEASE,
+    Meaning.CREATE_TENSOR: Action.CREATE_TENSOR,
+    Meaning.INIT_TENSOR: Action.INIT_TENSOR,
+    Meaning.MOVE_TENSOR: Action.MOVE_TENSOR,
+    Meaning.DESTROY_TENSOR: Action.DESTROY_TENSOR,
+    Meaning.MAP: Action.MAP,
+    Meaning.CLOSE_IMPORT: Action.CLOSE_IMPORT,
     Meaning.BLOCK_DESTROY: Action.RELEASE,
-    Meaning.UNREGISTER_HOST: Action.RELEASE,
+    Meaning.UNREGISTER_HOST: Action.CLOSE_IMPORT,
     Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
     Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
     Meaning.OPEN_RANGE: Action.OPEN_RANGE,
@@ -469,6 +492,8 @@ def agent_setup(
         STAGING_BYTES,
         min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
         attachment,
+        sum(1 << code for code in PLAIN_FORMATS if code < 64),
+        bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(_DTYPE_CODES)),
         dumper_name.encode(),
         os.fsencode(journal_folder),
     )

@@ -40,9 +40,7 @@ def _fields_of(call: Call) -> Iterator[str]:
         else:
             yield f"*{name}"
     if call.meaning.is_launch:
-        yield from ("time_ns", "device", "graph", "task", "ticket", "snapshot")
-    elif call.meaning is Meaning.CREATE_TENSOR:
-        yield "tensor"
+        yield from ("strided", "*views", "*sizes", "time_ns", "device", "graph", "task", "ticket", "snapshot")
     elif call.meaning is Meaning.OPEN_RANGE:
         yield "range"
 
@@ -57,8 +55,6 @@ _FIELDS = {
     Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
     Notice.TIMING: ["ticket", "device", "stream", "queued_ns", "start_us", "duration_ns"],
     Notice.BUILT: ["handle", "recipe", "*steps", "*values"],
-    Notice.DFX_SIZES: ["index", "*words"],
-    Notice.EXCEPTION_SIZES: ["skipped", "*words"],
     Notice.RECOVERED_BINARY: ["binary", "*image"],
     Notice.RECOVERED_FUNCTION: ["function", "binary", "key", "kernel_type", "*name", "ffts", "overflow"],
 }

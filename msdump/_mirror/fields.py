@@ -1,6 +1,5 @@
 """One journalled call, by the parameter names of the call table."""
 
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,3 @@ Undo = Callable[[], None]
 
 def text_of(raw: bytes) -> str:
     return raw.decode(errors="backslashreplace")
-
-
-def signed_words(raw: bytes) -> tuple[int, ...]:
-    return struct.unpack(f"<{len(raw) // 8}q", raw)

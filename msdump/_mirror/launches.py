@@ -33,6 +33,8 @@ class SeenLaunch:
     tiling_slot: int | None = None
     simt: Simt | None = None
     sizes: SizeRecords | None = None
+    # As `read_views` takes them.
+    views: bytes = b""
 
 
 def read_launch(api: str, meaning: Meaning, function: Function, fields: Fields) -> SeenLaunch:

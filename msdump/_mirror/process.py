@@ -2,24 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msdump._acl.codes import PARAM_INVALID
 from msdump._acl.handles import MAX_BYTES
 from msdump._acl.vocabulary import Call, Meaning
-from msdump._arguments.size_records import SizeRecords
+from msdump._arguments.size_records import SizeRecords, read_size_records
 from msdump._format import Allocation
 from msdump._mirror.args_handle import HandleMirror
 from msdump._mirror.binaries import Function, Image
 from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
 from msdump._mirror.code import LOADERS, CodeMirror
-from msdump._mirror.fields import Fields, Undo, signed_words, text_of
+from msdump._mirror.fields import Fields, Undo, text_of
 from msdump._mirror.graphs import GraphMirror
 from msdump._mirror.handle_templates import RECIPE_SLOTS, Recipe
 from msdump._mirror.launches import SeenLaunch, dimensions, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
-from msdump._mirror.tensors import TensorMirror
 from msdump._mirror.words import WordMeanings
 
 _MAX_DFX_RECORDS = 4096
@@ -30,7 +29,6 @@ class ProcessMirror:
         self.soc: str | None = None
         self.code = CodeMirror(keep_image)
         self.memory = MemoryMirror()
-        self.tensors = TensorMirror()
         self.graphs = GraphMirror()
         # The open mstx ranges: their domain and number, and their message.
         self.ranges: list[tuple[tuple[int | None, int], str]] = []
@@ -39,13 +37,11 @@ class ProcessMirror:
         self.built: dict[int, tuple[Recipe, bytes]] = {}
         self._unsettled: dict[int, tuple[Recipe, bytes]] = {}
         self._recipes: dict[int, Recipe] = {}
-        self.word_meanings = WordMeanings(self.memory, self.tensors)
-        self.has_size_records = False
+        self.word_meanings = WordMeanings(self.memory)
         self._blocks: dict[int, LaunchArgsBlock] = {}
-        self._dfx_records: dict[int, tuple[int, ...]] = {}
-        # These three are by thread.
+        self._dfx_records: dict[int, Sequence[int]] = {}
+        # These two are by thread.
         self._staged: defaultdict[int, StagedLaunch] = defaultdict(StagedLaunch)
-        self._sizes: dict[int, SizeRecords] = {}
         self._undo_release: dict[int, Undo | None] = {}
 
     def inherit(self, parent: "ProcessMirror") -> None:
@@ -99,15 +95,6 @@ class ProcessMirror:
         elif handle := self._handles.get(fields["handle"]):
             self._apply_to_handle(handle, meaning, fields)
 
-    def note_dfx_sizes(self, thread: int, fields: Fields) -> None:
-        self._dfx_records[fields["index"]] = signed_words(fields["words"])
-        if len(self._dfx_records) > _MAX_DFX_RECORDS:
-            del self._dfx_records[next(iter(self._dfx_records))]
-        self._sizes_of(thread).latest_index = fields["index"]
-
-    def note_exception_sizes(self, thread: int, fields: Fields) -> None:
-        self._sizes_of(thread).exception = (fields["skipped"], signed_words(fields["words"]))
-
     def launch(self, call: Call, thread: int, fields: Fields) -> SeenLaunch:
         seen = read_launch(call.name, call.meaning, self._function_of(call, fields), fields)
         if call.meaning is Meaning.LAUNCH_HANDLE:
@@ -122,7 +109,8 @@ class ProcessMirror:
                 seen.block = raw_block(fields["live"], block.pairs)
         elif call.meaning is Meaning.LAUNCH_STAGED and (staged := self._staged.get(thread)):
             seen.block_dim, seen.stream, seen.block = staged.blocks, staged.stream, raw_block(bytes(staged.data))
-        seen.sizes = self._sizes.get(thread) or (SizeRecords(self._dfx_records) if self._dfx_records else None)
+        seen.views = fields.get("views", b"")
+        seen.sizes = self._size_records(fields.get("sizes", b""))
         return seen
 
     def refused_launch(self, call: Call, thread: int, fields: Fields) -> tuple[Function, int | None]:
@@ -135,15 +123,17 @@ class ProcessMirror:
         return self._function_of(call, fields), blocks
 
     def launch_returned(self, call: Call, status: int, thread: int) -> None:
-        if status == 0:
-            self._sizes.pop(thread, None)
-            self.has_size_records = bool(self._sizes or self._dfx_records)
         if call.meaning is Meaning.LAUNCH_STAGED:
             self._staged[thread] = StagedLaunch(stream=self._staged[thread].stream)
 
-    def _sizes_of(self, thread: int) -> SizeRecords:
-        self.has_size_records = True
-        return self._sizes.setdefault(thread, SizeRecords(self._dfx_records))
+    def _size_records(self, carried: bytes) -> SizeRecords | None:
+        """A launch's tiling may also name a record that came with an earlier launch."""
+        sizes = read_size_records(carried)
+        self._dfx_records |= sizes.dfx
+        while len(self._dfx_records) > _MAX_DFX_RECORDS:
+            del self._dfx_records[next(iter(self._dfx_records))]
+        sizes.dfx = self._dfx_records
+        return sizes if sizes.dfx or sizes.exception else None
 
     def _function_of(self, call: Call, fields: Fields) -> Function:
         if handle := fields.get("function") or fields.get("stub") or fields.get("binary"):
@@ -155,15 +145,7 @@ class ProcessMirror:
             case Meaning.ALLOCATE | Meaning.ALLOCATE_POOL | Meaning.MAP:
                 self.memory.allocate(meaning, fields)
             case Meaning.FREE:
-                if freed := self.memory.allocations.starting_at(fields["address"]):
-                    self.tensors.forget_within(freed)
                 self._undo_release[thread] = self.memory.free(fields["address"])
-            case Meaning.CREATE_TENSOR | Meaning.INIT_TENSOR:
-                self.tensors.describe(fields)
-            case Meaning.DESTROY_TENSOR:
-                self.tensors.destroy(fields["tensor"])
-            case Meaning.MOVE_TENSOR:
-                self.tensors.move(fields)
             case Meaning.FUNCTION_BY_NAME | Meaning.FUNCTION_BY_KEY | Meaning.FUNCTION_BY_SYMBOL | Meaning.CPU_FUNCTION:
                 self.code.find(meaning, fields)
             case Meaning.SYNC_ADDRESS:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable
 
 from msdump._arguments.block import WORD
 from msdump._mirror.memory import MemoryMirror
-from msdump._mirror.tensors import TensorMirror
 
 _MAX_REMEMBERED = 1 << 14
 # Linux maps nothing above this, and neither does the device.
@@ -19,11 +18,10 @@ def _reader(size: int) -> Callable[[bytes], tuple[int, ...]]:
 
 
 class WordMeanings(dict[int, Hashable]):
-    """Clear it when memory or tensors change."""
+    """Clear it when memory changes."""
 
-    def __init__(self, memory: MemoryMirror, tensors: TensorMirror) -> None:
+    def __init__(self, memory: MemoryMirror) -> None:
         self._memory = memory
-        self._tensors = tensors
         # Spares counters and sizes, which keep changing, a search among the allocations. 0 until it is needed.
         self._lowest = 0
 
@@ -44,5 +42,5 @@ class WordMeanings(dict[int, Hashable]):
         allocation, system = self._memory.allocations.find(word), self._memory.system_addresses.get(word)
         if len(self) == _MAX_REMEMBERED:
             self.clear()
-        meaning = self[word] = (word, allocation, system, self._tensors.find(word)) if allocation or system else True
+        meaning = self[word] = (word, allocation, system) if allocation or system else True
         return meaning

@@ -13,7 +13,7 @@ from msdump._arguments.block import inline_bytes
 from msdump._arguments.declared import SignatureMismatch, apply_signature
 from msdump._arguments.evidence import Evidence, Observer
 from msdump._arguments.signature import Signature, TilingSpec, find_signature
-from msdump._arguments.views import StridedHistory
+from msdump._arguments.views import StridedHistory, read_views
 from msdump._config.settings import Settings
 from msdump._format import SIMT_PREFIX, ArgBlock, Content, LaunchRecord
 from msdump._kernel.catalog import Catalog
@@ -61,7 +61,7 @@ class Describer:
         origin = SIMT_PREFIX.size if seen.simt else 0
         record.block = block = with_system_slots(block, memory.system_addresses, () if origin else slots)
         find = memory.allocations.find
-        views = self._mirror.tensors.find
+        views = read_views(seen.views)
         evidence = Evidence(find, views, slots, seen.sizes, seen.tiling_slot, origin, record.thread, known.strided)
         observer = Observer(block, evidence)
         record.args = observer.arguments()

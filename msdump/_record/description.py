@@ -56,6 +56,9 @@ class Description:
         """Whether a source calls it tiling, a list or a table of pointers."""
         return self._spec_of(arg).kind == "list" or (self._is_top_level(arg) and self._observer.holds_pointers(arg))
 
+    def size_record_word(self, arg: ArgRecord) -> int | None:
+        return self._observer.size_record_word(arg) if self._is_top_level(arg) else None
+
     def _is_top_level(self, arg: ArgRecord) -> bool:
         return any(arg is each for each in self.record.args)
 

@@ -97,7 +97,7 @@ class RepeatCache:
     def likeness(self, number: int, fields: Fields) -> Likeness | None:
         mirror = self._mirror
         key_fields = _KEY_FIELDS.get(number)
-        if key_fields is None or mirror.has_size_records or fields["graph"]:
+        if key_fields is None or fields["sizes"] or fields["views"] or fields["graph"]:
             return None
         if "live" in fields:
             if (built := mirror.built.get(fields["handle"])) is None:

@@ -228,10 +228,6 @@ class TracedProcess:
         elif notice == Notice.HOOK:
             self._recording.run_stats.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
-        elif notice == Notice.DFX_SIZES:
-            self.mirror.note_dfx_sizes(fields["thread"], fields)
-        elif notice == Notice.EXCEPTION_SIZES:
-            self.mirror.note_exception_sizes(fields["thread"], fields)
         elif notice == Notice.RECOVERED_BINARY:
             self.mirror.code.recover_binary(fields)
         elif notice == Notice.RECOVERED_FUNCTION:

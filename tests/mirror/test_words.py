@@ -1,6 +1,5 @@
 from msdump._format import Allocation
 from msdump._mirror.memory import MemoryMirror
-from msdump._mirror.tensors import TensorMirror
 from msdump._mirror.words import WordMeanings
 
 
@@ -10,7 +9,7 @@ def is_address(meanings, word):
 
 def test_memory_below_all_earlier_memory_is_recognised():
     memory = MemoryMirror()
-    meanings = WordMeanings(memory, TensorMirror())
+    meanings = WordMeanings(memory)
     candidates = (0, 0x4FFF, 0x5000, 0x7000, 0x9000)
     assert not any(is_address(meanings, word) for word in candidates)
 
