@@ -43,6 +43,11 @@ int aclrtHostRegisterV2(void* memory, size_t size, uint32_t flags) {
     return !memory || !size || !flags;
 }
 
+int rtRegTaskFailCallbackByModule(const char* name, void* callback) {
+    call_count++;
+    return !name || !callback;
+}
+
 int aclrtCtxGetFloatOverflowAddr(void** address) {
     static uint64_t overflow;
     call_count++;

@@ -36,16 +36,15 @@ add_library(msdump_recorder MODULE
     recorder/launch_args.c
     recorder/map.c
     recorder/pinning.c
-    recorder/plans.c
     recorder/process.c
-    recorder/queued_reads.c
     recorder/recorder.c
     recorder/recovery.c
     recorder/relay.c
+    recorder/ring.c
+    recorder/rules.c
     recorder/selection.c
     recorder/services.c
     recorder/size_records.c
-    recorder/slots.c
     recorder/snapshots.c
     recorder/stream_errors.c
     recorder/tensors.c

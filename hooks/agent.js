@@ -87,10 +87,10 @@ function forgetEarlierPatch(symbol) {
   codeBeforePatch.set(symbol.address.toString(), code);
 }
 
-function patch(symbol, slot) {
+function patch(symbol, hook) {
   forgetEarlierPatch(symbol);
-  const wrapper = slot.readPointer();
-  const original = slot.add(Process.pointerSize);
+  const wrapper = hook.readPointer();
+  const original = hook.add(Process.pointerSize);
   const room = firstJumpTarget(symbol);
   if (room < X64_NEAR_PATCH_BYTES && isReallyJumpedTo(symbol, X64_NEAR_PATCH_BYTES)) {
     throw new Error("a loop starts in its first bytes");
@@ -118,9 +118,9 @@ function preparePatches(symbols, recorder, calls) {
       if (isThunk(symbol.address)) throw new Error("it is a single jump, and no function below it is exported");
       // Two names may share one body.
       if (!patched.some((address) => address.equals(symbol.address))) {
-        const slot = recorder.claim(copyToTarget(calls.get(symbol.name)));
-        if (slot.isNull()) throw new Error("the recorder has no wrapper left");
-        patch(symbol, slot);
+        const hook = recorder.claim(copyToTarget(calls.get(symbol.name)));
+        if (hook.isNull()) throw new Error("the recorder has no wrapper left");
+        patch(symbol, hook);
         patched.push(symbol.address);
       }
       report(symbol.name, "");

@@ -13,6 +13,7 @@ _OWN_STATUSES = {
     -1: "the runtime does not export the call",
     -2: "the stream is being captured into a graph",
     -3: "the program could not map msdump's buffer",
+    -4: "the ring was full",
 }
 
 
@@ -48,6 +49,10 @@ UNREACHABLE = _reason("unreachable", "msdump did not answer the program in time"
 INCOMPLETE = _reason("incomplete", "incomplete: the program ended while its inputs were being saved")
 NEVER_RETURNED = _reason("never-returned", "the program ended inside the launch call")
 CUT_SHORT = _reason("cut-short", "msdump stopped recording before this launch was over")
+NOT_LANDED = _reason("not-landed", "its stream had not reached it when this was written")
+ENDED_BEFORE_INPUTS = _reason("ended-before-inputs", "the program ended before its stream had reached it")
+STREAM_STOPPED = _reason("stream-stopped", "its stream stopped or was destroyed before the copies had been made")
+LAGGED = _reason("lagged", "it had not finished when {amount:g} later launches had been made")
 STREAM_TIMEOUT = _reason(
     "stream-timeout", "the stream's earlier work had not finished after {amount:g} s (dump.stream_timeout)"
 )
@@ -81,7 +86,7 @@ WINDOW_FULL = _reason(
     "window-full", "launches that had not finished left no stretch of flight.max_bytes that was long enough"
 )
 ARGUMENTS_CHANGED = _reason(
-    "arguments-changed", "its arguments reached the device after the launch call, too late for flight mode"
+    "arguments-changed", "its arguments reached the device after the launch call, too late for the queued copies"
 )
 MEMORY_CHANGED = _reason("memory-changed", "its tensors were allocated or freed during the launch call")
 QUEUEING_FAILED = _reason("queueing-failed", "queueing the copies failed: {status}")
@@ -110,6 +115,10 @@ def sentence(reason: Reason | str) -> str:
     status = _OWN_STATUSES.get(reason.status) or describe_code(reason.status)
     size = format_size(int(min(abs(reason.amount), 1 << 64)))
     return wording.format(status=status, amount=reason.amount, size=size, text=reason.text)
+
+
+def earlier_failure(status: int) -> str:
+    return f"earlier work on this stream had failed with {describe_code(status)}"
 
 
 def culprit_sentence(culprit: Culprit) -> str:

@@ -30,7 +30,7 @@ struct build {
 };
 
 static struct build* _Atomic builds;
-static uint64_t journalled_recipes[RECIPE_SLOTS];
+static uint64_t journalled_recipes[REMEMBERED_RECIPES];
 static pthread_key_t thread_end;
 
 static void release(void* build) {
@@ -68,7 +68,7 @@ static void journal_build(struct build* build, uint64_t handle) {
         const unsigned words = build->step_words;
         if (build->hashed_words != words) build->recipe = hash_words(0, build->steps, words);
         build->hashed_words = words;
-        uint64_t* known = &journalled_recipes[build->recipe % RECIPE_SLOTS];
+        uint64_t* known = &journalled_recipes[build->recipe % REMEMBERED_RECIPES];
         const struct piece pieces[] = {{build->steps, *known == build->recipe ? 0 : words * sizeof(uint64_t)},
                                        {build->values, build->value_bytes}};
         const uint64_t fields[] = {[COMMON_FIELDS] = handle, build->recipe, pieces[0].size, pieces[1].size};

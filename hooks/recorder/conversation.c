@@ -7,12 +7,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "allocations.h"
 #include "call_stack.h"
 #include "channel.h"
 #include "journal.h"
 #include "pinning.h"
-#include "services.h"
-#include "slots.h"
+#include "ring.h"
 #include "stream_errors.h"
 #include "thread.h"
 
@@ -87,33 +87,71 @@ static char* take_staging(struct conversation* talk, uint64_t size) {
     return talk->staging + offset;
 }
 
-static int64_t carry_out(struct conversation* talk, const struct instruction* instruction) {
-    if (instruction->order == ORDER_PIN) return pinning_prepare();
-    if (instruction->order == ORDER_PLAN_EXTENT) {
-        const struct extent extent = {instruction->first, instruction->second, instruction->first};
-        return plans_add_extent(&talk->plan, extent) ? 0 : REFUSAL_NO_STAGING;
-    }
-    if (instruction->order == ORDER_PLAN_ALLOCATION && talk->plan.count)
-        talk->plan.extents[talk->plan.count - 1].allocation = instruction->first;
-    if (instruction->order == ORDER_END_PLAN) {
-        talk->plan.digest = instruction->first;
-        talk->plan.reuse = (enum reuse)instruction->second;
-    }
-    if (instruction->order == ORDER_SEEK) talk->offset = instruction->first;
-    if (instruction->order == ORDER_SYNC)
-        return stream_errors_drain(talk->stream, (int32_t)instruction->first);
-    if (instruction->order == ORDER_RANGE_START || instruction->order == ORDER_RANGE_SIZE) {
-        uint64_t start = 0;
-        uint64_t size = 0;
-        services_probe(SERVICE_ADDRESS_RANGE, instruction->first, (uint64_t)&start, (uint64_t)&size, 0);
-        return (int64_t)(instruction->order == ORDER_RANGE_START ? start : size);
-    }
-    if (instruction->order != ORDER_COPY && instruction->order != ORDER_CALL_STACK) return 0;
-    char* place = take_staging(talk, instruction->second);
+static int64_t outcome_of(const struct snapshot* snapshot) {
+    if (snapshot->decision == DECISION_COPY_FAILED) return (int64_t)snapshot->detail;
+    return snapshot->decision == DECISION_COPIED ? 0 : REFUSAL_RING_FULL;
+}
+
+static int64_t copy_by_terms(struct conversation* talk, const struct instruction* given) {
+    struct launch_reader* launch = talk->reader;
+    lock_state();
+    rules_read(&launch->reading, launch->function, &launch->arguments, launch->sizes);
+    if (ring_is_of_this_attachment())
+        rules_learn(&launch->reading, talk->terms, (enum reuse)given->first, given->second, given->third);
+    unlock_state();
+    snapshots_begin(talk->snapshot, &launch->reading, &talk->terms);
+    return outcome_of(talk->snapshot);
+}
+
+// An entry with no launch, whose marks tell when the stream has done its earlier work.
+static int64_t mark_stream(struct conversation* talk) {
+    struct snapshot snapshot = {talk->stream, DECISION_SELECTED, .detail = 0};
+    snapshots_begin(&snapshot, &talk->reader->reading, &(struct terms){0});
+    snapshots_end(&snapshot, true);
+    snapshots_publish(&snapshot);
+    return snapshot.decision == DECISION_COPIED ? (int64_t)snapshot.detail : 0;
+}
+
+static int64_t fill_staging(struct conversation* talk, const struct instruction* given) {
+    char* place = take_staging(talk, given->second);
     if (!place) return REFUSAL_NO_STAGING;
-    if (instruction->order == ORDER_CALL_STACK)
-        return (int64_t)call_stack_describe(place, instruction->second);
-    return services_copy_to_host(place, instruction->first, instruction->second);
+    if (given->order == ORDER_CALL_STACK) return (int64_t)call_stack_describe(place, given->second);
+    return services_copy_to_host(place, given->first, given->second);
+}
+
+static int64_t carry_out(struct conversation* talk, const struct instruction* given, int file) {
+    switch (given->order) {
+        case ORDER_PIN:
+            return pinning_prepare(file, given->first);
+        case ORDER_ALLOCATION:
+            allocations_add((struct allocation){given->first, given->second, .is_hearsay = true});
+            return 0;
+        case ORDER_TERM: {
+            const struct term term = {given->first, given->second, given->third >> 1, given->third & 1};
+            return rules_add_term(&talk->terms, term) ? 0 : REFUSAL_NO_STAGING;
+        }
+        case ORDER_QUEUE_COPIES:
+            return copy_by_terms(talk, given);
+        case ORDER_MARK_STREAM:
+            return mark_stream(talk);
+        case ORDER_SYNC:
+            return stream_errors_drain(talk->stream, (int32_t)given->first);
+        case ORDER_RANGE_START:
+        case ORDER_RANGE_SIZE: {
+            uint64_t start = 0;
+            uint64_t size = 0;
+            services_probe(SERVICE_ADDRESS_RANGE, given->first, (uint64_t)&start, (uint64_t)&size, 0);
+            return (int64_t)(given->order == ORDER_RANGE_START ? start : size);
+        }
+        case ORDER_SEEK:
+            talk->offset = given->first;
+            return 0;
+        case ORDER_COPY:
+        case ORDER_CALL_STACK:
+            return fill_staging(talk, given);
+        default:
+            return 0;
+    }
 }
 
 // For a small launch, going to sleep and being woken takes longer than Python does.
@@ -135,19 +173,16 @@ enum decision conversation_obey(struct conversation* talk) {
             if (errno == EAGAIN && !thread_is_left_behind()) given_up = true;
             return DECISION_UNREACHABLE;
         }
-        if (file >= 0 && orders->order == ORDER_PIN) {
-            lock_state();
-            slots_map(file, orders->first);
-            unlock_state();
-        } else if (file >= 0) {
-            map_staging(talk, file);
+        if (file >= 0 && orders->order != ORDER_PIN) map_staging(talk, file);
+        if (orders->order == ORDER_PROCEED) {
+            talk->resumes = orders->second;
+            return (enum decision)orders->first;
         }
-        if (orders->order == ORDER_PROCEED) return (enum decision)orders->first;
 
         int64_t results[MAX_ORDERS];
         size_t done = 0;
         for (bool failed = false; !failed && done < count; done++) {
-            results[done] = carry_out(talk, &orders[done]);
+            results[done] = carry_out(talk, &orders[done], done == 0 ? file : -1);
             failed = results[done] != 0;
         }
         if (!channel_send(talk->channel, results, done * sizeof *results)) return DECISION_UNREACHABLE;
@@ -156,6 +191,6 @@ enum decision conversation_obey(struct conversation* talk) {
 
 void conversation_close(struct conversation* talk) {
     open_conversations--;
-    free(talk->plan.extents);
+    free(talk->terms.items);
     if (talk->channel >= 0) close(talk->channel);
 }

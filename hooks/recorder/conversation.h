@@ -2,7 +2,15 @@
 // the one that can synchronise and copy.
 #pragma once
 
-#include "plans.h"
+#include "snapshots.h"
+
+// Reads the launch, and does so again once Python has told of more allocations.
+struct launch_reader {
+    uint64_t function;
+    struct arguments arguments;
+    struct piece sizes;
+    struct reading reading;
+};
 
 struct conversation {
     int channel;
@@ -10,7 +18,12 @@ struct conversation {
     char* staging;
     // Where the next bytes go in the staging memory.
     uint64_t offset;
-    struct plan plan;
+    // These two are the launch's, and null in a question about a function.
+    struct snapshot* snapshot;
+    struct launch_reader* reader;
+    struct terms terms;
+    // Python is to hear when the launch call has returned.
+    bool resumes;
 };
 
 bool conversation_open(struct conversation* talk, enum question question, struct kernel kernel,

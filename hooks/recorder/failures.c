@@ -35,10 +35,9 @@ static void journal_failure(const struct failure* failure) {
 
 // Racing threads each register, so that none launches unheard. The same name takes the same place.
 void failures_listen(void) {
-    if (atomic_load_explicit(&listens_for_failures, memory_order_acquire)) return;
+    if (atomic_load_explicit(&listening, memory_order_acquire) != NOT_TRIED_TO_LISTEN) return;
     const uint64_t callback = (uint64_t)journal_failure;
-    if (services_probe(SERVICE_LISTEN_AS_MODULE, (uint64_t)"msdump", callback, 0, 0) != 0) {
-        services_probe(SERVICE_LISTEN, callback, 0, 0, 0);
-    }
-    listens_for_failures = true;
+    const bool listens = services_probe(SERVICE_LISTEN_AS_MODULE, (uint64_t)"msdump", callback, 0, 0) == 0 ||
+                         services_probe(SERVICE_LISTEN, callback, 0, 0, 0) == 0;
+    listening = listens ? LISTENS : CANNOT_LISTEN;
 }

@@ -2,42 +2,42 @@
 
 #include <stdlib.h>
 
-#include "queued_reads.h"
 #include "relay.h"
-#include "services.h"
-#include "slots.h"
+#include "ring.h"
 
 enum { WAIT_LIMIT_MS = 10000 };
 
 // Guarded by the state lock.
 static struct held_free {
     struct held_free* next;
-    const struct slot* call;
+    const struct hook* call;
     uint64_t address;
     struct owner owner;
-    // A slot whose copies read it, or 0 if that must be looked up again.
+    // An entry whose copies read it, or 0 if that must be looked up.
     uint64_t reader;
 }* _Atomic held;
 
 // A stream that has kept one call waiting in vain must not do so for each of many mappings.
 static uint64_t stalled_reader;
 
-static bool is_needed(struct held_free* entry) {
-    if (!entry->reader || !slots_awaits_copies(entry->reader))
-        entry->reader = queued_reads_find(entry->address).slot;
-    return entry->reader != 0;
+static bool is_needed(struct held_free* each) {
+    if (!ring) return false;
+    if (!each->reader || !ring_awaits(each->reader) ||
+        ring_entry_named(each->reader)->landed != ring->unmarked)
+        each->reader = ring_reader_of(each->address);
+    return each->reader != 0;
 }
 
-// Moves the entries that are chosen to a list of their own.
+// Moves the frees that are chosen to a list of their own.
 static struct held_free* take(bool (*is_chosen)(struct held_free*, const void*), const void* given) {
     struct held_free* chosen = NULL;
     struct held_free* left = NULL;
     lock_state();
-    for (struct held_free *entry = held, *next = NULL; entry; entry = next) {
-        next = entry->next;
-        struct held_free** list = is_chosen(entry, given) ? &chosen : &left;
-        entry->next = *list;
-        *list = entry;
+    for (struct held_free *each = held, *next = NULL; each; each = next) {
+        next = each->next;
+        struct held_free** list = is_chosen(each, given) ? &chosen : &left;
+        each->next = *list;
+        *list = each;
     }
     held = left;
     unlock_state();
@@ -52,16 +52,16 @@ static void discard(struct held_free* list, bool frees_memory) {
     }
 }
 
-static bool is_due(struct held_free* entry, const void* device) {
-    return entry->owner.device == *(const int32_t*)device && !is_needed(entry);
+static bool is_due(struct held_free* each, const void* device) {
+    return each->owner.device == *(const int32_t*)device && !is_needed(each);
 }
 
-static bool is_at(struct held_free* entry, const void* address) {
-    return entry->address == *(const uint64_t*)address;
+static bool is_at(struct held_free* each, const void* address) {
+    return each->address == *(const uint64_t*)address;
 }
 
-static bool is_gone(struct held_free* entry, const void* ending) {
-    return has_ended(entry->owner, *(const struct ending*)ending);
+static bool is_gone(struct held_free* each, const void* ending) {
+    return has_ended(each->owner, *(const struct ending*)ending);
 }
 
 static bool make_due_frees(void) {
@@ -79,10 +79,10 @@ void frees_catch_up(void) {
 
 static bool holds_memory_of(int32_t device) {
     lock_state();
-    const struct held_free* entry = held;
-    while (entry && entry->owner.device != device) entry = entry->next;
+    const struct held_free* each = held;
+    while (each && each->owner.device != device) each = each->next;
     unlock_state();
-    return entry != NULL;
+    return each != NULL;
 }
 
 bool frees_make_room(void) {
@@ -99,7 +99,7 @@ bool frees_make_room(void) {
 static void wait_for_readers(uint64_t address) {
     for (unsigned waited_ms = 0;; waited_ms++) {
         lock_state();
-        const uint64_t reader = queued_reads_find(address).slot;
+        const uint64_t reader = ring_reader_of(address);
         if (waited_ms == WAIT_LIMIT_MS) stalled_reader = reader;
         const bool waits = reader && reader != stalled_reader;
         unlock_state();
@@ -109,70 +109,36 @@ static void wait_for_readers(uint64_t address) {
 }
 
 // Only a free that the runtime would accept can be answered in its place.
-static bool hold(const struct slot* slot, uint64_t address) {
+static bool hold(const struct hook* hook, uint64_t address) {
     const struct owner owner = services_current_owner();
-    struct held_free* entry = owner.context ? malloc(sizeof *entry) : NULL;
-    if (!entry) return false;
+    struct held_free* each = owner.context ? malloc(sizeof *each) : NULL;
+    if (!each) return false;
     lock_state();
-    *entry = (struct held_free){held, slot, address, owner, 0};
-    held = entry;
+    *each = (struct held_free){held, hook, address, owner, 0};
+    held = each;
     unlock_state();
     return true;
 }
 
-uint64_t frees_pass_on(const struct slot* slot, const uint64_t* args) {
+uint64_t frees_pass_on(const struct hook* hook, const uint64_t* args, bool is_known) {
     const uint64_t address = args[0];
     lock_state();
-    const struct queued_read read = queued_reads_find(address);
+    const bool is_read = ring_reader_of(address) != 0;
     unlock_state();
     // The runtime must see a second free of the same memory, to refuse it.
     struct held_free* earlier = held ? take(is_at, &address) : NULL;
-    const bool is_free = slot->call.action == ACTION_FREE;
-    if (read.slot && is_free && !earlier && read.extent.allocation == address && hold(slot, address))
-        return 0;
+    if (is_read && is_known && hook->call.action == ACTION_FREE && hold(hook, address)) return 0;
     // The program may map other memory at this address next, so an unmapping cannot be held back.
-    if (read.slot && (!is_free || read.extent.allocation == address)) wait_for_readers(address);
+    if (is_read && (is_known || earlier || hook->call.action == ACTION_UNMAP)) wait_for_readers(address);
     discard(earlier, true);
-    return call_original(slot, args);
+    return call_original(hook, args);
 }
 
-// Needs the state lock.
-static void doubt_readers(void) {
-    for (struct held_free* entry = held; entry; entry = entry->next) entry->reader = 0;
+bool frees_are_made(void) { return !held; }
+
+// Memory outlasts a context, but not its device.
+void frees_tear_down(struct ending ending) {
+    if (ending.what != CONTEXT_ENDED) discard(take(is_gone, &ending), false);
 }
 
-void frees_give_up_stream(uint64_t stream) {
-    if (!flight_memory) return;
-    const int32_t device = stream ? NO_DEVICE : services_current_device();
-    lock_state();
-    queued_reads_forget_stream(stream, device);
-    doubt_readers();
-    unlock_state();
-}
-
-static void give_up(int32_t device) {
-    lock_state();
-    queued_reads_forget_device(device);
-    doubt_readers();
-    unlock_state();
-}
-
-void frees_tear_down(const struct call* call, const uint64_t* args) {
-    if (!flight_memory) return;
-    const struct ending ending = services_ending_of(call, args);
-    // Memory outlasts a context, but not its device.
-    if (ending.what == CONTEXT_ENDED) return;
-    discard(take(is_gone, &ending), false);
-    if (ending.what == DEVICE_RESET) {
-        if (!ending.context || services_current_device() != ending.device) give_up(ending.device);
-        return;
-    }
-    lock_state();
-    queued_reads_forget_all();
-    unlock_state();
-}
-
-void frees_forget_after_fork(void) {
-    held = NULL;
-    queued_reads_forget_all();
-}
+void frees_forget_after_fork(void) { held = NULL; }

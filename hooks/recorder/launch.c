@@ -10,6 +10,7 @@
 #include "frees.h"
 #include "process.h"
 #include "recovery.h"
+#include "ring.h"
 #include "selection.h"
 #include "services.h"
 #include "size_records.h"
@@ -27,7 +28,17 @@ struct target {
 
 static _Thread_local uint64_t staged_stream;
 
+static _Thread_local struct last_task {
+    uint32_t ours;
+    uint32_t programs;
+    bool is_hidden;
+} last_task;
+
 void launch_stage(uint64_t stream) { staged_stream = stream; }
+
+uint32_t launch_answer_last_task(uint32_t from_runtime) {
+    return last_task.is_hidden && from_runtime == last_task.ours ? last_task.programs : from_runtime;
+}
 
 // What is known of a launch once the runtime has answered.
 struct receipt {
@@ -73,75 +84,78 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_commit(&event);
 }
 
-// Dumping happens before and after this, and so stays out of the kernel's time.
-static uint64_t pass_on(const struct slot* slot, const uint64_t* args, enum decision decision,
-                        const struct target* target, const struct snapshot* snapshot) {
+// Copies are queued before and after this, and so stay out of the kernel's time.
+static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
+                        const struct snapshot* snapshot) {
     const bool runs_now = !target->deferral.applies;
-    struct lane* lane = settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;
+    struct timeline* timeline =
+        settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;
     const uint64_t time_ns = unix_time_ns();
-    const uint64_t result = call_original(slot, args);
-    struct receipt receipt = {.status = (int32_t)result};
+    const uint64_t result = call_original(hook, args);
+    struct receipt receipt = {.status = (int32_t)result, .snapshot = snapshot->detail};
     if (receipt.status == 0 && runs_now) receipt.task = services_last_task(target->stream);
-    if (receipt.status == 0 && lane) receipt.ticket = timers_stop(lane);
-    if (snapshot) {
-        snapshots_mark_end(snapshot, receipt.status == 0);
-        receipt.snapshot = snapshot->detail;
+    if (receipt.status == 0 && timeline) receipt.ticket = timers_stop(timeline);
+    snapshots_end(snapshot, receipt.status == 0);
+    if (receipt.task && (snapshot->entry || receipt.ticket)) {
+        last_task = (struct last_task){services_last_task(target->stream), receipt.task, true};
+    } else if (ring || settings.profiling) {
+        last_task.is_hidden = false;
     }
-    record(&slot->call, args, decision, target, time_ns, receipt);
-    if (lane) timers_release(lane);
+    record(&hook->call, args, snapshot->decision, target, time_ns, receipt);
+    if (timeline) timers_release(timeline);
+    snapshots_publish(snapshot);
     return result;
 }
 
-static uint64_t launch_and_dump(const struct slot* slot, const uint64_t* args, const struct target* target) {
-    const struct call* call = &slot->call;
-    const int saved_errno = errno;
-    record(call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
+// Python gives a rule, or else copies the tensors itself and waits for the kernel.
+static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
+                                struct launch_reader* reader) {
+    record(&hook->call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
+    struct snapshot snapshot = {target->stream, DECISION_SELECTED, .detail = 0};
     struct conversation talk;
     enum decision ruling = DECISION_UNREACHABLE;
     if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream)) {
+        talk.snapshot = &snapshot;
+        talk.reader = reader;
         ruling = conversation_obey(&talk);
     }
+    if (talk.resumes) snapshot.decision = DECISION_SELECTED;
 
-    const uint64_t result = pass_on(slot, args, DECISION_SELECTED, target, NULL);
+    const uint64_t result = pass_on(hook, args, target, &snapshot);
 
-    if (ruling != DECISION_UNREACHABLE && conversation_resume(&talk)) conversation_obey(&talk);
+    if (talk.resumes && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
-    timers_collect();
+    if (talk.resumes) timers_collect();
     if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
-    errno = saved_errno;
     return result;
 }
 
-static struct snapshot snapshot_as_python_plans(const struct call* call, const uint64_t* args,
-                                                const struct target* target, const struct plan_keys* keys) {
-    record(call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
-    struct conversation talk;
-    struct snapshot snapshot = {.decision = DECISION_SELECTED};
-    if (conversation_open(&talk, QUESTION_DUMP, target->kernel, target->stream) &&
-        conversation_obey(&talk) != DECISION_UNREACHABLE && talk.plan.digest) {
-        plans_remember(keys, &talk.plan);
-        snapshot = snapshots_begin(&talk.plan, target->stream, target->device);
-    }
-    conversation_close(&talk);
-    return snapshot;
-}
-
-__attribute__((noinline)) static uint64_t launch_in_flight(const struct slot* slot, const uint64_t* args,
-                                                           const struct target* target,
-                                                           const struct plan_keys* keys) {
-    const int saved_errno = errno;
-    struct extent extents[MAX_REMEMBERED_EXTENTS];
-    struct plan plan = {.extents = extents};
-    struct snapshot snapshot = {.decision = DECISION_AFTER_FAILURE};
+__attribute__((noinline)) static uint64_t copy_and_pass_on(const struct hook* hook, const uint64_t* args,
+                                                           const struct target* target) {
+    const struct call* call = &hook->call;
+    struct snapshot snapshot = {target->stream, DECISION_AFTER_FAILURE, .detail = 0};
     frees_catch_up();
-    if (!failures_heard) {
-        snapshot = !snapshots_must_wait() && plans_recall(keys, &plan)
-                       ? snapshots_begin(&plan, target->stream, target->device)
-                       : snapshot_as_python_plans(&slot->call, args, target, keys);
-    }
+    if (window_is_closed()) return pass_on(hook, args, target, &snapshot);
+
+    const int saved_errno = errno;
+    struct event event;
+    event_from_call(&event, call, args, TRUST_UNPROVEN);
+    struct launch_reader reader;
+    reader.function =
+        hash_word(kernel_hash(target->kernel), (uint64_t)call->id << 32 | (uint32_t)target->device);
+    reader.arguments = arguments_of(&event, call, args);
+    reader.sizes = size_records_for(&event, &reader.arguments);
+    lock_state();
+    rules_read(&reader.reading, reader.function, &reader.arguments, reader.sizes);
+    unlock_state();
+    snapshot.decision = DECISION_SELECTED;
+    snapshots_begin(&snapshot, &reader.reading, NULL);
+    // A dump is not given up: Python makes room, or takes the blocking path.
+    const bool asks = settings.flight_launches ? snapshot.decision == DECISION_SELECTED : !snapshot.entry;
+    const uint64_t result =
+        asks ? ask_and_pass_on(hook, args, target, &reader) : pass_on(hook, args, target, &snapshot);
+    event_discard(&event);
     errno = saved_errno;
-    const uint64_t result = pass_on(slot, args, snapshot.decision, target, &snapshot);
-    snapshots_publish(&snapshot);
     return result;
 }
 
@@ -162,21 +176,18 @@ static enum decision decide(const struct call* call, const struct target* target
                                               : selection_decide(target->kernel, target->device);
 }
 
-__attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread, const struct slot* slot,
+__attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread, const struct hook* hook,
                                                     const uint64_t* args) {
-    const struct call* call = &slot->call;
+    const struct call* call = &hook->call;
     process_describe();
     failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
     const enum decision decision = decide(call, &target);
-    const bool is_in_flight = decision == DECISION_SELECTED && settings.flight_launches;
-    struct plan_keys keys;
-    if (is_in_flight) plans_find_keys(&keys, call, args, thread->build, target.device);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
-    const uint64_t result = is_in_flight                    ? launch_in_flight(slot, args, &target, &keys)
-                            : decision == DECISION_SELECTED ? launch_and_dump(slot, args, &target)
-                                                            : pass_on(slot, args, decision, &target, NULL);
+    const uint64_t result = decision == DECISION_SELECTED
+                                ? copy_and_pass_on(hook, args, &target)
+                                : pass_on(hook, args, &target, &(struct snapshot){.decision = decision});
     if ((int32_t)result != 0) selection_undo(decision);
     if ((int32_t)result == 0) size_records_use_up();
     return result;

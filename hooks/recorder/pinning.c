@@ -1,17 +1,19 @@
 #include "pinning.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "relay.h"
-#include "services.h"
-#include "slots.h"
+#include "ring.h"
 
 enum { PINNED = 0x10000000, ALREADY_REGISTERED = 507910 };
 
-static atomic_bool is_registered;
+// Held across runtime calls. Guards the ring against being given up, and what follows.
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool is_registered;
 static atomic_bool needs_relay;
 
 // CANN documents registering as faulty up to this version, though the call may succeed.
@@ -49,18 +51,81 @@ EXPORT enum pinning msdump_pin(void* memory, uint64_t size) {
     return status == 0 || status == ALREADY_REGISTERED ? PINNING_WORKS : PINNING_ABSENT;
 }
 
-int32_t pinning_prepare(void) {
-    if (!flight_memory) return REFUSAL_NO_STAGING;
-    if (needs_relay) return relay_open();
-    if (is_registered && services_locate(flight_memory) != LOCATION_ELSEWHERE) return 0;
-    if (msdump_pin(flight_memory, slots_memory_size()) == PINNING_WORKS) {
-        is_registered = true;
-        return 0;
+void pinning_await_copies(void) {
+    uint64_t awaited = 0;
+    // A stream that has failed may have stopped.
+    for (uint64_t waited_ms = 0; waited_ms < settings.patience_ms && !failures_heard; waited_ms++) {
+        relay_catch_up();
+        lock_state();
+        const uint64_t now = ring_is_of_this_attachment() ? ring_count_awaited() : 0;
+        unlock_state();
+        if (!now) return;
+        if (now < awaited) waited_ms = 0;
+        awaited = now;
+        sleep_a_millisecond();
     }
-    needs_relay = true;
-    return relay_open();
+}
+
+// Registered after the runtime has started, so it runs before the runtime's destructors.
+static void finish_at_exit(void) {
+    pinning_await_copies();
+    relay_pause();
+    lock_state();
+    if (ring) ring->relaying = 0;
+    unlock_state();
+}
+
+// Needs the mutex.
+static void release_if_idle(void) {
+    relay_pause();
+    lock_state();
+    const uint64_t size = ring_size();
+    void* memory = ring && !ring->launching && !ring_count_awaited() ? ring_forget() : NULL;
+    unlock_state();
+    if (memory) relay_close();
+    relay_resume(true);
+    if (!memory) return;
+    // While the runtime remembers the range, no other memory may get its address.
+    if (!is_registered || services_probe_aside(SERVICE_UNPIN, (uint64_t)memory, 0, 0) == 0 ||
+        services_locate(memory) == LOCATION_ELSEWHERE) {
+        munmap(memory, size);
+    }
+    is_registered = false;
+}
+
+void pinning_release(void) {
+    if (pthread_mutex_trylock(&mutex) != 0) return;
+    release_if_idle();
+    pthread_mutex_unlock(&mutex);
+}
+
+static int32_t pin(void) {
+    static atomic_flag finishes_at_exit = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&finishes_at_exit)) atexit(finish_at_exit);
+    if (!needs_relay && is_registered && services_locate(ring) != LOCATION_ELSEWHERE) return 0;
+    is_registered = !needs_relay && msdump_pin(ring, ring_size()) == PINNING_WORKS;
+    needs_relay = !is_registered;
+    return needs_relay ? relay_open() : 0;
+}
+
+int32_t pinning_prepare(int file, uint64_t size) {
+    pthread_mutex_lock(&mutex);
+    if (file >= 0 && ring) release_if_idle();
+    lock_state();
+    if (file >= 0) ring ? (void)close(file) : ring_map(file, size);
+    const bool has_ring = ring_is_of_this_attachment();
+    unlock_state();
+    // With no word of failures, a dump would take what a failed kernel left for its outputs.
+    const bool is_possible =
+        services_has(SERVICE_QUEUE_COPY) && (settings.flight_launches || listening == LISTENS);
+    const int32_t status = !has_ring ? REFUSAL_NO_STAGING : is_possible ? pin() : REFUSAL_NO_SERVICE;
+    pthread_mutex_unlock(&mutex);
+    return status;
 }
 
 bool pinning_needs_relay(void) { return needs_relay; }
 
-void pinning_forget_after_fork(void) { is_registered = needs_relay = false; }
+void pinning_forget_after_fork(void) {
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    is_registered = needs_relay = false;
+}

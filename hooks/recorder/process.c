@@ -18,11 +18,11 @@
 #include "frees.h"
 #include "handles.h"
 #include "pinning.h"
-#include "plans.h"
 #include "relay.h"
+#include "ring.h"
+#include "rules.h"
 #include "selection.h"
 #include "services.h"
-#include "slots.h"
 #include "stream_errors.h"
 #include "tensors.h"
 #include "timers.h"
@@ -75,13 +75,13 @@ static void restart_in_child(void) {
     journal_forget_after_fork();
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
-    listens_for_failures = false;
+    listening = NOT_TRIED_TO_LISTEN;
     failures_heard = 0;
     frees_forget_after_fork();
     pinning_forget_after_fork();
     relay_forget_after_fork();
-    slots_forget_after_fork();
-    plans_outdate();
+    ring_forget();
+    rules_forget();
     tensors_forget();
     builds_forget();
     timers_forget();
@@ -115,6 +115,8 @@ static void start_afresh(const struct settings* given) {
     allocations_forget();
     tensors_forget();
     handles_forget();
+    rules_forget();
+    failures_heard = 0;
     builds_forget();
     timers_forget();
     conversation_forget_silence();

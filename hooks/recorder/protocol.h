@@ -11,9 +11,10 @@ enum {
     MAX_FIELDS = 24,
     RECORD_IDS = 256,
     MAX_ORDERS = 64,
-    SLOT_ALIGNMENT = 64,
-    SLOT_PLACE_BITS = 35,
-    RECIPE_SLOTS = 1024,
+    ENTRY_ALIGNMENT = 64,
+    ENTRY_PLACE_BITS = 35,
+    RULE_GROUPS = 4032,
+    REMEMBERED_RECIPES = 1024,
     FIELD_THREAD = 0,
     FIELD_OUTCOME = 1,
     COMMON_FIELDS = 2,
@@ -60,7 +61,7 @@ enum action {
     ACTION_SYNC_EVENT = 19,
     ACTION_TEAR_DOWN = 20,
     ACTION_FINISH_HANDLE = 21,
-    ACTION_LOOK_UP = 22,
+    ACTION_TELL_LAST_TASK = 22,
     ACTION_BEGIN_UPDATE = 23,
     ACTION_END_UPDATE = 24,
     ACTION_BIND_STREAM = 25,
@@ -139,7 +140,8 @@ enum service {
     SERVICE_SET_CONTEXT = 39,
     SERVICE_UNPIN = 40,
     SERVICE_ALLOCATE_PINNED = 41,
-    SERVICE_COUNT = 42,
+    SERVICE_FREE_PINNED = 42,
+    SERVICE_COUNT = 43,
 };
 
 enum decision {
@@ -155,7 +157,7 @@ enum decision {
     DECISION_IN_GRAPH = 9,
     DECISION_COPIED = 10,
     DECISION_COPY_FAILED = 11,
-    DECISION_WINDOW_FULL = 12,
+    DECISION_RING_FULL = 12,
     DECISION_AFTER_FAILURE = 13,
     DECISION_IN_UPDATE = 14,
     DECISION_IN_MODEL = 15,
@@ -194,24 +196,27 @@ enum order {
     ORDER_RANGE_START = 4,
     ORDER_RANGE_SIZE = 5,
     ORDER_CALL_STACK = 6,
-    ORDER_PIN = 7,
-    ORDER_PLAN_EXTENT = 8,
-    ORDER_END_PLAN = 9,
-    ORDER_SEEK = 10,
-    ORDER_PLAN_ALLOCATION = 11,
+    ORDER_SEEK = 7,
+    ORDER_PIN = 8,
+    ORDER_ALLOCATION = 9,
+    ORDER_TERM = 10,
+    ORDER_QUEUE_COPIES = 11,
+    ORDER_MARK_STREAM = 12,
 };
 
 enum reuse {
-    REUSE_NEVER = 0,
-    REUSE_SAME_POINTERS = 1,
-    REUSE_SAME_BYTES = 2,
+    REUSE_SAME_LAYOUT = 0,
+    REUSE_SAME_VALUES = 1,
+    REUSE_NEVER = 2,
     REUSE_COUNT = 3,
 };
 
-enum fate {
-    FATE_USUAL = 0,
-    FATE_UNWANTED = 1,
-    FATE_UNMARKABLE = 2,
+enum source {
+    SOURCE_OPERAND = 0,
+    SOURCE_SIZE_RECORD = 1,
+    SOURCE_VIEWS = 2,
+    SOURCE_POOL = 3,
+    SOURCE_UNCHECKED = 4,
 };
 
 enum pinning {
@@ -225,6 +230,7 @@ enum refusal {
     REFUSAL_NO_SERVICE = -1,
     REFUSAL_GRAPH_CAPTURE = -2,
     REFUSAL_NO_STAGING = -3,
+    REFUSAL_RING_FULL = -4,
 };
 
 struct view {
@@ -267,13 +273,15 @@ struct settings {
     uint64_t devices;
     uint64_t staging_size;
     uint64_t flight_launches;
+    uint64_t max_guess;
+    uint64_t patience_ms;
     uint64_t attachment;
     uint64_t plain_formats;
     uint8_t element_bits[64];
     char dumper_name[104];
     char journal_folder[4000];
 };
-_Static_assert(sizeof(struct settings) == 4240 && offsetof(struct settings, journal_folder) == 240,
+_Static_assert(sizeof(struct settings) == 4256 && offsetof(struct settings, journal_folder) == 256,
                "Python lays it out differently");
 
 struct mailbox {
@@ -283,7 +291,7 @@ struct mailbox {
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 4288 && offsetof(struct mailbox, settings) == 48,
+_Static_assert(sizeof(struct mailbox) == 4304 && offsetof(struct mailbox, settings) == 48,
                "Python lays it out differently");
 
 struct segment_header {
@@ -322,28 +330,47 @@ struct instruction {
     uint64_t order;
     uint64_t first;
     uint64_t second;
+    uint64_t third;
 };
-_Static_assert(sizeof(struct instruction) == 24 && offsetof(struct instruction, second) == 16,
+_Static_assert(sizeof(struct instruction) == 32 && offsetof(struct instruction, third) == 24,
                "Python lays it out differently");
 
-struct flight_header {
+struct ring_header {
     _Alignas(64) uint64_t unmarked;
     _Atomic uint64_t saving;
     _Atomic uint64_t launching;
     _Atomic uint64_t relaying;
+    uint8_t rule_versions[4032];
 };
-_Static_assert(sizeof(struct flight_header) == 64 && offsetof(struct flight_header, relaying) == 24,
+_Static_assert(sizeof(struct ring_header) == 4096 && offsetof(struct ring_header, rule_versions) == 32,
                "Python lays it out differently");
 
-struct slot_header {
+struct ring_entry {
     _Alignas(64) _Atomic uint64_t landed;
-    _Atomic uint64_t sealed_name;
-    uint64_t plan;
-    _Atomic uint64_t fate;
     _Atomic uint64_t finished;
+    _Atomic uint64_t sealed_name;
+    _Atomic uint64_t is_unwanted;
+    _Atomic uint64_t is_dropped;
+    _Atomic uint64_t closed_at;
+    uint64_t late_status;
+    uint64_t extent_count;
+    uint64_t stream;
+    uint64_t outputs_at;
     uint64_t size;
     uint64_t serial;
     uint64_t next;
+    uint64_t owner_context;
+    uint64_t owner_device;
 };
-_Static_assert(sizeof(struct slot_header) == 64 && offsetof(struct slot_header, next) == 56,
+_Static_assert(sizeof(struct ring_entry) == 128 && offsetof(struct ring_entry, owner_device) == 112,
+               "Python lays it out differently");
+
+struct extent {
+    uint64_t address;
+    uint64_t size;
+    uint64_t allocation;
+    uint64_t input_at;
+    uint64_t output_at;
+};
+_Static_assert(sizeof(struct extent) == 40 && offsetof(struct extent, output_at) == 32,
                "Python lays it out differently");

@@ -3,7 +3,7 @@
 #include <sched.h>
 
 struct settings settings;
-atomic_bool listens_for_failures;
+_Atomic enum listening listening;
 atomic_uint failures_heard;
 // On a cache line of its own, away from what every call reads.
 _Alignas(64) atomic_bool state_lock;

@@ -18,7 +18,7 @@
 typedef uint64_t (*Function)(WORD_PARAMS);
 
 // The agent reads `wrapper` and writes `original`.
-struct slot {
+struct hook {
     Function wrapper;
     Function original;
     struct call call;
@@ -27,8 +27,8 @@ struct slot {
     uint8_t bytes_at;
 };
 
-static inline uint64_t call_original(const struct slot* slot, const uint64_t* args) {
-    return slot->original(args[0], args[1], args[2], args[3], args[4], args[5], args[6], args[7], args[8],
+static inline uint64_t call_original(const struct hook* hook, const uint64_t* args) {
+    return hook->original(args[0], args[1], args[2], args[3], args[4], args[5], args[6], args[7], args[8],
                           args[9], args[10], args[11]);
 }
 
@@ -85,10 +85,12 @@ static inline void sleep_a_millisecond(void) { nanosleep(&(struct timespec){.tv_
 
 extern struct settings settings;
 
-// Set by failures.c. After a failure, flight mode copies no more: later launches would only push out the
-// evidence.
-extern atomic_bool listens_for_failures;
+// Set by failures.c.
+extern _Atomic enum listening { NOT_TRIED_TO_LISTEN, LISTENS, CANNOT_LISTEN } listening;
 extern atomic_uint failures_heard;
+
+// After a failure, flight mode copies no more: later launches would only push out the evidence.
+static inline bool window_is_closed(void) { return settings.flight_launches && failures_heard; }
 
 // One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.
 extern atomic_bool state_lock;

@@ -4,15 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "services.h"
-#include "slots.h"
+#include "ring.h"
 
 static struct relay {
     pthread_mutex_t mutex;
     pthread_cond_t has_work;
     char* _Atomic twin;
     unsigned pauses;
-    // The names of the slots whose last mark has not been moved, oldest first.
+    // The names of the entries whose last mark has not been moved, oldest first.
     uint64_t* names;
     size_t count;
     size_t capacity;
@@ -22,24 +21,28 @@ static struct relay {
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 static bool has_thread;
 
-static struct slot_header* twin_of(const struct slot_header* slot) {
-    return (struct slot_header*)(relay.twin + ((const char*)slot - (const char*)flight_memory));
+static struct ring_entry* twin_of(const struct ring_entry* entry) {
+    return (struct ring_entry*)(relay.twin + ((const char*)entry - (const char*)ring));
 }
 
 // Returns whether there is more to come. Python trusts the bytes once it sees a mark, so those go first.
 static bool move(uint64_t name) {
-    struct slot_header* slot = slots_header(name);
-    const struct slot_header* twin = twin_of(slot);
-    const uint64_t unmarked = flight_memory->unmarked;
+    struct ring_entry* entry = ring_entry_named(name);
+    const struct ring_entry* twin = twin_of(entry);
+    const uint64_t unmarked = ring->unmarked;
     const uint64_t finished = twin->finished;
     const uint64_t landed = twin->landed;
-    if (!slots_holds(name)) return false;
-    if (landed != unmarked && slot->landed == unmarked) {
-        memcpy(slot + 1, twin + 1, slot->size - sizeof *slot);
-        slot->landed = landed;
+    if (!ring_awaits(name)) return false;
+    if (landed != unmarked && entry->landed == unmarked) {
+        const uint64_t inputs_at = sizeof *entry + entry->extent_count * sizeof(struct extent);
+        memcpy((char*)entry + inputs_at, (const char*)twin + inputs_at, entry->outputs_at - inputs_at);
+        entry->landed = landed;
     }
-    if (finished != unmarked) slot->finished = finished;
-    return finished == unmarked;
+    if (finished == unmarked) return true;
+    memcpy((char*)entry + entry->outputs_at, (const char*)twin + entry->outputs_at,
+           entry->size - entry->outputs_at);
+    entry->finished = finished;
+    return false;
 }
 
 // Needs the mutex.
@@ -49,7 +52,7 @@ static void move_all(void) {
     for (size_t index = 0; index < relay.count; index++) {
         if (move(relay.names[index])) relay.names[left++] = relay.names[index];
     }
-    flight_memory->relaying = relay.count = left;
+    ring->relaying = relay.count = left;
 }
 
 void relay_catch_up(void) {
@@ -78,21 +81,15 @@ void relay_pause(void) {
     pthread_mutex_unlock(&relay.mutex);
 }
 
-// Registered after the runtime has started, so it runs before the runtime's destructors free the twin.
-static void stop_at_exit(void) {
-    relay_pause();
-    if (flight_memory) flight_memory->relaying = 0;
-}
-
 void relay_resume(bool runtime_lives) {
     char* twin = relay.twin;
     const bool is_lost = twin && !(runtime_lives && services_locate(twin) == LOCATION_PINNED);
     pthread_mutex_lock(&relay.mutex);
     if (is_lost && relay.twin == twin) {
-        lock_state();
-        for (size_t index = 0; index < relay.count; index++) slots_abandon(relay.names[index]);
-        unlock_state();
-        flight_memory->relaying = relay.count = 0;
+        for (size_t index = 0; index < relay.count; index++) {
+            if (ring_awaits(relay.names[index])) ring_entry_named(relay.names[index])->is_dropped = true;
+        }
+        ring->relaying = relay.count = 0;
         relay.twin = NULL;
     }
     relay.pauses--;
@@ -105,15 +102,12 @@ int32_t relay_open(void) {
     if (!has_thread) {
         pthread_t thread = 0;
         has_thread = services_start_thread(&thread, keep_moving, NULL);
-        if (has_thread) {
-            pthread_detach(thread);
-            atexit(stop_at_exit);
-        }
+        if (has_thread) pthread_detach(thread);
     }
     int32_t status = has_thread ? 0 : REFUSAL_NO_STAGING;
     if (status == 0 && !relay.twin) {
         char* twin = NULL;
-        status = services_probe_aside(SERVICE_ALLOCATE_PINNED, (uint64_t)&twin, slots_memory_size(), 0);
+        status = services_probe_aside(SERVICE_ALLOCATE_PINNED, (uint64_t)&twin, ring_size(), 0);
         if (status == 0) relay.twin = twin;
     }
     pthread_mutex_unlock(&opening);
@@ -130,18 +124,26 @@ static bool make_room(void) {
     return true;
 }
 
-struct slot_header* relay_admit(uint64_t name) {
-    struct slot_header* twin = NULL;
+struct ring_entry* relay_admit(uint64_t name) {
+    struct ring_entry* twin = NULL;
     pthread_mutex_lock(&relay.mutex);
     if (relay.twin && !relay.pauses && make_room()) {
-        twin = twin_of(slots_header(name));
-        twin->landed = twin->finished = flight_memory->unmarked;
+        twin = twin_of(ring_entry_named(name));
+        twin->landed = twin->finished = ring->unmarked;
         relay.names[relay.count++] = name;
-        flight_memory->relaying = relay.count;
+        ring->relaying = relay.count;
         pthread_cond_signal(&relay.has_work);
     }
     pthread_mutex_unlock(&relay.mutex);
     return twin;
+}
+
+void relay_close(void) {
+    pthread_mutex_lock(&relay.mutex);
+    char* twin = atomic_exchange(&relay.twin, NULL);
+    relay.count = 0;
+    pthread_mutex_unlock(&relay.mutex);
+    if (twin) services_probe_aside(SERVICE_FREE_PINNED, (uint64_t)twin, 0, 0);
 }
 
 void relay_forget_after_fork(void) {

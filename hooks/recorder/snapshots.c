@@ -1,80 +1,124 @@
 #include "snapshots.h"
 
 #include "pinning.h"
-#include "queued_reads.h"
 #include "relay.h"
-#include "services.h"
-#include "slots.h"
+#include "ring.h"
 #include "stream_errors.h"
 
-bool snapshots_must_wait(void) { return !flight_memory || flight_memory->saving; }
+static uint64_t aligned(uint64_t size) { return (size + ENTRY_ALIGNMENT - 1) & -(uint64_t)ENTRY_ALIGNMENT; }
 
-static uint64_t aligned(uint64_t size) { return (size + SLOT_ALIGNMENT - 1) & -(uint64_t)SLOT_ALIGNMENT; }
-
-static int32_t queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream) {
+static int32_t queue_copy(const struct snapshot* snapshot, uint64_t offset, uint64_t device, uint64_t size) {
     const int32_t earlier = services_last_status();
-    return stream_errors_tidy(stream, earlier, services_queue_copy(pinned, device, size, stream));
+    const int32_t status =
+        services_queue_copy((char*)snapshot->target + offset, device, size, snapshot->stream);
+    return stream_errors_tidy(snapshot->stream, earlier, status);
 }
 
 // Overwrites the word when the stream gets there. Python sees that even after the process has been killed.
-static int32_t mark(const struct snapshot* snapshot, _Atomic uint64_t* word) {
-    return queue_copy((void*)word, snapshot->mark_source, sizeof *word, snapshot->stream);
+static int32_t mark(const struct snapshot* snapshot, size_t offset) {
+    return queue_copy(snapshot, offset, snapshot->mark_source, sizeof(uint64_t));
 }
 
-static int32_t queue_copies(struct snapshot* snapshot, const struct plan* plan) {
-    char* place = (char*)(snapshot->target + 1);
-    for (const struct extent* extent = plan->extents; extent < plan->extents + plan->count; extent++) {
-        const int32_t status = queue_copy(place, extent->address, extent->size, snapshot->stream);
+// Stops at the first that is refused.
+static int32_t queue_copies(const struct snapshot* snapshot, bool are_outputs) {
+    const struct extent* first = extents_of(snapshot->entry);
+    for (const struct extent* extent = first; extent < first + snapshot->entry->extent_count; extent++) {
+        const uint64_t offset = are_outputs ? extent->output_at : extent->input_at;
+        const int32_t status = offset ? queue_copy(snapshot, offset, extent->address, extent->size) : 0;
         if (status != 0) return status;
-        snapshot->has_queued = true;
-        place += aligned(extent->size);
     }
-    const int32_t status = mark(snapshot, &snapshot->target->landed);
-    snapshot->has_queued |= status == 0;
-    return status;
+    return 0;
 }
 
-struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_t device) {
-    struct snapshot snapshot = {.decision = DECISION_COPY_FAILED, .stream = stream};
-    // Any device word will do for the marks, and this one lives as long as the context.
-    snapshot.detail = services_probe(SERVICE_OVERFLOW_ADDRESS, (uint64_t)&snapshot.mark_source, 0, 0, 0);
-    if (snapshot.detail != 0) return snapshot;
+// Behind an entry come its extents, their inputs and then their outputs. Returns the size of it all.
+static uint64_t lay_out(struct extents extents, uint64_t* outputs_at) {
+    uint64_t size = aligned(sizeof(struct ring_entry) + extents.count * sizeof(struct extent));
+    for (size_t index = 0; index < extents.count; index++) {
+        extents.items[index].input_at = size;
+        size += aligned(extents.items[index].size);
+    }
+    *outputs_at = size;
+    for (size_t index = 0; index < extents.count; index++) {
+        if (!extents.items[index].output_at) continue;
+        extents.items[index].output_at = size;
+        size += aligned(extents.items[index].size);
+    }
+    return size;
+}
 
-    uint64_t size = sizeof(struct slot_header);
-    for (size_t index = 0; index < plan->count; index++) size += aligned(plan->extents[index].size);
-    lock_state();
+// Needs the state lock, so that no free comes between sizing the extents and listing them as being read.
+static uint64_t take_entry(struct extents extents, uint64_t stream, struct owner owner) {
+    uint64_t outputs_at = 0;
+    uint64_t size = lay_out(extents, &outputs_at);
+    if (settings.flight_launches && size > ring_size() - sizeof *ring) {
+        // It still gets its marks, so that it is noticed if it hangs.
+        extents.count = 0;
+        size = lay_out(extents, &outputs_at);
+    }
     // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
-    flight_memory->launching++;
-    const bool may_copy = !failures_heard && queued_reads_make_room(plan->count);
-    const uint64_t name = may_copy ? slots_take(size, plan->digest, stream + device) : 0;
-    if (name) {
-        queued_reads_note(plan, name, stream, device);
-    } else {
-        flight_memory->launching--;
+    ring->launching++;
+    const uint64_t name = window_is_closed() ? 0 : ring_take(size, stream, owner);
+    if (!name) {
+        ring->launching--;
+        return 0;
     }
-    unlock_state();
-    if (!name)
-        return (struct snapshot){.decision = failures_heard ? DECISION_AFTER_FAILURE : DECISION_WINDOW_FULL};
-
-    snapshot.header = slots_header(name);
-    snapshot.target = pinning_needs_relay() ? relay_admit(name) : snapshot.header;
-    const int32_t status = snapshot.target ? queue_copies(&snapshot, plan) : REFUSAL_NO_STAGING;
-    if (status == 0) snapshot.decision = DECISION_COPIED;
-    snapshot.detail = status == 0 ? name : (uint64_t)status;
-    return snapshot;
+    struct ring_entry* entry = ring_entry_named(name);
+    entry->extent_count = extents.count;
+    entry->outputs_at = outputs_at;
+    if (extents.count) memcpy(extents_of(entry), extents.items, extents.count * sizeof *extents.items);
+    return name;
 }
 
-void snapshots_mark_end(const struct snapshot* snapshot, bool was_launched) {
-    struct slot_header* slot = snapshot->header;
-    if (!slot) return;
-    if (!was_launched || snapshot->decision != DECISION_COPIED) slot->fate = FATE_UNWANTED;
-    if (!snapshot->has_queued) {
-        slot->finished = ~flight_memory->unmarked;
-    } else if (mark(snapshot, &snapshot->target->finished) != 0) {
-        slot->fate = FATE_UNMARKABLE;
+static void give_up(struct snapshot* snapshot, int32_t status) {
+    snapshots_end(snapshot, false);
+    snapshots_publish(snapshot);
+    *snapshot = (struct snapshot){snapshot->stream, DECISION_COPY_FAILED, .detail = (uint64_t)status};
+}
+
+void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms) {
+    if (!ring) return;
+    // Any device word will do for the marks, and this one lives as long as the context.
+    int32_t status = services_probe(SERVICE_OVERFLOW_ADDRESS, (uint64_t)&snapshot->mark_source, 0, 0, 0);
+    if (status != 0) {
+        give_up(snapshot, status);
+        return;
     }
+    const uint64_t stream = services_resolve_stream(snapshot->stream);
+    const struct owner owner = services_current_owner();
+    struct extents extents;
+    lock_state();
+    const bool has_extents =
+        ring_is_of_this_attachment() && (terms || !ring->saving) && rules_apply(reading, terms, &extents);
+    const uint64_t name = has_extents ? take_entry(extents, stream, owner) : 0;
+    unlock_state();
+    if (!name) {
+        if (has_extents)
+            snapshot->decision = window_is_closed() ? DECISION_AFTER_FAILURE : DECISION_RING_FULL;
+        return;
+    }
+    snapshot->decision = DECISION_COPIED;
+    snapshot->detail = name;
+    snapshot->entry = ring_entry_named(name);
+    snapshot->target = pinning_needs_relay() ? relay_admit(name) : snapshot->entry;
+    status = snapshot->target ? queue_copies(snapshot, false) : REFUSAL_NO_STAGING;
+    if (status == 0) status = mark(snapshot, offsetof(struct ring_entry, landed));
+    if (status != 0) give_up(snapshot, status);
+}
+
+void snapshots_end(const struct snapshot* snapshot, bool was_launched) {
+    struct ring_entry* entry = snapshot->entry;
+    if (!entry) return;
+    if (!was_launched) entry->is_unwanted = true;
+    if (snapshot->target) {
+        const int32_t status = was_launched ? queue_copies(snapshot, true) : 0;
+        const int32_t mark_status = mark(snapshot, offsetof(struct ring_entry, finished));
+        entry->late_status = status ? status : mark_status;
+    } else {
+        entry->is_dropped = true;
+    }
+    ring_close(entry);
 }
 
 void snapshots_publish(const struct snapshot* snapshot) {
-    if (snapshot->header) flight_memory->launching--;
+    if (snapshot->entry) ring->launching--;
 }

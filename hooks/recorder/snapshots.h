@@ -1,25 +1,25 @@
-// Flight mode's copies, queued on a launch's stream. Nothing here waits for the device.
+// The copies that are queued around a launch, on its own stream. Nothing here waits for the device.
 #pragma once
 
-#include "plans.h"
+#include "rules.h"
 
 struct snapshot {
-    enum decision decision;
-    // The slot's name, or with DECISION_COPY_FAILED the runtime's code.
-    uint64_t detail;
     uint64_t stream;
-    // Null if the launch got no slot.
-    struct slot_header* header;
-    // Where the stream writes: the slot itself, or its twin in the relay.
-    struct slot_header* target;
+    // DECISION_SELECTED until copies have been tried.
+    enum decision decision;
+    // The entry's name, or with DECISION_COPY_FAILED the runtime's code.
+    uint64_t detail;
+    // Null if the launch got none.
+    struct ring_entry* entry;
+    // Where the stream writes: the entry itself, or its twin in the relay.
+    struct ring_entry* target;
     uint64_t mark_source;
-    bool has_queued;
 };
 
-// Whether a launch must ask Python, whatever plans are remembered.
-bool snapshots_must_wait(void);
+// Comes before the launch call. With no terms, it tries a rule, and leaves the snapshot alone if there is
+// none.
+void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms);
 
-// These three come before the launch call, after it, and once it is in the journal.
-struct snapshot snapshots_begin(const struct plan* plan, uint64_t stream, int32_t device);
-void snapshots_mark_end(const struct snapshot* snapshot, bool was_launched);
+// These two come after the launch call, and once it is in the journal.
+void snapshots_end(const struct snapshot* snapshot, bool was_launched);
 void snapshots_publish(const struct snapshot* snapshot);

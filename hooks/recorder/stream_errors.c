@@ -208,9 +208,7 @@ void stream_errors_forget(uint64_t stream) {
     if (kept_count) free(take((struct scope){false, stream}).message);
 }
 
-void stream_errors_tear_down(const struct call* call, const uint64_t* args) {
-    if (!kept_count) return;
-    const struct ending ending = services_ending_of(call, args);
+void stream_errors_tear_down(struct ending ending) {
     lock_state();
     unsigned left = 0;
     for (unsigned index = 0; index < kept_count; index++) {

@@ -2,7 +2,7 @@
 // and its message are kept here for the program's next one, on whichever thread.
 #pragma once
 
-#include "recorder.h"
+#include "services.h"
 
 // Synchronises the stream, and leaves no trace on this thread. Returns a runtime code or a refusal. After an
 // overflow it returns 0, since the work has been done.
@@ -23,6 +23,6 @@ void stream_errors_explain_last_error(void);
 void stream_errors_forget(uint64_t stream);
 
 // Follows a call that has given up a context, a device or the runtime. Their errors end with them.
-void stream_errors_tear_down(const struct call* call, const uint64_t* args);
+void stream_errors_tear_down(struct ending ending);
 
 void stream_errors_forget_after_fork(void);

@@ -7,12 +7,12 @@
 
 enum { SHAPE, RANK, DTYPE, STRIDES, OFFSET, FORMAT, STORAGE, DEPTH, DATA };
 enum { LARGEST_LIKELY_RANK = 64, MAX_UNSOUGHT_ADDRESSES = 1024 };
-enum { ENTRY, BYTE_OFFSET };
+enum { VIEW, BYTE_OFFSET };
 
-// Equal views share an entry, since a queue of operators describes the same block again and again.
-struct entry {
+// Equal views are kept once, since a queue of operators describes the same block again and again.
+struct shared_view {
     // The next younger one at the address.
-    struct entry* next;
+    struct shared_view* next;
     uint64_t users;
     struct view view;
     uint64_t dimensions[];
@@ -27,51 +27,51 @@ static size_t size_of(const struct view* view) {
     return sizeof *view + ((size_t)view->rank + view->depth) * sizeof(uint64_t);
 }
 
-static struct entry* oldest_at(uint64_t address) {
+static struct shared_view* oldest_at(uint64_t address) {
     const uint64_t* found = map_find(&by_address, address);
-    return found ? (struct entry*)*found : NULL;
+    return found ? (struct shared_view*)*found : NULL;
 }
 
-static void release(struct entry* entry) {
-    if (--entry->users) return;
-    struct entry** link = (struct entry**)map_find(&by_address, entry->view.address);
-    if (link && *link == entry && !entry->next) {
-        map_remove(&by_address, entry->view.address);
+static void release(struct shared_view* shared) {
+    if (--shared->users) return;
+    struct shared_view** link = (struct shared_view**)map_find(&by_address, shared->view.address);
+    if (link && *link == shared && !shared->next) {
+        map_remove(&by_address, shared->view.address);
     } else if (link) {
-        while (*link != entry) link = &(*link)->next;
-        *link = entry->next;
+        while (*link != shared) link = &(*link)->next;
+        *link = shared->next;
     }
-    free(entry);
+    free(shared);
 }
 
-// Takes over the entry, which may be null.
-static void assign(uint64_t tensor, struct entry* entry, uint64_t byte_offset) {
+// Takes over the view, which may be null.
+static void assign(uint64_t tensor, struct shared_view* shared, uint64_t byte_offset) {
     const uint64_t* earlier = map_find(&by_handle, tensor);
     if (earlier) {
-        release((struct entry*)earlier[ENTRY]);
+        release((struct shared_view*)earlier[VIEW]);
         map_remove(&by_handle, tensor);
     }
-    uint64_t* values = entry ? map_insert(&by_handle, tensor) : NULL;
+    uint64_t* values = shared ? map_insert(&by_handle, tensor) : NULL;
     if (!values) {
-        free(entry);
+        free(shared);
         return;
     }
-    entry->next = NULL;
-    entry->users = 0;
-    struct entry** link = (struct entry**)map_insert(&by_address, entry->view.address);
-    if (!link) entry->view.address = 0;
-    const size_t size = size_of(&entry->view);
+    shared->next = NULL;
+    shared->users = 0;
+    struct shared_view** link = (struct shared_view**)map_insert(&by_address, shared->view.address);
+    if (!link) shared->view.address = 0;
+    const size_t size = size_of(&shared->view);
     while (link && *link &&
-           (size_of(&(*link)->view) != size || memcmp(&(*link)->view, &entry->view, size) != 0))
+           (size_of(&(*link)->view) != size || memcmp(&(*link)->view, &shared->view, size) != 0))
         link = &(*link)->next;
     if (link && *link) {
-        free(entry);
-        entry = *link;
+        free(shared);
+        shared = *link;
     } else if (link) {
-        *link = entry;
+        *link = shared;
     }
-    entry->users++;
-    values[ENTRY] = (uint64_t)entry;
+    shared->users++;
+    values[VIEW] = (uint64_t)shared;
     values[BYTE_OFFSET] = byte_offset;
 }
 
@@ -95,7 +95,7 @@ static void measure(struct view* view, const int64_t* shape, const int64_t* stri
     view->extent = step_in_order ? (elements * bits + 7) / 8 : 0;
 }
 
-static struct entry* entry_of(const uint64_t* given, uint64_t bits) {
+static struct shared_view* view_from(const uint64_t* given, uint64_t bits) {
     const int64_t* shape = (const int64_t*)given[SHAPE];
     const int64_t* strides = (const int64_t*)given[STRIDES];
     const int64_t* storage = (const int64_t*)given[STORAGE];
@@ -114,15 +114,15 @@ static struct entry* entry_of(const uint64_t* given, uint64_t bits) {
         rank = depth;
         strides = NULL;
     }
-    struct entry* entry = malloc(sizeof *entry + (rank + depth) * sizeof *shape);
-    if (!entry) return NULL;
-    entry->view = (struct view){
+    struct shared_view* shared = malloc(sizeof *shared + (rank + depth) * sizeof *shape);
+    if (!shared) return NULL;
+    shared->view = (struct view){
         .thread = thread_id(), .format = format, .dtype = given[DTYPE], .rank = rank, .depth = depth};
-    if (rank) memcpy(entry->dimensions, shape, rank * sizeof *shape);
-    if (depth) memcpy(entry->dimensions + rank, storage, depth * sizeof *storage);
-    measure(&entry->view, shape, strides, bits);
-    entry->view.is_contiguous |= !is_plain;
-    return entry;
+    if (rank) memcpy(shared->dimensions, shape, rank * sizeof *shape);
+    if (depth) memcpy(shared->dimensions + rank, storage, depth * sizeof *storage);
+    measure(&shared->view, shape, strides, bits);
+    shared->view.is_contiguous |= !is_plain;
+    return shared;
 }
 
 void tensors_describe(uint64_t tensor, const uint64_t* description) {
@@ -130,10 +130,10 @@ void tensors_describe(uint64_t tensor, const uint64_t* description) {
     const uint32_t dtype = description[DTYPE];
     const uint64_t bits = dtype < sizeof settings.element_bits ? settings.element_bits[dtype] : 0;
     const uint64_t byte_offset = description[OFFSET] * bits / 8;
-    struct entry* entry = entry_of(description, bits);
-    if (entry) entry->view.address = description[DATA] + byte_offset;
+    struct shared_view* shared = view_from(description, bits);
+    if (shared) shared->view.address = description[DATA] + byte_offset;
     lock_state();
-    assign(tensor, entry, byte_offset);
+    assign(tensor, shared, byte_offset);
     unlock_state();
 }
 
@@ -142,10 +142,10 @@ void tensors_move(uint64_t tensor, uint64_t data) {
     lock_state();
     const uint64_t* values = map_find(&by_handle, tensor);
     if (values) {
-        const struct view* view = &((const struct entry*)values[ENTRY])->view;
-        struct entry* moved = malloc(offsetof(struct entry, view) + size_of(view));
+        const struct view* view = &((const struct shared_view*)values[VIEW])->view;
+        struct shared_view* moved = malloc(offsetof(struct shared_view, view) + size_of(view));
         if (moved) {
-            memcpy((char*)moved + offsetof(struct entry, view), view, size_of(view));
+            memcpy((char*)moved + offsetof(struct shared_view, view), view, size_of(view));
             moved->view.address = data + values[BYTE_OFFSET];
             moved->view.thread = thread;
         }
@@ -169,7 +169,8 @@ void tensors_forget_within(uint64_t start, uint64_t end) {
             index++;
             continue;
         }
-        for (struct entry* entry = oldest_at(address); entry; entry = entry->next) entry->view.address = 0;
+        for (struct shared_view* shared = oldest_at(address); shared; shared = shared->next)
+            shared->view.address = 0;
         // Another address may move up into this place.
         map_remove(&by_address, address);
     }
@@ -184,11 +185,12 @@ struct gathering {
 };
 
 static void gather_at(struct gathering* all, uint64_t address) {
-    for (const struct entry* entry = oldest_at(address); entry; entry = entry->next) {
-        const struct view* view = &entry->view;
+    for (const struct shared_view* shared = oldest_at(address); shared; shared = shared->next) {
+        const struct view* view = &shared->view;
         if (all->bytes) memcpy(all->bytes + all->size, view, size_of(view));
         all->size += size_of(view);
-        if (!view->is_contiguous) all->strided += hash_words(view->extent, entry->dimensions, view->rank) | 1;
+        if (!view->is_contiguous)
+            all->strided += hash_words(view->extent, shared->dimensions, view->rank) | 1;
     }
 }
 
@@ -218,16 +220,16 @@ void tensors_add_views(struct event* event, const struct arguments* arguments, b
 
 struct views_at tensors_at(uint64_t address) {
     struct views_at found = {0};
-    for (const struct entry* entry = oldest_at(address); entry; entry = entry->next) {
-        if (entry->view.extent > found.longest_extent) found.longest_extent = entry->view.extent;
+    for (const struct shared_view* shared = oldest_at(address); shared; shared = shared->next) {
+        if (shared->view.extent > found.longest_extent) found.longest_extent = shared->view.extent;
         found.has_any = true;
-        found.has_own |= entry->view.thread == thread_id();
-        found.has_strided |= !entry->view.is_contiguous;
+        found.has_own |= shared->view.thread == thread_id();
+        found.has_strided |= !shared->view.is_contiguous;
     }
     return found;
 }
 
-// The entries are not freed, since not every allocator can be used this soon after a fork.
+// The views are not freed, since not every allocator can be used this soon after a fork.
 void tensors_forget(void) {
     map_clear(&by_handle);
     map_clear(&by_address);

@@ -20,8 +20,8 @@ struct timer {
 };
 
 // Never freed, so that the list can be walked without a lock. One with no stream is free for another.
-struct lane {
-    struct lane* next;
+struct timeline {
+    struct timeline* next;
     _Atomic uint64_t stream;
     pthread_mutex_t mutex;
     uint64_t context;
@@ -39,42 +39,44 @@ struct lane {
     unsigned spare_count;
 };
 
-static struct lane* _Atomic lanes;
+static struct timeline* _Atomic timelines;
 static _Atomic uint64_t last_ticket;
 
-static struct timer* timer_at(struct lane* lane, unsigned index) {
-    return &lane->pending[(lane->first + index) % MAX_PENDING];
+static struct timer* timer_at(struct timeline* timeline, unsigned index) {
+    return &timeline->pending[(timeline->first + index) % MAX_PENDING];
 }
 
 // After a fault, any question about the stream may fail. That could add to the thread's
 // message, which cannot be undone. A launch of the program's that is accepted ends the doubt.
-static bool is_in_doubt(const struct lane* lane) {
-    return lane->was_refused || lane->failures_survived != failures_heard;
+static bool is_in_doubt(const struct timeline* timeline) {
+    return timeline->was_refused || timeline->failures_survived != failures_heard;
 }
 
-static int32_t ask_device(const struct lane* lane, enum service service, uint64_t first, uint64_t second) {
+static int32_t ask_device(const struct timeline* timeline, enum service service, uint64_t first,
+                          uint64_t second) {
     const int32_t earlier = services_last_status();
-    return stream_errors_tidy(lane->stream, earlier, services_ask_device(service, first, second));
+    return stream_errors_tidy(timeline->stream, earlier, services_ask_device(service, first, second));
 }
 
-static void put_back(struct lane* lane, uint64_t* event) {
-    if (*event) lane->spare_events[lane->spare_count++] = *event;
+static void put_back(struct timeline* timeline, uint64_t* event) {
+    if (*event) timeline->spare_events[timeline->spare_count++] = *event;
     *event = 0;
 }
 
 // An event with only the timeline flag takes none of the device's limited event ids.
-static bool record_event(struct lane* lane, uint64_t* event) {
-    if (lane->spare_count) {
-        *event = lane->spare_events[--lane->spare_count];
+static bool record_event(struct timeline* timeline, uint64_t* event) {
+    if (timeline->spare_count) {
+        *event = timeline->spare_events[--timeline->spare_count];
     } else {
         services_probe(SERVICE_CREATE_EVENT, (uint64_t)event, TIMELINE, 0, 0);
     }
-    lane->was_refused = !*event || ask_device(lane, SERVICE_RECORD_EVENT, *event, lane->stream) != 0;
-    return !lane->was_refused;
+    timeline->was_refused =
+        !*event || ask_device(timeline, SERVICE_RECORD_EVENT, *event, timeline->stream) != 0;
+    return !timeline->was_refused;
 }
 
 // False if the stream has not reached both events.
-static bool journal_time(struct lane* lane, const struct timer* timer) {
+static bool journal_time(struct timeline* timeline, const struct timer* timer) {
     float milliseconds = 0;
     uint64_t start_us = 0;
     if (services_probe(SERVICE_ELAPSED_TIME, (uint64_t)&milliseconds, timer->start, timer->end, 0) != 0) {
@@ -82,13 +84,13 @@ static bool journal_time(struct lane* lane, const struct timer* timer) {
     }
     services_probe(SERVICE_EVENT_TIME, timer->start, (uint64_t)&start_us, 0, 0);
     // An event that a failed stream never reached still has the time of its previous use.
-    if (!(milliseconds >= 0) || (start_us && start_us <= lane->last_start_us)) return true;
-    lane->last_start_us = start_us;
+    if (!(milliseconds >= 0) || (start_us && start_us <= timeline->last_start_us)) return true;
+    timeline->last_start_us = start_us;
     struct event event;
     event_begin(&event, NOTICE_TIMING);
     event_add_word(&event, timer->ticket);
-    event_add_word(&event, (uint32_t)lane->device);
-    event_add_word(&event, lane->stream);
+    event_add_word(&event, (uint32_t)timeline->device);
+    event_add_word(&event, timeline->stream);
     event_add_word(&event, timer->queued_ns);
     event_add_word(&event, start_us);
     event_add_word(&event, (uint64_t)(milliseconds * 1e6));
@@ -96,152 +98,153 @@ static bool journal_time(struct lane* lane, const struct timer* timer) {
     return true;
 }
 
-static void drop_oldest(struct lane* lane) {
-    put_back(lane, &timer_at(lane, 0)->start);
-    put_back(lane, &timer_at(lane, 0)->end);
-    lane->first++;
-    lane->count--;
+static void drop_oldest(struct timeline* timeline) {
+    put_back(timeline, &timer_at(timeline, 0)->start);
+    put_back(timeline, &timer_at(timeline, 0)->end);
+    timeline->first++;
+    timeline->count--;
 }
 
 struct errand {
-    struct lane* lane;
+    struct timeline* timeline;
     uint64_t attachment;
 };
 
 // It asks for no event's status, since that would hand the fault's message to this thread.
 static void* collect_reached(void* given) {
     const struct errand* errand = given;
-    struct lane* lane = errand->lane;
+    struct timeline* timeline = errand->timeline;
     this_thread.attachment = errand->attachment;
     this_thread.busy = true;
-    while (lane->count && journal_time(lane, timer_at(lane, 0))) drop_oldest(lane);
+    while (timeline->count && journal_time(timeline, timer_at(timeline, 0))) drop_oldest(timeline);
     return NULL;
 }
 
-static void collect(struct lane* lane) {
-    while (lane->count && !is_in_doubt(lane)) {
+static void collect(struct timeline* timeline) {
+    while (timeline->count && !is_in_doubt(timeline)) {
         int32_t is_reached = 0;
-        lane->was_refused =
-            ask_device(lane, SERVICE_QUERY_EVENT, timer_at(lane, 0)->end, (uint64_t)&is_reached) != 0;
-        if (lane->was_refused) break;
+        timeline->was_refused =
+            ask_device(timeline, SERVICE_QUERY_EVENT, timer_at(timeline, 0)->end, (uint64_t)&is_reached) != 0;
+        if (timeline->was_refused) break;
         if (!is_reached) return;
-        journal_time(lane, timer_at(lane, 0));
-        drop_oldest(lane);
+        journal_time(timeline, timer_at(timeline, 0));
+        drop_oldest(timeline);
     }
-    if (lane->count)
-        services_run_on_another_thread(collect_reached, &(struct errand){lane, this_thread.attachment});
+    if (timeline->count)
+        services_run_on_another_thread(collect_reached, &(struct errand){timeline, this_thread.attachment});
 }
 
-static void close_lane(struct lane* lane) {
-    collect(lane);
-    while (lane->count) drop_oldest(lane);
+static void close_timeline(struct timeline* timeline) {
+    collect(timeline);
+    while (timeline->count) drop_oldest(timeline);
     // The runtime frees them with the device.
-    if (is_in_doubt(lane)) lane->spare_count = 0;
-    while (lane->spare_count) {
-        services_probe(SERVICE_DESTROY_EVENT, lane->spare_events[--lane->spare_count], 0, 0, 0);
+    if (is_in_doubt(timeline)) timeline->spare_count = 0;
+    while (timeline->spare_count) {
+        services_probe(SERVICE_DESTROY_EVENT, timeline->spare_events[--timeline->spare_count], 0, 0, 0);
     }
-    lane->last_start_us = 0;
-    lane->was_refused = false;
-    lane->stream = 0;
+    timeline->last_start_us = 0;
+    timeline->was_refused = false;
+    timeline->stream = 0;
 }
 
-static struct lane* find_lane(uint64_t stream) {
-    struct lane* lane = lanes;
-    while (lane && lane->stream != stream) lane = lane->next;
-    return lane;
+static struct timeline* find_timeline(uint64_t stream) {
+    struct timeline* timeline = timelines;
+    while (timeline && timeline->stream != stream) timeline = timeline->next;
+    return timeline;
 }
 
-static struct lane* add_lane(void) {
-    struct lane* lane = calloc(1, sizeof *lane);
-    if (!lane) return NULL;
-    pthread_mutex_init(&lane->mutex, NULL);
-    lane->next = lanes;
-    return lanes = lane;
+static struct timeline* add_timeline(void) {
+    struct timeline* timeline = calloc(1, sizeof *timeline);
+    if (!timeline) return NULL;
+    pthread_mutex_init(&timeline->mutex, NULL);
+    timeline->next = timelines;
+    return timelines = timeline;
 }
 
-static struct lane* claim_lane(uint64_t stream) {
+static struct timeline* claim_timeline(uint64_t stream) {
     lock_state();
-    struct lane* lane = find_lane(stream);
-    if (!lane) lane = find_lane(0);
-    if (!lane) lane = add_lane();
-    if (lane) lane->stream = stream;
+    struct timeline* timeline = find_timeline(stream);
+    if (!timeline) timeline = find_timeline(0);
+    if (!timeline) timeline = add_timeline();
+    if (timeline) timeline->stream = stream;
     unlock_state();
-    return lane;
+    return timeline;
 }
 
-struct lane* timers_start(uint64_t stream, int32_t device) {
+struct timeline* timers_start(uint64_t stream, int32_t device) {
     stream = services_resolve_stream(stream);
-    struct lane* lane = stream ? claim_lane(stream) : NULL;
-    if (!lane) return NULL;
-    pthread_mutex_lock(&lane->mutex);
-    collect(lane);
-    if (lane->stream == stream && lane->count < MAX_PENDING) {
-        struct timer* timer = timer_at(lane, lane->count);
+    struct timeline* timeline = stream ? claim_timeline(stream) : NULL;
+    if (!timeline) return NULL;
+    pthread_mutex_lock(&timeline->mutex);
+    collect(timeline);
+    if (timeline->stream == stream && timeline->count < MAX_PENDING) {
+        struct timer* timer = timer_at(timeline, timeline->count);
         timer->queued_ns = unix_time_ns();
-        lane->failures_before_launch = failures_heard;
-        if (is_in_doubt(lane) || record_event(lane, &timer->start)) {
-            lane->device = device;
-            services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&lane->context, 0, 0, 0);
-            return lane;
+        timeline->failures_before_launch = failures_heard;
+        if (is_in_doubt(timeline) || record_event(timeline, &timer->start)) {
+            timeline->device = device;
+            services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&timeline->context, 0, 0, 0);
+            return timeline;
         }
-        put_back(lane, &timer->start);
+        put_back(timeline, &timer->start);
         // The stream may belong to another context, or be no stream at all.
-        lane->was_refused = lane->count != 0;
-        if (!lane->count) close_lane(lane);
+        timeline->was_refused = timeline->count != 0;
+        if (!timeline->count) close_timeline(timeline);
     }
-    pthread_mutex_unlock(&lane->mutex);
+    pthread_mutex_unlock(&timeline->mutex);
     return NULL;
 }
 
-uint64_t timers_stop(struct lane* lane) {
-    struct timer* timer = timer_at(lane, lane->count);
+uint64_t timers_stop(struct timeline* timeline) {
+    struct timer* timer = timer_at(timeline, timeline->count);
     if (!timer->start) {
-        lane->failures_survived = lane->failures_before_launch;
-        lane->was_refused = false;
+        timeline->failures_survived = timeline->failures_before_launch;
+        timeline->was_refused = false;
         return 0;
     }
-    if (!record_event(lane, &timer->end)) return 0;
-    lane->count++;
+    if (!record_event(timeline, &timer->end)) return 0;
+    timeline->count++;
     return timer->ticket = ++last_ticket;
 }
 
-void timers_release(struct lane* lane) {
-    if (lane->count < MAX_PENDING) {
-        put_back(lane, &timer_at(lane, lane->count)->start);
-        put_back(lane, &timer_at(lane, lane->count)->end);
+void timers_release(struct timeline* timeline) {
+    if (timeline->count < MAX_PENDING) {
+        put_back(timeline, &timer_at(timeline, timeline->count)->start);
+        put_back(timeline, &timer_at(timeline, timeline->count)->end);
     }
-    pthread_mutex_unlock(&lane->mutex);
+    pthread_mutex_unlock(&timeline->mutex);
 }
 
 void timers_collect(void) {
     uint64_t context = 0;
-    if (lanes) services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&context, 0, 0, 0);
-    for (struct lane* lane = lanes; lane; lane = lane->next) {
+    if (timelines) services_probe(SERVICE_CURRENT_CONTEXT, (uint64_t)&context, 0, 0, 0);
+    for (struct timeline* timeline = timelines; timeline; timeline = timeline->next) {
         // Its holder may be waiting for room in the stream, and collects at its next launch.
-        if (pthread_mutex_trylock(&lane->mutex) != 0) continue;
+        if (pthread_mutex_trylock(&timeline->mutex) != 0) continue;
         // Asking about another context's event could bring its fault message to the wrong thread.
-        if (lane->context == context) collect(lane);
-        pthread_mutex_unlock(&lane->mutex);
+        if (timeline->context == context) collect(timeline);
+        pthread_mutex_unlock(&timeline->mutex);
     }
 }
 
 void timers_close_stream(uint64_t stream) {
-    struct lane* lane = stream ? find_lane(stream) : NULL;
-    if (!lane) return;
-    pthread_mutex_lock(&lane->mutex);
-    if (lane->stream == stream) close_lane(lane);
-    pthread_mutex_unlock(&lane->mutex);
+    struct timeline* timeline = stream ? find_timeline(stream) : NULL;
+    if (!timeline) return;
+    pthread_mutex_lock(&timeline->mutex);
+    if (timeline->stream == stream) close_timeline(timeline);
+    pthread_mutex_unlock(&timeline->mutex);
 }
 
 void timers_tear_down(const struct call* call, const uint64_t* args) {
-    for (struct lane* lane = lanes; lane; lane = lane->next) {
-        pthread_mutex_lock(&lane->mutex);
+    for (struct timeline* timeline = timelines; timeline; timeline = timeline->next) {
+        pthread_mutex_lock(&timeline->mutex);
         const bool survives =
-            (has_role(call, ROLE_DEVICE) && (uint32_t)lane->device != role_value(call, args, ROLE_DEVICE)) ||
-            (has_role(call, ROLE_CONTEXT) && lane->context != role_value(call, args, ROLE_CONTEXT));
-        if (lane->stream && !survives) close_lane(lane);
-        pthread_mutex_unlock(&lane->mutex);
+            (has_role(call, ROLE_DEVICE) &&
+             (uint32_t)timeline->device != role_value(call, args, ROLE_DEVICE)) ||
+            (has_role(call, ROLE_CONTEXT) && timeline->context != role_value(call, args, ROLE_CONTEXT));
+        if (timeline->stream && !survives) close_timeline(timeline);
+        pthread_mutex_unlock(&timeline->mutex);
     }
 }
 
-void timers_forget(void) { lanes = NULL; }
+void timers_forget(void) { timelines = NULL; }

@@ -5,17 +5,17 @@
 #include "recorder.h"
 
 // The timers of one stream.
-struct lane;
+struct timeline;
 
 // Null if this launch cannot be timed. Otherwise the stream is this thread's until timers_release, so that
 // no other thread's launch gets between the events.
-struct lane* timers_start(uint64_t stream, int32_t device);
+struct timeline* timers_start(uint64_t stream, int32_t device);
 
 // Follows a launch that the runtime has accepted. Returns the ticket that its time will bear, or 0.
-uint64_t timers_stop(struct lane* lane);
+uint64_t timers_stop(struct timeline* timeline);
 
 // Follows the launch's record, so that its time comes later in the journal.
-void timers_release(struct lane* lane);
+void timers_release(struct timeline* timeline);
 
 void timers_collect(void);
 

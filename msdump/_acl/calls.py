@@ -235,6 +235,7 @@ CALLS: tuple[Call, ...] = (
         Meaning.ASK_FOR_ERROR, "aclrtPeekAtLastError rtPeekAtLastError aclrtGetLastError rtGetLastError", "level:u32"
     ),
     *_calls(Meaning.ASK_FOR_ERROR, "aclGetRecentErrMsg"),
+    *_calls(Meaning.ASK_FOR_TASK, "aclrtGetThreadLastTaskId rtsGetThreadLastTaskId", "task"),
     *_calls(Meaning.UNHOOKED, "aclInit", "config:text"),
     *_calls(Meaning.UNHOOKED, "aclrtSetDevice", "device:u32"),
     *_calls(Meaning.UNHOOKED, "aclrtCreateEvent", "event:out"),

@@ -93,6 +93,7 @@ class Meaning(Enum):
     SYNC_DEVICE = "Wait for a device"
     SYNC_EVENT = "Wait for an event"
     ASK_FOR_ERROR = "Read the thread's last error or its message"
+    ASK_FOR_TASK = "Read the number of the thread's last task"
     DESTROY_STREAM = "Destroy a stream"
     TEAR_DOWN = "Give up a context, a device or the runtime"
     UNHOOKED = "Called by msdump, not hooked"

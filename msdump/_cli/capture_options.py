@@ -33,6 +33,7 @@ _OPTIONS = (
         help="Launches that flight mode keeps [default: 64].",
     ),
     click.option("--flight-bytes", type=parse_size, metavar="SIZE", help="Their room, per process [default: 256MiB]."),
+    click.option("--flight-outputs", is_flag=True, help="Flight mode keeps outputs too."),
     click.option(
         "--hang-seconds",
         type=click.FloatRange(0, min_open=True),
@@ -43,7 +44,8 @@ _OPTIONS = (
     click.option("--skip", type=_NUMBER, metavar="N", help="Pass over the first N matching launches of a process."),
     click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
     click.option("--max-bytes", type=parse_size, metavar="SIZE", help="The most tensor data to store [default: 1GiB]."),
-    click.option("--no-outputs", is_flag=True, help="Save inputs only, and do not wait for the kernel."),
+    click.option("--no-outputs", is_flag=True, help="Save inputs only."),
+    click.option("--wait", is_flag=True, help="Synchronise the stream around each dumped launch."),
     click.option(
         "--store", type=click.Choice(get_args(Store)), help="stats keeps a fingerprint of each tensor instead."
     ),
@@ -81,12 +83,14 @@ def read_capture_options(
     mode: Mode | None,
     flight_launches: int | None,
     flight_bytes: int | None,
+    flight_outputs: bool,
     hang_seconds: float | None,
     kernels: tuple[str, ...],
     skip: int | None,
     count: int | None,
     max_bytes: int | None,
     no_outputs: bool,
+    wait: bool,
     store: Store | None,
     profile: bool,
     stacks: bool,
@@ -103,7 +107,11 @@ def read_capture_options(
     settings = _read_session_file(config) if config else Settings()
     try:
         flight = _overridden(
-            settings.flight, launches=flight_launches, max_bytes=flight_bytes, hang_seconds=hang_seconds
+            settings.flight,
+            launches=flight_launches,
+            max_bytes=flight_bytes,
+            hang_seconds=hang_seconds,
+            outputs=flight_outputs or None,
         )
     except ValueError as error:
         raise click.UsageError(str(error)) from error
@@ -122,6 +130,7 @@ def read_capture_options(
             outputs=False if no_outputs else None,
             store=store,
             stacks=stacks or None,
+            wait=wait or None,
         ),
         trigger=_overridden(
             settings.trigger, nan=nan or None, first=first, when=when or None, marks=marks or None, stop=stop or None
@@ -130,6 +139,10 @@ def read_capture_options(
     _check_combination(settings)
     if settings.mode != "flight" and (flight_launches, flight_bytes, hang_seconds) != (None, None, None):
         raise click.UsageError("--flight-launches, --flight-bytes and --hang-seconds need --mode flight")
+    if settings.mode != "flight" and flight_outputs:
+        raise click.UsageError("--flight-outputs needs --mode flight")
+    if settings.mode != "dump" and wait:
+        raise click.UsageError(f"--wait needs --mode dump, since {settings.mode} mode never waits for a stream")
     if settings.mode == "flight" and max_bytes is not None:
         raise click.UsageError("flight mode has its own budget: use --flight-bytes, not --max-bytes")
     if hang_seconds is not None and not hang_seconds <= MAX_SECONDS:

@@ -71,18 +71,21 @@ _DESCRIPTIONS = {
         "stop": "End the program once enough is captured",
     },
     "DumpSettings": {
-        "outputs": "Wait for the kernel and save its outputs",
+        "outputs": "Save the kernel's outputs too",
         "max_bytes": "The most tensor data to store in the run",
         "max_guess": "How much to save behind a pointer into a memory pool, if nothing gives its size",
         "store": "stats keeps only a hash and a few numbers per tensor",
         "stacks": "Save where in the program each dumped launch was made",
         "stream_timeout": "Seconds to wait for the stream's earlier work",
         "kernel_timeout": "Seconds to wait for the kernel",
+        "wait": "Synchronise the stream around each launch, so that it is in the capture when its call returns",
+        "ring_bytes": "The pinned memory that copies land in, per process. A larger launch is waited for",
     },
     "FlightSettings": {
         "launches": "How many launches to keep, per process",
-        "max_bytes": "The pinned memory for their inputs, per process",
+        "max_bytes": "The pinned memory for their tensors, per process",
         "hang_seconds": "A launch that runs for this long is taken to hang",
+        "outputs": "Keep their outputs too",
     },
     "Signature": {
         "source": "What replay compiles on the sim engine when there is no --source",

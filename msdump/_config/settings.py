@@ -21,6 +21,11 @@ Condition = NewType("Condition", Comparison)
 MAX_DEVICES = 64
 
 
+def _require_ring_size(key: str, size: int) -> None:
+    if not 4 << 10 <= size <= 1 << 40:
+        raise ValueError(f"{key} must be from 4KiB to 1024GiB")
+
+
 @dataclass(frozen=True)
 class Select:
     kernels: tuple[str, ...] = ()
@@ -41,6 +46,11 @@ class DumpSettings:
     stacks: bool = False
     stream_timeout: Seconds = Seconds(10)
     kernel_timeout: Seconds = Seconds(60)
+    wait: bool = False
+    ring_bytes: Size = Size(100 << 20)
+
+    def __post_init__(self) -> None:
+        _require_ring_size("dump.ring_bytes", self.ring_bytes)
 
 
 @dataclass(frozen=True)
@@ -64,12 +74,12 @@ class FlightSettings:
     launches: int = 64
     max_bytes: Size = Size(256 << 20)
     hang_seconds: Seconds = Seconds(60)
+    outputs: bool = False
 
     def __post_init__(self) -> None:
         if self.launches < 1:
             raise ValueError("flight.launches must be at least 1")
-        if not 4 << 10 <= self.max_bytes <= 1 << 40:
-            raise ValueError("flight.max_bytes must be from 4KiB to 1024GiB")
+        _require_ring_size("flight.max_bytes", self.max_bytes)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msdump import _reasons as reasons
 from msdump._format import CHUNK_BYTES, Allocation, Reason
-from msdump._journal.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order
+from msdump._journal.protocol import INSTRUCTION, MAX_ORDERS, REQUEST, RESULT, Decision, Order, Reuse, Source
 
 # An address and a size in device memory.
 Extent = tuple[int, int]
@@ -35,6 +35,15 @@ class Request(NamedTuple):
     has_staging: int
 
 
+class Term(NamedTuple):
+    """One tensor of a rule."""
+
+    address: int
+    source: Source
+    operand: int
+    is_written: bool
+
+
 class Buffer(NamedTuple):
     """A part of the staging memory."""
 
@@ -47,6 +56,7 @@ class Conversation:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._has_staging = False
+        self._terms: list[bytes] = []
         self._awaits_results = False
         self._results: Sequence[int] = ()
 
@@ -57,8 +67,32 @@ class Conversation:
         self._has_staging = bool(request.has_staging)
         return request
 
-    def proceed(self, ruling: Decision = Decision.SELECTED) -> None:
-        self._send(Order.PROCEED, ruling)
+    def proceed(self, ruling: Decision = Decision.SELECTED, *, resumes: bool = False) -> None:
+        self._send(Order.PROCEED, ruling, resumes)
+
+    def pin(self, size: int, descriptor: int | None) -> int:
+        self._send(Order.PIN, size, descriptor=descriptor)
+        return self._result()
+
+    def mark_stream(self) -> int:
+        self._send(Order.MARK_STREAM)
+        return self._result() % (1 << 64)
+
+    def give_terms(self, allocations: Sequence[Allocation], terms: Sequence[Term]) -> None:
+        """They go out with the next `queue_copies`."""
+        self._terms = [
+            *(_order(Order.ALLOCATION, each.address, each.end) for each in allocations),
+            *(_order(Order.TERM, each.address, each.operand, 2 * each.source + each.is_written) for each in terms),
+        ]
+
+    def queue_copies(self, reuse: Reuse, group: int, version: int) -> int:
+        """Returns the runtime's code, or a refusal."""
+        orders, self._terms = [*self._terms, _order(Order.QUEUE_COPIES, reuse, group, version)], []
+        for start in range(0, len(orders), MAX_ORDERS):
+            self._send_with_staging(b"".join(orders[start : start + MAX_ORDERS]), None)
+            if status := self.results()[-1]:
+                return status
+        return 0
 
     def keep_waiting(self) -> None:
         self.results()
@@ -67,10 +101,10 @@ class Conversation:
 
     def order_copies(self, buffer: Buffer | None, extents: Sequence[Extent], sync_seconds: float | None) -> None:
         """Has the stream drained if a limit is given, and then the extents laid end to end. Call `results` next."""
-        orders = [] if sync_seconds is None else [INSTRUCTION.pack(Order.SYNC, round(sync_seconds * 1000), 0)]
+        orders = [] if sync_seconds is None else [_order(Order.SYNC, round(sync_seconds * 1000))]
         if buffer:
-            orders.append(INSTRUCTION.pack(Order.SEEK, buffer.offset, 0))
-            orders += [INSTRUCTION.pack(Order.COPY, *extent) for extent in extents]
+            orders.append(_order(Order.SEEK, buffer.offset))
+            orders += [_order(Order.COPY, *extent) for extent in extents]
         self._send_with_staging(b"".join(orders), buffer)
 
     def results(self) -> Sequence[int]:
@@ -88,18 +122,18 @@ class Conversation:
         self._send(Order.RANGE_SIZE, address)
         return Allocation(start, max(0, self._result()))
 
-    def call_stack(self, lane: Buffer) -> bytes:
-        orders = INSTRUCTION.pack(Order.SEEK, lane.offset, 0) + INSTRUCTION.pack(Order.CALL_STACK, 0, CHUNK_BYTES)
-        self._send_with_staging(orders, lane)
-        return bytes(lane.view[: max(0, self.results()[-1])])
+    def call_stack(self, bay: Buffer) -> bytes:
+        orders = _order(Order.SEEK, bay.offset) + _order(Order.CALL_STACK, 0, CHUNK_BYTES)
+        self._send_with_staging(orders, bay)
+        return bytes(bay.view[: max(0, self.results()[-1])])
 
-    def read_each(self, lane: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
+    def read_each(self, bay: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
         """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
 
-        Close the generator before giving up the lane.
+        Close the generator before giving up the bay.
         """
-        half = lane
-        other = Buffer(lane.descriptor, lane.offset + CHUNK_BYTES, lane.view[CHUNK_BYTES:])
+        half = bay
+        other = Buffer(bay.descriptor, bay.offset + CHUNK_BYTES, bay.view[CHUNK_BYTES:])
         ready = None
         try:
             for address, size in extents:
@@ -122,7 +156,7 @@ class Conversation:
         self._awaits_results = True
 
     def _send(self, order: Order, first: int = 0, second: int = 0, descriptor: int | None = None) -> None:
-        self._transmit(INSTRUCTION.pack(order, first, second), descriptor)
+        self._transmit(_order(order, first, second), descriptor)
 
     def _transmit(self, message: bytes, descriptor: int | None) -> None:
         try:
@@ -143,6 +177,10 @@ class Conversation:
         except ConnectionError:
             pass
         raise TargetGone
+
+
+def _order(order: Order, first: int = 0, second: int = 0, third: int = 0) -> bytes:
+    return INSTRUCTION.pack(order, first, second, third)
 
 
 def require_copied(status: int) -> None:

@@ -18,7 +18,7 @@ REASON_OF_DECISION: dict[int, Reason] = {
     Decision.UNWAITABLE: reasons.UNWAITABLE,
     Decision.COPIED: reasons.LEFT_WINDOW,
     Decision.COPY_FAILED: reasons.QUEUEING_FAILED,
-    Decision.WINDOW_FULL: reasons.WINDOW_FULL,
+    Decision.RING_FULL: reasons.WINDOW_FULL,
     Decision.AFTER_FAILURE: reasons.AFTER_FAILURE,
 }
 

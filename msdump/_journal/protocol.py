@@ -20,9 +20,11 @@ MAX_ORDERS = 64
 STAGING_BYTES = 64 << 20
 MAX_FIELDS = 24
 RECORD_IDS = 256
-# A slot's name is its offset, in units of the alignment, and above that a serial number.
-SLOT_ALIGNMENT = 64
-SLOT_PLACE_BITS = 35
+# An entry's name is its offset, in units of the alignment, and above that a serial number.
+ENTRY_ALIGNMENT = 64
+ENTRY_PLACE_BITS = 35
+# Functions share them, so that revoking one's rules may cost another a question.
+RULE_GROUPS = 4032
 _DTYPE_CODES = 64
 
 
@@ -51,7 +53,7 @@ class Action(IntEnum):
     SYNC_EVENT = 19
     TEAR_DOWN = 20
     FINISH_HANDLE = 21
-    LOOK_UP = 22
+    TELL_LAST_TASK = 22
     BEGIN_UPDATE = 23
     END_UPDATE = 24
     BIND_STREAM = 25
@@ -133,6 +135,7 @@ class Service(IntEnum):
     SET_CONTEXT = 39
     UNPIN = 40
     ALLOCATE_PINNED = 41
+    FREE_PINNED = 42
 
 
 class Decision(IntEnum):
@@ -145,14 +148,14 @@ class Decision(IntEnum):
     OVER_BUDGET = 4
     UNREACHABLE = 5
     SELECTED = 6
-    # Written before a selected launch is passed on; a SELECTED record follows with its status.
+    # Written before a selected launch is passed on; another record follows with its status.
     ANNOUNCED = 7
     NOT_DUMPABLE = 8
     IN_GRAPH = 9
-    # These four say what became of a selected launch in flight mode.
+    # These four say what became of the copies that were to be queued for a selected launch.
     COPIED = 10
     COPY_FAILED = 11
-    WINDOW_FULL = 12
+    RING_FULL = 12
     AFTER_FAILURE = 13
     # Like IN_GRAPH, these three follow from the stream alone.
     IN_UPDATE = 14
@@ -187,6 +190,7 @@ class Question(IntEnum):
 
 
 class Order(IntEnum):
+    # With the ruling on the function, and whether the thread is to come back after its launch call.
     PROCEED = 0
     KEEP_WAITING = 1
     SYNC = 2
@@ -194,30 +198,40 @@ class Order(IntEnum):
     RANGE_START = 4
     RANGE_SIZE = 5
     CALL_STACK = 6
-    PIN = 7
-    # Flight mode's plan for the launch: its extents, and last its digest and its Reuse.
-    PLAN_EXTENT = 8
-    END_PLAN = 9
     # Sets where the next copy or call stack goes. Copies move that place on.
-    SEEK = 10
-    # Follows an extent that does not start where its allocation does.
-    PLAN_ALLOCATION = 11
+    SEEK = 7
+    # The first time, it comes with the ring's size and descriptor.
+    PIN = 8
+    # The start and end of memory that the recorder may not know.
+    ALLOCATION = 9
+    # An address, an operand, and twice its Source plus whether the kernel may write there.
+    TERM = 10
+    # By the terms so far. With their Reuse, and the function's group and its version.
+    QUEUE_COPIES = 11
+    # Its result is the name of an entry with no launch, or 0.
+    MARK_STREAM = 12
+
+
+class Source(IntEnum):
+    """What gives the size of a term. All but UNCHECKED end where the allocation does."""
+
+    OPERAND = 0
+    # The word whose number is the operand.
+    SIZE_RECORD = 1
+    VIEWS = 2
+    # The operand, or less if flight mode is short of room.
+    POOL = 3
+    UNCHECKED = 4
 
 
 class Reuse(IntEnum):
-    """Which later launches of the same kernel a plan holds for."""
+    """Which later launches of the same function a rule holds for."""
 
-    NEVER = 0
-    SAME_POINTERS = 1
-    SAME_BYTES = 2
-
-
-class Fate(IntEnum):
-    USUAL = 0
-    # The launch was refused, or its copies were: the slot is free as soon as it is marked.
-    UNWANTED = 1
-    # Copies were queued and the last mark was not, so the slot is never known to be free.
-    UNMARKABLE = 2
+    # Their pointers lie at the same places, and the same is known about them.
+    SAME_LAYOUT = 0
+    # And only the pointers differ.
+    SAME_VALUES = 1
+    NEVER = 2
 
 
 class Pinning(IntEnum):
@@ -235,41 +249,61 @@ class Refusal(IntEnum):
     NO_SERVICE = -1
     GRAPH_CAPTURE = -2
     NO_STAGING = -3
+    RING_FULL = -4
 
 
-class FlightWord(IntEnum):
-    """How flight mode's memory begins. Slots fill the rest."""
+class RingWord(IntEnum):
+    """How the ring begins. The version of each group's rules follows, and entries fill the rest."""
 
     # Random: what a mark holds until the stream overwrites it.
     UNMARKED = 0
-    # Set by Python while it saves the window. Launches then ask it for their plans, and so wait.
+    # Set by Python while it saves the flight window. Launches then ask it for their rules, and so wait.
     SAVING = 1
-    # Launches that have a slot and are not in the journal yet.
+    # Launches that have an entry and are not in the journal yet.
     LAUNCHING = 2
-    # Slots whose copies or marks the relay has yet to move here.
+    # Entries whose copies or marks the relay has yet to move here.
     RELAYING = 3
 
 
-class SlotWord(IntEnum):
-    """How a slot begins. Its copies follow, each aligned. The stream marks LANDED after them, and then FINISHED."""
+class EntryWord(IntEnum):
+    """How an entry begins. The stream marks LANDED after the inputs, and FINISHED after the kernel and the outputs."""
 
     LANDED = 0
+    FINISHED = 1
     # The name xor UNMARKED, which no tensor that later lies here will happen to hold.
-    SEALED_NAME = 1
-    PLAN = 2
-    FATE = 3
-    FINISHED = 4
+    SEALED_NAME = 2
+    # Its launch was refused, or Python has taken what it wants.
+    IS_UNWANTED = 3
+    # No further mark will come, since the stream has stopped or ended.
+    IS_DROPPED = 4
     # The recorder's own.
-    SIZE = 5
-    SERIAL = 6
-    NEXT = 7
+    CLOSED_AT = 5
+    # The code with which the runtime refused something that was to follow the kernel.
+    LATE_STATUS = 6
+    EXTENT_COUNT = 7
+    STREAM = 8
+    # The recorder's own.
+    OUTPUTS_AT = 9
+    SIZE = 10
+    SERIAL = 11
+    NEXT = 12
+    OWNER_CONTEXT = 13
+    OWNER_DEVICE = 14
 
 
-def _header(name: str, words: type[IntEnum], *plain: IntEnum) -> Layout:
-    fields = (Field(word.name.lower(), atomic=word not in plain) for word in sorted(words))
-    return Layout(name, *fields, alignment=SLOT_ALIGNMENT)
-
-
+RING_HEADER = Layout(
+    "ring_header",
+    *(Field(word.name.lower(), atomic=word is not RingWord.UNMARKED) for word in RingWord),
+    Field("rule_versions", "uint8_t", RULE_GROUPS),
+    alignment=ENTRY_ALIGNMENT,
+)
+ENTRY = Layout(
+    "ring_entry",
+    *(Field(word.name.lower(), atomic=word <= EntryWord.CLOSED_AT) for word in EntryWord),
+    alignment=ENTRY_ALIGNMENT,
+)
+# They follow their entry. The last two count from its start, and an `output_at` of 0 means that there is no such copy.
+EXTENT = Layout("extent", *map(Field, ("address", "size", "allocation", "input_at", "output_at")))
 _CALL = Layout(
     "call",
     Field("id", "uint16_t"),
@@ -290,6 +324,9 @@ _SETTINGS = Layout(
     Field("staging_size"),
     # 0 outside flight mode.
     Field("flight_launches"),
+    Field("max_guess"),
+    # How long an exit waits for a stream that makes no progress.
+    Field("patience_ms"),
     # 0 under `msdump run`; otherwise a number that no other attach has.
     Field("attachment"),
     # One bit per aclFormat, and the bits of an element by aclDataType.
@@ -333,7 +370,7 @@ _REQUEST = Layout(
 )
 # A message holds up to MAX_ORDERS of these, which are carried out until one has a result other than 0. The answer
 # holds their results. Order.PROCEED has none, and comes alone.
-_INSTRUCTION = Layout("instruction", Field("order"), Field("first"), Field("second"))
+_INSTRUCTION = Layout("instruction", Field("order"), Field("first"), Field("second"), Field("third"))
 # A launch's record holds these two as they are stored in a capture. Their dimensions or words follow each.
 _VIEW = Layout(
     "view",
@@ -345,8 +382,7 @@ _SIZE_RECORD = Layout("size_record", Field("index"), Field("count", "uint32_t"),
 LAYOUTS = (
     *(_VIEW, _SIZE_RECORD),
     *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
-    _header("flight_header", FlightWord, FlightWord.UNMARKED),
-    _header("slot_header", SlotWord, SlotWord.PLAN, SlotWord.SIZE, SlotWord.SERIAL, SlotWord.NEXT),
+    *(RING_HEADER, ENTRY, EXTENT),
 )
 
 SEGMENT_HEADER = _SEGMENT_HEADER.struct
@@ -388,6 +424,7 @@ SERVICE_SYMBOLS = {
     Service.UNPIN: ("aclrtHostUnregister", "rtsHostUnregister"),
     # The rt call has a third parameter, for which 0 will do.
     Service.ALLOCATE_PINNED: ("aclrtMallocHost", "rtMallocHost"),
+    Service.FREE_PINNED: ("aclrtFreeHost", "rtFreeHost"),
     Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
     Service.CREATE_EVENT: ("aclrtCreateEventExWithFlag", "rtEventCreateExWithFlag"),
     Service.RECORD_EVENT: ("aclrtRecordEvent", "rtEventRecord"),
@@ -409,11 +446,6 @@ _ACTIONS = {
     Meaning.ALLOCATE: Action.ALLOCATE,
     Meaning.ALLOCATE_POOL: Action.ALLOCATE,
     Meaning.FREE: Action.FREE,
-    Meaning.FUNCTION_BY_NAME: Action.LOOK_UP,
-    Meaning.FUNCTION_BY_KEY: Action.LOOK_UP,
-    Meaning.FUNCTION_BY_SYMBOL: Action.LOOK_UP,
-    Meaning.SYNC_ADDRESS: Action.LOOK_UP,
-    Meaning.OVERFLOW_ADDRESS: Action.LOOK_UP,
     Meaning.LOAD_DATA: Action.LOAD,
     Meaning.LOAD_BINARY: Action.LOAD,
     Meaning.UNLOAD: Action.UNLOAD,
@@ -438,6 +470,7 @@ _ACTIONS = {
     Meaning.MOVE_TENSOR: Action.MOVE_TENSOR,
     Meaning.DESTROY_TENSOR: Action.DESTROY_TENSOR,
     Meaning.MAP: Action.MAP,
+    Meaning.ASK_FOR_TASK: Action.TELL_LAST_TASK,
     Meaning.CLOSE_IMPORT: Action.CLOSE_IMPORT,
     Meaning.BLOCK_DESTROY: Action.RELEASE,
     Meaning.UNREGISTER_HOST: Action.CLOSE_IMPORT,
@@ -459,7 +492,7 @@ _ACTIONS_BY_NAME = {
     **dict.fromkeys(("aclrtGetLastError", "rtGetLastError"), Action.TAKE_ERROR),
     "aclGetRecentErrMsg": Action.TAKE_MESSAGE,
     **dict.fromkeys(("aclrtUnmapMem", "rtUnmapMem", "rtIpcCloseMemory"), Action.UNMAP),
-    # A free that waits for the device, or takes its place on a stream, comes after flight mode's copies anyway.
+    # A free that waits for the device, or takes its place on a stream, comes after the queued copies anyway.
     **dict.fromkeys(("aclrtFreeWithDevSync", "rtFreeWithDevSync", "aclrtFreeHostWithDevSync"), Action.RELEASE),
     **dict.fromkeys(("aclrtMemPoolFreeAsync", "rtMemPoolFreeAsync"), Action.RELEASE),
 }
@@ -491,6 +524,8 @@ def agent_setup(
         sum(1 << device for device in set(select.devices)),
         STAGING_BYTES,
         min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
+        settings.dump.max_guess,
+        round(settings.dump.stream_timeout * 1000) if settings.mode == "dump" else 0,
         attachment,
         sum(1 << code for code in PLAIN_FORMATS if code < 64),
         bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(_DTYPE_CODES)),

@@ -17,10 +17,18 @@ _INTRODUCTION = """\
 #include <stddef.h>
 #include <stdint.h>
 """
-_CONSTANTS = ("MAX_PARAMS", "MAX_FIELDS", "RECORD_IDS", "MAX_ORDERS", "SLOT_ALIGNMENT", "SLOT_PLACE_BITS")
+_CONSTANTS = (
+    "MAX_PARAMS",
+    "MAX_FIELDS",
+    "RECORD_IDS",
+    "MAX_ORDERS",
+    "ENTRY_ALIGNMENT",
+    "ENTRY_PLACE_BITS",
+    "RULE_GROUPS",
+)
 _ENUMS: tuple[type[IntEnum], ...] = (
     *(Kind, protocol.Action, protocol.Role, protocol.Service, protocol.Decision, protocol.Notice, protocol.Segment),
-    *(protocol.Question, protocol.Order, protocol.Reuse, protocol.Fate, protocol.Pinning, protocol.Refusal),
+    *(protocol.Question, protocol.Order, protocol.Reuse, protocol.Source, protocol.Pinning, protocol.Refusal),
 )
 # The recorder has arrays with an entry for each member.
 _COUNTED = (protocol.Role, protocol.Service, protocol.Reuse)
@@ -52,7 +60,7 @@ def _struct(layout: Layout) -> Iterator[str]:
 
 
 def header() -> str:
-    constants = {name: getattr(protocol, name) for name in _CONSTANTS} | {"RECIPE_SLOTS": RECIPE_SLOTS}
+    constants = {name: getattr(protocol, name) for name in _CONSTANTS} | {"REMEMBERED_RECIPES": RECIPE_SLOTS}
     constants |= {f"FIELD_{name.upper()}": index for index, name in enumerate(protocol.COMMON_FIELDS)}
     constants["COMMON_FIELDS"] = len(protocol.COMMON_FIELDS)
     enums = (_enum(enum.__name__.lower(), _members(enum)) for enum in _ENUMS)

@@ -12,6 +12,8 @@ class MemoryMirror:
         self.system_addresses: dict[int, SystemSlotKind] = {}
         # An import reports no size, so the runtime has to be asked when a launch uses it.
         self.imports: dict[bytes, int] = {}
+        # What has been freed while launches that may point to it wait for their copies. None if none do.
+        self.freed: Allocations | None = None
         self._host_ranges = Allocations()
         self._device_address_of: dict[int, int] = {}
 
@@ -27,6 +29,8 @@ class MemoryMirror:
     def free(self, address: int) -> Undo | None:
         joins = self.allocations.joins_neighbours(address)
         allocation = self.allocations.remove(address)
+        if allocation and self.freed is not None:
+            self.freed.add(allocation)
         return (lambda: self.allocations.add(allocation, joins)) if allocation else None
 
     def note_system_address(self, kind: SystemSlotKind, address: int) -> None:

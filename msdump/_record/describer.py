@@ -87,6 +87,9 @@ class Describer:
             self._operators[function] = None if found == operator_of(function.name) else found
         return self._operators[function]
 
+    def has_strided_history(self, function: Function) -> bool:
+        return bool(self._known_about(function).strided._extents)
+
     def signature_of(self, function: Function) -> Signature | None:
         return self._known_about(function).signature
 

@@ -38,10 +38,10 @@ _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meanin
 _BUILT = int(Notice.BUILT)
 _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
 _UNKNOWN_CORE = "the runtime did not say which kind of core runs it, so a replay on a device may choose the wrong one"
-_OF_FLIGHT_MODE = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.WINDOW_FULL, Decision.AFTER_FAILURE})
+_OF_QUEUED_COPIES = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.RING_FULL, Decision.AFTER_FAILURE})
 # The outcomes of a launch that the runtime accepted and that may need no record of its own.
-_MAY_BE_PAST_WINDOW = frozenset(each << 32 for each in _OF_FLIGHT_MODE - {Decision.COPY_FAILED})
-_TRACED = frozenset(each << 32 for each in set(Decision) - {Decision.ANNOUNCED, Decision.SELECTED, *_OF_FLIGHT_MODE})
+_MAY_BE_PAST_WINDOW = frozenset(each << 32 for each in _OF_QUEUED_COPIES - {Decision.COPY_FAILED})
+_TRACED = frozenset(each << 32 for each in set(Decision) - {Decision.ANNOUNCED, Decision.SELECTED, *_OF_QUEUED_COPIES})
 
 
 @dataclass(slots=True)
@@ -52,7 +52,7 @@ class OpenLaunch:
     record: LaunchRecord
     # True while the dumper is filling in the record.
     busy: bool = False
-    # True while the flight window may still make it a dump.
+    # True while its copies may still make it a dump.
     held: bool = False
     accepted: bool = False
     description: Description | None = None
@@ -67,10 +67,10 @@ class Repeated:
     busy = held = False
 
 
-class FlightWindow(Protocol):
-    def holds(self, slot: int) -> bool: ...
+class Pipeline(Protocol):
+    def holds(self, name: int) -> bool: ...
 
-    def admit(self, launch: OpenLaunch, slot: int, *, may_hold: bool) -> None: ...
+    def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None: ...
 
     def trim(self) -> None: ...
 
@@ -92,7 +92,8 @@ class TracedProcess:
         self.forks: dict[int, ProcessMirror] = {}
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
-        self.window: FlightWindow | None = None
+        self.pipeline: Pipeline | None = None
+        self.has_ended = False
         self._hooks = HookReport()
         self._repeats = RepeatCache(recording.patterns, self.mirror)
         self._times = KernelTimes()
@@ -125,8 +126,8 @@ class TracedProcess:
                 self._on_notice(number, fields)
             else:
                 self.mirror.apply(CALLS[number], fields["outcome"], fields["thread"], fields)
-        if self.window and records:
-            self.window.trim()
+        if self.pipeline and records:
+            self.pipeline.trim()
         self.flush()
         if timings := self._times.take():
             self._open_writer().append_timings(timings)
@@ -158,10 +159,10 @@ class TracedProcess:
             self._shown_running = 0
             writer.set_running([])
 
-    def show_running(self) -> None:
+    def show_running(self, *, changed: bool = False) -> None:
         """A kernel that hangs must be in the capture while it does, and stay there if msdump is killed."""
         waiting = list(itertools.islice(self._unwritten, _MAX_SHOWN_RUNNING))
-        if len(waiting) > self._shown_running:
+        if changed or len(waiting) > self._shown_running:
             self._shown_running = len(waiting)
             self._open_writer().set_running(list(map(_as_shown, waiting)))
 
@@ -263,7 +264,7 @@ class TracedProcess:
             if fields["graph"]:
                 record.graph = self.mirror.graphs.add_launch(fields["graph"], record.kernel)
             self._enqueue(launch)
-            if decision in _OF_FLIGHT_MODE:
+            if decision in _OF_QUEUED_COPIES:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
             self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
             if likeness and not launch.seen.function.is_ai_cpu:
@@ -274,14 +275,14 @@ class TracedProcess:
         """When launches come fast, most have left the window by the time their records are read."""
         if fields["outcome"] not in _MAY_BE_PAST_WINDOW or fields["thread"] in self.announced:
             return False
-        return not (fields["snapshot"] and self.window and self.window.holds(fields["snapshot"]))
+        return not (fields["snapshot"] and self.pipeline and self.pipeline.holds(fields["snapshot"]))
 
     def _note_snapshot(self, launch: OpenLaunch, decision: int, detail: int, *, may_hold: bool) -> None:
         launch.record.reason = REASON_OF_DECISION[decision]
         if decision == Decision.COPY_FAILED:
             launch.record.reason = reasons.QUEUEING_FAILED.given(status=ctypes.c_int64(detail).value)
-        elif decision == Decision.COPIED and self.window:
-            self.window.admit(launch, detail, may_hold=may_hold)
+        elif decision == Decision.COPIED and self.pipeline:
+            self.pipeline.admit(launch, detail, may_hold=may_hold)
 
     def _add_repeat(self, pattern: Pattern, data: bytes, fields: Fields) -> None:
         number = self._launch_count

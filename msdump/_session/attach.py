@@ -34,8 +34,6 @@ def record_running(
     progress: Callable[[str], None],
     announce: Callable[[str], None],
 ) -> RunStats:
-    if settings.mode == "flight":
-        raise CannotAttach(pid, "flight mode pins memory until the program ends; start it with `msdump run`")
     # Checked first, so that a mistyped pid does not cost the capture that --overwrite would replace.
     with claim_target(pid) as target, _noting_signals() as signals, work_folder() as work:
         target.require_sight_of(work.parent)

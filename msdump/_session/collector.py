@@ -18,7 +18,9 @@ from msdump._record.selection import is_marked, is_selected
 from msdump._record.traced_process import TracedProcess
 from msdump._session.worker_pool import WorkerPool
 from msdump._snapshot.dumper import Dumper
-from msdump._snapshot.flight import Flight, FlightConversation
+from msdump._snapshot.flight import Flight
+from msdump._snapshot.keeper import Keeper
+from msdump._snapshot.staging import Staging
 from msdump._units import counted
 
 _POLL_SECONDS = 0.05
@@ -35,18 +37,21 @@ class Collector:
         self._recording = recording
         self._listener = listener
         self._supervisor_name = supervisor_name
-        self._dumper = Dumper(recording)
-        self.flight = Flight(recording, self._dumper, announce) if recording.settings.mode == "flight" else None
+        self._keeper = Keeper(recording)
+        self._staging = Staging()
+        self.flight = Flight(self._keeper, self._staging, announce) if recording.settings.mode == "flight" else None
+        self._mode = self.flight or Dumper(self._keeper, self._staging)
         self._processes: dict[int, TracedProcess] = {}
         # The journals that may still grow.
         self._followed: set[int] = set()
         # By journal. A process in a pid namespace of its own journals another pid than the one that msdump sees.
         self._callers: dict[int, int] = {}
+        self._next_showing: dict[int, float] = {}
         self._talks: set[socket.socket] = set()
         self._stopping = threading.Event()
         self._failed = False
         self._program: int | None = None
-        self._dumps_tried = 0
+        self._has_stopped_program = False
         self._poller = threading.Thread(target=self._poll, daemon=True)
         self._answerers = WorkerPool(self._answer_calls)
 
@@ -61,9 +66,9 @@ class Collector:
         """Whether staying attached would add nothing."""
         settings = self._recording.settings
         with self._recording.lock:
-            done = self._dumps_tried if settings.mode == "dump" else self._recording.run_stats.seen.total()
+            done = self._keeper.attempts if settings.mode == "dump" else self._recording.run_stats.seen.total()
         count = settings.select.count
-        return self._failed or self._dumper.stop_claimed or (count is not None and done >= count)
+        return self._failed or self._has_stopped_program or (count is not None and done >= count)
 
     def wait_for_stragglers(self) -> None:
         """Workers and helpers often notice a moment later that the program has ended."""
@@ -72,7 +77,7 @@ class Collector:
 
     def finish(self, *, program_failed: bool) -> None:
         self._recording.stop_recorders()
-        _wait_while(lambda: bool(self._talks), _SECONDS_FOR_OPEN_DUMPS)
+        _wait_while(self._has_open_dumps, _SECONDS_FOR_OPEN_DUMPS)
         self._stopping.set()
         self._listener.shutdown(socket.SHUT_RDWR)
         self._poller.join()
@@ -81,9 +86,19 @@ class Collector:
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
         self._answerers.join()
-        self._dumper.staging.close()
+        self._staging.close()
         with self._reporting_failure():
             self._read_the_rest(program_failed=program_failed)
+
+    def _has_open_dumps(self) -> bool:
+        """A process that lives on may have launches that are not read yet, or whose copies are on their way."""
+        if self._talks or self._failed:
+            return bool(self._talks)
+        with self._reporting_failure(), self._recording.lock:
+            for process in list(self._processes.values()):
+                if process.pipeline and is_running(process.record.pid):
+                    process.catch_up()
+        return self._mode.awaits_copies
 
     def _read_the_rest(self, *, program_failed: bool) -> None:
         run_stats = self._recording.run_stats
@@ -93,8 +108,8 @@ class Collector:
         for process in list(self._processes.values()):
             while not self._failed and process.read_batch():
                 self._recording.progress(f"writing the capture: {counted(run_stats.seen.total(), 'launch')} so far")
-        if self.flight and not self._failed:
-            self.flight.finish(failed=program_failed)
+        if not self._failed:
+            self._mode.finish(failed=program_failed)
         for process in list(self._processes.values()):
             if running := is_running(process.record.pid):
                 outliving.append(f"process {process.record.pid}")
@@ -144,8 +159,8 @@ class Collector:
                 for journal_id in sorted(self._followed.copy()):
                     with self._recording.lock:
                         busy |= self._follow(journal_id)
-                if self.flight:
-                    self.flight.watch()
+                busy |= self._mode.watch()
+                self._stop_if_enough()
 
     def _follow(self, journal_id: int) -> bool:
         """Returns False when the journal had nothing new."""
@@ -156,7 +171,10 @@ class Collector:
             has_news = process.read_batch()
             if not has_news:
                 self._followed.remove(journal_id)
-        process.show_running()
+                process.has_ended = True
+        if not has_news or time.monotonic() >= self._next_showing.get(journal_id, 0):
+            self._next_showing[journal_id] = time.monotonic() + _POLL_SECONDS
+            process.show_running()
         return has_news
 
     def _answer_calls(self) -> None:
@@ -166,7 +184,7 @@ class Collector:
                 try:
                     self._answerers.become_busy()
                     if not (self._failed or self._stopping.is_set()):
-                        self._answer(FlightConversation(connection), pid)
+                        self._answer(Conversation(connection), pid)
                 except TargetGone:
                     pass
                 finally:
@@ -175,7 +193,7 @@ class Collector:
                 if not self._answerers.become_idle():
                     return
 
-    def _answer(self, talk: FlightConversation, pid: int) -> None:
+    def _answer(self, talk: Conversation, pid: int) -> None:
         request = talk.next_request()
         process = self._catch_up(talk, request)
         with self._recording.lock:
@@ -192,10 +210,7 @@ class Collector:
                 return  # the thread gave up waiting
             launch.busy = True
         try:
-            if self.flight:
-                self.flight.plan(process, launch, talk)
-            else:
-                self._dumper.dump(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+            ruling = self._mode.answer(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
         except TargetGone:
             if self._stopping.is_set() and is_running(process.record.pid):
                 launch.record.reason = reasons.CUT_SHORT
@@ -203,13 +218,21 @@ class Collector:
         finally:
             with self._recording.lock:
                 launch.busy = False
-                self._dumps_tried += launch.accepted and launch.record.reason != reasons.NOT_TRIGGERED
                 process.flush()
-        if self._recording.attached and self.has_enough():
-            self._recording.stop_recorders()
-        if self._dumper.claims_stop(process) and not self._recording.attached:
+        self._stop_if_enough()
+        talk.proceed(ruling)
+
+    def _stop_if_enough(self) -> None:
+        recording = self._recording
+        with recording.lock:
+            is_due = recording.settings.trigger.stop and not self._has_stopped_program
+            if is_due := is_due and self._keeper.triggers.is_any_process_done():
+                self._has_stopped_program = True
+                recording.run_stats.warn("enough was captured, so msdump ended the run (--stop)")
+        if recording.attached and self.has_enough():
+            recording.stop_recorders()
+        elif is_due:
             self._stop_program()
-        talk.proceed()
 
     def _stop_program(self) -> None:
         # A pid may have been reused since its process ended.

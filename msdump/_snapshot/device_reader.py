@@ -8,7 +8,7 @@ from msdump._snapshot.staging import TRAY_BYTES, Staging
 
 
 class DeviceReader:
-    """What is small comes along with a synchronise, and is then read from the tray. The rest streams through a lane."""
+    """What is small comes along with a synchronise, and is then read from the tray. The rest streams through a bay."""
 
     def __init__(self, talk: Conversation, staging: Staging) -> None:
         self._talk = talk
@@ -50,12 +50,12 @@ class DeviceReader:
 
     @contextmanager
     def chunks(self, extents: Sequence[Extent]) -> Iterator[Iterator[memoryview]]:
-        with self._staging.lease(self._talk.keep_waiting) as lane, closing(self._talk.read_each(lane, extents)) as each:
+        with self._staging.lease(self._talk.keep_waiting) as bay, closing(self._talk.read_each(bay, extents)) as each:
             yield each
 
     def call_stack(self) -> bytes:
-        with self._staging.lease(self._talk.keep_waiting) as lane:
-            return self._talk.call_stack(lane)
+        with self._staging.lease(self._talk.keep_waiting) as bay:
+            return self._talk.call_stack(bay)
 
     def close(self) -> None:
         if self._tray:

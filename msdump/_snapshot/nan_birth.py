@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from msdump._arguments.block import label, with_members
-from msdump._arguments.regions import covering_region, is_tensor, may_be_output
-from msdump._format import ArgRecord, Content, Region
+from msdump._arguments.regions import is_tensor, may_be_output
+from msdump._format import ArgRecord
+from msdump._snapshot.memory import Memory
 from msdump._store.arrays import Array, batches, widened
-from msdump._store.blobs import Blobs
 from msdump._store.gaps import argument_gaps, with_remedy
 
 
@@ -30,21 +30,12 @@ class NanCheck:
     doubts: list[str] = field(default_factory=list)
 
 
-def check_for_nan(args: Sequence[ArgRecord], regions: Sequence[Region], blobs: Blobs, assumed: str | None) -> NanCheck:
+def check_for_nan(args: Sequence[ArgRecord], inputs: Memory, outputs: Memory, assumed: str | None) -> NanCheck:
     check = NanCheck(doubts=list(_unseen(args, assumed)))
     guessed_source = None
     for name, arg, dtype in float_tensors(args, assumed):
-        region = covering_region(regions, arg.data_at)
-        assert region is not None
-
-        def read(
-            content: Content, start: int = arg.data_at - region.address, arg: ArgRecord = arg
-        ) -> Iterator[memoryview]:
-            return blobs.read(content, start, arg.data_size)
-
         was_bad = stays_bad = is_bad = changed = False
-        versions = (batches(read(content), dtype) for content in (region.before, region.after or region.before))
-        for before, after in zip(*versions, strict=True):
+        for before, after in _side_by_side(arg, dtype, inputs, outputs):
             bad_before, bad_after = _not_finite(before), _not_finite(after)
             was_bad |= bool(bad_before.any())
             stays_bad |= bool((bad_before & bad_after).any())
@@ -64,6 +55,12 @@ def check_for_nan(args: Sequence[ArgRecord], regions: Sequence[Region], blobs: B
         )
         check.born_in = None
     return check
+
+
+def _side_by_side(arg: ArgRecord, dtype: str, inputs: Memory, outputs: Memory) -> Iterator[tuple[Array, Array]]:
+    extents = [(arg.data_at, arg.data_size)]
+    with inputs.chunks(extents) as before, (outputs if may_be_output(arg) else inputs).chunks(extents) as after:
+        yield from zip(batches(before, dtype), batches(after, dtype), strict=True)
 
 
 def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[str]:

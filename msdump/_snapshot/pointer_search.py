@@ -7,10 +7,11 @@ if it starts like a table of pointers.
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from msdump._arguments.allocations import Allocations
 from msdump._arguments.block import WORD, word_at
 from msdump._arguments.members import MAX_MEMBERS, pointer_offsets, words_of
 from msdump._arguments.regions import is_tensor, size_before_next, starts_of
-from msdump._format import ArgRecord
+from msdump._format import Allocation, ArgRecord
 from msdump._record.description import Description, may_hold_pointers
 
 MAX_DEPTH = 8
@@ -35,9 +36,11 @@ class PointerSearch:
         read: Callable[[int, int], bytes],
         lock: AbstractContextManager[object],
         discover: Callable[[bytes], bool] = lambda _data: True,
+        freed: Allocations | None = None,
     ) -> None:
+        """`freed` is memory that may have been there at the launch, and has gone since."""
         self._description = description
-        self._find = description.allocations.find
+        self._freed = freed or Allocations()
         self._read = read
         self._lock = lock
         self._discover = discover
@@ -60,6 +63,34 @@ class PointerSearch:
                     self._description.settle()
             level = [member for arg in level for member in arg.members]
         return bool(found)
+
+    def mark_unfollowed(self) -> bool:
+        """For copies that have been made, when it is too late to follow a pointer. Returns whether it found one."""
+        seen: set[int] = set()
+        found = False
+        level = self._description.record.args
+        while level:
+            for arg in level:
+                if is_tensor(arg) and arg.data_at not in seen and (data := self._bytes_with_pointers(arg)) is not None:
+                    seen.add(arg.data_at)
+                    found |= self._has_other_pointers(arg, data)
+            level = [member for arg in level for member in arg.members]
+        return found
+
+    def _has_other_pointers(self, arg: ArgRecord, data: bytes) -> bool:
+        # The members were read before the stream had come this far.
+        arg.members = [
+            each for each in arg.members if each.offset >= len(data) or word_at(data, each.offset) == each.data_at
+        ]
+        if arg.unfollowed or not _may_have_pointers(data):
+            return False
+        others = set(pointer_offsets(data, self._find)) - {member.offset for member in arg.members}
+        declared = self._description.declared_pointers(arg)
+        arg.unfollowed = bool(others if declared is None else others.intersection(declared))
+        return arg.unfollowed
+
+    def _find(self, address: int) -> Allocation | None:
+        return self._description.allocations.find(address) or self._freed.find(address)
 
     def _follow(self, arg: ArgRecord, data: bytes, room: int) -> None:
         if arg.role != "tiling" and not _may_have_pointers(data):
@@ -85,7 +116,7 @@ class PointerSearch:
         if not arg.cut:
             with self._lock:
                 own = first[: size_before_next(arg, self._starts)]
-                arg.unfollowed |= self._description.allocations.has_start_in(own)
+                arg.unfollowed |= self._description.allocations.has_start_in(own) or self._freed.has_start_in(own)
         return None
 
     def _read_start(self, arg: ArgRecord, limit: int) -> bytes:

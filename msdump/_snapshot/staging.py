@@ -13,14 +13,14 @@ from msdump._format import CHUNK_BYTES
 from msdump._journal.conversation import Buffer, CannotDump
 from msdump._journal.protocol import STAGING_BYTES
 
-# A lane has room for two chunks: one is filled while the other is stored.
-_LANE_BYTES = 2 * CHUNK_BYTES
-_LANES = 3
+# A bay has room for two chunks: one is filled while the other is stored.
+_BAY_BYTES = 2 * CHUNK_BYTES
+_BAYS = 3
 # The rest is trays. One takes all the tensors of a small launch at once.
 TRAY_BYTES = 1 << 20
 
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 5
-# A process that is stopped in the middle of a copy keeps its lane, and must not hold up the others for ever.
+# A process that is stopped in the middle of a copy keeps its bay, and must not hold up the others for ever.
 _SECONDS_BEFORE_GIVING_UP = 60
 
 
@@ -31,17 +31,17 @@ class Staging:
         self._lock = threading.Lock()
         self._memory: mmap.mmap | None = None
         self._descriptor = -1
-        self._lanes: queue.LifoQueue[Buffer] = queue.LifoQueue()
+        self._bays: queue.LifoQueue[Buffer] = queue.LifoQueue()
         self._trays: list[Buffer] = []
         self._last_leased = 0.0
 
     @contextmanager
     def lease(self, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Buffer]:
-        """A lane. Never hold one while waiting for a stream, whose work may depend on a thread that needs a lane."""
+        """A bay. Never hold one while waiting for a stream, whose work may depend on a thread that needs a bay."""
         self._create()
         while True:
             try:
-                lane = self._lanes.get(timeout=_SECONDS_BETWEEN_SIGNS_OF_LIFE)
+                bay = self._bays.get(timeout=_SECONDS_BETWEEN_SIGNS_OF_LIFE)
                 break
             except queue.Empty:
                 if time.monotonic() - self._last_leased > _SECONDS_BEFORE_GIVING_UP:
@@ -49,9 +49,9 @@ class Staging:
                 while_waiting()
         self._last_leased = time.monotonic()
         try:
-            yield lane
+            yield bay
         finally:
-            self._lanes.put(lane)
+            self._bays.put(bay)
 
     def take_tray(self) -> Buffer | None:
         """Nobody waits for one, so it may be held for long."""
@@ -83,8 +83,8 @@ class Staging:
                 os.close(descriptor)
                 raise
             self._descriptor = descriptor
-            view, first_tray = memoryview(self._memory), _LANES * _LANE_BYTES
-            for at in range(0, first_tray, _LANE_BYTES):
-                self._lanes.put(Buffer(descriptor, at, view[at : at + _LANE_BYTES]))
+            view, first_tray = memoryview(self._memory), _BAYS * _BAY_BYTES
+            for at in range(0, first_tray, _BAY_BYTES):
+                self._bays.put(Buffer(descriptor, at, view[at : at + _BAY_BYTES]))
             for at in range(first_tray, STAGING_BYTES, TRAY_BYTES):
                 self._trays.append(Buffer(descriptor, at, view[at : at + TRAY_BYTES]))

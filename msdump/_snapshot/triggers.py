@@ -4,32 +4,55 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import inline_bytes, with_members
-from msdump._arguments.regions import is_tensor
+from msdump._arguments.regions import is_tensor, may_be_output
 from msdump._arguments.signature import find_signature
 from msdump._config.conditions import Comparison
 from msdump._format import ArgRecord, LaunchRecord
+from msdump._journal.conversation import CannotDump
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._kernel.names import operator_of
 from msdump._record.recording import Recording
 
 
 class Triggers:
-    """Every method needs the recording's lock."""
+    """`count_hit` and `is_done_with_function` need the recording's lock."""
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._settings = recording.settings.trigger
+        self.are_after_the_kernel = self._settings.nan
         self._seen: set[Hashable] = set()
         self._hits: Counter[int] = Counter()
         count = recording.settings.select.count
         self._wanted = 1 if count is None and self._settings.nan else count
 
-    def admits(self, pid: int, launch: LaunchRecord) -> bool:
+    def require_admission(self, pid: int, launch: LaunchRecord) -> None:
         """By what is known before the launch."""
-        if not all(self._holds(condition, launch) for condition in self._settings.when):
-            return False
-        return self._settings.first is None or self._kind_of(pid, launch) not in self._seen
+        with self._recording.lock:
+            if self._settings.narrows and self.has_enough(pid):
+                raise CannotDump(reasons.COUNT_REACHED)
+            is_new = self._settings.first is None or self._kind_of(pid, launch) not in self._seen
+            if not (all(self._holds(condition, launch) for condition in self._settings.when) and is_new):
+                raise CannotDump(reasons.NOT_TRIGGERED)
+
+    def require_floats(self, launch: LaunchRecord) -> None:
+        from msdump._snapshot.nan_birth import float_tensors
+
+        if any(float_tensors(launch.args, self._settings.dtype)):
+            return
+        if any(arg.dtype is None and may_be_output(arg) for arg in with_members(launch.args)):
+            cause = "no types are known; give them in a signature, or set trigger.dtype"
+            self.doubt_nan_check(launch, "not checked", cause)
+        raise CannotDump(reasons.NOT_TRIGGERED)
+
+    def doubt_nan_check(self, launch: LaunchRecord, extent: str, cause: str) -> None:
+        with self._recording.lock:
+            self._recording.run_stats.warn(
+                "--nan could not check every launch whole, so it may have missed the first NaN"
+            )
+            self._recording.run_stats.remark(f"{launch.kernel} was {extent} for NaN: {cause}")
 
     def count_hit(self, pid: int, launch: LaunchRecord) -> None:
         self._hits[pid] += 1
@@ -38,6 +61,9 @@ class Triggers:
 
     def has_enough(self, pid: int) -> bool:
         return self._wanted is not None and self._hits[pid] >= self._wanted
+
+    def is_any_process_done(self) -> bool:
+        return any(map(self.has_enough, self._hits))
 
     def is_done_with_function(self, pid: int, launch: LaunchRecord) -> bool:
         return self._settings.first in ("kernel", "key") and self._kind_of(pid, launch) in self._seen

@@ -66,7 +66,13 @@ def argument_gaps(args: Sequence[ArgRecord]) -> Iterator[Gap]:
 def _gaps_in(arg: ArgRecord, index: int, member: tuple[int, ...], name: str) -> Iterator[Gap]:
     if arg.cut:
         seen = f"only the first {format_size(arg.data_size)} of {name} were seen"
-        yield Gap("cut", index, f"{seen}, since its size is a guess inside a memory pool", member)
+        is_guess = arg.size_source == "allocation"
+        cause = (
+            "its size is a guess inside a memory pool"
+            if is_guess
+            else "the copy was queued by an earlier launch's rule"
+        )
+        yield Gap("cut", index, f"{seen}, since {cause}", member)
     if arg.unfollowed:
         yield Gap("unfollowed-pointers", index, f"{name} may hold device addresses that were not followed", member)
     if arg.type_source == "guess":

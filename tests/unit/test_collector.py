@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from types import SimpleNamespace
 
+from msdump._config.settings import Settings
 from msdump._inject.sockets import listen
 from msdump._session import collector
 
@@ -33,9 +34,12 @@ def test_journal_of_an_ended_process_is_read_to_its_end_and_then_left(tmp_path, 
     for journal_id in pids:
         (tmp_path / f"{journal_id}.0").touch()
     monkeypatch.setattr(collector, "TracedProcess", Process)
-    monkeypatch.setattr(collector, "Dumper", lambda _recording: None)
+    monkeypatch.setattr(collector, "Keeper", lambda _recording: None)
+    monkeypatch.setattr(collector, "Dumper", lambda *_: SimpleNamespace(watch=lambda: False))
     monkeypatch.setattr(collector, "_POLL_SECONDS", 0.001)
-    recording = SimpleNamespace(settings=SimpleNamespace(mode="trace"), lock=threading.RLock(), journal_folder=tmp_path)
+    recording = SimpleNamespace(
+        settings=Settings(mode="trace"), attached=False, lock=threading.RLock(), journal_folder=tmp_path
+    )
     with listen()[0] as listener:
         following = collector.Collector(recording, listener, "", print)
         following._poller.start()

@@ -1,0 +1,156 @@
+"""Dump mode's end of the pipeline: every launch is offered to the capture once its copies have landed."""
+
+import ctypes
+import threading
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from msdump import _reasons as reasons
+from msdump._format import Reason
+from msdump._journal.conversation import CannotDump
+from msdump._journal.protocol import EntryWord, Reuse
+from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._snapshot.keeper import Keeper, Keeping, noting_failure
+from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
+
+_MAX_ENTRIES_AT_A_TIME = 256
+
+
+@dataclass(eq=False)
+class _Pending(Entry):
+    # Set once its inputs have been dealt with.
+    keeping: Keeping | None = None
+
+
+class Backlog(Pipeline):
+    def __init__(self, keeper: Keeper, process: TracedProcess) -> None:
+        super().__init__(keeper.recording, process, keeper.recording.settings.dump.ring_bytes)
+        self._keeper = keeper
+        self._settings = keeper.recording.settings.dump
+        # Held while storing, which the recording's lock is not.
+        self._storing = threading.Lock()
+        self._last_failed: dict[int, int] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self._unfinished.values())
+
+    def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None:
+        launch.held, launch.record.reason = True, reasons.NOT_LANDED
+        self._enqueue(_Pending(launch, name))
+        if not self._keeper.triggers.are_after_the_kernel:
+            self._keeper.triggers.count_hit(self._process.record.pid, launch.record)
+
+    def trim(self) -> None:
+        """Nothing leaves without having been stored."""
+
+    def advance(self, end: Reason | None = None) -> bool:
+        """Stores what has landed, and returns whether a launch was completed. `end` gives up on all the rest.
+
+        The caller must not hold the recording's lock.
+        """
+        with self._storing:
+            with self._recording.lock:
+                due = self._due(everything=end is not None)
+                position = self._process.journal.end() if due else 0
+            # A failure is journalled before its stream goes on to the mark, so the journal is read after the marks.
+            while self._process.journal.position < position:
+                with self._recording.lock:
+                    if not self._process.read_batch():
+                        break
+            for entry in due:
+                self._complete(entry, end or reasons.NOT_LANDED)
+            with self._recording.lock:
+                firsts = [queue[0] for queue in self._unfinished.values() if queue]
+            for entry in firsts:
+                self._look_after(entry)
+            with self._recording.lock:
+                self._forget_idle_streams()
+                self._process.flush()
+            return bool(due)
+
+    def _forget_idle_streams(self) -> None:
+        for stream in [stream for stream, queue in self._unfinished.items() if not queue]:
+            del self._unfinished[stream]
+        if not self._unfinished:
+            self._forget_freed_memory()
+
+    def _due(self, *, everything: bool) -> list[Entry]:
+        queues = self._unfinished.values()
+        found = (
+            queue if everything else islice(takewhile(self._is_over, queue), _MAX_ENTRIES_AT_A_TIME) for queue in queues
+        )
+        return sorted((entry for each in found for entry in each), key=lambda entry: entry.launch.record.number)
+
+    def _is_over(self, entry: Entry) -> bool:
+        ring, name = self.ring, entry.name
+        if ring.has_mark(name, EntryWord.FINISHED) or ring.word(name, EntryWord.IS_DROPPED):
+            return True
+        expects_no_outputs = entry.launch.record.error or ring.word(name, EntryWord.LATE_STATUS)
+        return bool(expects_no_outputs or not self._settings.outputs) and ring.has_mark(name, EntryWord.LANDED)
+
+    def _look_after(self, entry: Entry) -> None:
+        """A kernel that hangs must be in the capture while it does, and must not hold up later records for ever."""
+        has_landed = self.ring.has_mark(entry.name, EntryWord.LANDED)
+        waited = entry.seconds_waited(has_started=has_landed)
+        if self._is_over(entry):
+            return
+        if has_landed and waited >= self._settings.kernel_timeout:
+            self._complete(entry, reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
+        elif self._process.waiting_records > MAX_WAITING_RECORDS:
+            self._complete(entry, reasons.LAGGED.given(amount=MAX_WAITING_RECORDS))
+        elif has_landed and waited and entry.launch.record.reason is reasons.NOT_LANDED:
+            self._keep_inputs(entry)
+            with self._recording.lock:
+                self._process.show_running(changed=True)
+
+    def _keep_inputs(self, entry: Entry) -> Keeping:
+        assert isinstance(entry, _Pending)
+        if entry.keeping is None:
+            entry.keeping = Keeping(self._keeper, self._process, entry.launch)
+            with noting_failure(entry.launch.record):
+                inputs = self.ring.copies(entry.name)[0]
+                with self._recording.lock:
+                    self._check_against(entry.launch, inputs)
+                entry.keeping.plan()
+                entry.keeping.take_inputs(inputs)
+                entry.launch.record.reason = reasons.STILL_RUNNING
+        return entry.keeping
+
+    def _complete(self, entry: Entry, reason_if_unfinished: Reason) -> None:
+        launch, ring, name = entry.launch, self.ring, entry.name
+        record, stream = launch.record, ring.word(name, EntryWord.STREAM)
+        has_finished = ring.has_mark(name, EntryWord.FINISHED)
+        if ring.word(name, EntryWord.IS_DROPPED):
+            reason_if_unfinished = reasons.STREAM_STOPPED
+        if earlier_error := self._last_failed.pop(stream, None):
+            record.notes.append(reasons.earlier_failure(earlier_error))
+        if record.error:
+            self._last_failed[stream] = record.error
+        if ring.has_mark(name, EntryWord.LANDED):
+            keeping = self._keep_inputs(entry)
+            with keeping.finishing():
+                if record.error and self._settings.outputs:
+                    raise CannotDump(reasons.KERNEL_FAILED.given(status=record.error))
+                if status := ctypes.c_int64(ring.word(name, EntryWord.LATE_STATUS)).value:
+                    raise CannotDump(reasons.QUEUEING_FAILED.given(status=status))
+                if not has_finished and self._settings.outputs:
+                    raise CannotDump(reason_if_unfinished)
+                keeping.take_outputs(ring.copies(name)[1])
+        else:
+            is_end = reason_if_unfinished is reasons.ENDED_BEFORE_OUTPUTS
+            record.reason = reasons.ENDED_BEFORE_INPUTS if is_end else reason_if_unfinished
+        with self._recording.lock:
+            self._keeper.count_attempt(record)
+            if self._keeper.why_to_stop(self._process, launch):
+                self.revoke_rules(launch.seen.function)
+            self._unfinished[stream].popleft()
+            launch.held = False
+        ring.release(name)
+
+    def _note_unfollowed(self, launch: OpenLaunch) -> None:
+        self._distrust(launch.seen.function, Reuse.NEVER)
+        launch.record.notes.append(
+            "a tensor gained device addresses after the copies were queued, so what they point to was not saved; "
+            "--wait follows them"
+        )

@@ -1,0 +1,300 @@
+"""What dump mode keeps of a launch: its tensors within the budget, their fingerprints, or nothing unless it made NaN.
+
+It does not matter here how the bytes left the device. What needs NumPy is imported where it is used, so that a plain
+run starts without it.
+"""
+
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+
+from msdump import _reasons as reasons
+from msdump._arguments.block import with_members
+from msdump._arguments.regions import Span, is_tensor, may_be_output
+from msdump._format import (
+    CHUNK_BYTES,
+    ArgRecord,
+    BinaryRecord,
+    Content,
+    Dump,
+    Fingerprint,
+    LaunchRecord,
+    Reason,
+    Region,
+)
+from msdump._journal.conversation import CannotDump, Extent
+from msdump._journal.protocol import Decision
+from msdump._mirror.binaries import Binary
+from msdump._record.recording import Recording
+from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._snapshot.budget import Budget
+from msdump._snapshot.memory import Memory
+from msdump._snapshot.pipeline import extents_of, spans_of
+from msdump._snapshot.pool_guesses import TensorStarts
+from msdump._snapshot.triggers import Triggers
+from msdump._store.blobs import content_hash
+from msdump._units import format_size
+
+_SECONDS_BETWEEN_REPORTS = 0.05
+
+
+@contextmanager
+def noting_failure(record: LaunchRecord) -> Iterator[None]:
+    try:
+        yield
+    except CannotDump as problem:
+        record.reason = problem.reason
+    except OSError as error:
+        record.reason = reasons.WRITE_FAILED.given(text=str(error.strerror))
+
+
+class Keeper:
+    """What the launches of a run share."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.triggers = Triggers(recording)
+        self.budget = Budget(recording)
+        self.attempts = 0
+        self.tensor_starts: weakref.WeakKeyDictionary[TracedProcess, TensorStarts] = weakref.WeakKeyDictionary()
+        self._next_report = 0.0
+        self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
+
+    def count_attempt(self, record: LaunchRecord) -> None:
+        self.attempts += record.reason not in (reasons.NOT_TRIGGERED, reasons.COUNT_REACHED)
+
+    def why_to_stop(self, process: TracedProcess, launch: OpenLaunch) -> Decision | None:
+        """Why the function's later launches need not be copied. It needs the recording's lock."""
+        if self.recording.settings.trigger.narrows and self.triggers.has_enough(process.record.pid):
+            return Decision.COUNT_REACHED
+        if self.triggers.is_done_with_function(process.record.pid, launch.record):
+            return Decision.FILTERED
+        return Decision.OVER_BUDGET if self.budget.has_given_up_on(launch.seen.function) else None
+
+    def report_progress(self, kernel: str, copied: int, to_copy: int) -> None:
+        if (now := time.monotonic()) >= self._next_report:
+            self._next_report = now + _SECONDS_BETWEEN_REPORTS
+            self.recording.progress(
+                f"{self.recording.run_stats.dumped.total()} dumped so far; "
+                f"saving {kernel}: {format_size(copied)} of {format_size(to_copy)}"
+            )
+
+    def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
+        if binary is None or binary.image is None:
+            return None
+        if binary not in self._stored_binaries:
+            blobs = self.recording.writer.blobs
+            sidecar = blobs.put_content(binary.sidecar) if binary.sidecar else None
+            image = blobs.put_content(binary.image.read())
+            self._stored_binaries[binary] = BinaryRecord(binary.loader, image, binary.name, sidecar, binary.options)
+        return self._stored_binaries[binary]
+
+
+class Keeping:
+    """Of one launch. `plan` and `take_inputs` come first, and then `take_outputs` inside `finishing`."""
+
+    def __init__(self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch) -> None:
+        self._keeper = keeper
+        self._recording = keeper.recording
+        self._settings = keeper.recording.settings.dump
+        self._process = process
+        self._function = launch.seen.function
+        self._record = launch.record
+        self._budget = keeper.budget
+        self._blobs = keeper.recording.writer.blobs
+        self.has_inputs = False
+        self.inputs: list[Extent] = []
+        self.outputs: list[Extent] = []
+        self._spans: list[Span] = []
+        # Under --nan, the inputs wait here for the outputs.
+        self._on_trial: Memory | None = None
+        self._promised = 0
+        # Its tensors are larger than what is left of the budget, so it fits only if enough is stored already.
+        self._is_oversized = False
+        self._copied = 0
+        self._to_copy = 0
+
+    def plan(self, *, is_forecast: bool = False) -> None:
+        """A forecast only refuses a launch that cannot fit a spent budget, before it costs any copy."""
+        self._release_promise()
+        if self._settings.store == "tensors" and not is_forecast:
+            self._shorten_guesses()
+        self._spans = spans_of(self._record)
+        self.inputs, outputs = extents_of(self._spans)
+        self.outputs = outputs * self._settings.outputs
+        self._to_copy = sum(size for _, size in self.inputs + self.outputs)
+        if self._settings.store == "stats" or (is_forecast and any(arg.cut for arg in self._tensors())):
+            return
+        self._is_oversized = not self._budget.promise(self._to_copy)
+        if not self._is_oversized:
+            self._promised = self._to_copy
+            self._budget.note_fit(self._function)
+        elif self._budget.is_spent or self._keeper.triggers.are_after_the_kernel:
+            self._budget.note_misfit(self._function, self._to_copy, was_read=False)
+            raise CannotDump(reasons.OVER_BUDGET)
+        if is_forecast:
+            self._release_promise()
+
+    def take_inputs(self, memory: Memory) -> None:
+        """Under --nan, the memory must stay as it is until the end."""
+        if self._keeper.triggers.are_after_the_kernel:
+            self._on_trial = memory
+        else:
+            self._keep_inputs(memory)
+        self.has_inputs = True
+
+    def take_outputs(self, memory: Memory) -> None:
+        record = self._record
+        if not self.has_inputs:
+            return
+        if not self._settings.outputs:
+            raise CannotDump(reasons.OUTPUTS_OFF)
+        if inputs := self._on_trial:
+            self._on_trial = None
+            self._require_nan(inputs, memory)
+            self._end_trial(inputs)
+        if record.dump is None:
+            for arg in filter(may_be_output, with_members(record.args)):
+                arg.after = _fingerprint(arg, memory)
+            raise CannotDump(reasons.FINGERPRINTS_ONLY)
+        outputs = iter(self._store(memory, self.outputs, reasons.OUTPUTS_OVER_BUDGET))
+        for region, span in zip(record.dump.regions, self._spans, strict=True):
+            region.after = next(outputs) if span.may_be_written else None
+        record.reason = None
+        self._budget.note_fit(self._function)
+
+    @contextmanager
+    def finishing(self, *, was_accepted: bool = True) -> Iterator[None]:
+        """Under --nan, it keeps a launch that failed or never finished."""
+        reason = self._record.reason
+        try:
+            with noting_failure(self._record):
+                yield
+        finally:
+            if not self.has_inputs:
+                self._record.reason = reason
+            if self._on_trial and was_accepted:
+                with noting_failure(self._record):
+                    self._end_trial(self._on_trial)
+            self._release_promise()
+
+    def _tensors(self) -> list[ArgRecord]:
+        return list(filter(is_tensor, with_members(self._record.args)))
+
+    def _keep_inputs(self, memory: Memory) -> None:
+        if self._settings.store == "stats":
+            for arg in self._tensors():
+                arg.before = _fingerprint(arg, memory)
+            return
+        contents = self._store(memory, self.inputs, reasons.OVER_BUDGET)
+        regions = [Region(span.address, before) for span, before in zip(self._spans, contents, strict=True)]
+        self._record.dump = Dump(regions, self._keeper.store_binary(self._function.binary))
+
+    def _require_nan(self, before: Memory, after: Memory) -> None:
+        from msdump._snapshot.nan_birth import check_for_nan
+
+        record, triggers = self._record, self._keeper.triggers
+        if triggers.has_enough(self._process.record.pid):
+            raise CannotDump(reasons.COUNT_REACHED)
+        stack, record.stack = record.stack, []
+        triggers.require_floats(record)
+        check = check_for_nan(record.args, before, after, self._recording.settings.trigger.dtype)
+        for doubt in check.doubts:
+            triggers.doubt_nan_check(record, "checked only in part", doubt)
+        if check.born_in is None:
+            raise CannotDump(reasons.NOT_TRIGGERED)
+        seen = ", as far as they were seen" * bool(check.doubts)
+        record.stack = stack
+        record.notes.append(f"it made NaN or infinity in {check.born_in} out of finite inputs{seen}")
+        with self._recording.lock:
+            self._recording.run_stats.warn(f"{record.kernel}: {record.notes[-1]}")
+
+    def _end_trial(self, inputs: Memory) -> None:
+        with self._recording.lock:
+            if self._keeper.triggers.has_enough(self._process.record.pid):
+                raise CannotDump(reasons.COUNT_REACHED)
+            self._keeper.triggers.count_hit(self._process.record.pid, self._record)
+        self._keep_inputs(inputs)
+
+    def _release_promise(self) -> None:
+        if self._promised:
+            self._budget.settle(self._promised)
+            self._promised = 0
+
+    def _shorten_guesses(self) -> None:
+        tensors = self._tensors()
+        if any(arg.cut and arg.size_source == "allocation" for arg in tensors):
+            with self._recording.lock:
+                starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
+                starts.note(tensors)
+                if not self._budget.allows_long_guesses:
+                    starts.shorten(tensors)
+                    self._recording.run_stats.shortened_guesses = True
+
+    def _store(self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[Content]:
+        if self._is_oversized:
+            return self._store_what_is_new(memory, extents, reason_if_too_much)
+        if (fetched := memory.fetched(extents)) is not None:
+            names = self._put(
+                [data[at : at + CHUNK_BYTES] for data in fetched for at in range(0, len(data), CHUNK_BYTES)]
+            )
+        else:
+            with memory.chunks(extents) as chunks:
+                names = [self._put([chunk])[0] for chunk in chunks]
+        in_turn = iter(names)
+        return [Content(size, list(islice(in_turn, -(-size // CHUNK_BYTES)))) for _, size in extents]
+
+    def _store_what_is_new(
+        self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason
+    ) -> list[Content]:
+        """Hashes everything first, so that a launch that would add too much stores nothing."""
+        pieces = [
+            [(start + at, min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES)] for start, size in extents
+        ]
+        names: dict[Extent, str] = {}
+        # By hash: where a chunk lies that is not stored yet.
+        new: dict[str, Extent] = {}
+        added = 0
+        with memory.chunks(extents) as chunks:
+            for piece, chunk in zip(chain.from_iterable(pieces), chunks, strict=True):
+                name = names[piece] = content_hash(chunk)
+                if name not in new and not self._blobs.holds(name):
+                    new[name] = piece
+                    added += len(chunk)
+                self._note_copied(len(chunk))
+                if added > self._budget.room:
+                    break
+        if added > self._budget.room or not self._budget.promise(added):
+            self._budget.note_misfit(self._function, self._to_copy, was_read=True)
+            raise CannotDump(reason_if_too_much)
+        self._promised += added
+        with memory.chunks(list(new.values())) as chunks:
+            for name, chunk in zip(new, chunks, strict=True):
+                # Other work may have changed it since it was hashed.
+                (names[new[name]],) = self._put([chunk])
+        if not all(map(self._blobs.holds, new.keys() & names.values())):
+            raise CannotDump(reasons.CHANGED_WHILE_SAVED)
+        return [
+            Content(size, [names[piece] for piece in each]) for (_, size), each in zip(extents, pieces, strict=True)
+        ]
+
+    def _put(self, chunks: Sequence[memoryview]) -> list[str]:
+        names, stored = self._blobs.put_many(chunks)
+        copied = sum(map(len, chunks))
+        self._budget.settle(copied, stored)
+        self._promised -= copied
+        self._note_copied(copied * (not self._is_oversized))
+        return names
+
+    def _note_copied(self, size: int) -> None:
+        self._copied += size
+        self._keeper.report_progress(self._record.kernel, self._copied, self._to_copy)
+
+
+def _fingerprint(arg: ArgRecord, memory: Memory) -> Fingerprint:
+    from msdump._store.fingerprints import fingerprint_of
+
+    with memory.chunks([(arg.data_at, arg.data_size)]) as chunks:
+        return fingerprint_of(chunks, arg.dtype)

@@ -1,0 +1,15 @@
+"""Device memory at one moment, whether it is read from the device or from copies."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from msdump._journal.conversation import Extent
+
+
+class Memory(Protocol):
+    def fetched(self, extents: Sequence[Extent]) -> list[memoryview] | None:
+        """The bytes of each, if all are at hand."""
+
+    def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
+        """Each is valid until the next is asked for."""

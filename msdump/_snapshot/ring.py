@@ -1,0 +1,110 @@
+"""The memory that one process's queued copies land in. msdump holds it, so it outlasts the process.
+
+The recorder lays it out. In flight mode it may reuse a finished launch's entry at any moment.
+"""
+
+import mmap
+import os
+import secrets
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from msdump import _reasons as reasons
+from msdump._arguments.block import WORD
+from msdump._format import CHUNK_BYTES
+from msdump._journal.conversation import CannotDump, Extent
+from msdump._journal.protocol import ENTRY, ENTRY_ALIGNMENT, ENTRY_PLACE_BITS, EXTENT, RING_HEADER, EntryWord, RingWord
+
+
+def _aligned(size: int) -> int:
+    return size + -size % ENTRY_ALIGNMENT
+
+
+def _offset_of(name: int) -> int:
+    return name % (1 << ENTRY_PLACE_BITS) * ENTRY_ALIGNMENT
+
+
+def entry_size(inputs: Sequence[Extent], outputs: Sequence[Extent] = ()) -> int:
+    copies = sum(_aligned(size) for _, size in (*inputs, *outputs))
+    return _aligned(ENTRY.struct.size + len(inputs) * EXTENT.struct.size) + copies
+
+
+class Copies:
+    """Device memory as a stream has copied it at one moment."""
+
+    def __init__(self, by_address: dict[int, memoryview]) -> None:
+        self._starts, self._copies = list(by_address), list(by_address.values())
+
+    def at(self, address: int) -> memoryview:
+        """All that was copied from the address on."""
+        index = bisect_right(self._starts, address) - 1
+        return self._copies[index][address - self._starts[index] :] if index >= 0 else memoryview(b"")
+
+    def fetched(self, extents: Sequence[Extent]) -> list[memoryview]:
+        found = [self.at(address)[:size] for address, size in extents]
+        if any(len(data) < size for data, (_, size) in zip(found, extents, strict=True)):
+            raise CannotDump(reasons.MEMORY_CHANGED)
+        return found
+
+    def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
+        whole = self.fetched(extents)
+        return nullcontext(data[at : at + CHUNK_BYTES] for data in whole for at in range(0, len(data), CHUNK_BYTES))
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes(self.at(address)[:size])
+
+
+class Ring:
+    def __init__(self, room: int) -> None:
+        self.room = room - room % ENTRY_ALIGNMENT
+        self.size = RING_HEADER.struct.size + self.room
+        # A memfd does not count against a small /dev/shm.
+        self.file = os.fdopen(os.memfd_create("msdump-ring"), "rb", buffering=0)
+        os.ftruncate(self.file.fileno(), self.size)
+        self._bytes = memoryview(mmap.mmap(self.file.fileno(), self.size))
+        self._words = self._bytes.cast("Q")
+        self._unmarked = self._words[RingWord.UNMARKED] = secrets.randbits(64)
+        self.rule_versions = self._bytes[len(RingWord) * WORD : RING_HEADER.struct.size]
+
+    @property
+    def has_unjournalled_launches(self) -> bool:
+        return bool(self._words[RingWord.LAUNCHING])
+
+    @property
+    def awaits_relay(self) -> bool:
+        """Whether copies or marks may lie in the program's own pinned memory, which dies with it."""
+        return bool(self._words[RingWord.RELAYING])
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """A launch that is already under way may still evict an entry."""
+        self._words[RingWord.SAVING] = 1
+        try:
+            yield
+        finally:
+            self._words[RingWord.SAVING] = 0
+
+    def holds(self, name: int) -> bool:
+        """Ask after reading from the entry, to know that what was read was its own."""
+        return self.word(name, EntryWord.SEALED_NAME) == name ^ self._unmarked
+
+    def word(self, name: int, which: EntryWord) -> int:
+        return self._words[_offset_of(name) // WORD + which]
+
+    def has_mark(self, name: int, mark: EntryWord) -> bool:
+        return self.word(name, mark) != self._unmarked
+
+    def release(self, name: int) -> None:
+        self._words[_offset_of(name) // WORD + EntryWord.IS_UNWANTED] = 1
+
+    def copies(self, name: int) -> tuple[Copies, Copies]:
+        """Those from before the kernel, and those from after it."""
+        entry = self._bytes[_offset_of(name) :]
+        table = entry[ENTRY.struct.size :][: self.word(name, EntryWord.EXTENT_COUNT) * EXTENT.struct.size]
+        inputs, outputs = {}, {}
+        for address, size, _, input_at, output_at in EXTENT.struct.iter_unpack(table) if self.holds(name) else ():
+            inputs[address] = entry[input_at : input_at + size]
+            if output_at:
+                outputs[address] = entry[output_at : output_at + size]
+        return Copies(inputs), Copies(outputs)

@@ -1,0 +1,66 @@
+"""What the recorder is to copy for a launch, in terms that may hold for later launches too."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msdump._arguments.block import with_members
+from msdump._arguments.regions import is_tensor, may_be_output
+from msdump._arguments.signature import Signature
+from msdump._format import ArgRecord
+from msdump._journal.conversation import Term
+from msdump._journal.protocol import Reuse, Source
+from msdump._record.description import Description
+from msdump._record.traced_process import OpenLaunch
+
+_NO_LIMIT = 1 << 62
+
+
+class Rule(NamedTuple):
+    terms: list[Term]
+    reuse: Reuse
+
+
+def rule_for(launch: OpenLaunch, signature: Signature | None, max_guess: int, *, wants_outputs: bool) -> Rule:
+    description, args = launch.description, launch.record.args
+    assert description is not None
+    tensors = list(filter(is_tensor, with_members(args)))
+    terms = [
+        Term(arg.data_at, *_size_of(arg, description, max_guess), wants_outputs and may_be_output(arg))
+        for arg in tensors
+    ]
+    if place := launch.seen.device_args:
+        source = Source.OPERAND if description.allocations.find(place.address) else Source.UNCHECKED
+        terms.append(Term(place.address, source, place.size, is_written=False))
+    # The recorder sees only the pointers that the call itself carries.
+    if place or any(arg.members for arg in tensors):
+        return Rule(terms, Reuse.NEVER)
+    is_fixed = _fixed_sources(signature)
+    has_own_size = (
+        term.source is Source.OPERAND and arg.size_source not in is_fixed
+        for term, arg in zip(terms, tensors, strict=True)
+    )
+    return Rule(terms, Reuse.SAME_VALUES if any(has_own_size) else Reuse.SAME_LAYOUT)
+
+
+def _size_of(arg: ArgRecord, description: Description, max_guess: int) -> tuple[Source, int]:
+    home = description.allocations.find(arg.data_at)
+    if home is None:
+        return Source.UNCHECKED, arg.data_size
+    if arg.size_source == "allocation":
+        if arg.cut or home.pool:
+            return Source.POOL, max_guess
+        # One that ends earlier is one of many in a table.
+        return Source.OPERAND, _NO_LIMIT if arg.data_at + arg.data_size == home.end else arg.data_size
+    if arg.size_source == "size record" and (word := description.size_record_word(arg)) is not None:
+        return Source.SIZE_RECORD, word
+    return (Source.VIEWS, 0) if arg.size_source == "aclCreateTensor" else (Source.OPERAND, arg.data_size)
+
+
+def _fixed_sources(signature: Signature | None) -> set[str]:
+    """Those whose sizes do not depend on a launch's values."""
+    has_named_size = signature and not all(size.isdecimal() for size in _dimensions(signature))
+    return {"allocation", "metadata"} if has_named_size else {"allocation", "metadata", "signature"}
+
+
+def _dimensions(signature: Signature) -> Iterator[str]:
+    return (size for spec in signature.args for size in spec.shape or ())
