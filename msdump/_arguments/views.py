@@ -99,6 +99,10 @@ class StridedHistory:
     def __init__(self) -> None:
         self._extents: dict[Hashable, int] = {}
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._extents
+
     def note(self, offset: int, stated: RecordedSize, extent: int) -> None:
         key = (offset, stated.size, stated.shape)
         self._extents[key] = max(extent, self._extents.pop(key, 0))

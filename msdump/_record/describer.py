@@ -88,7 +88,7 @@ class Describer:
         return self._operators[function]
 
     def has_strided_history(self, function: Function) -> bool:
-        return bool(self._known_about(function).strided._extents)
+        return not self._known_about(function).strided.is_empty
 
     def signature_of(self, function: Function) -> Signature | None:
         return self._known_about(function).signature

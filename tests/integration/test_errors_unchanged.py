@@ -12,13 +12,16 @@ from support.workspace import KERNELS
 MODES = {
     "trace": ["--mode=trace"],
     "dump": [],
+    "wait": ["--wait"],
     "flight": ["--mode=flight"],
+    "flight-outputs": ["--mode=flight", "--flight-outputs"],
     "nan": ["--nan"],
     "stats": ["--store=stats"],
     "profile": ["--profile"],
     "trace-profile": ["--mode=trace", "--profile"],
 }
-# Without types, --nan does not wait for a launch.
+QUEUEING_MODES = [mode for mode in MODES if mode != "wait"]
+# Without types, --nan copies nothing.
 TYPES = "trigger: {dtype: float32}"
 SMALL_SECOND_ARGUMENT = "kernels: {ignore_second: {args: [{name: x}, {name: unused, dtype: uint8, shape: [8]}]}}"
 PRELUDE = """
@@ -124,7 +127,7 @@ def run(work, kernels):
 def test_overflow_reaches_the_programs_synchronise(work, run, mode):
     launches = run(mode, OVERFLOW)
     assert work.stdout == AFTER_OVERFLOW
-    if mode == "dump":
+    if mode in ("dump", "wait"):
         assert (launches[0].error, launches[0].args[0].after().view("f4").tolist()) == (None, [2])
 
 
@@ -134,7 +137,7 @@ def test_fault_reaches_only_the_thread_that_synchronises(work, run, mode):
     assert work.stdout == AFTER_FAULT
 
 
-@pytest.mark.parametrize("mode", ["bare", "trace", "trace-profile", "flight"])
+@pytest.mark.parametrize("mode", ["bare", *QUEUEING_MODES])
 def test_kernels_on_two_streams_meet(work, run, mode):
     run(mode, MEETING)
     assert work.stdout == "0 0 0 0 0\n"
@@ -145,22 +148,21 @@ def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
         device.launch("crash", x)
         print(status_of("aclrtSynchronizeStreamWithTimeout", device.stream, 0), device.sync())
     """
-    run("dump", body)
+    run("wait", body)
     assert work.stdout == "107000 507035\n"
 
 
 @pytest.mark.parametrize("mode", ["bare", *MODES])
 def test_memory_is_freed_right_after_its_launch(work, run, mode):
-    # A dump would wait for the kernel that holds the stream, and then for the stream.
-    is_dump = mode not in ("bare", "trace", "trace-profile", "flight")
-    body = EARLY_FREE.replace('device.launch("meet", *flags)', "") if is_dump else EARLY_FREE
+    # With --wait, the launch call would wait for the kernel that holds the stream.
+    body = EARLY_FREE.replace('device.launch("meet", *flags)', "") if mode == "wait" else EARLY_FREE
     launches = run(mode, body, **({} if mode == "bare" else {"status": 1}))
     assert work.stdout == "0 [8.0] True 0 0 0\n"
-    if mode == "flight":
+    if mode in ("dump", "flight"):
         assert [set(launch.args[1].before().tolist()) for launch in launches[1:]] == [{7}] * 3
 
 
-@pytest.mark.parametrize("mode", ["bare", "flight"])
+@pytest.mark.parametrize("mode", ["bare", "dump", "flight"])
 def test_free_that_is_held_back_costs_no_allocation_and_hides_no_second_free(work, run, mode):
     body = """
         from threading import Timer
@@ -190,7 +192,7 @@ def test_queued_copy_of_freed_memory_fails_its_stream(work, run):
     assert work.stdout == "507001\n"
 
 
-@pytest.mark.parametrize("mode", ["dump", "flight", "trace-profile"])
+@pytest.mark.parametrize("mode", ["dump", "wait", "flight", "trace-profile"])
 def test_stream_that_has_stopped_explains_itself_to_both_threads(work, run, mode):
     # A copy that fails stops the stream, and no failure callback warns msdump of that.
     body = """
