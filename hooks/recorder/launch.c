@@ -86,7 +86,7 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
 
 // Copies are queued before and after this, and so stay out of the kernel's time.
 static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
-                        const struct snapshot* snapshot) {
+                        struct snapshot* snapshot) {
     const bool runs_now = !target->deferral.applies;
     struct timeline* timeline =
         settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;

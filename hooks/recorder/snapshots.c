@@ -7,20 +7,21 @@
 
 static uint64_t aligned(uint64_t size) { return (size + ENTRY_ALIGNMENT - 1) & -(uint64_t)ENTRY_ALIGNMENT; }
 
-static int32_t queue_copy(const struct snapshot* snapshot, uint64_t offset, uint64_t device, uint64_t size) {
+static int32_t queue_copy(struct snapshot* snapshot, uint64_t offset, uint64_t device, uint64_t size) {
     const int32_t earlier = services_last_status();
     const int32_t status =
         services_queue_copy((char*)snapshot->target + offset, device, size, snapshot->stream);
+    snapshot->has_queued |= status == 0;
     return stream_errors_tidy(snapshot->stream, earlier, status);
 }
 
 // Overwrites the word when the stream gets there. Python sees that even after the process has been killed.
-static int32_t mark(const struct snapshot* snapshot, size_t offset) {
+static int32_t mark(struct snapshot* snapshot, size_t offset) {
     return queue_copy(snapshot, offset, snapshot->mark_source, sizeof(uint64_t));
 }
 
 // Stops at the first that is refused.
-static int32_t queue_copies(const struct snapshot* snapshot, bool are_outputs) {
+static int32_t queue_copies(struct snapshot* snapshot, bool are_outputs) {
     const struct extent* first = extents_of(snapshot->entry);
     for (const struct extent* extent = first; extent < first + snapshot->entry->extent_count; extent++) {
         const uint64_t offset = are_outputs ? extent->output_at : extent->input_at;
@@ -105,11 +106,11 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
     if (status != 0) give_up(snapshot, status);
 }
 
-void snapshots_end(const struct snapshot* snapshot, bool was_launched) {
+void snapshots_end(struct snapshot* snapshot, bool was_launched) {
     struct ring_entry* entry = snapshot->entry;
     if (!entry) return;
     if (!was_launched) entry->is_unwanted = true;
-    if (snapshot->target) {
+    if (snapshot->has_queued) {
         const int32_t status = was_launched ? queue_copies(snapshot, true) : 0;
         const int32_t mark_status = mark(snapshot, offsetof(struct ring_entry, finished));
         entry->late_status = status ? status : mark_status;

@@ -14,6 +14,7 @@ struct snapshot {
     // Where the stream writes: the entry itself, or its twin in the relay.
     struct ring_entry* target;
     uint64_t mark_source;
+    bool has_queued;
 };
 
 // Comes before the launch call. With no terms, it tries a rule, and leaves the snapshot alone if there is
@@ -21,5 +22,5 @@ struct snapshot {
 void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms);
 
 // These two come after the launch call, and once it is in the journal.
-void snapshots_end(const struct snapshot* snapshot, bool was_launched);
+void snapshots_end(struct snapshot* snapshot, bool was_launched);
 void snapshots_publish(const struct snapshot* snapshot);

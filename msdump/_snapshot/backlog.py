@@ -111,6 +111,8 @@ class Backlog(Pipeline):
             with noting_failure(entry.launch.record):
                 inputs = self.ring.copies(entry.name)[0]
                 with self._recording.lock:
+                    if entry.keeping.shorten_guesses():
+                        self.revoke_rules(entry.launch.seen.function)
                     self._check_against(entry.launch, inputs)
                 entry.keeping.plan()
                 entry.keeping.take_inputs(inputs)

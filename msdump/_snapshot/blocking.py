@@ -58,10 +58,12 @@ class BlockingDump:
         if triggers.are_after_the_kernel:
             triggers.require_floats(self._record)
         # Planned before waiting, so that a launch that cannot fit a spent budget costs no synchronise.
+        keeping.shorten_guesses()
         keeping.plan()
         self._drain(keeping.inputs)
         store_earlier()
         if live.follow_pointers_in_tensors():
+            keeping.shorten_guesses()
             keeping.plan()
         live.note_call_stack()
         keeping.take_inputs(self._lasting(keeping.inputs))

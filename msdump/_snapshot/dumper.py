@@ -22,8 +22,6 @@ _SECONDS_FOR_A_LOOK = 0.25
 # After so long with no progress, the room is taken to be held by a kernel that waits for this launch.
 _SECONDS_FOR_ROOM = 1
 _SECONDS_BETWEEN_LOOKS = 0.0005
-# Once guesses in pools are shortened, the recorder need not copy them whole.
-_SHORT_GUESS = 1 << 20
 
 
 class Dumper:
@@ -36,7 +34,6 @@ class Dumper:
         self._waits = settings.dump.wait or (settings.trigger.stop and not settings.trigger.nan)
         self._backlogs: dict[TracedProcess, Backlog] = {}
         self._stalled: set[Stream] = set()
-        self._max_guess: int = settings.dump.max_guess
 
     @property
     def awaits_copies(self) -> bool:
@@ -71,11 +68,6 @@ class Dumper:
                 with self._recording.lock:
                     process.pipeline = None
                     del self._backlogs[process]
-        with self._recording.lock:
-            if self._recording.run_stats.shortened_guesses and self._max_guess > _SHORT_GUESS:
-                self._max_guess = _SHORT_GUESS
-                for backlog in self._backlogs.values():
-                    backlog.revoke_rules()
         return found_work
 
     def finish(self, *, failed: bool) -> None:
@@ -101,7 +93,7 @@ class Dumper:
         # A queued copy of memory that does not exist would fail the program's stream.
         if any(term.source is Source.UNCHECKED and term.operand for term in rule.terms):
             return False
-        is_shortened = self._max_guess < self._settings.dump.max_guess
+        is_shortened = launch.seen.function in self._keeper.guess_limits
         if not is_shortened and entry_size(keeping.inputs, keeping.outputs) > backlog.ring.room:
             return False
         live.note_call_stack()
@@ -115,8 +107,10 @@ class Dumper:
     def _rule_for(self, live: LiveArguments) -> Rule:
         trigger, dump = self._settings.trigger, self._settings.dump
         with self._recording.lock:
-            signature = live.process.describer.signature_of(live.launch.seen.function)
-            rule = rule_for(live.launch, signature, self._max_guess, wants_outputs=dump.outputs)
+            function = live.launch.seen.function
+            signature = live.process.describer.signature_of(function)
+            max_guess = self._keeper.guess_limits.get(function, dump.max_guess)
+            rule = rule_for(live.launch, signature, max_guess, wants_outputs=dump.outputs)
         needs_each_launch = trigger.first or trigger.when or dump.stacks or live.has_read_size_record_index
         return rule._replace(reuse=Reuse.NEVER) if needs_each_launch else rule
 
@@ -138,8 +132,7 @@ class Dumper:
         """
         if live.has_awaited_stream:
             return
-        live.has_awaited_stream = True
-        live.launch.record.synchronized = is_needed
+        live.has_awaited_stream = live.launch.record.synchronized = True
         seconds = self._settings.dump.stream_timeout
         deadline = time.monotonic() + live.patience(seconds if is_needed else min(seconds, _SECONDS_FOR_A_LOOK))
         if not (name := live.talk.mark_stream()):

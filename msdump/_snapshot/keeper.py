@@ -26,7 +26,7 @@ from msdump._format import (
 )
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import Decision
-from msdump._mirror.binaries import Binary
+from msdump._mirror.binaries import Binary, Function
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._snapshot.budget import Budget
@@ -59,6 +59,8 @@ class Keeper:
         self.budget = Budget(recording)
         self.attempts = 0
         self.tensor_starts: weakref.WeakKeyDictionary[TracedProcess, TensorStarts] = weakref.WeakKeyDictionary()
+        # Once guesses in pools are shortened: how much of them the recorder still copies.
+        self.guess_limits: weakref.WeakKeyDictionary[Function, int] = weakref.WeakKeyDictionary()
         self._next_report = 0.0
         self._stored_binaries: weakref.WeakKeyDictionary[Binary, BinaryRecord] = weakref.WeakKeyDictionary()
 
@@ -93,7 +95,7 @@ class Keeper:
 
 
 class Keeping:
-    """Of one launch. `plan` and `take_inputs` come first, and then `take_outputs` inside `finishing`."""
+    """Of one launch. `shorten_guesses`, `plan` and `take_inputs` come first, and then `take_outputs` inside `finishing`."""
 
     def __init__(self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch) -> None:
         self._keeper = keeper
@@ -116,11 +118,27 @@ class Keeping:
         self._copied = 0
         self._to_copy = 0
 
+    def shorten_guesses(self) -> bool:
+        """Returns whether the function's limit on guesses has changed."""
+        tensors = self._tensors()
+        guesses = [arg for arg in tensors if arg.cut and arg.size_source == "allocation"]
+        if not guesses or self._settings.store != "tensors":
+            return False
+        with self._recording.lock:
+            starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
+            starts.note(tensors)
+            if self._budget.allows_long_guesses:
+                return False
+            starts.shorten(tensors)
+            self._recording.run_stats.shortened_guesses = True
+            longest = max(arg.data_size for arg in guesses)
+            if has_grown := longest > self._keeper.guess_limits.get(self._function, 0):
+                self._keeper.guess_limits[self._function] = min(2 * longest, self._settings.max_guess)
+            return has_grown
+
     def plan(self, *, is_forecast: bool = False) -> None:
         """A forecast only refuses a launch that cannot fit a spent budget, before it costs any copy."""
         self._release_promise()
-        if self._settings.store == "tensors" and not is_forecast:
-            self._shorten_guesses()
         self._spans = spans_of(self._record)
         self.inputs, outputs = extents_of(self._spans)
         self.outputs = outputs * self._settings.outputs
@@ -222,16 +240,6 @@ class Keeping:
         if self._promised:
             self._budget.settle(self._promised)
             self._promised = 0
-
-    def _shorten_guesses(self) -> None:
-        tensors = self._tensors()
-        if any(arg.cut and arg.size_source == "allocation" for arg in tensors):
-            with self._recording.lock:
-                starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
-                starts.note(tensors)
-                if not self._budget.allows_long_guesses:
-                    starts.shorten(tensors)
-                    self._recording.run_stats.shortened_guesses = True
 
     def _store(self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[Content]:
         if self._is_oversized:

@@ -91,11 +91,10 @@ class Pipeline:
         talk.give_terms(launch.record.allocations, rule.terms)
         return reuse, group, version
 
-    def revoke_rules(self, function: Function | None = None) -> None:
-        """Those of all functions, if none is named. Their next launches ask again."""
-        groups = set(self._groups.values()) if function is None else {self._groups.get(function, 0)}
-        for group in groups:
-            self.ring.rule_versions[group] = (self.ring.rule_versions[group] + 1) % 256
+    def revoke_rules(self, function: Function) -> None:
+        """Its next launch asks again."""
+        group = self._groups.get(function, 0)
+        self.ring.rule_versions[group] = (self.ring.rule_versions[group] + 1) % 256
 
     def _distrust(self, function: Function, reuse: Reuse) -> None:
         if reuse > self._least_reuse.get(function, Reuse.SAME_LAYOUT):

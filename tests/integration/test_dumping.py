@@ -5,6 +5,7 @@ import os
 import stat
 import struct
 import subprocess
+import time
 import sys
 
 import numpy as np
@@ -109,15 +110,16 @@ def test_binary_from_memory_and_arguments_in_device_memory(work, load):
     assert (result.verdict, result.after(0).view("f4").tolist()) == ("identical", [6, 8])
 
 
-def test_inputs_still_in_flight_are_waited_for(work):
+@pytest.mark.parametrize("flags", [(), ("--wait",)])
+def test_inputs_are_what_earlier_launches_on_the_stream_have_left(work, flags):
     script = """
         device, x = Device(), floats([1] * 2000)
         for _ in range(20):
             device.launch("double_in_place", x, 2000)
         device.launch("nothing", x)
     """
-    launch = work.capture(script, "--kernel=nothing").launches[-1]
-    assert launch.synchronized
+    launch = work.capture(script, "--kernel=nothing", *flags).launches[-1]
+    assert launch.synchronized == bool(flags)
     assert set(launch.args[0].before().view("f4").tolist()) == {2**20}
 
 
@@ -146,11 +148,13 @@ def test_freed_memory_is_no_longer_a_tensor(work):
         ([], "select: {tiling_keys: 0-9}", []),
     ],
 )
-def test_selection(work, flags, config, expected):
-    capture = work.capture(MIXED, *flags, config=config)
+@pytest.mark.parametrize("waits", [False, True])
+def test_selection(work, flags, config, expected, waits):
+    capture = work.capture(MIXED, *flags, *["--wait"] * (waits and "--mode=trace" not in flags), config=config)
     assert len(capture.launches) == 6
     assert dumped_numbers(capture) == expected
-    assert [launch.synchronized for launch in capture.launches] == [number in expected for number in range(6)]
+    waited = {number for number, launch in enumerate(capture.launches) if launch.synchronized}
+    assert waited == set(expected) if waits else waited <= set(expected)
     assert f"saw 6 launches in 1 process, dumped {len(expected)}" in work.stderr
 
 
@@ -253,15 +257,18 @@ def test_existing_capture_is_refused_appended_to_or_replaced(work):
     assert precious.exists()
 
 
-def test_capture_can_be_read_while_it_is_written(work):
+@pytest.mark.parametrize("flags", [(), ("--wait",)])
+def test_capture_can_be_read_while_it_is_written(work, flags):
     script = """
         Device().launch("double_in_place", floats([21]), 1)
         print(flush=True)
         input()
     """
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", "--", *work.script(script)]
+    command = [*MSDUMP, "run", "--sim", "-o", "capture", *flags, "--", *work.script(script)]
     with subprocess.Popen(command, cwd=work.folder, env=work.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         run.stdout.readline()
+        while not (flags or any(each.reason is None for each in msdump.Capture(work.folder / "capture").launches)):
+            time.sleep(0.05)
         after = msdump.Capture(work.folder / "capture").launches[0].args[0].after()
         run.communicate(os.linesep.encode())
     np.testing.assert_array_equal(after.view("f4"), [42])

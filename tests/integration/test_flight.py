@@ -270,8 +270,8 @@ def test_windows_of_processes_that_ended_long_ago_are_dropped(work):
     ] * 9
 
 
-@pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 8)])
-def test_only_dump_mode_synchronises_and_each_record_says_so(work, mode, added):
+@pytest.mark.parametrize(("mode", "added"), [("trace", 0), ("flight", 0), ("dump", 0), ("dump", 8)])
+def test_only_the_blocking_path_synchronises_and_each_record_says_so(work, mode, added):
     body = """
         for _ in range(2):
             device, x = Device(), floats([1])
@@ -283,7 +283,7 @@ def test_only_dump_mode_synchronises_and_each_record_says_so(work, mode, added):
         call("rtSimGetSynchronizeCount", count, library="libruntime.so")
         print(count[0])
     """
-    capture = work.capture(body, "--mode", mode)
+    capture = work.capture(body, "--mode", mode, *["--wait"] * bool(added))
     assert int(work.stdout) == 2 + added
     assert [launch.synchronized for launch in capture.launches] == [bool(added)] * 4
     assert any((work.folder / "capture" / "blobs").iterdir()) == (mode == "dump")

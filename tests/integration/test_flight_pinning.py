@@ -91,15 +91,16 @@ def test_copies_are_moved_while_the_program_makes_no_call(work):
     assert inputs(msdump.Capture(work.folder / "capture")) == {0: 5, 1: 0}
 
 
-def test_launch_that_finalize_cuts_off_leaves_the_window(work):
+def test_launch_that_finalize_cuts_off_has_no_copies(work):
     body = """
         device = Device()
         device.launch("wait_for_flag", floats([0]))
+        device.launch("nothing", floats([0]))
         ok(acl.finalize())
         exit(1)
     """
     capture = fly(work, "absent", body, status=1)
-    assert capture.launches[0].reason == reasons.sentence(reasons.LEFT_WINDOW)
+    assert capture.launches[1].reason == reasons.sentence(reasons.NOT_REACHED)
 
 
 @pytest.mark.parametrize("host", HOSTS)

@@ -37,7 +37,8 @@ def test_graph_capture_is_left_alone_and_reported(work, mode):
         assert [launches[n].args[0].after().view("f4").item() for n in (1, 4)] == [10, 128]
 
 
-def test_stream_that_waits_for_a_later_record_does_not_deadlock_the_program(work):
+@pytest.mark.parametrize("waits", [False, True])
+def test_stream_that_waits_for_a_later_record_does_not_deadlock_the_program(work, waits):
     script = """
         device, x = Device(), floats([1])
         other, notify = ok(acl.rt.create_stream()), fetch("aclrtCreateNotify", OUT, 0)
@@ -47,9 +48,9 @@ def test_stream_that_waits_for_a_later_record_does_not_deadlock_the_program(work
         print(device.sync(), read_floats(x, 1), status_of("aclrtPeekAtLastError", 0))
         device.launch_host("double_in_place", x, 1)
     """
-    stalled, later = work.capture(script, config="dump: {stream_timeout: 0.2}").launches
+    stalled, later = work.capture(script, *["--wait"] * waits, config="dump: {stream_timeout: 0.2}").launches
     assert work.stdout == "0 [2.0] 0\n"
-    assert (stalled.dumped, later.dumped) == (False, True)
+    assert (stalled.dumped, later.dumped) == (not waits, True)
 
 
 def test_stalled_stream_is_waited_for_only_once(work):
@@ -62,7 +63,7 @@ def test_stalled_stream_is_waited_for_only_once(work):
         ok(device.sync())
         device.launch("nothing", 0)
     """
-    launches = work.capture(script, config="dump: {kernel_timeout: 0.1, stream_timeout: 100000}").launches
+    launches = work.capture(script, config="dump: {wait: true, kernel_timeout: 0.1, stream_timeout: 100000}").launches
     assert [launch.dumped for launch in launches] == [True, False, False, False, True]
 
 

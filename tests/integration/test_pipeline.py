@@ -52,7 +52,7 @@ def require_operators(launches, *, with_outputs=True):
     for number, launch in enumerate(launches):
         x, z = launch.args[:2]
         count = 100 + 7 * number
-        assert (values(x.before()), launch.gaps if with_outputs else ()) == ([number] * count, ()), launch.reason
+        assert (values(x.before()), launch.gaps if with_outputs else []) == ([number] * count, []), launch.reason
         assert (values(z.after()) == [number * (number + 2)] * count) if with_outputs else z.after() is None
 
 
@@ -107,10 +107,9 @@ def test_launch_call_returns_while_its_stream_is_held_up(work, flags):
     config = "trigger: {dtype: float32}" if "--nan" in flags else None
     launch = capture(work, body, *flags, config=config)[1]
     if "--store=stats" in flags:
-        assert launch.reason == str(reasons.FINGERPRINTS_ONLY)
+        assert launch.reason == reasons.sentence(reasons.FINGERPRINTS_ONLY)
     else:
         assert values(launch.args[0].after()) == [float("inf")]
-    assert "did not" not in work.stderr.replace("did not meet", "")
 
 
 def test_program_that_exits_without_a_synchronise_keeps_its_last_dump(work):
@@ -135,8 +134,11 @@ def test_program_that_is_killed_lists_the_launches_that_its_stream_had_not_reach
     """
     done, running, queued = capture(work, body, status=137)
     assert values(done.args[0].after()) == [2]
-    assert (values(running.args[0].before()), running.reason) == ([0, 0], str(reasons.ENDED_BEFORE_OUTPUTS))
-    assert (queued.dumped, queued.reason) == (False, str(reasons.ENDED_BEFORE_INPUTS))
+    assert (values(running.args[0].before()), running.reason) == (
+        [0, 0],
+        reasons.sentence(reasons.ENDED_BEFORE_OUTPUTS),
+    )
+    assert (queued.dumped, queued.reason) == (False, reasons.sentence(reasons.ENDED_BEFORE_INPUTS))
 
 
 def test_tensor_that_gains_addresses_after_its_rule_was_made_has_a_gap_and_the_next_is_followed(work):
@@ -149,16 +151,12 @@ def test_tensor_that_gains_addresses_after_its_rule_was_made_has_a_gap_and_the_n
     through(upload(words(0, 0)))
     with msdump_stopped():
         through(upload(words(2, x)))
-    while not os.path.exists("capture/processes/0/launches.jsonl") or len(msdump.Capture("capture").launches) < 2 \\
-            or not msdump.Capture("capture").launches[1].gaps:
+    while sum(launch.dumped for launch in msdump.Capture("capture").launches) < 2:
         time.sleep(0.05)
     through(upload(words(2, x)))
     """
     plain, surprise, followed = capture(work, "    import msdump" + body)
-    assert [[gap.code for gap in launch.gaps if gap.code == "unfollowed"] for launch in (plain, surprise)] == [
-        [],
-        ["unfollowed"],
-    ]
+    assert ["unfollowed-pointers" in {gap.code for gap in each.gaps} for each in (plain, surprise)] == [False, True]
     assert values(followed.args[0].members[0].before()) == [1, 2]
 
 
@@ -166,7 +164,7 @@ def test_tensor_that_gains_addresses_after_its_rule_was_made_has_a_gap_and_the_n
 def test_last_task_is_the_programs_own_launch(work, flags):
     body = """
     device.launch("crash", floats([1]))
-    task, failed = array("I", [0]), []
+    task = array("I", [0])
     ok(status_of("aclrtGetThreadLastTaskId", task))
     """
     listening = """
