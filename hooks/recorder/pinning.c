@@ -8,6 +8,7 @@
 
 #include "relay.h"
 #include "ring.h"
+#include "timers.h"
 
 enum { PINNED = 0x10000000, ALREADY_REGISTERED = 507910 };
 
@@ -69,6 +70,7 @@ void pinning_await_copies(void) {
 // Registered after the runtime has started, so it runs before the runtime's destructors.
 static void finish_at_exit(void) {
     pinning_await_copies();
+    timers_collect();
     relay_pause();
     lock_state();
     if (ring) ring->relaying = 0;

@@ -118,20 +118,21 @@ class JournalReader:
         self._prefix = f"{folder}/{journal_id}"
         self._segment = 0
         self._offset = 0
+        self._file: io.FileIO | None = None
         self._decoder = _Decoder()
 
     def read(self) -> list[Record]:
         """The next batch of records; empty when there are none yet. Finished segments are deleted."""
         while not self.abandoned:
-            with self._open(self._segment) as file:
-                # The state is read first: once it says full, the length is final.
-                state = self._header(file.fileno())[1]
-                available = self._header(file.fileno())[0] - self._offset
-                if available:
-                    return self._read_batch(file.fileno(), available)
+            file = self._current()
+            # The state is read first: once it says full, the length is final.
+            state = self._header(file.fileno())[1]
+            if available := self._header(file.fileno())[0] - self._offset:
+                return self._read_batch(file.fileno(), available)
             if state in (Segment.OPEN, Segment.DISMISSED):
                 break
-            Path(file.name).unlink()
+            Path(file.name).unlink(missing_ok=True)
+            self.close()
             self.abandoned = state == Segment.ABANDONED
             self._segment += 1
             self._offset = 0
@@ -141,10 +142,22 @@ class JournalReader:
         """The position that the recorder has reached."""
         end = self.position - self._offset
         with suppress(FileNotFoundError):
-            for segment in itertools.count(self._segment):
+            end += self._header(self._current().fileno())[0]
+            for segment in itertools.count(self._segment + 1):
                 with self._open(segment) as file:
                     end += self._header(file.fileno())[0]
         return end
+
+    def close(self) -> None:
+        """The next read opens the file again."""
+        if self._file:
+            self._file.close()
+            self._file = None
+
+    def _current(self) -> io.FileIO:
+        """It stays open, so that what it holds can be read even if TMPDIR vanishes."""
+        self._file = self._file or self._open(self._segment)
+        return self._file
 
     def _open(self, segment: int) -> io.FileIO:
         return io.FileIO(f"{self._prefix}.{segment}")

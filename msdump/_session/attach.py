@@ -42,6 +42,8 @@ def record_running(
         attachment = 1 + secrets.randbits(63)
         with open_session(recording, work, target.command, announce, attachment, pid) as session:
             signals.call_on_each(session.supervisor.hurry)
+            if flight := session.collector.flight:
+                signal.signal(signal.SIGUSR1, lambda _number, _frame: flight.request_save())
             _switch_on(target, session, attachment)
             _note_runtime(target, recording.run_stats)
             announce(f"attached to process {pid}; Ctrl-C detaches")
@@ -52,6 +54,9 @@ def record_running(
                 time.sleep(_POLL_SECONDS)
             if ended := target.has_ended():
                 session.collector.wait_for_stragglers()
+                # Only its parent learns whether it has failed.
+                if flight:
+                    flight.saves_at_end = True
             _warn_of_blind_spots(target, recording, ended=ended)
     announce(f"detached from process {pid}" if is_running(pid) else f"process {pid} has ended")
     return recording.run_stats

@@ -108,6 +108,7 @@ class Collector:
         for process in list(self._processes.values()):
             while not self._failed and process.read_batch():
                 self._recording.progress(f"writing the capture: {counted(run_stats.seen.total(), 'launch')} so far")
+            process.journal.close()
         if not self._failed:
             self._mode.finish(failed=program_failed)
         for process in list(self._processes.values()):
@@ -147,6 +148,7 @@ class Collector:
             for journal_id in journal_ids(self._recording.journal_folder):
                 if journal_id not in self._processes:
                     self._process(journal_id).read_batch()
+                    self._process(journal_id).journal.close()
 
     def _poll(self) -> None:
         with self._reporting_failure():
@@ -172,6 +174,7 @@ class Collector:
             if not has_news:
                 self._followed.remove(journal_id)
                 process.has_ended = True
+                process.journal.close()
         if not has_news or time.monotonic() >= self._next_showing.get(journal_id, 0):
             self._next_showing[journal_id] = time.monotonic() + _POLL_SECONDS
             process.show_running()

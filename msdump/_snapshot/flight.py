@@ -23,7 +23,7 @@ class Flight:
     awaits_copies = False
 
     def __init__(self, keeper: Keeper, staging: Staging, announce: Callable[[str], None]) -> None:
-        self._save_requested = self._dropped_a_failed_window = False
+        self._save_requested = self.saves_at_end = False
         self._recording = keeper.recording
         self._keeper = keeper
         self._staging = staging
@@ -55,7 +55,7 @@ class Flight:
         except CannotDump as problem:
             # It still gets its marks, so that it is noticed if it hangs.
             launch.record.reason = problem.reason
-            return Rule([], Reuse.NEVER)
+            return Rule([], Reuse.NEVER, [])
         with self._recording.lock:
             signature = process.describer.signature_of(launch.seen.function)
             return rule_for(launch, signature, settings.dump.max_guess, wants_outputs=settings.flight.outputs)
@@ -87,7 +87,7 @@ class Flight:
     def finish(self, *, failed: bool) -> None:
         for window in self._windows.values():
             window.advance()
-        failed |= self._save_requested or self._dropped_a_failed_window
+        failed |= self._save_requested or self.saves_at_end
         failed |= any(process.culprits.failures for process in self._windows)
         for process, window in self._windows.items():
             if failed and window.ring.awaits_relay and not window.closed:
@@ -104,5 +104,5 @@ class Flight:
             process.catch_up()
             window.advance()
             window.discard(reasons.PROCESS_ENDED)
-            self._dropped_a_failed_window |= window.closed
+            self.saves_at_end |= window.closed
             process.pipeline = None

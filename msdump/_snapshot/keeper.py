@@ -95,7 +95,7 @@ class Keeper:
 
 
 class Keeping:
-    """Of one launch. `shorten_guesses`, `plan` and `take_inputs` come first, and then `take_outputs` inside `finishing`."""
+    """Of one launch. The steps come in the order of the methods, and `take_outputs` inside `finishing`."""
 
     def __init__(self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch) -> None:
         self._keeper = keeper

@@ -83,12 +83,13 @@ class Pipeline:
         """Returns what `Conversation.queue_copies` takes."""
         function = launch.seen.function
         with self._recording.lock:
-            if self._process.describer.has_strided_history(function):
-                self._least_reuse[function] = Reuse.NEVER
+            has_inner_pointers = any(arg.members or arg.unfollowed for arg in filter(is_tensor, launch.record.args))
+            if has_inner_pointers or self._process.describer.has_strided_history(function):
+                self._distrust(function, Reuse.NEVER)
             reuse = self._given_reuse[function] = max(rule.reuse, self._least_reuse.get(function, rule.reuse))
             group = self._groups.setdefault(function, len(self._groups) % RULE_GROUPS)
             version = self.ring.rule_versions[group]
-        talk.give_terms(launch.record.allocations, rule.terms)
+        talk.give_terms(launch.record.allocations, rule.terms_for(reuse))
         return reuse, group, version
 
     def revoke_rules(self, function: Function) -> None:

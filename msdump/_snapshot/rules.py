@@ -13,11 +13,23 @@ from msdump._record.description import Description
 from msdump._record.traced_process import OpenLaunch
 
 _NO_LIMIT = 1 << 62
+_OF_THE_RECORDER = (Source.SIZE_RECORD, Source.VIEWS)
 
 
 class Rule(NamedTuple):
     terms: list[Term]
     reuse: Reuse
+    # What each term comes to for this launch.
+    sizes: list[int]
+
+    def terms_for(self, reuse: Reuse) -> list[Term]:
+        """A rule that serves only equal launches needs no size from the recorder, whose sources may differ."""
+        if reuse is Reuse.SAME_LAYOUT:
+            return self.terms
+        return [
+            term._replace(source=Source.OPERAND, operand=size) if term.source in _OF_THE_RECORDER else term
+            for term, size in zip(self.terms, self.sizes, strict=True)
+        ]
 
 
 def rule_for(launch: OpenLaunch, signature: Signature | None, max_guess: int, *, wants_outputs: bool) -> Rule:
@@ -28,18 +40,20 @@ def rule_for(launch: OpenLaunch, signature: Signature | None, max_guess: int, *,
         Term(arg.data_at, *_size_of(arg, description, max_guess), wants_outputs and may_be_output(arg))
         for arg in tensors
     ]
+    sizes = [arg.data_size for arg in tensors]
     if place := launch.seen.device_args:
         source = Source.OPERAND if description.allocations.find(place.address) else Source.UNCHECKED
         terms.append(Term(place.address, source, place.size, is_written=False))
+        sizes.append(place.size)
     # The recorder sees only the pointers that the call itself carries.
     if place or any(arg.members for arg in tensors):
-        return Rule(terms, Reuse.NEVER)
+        return Rule(terms, Reuse.NEVER, sizes)
     is_fixed = _fixed_sources(signature)
     has_own_size = (
         term.source is Source.OPERAND and arg.size_source not in is_fixed
         for term, arg in zip(terms, tensors, strict=True)
     )
-    return Rule(terms, Reuse.SAME_VALUES if any(has_own_size) else Reuse.SAME_LAYOUT)
+    return Rule(terms, Reuse.SAME_VALUES if any(has_own_size) else Reuse.SAME_LAYOUT, sizes)
 
 
 def _size_of(arg: ArgRecord, description: Description, max_guess: int) -> tuple[Source, int]:

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from faults.trial import FINISHED, MODES, dumped
+from faults.trial import FINISHED, MODES, dumped, stored
 
 MEBIBYTE = "elements=262144"
 SAVE_CAPTURE = "cp -r disk/capture capture"
@@ -17,9 +17,10 @@ def fill(folder):
     return f"shell=! cat /dev/zero >{folder}/ballast 2>/dev/null"
 
 
-def run_on_disk(trial, private_mounts, size, mode, *steps):
+def run_on_disk(trial, private_mounts, size, mode, *steps, flags=()):
     through = private_mounts(tmpfs("disk", size), SAVE_CAPTURE)
-    assert trial.run("steps", *steps, flags=["--mode", mode], through=through, output="disk/capture") == FINISHED
+    status = trial.run("steps", *steps, flags=["--mode", mode, *flags], through=through, output="disk/capture")
+    assert status == FINISHED
 
 
 @pytest.mark.parametrize("mode", ["dump", "flight"])
@@ -32,7 +33,8 @@ def test_tensors_fill_the_disk(trial, private_mounts, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_something_else_fills_the_disk(trial, private_mounts, mode):
-    run_on_disk(trial, private_mounts, "4m", mode, "launch=3", fill("disk"), "launch=300")
+    steps = ["launch=3", stored(3 * (mode == "dump"), "disk/capture"), fill("disk"), "launch=300"]
+    run_on_disk(trial, private_mounts, "4m", mode, *steps)
     trial.assert_results(303)
     assert dumped(trial.whole_launches())[:2] == ([0, 1] if mode == "dump" else [])
     assert "No space left on device" in trial.stderr
@@ -41,7 +43,7 @@ def test_something_else_fills_the_disk(trial, private_mounts, mode):
 
 def test_disk_that_is_full_for_a_while(trial, private_mounts):
     steps = ["launch=3", fill("disk"), "launch=30", "shell=rm disk/ballast", "launch=3"]
-    run_on_disk(trial, private_mounts, "4m", "dump", *steps)
+    run_on_disk(trial, private_mounts, "4m", "dump", *steps, flags=["--wait"])
     trial.assert_results(36)
     assert dumped(trial.whole_launches())[:3] == [0, 1, 2]
     assert "No space left on device" in trial.stderr
@@ -58,7 +60,8 @@ def test_full_tmpdir_costs_the_later_launches(trial, private_mounts, mode):
 
 
 def test_vanishing_tmpdir(trial):
-    assert trial.run("steps", "launch=3", "shell=mv tmp gone && rm -rf gone", "journal=2", "launch=3") == FINISHED
+    steps = ["launch=3", "shell=mv tmp gone && rm -rf gone", "journal=2", "launch=3"]
+    assert trial.run("steps", *steps) == FINISHED
     trial.assert_results(6)
     assert dumped(trial.whole_launches())[:3] == [0, 1, 2]
     assert "later launches are missing" in trial.stderr

@@ -6,7 +6,7 @@ from faults.trial import FINISHED, MODES, SANITIZERS, dumped, serial_of
 WAITING_MODES = ["dump", "flight"]
 
 
-@pytest.mark.parametrize(("spare", "listed", "saved"), [(0, 4, 2), (1, 6, 6)])
+@pytest.mark.parametrize(("spare", "listed", "saved"), [(0, 4, 4), (1, 6, 6)])
 @pytest.mark.parametrize("mode", WAITING_MODES)
 def test_program_at_its_limit_of_open_files(trial, mode, spare, listed, saved):
     steps = ["launch=2", f"spare-descriptors={spare}", "launch=2", "journal=2", "launch=2"]

@@ -6,11 +6,12 @@ import signal
 import time
 
 import pytest
-from faults.trial import FINISHED, MODES
+from faults.trial import FINISHED
 
 from msdump._inject.processes import status_of
 
 VICTIMS = ("program", "msdump", "supervisor", "helper", "all")
+MODES = {"dump": [], "trace": ["--mode=trace"], "flight": ["--mode=flight"], "wait": ["--wait"]}
 LAUNCHES = 40
 ROUNDS = int(os.environ.get("MSDUMP_TEST_KILLS", "10"))
 SEED = os.environ.get("MSDUMP_TEST_SEED", "0")
@@ -19,8 +20,8 @@ STAGES = {"launches": 0.003, "ptrace": 0.002, "agent": 0.1, "gate": 0.2, "end": 
 
 
 def plan(number):
-    """Any 75 rounds in a row have every victim in every stage and mode."""
-    return number, VICTIMS[number % 5], list(STAGES)[number // 5 % 5], MODES[number % 3]
+    """Any 100 rounds in a row have every victim in every stage and mode."""
+    return number, VICTIMS[number % 5], list(STAGES)[number // 5 % 5], list(MODES)[number % 4]
 
 
 def reach(trial, stage, program, chance):
@@ -41,7 +42,7 @@ def reach(trial, stage, program, chance):
 def test_sigkill(trial, number, victim, stage, mode):
     chance = random.Random(f"{SEED} {number}")
     # The pause keeps the program alive until it has been found.
-    trial.start("steps", "elements=65536", "launch=1", "pause", f"launch={LAUNCHES - 1}", flags=["--mode", mode])
+    trial.start("steps", "elements=65536", "launch=1", "pause", f"launch={LAUNCHES - 1}", flags=MODES[mode])
     assert trial.wait_until(lambda: trial.find("program")), trial.stderr
     program = trial.find("program")[0]
     trial.resume()

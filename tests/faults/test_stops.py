@@ -34,12 +34,16 @@ def test_stopped_and_continued_loses_nothing(trial, mode):
 
 
 @pytest.mark.parametrize(
-    ("mode", "habits", "fate"),
-    [("dump", ["handle-signals"], signal.SIGCONT), ("dump", [], signal.SIGKILL), ("flight", [], signal.SIGKILL)],
-    ids=["interrupted-waits", "dump", "flight"],
+    ("flags", "habits", "fate"),
+    [
+        (["--wait"], ["handle-signals"], signal.SIGCONT),
+        (["--stacks"], [], signal.SIGKILL),
+        (["--mode=flight"], [], signal.SIGKILL),
+    ],
+    ids=["interrupted-waits", "dump-that-asks", "flight"],
 )
-def test_program_finishes_while_msdump_stays_stopped(trial, mode, habits, fate):
-    trial.start("steps", *habits, "launch=2", "pause", *HURRY, "launch=4", flags=["--mode", mode])
+def test_program_finishes_while_msdump_stays_stopped(trial, flags, habits, fate):
+    trial.start("steps", *habits, "launch=2", "pause", *HURRY, "launch=4", flags=flags)
     front = stop_msdump_at_the_pause(trial)
     trial.wait_for_line("finished")
     trial.kill([front], fate)

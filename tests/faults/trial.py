@@ -143,6 +143,12 @@ class Trial:
         return "\n".join(f"{pid} {status_of(pid).get('State')} {_command_of(pid)}" for pid in self.processes())
 
 
+def stored(count, capture="capture"):
+    """A step of programs/steps.c that waits until msdump has written so many dumps, each of which has a line."""
+    lines = f"$(cat {capture}/processes/*/launches.jsonl 2>/dev/null | wc -l)"
+    return f"shell=until [ {lines} -ge {count} ]; do sleep 0.02; done"
+
+
 def serial_of(launch):
     return struct.unpack_from("<3q", launch.arg_block)[2]
 

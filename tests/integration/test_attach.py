@@ -116,9 +116,9 @@ def test_each_attach_has_its_own_settings_and_only_its_own_launches(stage):
 
     front = stage.attach(program, "--skip=1", "--count=2")
     ask(program, "[double(n) for n in range(6)]")
-    skipped, *dumped = stage.finish(front).launches
+    skipped, *later = stage.finish(front).launches
     assert (skipped.dumped, skipped.pid) == (False, program.pid)
-    assert [launch.args[0].before().view("f4").item() for launch in dumped] == [1, 2]
+    assert [launch.args[0].before().view("f4").item() for launch in later if launch.dumped] == [1, 2]
 
     assert len(stage.finish(stage.attach(program, "--duration=0.1")).launches) == 0
     assert "loaded the runtime, but made no launch" in stage.summary
@@ -129,6 +129,28 @@ def test_each_attach_has_its_own_settings_and_only_its_own_launches(stage):
     assert f"process {program.pid} has ended" in stage.summary
 
 
+def test_flight_mode_saves_its_window_on_request_and_other_modes_can_follow(stage):
+    program = stage.program()
+    for mode, value in (("flight", 1), ("dump", 2), ("flight", 3)):
+        front = stage.attach(program, f"--mode={mode}", *["--flight-outputs"] * (mode == "flight"))
+        ask(program, f"double({value})")
+        if mode == "flight":
+            front.send_signal(signal.SIGUSR1)
+            assert "the window is saved" in front.stderr.readline()
+        assert doublings(stage.finish(front, signal.SIGINT)) == [(value, 2 * value)]
+        assert ask(program, "double(5)") == "10.0"
+    assert "msdump-ring" not in Path(f"/proc/{program.pid}/maps").read_text()
+
+
+def test_flight_mode_names_and_saves_a_launch_that_fails_while_attached(stage):
+    program = stage.program()
+    front = stage.attach(program, "--mode=flight")
+    assert ask(program, '((device := Device()).launch("crash", floats([7])), device.sync())[1]') == "507035"
+    (culprit,) = stage.finish(front, signal.SIGINT).launches
+    assert (culprit.error, culprit.args[0].before().view("f4").item()) == (507035, 7)
+    assert "launch 0:0 (crash) failed" in stage.summary
+
+
 def test_runtime_opened_and_children_forked_after_the_attach(stage):
     script = """
         import os, sys
@@ -137,8 +159,8 @@ def test_runtime_opened_and_children_forked_after_the_attach(stage):
         from target import *
         for value in (1, 2):
             if os.fork() == 0:
-                Device().launch("double_in_place", floats([value]), 1)
-                os._exit(0)
+                (device := Device()).launch("double_in_place", floats([value]), 1)
+                os._exit(device.sync())
             os.wait()
     """
     program = stage.program(sys.executable, stage.work.write("late.py", script))

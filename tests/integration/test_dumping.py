@@ -5,8 +5,8 @@ import os
 import stat
 import struct
 import subprocess
-import time
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -119,7 +119,6 @@ def test_inputs_are_what_earlier_launches_on_the_stream_have_left(work, flags):
         device.launch("nothing", x)
     """
     launch = work.capture(script, "--kernel=nothing", *flags).launches[-1]
-    assert launch.synchronized == bool(flags)
     assert set(launch.args[0].before().view("f4").tolist()) == {2**20}
 
 

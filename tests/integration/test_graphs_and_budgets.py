@@ -84,17 +84,19 @@ def test_relaunch_after_a_stale_handle_counts_once_and_a_reused_handle_is_ruled_
     assert [(launch.kernel, launch.dumped) for launch in launches] == [("nothing", False), ("double_in_place", True)]
 
 
-def test_spent_budget_stops_dumping_and_later_launches_do_not_wait(work):
+@pytest.mark.parametrize("waits", [False, True])
+def test_spent_budget_stops_dumping_and_later_launches_do_not_wait(work, waits):
     script = """
         device, x = Device(), malloc(1 << 20)
         for _ in range(10_000):
             device.launch_host("mark_ends", x, 1 << 20)
         ok(device.sync())
     """
-    launches = list(work.capture(script, "--max-bytes=8MiB").launches)
+    launches = list(work.capture(script, "--max-bytes=8MiB", *["--wait"] * waits).launches)
     dumped = sum(launch.dumped for launch in launches)
     assert (len(launches), dumped) == (10_000, 6)
-    assert not any(launch.synchronized for launch in launches[dumped:])
+    # Without --wait, the program is ahead of the budget by as much as the ring holds.
+    assert not any(launch.synchronized for launch in launches[dumped if waits else 1000 :])
     assert all("max-bytes" in launch.reason for launch in launches[dumped:])
 
 
@@ -105,7 +107,7 @@ def test_target_killed_in_the_middle_of_a_dump_leaves_that_launch_incomplete(wor
         device.launch("wait_for_flag", flag)
         device.launch("double_in_place", floats([1]), 1)
     """
-    config = work.write("c.yaml", "{select: {kernels: double_in_place}, dump: {stream_timeout: 1000}}")
+    config = work.write("c.yaml", "{select: {kernels: double_in_place}, dump: {wait: true, stream_timeout: 1000}}")
     command = [*MSDUMP, "run", "--sim", "-c", config, "-o", "capture", "--", *work.script(script)]
     with subprocess.Popen(command, cwd=work.folder, env=work.env, stdout=subprocess.PIPE) as run:
         pid = int(run.stdout.readline())

@@ -119,7 +119,8 @@ def test_program_that_exits_without_a_synchronise_keeps_its_last_dump(work):
     device.launch("nap", x, 300)
     device.launch("double_in_place", x, 1)
     """
-    assert values(capture(work, body)[2].args[0].after()) == [2]
+    last = capture(work, body, "--profile")[2]
+    assert (values(last.args[0].after()), last.duration_ns > 0) == ([2], True)
 
 
 def test_program_that_is_killed_lists_the_launches_that_its_stream_had_not_reached(work):

@@ -47,6 +47,7 @@ def test_threads_streams_and_devices_in_several_ranks(work):
             for stream in (device.stream, ok(acl.rt.create_stream())):
                 facts = json.dumps([os.getpid(), rank, threading.get_native_id(), number % 2, stream])
                 device.launch("nothing", upload(facts.encode()), stream=stream)
+                ok(acl.rt.synchronize_stream(stream))
         for rank in range(3):
             if os.fork() == 0:
                 os.environ["RANK"] = str(rank)

@@ -84,7 +84,9 @@ def test_dumping_stays_out_of_kernel_time(work, monkeypatch):
     # With a pack for each blob, the file's time is the blob's.
     start = "import msdump._store.pack_writer as w; w.MAX_PACK_BYTES = 0; from msdump._cli import main; main()"
     monkeypatch.setattr("support.workspace.MSDUMP", (sys.executable, "-c", start))
-    capture = work.capture('Device().launch("mark_ends", upload(os.urandom(48 << 20)), 48 << 20)', "--profile")
+    capture = work.capture(
+        'Device().launch("mark_ends", upload(os.urandom(48 << 20)), 48 << 20)', "--profile", "--wait"
+    )
     (launch,) = capture.launches
     (region,) = launch._stored.record.dump.regions
     saved_input, saved_output = (

@@ -28,7 +28,7 @@ def test_kept_error_ends_with_its_context_and_no_sooner(work, before, after, sta
         ok(acl.rt.set_device(0))
         print(status_of("aclrtSynchronizeDevice"))
     """
-    (launch,) = work.capture(script).launches
+    (launch,) = work.capture(script, "--wait").launches
     assert (launch.error, work.stdout) == (FAULT, f"{status}\n")
 
 

@@ -59,7 +59,7 @@ def test_death_by_signal_keeps_the_launches_before_it(work):
         Device().launch("double_in_place", floats([4]), 1)
         os.kill(os.getpid(), 9)
     """
-    assert work.capture(script, status=128 + 9).launches[0].args[0].after().view("f4").tolist() == [8]
+    assert work.capture(script, "--wait", status=128 + 9).launches[0].args[0].after().view("f4").tolist() == [8]
 
 
 def test_programs_that_cannot_start_give_a_shells_status_and_cost_no_capture(work):
@@ -123,6 +123,8 @@ def test_program_finishes_correctly_when_msdump_is_killed(work):
     """
     with start(work, script, stdin=subprocess.PIPE) as front:
         assert front.stdout.readline() == "ready\n"
+        while not any(launch.reason is None for launch in msdump.Capture(work.folder / "capture").launches):
+            time.sleep(0.05)
         front.kill()
         front.wait()
         assert front.communicate("\n")[0] == "[16.0]\n"
@@ -131,7 +133,8 @@ def test_program_finishes_correctly_when_msdump_is_killed(work):
     assert "cut short" in work.stderr
 
 
-def test_kernel_fault_taken_by_our_synchronise_still_reaches_the_program_once(work):
+@pytest.mark.parametrize("flags", [(), ("--wait",)])
+def test_kernel_fault_reaches_the_program_once(work, flags):
     script = """
         device = Device()
         device.launch("crash", floats([1]))
@@ -142,7 +145,7 @@ def test_kernel_fault_taken_by_our_synchronise_still_reaches_the_program_once(wo
     """
     work.capture(script, "--mode=trace")
     untouched = work.stdout
-    crashed, healthy, _ = work.capture(script).launches
+    crashed, healthy, _ = work.capture(script, *flags).launches
     assert work.stdout == untouched == "507035 0\n507035 0\n"
     assert (crashed.dumped, crashed.error, crashed.args[0].after()) == (True, 507035, None)
     assert (healthy.error, healthy.reason) == (None, None)
@@ -158,7 +161,9 @@ def test_stream_that_does_not_drain_costs_only_that_dump(work):
         write(flag, b"\\1\\0\\0\\0")
         print(device.sync(), read_floats(x, 1))
     """
-    waiting, stuck = work.capture(script, config="dump: {stream_timeout: 0.2, kernel_timeout: 0.2}").launches
+    waiting, stuck = work.capture(
+        script, config="dump: {wait: true, stream_timeout: 0.2, kernel_timeout: 0.2}"
+    ).launches
     assert work.stdout == "0 [2.0]\n"
     assert (waiting.dumped, stuck.dumped) == (True, False)
     assert "still running" in waiting.reason

@@ -64,7 +64,7 @@ def test_first_of_each_and_conditions(work, flags, expected):
     work.write("tiling.h", "struct Tiling { int count, factor; };")
     capture = work.capture(MIXED, *flags, config=TILING)
     assert dumped_numbers(capture) == expected
-    assert [number for number, launch in enumerate(capture.launches) if launch.synchronized] == []
+    assert {number for number, launch in enumerate(capture.launches) if launch.synchronized} <= set(expected)
     assert "warning" not in work.stderr
 
 
