@@ -82,8 +82,9 @@ __attribute__((cold)) static bool start_segment(size_t record_size) {
     enum segment state = SEGMENT_FULL;
     if (!next) {
         journal_working = false;
-        state = errno == ENOENT ? SEGMENT_DISMISSED : SEGMENT_ABANDONED;
-        if (state == SEGMENT_ABANDONED) journal_complain();
+        state = SEGMENT_ABANDONED;
+        // msdump removes the folder when it ends.
+        if (errno != ENOENT) journal_complain();
     }
     if (segment) {
         // One call is cheaper than a fault on each page. Older kernels refuse it.

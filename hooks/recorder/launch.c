@@ -119,13 +119,14 @@ static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, c
         talk.reader = reader;
         ruling = conversation_obey(&talk);
     }
-    if (talk.resumes) snapshot.decision = DECISION_SELECTED;
+    const bool blocks = talk.resumes;
+    if (blocks) snapshot.decision = DECISION_SELECTED;
 
     const uint64_t result = pass_on(hook, args, target, &snapshot);
 
-    if (talk.resumes && conversation_resume(&talk)) conversation_obey(&talk);
+    if (blocks && conversation_resume(&talk)) conversation_obey(&talk);
     conversation_close(&talk);
-    if (talk.resumes) timers_collect();
+    if (blocks) timers_collect();
     if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
     return result;
 }

@@ -180,7 +180,6 @@ enum segment {
     SEGMENT_OPEN = 0,
     SEGMENT_FULL = 1,
     SEGMENT_ABANDONED = 2,
-    SEGMENT_DISMISSED = 3,
 };
 
 enum question {

@@ -181,7 +181,6 @@ class Segment(IntEnum):
     OPEN = 0
     FULL = 1
     ABANDONED = 2
-    DISMISSED = 3
 
 
 class Question(IntEnum):

@@ -129,7 +129,7 @@ class JournalReader:
             state = self._header(file.fileno())[1]
             if available := self._header(file.fileno())[0] - self._offset:
                 return self._read_batch(file.fileno(), available)
-            if state in (Segment.OPEN, Segment.DISMISSED):
+            if state == Segment.OPEN:
                 break
             Path(file.name).unlink(missing_ok=True)
             self.close()

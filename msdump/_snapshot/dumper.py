@@ -97,6 +97,9 @@ class Dumper:
         if not is_shortened and entry_size(keeping.inputs, keeping.outputs) > backlog.ring.room:
             return False
         live.note_call_stack()
+        # Its only other copy lies in TMPDIR.
+        if self._settings.dump.store == "tensors" and not self._keeper.triggers.are_after_the_kernel:
+            self._keeper.store_binary(launch.seen.function.binary)
         how = backlog.give_rule(launch, rule, talk)
         while (status := talk.queue_copies(*how)) == Refusal.RING_FULL and self._make_room(live, backlog):
             pass

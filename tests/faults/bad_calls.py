@@ -19,7 +19,6 @@ _BY_KIND = {
     # One attribute: the schedule mode.
     Kind.OPTIONS: [[1], 1],
     Kind.BINARY: [_VECTOR_MAGIC, "image", "image-size"],
-    Kind.DIMS: "dims",
     Kind.TASK_CONFIG: "bytes",
     Kind.NAMES: ["'library", "'nothing", "'operator"],
     Kind.ARGS_EX: ["bytes", [8 << 32], 16, 1 << 32],
@@ -33,6 +32,8 @@ _BY_NAME = {
     **dict.fromkeys(["address", "device_args"], "new-memory"),
     **dict.fromkeys(["buffer", "executor"], "bytes"),
     **{name: f"new-{name}" for name in ("tensor", "graph", "context")},
+    **dict.fromkeys(["shape", "strides", "storage"], "dims"),
+    "task": "out",
     "handle": "new-args",
     "host": "page",
     "symbol": "stub",
