@@ -2,7 +2,7 @@
 
 The captures come from msdump's writer. A launch has three tensors and a scalar, and is one of 50 kernels on two
 streams, with a kernel time. One launch in 100 is dumped, with a blob of its own; of the others, one in 10 has a whole
-record and the rest are Repeat lines. `diff` compares two captures that differ in their last launch alone.
+record and the rest are rows. `diff` compares two captures that differ in their last launch alone.
 
 A time is the CPU time of the whole command, start-up included. Growth is from 10,000 launches to 100,000, in half
 as many rounds, and memory is the highest peak on the larger capture. MSDUMP_BENCH_LAUNCHES=1000000 makes both ten
@@ -19,6 +19,8 @@ from pathlib import Path
 
 from benchmarks.harness import MSDUMP, Finished, Row, medians, require, run
 from msdump import _format as fmt
+from msdump._arguments.allocations import Allocations
+from msdump._store.rows import RowGroup
 from msdump._store.writer import CaptureWriter
 
 LAUNCHES = int(os.environ.get("MSDUMP_BENCH_LAUNCHES", "100000"))
@@ -35,25 +37,39 @@ def write_capture(root: Path, count: int, base: int = 1 << 40, last_scalar: int 
     args = [fmt.ArgRecord("pointer", 8 * n, 8, at, TENSOR_BYTES, "allocation") for n, at in enumerate(addresses)]
     args.append(fmt.ArgRecord("value", 24, 8, 24, 8, "launch"))
     models: dict[int, int] = {}
+    allocations = Allocations(fmt.Allocation(address, TENSOR_BYTES) for address in addresses)
 
-    def line(number: int) -> fmt.LaunchRecord | fmt.Repeat:
+    def line(number: int) -> fmt.LaunchRecord | fmt.Row:
         kernel = number % KERNELS
         data = struct.pack("<4Q", *addresses, last_scalar if number == count - 1 else number)
         is_dumped = number % 100 == 0
         if not is_dumped and kernel in models and number // KERNELS % 10:
-            return fmt.Repeat(models[kernel], number, number, data)
+            return fmt.Row(models[kernel], 8, data, b"", b"")
         record = fmt.LaunchRecord(number, f"kernel{kernel}", "aclrtLaunchKernel", 8, number, 1, 0, kernel % 2)
         record.block, record.args = fmt.ArgBlock(data, [fmt.Param(0, len(data))]), args
         if is_dumped:
             output = writer.blobs.put_content(number.to_bytes(TENSOR_BYTES, "little"))
             record.dump = fmt.Dump([fmt.Region(at, weights, output) for at in addresses])
         else:
-            record.reason, models[kernel] = "not selected", number
+            record.reason = "not selected"
+            if models.setdefault(kernel, number) == number:
+                record.template = fmt.Template(len(data), record.block, [(0, 0, len(data))], max_guess=TENSOR_BYTES)
         return record
 
     for first in range(0, count, _LAUNCHES_PER_WRITE):
         numbers = range(first, min(count, first + _LAUNCHES_PER_WRITE))
-        process.append(list(map(line, numbers)))
+        lines: list[fmt.LaunchRecord | RowGroup] = []
+        for number in numbers:
+            if isinstance(row := line(number), fmt.LaunchRecord):
+                lines.append(row)
+                continue
+            if not (lines and isinstance(group := lines[-1], RowGroup)):
+                lines.append(group := RowGroup(number))
+            group.add(row, number, len(row.data))
+        for each in lines:
+            if isinstance(each, RowGroup):
+                each.note_memory(allocations, {})
+        process.append(lines)
         process.append_timings((number, number, 1000 + number % 997) for number in numbers)
     writer.write_run(fmt.RunRecord("0", "host", ["app"], "dump", 0, 0))
     return root

@@ -4,7 +4,7 @@ A released field keeps its name and meaning. New fields need a default.
 """
 
 import struct
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ CHUNK_BYTES = 8 << 20
 # Where a launch's line starts, its length, its CRC-32 (0 for none), and the launch's time.
 INDEX_ENTRY = struct.Struct("<QIIQ")
 REPEAT_PREFIX = b'{"like":'
+ROWS_PREFIX = b'{"first":'
 DEFLATED_PREFIX = b'{"base":'
 SEALED_PREFIX = b'{"crc32":'
 # A launch's number, when its kernel started, how long it ran, and a checksum that weighs these three by the factors.
@@ -274,6 +275,25 @@ class Simt(Record):
     dynamic_ub: Count
 
 
+class Template(Record):
+    """What it takes to describe the rows that name this launch."""
+
+    # Of each row's `data`.
+    size: Count
+    # With the process's own addresses still among its params.
+    block: ArgBlock | None = None
+    # Where each stretch of a row's `data` goes in the block: to, from and how many bytes.
+    places: list[tuple[Count, Count, Count]] = []
+    # The offset that the launch call names as tiling.
+    tiling_slot: Count | None = None
+    max_guess: Count = 0
+    # These three are read only for a row: as Slot, as ArgSpec and as Layout.
+    slots: list[Any] = []
+    signature: list[Any] = []
+    tiling: Any = None
+    tiling_layout: Content | None = None
+
+
 class LaunchRecord(Record):
     number: Count
     kernel: str
@@ -308,6 +328,43 @@ class LaunchRecord(Record):
     notes: list[str] = []
     # The host's call stack, innermost frame first.
     stack: list[str] = []
+    template: Template | None = None
+
+
+class Row(Record, array_like=True):
+    """A launch that is described when somebody reads it."""
+
+    # The number of the first launch of its kind.
+    template: Count
+    block_dim: Count
+    data: bytes
+    # As the recorder wrote them.
+    views: bytes
+    sizes: bytes
+
+
+class Memory(Record, array_like=True):
+    """What the words of some consecutive rows may point into."""
+
+    rows: Count
+    allocations: list[Allocation]
+    system_addresses: dict[Count, SystemSlotKind]
+
+
+class RowTable(Record, array_like=True):
+    rows: list[Row]
+    memories: list[Memory]
+
+
+class Rows(Record):
+    """Stands for the lines of consecutive launches."""
+
+    # The number of the first. It comes first, and so marks the line.
+    first: Count
+    # A u64 for each.
+    times: bytes
+    # A RowTable as MessagePack, in a zlib stream.
+    data: bytes
 
 
 class Deflated(Record):
@@ -320,7 +377,7 @@ class Deflated(Record):
 
 
 class Repeat(Record):
-    """Stands for a launch that differs from an earlier one of its process in these fields alone."""
+    """In version 1: a launch that differs from an earlier one of its process in these fields alone."""
 
     # The number of a launch that has a whole record and no dump. It comes first, and so marks the line.
     like: Count

@@ -35,7 +35,6 @@ class Launch:
         self.synchronized = stored.synchronized
         self.graph = stored.graph
         self.stack = stored.stack
-        self.arg_block = stored.arg_block
         self._stored = stored
 
     def __eq__(self, other: object) -> bool:
@@ -46,6 +45,10 @@ class Launch:
 
     def __repr__(self) -> str:
         return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+
+    @cached_property
+    def arg_block(self) -> bytes | None:
+        return self._stored.arg_block
 
     @cached_property
     def args(self) -> list["Argument"]:

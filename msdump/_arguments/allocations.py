@@ -1,6 +1,7 @@
 """A set of device allocations, searched by address."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 
 from msdump._arguments.sorted_addresses import SortedAddresses
 from msdump._format import Allocation
@@ -32,9 +33,9 @@ class Allocations:
         return map(self._at.__getitem__, self._starts)
 
     def lowest_address(self) -> int:
-        """Past every address if there is no allocation."""
+        """The highest word if there is no allocation."""
         lowest = self._starts.at_or_above(0)
-        return 1 << 64 if lowest is None else lowest
+        return (1 << 64) - 1 if lowest is None else lowest
 
     def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
         """Drops what it overlaps: a device reset frees memory with no call per allocation."""
@@ -64,6 +65,22 @@ class Allocations:
                 if words[at] in self._at:
                     return True
         return False
+
+    def holding(self, words: Sequence[int]) -> list[Allocation]:
+        """All that `find` gives for these words, which come in rising order."""
+        found: dict[Allocation, None] = {}
+        position = 0
+        while position < len(words):
+            word = words[position]
+            if allocation := self.find(word):
+                found[allocation] = None
+                following = max(self._at[allocation.address].end, word + 1)
+            elif (above := self._starts.at_or_above(word)) is not None:
+                following = above
+            else:
+                break
+            position = bisect_left(words, following, position)
+        return list(found)
 
     def starting_at(self, address: int) -> Allocation | None:
         return self._at.get(address)

@@ -34,6 +34,11 @@ def with_members(args: Iterable[ArgRecord]) -> Iterator[ArgRecord]:
         yield from with_members(arg.members)
 
 
+def is_word_aligned(block: ArgBlock) -> bool:
+    """Whether pointers are looked for in the block's aligned words alone."""
+    return not any((param.size >= WORD and param.offset % WORD) or param.data_offset % WORD for param in block.params)
+
+
 def pointer_at(data: bytes, offset: int, find: FindAllocation) -> ArgRecord:
     address = word_at(data, offset)
     if allocation := find(address):

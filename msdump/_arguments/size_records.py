@@ -11,7 +11,7 @@ from msdump._format import MAX_RANK, Role
 from msdump._kernel.slots import Slot
 
 INDEX_BYTES = 8
-_INDEX_MARK = b"\xa5" * 4
+INDEX_MARK = b"\xa5" * 4
 # The ring index or the slots to skip, the number of words that follow, and which of the two it is.
 _HEADER = struct.Struct("<QII")
 _TAG_SHIFT = 56
@@ -44,13 +44,16 @@ class SizeRecords:
 
     def index_in(self, tiling: bytes) -> tuple[int, int] | None:
         """The place and the value of a known record's index."""
+        return next(self.indexes_in(tiling), None)
+
+    def indexes_in(self, tiling: bytes) -> Iterator[tuple[int, int]]:
+        """The last comes first."""
         end = len(tiling)
-        while (mark := tiling.rfind(_INDEX_MARK, len(_INDEX_MARK), end)) >= 0:
-            start = mark - len(_INDEX_MARK)
+        while (mark := tiling.rfind(INDEX_MARK, len(INDEX_MARK), end)) >= 0:
+            start = mark - len(INDEX_MARK)
             if (index := int.from_bytes(tiling[start : start + INDEX_BYTES], "little")) in self.dfx:
-                return start, index
-            end = mark + len(_INDEX_MARK) - 1
-        return None
+                yield start, index
+            end = mark + len(INDEX_MARK) - 1
 
 
 def read_size_records(data: bytes) -> SizeRecords:
@@ -68,8 +71,15 @@ def read_size_records(data: bytes) -> SizeRecords:
     return records
 
 
+def flaw_in_size_records(data: bytes) -> str | None:
+    offset = 0
+    while offset + _HEADER.size <= len(data):
+        offset += _HEADER.size + 8 * _HEADER.unpack_from(data, offset)[1]
+    return None if offset == len(data) else "a size record is cut short"
+
+
 def ends_in_index(tiling: bytes) -> bool:
-    return len(tiling) >= INDEX_BYTES and tiling.endswith(_INDEX_MARK)
+    return len(tiling) >= INDEX_BYTES and tiling.endswith(INDEX_MARK)
 
 
 def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, RecordedSize]:

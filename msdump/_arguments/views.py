@@ -16,6 +16,8 @@ from msdump._kernel.tensor_types import DTYPES, FORMATS
 # Operators round a size up to a 32-byte block, and may add one.
 SIZE_SLACK = 64
 _MAX_EXTENTS = 4096
+# The recorder keeps no view with more.
+_MAX_VIEW_RANK = 64
 # The address, extent, thread, format, type, whether it is contiguous, and the ranks of the shapes that follow.
 _VIEW = struct.Struct("<QQIIHHHH")
 
@@ -70,6 +72,18 @@ def read_views(data: bytes) -> Callable[[int], Sequence[View]]:
     return find
 
 
+def flaw_in_views(data: bytes) -> str | None:
+    offset = 0
+    while offset + _VIEW.size <= len(data):
+        _, _, _, _, dtype, _, rank, depth = _VIEW.unpack_from(data, offset)
+        if dtype not in DTYPES:
+            return "a view has a type that this msdump does not know"
+        if rank > _MAX_VIEW_RANK or depth > _MAX_VIEW_RANK:
+            return f"a view has more than the limit of {_MAX_VIEW_RANK} dimensions"
+        offset += _VIEW.size + 8 * (rank + depth)
+    return None if offset == len(data) else "a view is cut short"
+
+
 def _view_at(data: bytes, offset: int) -> View:
     _, extent, thread, format_code, dtype, is_contiguous, rank, depth = _VIEW.unpack_from(data, offset)
     dimensions = struct.unpack_from(f"<{rank + depth}Q", data, offset + _VIEW.size)
@@ -99,9 +113,8 @@ class StridedHistory:
     def __init__(self) -> None:
         self._extents: dict[Hashable, int] = {}
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._extents
+    def __bool__(self) -> bool:
+        return bool(self._extents)
 
     def note(self, offset: int, stated: RecordedSize, extent: int) -> None:
         key = (offset, stated.size, stated.shape)

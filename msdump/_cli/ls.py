@@ -36,7 +36,7 @@ _values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
 _SORT_KEYS: dict[str, Callable[[StoredLaunch], Any]] = {
     "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
-    "launch": lambda launch: launch.process_number << 64 | launch.record.number,
+    "launch": lambda launch: launch.process_number << 64 | launch.head.number,
     "kernel": attrgetter("kernel"),
     "blocks": attrgetter("block_dim"),
     "tiling-key": attrgetter("tiling_key"),
@@ -115,7 +115,7 @@ def ls(
 
 def launch_facts(launch: StoredLaunch) -> dict[str, Any]:
     clock = None if launch.duration_ns is None else clock_of(launch)
-    not_run = launch.record.not_run or launch.graph is not None
+    not_run = launch.head.not_run or launch.graph is not None
     return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock, not_run=not_run)
 
 
@@ -199,7 +199,7 @@ def _sorted(
     shared = lru_cache(_BATCH)(lambda value: value)
     for launch in launches:
         processes.append(launch.process_number)
-        numbers.append(launch.record.number)
+        numbers.append(launch.head.number)
         values.append(shared(key(launch)))
     known = (position for position, value in enumerate(values) if value is not None)
     if limit:

@@ -15,7 +15,7 @@ class EqualPair:
 
 
 class EqualPairs:
-    """Launches that repeat one record share its list of arguments, and differ only in the bytes of their blocks."""
+    """Launches that repeat one record share its list of arguments, and differ only in their blocks and block counts."""
 
     def __init__(self) -> None:
         # By the lists' ids, which stay theirs while the pair holds them.
@@ -32,6 +32,8 @@ class EqualPairs:
 
     def find(self, a: StoredLaunch, b: StoredLaunch) -> EqualPair | None:
         if (pair := self._pairs.get((id(a.record.args), id(b.record.args)))) is None:
+            return None
+        if a.block_dim != b.block_dim:
             return None
         ours, theirs = a.arg_block or b"", b.arg_block or b""
         for x, y in zip(*pair.args, strict=False):

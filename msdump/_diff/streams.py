@@ -68,8 +68,8 @@ def _streams_by_rank(capture: StoredCapture) -> defaultdict[int, list[Stream]]:
             if (stream := streams.get((launch.device, launch.stream))) is None:
                 stream = streams[launch.device, launch.stream] = Stream(process, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)
-            stream.numbers.append(launch.record.number)
-            stream.operators.append(_operator(launch.kernel, launch.record.operator))
+            stream.numbers.append(launch.head.number)
+            stream.operators.append(_operator(launch.kernel, launch.head.operator))
     return ranks
 
 

@@ -38,7 +38,7 @@ def last_writer(capture: StoredCapture, arg: StoredArgument, offset: int | None)
 
 def _earlier_launches(capture: StoredCapture, launch: StoredLaunch) -> Iterator[StoredLaunch]:
     process = capture.processes[launch.process_number]
-    for end in range(launch.record.number, 0, -_LAUNCHES_PER_READ):
+    for end in range(launch.head.number, 0, -_LAUNCHES_PER_READ):
         first = max(0, end - _LAUNCHES_PER_READ)
         yield from reversed(list(islice(process.launches(first), end - first)))
 

@@ -5,6 +5,13 @@ from msdump._arguments.allocations import Allocations
 from msdump._format import Allocation, SystemSlotKind
 from msdump._mirror.fields import Fields, Undo
 
+# The calls that may change the allocations or the system addresses, even when they fail.
+CHANGES_MEMORY = frozenset(
+    {Meaning.ALLOCATE, Meaning.ALLOCATE_POOL, Meaning.MAP, Meaning.FREE, Meaning.CLOSE_IMPORT}
+    | {Meaning.REGISTER_HOST, Meaning.HOST_DEVICE_POINTER, Meaning.UNREGISTER_HOST}
+    | {Meaning.SYNC_ADDRESS, Meaning.OVERFLOW_ADDRESS}
+)
+
 
 class MemoryMirror:
     def __init__(self) -> None:

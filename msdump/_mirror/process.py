@@ -2,12 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from msdump._acl.codes import PARAM_INVALID
 from msdump._acl.handles import MAX_BYTES
 from msdump._acl.vocabulary import Call, Meaning
-from msdump._arguments.size_records import SizeRecords, read_size_records
 from msdump._format import Allocation
 from msdump._mirror.args_handle import HandleMirror
 from msdump._mirror.binaries import Function, Image
@@ -19,9 +18,7 @@ from msdump._mirror.handle_templates import RECIPE_SLOTS, Recipe
 from msdump._mirror.launches import SeenLaunch, dimensions, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
-from msdump._mirror.words import WordMeanings
-
-_MAX_DFX_RECORDS = 4096
+from msdump._mirror.size_history import SizeHistory
 
 
 class ProcessMirror:
@@ -37,9 +34,8 @@ class ProcessMirror:
         self.built: dict[int, tuple[Recipe, bytes]] = {}
         self._unsettled: dict[int, tuple[Recipe, bytes]] = {}
         self._recipes: dict[int, Recipe] = {}
-        self.word_meanings = WordMeanings(self.memory)
         self._blocks: dict[int, LaunchArgsBlock] = {}
-        self._dfx_records: dict[int, Sequence[int]] = {}
+        self.sizes = SizeHistory()
         # These two are by thread.
         self._staged: defaultdict[int, StagedLaunch] = defaultdict(StagedLaunch)
         self._undo_release: dict[int, Undo | None] = {}
@@ -54,12 +50,10 @@ class ProcessMirror:
         if "handle" in fields:
             self._settle()
             self.built.clear()
-        else:
-            self.word_meanings.clear()
         self._apply(call.meaning, status, thread, fields)
 
     def note_built(self, fields: Fields) -> None:
-        """Most handles are never looked at, since their launch is like an earlier one."""
+        """Most handles are never looked at, since their launch becomes a row."""
         slot, handle = fields["recipe"] % RECIPE_SLOTS, fields["handle"]
         if fields["steps"]:
             self._recipes[slot] = Recipe(fields["steps"])
@@ -110,7 +104,7 @@ class ProcessMirror:
         elif call.meaning is Meaning.LAUNCH_STAGED and (staged := self._staged.get(thread)):
             seen.block_dim, seen.stream, seen.block = staged.blocks, staged.stream, raw_block(bytes(staged.data))
         seen.views = fields.get("views", b"")
-        seen.sizes = self._size_records(fields.get("sizes", b""))
+        seen.sizes = self.sizes.with_earlier(fields.get("sizes", b""))
         return seen
 
     def refused_launch(self, call: Call, thread: int, fields: Fields) -> tuple[Function, int | None]:
@@ -125,15 +119,6 @@ class ProcessMirror:
     def launch_returned(self, call: Call, status: int, thread: int) -> None:
         if call.meaning is Meaning.LAUNCH_STAGED:
             self._staged[thread] = StagedLaunch(stream=self._staged[thread].stream)
-
-    def _size_records(self, carried: bytes) -> SizeRecords | None:
-        """A launch's tiling may also name a record that came with an earlier launch."""
-        sizes = read_size_records(carried)
-        self._dfx_records |= sizes.dfx
-        while len(self._dfx_records) > _MAX_DFX_RECORDS:
-            del self._dfx_records[next(iter(self._dfx_records))]
-        sizes.dfx = self._dfx_records
-        return sizes if sizes.dfx or sizes.exception else None
 
     def _function_of(self, call: Call, fields: Fields) -> Function:
         if handle := fields.get("function") or fields.get("stub") or fields.get("binary"):

@@ -2,18 +2,15 @@
 
 from contextlib import suppress
 
-from msdump._arguments.block import WORD, with_members
+from msdump._arguments.block import WORD
 from msdump._arguments.declared import SignatureMismatch, type_members
+from msdump._arguments.describing import settle
 from msdump._arguments.evidence import Observer
-from msdump._arguments.members import MAX_MEMBERS
-from msdump._arguments.regions import is_tensor, limit_guesses, size_before_next, starts_of
 from msdump._arguments.signature import ArgSpec, Signature
 from msdump._format import ArgRecord, LaunchRecord
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._mirror.process import ProcessMirror
 
-# Each guess in a pool covers its neighbours too, and comparing thousands of such guesses would take hours.
-_MAX_OVERLAPPING_MEMBERS = 64
 _NO_SPEC = ArgSpec()
 
 
@@ -29,13 +26,7 @@ class Description:
 
     def settle(self) -> None:
         """Applies the limits on members and on guesses."""
-        find, room = self.allocations.find, MAX_MEMBERS
-        for arg in with_members(self.record.args):
-            if arg.members:
-                room -= _limit_members(arg, room)
-        tensors = list(filter(is_tensor, with_members(self.record.args)))
-        limit_guesses(tensors, find, self._limit)
-        self.record.allocations = list(dict.fromkeys(filter(None, (find(arg.data_at) for arg in tensors))))
+        settle(self.record, self.allocations.find, self._limit)
 
     def follow(self, arg: ArgRecord, data: bytes) -> None:
         """Gives a tensor the pointers in `data`, its first bytes, as members."""
@@ -72,16 +63,3 @@ def may_hold_pointers(arg: ArgRecord) -> bool:
     is_read = arg.access != "out" and arg.role is None
     may_be_addresses = arg.dtype in (None, "uint8") or ITEM_SIZES.get(arg.dtype or "") == WORD
     return is_read and may_be_addresses and arg.data_size >= WORD
-
-
-def _limit_members(holder: ArgRecord, room: int) -> int:
-    """Returns how many it keeps."""
-    if len(holder.members) > room:
-        del holder.members[room:]
-        holder.unfollowed = True
-    if len(holder.members) > _MAX_OVERLAPPING_MEMBERS:
-        starts = starts_of(holder.members)
-        for member in holder.members:
-            if (size := size_before_next(member, starts)) < member.data_size:
-                member.data_size, member.cut = size, False
-    return len(holder.members)

@@ -11,7 +11,7 @@ from pathlib import Path
 from msdump._config.settings import Settings
 from msdump._inject import work_folder
 from msdump._mirror.binaries import Image
-from msdump._record.repeat_cache import PatternStore
+from msdump._record.kinds import Kinds
 from msdump._record.run_stats import RunStats
 from msdump._store.blobs import content_hash
 from msdump._store.files import write_whole
@@ -40,7 +40,7 @@ class Recording:
         self.progress = progress
         self.host = socket.gethostname()
         self.run_stats = RunStats(profiled=settings.profile)
-        self.patterns = PatternStore()
+        self.kinds = Kinds()
         # Guards the mirrors, the counts and the records. Never held while waiting for a target.
         self.lock = threading.RLock()
         self.journal_folder = work / work_folder.JOURNALS

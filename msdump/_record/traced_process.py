@@ -1,18 +1,20 @@
 """Turns one process's journal into launch records, numbered and written in order."""
 
 import ctypes
+import functools
 import itertools
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+import msgspec
 from msgspec.structs import replace
 
 from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call
-from msdump._format import Culprit, Graph, LaunchRecord, ProcessRecord, Reason, Repeat
+from msdump._format import Culprit, Graph, LaunchRecord, ProcessRecord, Reason, Row
 from msdump._journal.decisions import REASON_OF_DECISION, REASON_OF_MEANING
 from msdump._journal.hook_report import HookReport
 from msdump._journal.kernel_times import KernelTimes
@@ -20,21 +22,25 @@ from msdump._journal.protocol import Decision, Notice
 from msdump._journal.reader import JournalReader
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
+from msdump._mirror.memory import CHANGES_MEMORY
 from msdump._mirror.process import ProcessMirror
 from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer
 from msdump._record.description import Description
+from msdump._record.kinds import FirstOfKind, kind_of, template_of
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
-from msdump._record.repeat_cache import Pattern, RepeatCache
 from msdump._record.run_stats import Suspect
 from msdump._record.selection import is_unnamed_hccl_kernel
+from msdump._store.rows import MAX_ROW_BYTES, RowGroup, StoredRows
+from msdump._store.templates import Descriptions, Kind, ListedLaunch
 from msdump._store.writer import ProcessWriter
 
 _NO_DEVICE = 0xFFFFFFFF
 _MAX_SHOWN_RUNNING = 256
 _MAX_FORKS_KEPT = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
+_MEMORY_CHANGES = frozenset(number for number, call in enumerate(CALLS) if call.meaning in CHANGES_MEMORY)
 _BUILT = int(Notice.BUILT)
 _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
 _UNKNOWN_CORE = "the runtime did not say which kind of core runs it, so a replay on a device may choose the wrong one"
@@ -59,12 +65,21 @@ class OpenLaunch:
 
 
 @dataclass(slots=True)
-class Repeated:
-    """The same, for a launch that is like an earlier one."""
+class OpenRows:
+    """The same, for launches that are rows."""
 
-    record: Repeat
-    pattern: Pattern
+    record: RowGroup
+    # By number: the templates that they name.
+    templates: dict[int, FirstOfKind]
     busy = held = False
+
+    def described(self) -> Iterator[LaunchRecord]:
+        rows = StoredRows(self.record.number, self.record.times, self.record.table)
+        kinds, known = functools.cache(lambda number: self.templates[number].kind()), Descriptions()
+        for position, row in enumerate(rows.rows):
+            kind = kinds(row.template)
+            assert isinstance(kind, Kind)
+            yield ListedLaunch(kind, rows, position, known).described()
 
 
 class Pipeline(Protocol):
@@ -95,18 +110,17 @@ class TracedProcess:
         self.pipeline: Pipeline | None = None
         self.has_ended = False
         self._hooks = HookReport()
-        self._repeats = RepeatCache(recording.patterns, self.mirror)
         self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
-        self._unwritten: deque[OpenLaunch | Repeated] = deque()
-        # They come before those, and nothing keeps them from the next flush.
-        self._ready: list[LaunchRecord | Repeat] = []
+        self._unwritten: deque[OpenLaunch | OpenRows] = deque()
+        # The last of those, while it takes more rows.
+        self._rows: OpenRows | None = None
         self._launch_count = 0
         self._shown_running = 0
 
     @property
     def waiting_records(self) -> int:
-        return len(self._unwritten)
+        return self._launch_count - self._unwritten[0].record.number if self._unwritten else 0
 
     def accuse(
         self, number: int, kernel: str, what: Reason, record: LaunchRecord | None, *, is_fault: bool = False
@@ -125,6 +139,8 @@ class TracedProcess:
             elif number >= len(CALLS):
                 self._on_notice(number, fields)
             else:
+                if self._rows and number in _MEMORY_CHANGES:
+                    self._note_memory()
                 self.mirror.apply(CALLS[number], fields["outcome"], fields["thread"], fields)
         if self.pipeline and records:
             self.pipeline.trim()
@@ -145,7 +161,8 @@ class TracedProcess:
         return False
 
     def flush(self) -> None:
-        ready, self._ready = self._ready, []
+        self._end_rows()
+        ready: list[LaunchRecord | RowGroup] = []
         while self._unwritten and not (self._unwritten[0].busy or self._unwritten[0].held):
             ready.append(self._unwritten.popleft().record)
         if not ready:
@@ -161,10 +178,11 @@ class TracedProcess:
 
     def show_running(self, *, changed: bool = False) -> None:
         """A kernel that hangs must be in the capture while it does, and stay there if msdump is killed."""
-        waiting = list(itertools.islice(self._unwritten, _MAX_SHOWN_RUNNING))
-        if changed or len(waiting) > self._shown_running:
-            self._shown_running = len(waiting)
-            self._open_writer().set_running(list(map(_as_shown, waiting)))
+        count = min(self.waiting_records, _MAX_SHOWN_RUNNING)
+        if changed or count > self._shown_running:
+            self._shown_running = count
+            waiting = itertools.chain.from_iterable(map(_as_shown, self._unwritten))
+            self._open_writer().set_running(list(itertools.islice(waiting, count)))
 
     def _open_writer(self) -> ProcessWriter:
         if self._writer is None:
@@ -232,10 +250,10 @@ class TracedProcess:
         elif notice == Notice.RECOVERED_BINARY:
             self.mirror.code.recover_binary(fields)
         elif notice == Notice.RECOVERED_FUNCTION:
+            self._note_memory()
             self.mirror.code.recover_function(fields)
             self.mirror.memory.note_system_address("ffts", fields["ffts"])
             self.mirror.memory.note_system_address("overflow", fields["overflow"])
-            self.mirror.word_meanings.clear()
         else:
             self.mirror.soc = self.record.soc = text_of(fields["soc"]) or None
             self.record.simulated = self._recording.run_stats.simulated = bool(fields["simulated"])
@@ -244,9 +262,11 @@ class TracedProcess:
 
     def _on_launch(self, number: int, fields: Fields) -> None:
         is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
-        likeness = self._repeats.likeness(number, fields) if is_only_listed else None
-        if likeness and (found := self._repeats.find(*likeness)):
-            self._add_repeat(*found, fields)
+        kind, kinds = kind_of(self.mirror, number, fields) if is_only_listed else None, self._recording.kinds
+        if kind and (first := kinds.get(kind[0])) and self._add_row(first, kind[1], fields):
+            first.rows_left -= 1
+            if not first.rows_left:
+                del kinds[kind[0]]
             return
         call, thread = CALLS[number], fields["thread"]
         decision, status = divmod(fields["outcome"], 1 << 32)
@@ -267,8 +287,8 @@ class TracedProcess:
             if decision in _OF_QUEUED_COPIES:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
             self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
-            if likeness and not launch.seen.function.is_ai_cpu:
-                self._repeats.learn(likeness, call, fields, record, self.describer.signature_of(launch.seen.function))
+            if kind and kind[0] not in kinds:
+                self._learn_kind(*kind, launch, fields)
         self.mirror.launch_returned(call, status, thread)
 
     def _is_past_window(self, fields: Fields) -> bool:
@@ -284,16 +304,43 @@ class TracedProcess:
         elif decision == Decision.COPIED and self.pipeline:
             self.pipeline.admit(launch, detail, may_hold=may_hold)
 
-    def _add_repeat(self, pattern: Pattern, data: bytes, fields: Fields) -> None:
-        number = self._launch_count
+    def _add_row(self, first: FirstOfKind, own: bytes, fields: Fields) -> bool:
+        """Returns False if a reader could not describe the launch."""
+        views, sizes, number = fields["views"], fields["sizes"], self._launch_count
+        size = len(own) + len(views) + len(sizes)
+        if size > MAX_ROW_BYTES or first.strided or self.mirror.sizes.is_needed_by(own, sizes):
+            return False
+        if sizes:
+            self.mirror.sizes.note(sizes)
+        if (rows := self._rows) is None:
+            self._unwritten.append(rows := OpenRows(RowGroup(number), {}))
+            self._rows = rows
+        rows.templates[first.number] = first
+        row = Row(first.number, fields.get("blocks", first.block_dim), own, views, sizes)
+        if not rows.record.add(row, fields["time_ns"], size):
+            self._end_rows()
         self._launch_count += 1
-        repeat = Repeat(pattern.number, number, fields["time_ns"], data)
-        if self._unwritten:
-            self._unwritten.append(Repeated(repeat, pattern))
-        else:
-            self._ready.append(repeat)
-        self._recording.run_stats.count_repeat(pattern.kernel, pattern.reason)
-        self._note_queued(fields, number, pattern.kernel, None)
+        self._recording.run_stats.count_repeat(first.kernel, first.reason)
+        self._note_queued(fields, number, first.kernel, None)
+        return True
+
+    def _note_memory(self) -> None:
+        if self._rows:
+            self._rows.record.note_memory(self.mirror.memory.allocations, self.mirror.memory.system_addresses)
+
+    def _end_rows(self) -> None:
+        self._note_memory()
+        self._rows = None
+
+    def _learn_kind(self, key: Hashable, own: bytes, launch: OpenLaunch, fields: Fields) -> None:
+        record, seen = launch.record, launch.seen
+        record.template = template_of(self.mirror, seen, fields, len(own), self.describer.facts_of(seen.function))
+        strided, line = self.describer.strided_history(seen.function), msgspec.json.encode(record)
+        first = FirstOfKind(record.number, record.kernel, record.reason or "", record.block_dim, strided, line)
+        is_usable = first.gives(own, seen)
+        self._recording.kinds.learn(key, first if is_usable else None, len(own))
+        if not is_usable:
+            record.template = None
 
     def _note_queued(self, fields: Fields, number: int, kernel: str, record: LaunchRecord | None) -> None:
         if fields["ticket"]:
@@ -334,13 +381,14 @@ class TracedProcess:
         return REASON_OF_DECISION[decision]
 
     def _enqueue(self, launch: OpenLaunch) -> None:
+        self._end_rows()
         launch.accepted = True
         launch.record.number = self._launch_count
         self._launch_count += 1
         self._unwritten.append(launch)
 
 
-def _as_shown(launch: OpenLaunch | Repeated) -> LaunchRecord:
-    if isinstance(launch, Repeated):
-        return launch.pattern.record_of(launch.record)
-    return replace(launch.record, reason=reasons.STILL_RUNNING) if launch.busy else launch.record
+def _as_shown(launch: OpenLaunch | OpenRows) -> Iterable[LaunchRecord]:
+    if isinstance(launch, OpenRows):
+        return launch.described()
+    return [replace(launch.record, reason=reasons.STILL_RUNNING) if launch.busy else launch.record]

@@ -183,7 +183,7 @@ class _Listing:
         lane = (launch.rank, launch.process_number, launch.device, launch.stream, clock_of(launch))
         row = (
             launch.process_number,
-            launch.record.number,
+            launch.head.number,
             self._kernels.setdefault(launch.kernel, len(self._kernels)),
             self._lanes.setdefault(lane, len(self._lanes)),
             self._states.setdefault(state, len(self._states)),

@@ -104,7 +104,6 @@ class LiveArguments:
             if not known and (allocation := self.talk.allocation_at(word)):
                 with self._recording.lock:
                     memory.allocations.add(allocation)
-                    self.process.mirror.word_meanings.clear()
                 discovered = True
         return discovered
 

@@ -23,6 +23,7 @@ from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
 from msdump._store.gaps import Gap, launch_gaps
+from msdump._store.templates import ListedLaunch
 from msdump._store.timings import Timing, Timings
 from msdump._store.upgrade import mark_partial_searches
 from msdump._tiling.layout import Layout
@@ -45,11 +46,14 @@ class StoredLaunch:
         self,
         process_number: int,
         process: fmt.ProcessRecord,
-        record: fmt.LaunchRecord,
+        stored: fmt.LaunchRecord | ListedLaunch,
         blobs: Blobs,
         signature: Signature | None,
         timings: Timings | None = None,
     ) -> None:
+        self._stored = stored
+        # The record, but for the block, arguments, allocations and notes, which may take describing the launch.
+        self.head = record = stored.head if isinstance(stored, ListedLaunch) else stored
         self.id = f"{process_number}:{record.number}"
         self.kernel = record.kernel
         self.api = record.api
@@ -71,15 +75,23 @@ class StoredLaunch:
         self.synchronized = record.synchronized
         self.graph = record.graph
         self.stack = list(record.stack)
-        self.arg_block = record.block.data if record.block else None
         self.process = process
-        self.record = record
         self.blobs = blobs
         self.signature = signature
         self.process_number = process_number
         self._timings = timings
         # Relative and absolute, where the user has overruled a type's own.
         self.tolerance: tuple[float | None, float | None] = (None, None)
+
+    @property
+    def record(self) -> fmt.LaunchRecord:
+        if isinstance(self._stored, ListedLaunch):
+            self._stored = self._stored.described()
+        return self._stored
+
+    @property
+    def arg_block(self) -> bytes | None:
+        return block.data if (block := self.record.block) else None
 
     def with_record(self, record: fmt.LaunchRecord, blobs: Blobs, signature: Signature | None) -> "StoredLaunch":
         return StoredLaunch(self.process_number, self.process, record, blobs, signature, self._timings)
@@ -93,7 +105,7 @@ class StoredLaunch:
     @property
     def operator(self) -> str | None:
         """The operator's type, such as `MatMulV3`, where the kernel's name or its metadata gives one."""
-        return self.record.operator or operator_of(self.kernel)
+        return self.head.operator or operator_of(self.kernel)
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -108,7 +120,7 @@ class StoredLaunch:
 
     @property
     def timing(self) -> Timing | None:
-        return self._timings.find(self.record.number) if self._timings else None
+        return self._timings.find(self.head.number) if self._timings else None
 
     @cached_property
     def args(self) -> list["StoredArgument"]:

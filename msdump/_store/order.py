@@ -70,7 +70,7 @@ class Launches(Sequence[StoredLaunch]):
             for process, number in sorted(batch):
                 numbers[process].append(number)
             found = {
-                (process, launch.record.number): launch
+                (process, launch.head.number): launch
                 for process, wanted in numbers.items()
                 for launch in self._by_number[process].pick(wanted, losses)
             }

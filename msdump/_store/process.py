@@ -17,9 +17,10 @@ from msdump._errors import MsdumpError
 from msdump._store.blobs import Blobs
 from msdump._store.files import open_inside, read_record
 from msdump._store.launch import StoredLaunch
-from msdump._store.lines import CUT_SHORT, SHORTEST_LINE, Models, open_lines, shrunk, size_of
+from msdump._store.lines import CUT_SHORT, LEAST_BYTES_PER_LAUNCH, Models, open_lines, shrunk, size_of
 from msdump._store.losses import Losses
 from msdump._store.records import flaw_in
+from msdump._store.templates import ListedLaunch
 from msdump._store.timings import Timings
 
 _ENTRIES_PER_READ = 1 << 16
@@ -33,12 +34,12 @@ class Process:
         self.folder = self._root / fmt.PROCESSES / str(number)
         self._signatures = signatures
         self._signature_of: dict[tuple[str, str | None], Signature | None] = {}
-        self._models: Models = {}
+        self._models = Models()
         # In this order: the index takes running launches over when they finish, and follows their lines.
         running = self._read_running()
         self._indexed = size_of(self.folder / fmt.INDEX_FILE) // fmt.INDEX_ENTRY.size
         # The lines file has no room for more, whatever the index claims. One more is tried, to learn the cause.
-        self._possible = min(self._indexed, size_of(self.folder / fmt.LAUNCHES_FILE) // SHORTEST_LINE + 1)
+        self._possible = min(self._indexed, size_of(self.folder / fmt.LAUNCHES_FILE) // LEAST_BYTES_PER_LAUNCH + 1)
         self._running = [running] if isinstance(running, str) else self._following_index(running)
         self.count = self._indexed + len(self._running)
         self.timings = Timings(self._root, self.folder, self._possible + len(self._running))
@@ -53,6 +54,7 @@ class Process:
         records: list[fmt.LaunchRecord | str] = []
         for number, record in enumerate((each for each in running if each.number >= self._indexed), self._indexed):
             flaw = flaw_in(record) if record.number == number else "its launches do not follow those of the index"
+            record.template = None
             records.append(f"{self.folder / fmt.RUNNING_FILE} is damaged: {flaw}" if flaw else record)
         return records
 
@@ -112,10 +114,11 @@ class Process:
                     if isinstance(record := read(number), str):
                         self._lose(record, range(number, number + 1), losses)
                         continue
-                    signature = self._signature(record.kernel, record.operator) if self._signatures else None
+                    head = record.head if isinstance(record, ListedLaunch) else record
+                    signature = self._signature(head.kernel, head.operator) if self._signatures else None
                     yield StoredLaunch(self.number, process, record, self._blobs, signature, self.timings)
 
-    def _running_record(self, number: int) -> fmt.LaunchRecord | str:
+    def _running_record(self, number: int) -> fmt.LaunchRecord | ListedLaunch | str:
         return self._running[number - self._indexed]
 
     def _signature(self, kernel: str, operator: str | None) -> Signature | None:

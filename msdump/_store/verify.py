@@ -16,7 +16,7 @@ from msdump._store.blob_scan import BlobScan
 from msdump._store.blobs import Blobs
 from msdump._store.capture import StoredCapture
 from msdump._store.launch import StoredLaunch
-from msdump._store.lines import SHORTEST_LINE, size_of
+from msdump._store.lines import LEAST_BYTES_PER_LAUNCH, size_of
 from msdump._store.losses import Losses
 from msdump._store.timings import Timings
 from msdump._tiling import layout
@@ -47,7 +47,7 @@ def verify(capture: StoredCapture, progress: Callable[[str], None]) -> Findings:
     for process in capture.processes.values():
         good = found.good[process.number] = array("q")
         for launch in process.launches(0, found.losses):
-            number = launch.record.number
+            number = launch.head.number
             if problem := verifier.problem_with(launch):
                 found.losses.add(problem, process.number, range(number, number + 1))
             elif good and good[-1] == number - 1:
@@ -85,7 +85,7 @@ def _note_missing_times(root: Path, run: fmt.RunRecord, losses: Losses) -> None:
     """An entry that is cut off or wiped looks like that of a launch that was not timed."""
     for process, written in run.timed.items():
         folder = root / fmt.PROCESSES / str(process)
-        timings = Timings(root, folder, launches := size_of(folder / fmt.LAUNCHES_FILE) // SHORTEST_LINE)
+        timings = Timings(root, folder, launches := size_of(folder / fmt.LAUNCHES_FILE) // LEAST_BYTES_PER_LAUNCH)
         held = 0
         with suppress(MsdumpError):
             held = sum(timings.count(launches))
@@ -102,7 +102,7 @@ def skipping_if_damaged(launch: StoredLaunch, losses: Losses | None) -> Iterator
     except MsdumpError:
         if losses is None or (problem := _Verifier(launch.blobs).problem_with(launch)) is None:
             raise
-        number = launch.record.number
+        number = launch.head.number
         losses.add(problem, launch.process_number, range(number, number + 1))
 
 
@@ -113,7 +113,8 @@ class _Verifier:
         self._layout_problems: dict[tuple[str, ...], str | None] = {}
 
     def problem_with(self, launch: StoredLaunch) -> str | None:
-        record = launch.record
+        # A row has no stored arguments that could be wrong.
+        record = launch.head
         for content in _contents(record) if record.dump or record.tiling_layout else ():
             if len(content.blobs) != -(-content.size // fmt.CHUNK_BYTES):
                 return "a record is damaged: a size does not fit its number of blobs"

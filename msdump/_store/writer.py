@@ -7,7 +7,7 @@ import shutil
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from operator import attrgetter
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +21,7 @@ from msdump._store.blobs import Blobs
 from msdump._store.files import append_private, make_private_folder, open_private, write_record, write_whole
 from msdump._store.manifest import read_manifest, require_known_version
 from msdump._store.pack_reader import MAX_WRITERS
+from msdump._store.rows import RowGroup
 from msdump._store.timings import encode_timing
 
 IfExists = Literal["refuse", "overwrite", "append"]
@@ -98,22 +99,24 @@ class ProcessWriter:
         self._failure: OSError | None = None
         self._encoder = msgspec.json.Encoder()
 
-    def append(self, launches: Sequence[fmt.LaunchRecord | fmt.Repeat]) -> None:
+    def append(self, launches: Sequence[fmt.LaunchRecord | RowGroup]) -> None:
         """Lines go in before their index entries, so a launch that is in the index is whole."""
         # A launch's number is its place in the index, so none can follow one that was lost.
         if self._failure:
             raise self._failure
-        encoded = list(map(self._encoder.encode, launches))
-        if self._size >= deflation.PLAIN_BYTES:
-            for position, launch in enumerate(launches):
-                if type(launch) is fmt.LaunchRecord and launch.dump:
-                    encoded[position] = self._deflater.shortened(launch, encoded[position])
-        sizes = list(map(len, encoded))
-        starts = itertools.accumulate((size + 1 for size in sizes), initial=self._size)
-        times = map(attrgetter("time_ns"), launches)
-        index = b"".join(map(fmt.INDEX_ENTRY.pack, starts, sizes, map(zlib.crc32, encoded), times))
-        lines = b"\n".join([*encoded, b""])
-        for name, data in ((fmt.LAUNCHES_FILE, lines), (fmt.INDEX_FILE, index)):
+        lines, index, count = bytearray(), bytearray(), 0
+        for launch in launches:
+            if isinstance(launch, RowGroup):
+                line, times = self._encoder.encode(launch.line()), list(launch.times)
+            else:
+                line, times = self._encoder.encode(launch), [launch.time_ns]
+                if launch.dump and self._size >= deflation.PLAIN_BYTES:
+                    line = self._deflater.shortened(launch, line)
+            entry = partial(fmt.INDEX_ENTRY.pack, self._size + len(lines), len(line), zlib.crc32(line))
+            index += b"".join(map(entry, times))
+            lines += line + b"\n"
+            count += len(times)
+        for name, data in ((fmt.LAUNCHES_FILE, bytes(lines)), (fmt.INDEX_FILE, bytes(index))):
             try:
                 append_private(f"{self._folder}/{name}", data)
             except OSError as error:
@@ -121,7 +124,7 @@ class ProcessWriter:
                 self._drop_partial_append()
                 raise self._failure from error
         self._size += len(lines)
-        self.count += len(launches)
+        self.count += count
 
     def _drop_partial_append(self) -> None:
         with suppress(OSError):

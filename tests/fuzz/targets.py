@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import zlib
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
@@ -18,7 +19,7 @@ from msdump import _format as fmt
 from msdump._cli import _msdump
 from msdump._store import pack_index
 from msdump._store.blobs import Blobs
-from support.captures import VERSION_1, VERSION_2, read_lines, write_lines
+from support.captures import VERSION_1, VERSION_2, read_lines, read_table, with_table, write_lines
 from support.runtime import OUT, Acl
 from support.vendor_dumps import FAULT
 
@@ -164,6 +165,44 @@ def deflated_line(rng):
         return _with_records(records, rng)
 
 
+def _with_evidence(line):
+    """The seed's row has no view and no size record."""
+    table = read_table(line)
+    row = table[0][0]
+    row[3] = row[2][:8] + struct.pack("<QIIHHHHQQ", 16, 7220, 2, 0, 1, 1, 1, 4, 4)
+    row[4] = struct.pack("<QII6q", 0, 6, 0, 16, 16, 1, 4, 1, 4)
+    return table
+
+
+def rows(rng):
+    with _version_2():
+        records = read_lines(CAPTURE)
+        table = _with_evidence(records[3])
+        if (choice := rng.random()) < 0.5:
+            part = rng.randrange(2, 5)
+            table[0][0][part] = mutated_bytes(table[0][0][part], rng)
+        elif choice < 0.8:
+            # MessagePack has no form for some of the odd values.
+            with suppress(OverflowError, UnicodeError):
+                table = msgspec.msgpack.encode(mutated_value(table, rng))
+        elif choice < 0.9:
+            table = mutated_bytes(msgspec.msgpack.encode(table), rng)
+        records[3] = with_table(records[3], table)
+        if choice >= 0.9:
+            records[3] = mutated_value(records[3], rng)
+        return _with_records(records, rng)
+
+
+def template(rng):
+    with _version_2():
+        records = read_lines(CAPTURE)
+        tensor = {"role": "input", "dtype": "float32", "size": 16, "shape": [4], "element_bits": 32}
+        slots = [tensor, {"role": "output", "form": "list"}, {"role": "tiling", "size": 16}]
+        records[2]["template"] = mutated_value(records[2]["template"] | {"slots": slots, "tiling_slot": 16}, rng)
+        records[3] = with_table(records[3], _with_evidence(records[3]))
+        return _with_records(records, rng)
+
+
 def _with_records(records, rng):
     with restored(*_RECORD_FILES):
         write_lines(CAPTURE, records)
@@ -231,6 +270,8 @@ TARGETS = {
     "version 2 files": version_2_files,
     "pack entries": pack_entries,
     "deflated line": deflated_line,
+    "rows": rows,
+    "template": template,
     "capture records": capture_records,
     "tiling layout": tiling_layout,
     "kernel object": partial(one_file, "k.o", mutated_bytes, "kernel k.o"),

@@ -1,7 +1,8 @@
 """Every release must open and replay tests/data/capture-v2. Never write it anew: add a capture for a new version.
 
 It holds the launches of capture-v1, as the writer of version 2 stores them. So that it has every part of the format,
-0:1 is deflated, 1:3 is a culprit that is still running, and blobs that no launch uses make the index grow once.
+0:1 is deflated, 0:3 is a row, 1:3 is a culprit that is still running, and blobs that no launch uses make the index
+grow once.
 """
 
 import json
@@ -64,7 +65,8 @@ def facts(launch):
 def test_it_reads_as_the_same_launches_do_in_version_1():
     old, new = (list(msdump.Capture(path).launches) for path in (VERSION_1, VERSION_2))
     assert list(map(facts, new)) == list(map(facts, old))
-    assert [next(iter(line)) for line in read_lines(VERSION_2)] == ["number", "base", "number", "like"]
+    assert [next(iter(line)) for line in read_lines(VERSION_2)] == ["number", "base", "number", "first"]
+    assert new[3]._stored.record == replace(old[3]._stored.record, reason=new[2]._stored.record.reason)
     assert new[3].reason == "--count had been reached"
     assert run("check", VERSION_2).endswith("is intact: 8 launches, 137 blobs (1008 B)\n")
     said = run("diff", VERSION_1, VERSION_2, status=2)

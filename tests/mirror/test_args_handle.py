@@ -7,8 +7,9 @@ from mirror.contexts import AI_CPU, HOST, MIX, SLOT, context_of, mirror_of, word
 from msdump import MsdumpError
 from msdump._acl.handles import MAX_BYTES, MAX_PARAMS
 from msdump._arguments.signature import ArgSpec, Signature
+from msdump._arguments.system_slots import with_system_slots
 from msdump._format import Allocation, SystemSlot
-from msdump._mirror.raw_block import raw_block, with_system_slots
+from msdump._mirror.raw_block import raw_block
 
 X, Y = 0x1241_0000_1000, 0x1241_0000_2000
 ALLOCATIONS = [Allocation(X, 64), Allocation(Y, 32)]

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from mirror.contexts import AI_CPU, MIX, SLOT, context_of, mirror_of, word
 
+from msdump._arguments.system_slots import with_system_slots
 from msdump._format import ArgBlock, SystemSlot
-from msdump._mirror.raw_block import raw_block, with_system_slots
+from msdump._mirror.raw_block import raw_block
 
 
 @pytest.fixture

@@ -1,9 +1,14 @@
 """The committed captures, and ways to read and change a copy of one."""
 
+import base64
 import json
 import struct
 import zlib
+from array import array
+from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from msdump import _format as fmt
 from support.workspace import REPOSITORY
@@ -11,7 +16,7 @@ from support.workspace import REPOSITORY
 # Launches 0:0 and 0:1 are dumped, and the six others traced. 0:3 and 1:3 are Repeat lines.
 VERSION_1 = REPOSITORY / "tests" / "data" / "capture-v1"
 VERSION_1_SOURCE = VERSION_1.with_suffix(".cpp")
-# The same launches. 0:1 is a Deflated line, and 1:3 is in running.json.
+# The same launches. 0:1 is a Deflated line, 0:3 is a row, and 1:3 is in running.json.
 VERSION_2 = VERSION_1.with_name("capture-v2")
 
 
@@ -24,12 +29,33 @@ def write_lines(capture, records, process=0):
     lines = index = b""
     for record in records:
         line = record if isinstance(record, bytes) else json.dumps(record, separators=(",", ":")).encode()
-        time_ns = record.get("time_ns") if isinstance(record, dict) else 0
-        time_ns = time_ns % (1 << 64) if isinstance(time_ns, int) else 0
-        index += fmt.INDEX_ENTRY.pack(len(lines), len(line), zlib.crc32(line), time_ns)
+        index += b"".join(
+            fmt.INDEX_ENTRY.pack(len(lines), len(line), zlib.crc32(line), time) for time in _times(record, lines)
+        )
         lines += line + b"\n"
     (capture / f"processes/{process}" / fmt.LAUNCHES_FILE).write_bytes(lines)
     (capture / f"processes/{process}" / fmt.INDEX_FILE).write_bytes(index)
+
+
+def _times(record, earlier_lines):
+    fields = record if isinstance(record, dict) else {}
+    with suppress(LookupError, TypeError, ValueError, zlib.error):
+        base = fields["base"]
+        inflate = zlib.decompressobj(-15, earlier_lines.splitlines()[base])
+        return _times(json.loads(inflate.decompress(base64.b64decode(fields["data"]))), b"")
+    with suppress(KeyError, TypeError, ValueError):
+        return array("Q", base64.b64decode(fields["times"])) or [0]
+    return [fields["time_ns"] % (1 << 64) if isinstance(fields.get("time_ns"), int) else 0]
+
+
+def read_table(line):
+    """Of a line of rows."""
+    return msgspec.msgpack.decode(zlib.decompress(base64.b64decode(line["data"])))
+
+
+def with_table(line, table):
+    data = table if isinstance(table, bytes) else msgspec.msgpack.encode(table)
+    return line | {"data": base64.b64encode(zlib.compress(data)).decode()}
 
 
 def blob_of(capture, content):

@@ -161,7 +161,9 @@ def index_of_billions(path):
 def index_that_leads_to_one_long_line(path):
     folder = shutil.copytree(VERSION_1, path) / "processes/0"
     sparse(folder / fmt.LAUNCHES_FILE, 32 << 20)
-    (folder / fmt.INDEX_FILE).write_bytes(fmt.INDEX_ENTRY.pack(0, 32 << 20, 1, 0) * 10_000)
+    # Equal entries would be taken for the rows of one line, which is read once.
+    entries = (fmt.INDEX_ENTRY.pack(0, 32 << 20, checksum, 0) for checksum in range(1, 10_000))
+    (folder / fmt.INDEX_FILE).write_bytes(b"".join(entries))
     return ["stats", path]
 
 
