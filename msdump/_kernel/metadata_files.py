@@ -67,6 +67,8 @@ class MetadataFiles:
 
     def listings(self, kernel: str) -> Iterator[list[Listing]]:
         """The kernel's variant in each kind of file, from the kind that is cheapest to search."""
+        if not self._paths:
+            return
         yield self._listed_in((*self.given, *self._named(kernel, "_param.json")), kernel)
         yield self._listed_in(self._installed_configs(kernel), kernel)
         names = binary_names_of(kernel)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _MIX_SUFFIX = re.compile(r"_mix_ai[cv]")
 _OPERATOR = re.compile(r"(.+?)_([0-9a-f]{32})(?:_.*)?")
@@ -37,10 +38,12 @@ def variant_of(kernel: str) -> str | None:
     return f"{match[1]}_{match[2]}" if match else None
 
 
-def binary_names_of(kernel: str) -> list[str]:
+# A catalog asks many times in a row for one kernel.
+@lru_cache(maxsize=1)
+def binary_names_of(kernel: str) -> tuple[str, ...]:
     """What the file that holds this entry may be called, without its suffix. The likeliest comes first."""
     without_key = kernel.rpartition("_")[0] if tiling_key_of(kernel) is not None else _TBE_NUMBER.sub("", kernel)
-    return list(dict.fromkeys(filter(None, (without_key, kernel, without_mode(without_key), variant_of(kernel)))))
+    return tuple(dict.fromkeys(filter(None, (without_key, kernel, without_mode(without_key), variant_of(kernel)))))
 
 
 def without_mode(binary_name: str) -> str:
