@@ -347,7 +347,8 @@ class Memory(Record, array_like=True):
     """What the words of some consecutive rows may point into."""
 
     rows: Count
-    allocations: list[Allocation]
+    # The address, size and pool of each.
+    allocations: list[tuple[Count, Count, bool]]
     system_addresses: dict[Count, SystemSlotKind]
 
 

@@ -1,6 +1,5 @@
 """A set of device allocations, searched by address."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from msdump._arguments.sorted_addresses import SortedAddresses
@@ -33,9 +32,9 @@ class Allocations:
         return map(self._at.__getitem__, self._starts)
 
     def lowest_address(self) -> int:
-        """The highest word if there is no allocation."""
+        """Past every address if there is no allocation."""
         lowest = self._starts.at_or_above(0)
-        return (1 << 64) - 1 if lowest is None else lowest
+        return 1 << 64 if lowest is None else lowest
 
     def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
         """Drops what it overlaps: a device reset frees memory with no call per allocation."""
@@ -66,21 +65,20 @@ class Allocations:
                     return True
         return False
 
-    def holding(self, words: Sequence[int]) -> list[Allocation]:
-        """All that `find` gives for these words, which come in rising order."""
-        found: dict[Allocation, None] = {}
-        position = 0
-        while position < len(words):
-            word = words[position]
-            if allocation := self.find(word):
-                found[allocation] = None
-                following = max(self._at[allocation.address].end, word + 1)
-            elif (above := self._starts.at_or_above(word)) is not None:
-                following = above
-            else:
-                break
-            position = bisect_left(words, following, position)
-        return list(found)
+    def holding(self, words: Sequence[int]) -> list[tuple[int, int, bool]]:
+        """The fields of all that `find` gives for these words, which come in rising order."""
+        found = []
+        run_end = 0
+        for start, word in reversed(self._starts.below_each(words).items()):
+            allocation = self._at[start]
+            if word > start + (size := allocation.size):
+                continue
+            if start in self._joining_starts:
+                if run_end <= start:
+                    run_end = self._run_ends.at_or_above(start + 1) or start + size
+                size = run_end - start
+            found.append((start, size, allocation.pool))
+        return found
 
     def starting_at(self, address: int) -> Allocation | None:
         return self._at.get(address)

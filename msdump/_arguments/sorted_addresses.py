@@ -1,7 +1,7 @@
 """Addresses in rising order, in short lists, so that adding or removing one never moves all the others."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 _MAX_PART = 512
@@ -46,6 +46,16 @@ class SortedAddresses:
             return None
         part = self._parts[number - 1]
         return part[bisect_right(part, address) - 1]
+
+    def below_each(self, words: Sequence[int]) -> dict[int, int]:
+        """What `at_or_below` gives for these rising words, each with the lowest word that gives it."""
+        found: dict[int, int] = {}
+        firsts, end = self._firsts, len(words)
+        while end and (number := bisect_right(firsts, words[end - 1])):
+            part, start = self._parts[number - 1], bisect_left(words, firsts[number - 1], 0, end)
+            found |= {part[bisect_right(part, word) - 1]: word for word in reversed(words[start:end])}
+            end = start
+        return found
 
     def at_or_above(self, address: int) -> int | None:
         number = bisect_right(self._firsts, address)

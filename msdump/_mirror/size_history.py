@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Sequence
 
-from msdump._arguments.size_records import INDEX_MARK, SizeRecords, read_size_records
+from msdump._arguments.size_records import INDEX_BYTES, INDEX_MARK, SizeRecords, read_size_records
 
 _MAX_RECORDS = 4096
+_MARK_AT = INDEX_BYTES - len(INDEX_MARK)
 
 
 class SizeHistory:
@@ -13,7 +14,6 @@ class SizeHistory:
         self._records: dict[int, Sequence[int]] = {}
         # Few are ever named again, so they are read only when one may be.
         self._unread: deque[bytes] = deque(maxlen=_MAX_RECORDS)
-        self.note = self._unread.append
 
     def with_earlier(self, carried: bytes) -> SizeRecords | None:
         sizes = read_size_records(carried)
@@ -22,16 +22,21 @@ class SizeHistory:
         sizes.dfx = self._records
         return sizes if sizes.dfx or sizes.exception else None
 
-    def is_needed_by(self, arguments: bytes, carried: bytes) -> bool:
-        """Whether a launch names a record that it does not carry."""
-        if (mark := arguments.find(INDEX_MARK, len(INDEX_MARK))) < 0:
-            return False
-        index = arguments[mark - len(INDEX_MARK) : mark + len(INDEX_MARK)]
-        if carried.startswith(index) and arguments.rfind(INDEX_MARK) == mark:
-            return False
-        self._read_all()
-        own = read_size_records(carried).dfx
-        return any(each not in own for _, each in SizeRecords(self._records).indexes_in(arguments))
+    def take_if_enough(self, carried: bytes, arguments: bytes) -> bool:
+        """Remembers a launch's records, unless its arguments name an earlier one, which it does not carry."""
+        start = arguments.rfind(INDEX_MARK) - _MARK_AT
+        # Nearly every launch has no index, or one that names the first record that it carries.
+        if start >= 0 and (
+            carried[:INDEX_BYTES] != arguments[start : start + INDEX_BYTES]
+            or arguments.find(INDEX_MARK) < start + _MARK_AT
+        ):
+            self._read_all()
+            own = read_size_records(carried).dfx
+            if any(index not in own for _, index in SizeRecords(self._records).indexes_in(arguments)):
+                return False
+        if carried:
+            self._unread.append(carried)
+        return True
 
     def _read_all(self) -> None:
         while self._unread:

@@ -30,8 +30,11 @@ _KEY_FIELDS: dict[int, Callable[[Fields], Hashable]] = {
     if call.meaning.is_launch and call.meaning not in (Meaning.LAUNCH_BLOCK, Meaning.LAUNCH_STAGED)
 }
 
+# What the launches of a kind have in common, and one launch's own argument bytes.
+KeyAndBytes = tuple[Hashable, bytes]
 
-@dataclass(slots=True)
+
+@dataclass(slots=True, eq=False)
 class FirstOfKind:
     number: int
     kernel: str
@@ -68,8 +71,8 @@ class Kinds(dict[Hashable, FirstOfKind | None]):
         self[key] = first
 
 
-def kind_of(mirror: ProcessMirror, number: int, fields: Fields) -> tuple[Hashable, bytes] | None:
-    """What the launches of its kind have in common, and its own bytes. None if it must be described now.
+def kind_of(mirror: ProcessMirror, number: int, fields: Fields) -> KeyAndBytes | None:
+    """None if the launch must be described now.
 
     A strided view may add to its function's history, which later launches need.
     """

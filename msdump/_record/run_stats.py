@@ -83,9 +83,9 @@ class RunStats:
         culprit = Culprit(process, launch.number, launch.kernel, reasons.FAILED.given(status=launch.error or 0))
         return [Suspect(culprit, launch, is_fault=True)]
 
-    def count_repeat(self, kernel: str, reason: Reason | str) -> None:
-        self.seen[kernel] += 1
-        self.not_dumped_because[reason] += 1
+    def count_rows(self, kernels: list[str], causes: list[Reason | str]) -> None:
+        self.seen.update(kernels)
+        self.not_dumped_because.update(causes)
 
     def count(self, process: int, launch: LaunchRecord) -> None:
         self.seen[launch.kernel] += 1

@@ -27,7 +27,7 @@ from msdump._mirror.process import ProcessMirror
 from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer
 from msdump._record.description import Description
-from msdump._record.kinds import FirstOfKind, kind_of, template_of
+from msdump._record.kinds import FirstOfKind, KeyAndBytes, kind_of, template_of
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
 from msdump._record.run_stats import Suspect
@@ -69,15 +69,15 @@ class OpenRows:
     """The same, for launches that are rows."""
 
     record: RowGroup
-    # By number: the templates that they name.
-    templates: dict[int, FirstOfKind]
+    # The template of each row.
+    firsts: list[FirstOfKind]
     busy = held = False
 
     def described(self) -> Iterator[LaunchRecord]:
         rows = StoredRows(self.record.number, self.record.times, self.record.table)
-        kinds, known = functools.cache(lambda number: self.templates[number].kind()), Descriptions()
-        for position, row in enumerate(rows.rows):
-            kind = kinds(row.template)
+        kinds, known = functools.cache(FirstOfKind.kind), Descriptions()
+        for position, first in enumerate(self.firsts):
+            kind = kinds(first)
             assert isinstance(kind, Kind)
             yield ListedLaunch(kind, rows, position, known).described()
 
@@ -132,10 +132,13 @@ class TracedProcess:
         """Returns False when the journal had nothing new."""
         records = self.journal.read()
         for number, fields in records:
-            if number == _BUILT:
+            if number in _LAUNCHES:
+                is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
+                kind = kind_of(self.mirror, number, fields) if is_only_listed else None
+                if not (kind and self._add_row(kind, fields)):
+                    self._on_launch(CALLS[number], fields, kind, is_only_listed=is_only_listed)
+            elif number == _BUILT:
                 self.mirror.note_built(fields)
-            elif number in _LAUNCHES:
-                self._on_launch(number, fields)
             elif number >= len(CALLS):
                 self._on_notice(number, fields)
             else:
@@ -260,15 +263,8 @@ class TracedProcess:
             self.record.rank = int(fields["rank"]) if fields["rank"].isdigit() else None
             self.record.command = text_of(fields["command"]).split("\0")[:-1]
 
-    def _on_launch(self, number: int, fields: Fields) -> None:
-        is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
-        kind, kinds = kind_of(self.mirror, number, fields) if is_only_listed else None, self._recording.kinds
-        if kind and (first := kinds.get(kind[0])) and self._add_row(first, kind[1], fields):
-            first.rows_left -= 1
-            if not first.rows_left:
-                del kinds[kind[0]]
-            return
-        call, thread = CALLS[number], fields["thread"]
+    def _on_launch(self, call: Call, fields: Fields, kind: KeyAndBytes | None, *, is_only_listed: bool) -> None:
+        thread = fields["thread"]
         decision, status = divmod(fields["outcome"], 1 << 32)
         if decision == Decision.ANNOUNCED:
             self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
@@ -287,7 +283,7 @@ class TracedProcess:
             if decision in _OF_QUEUED_COPIES:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
             self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
-            if kind and kind[0] not in kinds:
+            if kind and kind[0] not in self._recording.kinds:
                 self._learn_kind(*kind, launch, fields)
         self.mirror.launch_returned(call, status, thread)
 
@@ -304,24 +300,27 @@ class TracedProcess:
         elif decision == Decision.COPIED and self.pipeline:
             self.pipeline.admit(launch, detail, may_hold=may_hold)
 
-    def _add_row(self, first: FirstOfKind, own: bytes, fields: Fields) -> bool:
-        """Returns False if a reader could not describe the launch."""
+    def _add_row(self, kind: KeyAndBytes, fields: Fields) -> bool:
+        """Returns False if the launch has no template, or if a reader could not describe it."""
+        key, own = kind
+        if (first := self._recording.kinds.get(key)) is None:
+            return False
         views, sizes, number = fields["views"], fields["sizes"], self._launch_count
         size = len(own) + len(views) + len(sizes)
-        if size > MAX_ROW_BYTES or first.strided or self.mirror.sizes.is_needed_by(own, sizes):
+        if size > MAX_ROW_BYTES or first.strided or not self.mirror.sizes.take_if_enough(sizes, own):
             return False
-        if sizes:
-            self.mirror.sizes.note(sizes)
         if (rows := self._rows) is None:
-            self._unwritten.append(rows := OpenRows(RowGroup(number), {}))
+            self._unwritten.append(rows := OpenRows(RowGroup(number), []))
             self._rows = rows
-        rows.templates[first.number] = first
+        rows.firsts.append(first)
         row = Row(first.number, fields.get("blocks", first.block_dim), own, views, sizes)
         if not rows.record.add(row, fields["time_ns"], size):
             self._end_rows()
-        self._launch_count += 1
-        self._recording.run_stats.count_repeat(first.kernel, first.reason)
+        self._launch_count = number + 1
         self._note_queued(fields, number, first.kernel, None)
+        first.rows_left -= 1
+        if not first.rows_left:
+            del self._recording.kinds[key]
         return True
 
     def _note_memory(self) -> None:
@@ -329,8 +328,10 @@ class TracedProcess:
             self._rows.record.note_memory(self.mirror.memory.allocations, self.mirror.memory.system_addresses)
 
     def _end_rows(self) -> None:
-        self._note_memory()
-        self._rows = None
+        if rows := self._rows:
+            self._note_memory()
+            self._rows = None
+            self._recording.run_stats.count_rows([f.kernel for f in rows.firsts], [f.reason for f in rows.firsts])
 
     def _learn_kind(self, key: Hashable, own: bytes, launch: OpenLaunch, fields: Fields) -> None:
         record, seen = launch.record, launch.seen

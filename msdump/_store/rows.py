@@ -2,9 +2,9 @@
 
 import zlib
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Mapping
-from itertools import accumulate
+from itertools import accumulate, starmap
 
 import msgspec
 import numpy as np
@@ -21,6 +21,7 @@ MAX_ROW_BYTES = 16 << 10
 _MAX_INFLATED_BYTES = 2 << 20
 _GROUP_BYTES = 256 << 10
 _FASTEST = 1
+_PADDING = [bytes(-size % WORD) for size in range(WORD)]
 _encode_table = msgspec.msgpack.Encoder().encode
 _decode_table = msgspec.msgpack.Decoder(fmt.RowTable).decode
 _decode_rows = msgspec.json.Decoder(fmt.Rows).decode
@@ -47,9 +48,9 @@ class RowGroup:
         """Keeps what the rows since the last such call may point into."""
         if rows := self.table.rows[self._settled :]:
             self._settled += len(rows)
-            data = b"".join([row.data + bytes(-len(row.data) % WORD) for row in rows])
-            words = np.frombuffer(data, "<u8")
-            held = allocations.holding(np.sort(words[words >= allocations.lowest_address()]).tolist())
+            data = b"".join([row.data + _PADDING[len(row.data) % WORD] for row in rows])
+            words = np.sort(np.frombuffer(data, "<u8"))
+            held = allocations.holding(words[bisect_left(words.data, allocations.lowest_address()) :].tolist())
             system = {at: kind for at, kind in system_addresses.items() if at.to_bytes(WORD, "little") in data}
             self.table.memories.append(fmt.Memory(len(rows), held, system))
 
@@ -61,7 +62,7 @@ class RowMemory:
     """The memory that some rows of a line found."""
 
     def __init__(self, memory: fmt.Memory) -> None:
-        allocations = Allocations(memory.allocations)
+        allocations = Allocations(starmap(fmt.Allocation, memory.allocations))
         self.find = allocations.find
         self.system_addresses = memory.system_addresses
         self._lowest = max(1, min([allocations.lowest_address(), *memory.system_addresses]))

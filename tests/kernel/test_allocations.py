@@ -53,6 +53,8 @@ def test_random_mapping_and_unmapping_agree_with_a_plain_list(part, monkeypatch)
         )
         found = [allocations.find(word) for word in words]
         assert found == [find_in(model, word) for word in words]
+        held = [Allocation(*fields) for fields in allocations.holding(sorted(words))]
+        assert held == sorted(set(filter(None, found)), key=lambda each: each.address)
         longest_run = max(longest_run, *(each.size if each else 0 for each in found))
     assert longest_run > 8 * PAGE
 

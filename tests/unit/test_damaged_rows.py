@@ -4,7 +4,6 @@ import json
 import shutil
 import struct
 
-import msgspec
 import pytest
 from click.testing import CliRunner
 
@@ -12,7 +11,6 @@ import msdump
 from msdump import _format as fmt
 from msdump._arguments.allocations import Allocations
 from msdump._cli import _msdump
-from msdump._store.capture import StoredCapture
 from msdump._store.rows import RowGroup
 from msdump._store.writer import CaptureWriter
 from support.captures import VERSION_2, flip, read_lines, read_table, with_table, write_lines
@@ -24,12 +22,6 @@ def checked(capture):
     result = CliRunner().invoke(_msdump, ["check", str(capture), "--json"], catch_exceptions=False)
     assert result.exit_code == 1
     return json.loads(result.stdout)
-
-
-def plain_lines():
-    """Those of the fixture. `write_lines` takes a launch's time from its line, so none may be deflated."""
-    first, _, *rest = read_lines(VERSION_2)
-    return [first, msgspec.to_builtins(StoredCapture(VERSION_2).launches[1].record), *rest]
 
 
 def assert_only_the_row_is_lost(tmp_path, records, cause):
@@ -59,7 +51,7 @@ def view(dtype=0, rank=1):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_row_must_fit(tmp_path, part, value, cause):
-    records = plain_lines()
+    records = read_lines(VERSION_2)
     table = read_table(records[3])
     table[0][0][part] = value
     assert_only_the_row_is_lost(tmp_path, [*records[:3], with_table(records[3], table)], cause)
@@ -74,7 +66,7 @@ def test_a_row_must_fit(tmp_path, part, value, cause):
     ],
 )
 def test_a_line_of_rows_must_fit(tmp_path, change, cause):
-    *records, line = plain_lines()
+    *records, line = read_lines(VERSION_2)
     assert_only_the_row_is_lost(tmp_path, [*records, with_table(line, change(*read_table(line)))], cause)
 
 
@@ -88,7 +80,7 @@ def test_a_line_of_rows_must_fit(tmp_path, change, cause):
     ],
 )
 def test_a_template_must_fit(tmp_path, change, cause):
-    records = plain_lines()
+    records = read_lines(VERSION_2)
     records[2]["template"] |= change
     assert_only_the_row_is_lost(tmp_path, records, cause)
 
