@@ -82,6 +82,15 @@ def test_listing_and_checking_describe_no_row(work, monkeypatch):
         assert CliRunner().invoke(_msdump, [*words, str(capture.path)], catch_exceptions=False).exit_code == 0
 
 
+def test_a_template_serves_4096_rows_and_each_is_counted(work):
+    script = (
+        "device, x = Device(), malloc(64)\nfor n in range(4200): device.launch_host('nothing', x, n)\ndevice.sync()"
+    )
+    capture = work.capture(script, "--mode", "trace")
+    assert [line["number"] for line in read_lines(capture.path) if "template" in line] == [0, 4097]
+    assert "nothing: 4200 seen" in work.stderr
+
+
 def test_a_handle_may_be_built_on_one_thread_and_finished_and_launched_on_another(work):
     capture = work.capture(
         """

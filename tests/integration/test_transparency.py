@@ -30,8 +30,8 @@ COUNT_SIGNALS = """
 """
 
 
-def start(work, script, **options):
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", "--", *work.script(script)]
+def start(work, script, *flags, **options):
+    command = [*MSDUMP, "run", "--sim", "-o", "capture", *flags, "--", *work.script(script)]
     return subprocess.Popen(command, cwd=work.folder, env=work.env, stdout=subprocess.PIPE, text=True, **options)
 
 
@@ -190,3 +190,21 @@ def test_hanging_launch_is_in_the_capture_while_it_hangs_and_after_everything_is
     (launch,) = msdump.Capture(work.folder / "capture").launches
     assert (launch.dumped, launch.args[0].before().tolist()) == (True, [0] * 4)
     assert "had not finished" in launch.reason
+
+
+def test_listed_launches_behind_a_hanging_one_are_in_the_capture_too(work):
+    script = """
+    device, x = Device(), malloc(64)
+    print(flush=True)
+    device.launch("wait_for_flag", upload(bytes(4)))
+    for number in range(5):
+        device.launch("nothing", x, number)
+    device.sync()
+    """
+    with start(work, script, "--kernel", "wait_for_flag", start_new_session=True) as front:
+        front.stdout.readline()
+        while len(msdump.Capture(work.folder / "capture").launches) < 6:
+            time.sleep(0.02)
+        os.killpg(front.pid, signal.SIGKILL)
+    _, *listed = msdump.Capture(work.folder / "capture").launches
+    assert [(launch.args[0].nbytes, launch.args[1].raw[0]) for launch in listed] == [(64, n) for n in range(5)]
