@@ -31,6 +31,7 @@ _BY_NAME = {
     **dict.fromkeys(["grid_xy", "block_xy"], 1 << 32 | 1),
     **dict.fromkeys(["address", "device_args"], "new-memory"),
     **dict.fromkeys(["buffer", "executor"], "bytes"),
+    **dict.fromkeys(["shape", "strides", "storage"], "dims"),
     **{name: f"new-{name}" for name in ("tensor", "graph", "context")},
     **dict.fromkeys(["shape", "strides", "storage"], "dims"),
     "task": "out",
