@@ -70,14 +70,12 @@ class Allocations:
         found = []
         run_end = 0
         for start, word in reversed(self._starts.below_each(words).items()):
-            allocation = self._at[start]
-            if word > start + (size := allocation.size):
-                continue
-            if start in self._joining_starts:
-                if run_end <= start:
-                    run_end = self._run_ends.at_or_above(start + 1) or start + size
-                size = run_end - start
-            found.append((start, size, allocation.pool))
+            # The mappings of a run share its end, so only the first that is met needs a search.
+            if word < run_end:
+                found.append((start, run_end - start, self._at[start].pool))
+            elif allocation := self.find(word):
+                found.append((start, allocation.size, allocation.pool))
+                run_end = allocation.end
         return found
 
     def starting_at(self, address: int) -> Allocation | None:
