@@ -53,6 +53,44 @@ def test_update_replaces_the_tasks_of_its_group_and_takes_nothing_else(check):
     """)
 
 
+def test_graph_waits_for_an_external_event_at_each_execution(check):
+    check("""
+    gate = fetch("aclrtCreateEventWithFlag", OUT, 0x20)
+    fetch("aclmdlRICaptureBegin", device.stream, 0)
+    fetch("aclrtStreamWaitEvent", device.stream, gate)
+    fetch("aclrtResetEvent", gate, device.stream)
+    ok(double(x, device.stream))
+    graph = fetch("aclmdlRICaptureEnd", device.stream, OUT)
+    for before in (1, 2):
+        fetch("aclmdlRIExecuteAsync", graph, device.stream)
+        assert status_of("aclrtSynchronizeStreamWithTimeout", device.stream, 20) == 507046
+        assert read_floats(x, 1) == [before]
+        fetch("aclrtRecordEvent", gate, other)
+        assert (device.sync(), read_floats(x, 1)) == (0, [2 * before])
+    """)
+
+
+def test_fault_ends_its_graph_and_names_the_task_as_it_was_captured(check):
+    check("""
+    heard, task, stream = [], array("I", [0]), array("I", [0])
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+    def on_failure(info):
+        heard.append([status_of(f"aclrtGet{what}IdFromExceptionInfo", info) for what in ("Task", "Stream")])
+    fetch("aclrtSetExceptionInfoCallback", on_failure)
+    fetch("aclmdlRICaptureBegin", device.stream, 0)
+    ok(double(x, device.stream))
+    device.launch_host("crash", x)
+    assert call("rtGetTaskIdAndStreamID", task, stream, library="libruntime.so") & 0xFFFFFFFF == 0
+    ok(double(y, device.stream))
+    graph = fetch("aclmdlRICaptureEnd", device.stream, OUT)
+    assert stream[0] != fetch("aclrtStreamGetId", device.stream, OUT)
+    for _ in range(2):
+        fetch("aclmdlRIExecuteAsync", graph, device.stream)
+        assert device.sync() == 507035
+    assert (heard, read_floats(x, 1), read_floats(y, 1)) == ([[task[0], stream[0]]] * 2, [4], [1])
+    """)
+
+
 def test_persistent_stream_runs_only_as_part_of_its_model(check):
     check("""
     model, bound = begin_model()

@@ -34,6 +34,7 @@ rtError_t rtEventElapsedTime(float* ms, rtEvent_t start, rtEvent_t end);
 // One callback per name; null removes it.
 rtError_t rtRegTaskFailCallbackByModule(const char* moduleName, aclrtExceptionInfoCallback callback);
 rtError_t rtsGetThreadLastTaskId(uint32_t* taskId);
+rtError_t rtGetTaskIdAndStreamID(uint32_t* taskId, uint32_t* streamId);
 // Not in CANN: how many calls of this process have waited for a stream, an event or a device.
 rtError_t rtSimGetSynchronizeCount(uint64_t* count);
 

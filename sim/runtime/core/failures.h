@@ -10,7 +10,12 @@ namespace sim {
 class Runtime;
 
 // The number, within its stream, of the last task that this thread queued.
-inline thread_local uint32_t last_task_id = 0;
+struct TaskName {
+    uint32_t stream_id = 0;
+    uint32_t task_id = 0;
+};
+
+inline thread_local TaskName last_task;
 
 // Releases the runtime's lock while the callbacks run.
 void report_failure(Runtime& runtime, const aclrtExceptionInfo& failure);

@@ -38,6 +38,8 @@ struct Graph {
         uint64_t length = 0;
         // How much of it another stream of the capture has waited for.
         uint64_t joined_length = 0;
+        // The runtime puts the tasks on a stream of its own.
+        std::optional<uint32_t> inner_stream_id;
     };
 
     // Counts one more step on the stream's branch and returns its length. Fails if the capture is invalid.

@@ -144,8 +144,9 @@ void launch(Runtime& runtime, rtFuncHandle function_handle, uint32_t block_count
         if (fault) {
             const rtError_t status = fault_status(*function);
             if (!running.is_aborted()) {
-                report_failure(runtime, {running.running_task_id(), static_cast<uint32_t>(running.id), thread,
-                                         static_cast<uint32_t>(device), static_cast<uint32_t>(status)});
+                report_failure(runtime,
+                               {running.running_task().task_id, running.running_task().stream_id, thread,
+                                static_cast<uint32_t>(device), static_cast<uint32_t>(status)});
             }
             throw Error(status, "kernel " + function->name + " failed: " + *fault);
         }

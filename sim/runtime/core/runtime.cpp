@@ -126,7 +126,7 @@ Context& Runtime::current_context() const {
 }
 
 std::shared_ptr<Stream> Runtime::create_stream(const Context& context, uint32_t flags) {
-    auto stream = std::make_shared<Stream>(*this, context.id, streams_made_++, flags);
+    auto stream = std::make_shared<Stream>(*this, context.id, new_stream_id(), flags);
     streams.add(stream);
     return stream;
 }

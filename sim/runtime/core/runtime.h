@@ -90,6 +90,8 @@ struct Event {
     std::shared_ptr<Mark> next;
     bool next_is_reset = false;
     CapturedMark captured;
+    // What graphs see of an external event.
+    bool is_set = false;
 };
 
 struct Notify {
@@ -161,6 +163,7 @@ public:
     Context* find_current_context() const;
     Context& current_context() const;
 
+    int32_t new_stream_id() { return streams_made_++; }
     std::shared_ptr<Stream> create_stream(const Context& context, uint32_t flags);
     // Null stands for the default stream of the current context.
     std::shared_ptr<Stream> any_stream(rtStream_t handle) const;

@@ -41,12 +41,19 @@ uint64_t Stream::submit(Task task) {
         return finished_;
     }
     if (capture) {
-        capture->extend(*this);
+        const auto length = static_cast<uint32_t>(capture->extend(*this));
+        std::optional<uint32_t>& inner_id = capture->branches[id].inner_stream_id;
+        if (!inner_id) inner_id = runtime_.new_stream_id();
         capture->tasks.push_back(open_group ? open_group->add(std::move(task)) : std::move(task));
+        last_task = capture->tasks.back().name = {*inner_id, length};
         return finished_;
     }
     if ((flags & RT_STREAM_PERSISTENT) != 0) {
-        if (const std::shared_ptr<Graph> owner = model.lock()) owner->tasks.push_back(std::move(task));
+        if (const std::shared_ptr<Graph> owner = model.lock()) {
+            last_task =
+                task.name = {static_cast<uint32_t>(id), static_cast<uint32_t>(owner->tasks.size() + 1)};
+            owner->tasks.push_back(std::move(task));
+        }
         return finished_;
     }
     // Waiting for half of the queue saves a wake-up for each task.
@@ -54,9 +61,9 @@ uint64_t Stream::submit(Task task) {
     if (closed_) fail(ACL_ERROR_RT_INVALID_HANDLE, "stream %d has been destroyed", id);
     if (stops_on_failure_ && error_) throw Error(*error_);
     if (!has_thread_) start_thread();
+    last_task = task.name = {static_cast<uint32_t>(id), static_cast<uint32_t>(++submitted_)};
     tasks_.push_back(std::move(task));
     has_work_.notify_one();
-    last_task_id = static_cast<uint32_t>(++submitted_);
     return submitted_;
 }
 
@@ -124,11 +131,28 @@ void Stream::work() {
     }
 }
 
+void Stream::run_graph(const std::vector<Task>& tasks) {
+    std::exception_ptr failure;
+    // By number, since a model can gain tasks while one of them has released the lock.
+    for (size_t index = 0; index < tasks.size(); ++index) {
+        const Task task = tasks[index];
+        if ((failure || is_stopped()) && !task.is_signal) continue;
+        running_ = task.name;
+        try {
+            task.run(*this);
+        } catch (const std::exception&) {
+            failure = std::current_exception();
+        }
+        runtime_.progress.notify_all();
+    }
+    if (failure) std::rethrow_exception(failure);
+}
+
 void Stream::run_next() {
     const Task task = std::move(tasks_.front());
     tasks_.pop_front();
-    const bool stopped = aborted_ || (stops_on_failure_ && error_);
-    if (stopped && !task.is_signal) return;
+    if (is_stopped() && !task.is_signal) return;
+    running_ = task.name;
     try {
         task.run(*this);
     } catch (const std::exception&) {

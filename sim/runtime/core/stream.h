@@ -9,6 +9,7 @@
 
 #include "runtime/core/device_process.h"
 #include "runtime/core/error.h"
+#include "runtime/core/failures.h"
 
 namespace sim {
 
@@ -32,6 +33,8 @@ public:
         // Others may be waiting for it, so it runs even on a stream that has stopped.
         bool is_signal = false;
         bool runs_on_ai_core = false;
+        // A task of a graph keeps it in every execution.
+        TaskName name = {};
     };
 
     Stream(Runtime& runtime, uint64_t context_id, int32_t id, uint32_t flags)
@@ -58,7 +61,9 @@ public:
 
     void refuse_if_capturing() const;
     bool is_idle() const { return finished_ == submitted_; }
-    uint32_t running_task_id() const { return static_cast<uint32_t>(finished_ + 1); }
+    TaskName running_task() const { return running_; }
+    // For a task of this stream that runs a graph. A failure ends the graph, and then that task.
+    void run_graph(const std::vector<Task>& tasks);
     bool is_aborted() const { return aborted_; }
     DeviceProcess& device_process() { return device_process_; }
 
@@ -76,6 +81,7 @@ private:
     void start_thread();
     void work();
     void run_next();
+    bool is_stopped() const { return aborted_ || (stops_on_failure_ && error_); }
 
     Runtime& runtime_;
     DeviceProcess device_process_;
@@ -83,6 +89,7 @@ private:
     std::condition_variable has_work_;
     uint64_t submitted_ = 0;
     uint64_t finished_ = 0;
+    TaskName running_;
     std::optional<Error> error_;
     // Later than `error_`, if it is set.
     rtError_t overflow_ = RT_ERROR_NONE;

@@ -20,7 +20,7 @@ void run_conditional(aclmdlRICondTaskType type, DeviceBlock& value,
         std::memcpy(&word, value.bytes(), sizeof word);
         const uint64_t chosen = type == ACL_MODEL_RI_COND_TYPE_SWITCH ? word : uint64_t{word == 0};
         if (chosen >= graphs.size()) return;
-        for (const Stream::Task& task : graphs[chosen]->tasks) task.run(running);
+        running.run_graph(graphs[chosen]->tasks);
     } while (type == ACL_MODEL_RI_COND_TYPE_WHILE && !running.is_aborted());
 }
 

@@ -111,6 +111,10 @@ rtError_t rtEventRecord(rtEvent_t event, rtStream_t stream) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> recorded = runtime.events.get(event);
         const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
+        if (queue->capture && recorded->flags == RT_EVENT_EXTERNAL) {
+            queue->submit({[recorded](Stream&) { recorded->is_set = true; }, true});
+            return;
+        }
         if (queue->capture) {
             require_extended(*recorded);
             recorded->captured = {queue->capture, queue->id, queue->capture->extend(*queue)};
@@ -118,8 +122,11 @@ rtError_t rtEventRecord(rtEvent_t event, rtStream_t stream) {
         }
         recorded->captured = {};
         const std::shared_ptr<Mark> mark = recorded->next ? recorded->next : std::make_shared<Mark>();
-        queue->submit(
-            {[mark](Stream& running) { *mark = running.stopped_by() ? kNeverReached : Clock::now(); }, true});
+        const auto reach = [mark, recorded](Stream& running) {
+            *mark = running.stopped_by() ? kNeverReached : Clock::now();
+            recorded->is_set = true;
+        };
+        queue->submit({reach, true});
         recorded->latest = mark;
         recorded->latest_stream = queue;
         recorded->latest_is_reset = std::exchange(recorded->next_is_reset, false);
@@ -131,7 +138,10 @@ rtError_t rtEventReset(rtEvent_t event, rtStream_t stream) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> reset = event_for_streams(runtime, event);
         if (reset->is_extended) fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "an extended event needs no reset");
-        runtime.stream_of_current_context(stream);
+        const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
+        if (reset->flags == RT_EVENT_EXTERNAL)
+            queue->submit({[reset](Stream&) { reset->is_set = false; }, true});
+        if (queue->capture) return;
         // Behind an early wait, the reset undoes the recording that will end that wait.
         (reset->next ? reset->next_is_reset : reset->latest_is_reset) = true;
     });
@@ -141,6 +151,13 @@ rtError_t rtStreamWaitEvent(rtStream_t stream, rtEvent_t event) {
     return serve(__func__, [&](Runtime& runtime) {
         const std::shared_ptr<Event> awaited = event_for_streams(runtime, event);
         const std::shared_ptr<Stream> waiting = runtime.stream_of_current_context(stream);
+        if (waiting->capture && awaited->flags == RT_EVENT_EXTERNAL) {
+            waiting->submit({[&runtime, awaited](Stream& stalled) {
+                runtime.wait(runtime.progress, kNoDeadline,
+                             [&] { return awaited->is_set || stalled.is_aborted(); });
+            }});
+            return;
+        }
         if (waiting->capture || awaited->captured.live_graph())
             return wait_in_capture(runtime, *waiting, *awaited);
         const std::shared_ptr<Mark> mark = mark_to_wait_for(*awaited);

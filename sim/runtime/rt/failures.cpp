@@ -26,7 +26,15 @@ rtError_t rtRegTaskFailCallbackByModule(const char* moduleName, aclrtExceptionIn
 
 rtError_t rtsGetThreadLastTaskId(uint32_t* taskId) {
     if (taskId == nullptr) return serve(__func__, [&](Runtime&) { require_pointers(taskId); });
-    *taskId = last_task_id;
+    *taskId = last_task.task_id;
+    return RT_ERROR_NONE;
+}
+
+rtError_t rtGetTaskIdAndStreamID(uint32_t* taskId, uint32_t* streamId) {
+    if (taskId == nullptr || streamId == nullptr)
+        return serve(__func__, [&](Runtime&) { require_pointers(taskId, streamId); });
+    *taskId = last_task.task_id;
+    *streamId = last_task.stream_id;
     return RT_ERROR_NONE;
 }
 

@@ -31,6 +31,12 @@ std::shared_ptr<Graph> runnable_graph(const Runtime& runtime, rtModel_t model) {
     return graph;
 }
 
+// It takes one place in the queue, however long the graph is. Its signals run even on a stream that has
+// stopped.
+Stream::Task execution_of(const std::shared_ptr<Graph>& graph) {
+    return {[graph](Stream& running) { running.run_graph(graph->tasks); }, true};
+}
+
 void begin_capture(Runtime& runtime, rtStream_t stream, rtStreamCaptureMode mode,
                    const std::shared_ptr<Graph>& graph) {
     require_pointers(stream);
@@ -114,7 +120,7 @@ rtError_t rtModelExecute(rtModel_t model, rtStream_t stream, uint32_t /*flag*/) 
         const std::shared_ptr<Graph> graph = runnable_graph(runtime, model);
         const std::shared_ptr<Stream> queue = runtime.stream_of_current_context(stream);
         queue->refuse_if_capturing();
-        for (const Stream::Task& task : graph->tasks) queue->submit(task);
+        queue->submit(execution_of(graph));
     });
 }
 
@@ -123,7 +129,7 @@ rtError_t rtsModelExecute(rtModel_t model, int32_t timeout) {
         const std::shared_ptr<Graph> graph = runnable_graph(runtime, model);
         const Clock::time_point deadline = deadline_after(timeout);
         if (!graph->own_stream) graph->own_stream = runtime.create_stream(runtime.current_context(), 0);
-        for (const Stream::Task& task : graph->tasks) graph->own_stream->submit(task);
+        graph->own_stream->submit(execution_of(graph));
         graph->own_stream->drain(deadline);
         if (const std::optional<Error> error = graph->own_stream->take_error()) throw Error(*error);
     });
