@@ -49,6 +49,7 @@ add_library(sim_rt_layer OBJECT
     runtime/rt/notifies.cpp
     runtime/rt/registration.cpp
     runtime/rt/shared_memory.cpp
+    runtime/rt/stream_attributes.cpp
     runtime/rt/streams.cpp
     runtime/rt/stub_launches.cpp
     runtime/rt/task_groups.cpp
@@ -95,6 +96,10 @@ add_library(nnopbase SHARED nnopbase/tensors.cpp)
 target_compile_options(nnopbase PRIVATE -O0)
 target_link_options(nnopbase PRIVATE "LINKER:--version-script=${export_list}")
 
+add_library(profapi SHARED profapi/names.cpp)
+target_compile_options(profapi PRIVATE -O0)
+target_link_options(profapi PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/profapi/exports.map")
+
 add_executable(msdump-sim-device
     device/accelerator.cpp
     device/checked_launch.cpp
@@ -108,7 +113,7 @@ add_executable(msdump-sim-device
 )
 target_link_libraries(msdump-sim-device PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase DESTINATION sim/lib64)
+install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase profapi DESTINATION sim/lib64)
 install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
 install(DIRECTORY python/acl DESTINATION sim/python/site-packages FILES_MATCHING PATTERN "*.py"

@@ -107,3 +107,24 @@ def test_each_wait_for_a_notify_stalls_until_a_record(device):
         assert device.SynchronizeStreamWithTimeout(stream, 10) == RT_STREAM_TIMEOUT
         assert device.RecordNotify(notify, None) == device.SynchronizeStream(stream) == 0
     assert [device.DestroyNotify(notify) for _ in range(2)] == [0, RT_INVALID_HANDLE]
+
+
+def test_only_a_capture_that_asks_for_operator_records_takes_them(device):
+    cache_op_info, internal_error = 4, 507000
+    counter, stream, record = device.zeros(), device.new_stream(), bytes(48)
+
+    def switch(value):
+        return device.SetStreamAttribute(stream, cache_op_info, ctypes.byref((ctypes.c_uint32 * 4)(value)))
+
+    def launch_and_describe():
+        device.start("count_blocks", counter, stream=stream)
+        return device.get("GetStreamAttribute", stream, cache_op_info, OUT), device.CacheLastTaskOpInfo(record, 48)
+
+    assert (switch(2), switch(1)) == (RT_PARAM_INVALID, 0)
+    assert launch_and_describe() == (0, internal_error)
+    assert device.aclmdlRICaptureBegin(stream, GLOBAL) == 0
+    assert launch_and_describe() == (1, 0)
+    assert device.CacheLastTaskOpInfo(record, 0) == INVALID_PARAM
+    assert switch(0) == 0
+    assert launch_and_describe() == (0, internal_error)
+    assert device.aclmdlRIDestroy(device.get("aclmdlRICaptureEnd", stream, OUT)) == 0

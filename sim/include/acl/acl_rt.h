@@ -47,6 +47,10 @@ aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t* flags);
 aclError aclrtStreamGetId(aclrtStream stream, int32_t* streamId);
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
 aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag);
+aclError aclrtSetStreamAttribute(aclrtStream stream, aclrtStreamAttr attribute, aclrtStreamAttrValue* value);
+aclError aclrtGetStreamAttribute(aclrtStream stream, aclrtStreamAttr attribute, aclrtStreamAttrValue* value);
+// Fails unless the thread's last task went into a capture that has ACL_STREAM_ATTR_CACHE_OP_INFO on.
+aclError aclrtCacheLastTaskOpInfo(const void* record, size_t size);
 aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout);
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status);

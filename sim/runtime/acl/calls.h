@@ -46,6 +46,13 @@
     X(aclError, aclrtStreamGetFlags, (aclrtStream stream, uint32_t* flags), (stream, flags))                 \
     X(aclError, aclrtStreamGetId, (aclrtStream stream, int32_t* streamId), (stream, streamId))               \
     X(aclError, aclrtSetStreamOverflowSwitch, (aclrtStream stream, uint32_t flag), (stream, flag))           \
+    X(aclError, aclrtSetStreamAttribute,                                                                     \
+      (aclrtStream stream, aclrtStreamAttr attribute, aclrtStreamAttrValue * value),                         \
+      (stream, attribute, value))                                                                            \
+    X(aclError, aclrtGetStreamAttribute,                                                                     \
+      (aclrtStream stream, aclrtStreamAttr attribute, aclrtStreamAttrValue * value),                         \
+      (stream, attribute, value))                                                                            \
+    X(aclError, aclrtCacheLastTaskOpInfo, (const void* record, size_t size), (record, size))                 \
     X(aclError, aclrtSetStreamFailureMode, (aclrtStream stream, uint64_t mode), (stream, mode))              \
     X(aclError, aclrtSynchronizeStream, (aclrtStream stream), (stream))                                      \
     X(aclError, aclrtSynchronizeStreamWithTimeout, (aclrtStream stream, int32_t timeout), (stream, timeout)) \

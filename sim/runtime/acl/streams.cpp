@@ -69,6 +69,23 @@ aclError aclrtSetStreamOverflowSwitchImpl(aclrtStream stream, uint32_t flag) {
     return RELAY(rtSetStreamOverflowSwitch(stream, flag));
 }
 
+aclError aclrtSetStreamAttributeImpl(aclrtStream stream, aclrtStreamAttr attribute,
+                                     aclrtStreamAttrValue* value) {
+    EXPECT(value != nullptr);
+    return RELAY(rtsStreamSetAttribute(stream, attribute, value));
+}
+
+aclError aclrtGetStreamAttributeImpl(aclrtStream stream, aclrtStreamAttr attribute,
+                                     aclrtStreamAttrValue* value) {
+    EXPECT(value != nullptr);
+    return RELAY(rtsStreamGetAttribute(stream, attribute, value));
+}
+
+aclError aclrtCacheLastTaskOpInfoImpl(const void* record, size_t size) {
+    EXPECT(record != nullptr && size != 0);
+    return RELAY(rtCacheLastTaskOpInfo(record, size));
+}
+
 aclError aclrtSynchronizeStreamImpl(aclrtStream stream) {
     const rtError_t status = rtStreamSynchronize(stream);
     return sim::is_overflow(status) ? status : RELAY(status);

@@ -45,6 +45,11 @@ std::shared_ptr<Graph> resting_graph(const Runtime& runtime, rtModel_t model) {
     return graph;
 }
 
+std::weak_ptr<Graph>& graph_of_last_task() {
+    thread_local std::weak_ptr<Graph> graph;
+    return graph;
+}
+
 rtStreamCaptureMode& thread_capture_mode() {
     thread_local rtStreamCaptureMode mode = RT_STREAM_CAPTURE_MODE_GLOBAL;
     return mode;

@@ -50,6 +50,7 @@ struct Graph {
     // Its capture or its build has ended.
     bool is_complete = false;
     bool has_end_task = false;
+    bool keeps_operator_records = false;
     std::vector<std::shared_ptr<Graph>> conditionals;
     uint64_t context_id = 0;
     rtStreamCaptureMode mode = RT_STREAM_CAPTURE_MODE_GLOBAL;
@@ -75,6 +76,8 @@ struct CapturedMark {
 
 // A model of this thread's context that is not being captured.
 std::shared_ptr<Graph> resting_graph(const Runtime& runtime, rtModel_t model);
+// The capture that took this thread's last task, if one did.
+std::weak_ptr<Graph>& graph_of_last_task();
 // The mode that aclmdlRICaptureThreadExchangeMode swaps.
 rtStreamCaptureMode& thread_capture_mode();
 // Fails with `status` if a capture forbids this thread a synchronous copy or fill.

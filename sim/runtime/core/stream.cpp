@@ -36,6 +36,7 @@ Clock::time_point deadline_after(int32_t timeout) {
 }
 
 uint64_t Stream::submit(Task task) {
+    graph_of_last_task() = updated_group ? updated_group->graph : capture;
     if (updated_group) {
         updated_group->replace_next(std::move(task));
         return finished_;

@@ -52,6 +52,7 @@ public:
     // The stream goes on, even if it stops on failure.
     void note_overflow(rtError_t status) { overflow_ = status; }
     void stop_on_failure(bool stop);
+    bool stops_on_failure() const { return stops_on_failure_; }
     // The failure that it has stopped on, if any.
     std::optional<Error> stopped_by() const { return stops_on_failure_ ? error_ : std::nullopt; }
     // Ends the running kernel and drops the tasks behind it.
@@ -71,6 +72,10 @@ public:
     const int32_t id;
     const uint32_t flags;
     bool detects_overflow = false;
+    // A capture that begins here takes this over.
+    bool wants_operator_records = false;
+    uint32_t tag = 0;
+    uint32_t priority = 0;
     std::shared_ptr<Graph> capture;
     // The group that it is filling during a capture, and the one whose tasks it is replacing outside one.
     std::shared_ptr<TaskGroup> open_group;

@@ -49,6 +49,7 @@ void begin_capture(Runtime& runtime, rtStream_t stream, rtStreamCaptureMode mode
     graph->status = RT_STREAM_CAPTURE_STATUS_ACTIVE;
     graph->thread = std::this_thread::get_id();
     graph->origin = origin->id;
+    graph->keeps_operator_records = origin->wants_operator_records;
     runtime.graphs.add(graph);
     origin->capture = graph;
 }
