@@ -34,6 +34,7 @@ add_library(msdump_recorder MODULE
     recorder/journal.c
     recorder/launch.c
     recorder/launch_args.c
+    recorder/loader.c
     recorder/map.c
     recorder/pinning.c
     recorder/process.c

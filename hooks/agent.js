@@ -1,9 +1,26 @@
 // Injected by Frida. It finds the runtime's functions as libraries load and points them at the compiled
-// recorder. Nothing here runs per call.
+// recorder. None of Frida's code may run per call: it takes locks, and a forked child would wait for ever for one
+// that another thread held at the fork. So every patch is made with `replaceFast`, which is only a jump.
 
-// Frida's replaceFast may write this many bytes, whatever the size of the function.
+// Frida's own jump may take this many bytes, whatever the size of the function.
 const FAST_PATCH_BYTES = 16;
 const X64_NEAR_PATCH_BYTES = 5;
+
+// The shorter jumps of each architecture, with the one that reaches furthest first.
+const NEAR_JUMPS = {
+  x64: [{ bytes: X64_NEAR_PATCH_BYTES, reach: 0x7fff0000, put: (writer, to) => writer.putJmpAddress(to) }],
+  arm64: [
+    {
+      bytes: 8,
+      reach: 0x7fff0000,
+      put(writer, to) {
+        writer.putAdrpRegAddress("x16", to);
+        writer.putBrReg("x16");
+      },
+    },
+    { bytes: 4, reach: 0x7fe0000, put: (writer, to) => writer.putBImm(to) },
+  ],
+}[Process.arch];
 
 function bindRecorder(path) {
   const library = Module.load(path);
@@ -17,6 +34,8 @@ function bindRecorder(path) {
     report: bind("msdump_report", "void", ["pointer", "pointer"]),
     holdThreads: bind("msdump_hold_threads", "int", ["pointer", "pointer", "size_t"]),
     releaseThreads: bind("msdump_release_threads", "void", ["int"]),
+    findNotifier: bind("msdump_find_notifier", "pointer", []),
+    wrapNotifier: bind("msdump_wrap_notifier", "pointer", ["pointer"]),
     openMailbox: bind("msdump_open_mailbox", "void", ["uint64"]),
   };
 }
@@ -27,13 +46,15 @@ function copyToTarget(bytes) {
   return memory;
 }
 
+function firstInstruction(address) {
+  const instruction = Instruction.parse(address);
+  return ["endbr64", "bti", "hint"].includes(instruction.mnemonic) ? Instruction.parse(instruction.next) : instruction;
+}
+
 // Frida follows a leading jump, which leads nowhere until the library is relocated. Such an export only
 // forwards to a function that is in the call table itself.
 function isThunk(address) {
-  let instruction = Instruction.parse(address);
-  if (["endbr64", "bti", "hint"].includes(instruction.mnemonic)) {
-    instruction = Instruction.parse(instruction.next);
-  }
+  const instruction = firstInstruction(address);
   if (instruction.mnemonic === "adrp") {
     const load = Instruction.parse(instruction.next);
     return load.mnemonic === "ldr" && Instruction.parse(load.next).mnemonic === "br";
@@ -87,6 +108,35 @@ function forgetEarlierPatch(symbol) {
   codeBeforePatch.set(symbol.address.toString(), code);
 }
 
+function writeJump(address, bytes, put, target) {
+  Memory.patchCode(address, bytes, (code) => {
+    const writer = new (Process.arch === "x64" ? X86Writer : Arm64Writer)(code, { pc: address });
+    put(writer, target);
+    writer.flush();
+  });
+}
+
+// Frida frees a page once the script no longer refers to it.
+const farJumps = new Map();
+
+// Returns a page within `reach` of `address` that jumps on to `target`.
+function farJumpNear(address, reach, target) {
+  const page = Memory.alloc(Process.pageSize, { near: address, maxDistance: reach });
+  const put = (writer, to) => (Process.arch === "x64" ? writer.putJmpAddress(to) : writer.putBranchAddress(to));
+  writeJump(page, FAST_PATCH_BYTES, put, target);
+  farJumps.set(address.toString(), page);
+  return page;
+}
+
+function replaceWithNearJump(address, wrapper) {
+  function writeRedirect({ writer, capacity }) {
+    const jump = NEAR_JUMPS.find(({ bytes }) => bytes <= capacity);
+    if (!jump) throw new Error("it has no room for a jump");
+    jump.put(writer, farJumpNear(address, jump.reach, wrapper));
+  }
+  return Interceptor.replaceFast({ target: address, redirectSpaceHint: NEAR_JUMPS[0].bytes, writeRedirect }, wrapper);
+}
+
 function patch(symbol, hook) {
   forgetEarlierPatch(symbol);
   const wrapper = hook.readPointer();
@@ -100,12 +150,10 @@ function patch(symbol, hook) {
       original.writePointer(Interceptor.replaceFast(symbol.address, wrapper));
       return;
     } catch {
-      // It refuses some prologues that the slower way accepts.
+      // It refuses some prologues that have room for a shorter jump.
     }
   }
-  // Under `replace`, a call from the wrapper to the function's own address reaches the original.
-  original.writePointer(symbol.address);
-  Interceptor.replace(symbol.address, wrapper);
+  original.writePointer(replaceWithNearJump(symbol.address, wrapper));
 }
 
 // Returns the addresses patched. Frida writes nothing there until the next flush, or until this thread gives
@@ -145,6 +193,19 @@ function flushWithThreadsHeld(patched, recorder, holder) {
   recorder.releaseThreads(hold);
 }
 
+let unwrapNotifier = () => {};
+
+// Frida learns of libraries through a jump that it has put into the loader. This leads that jump through the
+// recorder, which makes a fork wait until Frida is done. Only the jump's distance changes, so threads may run on.
+function wrapNotifier(recorder) {
+  const { address, mnemonic, size, operands } = firstInstruction(recorder.findNotifier());
+  const { bytes, reach, put } = NEAR_JUMPS.at(-1);
+  if (!["jmp", "b"].includes(mnemonic) || size !== bytes) return;
+  const fridas = ptr(operands[0].value);
+  writeJump(address, bytes, put, farJumpNear(address, reach, recorder.wrapNotifier(fridas)));
+  unwrapNotifier = () => writeJump(address, bytes, put, fridas);
+}
+
 rpc.exports = {
   // `holder` is the socket that stops the threads, or null if none of them can be inside the runtime.
   install(setup, build, holder) {
@@ -174,6 +235,9 @@ rpc.exports = {
     const patched = preparePatches(inUse, recorder, calls);
     if (holder !== null && patched.length > 0) flushWithThreadsHeld(patched, recorder, holder);
     Interceptor.flush();
+    wrapNotifier(recorder);
     recorder.openMailbox(build);
   },
+  // Frida calls this if an injection fails, before it frees the script's pages.
+  dispose: () => unwrapNotifier(),
 };

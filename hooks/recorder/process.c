@@ -17,6 +17,7 @@
 #include "event.h"
 #include "frees.h"
 #include "handles.h"
+#include "loader.h"
 #include "pinning.h"
 #include "relay.h"
 #include "ring.h"
@@ -67,11 +68,18 @@ void process_describe(void) {
 static void prepare_for_fork(void) {
     // A thread's first use of its own variables calls malloc, which not every allocator allows in the child.
     thread_id();
+    loader_lock();
     lock_state();
     journal_note_fork();
 }
 
+static void resume_in_parent(void) {
+    unlock_state();
+    loader_unlock();
+}
+
 static void restart_in_child(void) {
+    loader_forget_after_fork();
     journal_forget_after_fork();
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
@@ -155,7 +163,7 @@ __attribute__((cold, noinline)) void process_take_offer(void) {
 EXPORT void msdump_configure(const struct settings* given) {
     static atomic_flag watching_forks = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&watching_forks)) {
-        pthread_atfork(prepare_for_fork, unlock_state, restart_in_child);
+        pthread_atfork(prepare_for_fork, resume_in_parent, restart_in_child);
     }
     lock_state();
     mailbox.settings = *given;

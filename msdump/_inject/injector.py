@@ -53,13 +53,23 @@ def _time_limit(seconds: int) -> Iterator[None]:
         timer.cancel()
 
 
+def _set_up_disassembler(session: Any) -> None:
+    """Without the exceptor, the first script's Interceptor has none, and crashes at a short patch on Arm."""
+    script = session.create_script("0")
+    script.load()
+    script.unload()
+
+
 def inject(pid: int, setup: dict[str, Any], holder: str | None = None) -> None:
     # A process at the gate that has one thread is at a harmless place already.
     parking = main_thread_parked(pid) if holder or len(threads_of(pid)) > 1 else nullcontext()
     with parking, libc_restored_on_failure(pid), _time_limit(_SECONDS_TO_ENTER):
-        session = frida.get_local_device().attach(pid, exit_monitor=False)
+        # Each of these would run Frida's code in the program's threads: at exit, for signals and for exceptions.
+        # That code takes locks, which a forked child may find taken for ever.
+        session = frida.get_local_device().attach(pid, exit_monitor=False, exceptor="off", unwind_broker=False)
     try:
         with _time_limit(_SECONDS_TO_INSTALL):
+            _set_up_disassembler(session)
             script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
             script.load()
             script.exports_sync.install(setup, build_of(setup), holder)

@@ -81,6 +81,23 @@ def test_launch_call_that_cannot_be_hooked_is_reported(work):
     assert "aclrtLaunchKernel could not be hooked" in work.stderr
 
 
+@pytest.mark.parametrize(("job", "launches"), [("calls", 2), ("signals", 0)])
+def test_forked_child_runs_none_of_fridas_code(work, job, launches):
+    source = PROGRAMS / "child_without_frida.c"
+    library = work.compile("libcramped.so", "-DLIBRARY", "-shared", "-fPIC", source)
+    app = work.compile("app", source, library, "-pthread")
+    assert len(work.run(app, job, flags=["--mode", "trace"]).launches) == launches
+    assert "could not be hooked" not in work.stderr
+
+
+def test_child_that_is_forked_while_a_library_is_being_hooked_can_load_another(work):
+    runtime = work.compile("libflat.so", "-shared", "-fPIC", PROGRAMS / "flat_runtime.c")
+    other = work.compile("libother.so", "-shared", "-fPIC", work.write("other.c", "int other;"))
+    app = work.compile("app", "-D_GNU_SOURCE", PROGRAMS / "fork_while_loading.c", "-pthread", "-ldl")
+    work.run(app, runtime, other, status=0)
+    assert "loaded the runtime" in work.stderr
+
+
 @pytest.mark.parametrize("flags", [[], ["--sim"]])
 def test_program_without_a_runtime_is_said_to_be_so(work, flags):
     assert len(work.run("true", flags=flags).launches) == 0
