@@ -3,6 +3,7 @@ import os
 import pytest
 
 from msdump._build.compiler import compile_kernel
+from support.framework import Framework
 from support.workspace import KERNELS, Workspace
 
 # Otherwise each of the many processes that import NumPy starts threads that spin for a while.
@@ -21,6 +22,11 @@ def toolbox(tmp_path_factory):
     path = tmp_path_factory.mktemp("toolbox") / "toolbox.o"
     compile_kernel(KERNELS / "toolbox.cpp", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def framework(tmp_path_factory):
+    return Framework(tmp_path_factory.mktemp("framework"))
 
 
 @pytest.fixture
