@@ -76,16 +76,18 @@ class Graph(Record):
 
 
 class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
-    """Why something is missing or went wrong. msdump/_reasons.py has the sentence for each code."""
+    """A cause, a warning or a note. msdump/_reasons.py has the sentence for each code."""
 
     code: str
     # What the sentence needs: the runtime's code, a number of seconds or bytes, and a name or the system's words.
     status: int = 0
     amount: float = 0
     text: str = ""
+    # Whatever else it needs, in an order that is fixed for each code. A Reason among them holds no further one.
+    details: tuple["int | str | Reason", ...] = ()
 
-    def given(self, *, status: int = 0, amount: float = 0, text: str = "") -> "Reason":
-        return Reason(self.code, status, amount, text)
+    def given(self, *details: "int | str | Reason", status: int = 0, amount: float = 0, text: str = "") -> "Reason":
+        return Reason(self.code, status, amount, text, details)
 
 
 class Culprit(Record):
@@ -110,7 +112,8 @@ class RunRecord(Record):
     mode: str
     started_ns: int
     exit_status: int | None = None
-    warnings: list[str] = []
+    # Version 1 has a sentence for each.
+    warnings: list[Reason | str] = []
     # The program made launches, or may have, that were never recorded. A warning gives the cause.
     missed_launches: bool = False
     graphs: list[Graph] = []
@@ -325,7 +328,8 @@ class LaunchRecord(Record):
     reason: Reason | str | None = None
     # The runtime's code if the kernel failed while msdump waited for it.
     error: int | None = None
-    notes: list[str] = []
+    # Version 1 has a sentence for each.
+    notes: list[Reason | str] = []
     # The host's call stack, innermost frame first.
     stack: list[str] = []
     template: Template | None = None

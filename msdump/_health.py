@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 import msdump
+from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._cxx import compiler
 from msdump._errors import MsdumpError
@@ -77,7 +78,9 @@ def _inject_hooks() -> str:
     with tempfile.TemporaryDirectory() as folder:
         run_stats = record(command, Path(folder), Settings(sim=True)).run_stats
     if run_stats.warnings or not run_stats.runtime_seen:
-        raise MsdumpError("; ".join(run_stats.warnings) or "the hooks did not see the runtime being loaded")
+        raise MsdumpError(
+            "; ".join(map(reasons.sentence, run_stats.warnings)) or "the hooks did not see the runtime being loaded"
+        )
     return "injected into a test process"
 
 

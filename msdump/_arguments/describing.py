@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import FindAllocation, inline_bytes, with_members
 from msdump._arguments.declared import SignatureMismatch, apply_signature
 from msdump._arguments.evidence import Evidence, Observer
@@ -12,7 +13,7 @@ from msdump._arguments.signature import Signature
 from msdump._arguments.size_records import SizeRecords
 from msdump._arguments.system_slots import with_system_slots
 from msdump._arguments.views import StridedHistory, read_views
-from msdump._format import SIMT_PREFIX, ArgBlock, ArgRecord, Content, LaunchRecord, SystemSlotKind
+from msdump._format import SIMT_PREFIX, ArgBlock, ArgRecord, Content, LaunchRecord, Reason, SystemSlotKind
 from msdump._kernel.slots import Slot
 
 # Each guess in a pool covers its neighbours too, and comparing thousands of such guesses would take hours.
@@ -43,7 +44,7 @@ class LaunchFacts:
 
 def describe(
     record: LaunchRecord, kernel: KernelFacts, launch: LaunchFacts
-) -> tuple[Observer, Signature | None, list[str]]:
+) -> tuple[Observer, Signature | None, list[Reason]]:
     """Returns what can follow pointers further, the signature if it fits, and the notes that deserve a warning."""
     slots, signature, find = kernel.slots, kernel.signature, launch.find
     origin = SIMT_PREFIX.size if record.simt else 0
@@ -56,17 +57,17 @@ def describe(
     try:
         record.args = apply_signature(block, find, record.args, signature)
     except SignatureMismatch as mismatch:
-        problem, signature = f"its signature was not used: {mismatch}", None
+        problem, signature = reasons.SIGNATURE_UNUSED.given(str(mismatch)), None
     record.tiling_layout = kernel.tiling_layout if signature else None
     if signature and signature.tiling:
         parts = [arg for arg in record.args if arg.role == "tiling"]
         if all(arg.kind != "pointer" for arg in parts):
             data = b"".join(inline_bytes(arg, block)[: arg.tiling_size] for arg in parts)
             problem = signature.tiling.disagreement(data if parts else None)
-    warnings = [f"{record.kernel}: {problem}"] if problem else []
-    record.notes = [note for note in record.notes if not note.startswith(f"{record.kernel}: ")] + warnings
+    warnings = [reasons.OF_KERNEL.given(record.kernel, problem)] if problem else []
+    record.notes = [note for note in record.notes if not reasons.has_code(note, reasons.OF_KERNEL)] + warnings
     if any(slot.role == "mc2" for slot in slots):
-        record.notes.append(f"{record.kernel}: it communicates with other ranks, which a replay does not have")
+        record.notes.append(reasons.OF_KERNEL.given(record.kernel, reasons.NEEDS_PEERS))
     settle(record, find, kernel.max_guess)
     return observer, signature, warnings
 

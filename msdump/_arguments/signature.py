@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NewType
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import WORD, align
 from msdump._errors import MsdumpError
-from msdump._format import MAX_RANK, Access, Role
+from msdump._format import MAX_RANK, Access, Reason, Role
 from msdump._kernel.names import matches
 from msdump._tiling.header import read_layout
 from msdump._tiling.layout import Field, Layout, flatten
@@ -59,15 +60,15 @@ class TilingSpec:
             raise MsdumpError("name the file that defines the struct with `header`")
         return read_layout(self.header, self.struct, self.include)
 
-    def disagreement(self, tiling: bytes | None) -> str | None:
+    def disagreement(self, tiling: bytes | None) -> Reason | None:
         name, size = self.layout.name, self.layout.size
         if tiling is None:
-            return f"no argument is known to hold {name}: give one `role: tiling`"
+            return reasons.NO_TILING.given(name)
         # Launchers round up to a word, and may leave room for the ring index.
         padded = align(size, WORD)
         if size <= len(tiling) <= padded or (len(tiling) in (size + WORD, padded + WORD) and not any(tiling[-WORD:])):
             return None
-        return f"its tiling has {len(tiling)} bytes, but {name} has {size}: the header may be out of date"
+        return reasons.TILING_SIZE.given(len(tiling), name, size)
 
 
 @dataclass(frozen=True)

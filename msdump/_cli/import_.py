@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import WORD
 from msdump._arguments.signature import find_signature
 from msdump._cli.options import PATH, signatures_option
@@ -137,6 +138,6 @@ def _report(imported: Imported) -> None:
         names = (file.relative_to(folder) if file.is_relative_to(folder) else file for file in imported.files)
         say(one_line(f"  copied {', '.join(map(str, names))}"))
     for note in record.notes:
-        say(one_line(f"  note: {note}"))
+        say(one_line(f"  note: {reasons.sentence(note)}"))
     if record.reason:
         say("  note: replay has no outputs to compare with; give them with --expect ARG=FILE or --results DIR")

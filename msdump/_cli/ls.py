@@ -19,7 +19,7 @@ from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
 from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
 from msdump._kernel.names import matches
-from msdump._reasons import culprit_sentence
+from msdump._reasons import culprit_sentence, sentence
 from msdump._stats.table import clock_of
 from msdump._store.capture import StoredCapture
 from msdump._store.launch import StoredLaunch
@@ -226,7 +226,7 @@ def _print_json(batches: Iterable[list[StoredLaunch]]) -> None:
 def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
     for run in runs:
         for warning in run.warnings:
-            say(f"warning: {warning}")
+            say(f"warning: {sentence(warning)}")
         for line in (*graph_lines(run.graphs), *map(culprit_sentence, culprits_of(run))):
             say(line)
         if not run.has_ended:

@@ -19,7 +19,7 @@ _NO_ROOM = (reasons.LARGER_THAN_WINDOW, reasons.WINDOW_FULL)
 
 def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iterator[str]:
     for warning in run_stats.warnings:
-        yield f"warning: {warning}"
+        yield f"warning: {reasons.sentence(warning)}"
     if run_stats.refusals:
         yield "a launch that the runtime refused gets no number"
     if not run_stats.seen:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from msdump import _format as fmt
+from msdump import _reasons as reasons
 from msdump._errors import MsdumpError
 from msdump._export.processes import ALL_DAMAGED, by_process
 from msdump._export.staging import staged_folder
@@ -94,7 +95,7 @@ class _Copy:
                 self._writer.write_run(replace(run, graphs=graphs, culprits=culprits, launches={}))
 
     def _copy_launch(self, launch: StoredLaunch, process: int, number: int) -> fmt.LaunchRecord:
-        record = replace(launch.record, number=number, args=launch.arg_records(), notes=list(launch.notes))
+        record = replace(launch.record, number=number, args=launch.arg_records(), notes=launch.stored_notes())
         if launch.signature and launch.signature.tiling:
             record.tiling_layout = self._writer.blobs.put_content(msgspec.json.encode(launch.tiling_layout()))
         else:
@@ -111,7 +112,7 @@ class _Copy:
         if launch.id in self._blamed:
             self._blamed[launch.id] = (process, number)
         if new_id != launch.id:
-            record.notes.append(f"exported from a capture in which it was launch {launch.id}")
+            record.notes.append(reasons.EXPORTED.given(launch.id))
             self.renumbered_count += 1
             if len(self.renumbered) < _MAX_RENUMBERED_LISTED:
                 self.renumbered.append((launch.id, new_id))

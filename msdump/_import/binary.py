@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdump import _reasons as reasons
 from msdump._build.device_build import PARAMETERS_PREFIX
 from msdump._errors import MsdumpError
+from msdump._format import Reason
 from msdump._import.files import Files
 from msdump._import.foreign import Answers, ForeignLaunch, Unusable
 from msdump._kernel.catalog import Catalog
@@ -66,7 +68,7 @@ def _find(launch: ForeignLaunch, files: Files) -> Path:
         names = [name for name in names if name.removesuffix(_HOST_SUFFIX) in wanted] or names
     if len(names) != 1:
         raise NoBinary(f"--binary FILE (beside it are {_listed(names)})" if names else _FLAGS)
-    launch.notes.append(f"the dump does not name its binary, and {names[0]} was beside it")
+    launch.notes.append(reasons.BINARY_BESIDE.given(names[0]))
     return files.find(names[0])
 
 
@@ -97,7 +99,7 @@ def _choose_entry(launch: ForeignLaunch, answers: Answers, path: Path, file: Ker
     return found[0]
 
 
-def _read_sidecar(binary: Path, files: Files, notes: list[str]) -> bytes:
+def _read_sidecar(binary: Path, files: Files, notes: list[Reason]) -> bytes:
     name = binary.name.removesuffix(_HOST_SUFFIX) if binary.name.endswith(_HOST_SUFFIX) else binary.stem
     for stem in dict.fromkeys((binary.stem, *binary_names_of(name))):
         if path := Files(binary, ()).allowed(binary.with_name(f"{stem}.json")):
@@ -105,7 +107,7 @@ def _read_sidecar(binary: Path, files: Files, notes: list[str]) -> bytes:
                 if parse_metadata(data := read_limited(path, MAX_METADATA_BYTES)).sidecar:
                     files.found.setdefault(path, path.name)
                     return data
-            notes.append(f"{path.name} was not used, because it is not a kernel's sidecar in UTF-8 JSON")
+            notes.append(reasons.BAD_SIDECAR.given(path.name))
     return b""
 
 

@@ -1,5 +1,6 @@
 """Completes a launch from its binary and the user's answers, and asks for all that is still missing at once."""
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import WORD
 from msdump._import.binary import Binary, NoBinary, read_binary
 from msdump._import.block import slot_offsets
@@ -125,15 +126,15 @@ def _note_doubts(launch: ForeignLaunch, binary: Binary | None) -> None:
         if isinstance(arg, Scalar) and not arg.dtype
     }
     if addresses := [str(at) for at, word in words.items() if word in _PLAUSIBLE_ADDRESSES]:
-        launch.notes.append(f"these arguments look like addresses, with no memory in the dump: {', '.join(addresses)}")
+        launch.notes.append(reasons.LOOSE_ADDRESSES.given(", ".join(addresses)))
     if blank := [
         arg.name or f"argument {at}" for at, arg in enumerate(args) if isinstance(arg, Buffer) and not arg.contents
     ]:
-        launch.notes.append(f"these were uninitialised, and start as zeros here: {', '.join(blank)}")
+        launch.notes.append(reasons.UNINITIALISED.given(", ".join(blank)))
     if binary and not launch.has_every_slot and any(slot.form != "direct" for slot in binary.slots):
-        launch.notes.append("the kernel takes a list of tensors, whose members this format does not hold")
+        launch.notes.append(reasons.NO_MEMBERS)
     if not (binary and (binary.argument_bytes or binary.slots)):
-        launch.notes.append("nothing says how many arguments the kernel takes, so scalars may be missing (--arg)")
+        launch.notes.append(reasons.SCALARS_MAY_BE_MISSING)
 
 
 def _first_argument(launch: ForeignLaunch) -> int:

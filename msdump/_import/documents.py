@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from msdump import _reasons as reasons
+from msdump._format import Reason
 from msdump._import.foreign import Unusable
 
 # As in the vendor's parser.
@@ -38,13 +40,13 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
-def convert(document: dict[str, Any], form: type[T], notes: list[str], place: str = "") -> T:
+def convert(document: dict[str, Any], form: type[T], notes: list[Reason], place: str = "") -> T:
     try:
         converted = msgspec.convert(document, form)
     except msgspec.ValidationError as error:
         raise Unusable(f"{place}{error}: correct it") from error
     if unknown := [repr(key[:40]) for key in document if key not in form.__struct_fields__]:
-        notes.append(f"{place}unknown keys were not used: {', '.join(unknown[:10])}{', ...' * (len(unknown) > 10)}")
+        notes.append(reasons.UNKNOWN_KEYS.given(place, ", ".join(unknown[:10]) + ", ..." * (len(unknown) > 10)))
     return converted
 
 

@@ -7,8 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import WORD, word_at
-from msdump._format import MAX_RANK, Access
+from msdump._format import MAX_RANK, Access, Reason
 from msdump._import.exception_header import DTYPES, read_header
 from msdump._import.exception_log import Log, read_log
 from msdump._import.foreign import (
@@ -31,19 +32,15 @@ NAME = re.compile(r"exception_info\.([0-9]{1,10})\.[0-9]+\.[0-9]+")
 
 # Values of `input_type`.
 _GENERAL, _TILING = 1, 7
-_AFTER_FAULT = (
-    "the contents are from after the fault, so the kernel may already have overwritten some; "
-    "CANN writes zeros for a buffer whose address was invalid"
-)
 
 
 def read_exception_dump(path: Path) -> ForeignLaunch:
     header, start = read_header(path)
     check_count(len(header.input) + len(header.output) + len(header.space))
     log = read_log(header.dfx_message.decode(errors="replace"))
-    notes = [_AFTER_FAULT]
+    notes = [reasons.AFTER_FAULT]
     if header.op_name:
-        notes.append(f"the operator is {header.op_name[:200].decode(errors='replace')}")
+        notes.append(reasons.OPERATOR.given(header.op_name[:200].decode(errors="replace")))
     by_slot = _buffers(path, header, start, log, notes)
     if not header.dfx_message and list(by_slot) == [0] and len(by_slot[0]) > 1:
         raise Unusable("its buffers have no slot numbers, as in an ordinary data dump: give an exception dump")
@@ -68,7 +65,7 @@ def read_exception_dump(path: Path) -> ForeignLaunch:
     )
 
 
-def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[str]) -> dict[int, list[Buffer]]:
+def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[Reason]) -> dict[int, list[Buffer]]:
     # Inputs sized by rtSetExceptionExtInfo come last. Metadata gives the same type to some, which stay in place.
     early: list[tuple[Any, Buffer]] = []
     late: list[tuple[Any, Buffer]] = []
@@ -82,9 +79,7 @@ def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[str]) -
     early += [(entry, _tensor(entry, "out", notes)) for entry in header.output]
     early += [(entry, Buffer(entry.size, None, role="workspace")) for entry in header.space]
     if early and late:
-        notes.append(
-            "its log does not say how the inputs were sized, so the general ones were read from the file's end"
-        )
+        notes.append(reasons.INPUTS_FROM_END)
     by_slot = defaultdict(list)
     for entry, buffer in early + late:
         check_size(buffer.size, f"the buffer of slot {entry.arg_index}")
@@ -98,29 +93,29 @@ def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[str]) -
     return dict(by_slot)
 
 
-def _tensor(entry: Any, access: Access | None, notes: list[str]) -> Buffer:
+def _tensor(entry: Any, access: Access | None, notes: list[Reason]) -> Buffer:
     dtype, shape = DTYPES.get(entry.data_type), list(entry.shape.dim[: MAX_RANK + 1])
     if entry.data_type and dtype is None:
-        notes.append(f"slot {entry.arg_index} has type number {entry.data_type}, which msdump reads as bytes")
+        notes.append(reasons.UNKNOWN_TYPE_NUMBER.given(entry.arg_index, entry.data_type))
     bits = 8 * ITEM_SIZES[dtype] if dtype else 1
     fits = len(shape) <= MAX_RANK and max(shape, default=0) < 1 << 63 and math.prod(shape) * bits <= 8 * entry.size
     if shape and not fits:
-        notes.append(f"the shape of slot {entry.arg_index} does not fit its {entry.size} bytes, and was not used")
+        notes.append(reasons.SHAPE_UNUSED.given(entry.arg_index, entry.size))
     # An unset format reads as NCHW, and only writers that know the type set it.
     layout = FORMATS.get(entry.format, f"format {entry.format}") if entry.data_type else None
     return Buffer(entry.size, None, None, dtype, shape if shape and fits else None, layout, access)
 
 
-def _mark_unlabelled_tiling(header: Any, by_slot: dict[int, list[Buffer]], log: Log, notes: list[str]) -> None:
+def _mark_unlabelled_tiling(header: Any, by_slot: dict[int, list[Buffer]], log: Log, notes: list[Reason]) -> None:
     """With rtSetExceptionExtInfo the tiling is the last input, and the log gives it no index."""
     if log.slots and not log.from_metadata and header.input and (last := header.input[-1]).input_type == _GENERAL:
         buffers = by_slot[last.arg_index]
         if last.arg_index not in log.slots and len(buffers) == 1:
             buffers[0].role = "tiling"
-            notes.append(f"slot {last.arg_index} was taken for the tiling, from its place in the dump")
+            notes.append(reasons.TILING_BY_PLACE.given(last.arg_index))
 
 
-def _arguments(by_slot: dict[int, list[Buffer]], log: Log, notes: list[str]) -> list[Argument]:
+def _arguments(by_slot: dict[int, list[Buffer]], log: Log, notes: list[Reason]) -> list[Argument]:
     block = struct.pack(f"<{len(log.words)}Q", *log.words)
     known = max((*by_slot, *log.slots)) + 1
     args: dict[int, Argument] = {}
@@ -138,7 +133,7 @@ def _arguments(by_slot: dict[int, list[Buffer]], log: Log, notes: list[str]) -> 
             base = log.words[slot] - offset
         elif buffers and logged and logged.what == "mc2":
             args[slot] = buffers[0]
-            notes.append(f"slot {slot} is a context for talking to other ranks, which a replay does not have")
+            notes.append(reasons.PEER_CONTEXT.given(slot))
         elif buffers:
             args[slot] = buffer = buffers[0]
             buffer.address = address or None

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import WORD
 from msdump._format import MAX_RANK, Access, Count, Role
 from msdump._import.documents import read_document
@@ -42,10 +43,10 @@ def add_export_manifest(launch: ForeignLaunch, files: Files) -> None:
     try:
         manifest = msgspec.convert(read_document(path), _Manifest)
     except (Unusable, msgspec.ValidationError):
-        launch.notes.append(f"{MANIFEST} was not used, because it is not as `msdump export` writes it")
+        launch.notes.append(reasons.BAD_MANIFEST.given(MANIFEST))
         return
     if (pairs := _paired(launch, manifest)) is None:
-        launch.notes.append(f"{MANIFEST} and its expected outputs were not used, because they describe another launch")
+        launch.notes.append(reasons.OTHER_MANIFEST.given(MANIFEST))
         return
     for buffer, described in pairs:
         buffer.name, buffer.format = described.name or buffer.name, described.format
@@ -60,9 +61,9 @@ def add_export_manifest(launch: ForeignLaunch, files: Files) -> None:
     last = launch.args[-1] if launch.args else None
     if isinstance(last, Buffer) and _is_filler(last) and all(last is not buffer for buffer, _ in pairs):
         launch.args.pop()
-        launch.notes.append("the tiling was left out, since the export added it only to satisfy the launcher")
-    what = "names, types and expected outputs" if any(buffer.expected for buffer, _ in pairs) else "names and types"
-    launch.notes.append(f"{what} are from the {MANIFEST} that `msdump export` wrote")
+        launch.notes.append(reasons.FILLER_TILING)
+    note = reasons.OUTPUTS_FROM_EXPORT if any(buffer.expected for buffer, _ in pairs) else reasons.TYPES_FROM_EXPORT
+    launch.notes.append(note.given(MANIFEST))
 
 
 def _is_filler(buffer: Buffer) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._format import CHUNK_BYTES, Access, Role, SystemSlotKind
+from msdump._format import CHUNK_BYTES, Access, Reason, Role, SystemSlotKind
 from msdump._vendor.formats import MAX_BUFFER_BYTES
 
 MAX_ARGUMENTS = 4096
@@ -108,7 +108,7 @@ class ForeignLaunch:
     device: int | None = None
     stream: int = 0
     time_ns: int | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
 
     @property
     def buffers(self) -> list[Buffer]:

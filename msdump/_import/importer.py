@@ -123,7 +123,10 @@ def _import(number: int, path: Path, request: Request, blobs: Blobs, progress: C
         regions = store_regions(record.allocations, buffers, expected, blobs, progress)
         record.dump = fmt.Dump(regions, _store_binary(binary, launch, blobs) if binary else None)
         record.reason = None if expected else reasons.NO_RESULTS
-        record.notes = [_encodable(note) for note in launch.notes]
+        record.notes = [
+            note.given(*(_encodable(each) if isinstance(each, str) else each for each in note.details))
+            for note in launch.notes
+        ]
         return Imported(path, record, list(files.found), launch.faulted)
 
 

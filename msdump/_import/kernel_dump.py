@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from msdump import _reasons as reasons
+from msdump._format import Reason
 from msdump._import.documents import convert
 from msdump._import.files import Files
 from msdump._import.foreign import Argument, Buffer, ForeignLaunch, Null, System, Unusable, check_count, check_size
@@ -39,7 +41,7 @@ def is_kernel_dump(document: dict[str, Any]) -> bool:
 
 
 def read_kernel_dump(path: Path, document: dict[str, Any], files: Files) -> ForeignLaunch:
-    notes: list[str] = []
+    notes: list[Reason] = []
     config = convert(document, _Config, notes)
     if config.ffts[:1] not in ("Y", "N"):
         raise Unusable(f"ffts is {config.ffts[:40]!r}: write Y or N")
@@ -49,7 +51,7 @@ def read_kernel_dump(path: Path, document: dict[str, Any], files: Files) -> Fore
             raise Unusable(f"input_size gives {size} bytes for a null entry: write 0, or a path in place of `n`")
         args.append(Null() if written == _NULL_ENTRY else Buffer(size, files.whole(written, size)))
     if config.output_size and not config.output_name:
-        notes.append("output_size was not used, as in the vendor's launcher, because there is no output_name")
+        notes.append(reasons.OUTPUT_SIZE_UNUSED)
     else:
         for name, size in _sized(config, "output_name", "output_size"):
             check_size(size, f"the output {name}")

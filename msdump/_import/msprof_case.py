@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from msdump._format import MAX_RANK, Count
+from msdump import _reasons as reasons
+from msdump._format import MAX_RANK, Count, Reason
 from msdump._import.documents import convert
 from msdump._import.files import Files
 from msdump._import.foreign import Argument, Buffer, ForeignLaunch, Null, System, Unusable, check_count, check_size
@@ -59,7 +60,7 @@ class _Parameter(Struct):
 
 
 def read_msprof_case(path: Path, document: dict[str, Any], files: Files) -> ForeignLaunch:
-    notes: list[str] = []
+    notes: list[Reason] = []
     file = convert(document, _File, notes)
     if len(file.test_cases) != 1:
         raise Unusable(f"it has {len(file.test_cases)} test cases, and `msprof op` takes one: keep exactly one")
@@ -69,9 +70,9 @@ def read_msprof_case(path: Path, document: dict[str, Any], files: Files) -> Fore
     check_count(len(described))
     parameters = [convert(each, _Parameter, notes, f"in param_desc[{at}], ") for at, each in enumerate(described)]
     if any(parameter.param_type == "output" and parameter.data_path for parameter in parameters):
-        notes.append("the data_path of an output was not used, as in `msprof op`")
+        notes.append(reasons.OUTPUT_PATH_UNUSED)
     if file.blockdim is None:
-        notes.append("the case has no blockdim, which `msprof op` takes as 1")
+        notes.append(reasons.NO_BLOCKDIM)
     return ForeignLaunch(
         "msprof op case",
         path,
@@ -86,17 +87,17 @@ def read_msprof_case(path: Path, document: dict[str, Any], files: Files) -> Fore
     )
 
 
-def _as_launched(parameters: list[_Parameter], notes: list[str]) -> list[_Parameter]:
+def _as_launched(parameters: list[_Parameter], notes: list[Reason]) -> list[_Parameter]:
     kinds = [parameter.param_type for parameter in parameters]
     if unknown := [kind for kind in kinds if kind not in _ORDER]:
         raise Unusable(f"{unknown[0][:40]!r} is not a param_type: write one of {', '.join(_ORDER)}")
     if kinds != sorted(kinds, key=_ORDER.index):
-        notes.append(f"the parameters were put in the order that `msprof op` passes them: {', '.join(_ORDER)}")
+        notes.append(reasons.REORDERED.given(", ".join(_ORDER)))
     launched = []
     for kind in _ORDER:
         group = [parameter for parameter in parameters if parameter.param_type == kind]
         if kind in _ONLY_ONE and len(group) > 1:
-            notes.append(f"of {len(group)} {kind} entries only the last was used, as in `msprof op`")
+            notes.append(reasons.ONLY_LAST_USED.given(len(group), kind))
         launched += group[-1:] if kind in _ONLY_ONE else group
     return launched
 

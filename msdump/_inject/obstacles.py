@@ -1,7 +1,10 @@
-"""Why a process cannot be hooked: a code with a detail, and the sentence for it."""
+"""Why a process cannot be hooked: a number that the gate knows too, and a detail."""
 
 from dataclasses import dataclass
 from enum import IntEnum
+
+from msdump import _reasons as reasons
+from msdump._format import Reason
 
 
 class Cause(IntEnum):
@@ -24,35 +27,23 @@ class Cause(IntEnum):
     NO_PTRACE = 16
 
 
-_SENTENCES = {
-    Cause.NO_SUPERVISOR: (
-        "msdump's supervisor did not answer it; the supervisor has ended or stalled, or is in another network namespace"
-    ),
-    Cause.SECCOMP: (
-        "it has a seccomp filter that msdump does not have, which may kill it for a call of the hooks; "
-        "set MSDUMP_ALLOW_SECCOMP=1 for msdump to take that risk"
-    ),
-    Cause.FEW_DESCRIPTORS: "it may open too few files; raise its `ulimit -n` to 64",
-    Cause.FILES_OUT_OF_REACH: (
-        "as user {}, it cannot reach TMPDIR or msdump's own files; open both to it, or run msdump as that user"
-    ),
-    Cause.TRACED: "{} is already tracing it; run it without a debugger or strace",
-    Cause.EMULATED: "it runs inside {}, which Frida cannot enter; run it directly",
-    Cause.THREAD_SANITIZER: "it is built with ThreadSanitizer, under which Frida crashes; use a build without it",
-    Cause.STATIC: "it has not loaded libc.so; a static program cannot be hooked",
-    Cause.STOPPED: "it is stopped; let it go on with `kill -CONT {}`",
-    Cause.LITTLE_ROOM: "its limit `ulimit {}` leaves no room for Frida's threads and memory; raise it",
-    Cause.YAMA_FOR_NOBODY: "kernel.yama.ptrace_scope is 3, which forbids ptrace until the next boot",
-    Cause.YAMA_FOR_ROOT: "kernel.yama.ptrace_scope is 2; run as root, or set it to 1 with sysctl",
-    Cause.YAMA_FOR_ANCESTORS: (
-        "kernel.yama.ptrace_scope is 1; set it to 0 with sysctl, or start the program with `msdump run`"
-    ),
-    Cause.ACCESS_DENIED: (
-        "the kernel denies access to it, as it does for a program that is setuid, has changed its user, has "
-        "capabilities or is not dumpable; msdump needs CAP_SYS_PTRACE for those"
-    ),
-    Cause.NO_PTRACE: "a seccomp filter forbids msdump to use ptrace; in a container, allow that call",
-    Cause.INJECTION_FAILED: "the injection failed: {}",
+_REASONS = {
+    Cause.NO_SUPERVISOR: reasons.NO_SUPERVISOR,
+    Cause.SECCOMP: reasons.SECCOMP,
+    Cause.FEW_DESCRIPTORS: reasons.FEW_DESCRIPTORS,
+    Cause.FILES_OUT_OF_REACH: reasons.FILES_OUT_OF_REACH,
+    Cause.TRACED: reasons.TRACED,
+    Cause.EMULATED: reasons.EMULATED,
+    Cause.THREAD_SANITIZER: reasons.THREAD_SANITIZER,
+    Cause.STATIC: reasons.STATIC,
+    Cause.STOPPED: reasons.STOPPED,
+    Cause.LITTLE_ROOM: reasons.LITTLE_ROOM,
+    Cause.YAMA_FOR_NOBODY: reasons.YAMA_FOR_NOBODY,
+    Cause.YAMA_FOR_ROOT: reasons.YAMA_FOR_ROOT,
+    Cause.YAMA_FOR_ANCESTORS: reasons.YAMA_FOR_ANCESTORS,
+    Cause.ACCESS_DENIED: reasons.ACCESS_DENIED,
+    Cause.NO_PTRACE: reasons.NO_PTRACE,
+    Cause.INJECTION_FAILED: reasons.INJECTION_FAILED,
 }
 
 
@@ -61,5 +52,9 @@ class Obstacle:
     cause: Cause
     detail: str = ""
 
+    @property
+    def reason(self) -> Reason:
+        return _REASONS[self.cause].given(self.detail)
+
     def __str__(self) -> str:
-        return _SENTENCES[self.cause].format(self.detail)
+        return reasons.sentence(self.reason)

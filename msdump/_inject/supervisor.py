@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msdump import _reasons as reasons
+from msdump._format import Reason
 from msdump._inject import work_folder
 from msdump._inject.obstacles import Cause, Obstacle
 from msdump._inject.processes import kill_with_children, started_from
@@ -60,21 +62,23 @@ class Supervisor:
         except TimeoutError:
             self.hurry()
             return Obstacle(Cause.INJECTION_FAILED, "msdump stopped waiting for Frida")
-        return unpack_obstacle(answer) if answer else Obstacle(Cause.INJECTION_FAILED, self._obituary())
+        return (
+            unpack_obstacle(answer) if answer else Obstacle(Cause.INJECTION_FAILED, reasons.sentence(self._obituary()))
+        )
 
-    def stop(self) -> list[str]:
+    def stop(self) -> list[Reason]:
         """Removes the work folder too. Returns the problems that the supervisor met."""
         with self._orders:
             try:
                 answer = self._ask(FINISH)
             except TimeoutError:
                 # A process might not survive an injection that is broken off.
-                return [f"the supervisor (process {self._process.pid}) is still busy, and will end by itself"]
+                return [reasons.SUPERVISOR_BUSY.given(self._process.pid)]
             if not answer:
                 # Frida's helper has lost the parent through which it would be found.
                 for helper in started_from(self._log.parent.resolve()):
                     kill_with_children(helper)
-            problems = self._lines() if answer else [self._obituary()]
+            problems = [*map(reasons.SUPERVISOR_PRINTED.given, self._lines())] if answer else [self._obituary()]
             # While the supervisor still lives, since it finishes this if we are killed.
             work_folder.remove(self._log.parent)
             kill_with_children(self._process.pid)
@@ -100,5 +104,5 @@ class Supervisor:
         except OSError:
             return []
 
-    def _obituary(self) -> str:
-        return f"the supervisor ended early: {(self._lines() or ['killed'])[-1]}"
+    def _obituary(self) -> Reason:
+        return reasons.SUPERVISOR_ENDED.given((self._lines() or ["killed"])[-1])

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from msdump import _reasons as reasons
+from msdump._format import Reason
 from msdump._inject.inspection import tolerated_seccomp_level
 from msdump._inject.obstacles import Cause, Obstacle
-from msdump._units import counted
 
 # The pid, the cause, the program's name and the detail. With no cause, it is the answer "you are hooked".
 NOTICE = struct.Struct("<ii32s216s")
@@ -39,7 +40,7 @@ class Notices:
     def gate_setting(self, supervisor_name: str) -> str:
         return f"{supervisor_name}:{tolerated_seccomp_level()}:{self._path}"
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Reason]:
         """One for each obstacle, however many processes met it."""
         data = os.pread(self.descriptor, os.fstat(self.descriptor).st_size // NOTICE.size * NOTICE.size, 0)
         victims: dict[Obstacle, dict[int, str]] = defaultdict(dict)
@@ -48,8 +49,8 @@ class Notices:
                 victims[Obstacle(Cause(cause), _text(detail))][pid] = _text(name)
         for obstacle, names in victims.items():
             (pid, name), *others = names.items()
-            also = f". The same holds for {counted(len(others), 'more process')}" * bool(others)
-            yield f"process {pid} ({name}) could not be hooked, and ran unrecorded: {obstacle}{also}"
+            warning = reasons.UNHOOKED_PROCESSES if others else reasons.UNHOOKED_PROCESS
+            yield warning.given(pid, name, obstacle.reason, amount=len(others))
 
 
 def _text(field: bytes) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call, Meaning
+from msdump._format import Reason
 
 _CALL_OF = {symbol: call for call in CALLS for symbol in call.symbols}
 
@@ -19,7 +21,7 @@ class HookReport:
         else:
             self._hooked.add(_CALL_OF[symbol])
 
-    def problems(self) -> Iterator[tuple[Call, str]]:
+    def problems(self) -> Iterator[tuple[Call, Reason]]:
         """A call is still seen if its Impl twin is hooked, or the same operation in the rt layer."""
         for call, problem in self._problems.items():
             # Within the rt layer, launch calls do not forward to each other. That layer has no call for the message.
@@ -29,4 +31,4 @@ class HookReport:
                 for hooked in self._hooked
             )
             if not covered and call.meaning is not Meaning.ARGS_QUERY:
-                yield call, f"{call.name} could not be hooked, so its calls were missed: {problem}"
+                yield call, reasons.UNHOOKED_CALL.given(call.name, problem)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from msdump._acl.codes import describe_code
-from msdump._format import LaunchRecord
+from msdump import _reasons as reasons
+from msdump._format import LaunchRecord, Reason
 
 # More than a stream can have queued.
 _REMEMBERED_PER_STREAM = 8192
@@ -29,11 +29,9 @@ class Failure:
     code: int
     launch: Queued | None = None
 
-    def without_launch(self, pid: int) -> str:
-        return (
-            f"task {self.task & 0xFFFFFFFF} of stream {(self.task >> 32) - 1} on device {self.device} in process {pid} "
-            f"failed with {describe_code(self.code)}; it is no launch that msdump saw, and may be part of a graph"
-        )
+    def without_launch(self, pid: int) -> Reason:
+        task, stream = self.task & 0xFFFFFFFF, (self.task >> 32) - 1
+        return reasons.UNKNOWN_TASK_FAILED.given(task, stream, self.device, pid, status=self.code)
 
 
 class Culprits:

@@ -4,22 +4,23 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msdump import _reasons as reasons
 from msdump._acl import codes
+from msdump._format import Reason
 from msdump._journal.protocol import Decision
-from msdump._units import counted
 
 MAX_KINDS = 20
 _MAX_BLOCKS = 65535
 _CAUSE_OF_CODE = {
-    codes.PARAM_INVALID: "an invalid argument block, placeholder or launch attribute",
-    codes.CONTEXT_NULL: "a thread that has no context",
-    codes.STREAM_CONTEXT: "a stream of another context",
-    codes.INVALID_HANDLE: "a function, stream or argument handle that has been released or belongs to another device",
-    codes.CAPTURE_INVALIDATED: "an earlier error in the capture of its graph",
+    codes.PARAM_INVALID: reasons.BAD_PARAMETER,
+    codes.CONTEXT_NULL: reasons.NO_CONTEXT,
+    codes.STREAM_CONTEXT: reasons.OTHER_CONTEXT,
+    codes.INVALID_HANDLE: reasons.STALE_HANDLE,
+    codes.CAPTURE_INVALIDATED: reasons.BROKEN_GRAPH,
 }
 _CAUSE_IN_UPDATE = {
-    codes.INTERNAL_ERROR: "a task update with more launches than its group has",
-    codes.TASK_TYPE_NOT_SUPPORTED: "a task update, which takes only cube and vector kernels",
+    codes.INTERNAL_ERROR: reasons.LONG_UPDATE,
+    codes.TASK_TYPE_NOT_SUPPORTED: reasons.WRONG_CORE_FOR_UPDATE,
 }
 
 
@@ -28,18 +29,18 @@ class RefusedLaunch:
     kernel: str
     api: str
     code: int
-    cause: str | None
+    cause: Reason | None
 
 
-def likely_cause(code: int, blocks: int | None, decision: int) -> str | None:
+def likely_cause(code: int, blocks: int | None, decision: int) -> Reason | None:
     if blocks == 0:
-        return "its 0 blocks, which an empty tensor often gives"
+        return reasons.NO_BLOCKS
     if code == codes.PARAM_INVALID and blocks is not None and blocks > _MAX_BLOCKS:
-        return f"a block count above {_MAX_BLOCKS}"
+        return reasons.MANY_BLOCKS.given(_MAX_BLOCKS)
     if decision == Decision.IN_UPDATE and code in _CAUSE_IN_UPDATE:
         return _CAUSE_IN_UPDATE[code]
     if code in codes.KERNEL_FAILURES:
-        return "an earlier kernel that failed"
+        return reasons.EARLIER_KERNEL
     return _CAUSE_OF_CODE.get(code)
 
 
@@ -57,12 +58,9 @@ class Refusals:
         else:
             self._unlisted += 1
 
-    def sentences(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Reason]:
         for launch, count in self._counts.items():
-            cause = f"; the likely cause is {launch.cause}" if launch.cause else ""
-            yield (
-                f"the runtime refused {counted(count, 'launch')} of {launch.kernel}: "
-                f"{launch.api} returned {codes.describe_code(launch.code)}{cause}"
-            )
+            warning = reasons.REFUSED_FOR_CAUSE if launch.cause else reasons.REFUSED
+            yield warning.given(launch.kernel, launch.api, launch.cause or "", status=launch.code, amount=count)
         if self._unlisted:
-            yield f"the runtime refused {counted(self._unlisted, 'more launch')}; only {MAX_KINDS} kinds are listed"
+            yield reasons.MORE_REFUSED.given(MAX_KINDS, amount=self._unlisted)

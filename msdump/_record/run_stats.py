@@ -49,30 +49,30 @@ class RunStats:
     first_dumped: str | None = None
     first_failed: tuple[int, LaunchRecord] | None = None
     suspects: list[Suspect] = field(default_factory=list)
-    _warnings: dict[str, None] = field(default_factory=dict)
-    _remarks: dict[str, None] = field(default_factory=dict)
+    _warnings: dict[Reason, None] = field(default_factory=dict)
+    _remarks: dict[Reason, None] = field(default_factory=dict)
     _has_more_remarks: bool = False
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Reason]:
         """The serious ones come first, since readers may show only a few."""
-        more = [f"only the first {MAX_REMARKS} warnings about single kernels are listed"] * self._has_more_remarks
-        return [*self._warnings, *self.refusals.sentences(), *self._remarks, *more]
+        more = [reasons.MORE_REMARKS.given(MAX_REMARKS)] * self._has_more_remarks
+        return [*self._warnings, *self.refusals.warnings(), *self._remarks, *more]
 
-    def warn(self, message: str) -> None:
+    def warn(self, warning: Reason) -> None:
         """For what concerns the run or a process. It is never dropped."""
-        self._warnings[message] = None
+        self._warnings[warning] = None
 
-    def miss_launches(self, warning: str) -> None:
+    def miss_launches(self, warning: Reason) -> None:
         self.missed_launches = True
         self.warn(warning)
 
-    def remark(self, message: str) -> None:
+    def remark(self, warning: Reason) -> None:
         """For a warning about one kernel or launch, of which there can be any number."""
         if len(self._remarks) < MAX_REMARKS:
-            self._remarks[message] = None
+            self._remarks[warning] = None
         else:
-            self._has_more_remarks |= message not in self._remarks
+            self._has_more_remarks |= warning not in self._remarks
 
     def culprits(self) -> list[Suspect]:
         """A runtime with no failure callback still fails msdump's own synchronise."""

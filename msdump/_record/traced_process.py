@@ -43,7 +43,6 @@ _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meanin
 _MEMORY_CHANGES = frozenset(number for number, call in enumerate(CALLS) if call.meaning in CHANGES_MEMORY)
 _BUILT = int(Notice.BUILT)
 _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
-_UNKNOWN_CORE = "the runtime did not say which kind of core runs it, so a replay on a device may choose the wrong one"
 _OF_QUEUED_COPIES = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.RING_FULL, Decision.AFTER_FAILURE})
 # The outcomes of a launch that the runtime accepted and that may need no record of its own.
 _MAY_BE_PAST_WINDOW = frozenset(each << 32 for each in _OF_QUEUED_COPIES - {Decision.COPY_FAILED})
@@ -217,9 +216,7 @@ class TracedProcess:
         for call, problem in self._hooks.problems():
             (run_stats.miss_launches if call.meaning.is_launch else run_stats.warn)(problem)
         if self.journal.abandoned:
-            run_stats.miss_launches(
-                f"process {self.record.pid} could not write to TMPDIR; its later launches are missing"
-            )
+            run_stats.miss_launches(reasons.NO_JOURNAL.given(self.record.pid))
 
     def _note_fork(self, position: int) -> None:
         self.forks[position] = ProcessMirror(self._recording.keep_image)
@@ -231,10 +228,7 @@ class TracedProcess:
         if position in parent.forks:
             self.mirror.inherit(parent.forks[position])
         else:
-            self._recording.run_stats.warn(
-                f"process {self.record.pid} made its first call more than {_MAX_FORKS_KEPT} forks after its own, "
-                "so the kernels and memory that it inherited are unknown"
-            )
+            self._recording.run_stats.warn(reasons.LATE_CHILD.given(self.record.pid, _MAX_FORKS_KEPT))
 
     def _on_notice(self, notice: int, fields: Fields) -> None:
         if notice == Notice.START:
@@ -370,7 +364,7 @@ class TracedProcess:
             reason=self._reason(call, seen, decision),
         )
         if binary and binary.is_recovered and binary.image:
-            record.notes.append(_UNKNOWN_CORE)
+            record.notes.append(reasons.UNKNOWN_CORE)
         description = self.describer.describe(record, seen, seen.block) if seen.block else None
         return OpenLaunch(seen, record, description=description)
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from msdump import _reasons as reasons
 from msdump._compare.tensors import same_bytes
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
@@ -110,7 +111,7 @@ def replay_launch(
                 result.verdict, result.reason = "unchecked", neighbours.REASON
             spec = launch.signature and launch.signature.tiling
             if spec and (problem := spec.disagreement(launch.tiling.raw if launch.tiling else None)):
-                result.findings.insert(0, Finding("tiling-size", problem))
+                result.findings.insert(0, Finding("tiling-size", reasons.sentence(problem)))
             return result
 
         progress(f"running {launch.id}")

@@ -97,7 +97,7 @@ def gather(
     warnings = [damage] * bool(losses)
     if not all(run.has_ended for run in runs):
         warnings.append("a run is still going or was cut short, so launches may be missing")
-    warnings += [warning for run in runs for warning in run.warnings]
+    warnings += [sentence(warning) for run in runs for warning in run.warnings]
     overview = {
         **listing.overview(),
         "folder": folder,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msdump import _reasons as reasons
 from msdump._diff.captures import compare_captures
 from msdump._diff.launches import Outcome
 from msdump._diff.result import Tolerance
@@ -26,7 +27,7 @@ class SecondCapture(Comparison):
         self.verdict = report.verdict
         self.is_clean = report.verdict == "same" and not report.caveats
         self.notices = [Notice("\n".join(each.lines), each.launch) for each in paragraphs(report)]
-        self.warnings = [f"in B, {warning}" for run in theirs.runs() for warning in run.warnings]
+        self.warnings = [f"in B, {reasons.sentence(warning)}" for run in theirs.runs() for warning in run.warnings]
         self.notable = [*(each.a.id for each in report.differences if each.a), *self._partners]
         self._unpaired = Standing("it has no partner in B", "no partner", report.verdict == "different")
         labels, pairs = Counter(each.label for each in self._standings.values()), len(self._standings)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 
+from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._inject.mailbox import build_of
 from msdump._inject.processes import children_of, is_running
@@ -81,13 +82,13 @@ def _warn_of_blind_spots(target: Target, recording: Recording, *, ended: bool) -
     run_stats = recording.run_stats
     _note_runtime(target, run_stats)
     if ended and target.became_another_program():
-        run_stats.miss_launches(f"process {target.pid} became another program, which has no hooks; attach again")
+        run_stats.miss_launches(reasons.BECAME_ANOTHER.given(target.pid))
     elif ended and recording.has_hooked_processes():
-        run_stats.miss_launches("a child process outlived the program; its later launches are not recorded")
+        run_stats.miss_launches(reasons.CHILD_OUTLIVED)
     elif not run_stats.runtime_seen:
         children = ", ".join(map(str, children_of(target.pid)[:_MAX_CHILDREN_LISTED]))
-        hint = f"; if it is a launcher, attach to one of its children: {children}" if children else ""
-        run_stats.warn(f"process {target.pid} has not loaded an Ascend runtime{hint}")
+        warning = reasons.NO_RUNTIME_IN_PARENT if children else reasons.NO_RUNTIME
+        run_stats.warn(warning.given(target.pid, children))
 
 
 class _Signals:

@@ -113,11 +113,11 @@ class Collector:
             self._mode.finish(failed=program_failed)
         for process in list(self._processes.values()):
             if running := is_running(process.record.pid):
-                outliving.append(f"process {process.record.pid}")
+                outliving.append(reasons.OUTLIVED.given(process.record.pid))
             process.close(reasons.CUT_SHORT if running else None)
         if not self._recording.attached and self._recording.has_hooked_processes():
-            for name in outliving or ["a child process"]:
-                run_stats.miss_launches(f"{name} outlived the program; its later launches are not recorded")
+            for warning in outliving or [reasons.CHILD_OUTLIVED]:
+                run_stats.miss_launches(warning)
 
     @contextlib.contextmanager
     def _reporting_failure(self) -> Iterator[None]:
@@ -127,8 +127,7 @@ class Collector:
             pass
         except Exception as error:
             self._failed = True
-            cause = _cause_of(error)
-            self._recording.run_stats.miss_launches(f"recording stopped early, and later launches are missing: {cause}")
+            self._recording.run_stats.miss_launches(reasons.STOPPED_EARLY.given(_cause_of(error)))
             self._recording.stop_recorders()
 
     def _process(self, journal_id: int) -> TracedProcess:
@@ -231,7 +230,7 @@ class Collector:
             is_due = recording.settings.trigger.stop and not self._has_stopped_program
             if is_due := is_due and self._keeper.triggers.is_any_process_done():
                 self._has_stopped_program = True
-                recording.run_stats.warn("enough was captured, so msdump ended the run (--stop)")
+                recording.run_stats.warn(reasons.ENOUGH)
         if recording.attached and self.has_enough():
             recording.stop_recorders()
         elif is_due:

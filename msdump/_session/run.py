@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msdump
+from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._format import RunRecord
 from msdump._inject.program import StartError, find_program, inherited_environment, run_program
@@ -68,9 +69,7 @@ def record(
             )
             if status is None:
                 status = 128 + signal.SIGTERM
-                recording.run_stats.miss_launches(
-                    "SIGTERM has ended msdump but not the program, which goes on unrecorded"
-                )
+                recording.run_stats.miss_launches(reasons.TERMINATED)
             else:
                 session.collector.wait_for_stragglers()
             session.run.exit_status = status
@@ -107,9 +106,9 @@ def open_session(
                 run_stats.miss_launches(warning)
             for glob in settings.kernels if run_stats.seen else ():
                 if not any(matches(kernel, [glob], run_stats.operators.get(kernel)) for kernel in run_stats.seen):
-                    run_stats.remark(f"the signature {glob!r} matches none of the kernels that were launched")
+                    run_stats.remark(reasons.UNMATCHED_SIGNATURE.given(glob))
             run.culprits = [suspect.culprit for suspect in run_stats.culprits()]
-            run.warnings, run.graphs = run_stats.warnings, run_stats.graphs
+            run.warnings, run.graphs = [*run_stats.warnings], run_stats.graphs
             run.missed_launches = run_stats.missed_launches
             run.launches = recording.writer.launch_counts()
             # If the disk has filled or gone, the collector has said so.

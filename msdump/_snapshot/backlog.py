@@ -126,7 +126,7 @@ class Backlog(Pipeline):
         if ring.word(name, EntryWord.IS_DROPPED):
             reason_if_unfinished = reasons.STREAM_STOPPED
         if earlier_error := self._last_failed.pop(stream, None):
-            record.notes.append(reasons.earlier_failure(earlier_error))
+            record.notes.append(reasons.EARLIER_FAILURE.given(status=earlier_error))
         if record.error:
             self._last_failed[stream] = record.error
         if ring.has_mark(name, EntryWord.LANDED):
@@ -152,7 +152,4 @@ class Backlog(Pipeline):
 
     def _note_unfollowed(self, launch: OpenLaunch) -> None:
         self._distrust(launch.seen.function, Reuse.NEVER)
-        launch.record.notes.append(
-            "a tensor gained device addresses after the copies were queued, so what they point to was not saved; "
-            "--wait follows them"
-        )
+        launch.record.notes.append(reasons.LATE_POINTERS)

@@ -108,6 +108,6 @@ class BlockingDump:
         if status == STREAM_SYNC_TIMEOUT:
             raise CannotDump(reasons.STREAM_TIMEOUT.given(amount=timeout))
         if is_execution_error(status):
-            self._record.notes.append(reasons.earlier_failure(status))
+            self._record.notes.append(reasons.EARLIER_FAILURE.given(status=status))
         elif status:
             raise CannotDump(reasons.STREAM_WAIT_FAILED.given(status=status))

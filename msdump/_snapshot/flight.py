@@ -91,10 +91,7 @@ class Flight:
         failed |= any(process.culprits.failures for process in self._windows)
         for process, window in self._windows.items():
             if failed and window.ring.awaits_relay and not window.closed:
-                self._recording.run_stats.warn(
-                    f"flight mode could not pin its own memory in process {process.record.pid}, so it may have missed "
-                    "that process's last moment: a later launch may have been running (`msdump doctor` says why)"
-                )
+                self._recording.run_stats.warn(reasons.LAST_MOMENT_MISSED.given(process.record.pid))
             window.finish(failed=failed)
 
     def _drop_old_windows(self) -> None:

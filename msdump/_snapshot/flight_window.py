@@ -197,4 +197,4 @@ class Window(Pipeline):
         return contents
 
     def _note_unfollowed(self, launch: OpenLaunch) -> None:
-        launch.record.notes.append("a tensor holds device addresses, and flight mode did not save what they point to")
+        launch.record.notes.append(reasons.POINTERS_IN_FLIGHT)

@@ -220,14 +220,14 @@ class Keeping:
         triggers.require_floats(record)
         check = check_for_nan(record.args, before, after, self._recording.settings.trigger.dtype)
         for doubt in check.doubts:
-            triggers.doubt_nan_check(record, "checked only in part", doubt)
+            triggers.doubt_nan_check(record, reasons.NAN_PARTLY_CHECKED, doubt)
         if check.born_in is None:
             raise CannotDump(reasons.NOT_TRIGGERED)
-        seen = ", as far as they were seen" * bool(check.doubts)
+        note = (reasons.MADE_NAN_AS_SEEN if check.doubts else reasons.MADE_NAN).given(check.born_in)
         record.stack = stack
-        record.notes.append(f"it made NaN or infinity in {check.born_in} out of finite inputs{seen}")
+        record.notes.append(note)
         with self._recording.lock:
-            self._recording.run_stats.warn(f"{record.kernel}: {record.notes[-1]}")
+            self._recording.run_stats.warn(reasons.OF_KERNEL.given(record.kernel, note))
 
     def _end_trial(self, inputs: Memory) -> None:
         with self._recording.lock:

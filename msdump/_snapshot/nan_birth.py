@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from msdump import _reasons as reasons
 from msdump._arguments.block import label, with_members
 from msdump._arguments.regions import is_tensor, may_be_output
-from msdump._format import ArgRecord
+from msdump._format import ArgRecord, Reason
 from msdump._snapshot.memory import Memory
 from msdump._store.arrays import Array, batches, widened
 from msdump._store.gaps import argument_gaps, with_remedy
@@ -27,7 +28,7 @@ class NanCheck:
     # The tensor in which the launch made one.
     born_in: str | None = None
     # What the check could not see or tell.
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Reason] = field(default_factory=list)
 
 
 def check_for_nan(args: Sequence[ArgRecord], inputs: Memory, outputs: Memory, assumed: str | None) -> NanCheck:
@@ -49,10 +50,7 @@ def check_for_nan(args: Sequence[ArgRecord], inputs: Memory, outputs: Memory, as
         if is_bad and changed:
             check.born_in = check.born_in or name
     if check.born_in and guessed_source:
-        check.doubts.append(
-            f"{check.born_in} gained NaN or infinity, which {guessed_source} may have passed on; its size is a guess, "
-            "so its own may lie past its end: give the shapes in a signature"
-        )
+        check.doubts.append(reasons.NAN_MAY_BE_PASSED_ON.given(check.born_in, guessed_source))
         check.born_in = None
     return check
 
@@ -63,13 +61,13 @@ def _side_by_side(arg: ArgRecord, dtype: str, inputs: Memory, outputs: Memory) -
         yield from zip(batches(before, dtype), batches(after, dtype), strict=True)
 
 
-def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[str]:
+def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[Reason]:
     """The first cause of each kind."""
     gaps = {gap.code: gap for gap in reversed(list(argument_gaps(args))) if args[gap.arg or 0].role is None}
-    yield from (with_remedy(gap) for gap in gaps.values())
+    yield from (reasons.GAP.given(gap.code, with_remedy(gap)) for gap in gaps.values())
     for index, top in enumerate(args):
         if not assumed and any(not arg.dtype and not arg.members and may_be_output(arg) for arg in with_members([top])):
-            yield f"the type of {label(top, index)} is not known: give it in a signature, or set trigger.dtype"
+            yield reasons.NO_TYPE.given(label(top, index))
             return
 
 

@@ -9,7 +9,7 @@ from msdump._arguments.block import inline_bytes, with_members
 from msdump._arguments.regions import is_tensor, may_be_output
 from msdump._arguments.signature import find_signature
 from msdump._config.conditions import Comparison
-from msdump._format import ArgRecord, LaunchRecord
+from msdump._format import ArgRecord, LaunchRecord, Reason
 from msdump._journal.conversation import CannotDump
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._kernel.names import operator_of
@@ -43,16 +43,13 @@ class Triggers:
         if any(float_tensors(launch.args, self._settings.dtype)):
             return
         if any(arg.dtype is None and may_be_output(arg) for arg in with_members(launch.args)):
-            cause = "no types are known; give them in a signature, or set trigger.dtype"
-            self.doubt_nan_check(launch, "not checked", cause)
+            self.doubt_nan_check(launch, reasons.NAN_NOT_CHECKED, reasons.NO_TYPES)
         raise CannotDump(reasons.NOT_TRIGGERED)
 
-    def doubt_nan_check(self, launch: LaunchRecord, extent: str, cause: str) -> None:
+    def doubt_nan_check(self, launch: LaunchRecord, extent: Reason, cause: Reason) -> None:
         with self._recording.lock:
-            self._recording.run_stats.warn(
-                "--nan could not check every launch whole, so it may have missed the first NaN"
-            )
-            self._recording.run_stats.remark(f"{launch.kernel} was {extent} for NaN: {cause}")
+            self._recording.run_stats.warn(reasons.NAN_MAY_BE_MISSED)
+            self._recording.run_stats.remark(extent.given(launch.kernel, cause))
 
     def count_hit(self, pid: int, launch: LaunchRecord) -> None:
         self._hits[pid] += 1
@@ -78,10 +75,7 @@ class Triggers:
     def _holds(self, condition: Comparison, launch: LaunchRecord) -> bool:
         value = self._value_of(condition.name, launch)
         if value is None:
-            self._recording.run_stats.remark(
-                f"{launch.kernel} has no scalar or tiling field {condition.name!r} in its argument block, so the "
-                "condition never holds for it: name it in a signature, or choose kernels with --kernel"
-            )
+            self._recording.run_stats.remark(reasons.NO_SUCH_VALUE.given(launch.kernel, condition.name))
         return value is not None and condition.holds(value)
 
     def _value_of(self, name: str, launch: LaunchRecord) -> Any:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from msdump import __version__
 from msdump import _format as fmt
+from msdump import _reasons as reasons
 from msdump._acl.calls import BY_NAME
 from msdump._acl.handles import MAX_BYTES, MAX_PARAMS, BuiltHandle
 from msdump._acl.runtime import Runtime
@@ -79,13 +80,12 @@ class ChangedLaunch:
 
     def save(self, path: str | os.PathLike[str]) -> StoredLaunch:
         root, launch = Path(path), self.launch
-        origin = f"saved from launch {launch.id} of another capture"
-        note = origin + ", with changed arguments: its outputs are not from a run with them" * self.is_changed
+        note = (reasons.SAVED_CHANGED if self.is_changed else reasons.SAVED).given(launch.id)
         try:
             if os.path.lexists(root) and not (root.is_dir() and not any(root.iterdir())):
                 raise MsdumpError(f"cannot save to {root}, which is in use: choose a new or empty folder")
             writer = CaptureWriter(root, "refuse")
-            record = replace(self.stored_in(writer.blobs).record, number=0, notes=[*launch.notes, note])
+            record = replace(self.stored_in(writer.blobs).record, number=0, notes=[*launch.stored_notes(), note])
             if launch.signature and launch.signature.tiling:
                 record.tiling_layout = writer.blobs.put_content(msgspec.json.encode(launch.tiling_layout()))
             writer.add_process(replace(launch.process, run=writer.run_id)).append([record])

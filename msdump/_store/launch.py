@@ -18,7 +18,7 @@ from msdump._arguments.signature import Signature
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
-from msdump._reasons import sentence
+from msdump._reasons import OF_KERNEL, sentence
 from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
@@ -141,9 +141,14 @@ class StoredLaunch:
 
     @cached_property
     def notes(self) -> list[str]:
+        return [*map(sentence, self.stored_notes())]
+
+    def stored_notes(self) -> list[fmt.Reason | str]:
         spec = self.signature and self.signature.tiling
         problem = spec and self.record.block and spec.disagreement(self.tiling.raw if self.tiling else None)
-        return list(dict.fromkeys([*self.record.notes, *([f"{self.kernel}: {problem}"] if problem else [])]))
+        notes = [*self.record.notes, *([OF_KERNEL.given(self.kernel, problem)] if problem else [])]
+        # Version 1 may hold the same note as a sentence.
+        return [*{sentence(note): note for note in notes}.values()]
 
     @cached_property
     def tensors(self) -> list["StoredArgument"]:

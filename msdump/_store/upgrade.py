@@ -22,7 +22,8 @@ _ADDRESS_SPREAD = 1 << 38
 
 
 def upgraded_run(run: RunRecord) -> RunRecord:
-    run.missed_launches |= any(words in warning for warning in run.warnings for words in _MISSED_LAUNCHES)
+    sentences = (warning for warning in run.warnings if isinstance(warning, str))
+    run.missed_launches |= any(words in warning for warning in sentences for words in _MISSED_LAUNCHES)
     run.warnings += [each for each in run.culprits if isinstance(each, str) and not _CULPRIT.fullmatch(each)]
     run.culprits = [*culprits_of(run)]
     return run

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import msdump
+from msdump import _reasons as reasons
 from msdump._arguments.members import MAX_MEMBERS
 from msdump._record.run_stats import MAX_REMARKS, RunStats
 from msdump._snapshot.pointer_search import MAX_DEPTH
@@ -224,8 +225,8 @@ def test_junit_fails_an_unchecked_launch_with_findings_as_strict_does(copies, ev
 def test_serious_warning_outlasts_any_number_of_remarks():
     run_stats = RunStats()
     for number in range(2 * MAX_REMARKS):
-        run_stats.remark(f"kernel {number} is odd")
-    run_stats.miss_launches("recording stopped early")
-    assert run_stats.warnings[0] == "recording stopped early"
+        run_stats.remark(reasons.UNMATCHED_SIGNATURE.given(f"kernel_{number}"))
+    run_stats.miss_launches(reasons.TERMINATED)
+    assert run_stats.warnings[0] == reasons.TERMINATED
     assert len(run_stats.warnings) == MAX_REMARKS + 2
-    assert f"only the first {MAX_REMARKS}" in run_stats.warnings[-1]
+    assert f"only the first {MAX_REMARKS}" in reasons.sentence(run_stats.warnings[-1])

@@ -176,5 +176,5 @@ def test_list_of_refused_launches_is_bounded(work):
     """
     (run,) = work.capture(REFUSED + script, "--mode=trace")._stored.runs()
     assert len(run.warnings) == MAX_KINDS + 1
-    assert f"refused {2 * (len(names) - MAX_KINDS)} more launches" in run.warnings[-1]
+    assert f"refused {2 * (len(names) - MAX_KINDS)} more launches" in reasons.sentence(run.warnings[-1])
     assert "the runtime accepted no launch" in work.stderr
