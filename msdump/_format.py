@@ -272,6 +272,16 @@ class Dump(Record):
     binary: BinaryRecord | None = None
 
 
+class SourceRecord(Record):
+    """Where the run found the source of a launch's binary. Without --trust, these paths are only shown."""
+
+    # The `tbe` folder of the installed package.
+    package: str
+    # None if the package leaves the file out.
+    path: str | None = None
+    is_python: bool = False
+
+
 class Simt(Record):
     grid: tuple[Count, Count, Count]
     block: tuple[Count, Count, Count]
@@ -318,6 +328,7 @@ class LaunchRecord(Record):
     # The tiling struct's layout, as JSON.
     tiling_layout: Content | None = None
     binary_hash: str | None = None
+    source: SourceRecord | None = None
     block: ArgBlock | None = None
     args: list[ArgRecord] = []
     allocations: list[Allocation] = []

@@ -29,6 +29,8 @@ class ReplayResult:
         self.findings = stored.findings
         self.deterministic = stored.deterministic
         self.device_ms = stored.device_ms
+        self.source = stored.source
+        self.source_match = stored.source_match
         self._stored = stored
 
     def __repr__(self) -> str:
@@ -68,6 +70,7 @@ def replay(
     include_dirs: Sequence[AnyPath] = (),
     defines: Sequence[str] = (),
     entry: str | None = None,
+    checkouts: Sequence[AnyPath] = (),
     binary: AnyPath | None = None,
     model: str | Model | None = None,
     reference: str | Model | None = None,
@@ -85,6 +88,7 @@ def replay(
 
     The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
     reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
+    If the binary cannot run, or `checkouts` names source trees, the operator's source is looked for and runs instead.
     Given an ArgsHandleContext, it runs the launch with the arguments of that context.
     """
     outcome = replay_launch(
@@ -94,6 +98,7 @@ def replay(
         include_dirs=include_dirs,
         defines=defines,
         entry=entry,
+        checkouts=checkouts,
         binary=binary,
         model=model,
         reference=reference,

@@ -26,7 +26,7 @@ class KernelFacts:
 
     slots: Sequence[Slot]
     signature: Signature | None
-    # Where the layout of the signature's tiling is stored.
+    # Where the tiling's layout is stored, from the signature or from a TBE kernel's sidecar.
     tiling_layout: Content | None
     max_guess: int
 
@@ -58,7 +58,7 @@ def describe(
         record.args = apply_signature(block, find, record.args, signature)
     except SignatureMismatch as mismatch:
         problem, signature = reasons.SIGNATURE_UNUSED.given(str(mismatch)), None
-    record.tiling_layout = kernel.tiling_layout if signature else None
+    record.tiling_layout = kernel.tiling_layout if signature or not kernel.signature else None
     if signature and signature.tiling:
         parts = [arg for arg in record.args if arg.role == "tiling"]
         if all(arg.kind != "pointer" for arg in parts):

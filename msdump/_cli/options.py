@@ -8,6 +8,9 @@ PATH = click.Path(path_type=Path)
 
 capture_argument = click.argument("folder", metavar="DIR", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+checkouts_option = click.option(
+    "--checkout", "checkouts", multiple=True, type=PATH, metavar="DIR", help="Find the operator's source in this tree."
+)
 signatures_option = click.option(
     "-c", "--config", type=PATH, help="A session file whose signatures name and type the arguments."
 )

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from msdump._cli.damage import going_past_damage
-from msdump._cli.options import PATH, capture_argument, json_option, signatures_option
+from msdump._cli.options import PATH, capture_argument, checkouts_option, json_option, signatures_option
 from msdump._cli.replay_report import print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
@@ -21,6 +21,7 @@ from msdump._replay.engines import ENGINES
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
+from msdump._replay.source_search import checkouts_at
 from msdump._replay.suite import ReplayReport, replay_each
 from msdump._replay.wording import details, totals
 from msdump._store.arrays import open_npy
@@ -52,6 +53,7 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     "--engine", type=click.Choice(ENGINES), default="sim", help="sim: this CPU (default). acl: installed CANN."
 )
 @click.option("--source", type=PATH, metavar="FILE", help="Run this Ascend C source in place of the captured kernel.")
+@checkouts_option
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro for --source.")
 @click.option("--entry", metavar="NAME", help="The entry or template instance to run from --source or --binary.")
@@ -163,6 +165,8 @@ def _chosen(
     if not how["source"]:
         return launches
     source = Source(how["source"], how["include_dirs"], how["defines"], how["entry"])
+    if how["checkouts"]:
+        source = replace(source, neighbours=checkouts_at(how["checkouts"]).neighbours(source.path.absolute()))
     operators = {launch.kernel: launch.operator for launch in launches}
     kernels = kernels_in_source(source, set(operators), operators)
     if left_out := sum(launch.kernel not in kernels for launch in launches):

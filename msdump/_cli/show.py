@@ -8,7 +8,8 @@ import click
 import msgspec
 
 from msdump._cli.ls import launch_facts, state_of, time_of
-from msdump._cli.options import capture_argument, json_option, signatures_option
+from msdump._cli.options import capture_argument, checkouts_option, json_option, signatures_option
+from msdump._cli.shown_source import ShownSource, shown_source
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
 from msdump._errors import MsdumpError
 from msdump._journal.decisions import REASON_OF_DECISION
@@ -44,9 +45,10 @@ _UNSELECTED = {*REASON_OF_DECISION.values(), *map(sentence, REASON_OF_DECISION.v
 @click.command()
 @capture_argument
 @click.argument("launch_id", metavar="LAUNCH")
+@checkouts_option
 @signatures_option
 @json_option
-def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> None:
+def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
     """Show one launch: its arguments, their statistics and its tiling."""
     capture = StoredCapture(folder, config)
     launch = capture.launch(launch_id)
@@ -54,6 +56,7 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
         say(culprit)
     if config and launch.signature is None:
         say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
+    launch, source = shown_source(launch, checkouts)
     with spinner() as progress:
         args = [_argument_facts(arg, progress) for arg in launch.args]
     has_lines = _has_lines(launch)
@@ -61,6 +64,7 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
         _print_launch(
             launch,
             args,
+            source,
             describe_lines(launch.kernel, has_lines, shlex.join([str(folder), launch.id]), operator=launch.operator),
         )
         return
@@ -69,6 +73,7 @@ def show(folder: Path, launch_id: str, config: Path | None, as_json: bool) -> No
         "attributes": launch.attributes,
         "line_information": has_lines,
         "operator": launch.operator,
+        "source": source and asdict(source),
         "gaps": list(map(asdict, launch.gaps)),
         "notes": launch.notes,
         "stack": launch.stack,
@@ -100,12 +105,15 @@ def _argument_facts(arg: StoredArgument, progress: Callable[[str], None]) -> dic
     return facts | {"members": [_argument_facts(member, progress) for member in arg.members]}
 
 
-def _print_launch(launch: StoredLaunch, args: list[dict[str, Any]], lines: str | None) -> None:
+def _print_launch(
+    launch: StoredLaunch, args: list[dict[str, Any]], source: ShownSource | None, lines: str | None
+) -> None:
     rank = "" if launch.rank is None else f", rank {launch.rank}"
     device = "" if launch.device is None else f", device {launch.device}"
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "source": str(source or ""),
         "line info": lines,
         "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "time": time_of(launch),

@@ -84,7 +84,7 @@ class Catalog:
         """The type of the operator that a file lists the kernel under. Every chip's files agree on it."""
         if (given := _parse(sidecar).sidecar) and given.operator:
             return given.operator
-        sidecars = list(self._sidecars_named(kernel))
+        sidecars = list(self.sidecars_named(kernel))
         if stated := next((each.operator for _, each in sidecars if each.operator), None):
             return stated
         if indexed := self._files.indexed_operator(kernel):
@@ -103,7 +103,7 @@ class Catalog:
             if described := self._files.read(path).operators.get(name):
                 yield described
 
-    def _sidecars_named(self, kernel: str) -> Iterator[tuple[Path, Sidecar]]:
+    def sidecars_named(self, kernel: str) -> Iterator[tuple[Path, Sidecar]]:
         names = binary_names_of(kernel)
         for path, sidecar in self._files.sidecars(kernel):
             if sidecar.kernel_name in names or kernel in sidecar.entry_names:
@@ -113,7 +113,7 @@ class Catalog:
         for _, sidecar in self._files.sidecars(kernel):
             if sidecar.variant and sidecar.sha256 == image_sha256:
                 return sidecar
-        namesakes = [(path, sidecar) for path, sidecar in self._sidecars_named(kernel) if sidecar.variant]
+        namesakes = [(path, sidecar) for path, sidecar in self.sidecars_named(kernel) if sidecar.variant]
         chosen = _for_chip(((path, sidecar.variant) for path, sidecar in namesakes if sidecar.variant), soc)
         return next((sidecar for _, sidecar in namesakes if sidecar.variant == chosen), None)
 

@@ -44,6 +44,8 @@ class Interface(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
     keys: str | tuple[str, ...] | None = msgspec.field(default=None, name="simplifiedKey")
     list_mode: str | None = msgspec.field(default=None, name="dynamicParamMode")
     optional_input_mode: str | None = msgspec.field(default=None, name="optionalInputMode")
+    # "true", "false" or "ignore"
+    deterministic: Any = None
 
     @property
     def operator(self) -> str | None:

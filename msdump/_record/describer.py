@@ -11,7 +11,7 @@ from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
 from msdump._arguments.signature import Signature, TilingSpec, find_signature
 from msdump._arguments.views import StridedHistory
 from msdump._config.settings import Settings
-from msdump._format import ArgBlock, Content, LaunchRecord
+from msdump._format import ArgBlock, Content, LaunchRecord, SourceRecord
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.metadata_files import installed_operators
 from msdump._kernel.names import operator_of
@@ -19,6 +19,7 @@ from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
 from msdump._record.description import Description
+from msdump._record.installed_sources import InstalledSources
 from msdump._record.recording import Recording
 
 _catalog = functools.lru_cache(maxsize=1)(Catalog)
@@ -63,6 +64,9 @@ class Describer:
             self._operators[function] = None if found == operator_of(function.name) else found
         return self._operators[function]
 
+    def source_of(self, function: Function) -> SourceRecord | None:
+        return self._sources.record_of(function)
+
     def signature_of(self, function: Function) -> Signature | None:
         return self.facts_of(function).signature
 
@@ -73,12 +77,17 @@ class Describer:
                 slots = self._catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
             signature = find_signature(settings.kernels, function.name, self.operator_of(function))
             layout = self._stored_layout(signature.tiling) if signature and signature.tiling else None
+            layout = layout or self._sources.tbe_layout_of(function)
             facts = self._facts[function] = KernelFacts(slots or (), signature, layout, settings.dump.max_guess)
         return facts
 
     @functools.cached_property
     def _catalog(self) -> Catalog:
         return _catalog(_metadata_paths(self._recording.settings))
+
+    @functools.cached_property
+    def _sources(self) -> InstalledSources:
+        return InstalledSources(self._catalog, self._recording.writer.blobs.put_content)
 
     def _stored_layout(self, tiling: TilingSpec) -> Content:
         if tiling not in self._stored_layouts:

@@ -359,6 +359,7 @@ class TracedProcess:
             operator=self.describer.operator_of(seen.function),
             attributes=seen.attributes,
             binary_hash=binary.image.hash if binary and binary.image else None,
+            source=self.describer.source_of(seen.function),
             simt=seen.simt,
             not_run=decision in _NOT_RUN,
             reason=self._reason(call, seen, decision),

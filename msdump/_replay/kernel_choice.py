@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from msdump._build.compiler import check_source, named_entry
 from msdump._build.device_build import Export, Part, build_image, workspace_parameter
 from msdump._build.entries import Entry, entries_for, require_entries
 from msdump._build.mangling import Instance, instance_of
+from msdump._build.neighbours import preprocess_among
 from msdump._build.tiling_types import TilingOrigin
 from msdump._build.trust import is_trusted
-from msdump._build.unit import Unit, preprocess
+from msdump._build.unit import Unit
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.elf import is_device_code
@@ -37,25 +38,39 @@ class Source:
     defines: tuple[str, ...] = ()
     # An entry, or an instance of a template one, where the captured name does not tell.
     entry: str | None = None
+    # The rest is what the operator's package or source tree says about the build.
+    operator: str | None = None
+    interface: str | None = None
+    dtypes: Mapping[str, str] = field(default_factory=dict)
+    formats: Mapping[str, str] = field(default_factory=dict)
+    neighbours: Mapping[str, Path] = field(default_factory=dict)
+    tiling: TilingOrigin | None = None
 
 
-def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: bool) -> Kernel:
+def obstacle_to_captured(launch: StoredLaunch, engine: Engine, trust: bool) -> str | None:
+    """Why the captured binary cannot run."""
     binary = launch.record.dump and launch.record.dump.binary
     if not binary:
-        raise CannotReplay(f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}")
+        return f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}"
     image = launch.blobs.read_all(binary.image)
     if is_device_code(image):
         if engine.name == "sim":
-            raise CannotReplay(
-                f"{launch.kernel} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
-            )
+            return f"{launch.kernel} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
     elif not (trust or is_trusted(image)):
-        raise CannotReplay(
+        return (
             f"{launch.kernel} is native code that you did not build with `msdump sim cc`, and it would run with "
             f"your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
         )
+    return None
+
+
+def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: bool) -> Kernel:
+    if obstacle := obstacle_to_captured(launch, engine, trust):
+        raise CannotReplay(obstacle)
+    binary = launch.record.dump and launch.record.dump.binary
+    assert binary
     path = folder / "kernel.o"
-    path.write_bytes(image)
+    path.write_bytes(launch.blobs.read_all(binary.image))
     if binary.sidecar:
         path.with_suffix(".json").write_bytes(launch.blobs.read_all(binary.sidecar))
     return Kernel(str(path), binary.loader, binary.options, launch.kernel)
@@ -70,14 +85,15 @@ def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, sourc
     given_key = [define for define in source.defines if define.startswith("TILING_KEY_VAR=")]
     if given_key:
         key = _parse_key(given_key[-1].partition("=")[2])
-    is_operator = launch.operator is not None
+    is_operator = (source.operator or launch.operator) is not None
 
-    macros = type_macros(unit, source.defines, *_types_and_formats(launch, entry))
+    dtypes, formats = _types_and_formats(launch, entry)
+    macros = type_macros(unit, source.defines, {**dtypes, **source.dtypes}, {**formats, **source.formats})
     if tiling_keys.tests_the_key(unit):
         _check_key(launch, unit, key, is_operator)
         macros += [f"TILING_KEY_VAR={key}ULL"] * (tiling_keys.needs_constant_key(unit) and not given_key)
     if macros or unit.error:
-        unit = preprocess(source.path, [*macros, *source.defines], source.include_dirs)
+        unit = preprocess_among(source.neighbours, source.path, [*macros, *source.defines], source.include_dirs)
         entry, arguments = _choose_entry(launch, unit, source)
     if entry.template and not arguments:
         arguments = _template_arguments(launch, unit, entry, key, source)
@@ -107,7 +123,7 @@ def kernels_in_source(
 def _first_reading(source: Source) -> Unit:
     """Without the macros that depend on the launch."""
     check_source(source.path)
-    return preprocess(source.path, source.defines, source.include_dirs, tolerant=True)
+    return preprocess_among(source.neighbours, source.path, source.defines, source.include_dirs, tolerant=True)
 
 
 def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) -> tuple[list[Entry], str]:
@@ -118,7 +134,7 @@ def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) 
 
 def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Entry, str]:
     entries = require_entries(unit)
-    found, arguments = _entries_named(launch.kernel, launch.operator, entries)
+    found, arguments = _entries_named(launch.kernel, source.interface or source.operator or launch.operator, entries)
     if source.entry:
         entry, instance = named_entry(unit, source.entry)
         arguments = instance.arguments or arguments
@@ -192,6 +208,8 @@ def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int
 
 
 def _tiling_origin(launch: StoredLaunch, source: Source) -> TilingOrigin:
+    if source.tiling:
+        return source.tiling
     spec = launch.signature and launch.signature.tiling
     if spec:
         return TilingOrigin(spec.header, spec.struct, spec.include, spec.layout)

@@ -16,12 +16,15 @@ from msdump._replay import neighbours
 from msdump._replay.binary_choice import kernel_from_binary
 from msdump._replay.changes import expecting, with_changes
 from msdump._replay.device import DeviceExecutor
-from msdump._replay.engines import find_engine
+from msdump._replay.engines import Engine, find_engine
 from msdump._replay.execution import Execution, Executor, Variation
 from msdump._replay.judge import Judge
-from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source
+from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source, obstacle_to_captured
 from msdump._replay.model import Model, ModelExecutor, load_model
-from msdump._replay.result import Finding, ReplayOutcome
+from msdump._replay.plan import Kernel
+from msdump._replay.result import Finding, ReplayOutcome, source_line
+from msdump._replay.source_search import check_checkouts
+from msdump._replay.source_setup import Prepared, prepare_found, prepare_given, with_named_tiling
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
@@ -41,6 +44,7 @@ def replay_launch(
     include_dirs: Sequence[AnyPath] = (),
     defines: Sequence[str] = (),
     entry: str | None = None,
+    checkouts: Sequence[AnyPath] = (),
     binary: AnyPath | None = None,
     model: str | Model | None = None,
     reference: str | Model | None = None,
@@ -64,6 +68,7 @@ def replay_launch(
         timeout=timeout,
         include_dirs=include_dirs,
         defines=defines,
+        checkouts=checkouts,
     )
     is_changed = bool(changes)
     if isinstance(launch, ChangedLaunch):
@@ -74,7 +79,18 @@ def replay_launch(
     runtime = find_engine(engine)
     if source is None and binary is None and engine == "sim" and launch.signature:
         source = launch.signature.source
-    if (source is None and (include_dirs or defines)) or (entry and source is None and binary is None):
+    trees = tuple(Path(folder).absolute() for folder in checkouts)
+    given = Source(Path(source or ""), tuple(map(Path, include_dirs)), tuple(defines), entry)
+    build: Prepared | None = None
+    if source is not None:
+        build = prepare_given(launch, given, trees)
+    elif binary is None and model is None and engine == "sim":
+        if (obstacle := obstacle_to_captured(launch, runtime, trust)) or trees:
+            build = prepare_found(launch, obstacle, given, trees, trust)
+    elif trees:
+        launch = with_named_tiling(launch, trees)
+    launch = build.launch if build else launch
+    if (build is None and (include_dirs or defines)) or (entry and build is None and binary is None):
         raise MsdumpError("-I and -D need --source, and --entry needs --source or --binary")
     if debug and (model is not None or engine != "sim"):
         raise MsdumpError("--debug needs a kernel on the sim engine")
@@ -93,20 +109,21 @@ def replay_launch(
         else:
             if binary is not None:
                 kernel, is_plain = kernel_from_binary(launch, runtime, Path(binary), entry)
-            elif source is not None:
-                progress(f"compiling {source}")
-                build = Source(Path(source), tuple(map(Path, include_dirs)), tuple(defines), entry)
-                kernel, is_plain = kernel_from_source(launch, runtime, folder, build), True
+            elif build is not None:
+                progress(f"compiling {build.source.path}")
+                kernel, is_plain = _built(launch, runtime, folder, build), True
             else:
                 kernel, is_plain = captured_kernel(launch, runtime, folder, trust), False
             executor = DeviceExecutor(
                 launch, runtime, kernel, device=device, timeout=timeout, from_source=is_plain, debug=debug
             )
-        is_as_captured = source is None and model is None and binary is None and not is_changed and reference is None
+        is_as_captured = build is None and model is None and binary is None and not is_changed and reference is None
 
         def judged(run: Execution) -> ReplayOutcome:
             judge = Judge(launch, executor, folder, is_as_captured, progress)
             result = ReplayOutcome(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
+            if build:
+                result.source, result.source_match = str(build.source.path), build.match
             if is_as_captured and result.verdict == "different" and neighbours.differs_only_in_neighbours(result):
                 result.verdict, result.reason = "unchecked", neighbours.REASON
             spec = launch.signature and launch.signature.tiling
@@ -132,11 +149,13 @@ def check_options(
     timeout: float = DEFAULT_TIMEOUT,
     include_dirs: object = (),
     defines: object = (),
+    checkouts: Sequence[AnyPath] = (),
     **_others: object,
 ) -> None:
     """Refuses what would be wrong for every launch."""
     if any(isinstance(given, str | os.PathLike | Mapping) for given in (include_dirs, defines)):
         raise MsdumpError('include_dirs and defines are lists, as in defines=["TILE=64"]')
+    check_checkouts(checkouts)
     if not 0 < timeout <= MAX_SECONDS:
         raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
     if not 1 <= repeat <= MAX_REPEAT:
@@ -148,6 +167,15 @@ def check_options(
     for path in filter(None, (source, binary)):
         if not Path(path).is_file():
             raise MsdumpError(f"{path} is not a file: check the path")
+
+
+def _built(launch: StoredLaunch, engine: Engine, folder: Path, build: Prepared) -> Kernel:
+    try:
+        return kernel_from_source(launch, engine, folder, build.source)
+    except MsdumpError as error:
+        if build.match is None:
+            raise
+        raise CannotReplay(f"{error}\n{source_line(str(build.source.path), build.match)}") from error
 
 
 def _as_asked(

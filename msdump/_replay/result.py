@@ -9,9 +9,20 @@ from typing import Literal
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
 from msdump._replay.execution import Execution
+from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 
 Verdict = Literal["identical", "close", "different", "failed", "unchecked"]
+
+_TIES: dict[Match, str] = {
+    "hash": "whose package has this binary's hash",
+    "name": "found by the binary's name, so it may be of another version",
+    "operator": "found by the operator's name alone, so it may be another implementation",
+}
+
+
+def source_line(path: str, match: Match) -> str:
+    return f"source: {path}, {_TIES[match]}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,9 @@ class ReplayOutcome:
         self.reason = reason
         self.mismatches = mismatches
         self.findings = findings
+        # The file that was compiled, and what ties it to the binary if the user did not name it.
+        self.source: str | None = None
+        self.source_match: Match | None = None
         # Known only after several runs.
         self.deterministic: bool | None = None
         # Between two stream events; on the sim engine this is CPU time.

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.result import Finding, ReplayOutcome, Verdict
+from msdump._sources.found import Match
 from msdump._store.arrays import batches, stored_dtype
 from msdump._store.files import MAX_JSON_BYTES, write_whole
 from msdump._store.launch import StoredArgument, StoredLaunch
@@ -73,6 +74,8 @@ class SavedResult:
     findings: list[Finding] = field(default_factory=list)
     deterministic: bool | None = None
     ran: bool = True
+    source: str | None = None
+    source_match: Match | None = None
 
     def is_of(self, launch: StoredLaunch) -> bool:
         return (self.run, self.launch) == (launch.process.run, launch.id)
@@ -99,7 +102,8 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
             for arg in unequal
         ]
         outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
-        _write(folder, SavedResult(launch.process.run, launch.id, launch.kernel, *outcome))
+        saved = SavedResult(launch.process.run, launch.id, launch.kernel, *outcome)
+        _write(folder, replace(saved, source=result.source, source_match=result.source_match))
     return paths
 
 

@@ -6,7 +6,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from msdump._errors import MsdumpError
 from msdump._replay.replayer import check_options, replay_launch
 from msdump._replay.result import Finding, Verdict
 from msdump._replay.saved import save_not_run, save_replay
+from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
@@ -40,6 +41,8 @@ class ReplayReport:
     # False if the launch could not be run at all.
     ran: bool = True
     saved: list[str] = field(default_factory=list)
+    source: str | None = None
+    source_match: Match | None = None
 
     def __post_init__(self) -> None:
         # A reason may have several lines, so a line break in the kernel's name would pass for one of them.
@@ -121,7 +124,10 @@ def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: d
     except MsdumpError as error:
         return _not_run(launch, swept, save, str(error))
     outcome = (result.verdict, result.reason, result.mismatches, result.findings)
-    return ReplayReport(launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved)
+    report = ReplayReport(
+        launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved
+    )
+    return replace(report, source=result.source, source_match=result.source_match)
 
 
 def _not_run(launch: StoredLaunch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:

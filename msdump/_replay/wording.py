@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msdump._compare.mismatch import Bias, Mismatch
-from msdump._replay.result import Finding
+from msdump._replay.result import Finding, source_line
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport
 from msdump._units import counted, number_text
@@ -40,6 +40,8 @@ def details(result: ReplayReport | SavedResult) -> Iterator[str]:
     yield from _finding_lines(finding for finding in result.findings if finding.message not in reason)
     if result.deterministic:
         yield "deterministic: every repeat gave the same bytes"
+    if result.source and result.source_match:
+        yield source_line(result.source, result.source_match)
 
 
 def mismatch_line(mismatch: Mismatch) -> str:

@@ -1,0 +1,44 @@
+"""Lets a kernel in a source tree include `../other_operator/file.h`, which works only in the tree that a build makes."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msdump._build.unit import Unit, escaped, preprocess
+from msdump._errors import MsdumpError
+
+# The deepest file that includes a neighbour goes up by so many folders.
+_DEPTH = 3
+
+
+def preprocess_among(
+    neighbours: Mapping[str, Path],
+    source: Path,
+    defines: Sequence[str],
+    include_dirs: Sequence[Path],
+    *,
+    tolerant: bool = False,
+) -> Unit:
+    """`neighbours` gives the folder that each name stands for."""
+    if not neighbours:
+        return preprocess(source, defines, include_dirs, tolerant=tolerant)
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        inner = [Path(scratch, *[".in"] * depth) for depth in range(1, _DEPTH + 1)]
+        inner[-1].mkdir(parents=True)
+        for name, folder in neighbours.items():
+            Path(scratch, name).symlink_to(folder)
+        link = re.compile(rf"{re.escape(escaped(scratch))}(?:/\.in|/\.\.?)+/([^/\"]+)(?=/)")
+
+        def with_real_paths(text: str) -> str:
+            """Findings name these paths, and the text is the key of the cache."""
+            return link.sub(lambda match: escaped(neighbours.get(match[1], match[0])), text)
+
+        try:
+            # A build's tree has the kernel's own folder, and the headers in `common`, on the search path.
+            folders = [*include_dirs, *inner, source.parent, *filter(None, [neighbours.get("common")])]
+            unit = preprocess(source, defines, folders, tolerant=tolerant)
+        except MsdumpError as error:
+            raise MsdumpError(with_real_paths(str(error))) from error
+    error_left = unit.error and MsdumpError(with_real_paths(str(unit.error)))
+    return Unit(source, with_real_paths(unit.text), error_left)
