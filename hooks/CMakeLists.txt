@@ -36,8 +36,10 @@ add_library(msdump_recorder MODULE
     recorder/launch_args.c
     recorder/loader.c
     recorder/map.c
+    recorder/origins.c
     recorder/pinning.c
     recorder/process.c
+    recorder/python_frames.c
     recorder/recorder.c
     recorder/recovery.c
     recorder/relay.c
@@ -55,6 +57,8 @@ add_library(msdump_recorder MODULE
 )
 target_include_directories(msdump_recorder PRIVATE .)
 target_link_libraries(msdump_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# msdump.scope finds the loaded recorder by this name.
+target_link_options(msdump_recorder PRIVATE LINKER:-soname,libmsdump_recorder.so)
 
 # The recorder runs at every hooked call, so its files are optimised as one.
 include(CheckIPOSupported)

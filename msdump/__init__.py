@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from msdump._errors import MsdumpError
     from msdump._replay.result import Finding
     from msdump._replay.suite import ReplayReport
+    from msdump._scope import scope
     from msdump._store.gaps import Gap
     from msdump._store.launch import Tiling
 
@@ -32,6 +33,7 @@ __all__ = [
     "Tiling",
     "replay",
     "replay_all",
+    "scope",
 ]
 
 _HOMES = {
@@ -48,6 +50,7 @@ _HOMES = {
     "Tiling": "_store.launch",
     "replay": "_api.replay",
     "replay_all": "_api.replay",
+    "scope": "_scope",
 }
 
 

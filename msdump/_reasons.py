@@ -236,6 +236,7 @@ GAP = _reason("gap", "{1}")
 
 # A launch's notes.
 OF_KERNEL = _reason("of-kernel", "{0}: {1}")
+OF_CALL = _reason("of-call", "{0}: {1}; it was called from {2}")
 SIGNATURE_UNUSED = _reason("signature-unused", "its signature was not used: {0}")
 NEEDS_PEERS = _reason("needs-peers", "it communicates with other ranks, which a replay does not have")
 NO_TILING = _reason("no-tiling", "no argument is known to hold {0}: give one `role: tiling`")

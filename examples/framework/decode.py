@@ -1,7 +1,6 @@
 """Generates tokens with a tiny model: eagerly, as piecewise graphs, or as one full graph."""
 
 import argparse
-import contextlib
 import math
 import os
 import sys
@@ -10,6 +9,8 @@ import zlib
 
 import tiny_npu as npu
 from model import VOCABULARY, WIDTH, WINDOW, Model
+
+import msdump
 
 
 class Eager:
@@ -87,7 +88,7 @@ def decode(options, rank):
 
     start = time.perf_counter()
     for step in steps:
-        with contextlib.nullcontext():
+        with msdump.scope(f"step {step}"):
             slots.send(step, model.slot)
             positions.send(step, model.position)
             epsilons.send(step, model.epsilon)

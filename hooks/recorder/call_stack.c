@@ -4,16 +4,42 @@
 #include <execinfo.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum { MAX_FRAMES = 64 };
+#include "journal.h"
+#include "map.h"
+#include "python_frames.h"
 
-static void write_native_frames(int file) {
-    void* frames[MAX_FRAMES];
-    const int count = backtrace(frames, MAX_FRAMES);
+enum { MAX_FRAMES = 64, MAX_TEXT_BYTES = 32 << 10, MAX_REMEMBERED = 1 << 16 };
+
+static struct map journalled;
+
+void call_stack_forget(void) { map_clear(&journalled); }
+
+static bool is_journalled(uint64_t name) {
+    lock_state();
+    const bool is_found = map_find(&journalled, name) != NULL;
+    unlock_state();
+    return is_found;
+}
+
+static void journal_stack(uint64_t name, const void* text, size_t size) {
+    const uint64_t fields[] = {[COMMON_FIELDS] = name, size};
+    lock_state();
+    if (journalled.used >= MAX_REMEMBERED) map_clear(&journalled);
+    if (journal_append_locked(NOTICE_STACK, fields, sizeof fields / sizeof *fields,
+                              &(struct piece){text, size}, 1))
+        map_insert(&journalled, name);
+    unlock_state();
+}
+
+// One "OFFSET SYMBOL MODULE" line for each frame. The paths are whole, since the process may have ended or
+// changed its folder by the time they are read.
+static size_t write_native_frames(char* text, void* const* frames, int count) {
+    size_t size = 0;
     Dl_info ours;
-    if (!dladdr((void*)write_native_frames, &ours)) return;
+    if (!dladdr((void*)write_native_frames, &ours)) return 0;
     for (int index = 0; index < count; index++) {
         Dl_info place;
         struct link_map* module = NULL;
@@ -21,27 +47,41 @@ static void write_native_frames(int file) {
         const char* call = (const char*)frames[index] - 1;
         if (!dladdr1(call, &place, (void**)&module, RTLD_DL_LINKMAP) || place.dli_fbase == ours.dli_fbase)
             continue;
-        dprintf(file, "%zx %s %s\n", (size_t)call - module->l_addr, place.dli_sname ? place.dli_sname : "?",
-                module->l_name);
+        // The loader gives the program itself no name.
+        char* path = realpath(module->l_name[0] ? module->l_name : "/proc/self/exe", NULL);
+        const size_t length =
+            snprintf(text + size, MAX_TEXT_BYTES - size, "%zx %s %s\n", (size_t)call - module->l_addr,
+                     place.dli_sname ? place.dli_sname : "?", path ? path : module->l_name);
+        free(path);
+        if (length >= MAX_TEXT_BYTES - size) break;
+        size += length;
     }
+    return size;
 }
 
-// The pair that faulthandler uses from a signal handler, so it needs no GIL.
-static void write_python_frames(int file) {
-    void* (*this_thread)(void) = (void* (*)(void))dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
-    void (*dump)(int, void*) = (void (*)(int, void*))dlsym(RTLD_DEFAULT, "_Py_DumpTraceback");
-    // A failed look-up must not become the program's next dlerror.
-    if (!this_thread || !dump) dlerror();
-    void* thread = this_thread && dump ? this_thread() : NULL;
-    if (thread) dump(file, thread);
+uint64_t call_stack_native(void) {
+    void* frames[MAX_FRAMES];
+    const int count = backtrace(frames, MAX_FRAMES);
+    uint64_t name = 0;
+    for (int index = 0; index < count; index++) name = hash_word(name, (uint64_t)frames[index]);
+    name |= 1;
+    if (is_journalled(name)) return name;
+    char* text = malloc(MAX_TEXT_BYTES);
+    if (!text) return 0;
+    journal_stack(name, text, write_native_frames(text, frames, count));
+    free(text);
+    return name;
 }
 
-size_t call_stack_describe(char* text, size_t capacity) {
-    const int file = memfd_create("msdump-stack", MFD_CLOEXEC);
-    if (file < 0) return 0;
-    write_native_frames(file);
-    write_python_frames(file);
-    const ssize_t length = pread(file, text, capacity, 0);
-    close(file);
-    return length > 0 ? length : 0;
+uint64_t call_stack_python(void) {
+    uint64_t* words = malloc(MAX_TEXT_BYTES + sizeof *words);
+    const size_t size = words ? python_frames_write((char*)words, MAX_TEXT_BYTES) : 0;
+    uint64_t name = 0;
+    if (size) {
+        memset((char*)words + size, 0, sizeof *words);
+        name = hash_words(size, words, round_to_word(size) / sizeof *words) | 1;
+        if (!is_journalled(name)) journal_stack(name, words, size);
+    }
+    free(words);
+    return name;
 }

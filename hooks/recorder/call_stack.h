@@ -1,8 +1,11 @@
-// Where the program made a launch from.
+// The calling thread's stack. Each distinct one is journalled once, and is known by its name afterwards.
 #pragma once
 
-#include <stddef.h>
+#include <stdint.h>
 
-// Writes one "OFFSET SYMBOL MODULE" line per native frame, then the interpreter's own account of the
-// thread's Python frames, if there are any. Returns the length.
-size_t call_stack_describe(char* text, size_t capacity);
+// Both return the name, or 0 if there are no such frames.
+uint64_t call_stack_native(void);
+uint64_t call_stack_python(void);
+
+// For a new journal. It needs the state lock.
+void call_stack_forget(void);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "allocations.h"
-#include "call_stack.h"
 #include "channel.h"
 #include "journal.h"
 #include "pinning.h"
@@ -115,7 +114,6 @@ static int64_t mark_stream(struct conversation* talk) {
 static int64_t fill_staging(struct conversation* talk, const struct instruction* given) {
     char* place = take_staging(talk, given->second);
     if (!place) return REFUSAL_NO_STAGING;
-    if (given->order == ORDER_CALL_STACK) return (int64_t)call_stack_describe(place, given->second);
     return services_copy_to_host(place, given->first, given->second);
 }
 
@@ -147,7 +145,6 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* gi
             talk->offset = given->first;
             return 0;
         case ORDER_COPY:
-        case ORDER_CALL_STACK:
             return fill_staging(talk, given);
         default:
             return 0;

@@ -7,6 +7,7 @@
 #include "handles.h"
 #include "journal.h"
 #include "launch.h"
+#include "origins.h"
 #include "pinning.h"
 #include "plain_record.h"
 #include "process.h"
@@ -362,6 +363,11 @@ __attribute__((noinline)) static uint64_t dispatch(const struct hook* hook, cons
     struct thread_state* thread = current_thread();
     if (thread->busy) return call_original(hook, args);
     const bool is_recorded = process_admits(thread);
+    if (hook->call.action == ACTION_QUEUE_TASK) {
+        // The call may run its task at once, so the thread is not busy.
+        if (is_recorded) origins_follow(args[1]);
+        return call_original(hook, args);
+    }
     if (!is_recorded && !ring && !settles_kept_errors(hook->call.action)) return call_original(hook, args);
     thread->busy = true;
     const uint64_t result = is_recorded ? intercept(thread, hook, args) : wind_down(hook, args);

@@ -8,6 +8,7 @@
 #include "deferral.h"
 #include "failures.h"
 #include "frees.h"
+#include "origins.h"
 #include "process.h"
 #include "recovery.h"
 #include "ring.h"
@@ -173,6 +174,7 @@ static struct target target_of(const struct call* call, const uint64_t* args) {
 
 static enum decision decide(const struct call* call, const struct target* target) {
     if (target->deferral.applies) return target->deferral.why;
+    if (call->action == ACTION_LAUNCH && settings.dumping && !scopes_admit()) return DECISION_FILTERED;
     return call->action == ACTION_LIST_LAUNCH ? DECISION_NOT_DUMPABLE
                                               : selection_decide(target->kernel, target->device);
 }
@@ -185,6 +187,7 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
     const enum decision decision = decide(call, &target);
+    if (settings.stacks) origins_journal(decision != DECISION_FILTERED);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
     const uint64_t result = decision == DECISION_SELECTED
                                 ? copy_and_pass_on(hook, args, &target)

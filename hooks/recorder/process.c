@@ -13,6 +13,7 @@
 
 #include "allocations.h"
 #include "builds.h"
+#include "call_stack.h"
 #include "conversation.h"
 #include "event.h"
 #include "frees.h"
@@ -81,6 +82,7 @@ static void resume_in_parent(void) {
 static void restart_in_child(void) {
     loader_forget_after_fork();
     journal_forget_after_fork();
+    call_stack_forget();
     selection_forget_after_fork();
     stream_errors_forget_after_fork();
     listening = NOT_TRIED_TO_LISTEN;
@@ -119,6 +121,7 @@ static bool map_stop_flag(void) {
 static void start_afresh(const struct settings* given) {
     settings = *given;
     journal_start_afresh();
+    call_stack_forget();
     selection_forget_after_fork();
     allocations_forget();
     tensors_forget();

@@ -77,6 +77,7 @@ enum action {
     ACTION_INIT_TENSOR = 35,
     ACTION_MOVE_TENSOR = 36,
     ACTION_DESTROY_TENSOR = 37,
+    ACTION_QUEUE_TASK = 38,
 };
 
 enum role {
@@ -141,7 +142,12 @@ enum service {
     SERVICE_UNPIN = 40,
     SERVICE_ALLOCATE_PINNED = 41,
     SERVICE_FREE_PINNED = 42,
-    SERVICE_COUNT = 43,
+    SERVICE_PYTHON_VERSION = 43,
+    SERVICE_PYTHON_IS_RUNNING = 44,
+    SERVICE_PYTHON_THREAD = 45,
+    SERVICE_PYTHON_LINE = 46,
+    SERVICE_PYTHON_TRACES_REFERENCES = 47,
+    SERVICE_COUNT = 48,
 };
 
 enum decision {
@@ -165,6 +171,8 @@ enum decision {
 };
 
 enum notice {
+    NOTICE_STACK = 228,
+    NOTICE_ORIGIN = 229,
     NOTICE_FORK = 238,
     NOTICE_FAILURE = 239,
     NOTICE_START = 240,
@@ -194,13 +202,12 @@ enum order {
     ORDER_COPY = 3,
     ORDER_RANGE_START = 4,
     ORDER_RANGE_SIZE = 5,
-    ORDER_CALL_STACK = 6,
-    ORDER_SEEK = 7,
-    ORDER_PIN = 8,
-    ORDER_ALLOCATION = 9,
-    ORDER_TERM = 10,
-    ORDER_QUEUE_COPIES = 11,
-    ORDER_MARK_STREAM = 12,
+    ORDER_SEEK = 6,
+    ORDER_PIN = 7,
+    ORDER_ALLOCATION = 8,
+    ORDER_TERM = 9,
+    ORDER_QUEUE_COPIES = 10,
+    ORDER_MARK_STREAM = 11,
 };
 
 enum reuse {
@@ -231,6 +238,16 @@ enum refusal {
     REFUSAL_NO_STAGING = -3,
     REFUSAL_RING_FULL = -4,
 };
+
+struct python_frame {
+    _Alignas(4) uint32_t line;
+    uint16_t function_bytes;
+    uint16_t function_width;
+    uint16_t file_bytes;
+    uint16_t file_width;
+};
+_Static_assert(sizeof(struct python_frame) == 12 && offsetof(struct python_frame, file_width) == 10,
+               "Python lays it out differently");
 
 struct view {
     uint64_t address;
@@ -277,10 +294,12 @@ struct settings {
     uint64_t attachment;
     uint64_t plain_formats;
     uint8_t element_bits[64];
+    uint64_t stacks;
+    char scopes[4096];
     char dumper_name[104];
     char journal_folder[4000];
 };
-_Static_assert(sizeof(struct settings) == 4256 && offsetof(struct settings, journal_folder) == 256,
+_Static_assert(sizeof(struct settings) == 8360 && offsetof(struct settings, journal_folder) == 4360,
                "Python lays it out differently");
 
 struct mailbox {
@@ -290,7 +309,7 @@ struct mailbox {
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 4304 && offsetof(struct mailbox, settings) == 48,
+_Static_assert(sizeof(struct mailbox) == 8408 && offsetof(struct mailbox, settings) == 48,
                "Python lays it out differently");
 
 struct segment_header {

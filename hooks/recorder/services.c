@@ -23,6 +23,11 @@ EXPORT void msdump_withdraw(uint64_t module, size_t size) {
 
 bool services_has(enum service service) { return services[service] != NULL; }
 
+uint64_t services_call(enum service service, uint64_t first, uint64_t second) {
+    const Service function = services[service];
+    return function ? function(first, second, 0, 0, 0, 0) : 0;
+}
+
 static int32_t ask(enum service service, uint64_t first, uint64_t second, uint64_t third) {
     const Service function = services[service];
     return function ? (int32_t)function(first, second, third, 0, 0, 0) : REFUSAL_NO_SERVICE;

@@ -20,6 +20,8 @@ void services_clear_last_status(void);
 const char* services_take_message(void);
 
 bool services_has(enum service service);
+// For a function outside the runtime. It returns 0 if there is none.
+uint64_t services_call(enum service service, uint64_t first, uint64_t second);
 int32_t services_current_device(void);
 const char* services_soc_name(void);
 

@@ -1,6 +1,7 @@
 """Prints docs/calls.md from the call table."""
 
 from msdump._acl.calls import CALLS
+from msdump._acl.task_queue import QUEUE_CALLS
 from msdump._acl.vocabulary import Meaning
 
 _INTRODUCTION = """\
@@ -16,8 +17,9 @@ This page is generated from `msdump/_acl/calls.py`.
 
 
 def page() -> str:
+    calls = CALLS + QUEUE_CALLS
     rows = (
-        f"| {meaning.value} | {', '.join(f'`{call.name}`' for call in CALLS if call.meaning is meaning)} |\n"
+        f"| {meaning.value} | {', '.join(f'`{call.name}`' for call in calls if call.meaning is meaning)} |\n"
         for meaning in Meaning
         if meaning is not Meaning.UNHOOKED
     )

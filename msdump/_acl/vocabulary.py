@@ -87,6 +87,7 @@ class Meaning(Enum):
     UNBIND_STREAM = "Unbind a stream from a model"
     END_MODEL = "End building a model"
     RUN_GRAPH = "Run a graph"
+    QUEUE_TASK = "Give torch_npu's queue a task: hooked only for `--stacks`, `--scope` and `attach`"
     OPEN_RANGE = "Start a marked range"
     CLOSE_RANGE = "End a marked range"
     SYNC_STREAM = "Wait for a stream"
@@ -115,6 +116,8 @@ class Call:
     name: str
     meaning: Meaning
     parameters: tuple[Parameter, ...]
+    # The symbols of a C++ function.
+    mangled: tuple[str, ...] = ()
 
     @property
     def layer(self) -> str:
@@ -124,4 +127,4 @@ class Call:
     def symbols(self) -> tuple[str, ...]:
         """An acl export is usually one jump to its Impl twin, but some runtimes have no such twin."""
         has_twin = self.name.startswith(("aclrt", "aclmdl", "aclFinalize", "aclGetRecentErrMsg"))
-        return (self.name, f"{self.name}Impl") if has_twin else (self.name,)
+        return (self.name, f"{self.name}Impl") if has_twin else self.mangled or (self.name,)

@@ -41,6 +41,7 @@ _OPTIONS = (
         help="When flight mode takes a launch to hang [default: 60].",
     ),
     click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Dump only these kernels. Repeatable."),
+    click.option("--scope", "scopes", multiple=True, metavar="GLOB", help="Dump only inside such a msdump.scope()."),
     click.option("--skip", type=_NUMBER, metavar="N", help="Pass over the first N matching launches of a process."),
     click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
     click.option("--max-bytes", type=parse_size, metavar="SIZE", help="The most tensor data to store [default: 1GiB]."),
@@ -50,7 +51,7 @@ _OPTIONS = (
         "--store", type=click.Choice(get_args(Store)), help="stats keeps a fingerprint of each tensor instead."
     ),
     click.option("--profile", is_flag=True, help="Time each launch on the device, for `msdump stats`."),
-    click.option("--stacks", is_flag=True, help="Save the host call stack of each dumped launch."),
+    click.option("--stacks", is_flag=True, help="Save the host call stack of each launch."),
     click.option("--nan", is_flag=True, help="Dump the first launch that makes NaN or infinity from finite inputs."),
     click.option("--first", type=click.Choice(get_args(First)), help="Dump only the first launch of each."),
     click.option(
@@ -86,6 +87,7 @@ def read_capture_options(
     flight_outputs: bool,
     hang_seconds: float | None,
     kernels: tuple[str, ...],
+    scopes: tuple[str, ...],
     skip: int | None,
     count: int | None,
     max_bytes: int | None,
@@ -113,6 +115,7 @@ def read_capture_options(
             hang_seconds=hang_seconds,
             outputs=flight_outputs or None,
         )
+        settings = _overridden(settings, select=_overridden(settings.select, scopes=scopes or None))
     except ValueError as error:
         raise click.UsageError(str(error)) from error
     settings = _overridden(
@@ -161,8 +164,8 @@ def _read_session_file(path: Path) -> Settings:
 
 def _check_combination(settings: Settings) -> None:
     trigger, dump = settings.trigger, settings.dump
-    if settings.mode != "dump" and (trigger.narrows or trigger.stop or dump.stacks or dump.store == "stats"):
-        raise click.UsageError(f"triggers, stacks and fingerprints need --mode dump, not {settings.mode}")
+    if settings.mode != "dump" and (trigger.narrows or trigger.stop or dump.store == "stats"):
+        raise click.UsageError(f"triggers and fingerprints need --mode dump, not {settings.mode}")
     if trigger.nan and (dump.store == "stats" or not dump.outputs):
         raise click.UsageError("--nan saves a launch with its outputs: leave out --no-outputs and --store stats")
     if trigger.stop and not trigger.nan and not settings.select.count:

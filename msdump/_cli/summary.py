@@ -97,8 +97,13 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
         and filtered + sum(run_stats.not_dumped_because[each] for each in _NEVER_SELECTED) == run_stats.seen.total()
     ):
         yield (
-            "the filters or marks matched nothing. The kernels seen are listed above; "
+            "the filters, scopes or marks matched nothing. The kernels seen are listed above; "
             f"devices: {_listed(run_stats.devices)}; ranks: {_listed(run_stats.ranks)}"
+        )
+    if run_stats.limited_repeats:
+        yield (
+            "repeats of kernels that were already dumped get half of the default budget; "
+            "--max-bytes, --kernel, --scope or --count lifts that limit"
         )
     if run_stats.over_budget:
         kernel = max(run_stats.over_budget, key=run_stats.over_budget.__getitem__)
@@ -119,7 +124,7 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
 
 def _next_step(run_stats: RunStats, settings: Settings, folder: str) -> Iterator[str]:
     culprits = run_stats.culprits()
-    yield from (reasons.culprit_sentence(each.culprit) for each in culprits[:_MAX_CULPRITS_LISTED])
+    yield from (each.sentence() for each in culprits[:_MAX_CULPRITS_LISTED])
     if len(culprits) > _MAX_CULPRITS_LISTED:
         yield f"and at least {counted(len(culprits) - _MAX_CULPRITS_LISTED, 'more launch')} went wrong"
     record = culprits[0].record if culprits else None

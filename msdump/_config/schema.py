@@ -56,6 +56,7 @@ _DESCRIPTIONS = {
     "Select": {
         "kernels": "Globs on the entry or operator name",
         "exclude": "Globs that win over kernels",
+        "scopes": "Globs on the names that the program gives to msdump.scope",
         "tiling_keys": "Keys and ranges, such as 1-3;7",
         "devices": "Device numbers",
         "ranks": "Ranks. A process with none counts as 0",
@@ -72,10 +73,10 @@ _DESCRIPTIONS = {
     },
     "DumpSettings": {
         "outputs": "Save the kernel's outputs too",
-        "max_bytes": "The most tensor data to store in the run",
+        "max_bytes": "The most tensor data to store in the run; by default 1GiB, of which repeats may get only half",
         "max_guess": "How much to save behind a pointer into a memory pool, if nothing gives its size",
         "store": "stats keeps only a hash and a few numbers per tensor",
-        "stacks": "Save where in the program each dumped launch was made",
+        "stacks": "Save where in the program each launch was made",
         "stream_timeout": "Seconds to wait for the stream's earlier work",
         "kernel_timeout": "Seconds to wait for the kernel",
         "wait": "Synchronise the stream around each launch, so that it is in the capture when its call returns",

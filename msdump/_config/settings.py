@@ -19,6 +19,8 @@ First = Literal["kernel", "key", "shape"]
 Condition = NewType("Condition", Comparison)
 
 MAX_DEVICES = 64
+DEFAULT_BUDGET = 1 << 30
+MAX_SCOPE_BYTES = 4095
 
 
 def _require_ring_size(key: str, size: int) -> None:
@@ -35,12 +37,21 @@ class Select:
     ranks: tuple[int, ...] = ()
     skip: int = 0
     count: int | None = None
+    scopes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.packed_scopes) > MAX_SCOPE_BYTES or {"\n", "\0"} & set("".join(self.scopes)):
+            raise ValueError(f"the globs of scopes must be single lines, of under {MAX_SCOPE_BYTES} bytes in all")
+
+    @property
+    def packed_scopes(self) -> bytes:
+        return "".join(f"{glob}\n" for glob in self.scopes).encode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)
 class DumpSettings:
     outputs: bool = True
-    max_bytes: Size = Size(1 << 30)
+    max_bytes: Size | None = None
     max_guess: Size = Size(16 << 20)
     store: Store = "tensors"
     stacks: bool = False
@@ -51,6 +62,10 @@ class DumpSettings:
 
     def __post_init__(self) -> None:
         _require_ring_size("dump.ring_bytes", self.ring_bytes)
+
+    @property
+    def budget(self) -> int:
+        return DEFAULT_BUDGET if self.max_bytes is None else self.max_bytes
 
 
 @dataclass(frozen=True)

@@ -122,11 +122,6 @@ class Conversation:
         self._send(Order.RANGE_SIZE, address)
         return Allocation(start, max(0, self._result()))
 
-    def call_stack(self, bay: Buffer) -> bytes:
-        orders = _order(Order.SEEK, bay.offset) + _order(Order.CALL_STACK, 0, CHUNK_BYTES)
-        self._send_with_staging(orders, bay)
-        return bytes(bay.view[: max(0, self.results()[-1])])
-
     def read_each(self, bay: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
         """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
+from msdump._acl.task_queue import QUEUE_CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._format import Reason
 
-_CALL_OF = {symbol: call for call in CALLS for symbol in call.symbols}
+_CALL_OF = {symbol: call for call in CALLS + QUEUE_CALLS for symbol in call.symbols}
 
 
 class HookReport:

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from msdump._acl.calls import CALLS
+from msdump._acl.task_queue import QUEUE_CALLS
 from msdump._acl.vocabulary import Call, Meaning
-from msdump._config.settings import Settings
+from msdump._config.settings import MAX_SCOPE_BYTES, Settings
 from msdump._journal.struct_layout import Field, Layout
 from msdump._kernel.tensor_types import DTYPES, PLAIN_FORMATS
 
@@ -69,6 +70,7 @@ class Action(IntEnum):
     INIT_TENSOR = 35
     MOVE_TENSOR = 36
     DESTROY_TENSOR = 37
+    QUEUE_TASK = 38
 
 
 class Role(IntEnum):
@@ -91,7 +93,7 @@ class Role(IntEnum):
 
 
 class Service(IntEnum):
-    """Runtime functions that the recorder calls."""
+    """Functions of the runtime and of Python that the recorder calls."""
 
     COPY = 0
     SYNC = 1
@@ -136,6 +138,11 @@ class Service(IntEnum):
     UNPIN = 40
     ALLOCATE_PINNED = 41
     FREE_PINNED = 42
+    PYTHON_VERSION = 43
+    PYTHON_IS_RUNNING = 44
+    PYTHON_THREAD = 45
+    PYTHON_LINE = 46
+    PYTHON_TRACES_REFERENCES = 47
 
 
 class Decision(IntEnum):
@@ -166,6 +173,8 @@ class Decision(IntEnum):
 class Notice(IntEnum):
     """Journal records that are not runtime calls."""
 
+    STACK = 0xE4
+    ORIGIN = 0xE5
     FORK = 0xEE
     FAILURE = 0xEF
     START = 0xF0
@@ -196,19 +205,18 @@ class Order(IntEnum):
     COPY = 3
     RANGE_START = 4
     RANGE_SIZE = 5
-    CALL_STACK = 6
-    # Sets where the next copy or call stack goes. Copies move that place on.
-    SEEK = 7
+    # Sets where the next copy goes. Copies move that place on.
+    SEEK = 6
     # The first time, it comes with the ring's size and descriptor.
-    PIN = 8
+    PIN = 7
     # The start and end of memory that the recorder may not know.
-    ALLOCATION = 9
+    ALLOCATION = 8
     # An address, an operand, and twice its Source plus whether the kernel may write there.
-    TERM = 10
+    TERM = 9
     # By the terms so far. With their Reuse, and the function's group and its version.
-    QUEUE_COPIES = 11
+    QUEUE_COPIES = 10
     # Its result is the name of an entry with no launch, or 0.
-    MARK_STREAM = 12
+    MARK_STREAM = 11
 
 
 class Source(IntEnum):
@@ -331,6 +339,9 @@ _SETTINGS = Layout(
     # One bit per aclFormat, and the bits of an element by aclDataType.
     Field("plain_formats"),
     Field("element_bits", "uint8_t", _DTYPE_CODES),
+    Field("stacks"),
+    # The globs of --scope. A newline ends each.
+    Field("scopes", "char", MAX_SCOPE_BYTES + 1),
     Field("dumper_name", "char", 104),
     Field("journal_folder", "char", 4000),
 )
@@ -378,7 +389,15 @@ _VIEW = Layout(
     *(Field(name, "uint16_t") for name in ("dtype", "is_contiguous", "rank", "depth")),
 )
 _SIZE_RECORD = Layout("size_record", Field("index"), Field("count", "uint32_t"), Field("is_exception", "uint32_t"))
+# The characters of the two names follow, each as wide as Python stores it.
+_PYTHON_FRAME = Layout(
+    "python_frame",
+    Field("line", "uint32_t"),
+    *(Field(name, "uint16_t") for name in ("function_bytes", "function_width", "file_bytes", "file_width")),
+    alignment=4,
+)
 LAYOUTS = (
+    _PYTHON_FRAME,
     *(_VIEW, _SIZE_RECORD),
     *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
     *(RING_HEADER, ENTRY, EXTENT),
@@ -387,6 +406,7 @@ LAYOUTS = (
 SEGMENT_HEADER = _SEGMENT_HEADER.struct
 RECORD_HEADER = _RECORD_HEADER.struct
 REQUEST = _REQUEST.struct
+PYTHON_FRAME = _PYTHON_FRAME.struct
 INSTRUCTION = _INSTRUCTION.struct
 RESULT = struct.Struct("<q")
 # The outcome has the runtime's status in its low half and the decision in its high half.
@@ -433,6 +453,11 @@ SERVICE_SYMBOLS = {
     Service.EVENT_TIME: ("aclrtEventGetTimestamp",),
     Service.DESTROY_EVENT: ("aclrtDestroyEvent", "rtEventDestroy"),
     Service.CURRENT_CONTEXT: ("aclrtGetCurrentContext", "rtCtxGetCurrent"),
+    Service.PYTHON_VERSION: ("Py_GetVersion",),
+    Service.PYTHON_IS_RUNNING: ("Py_IsInitialized",),
+    Service.PYTHON_THREAD: ("PyGILState_GetThisThreadState",),
+    Service.PYTHON_LINE: ("PyCode_Addr2Line",),
+    Service.PYTHON_TRACES_REFERENCES: ("_Py_ForgetReference",),
     Service.ONLY_SIMULATED: ("rtSimGetSynchronizeCount",),
     Service.RT_STREAM_FLAGS: ("rtStreamGetFlags",),
     Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
@@ -475,6 +500,7 @@ _ACTIONS = {
     Meaning.UNREGISTER_HOST: Action.CLOSE_IMPORT,
     Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
     Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
+    Meaning.QUEUE_TASK: Action.QUEUE_TASK,
     Meaning.OPEN_RANGE: Action.OPEN_RANGE,
     Meaning.CLOSE_RANGE: Action.CLOSE_RANGE,
     Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
@@ -528,15 +554,19 @@ def agent_setup(
         attachment,
         sum(1 << code for code in PLAIN_FORMATS if code < 64),
         bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(_DTYPE_CODES)),
+        settings.dump.stacks,
+        select.packed_scopes,
         dumper_name.encode(),
         os.fsencode(journal_folder),
     )
+    # A later attach changes the settings, but patches nothing more.
+    follows_queue = bool(settings.dump.stacks or select.scopes or attachment)
     return {
         "recorder": str(recorder),
         "settings": list(packed_settings),
         "calls": {
             symbol: list(_pack_call(number, call))
-            for number, call in enumerate(CALLS)
+            for number, call in enumerate(CALLS + QUEUE_CALLS * follows_queue)
             if call.meaning is not Meaning.UNHOOKED
             for symbol in call.symbols
         },

@@ -50,6 +50,8 @@ _FIELDS = {
     **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
     Notice.FAILURE: ["task", "device", "code"],
     Notice.START: ["pid", "parent", "forked_at"],
+    Notice.STACK: ["name", "*account"],
+    Notice.ORIGIN: ["native", "python"],
     Notice.FORK: ["position"],
     Notice.HOOK: ["*symbol", "*problem"],
     Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],

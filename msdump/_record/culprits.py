@@ -1,6 +1,7 @@
 """Matches the runtime's reports of failed tasks to the launches that queued them."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ class Queued(Struct, gc=False):
     kernel: str
     # Only of a selected launch, since whole records of all would cost too much memory.
     record: LaunchRecord | None
+    stack: Sequence[str] = ()
 
 
 @dataclass

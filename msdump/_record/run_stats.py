@@ -1,11 +1,13 @@
 """What a run saw, for its closing summary."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
 from msdump._format import Culprit, Graph, LaunchRecord, Reason
+from msdump._record.call_stacks import user_frame
 from msdump._record.refusals import Refusals
 
 MAX_REMARKS = 50
@@ -19,6 +21,12 @@ class Suspect:
     # Absent unless it was selected.
     record: LaunchRecord | None
     is_fault: bool = False
+    # For a launch with no record.
+    stack: Sequence[str] = ()
+
+    def sentence(self) -> str:
+        line = user_frame(self.record.stack if self.record else self.stack)
+        return reasons.culprit_sentence(self.culprit) + (f"; it was called from {line}" if line else "")
 
 
 @dataclass
@@ -30,6 +38,7 @@ class RunStats:
     no_outputs_because: Counter[Reason | str] = field(default_factory=Counter)
     # The most that one launch of each kernel would have needed.
     over_budget: dict[str, int] = field(default_factory=dict)
+    limited_repeats: bool = False
     refusals: Refusals = field(default_factory=Refusals)
     profiled: bool = False
     timed: int = 0

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import itertools
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -24,6 +24,7 @@ from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.memory import CHANGES_MEMORY
 from msdump._mirror.process import ProcessMirror
+from msdump._record.call_stacks import CallStacks
 from msdump._record.culprits import Culprits, Queued
 from msdump._record.describer import Describer
 from msdump._record.description import Description
@@ -108,6 +109,7 @@ class TracedProcess:
         self.culprits = Culprits()
         self.pipeline: Pipeline | None = None
         self.has_ended = False
+        self._stacks = CallStacks()
         self._hooks = HookReport()
         self._times = KernelTimes()
         self._writer: ProcessWriter | None = None
@@ -122,10 +124,17 @@ class TracedProcess:
         return self._launch_count - self._unwritten[0].record.number if self._unwritten else 0
 
     def accuse(
-        self, number: int, kernel: str, what: Reason, record: LaunchRecord | None, *, is_fault: bool = False
+        self,
+        number: int,
+        kernel: str,
+        what: Reason,
+        record: LaunchRecord | None,
+        *,
+        is_fault: bool = False,
+        stack: Sequence[str] = (),
     ) -> None:
         culprit = Culprit(self._open_writer().number, number, kernel, what)
-        self._recording.run_stats.suspects.append(Suspect(culprit, record, is_fault))
+        self._recording.run_stats.suspects.append(Suspect(culprit, record, is_fault, stack))
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -134,6 +143,9 @@ class TracedProcess:
             if number in _LAUNCHES:
                 is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
                 kind = kind_of(self.mirror, number, fields) if is_only_listed else None
+                if kind and self._stacks.origins:
+                    # A row has the stack of its template.
+                    kind = (kind[0], self._stacks.origins.get(fields["thread"])), kind[1]
                 if not (kind and self._add_row(kind, fields)):
                     self._on_launch(CALLS[number], fields, kind, is_only_listed=is_only_listed)
             elif number == _BUILT:
@@ -206,7 +218,7 @@ class TracedProcess:
         for failure in self.culprits.failures:
             if culprit := failure.launch:
                 what = reasons.FAILED.given(status=failure.code)
-                self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True)
+                self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True, stack=culprit.stack)
             else:
                 run_stats.warn(failure.without_launch(self.record.pid))
         run_stats.graphs += [
@@ -235,6 +247,10 @@ class TracedProcess:
             self.record.pid = fields["pid"]
             if fields["parent"]:
                 self._inherit(self._find_parent(fields["parent"], fields["forked_at"]), fields["forked_at"])
+        elif notice == Notice.ORIGIN:
+            self._stacks.note_origin(fields)
+        elif notice == Notice.STACK:
+            self._stacks.note_stack(fields)
         elif notice == Notice.FORK:
             self._note_fork(fields["position"])
         elif notice == Notice.FAILURE:
@@ -341,7 +357,8 @@ class TracedProcess:
         if fields["ticket"]:
             self._times.await_time(fields["ticket"], number)
         if task := fields["task"]:
-            self.culprits.note_launch(fields["device"], Queued(task, number, kernel, record))
+            stack = self._stacks.of_launch(fields["thread"]) if self._stacks.origins else ()
+            self.culprits.note_launch(fields["device"], Queued(task, number, kernel, record, stack))
 
     def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:
         seen = self.mirror.launch(call, thread, fields)
@@ -363,6 +380,7 @@ class TracedProcess:
             simt=seen.simt,
             not_run=decision in _NOT_RUN,
             reason=self._reason(call, seen, decision),
+            stack=self._stacks.of_launch(thread),
         )
         if binary and binary.is_recovered and binary.image:
             record.notes.append(reasons.UNKNOWN_CORE)

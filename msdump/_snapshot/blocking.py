@@ -65,7 +65,6 @@ class BlockingDump:
         if live.follow_pointers_in_tensors():
             keeping.shorten_guesses()
             keeping.plan()
-        live.note_call_stack()
         keeping.take_inputs(self._lasting(keeping.inputs))
 
     def _take_outputs(self) -> None:

@@ -1,7 +1,9 @@
 """What is left of --max-bytes, which all dumps of a run share."""
 
 from collections import Counter
+from dataclasses import replace
 
+from msdump._config.settings import Select, Settings, Trigger
 from msdump._format import CHUNK_BYTES
 from msdump._mirror.binaries import Function
 from msdump._record.recording import Recording
@@ -11,50 +13,96 @@ MISFITS_BEFORE_GIVING_UP = 64
 # A launch that had to be read before it was refused counts as this many.
 _WEIGHT_OF_A_READ_MISFIT = 16
 _SHARE_FOR_LONG_GUESSES = 1 / 4
+_SHARE_FOR_REPEATS = 1 / 2
+
+
+def _takes_whatever_comes(settings: Settings) -> bool:
+    """Whether the user has said neither what to look for nor how much to store. Leaving launches out says neither."""
+    select = replace(settings.select, exclude=(), devices=(), ranks=(), skip=0)
+    return settings.dump.max_bytes is None and select == Select() and settings.trigger == Trigger()
 
 
 class Budget:
+    """Only a Share changes it."""
+
     def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._promised = 0
-        self._misfits: Counter[Function] = Counter()
+        self.recording = recording
+        self.promised = 0
+        # Promised and stored.
+        self.taken_by_repeats = 0
+        self.dumped_kernels: set[str] = set()
+        self.misfits: Counter[Function] = Counter()
+        self._total = recording.settings.dump.budget
+        self._limits_repeats = _takes_whatever_comes(recording.settings)
 
     @property
     def room(self) -> int:
-        with self._recording.lock:
-            return self._recording.settings.dump.max_bytes - self._recording.run_stats.stored_bytes - self._promised
+        with self.recording.lock:
+            return self._total - self.recording.run_stats.stored_bytes - self.promised
+
+    @property
+    def room_for_repeats(self) -> int:
+        with self.recording.lock:
+            return min(self.room, int(self._total * _SHARE_FOR_REPEATS) - self.taken_by_repeats)
+
+    @property
+    def allows_long_guesses(self) -> bool:
+        """The first launches get whole guesses, since a short one may end inside its tensor."""
+        return self.room > self._total * (1 - _SHARE_FOR_LONG_GUESSES)
+
+    def share_of(self, function: Function) -> "Share":
+        """A model's start-up repeats a few kernels, which must leave room for those that come later."""
+        return Share(self, function, is_repeat=self._limits_repeats and function.name in self.dumped_kernels)
+
+    def has_given_up_on(self, function: Function) -> bool:
+        return self.misfits[function] >= MISFITS_BEFORE_GIVING_UP
+
+
+class Share:
+    """What one launch may use of the budget."""
+
+    def __init__(self, budget: Budget, function: Function, *, is_repeat: bool) -> None:
+        self._budget = budget
+        self._recording = budget.recording
+        self._function = function
+        self._is_repeat = is_repeat
+
+    @property
+    def room(self) -> int:
+        return self._budget.room_for_repeats if self._is_repeat else self._budget.room
 
     @property
     def is_spent(self) -> bool:
         """A launch that is too large to fit whole would hardly add less than one chunk."""
         return self.room < CHUNK_BYTES
 
-    @property
-    def allows_long_guesses(self) -> bool:
-        """The first launches get whole guesses, since a short one may end inside its tensor."""
-        return self.room > self._recording.settings.dump.max_bytes * (1 - _SHARE_FOR_LONG_GUESSES)
-
     def promise(self, size: int) -> bool:
         """Sets so many bytes aside, if they are there."""
         with self._recording.lock:
             fits = size <= self.room or not size
-            self._promised += size * fits
+            self._budget.promised += size * fits
+            self._budget.taken_by_repeats += size * fits * self._is_repeat
             return fits
 
     def settle(self, promised: int, stored: int = 0) -> None:
         with self._recording.lock:
-            self._promised -= promised
+            self._budget.promised -= promised
+            self._budget.taken_by_repeats += (stored - promised) * self._is_repeat
             self._recording.run_stats.stored_bytes += stored
 
-    def note_fit(self, function: Function) -> None:
+    def note_dumped(self) -> None:
         with self._recording.lock:
-            self._misfits.pop(function, None)
+            self._budget.dumped_kernels.add(self._function.name)
 
-    def note_misfit(self, function: Function, size: int, *, was_read: bool) -> None:
+    def note_fit(self) -> None:
         with self._recording.lock:
-            needs = self._recording.run_stats.over_budget
-            needs[function.name] = max(size, needs.get(function.name, 0))
-            self._misfits[function] += _WEIGHT_OF_A_READ_MISFIT if was_read else 1
+            self._budget.misfits.pop(self._function, None)
 
-    def has_given_up_on(self, function: Function) -> bool:
-        return self._misfits[function] >= MISFITS_BEFORE_GIVING_UP
+    def note_misfit(self, size: int, *, was_read: bool) -> None:
+        with self._recording.lock:
+            run_stats, name = self._recording.run_stats, self._function.name
+            if self._is_repeat and size <= self._budget.room:
+                run_stats.limited_repeats = True
+            else:
+                run_stats.over_budget[name] = max(size, run_stats.over_budget.get(name, 0))
+            self._budget.misfits[self._function] += _WEIGHT_OF_A_READ_MISFIT if was_read else 1

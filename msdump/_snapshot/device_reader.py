@@ -53,10 +53,6 @@ class DeviceReader:
         with self._staging.lease(self._talk.keep_waiting) as bay, closing(self._talk.read_each(bay, extents)) as each:
             yield each
 
-    def call_stack(self) -> bytes:
-        with self._staging.lease(self._talk.keep_waiting) as bay:
-            return self._talk.call_stack(bay)
-
     def close(self) -> None:
         if self._tray:
             with suppress(TargetGone):

@@ -96,7 +96,6 @@ class Dumper:
         is_shortened = launch.seen.function in self._keeper.guess_limits
         if not is_shortened and entry_size(keeping.inputs, keeping.outputs) > backlog.ring.room:
             return False
-        live.note_call_stack()
         # Its only other copy lies in TMPDIR.
         if self._settings.dump.store == "tensors" and not self._keeper.triggers.are_after_the_kernel:
             self._keeper.store_binary(launch.seen.function.binary)
@@ -114,7 +113,7 @@ class Dumper:
             signature = live.process.describer.signature_of(function)
             max_guess = self._keeper.guess_limits.get(function, dump.max_guess)
             rule = rule_for(live.launch, signature, max_guess, wants_outputs=dump.outputs)
-        needs_each_launch = trigger.first or trigger.when or dump.stacks or live.has_read_size_record_index
+        needs_each_launch = trigger.first or trigger.when or live.has_read_size_record_index
         return rule._replace(reuse=Reuse.NEVER) if needs_each_launch else rule
 
     def _make_room(self, live: LiveArguments, backlog: Backlog) -> bool:

@@ -77,9 +77,7 @@ class Flight:
                 if requested:
                     window.save()
                 for suspect in suspects[known:]:
-                    self._announce(
-                        f"{reasons.culprit_sentence(suspect.culprit)}; the window is saved, and the program goes on"
-                    )
+                    self._announce(f"{suspect.sentence()}; the window is saved, and the program goes on")
             if requested:
                 self._announce("the window is saved, and the program goes on")
         return False

@@ -27,6 +27,7 @@ from msdump._format import (
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import Decision
 from msdump._mirror.binaries import Binary, Function
+from msdump._record.call_stacks import user_line
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._snapshot.budget import Budget
@@ -104,7 +105,7 @@ class Keeping:
         self._process = process
         self._function = launch.seen.function
         self._record = launch.record
-        self._budget = keeper.budget
+        self._budget = keeper.budget.share_of(self._function)
         self._blobs = keeper.recording.writer.blobs
         self.has_inputs = False
         self.inputs: list[Extent] = []
@@ -127,7 +128,7 @@ class Keeping:
         with self._recording.lock:
             starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
             starts.note(tensors)
-            if self._budget.allows_long_guesses:
+            if self._keeper.budget.allows_long_guesses:
                 return False
             starts.shorten(tensors)
             self._recording.run_stats.shortened_guesses = True
@@ -148,9 +149,9 @@ class Keeping:
         self._is_oversized = not self._budget.promise(self._to_copy)
         if not self._is_oversized:
             self._promised = self._to_copy
-            self._budget.note_fit(self._function)
+            self._budget.note_fit()
         elif self._budget.is_spent or self._keeper.triggers.are_after_the_kernel:
-            self._budget.note_misfit(self._function, self._to_copy, was_read=False)
+            self._budget.note_misfit(self._to_copy, was_read=False)
             raise CannotDump(reasons.OVER_BUDGET)
         if is_forecast:
             self._release_promise()
@@ -181,7 +182,7 @@ class Keeping:
         for region, span in zip(record.dump.regions, self._spans, strict=True):
             region.after = next(outputs) if span.may_be_written else None
         record.reason = None
-        self._budget.note_fit(self._function)
+        self._budget.note_fit()
 
     @contextmanager
     def finishing(self, *, was_accepted: bool = True) -> Iterator[None]:
@@ -209,6 +210,7 @@ class Keeping:
         contents = self._store(memory, self.inputs, reasons.OVER_BUDGET)
         regions = [Region(span.address, before) for span, before in zip(self._spans, contents, strict=True)]
         self._record.dump = Dump(regions, self._keeper.store_binary(self._function.binary))
+        self._budget.note_dumped()
 
     def _require_nan(self, before: Memory, after: Memory) -> None:
         from msdump._snapshot.nan_birth import check_for_nan
@@ -226,8 +228,11 @@ class Keeping:
         note = (reasons.MADE_NAN_AS_SEEN if check.doubts else reasons.MADE_NAN).given(check.born_in)
         record.stack = stack
         record.notes.append(note)
+        warning = reasons.OF_KERNEL.given(record.kernel, note)
+        if line := user_line(record):
+            warning = reasons.OF_CALL.given(record.kernel, note, line)
         with self._recording.lock:
-            self._recording.run_stats.warn(reasons.OF_KERNEL.given(record.kernel, note))
+            self._recording.run_stats.warn(warning)
 
     def _end_trial(self, inputs: Memory) -> None:
         with self._recording.lock:
@@ -275,7 +280,7 @@ class Keeping:
                 if added > self._budget.room:
                     break
         if added > self._budget.room or not self._budget.promise(added):
-            self._budget.note_misfit(self._function, self._to_copy, was_read=True)
+            self._budget.note_misfit(self._to_copy, was_read=True)
             raise CannotDump(reason_if_too_much)
         self._promised += added
         with memory.chunks(list(new.values())) as chunks:

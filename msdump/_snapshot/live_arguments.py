@@ -1,4 +1,4 @@
-"""What can be learnt about a launch only from the waiting program: what lies in device memory, and its call stack."""
+"""What can be learnt about a launch only from the waiting program: what lies in device memory."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,6 @@ from msdump._mirror.raw_block import raw_block
 from msdump._record.description import Description
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
-from msdump._snapshot.call_stacks import frames_of
 from msdump._snapshot.device_reader import DeviceReader
 from msdump._snapshot.pointer_search import FIRST_BYTES, PointerSearch
 from msdump._snapshot.staging import Staging
@@ -75,10 +74,6 @@ class LiveArguments:
             self._describe(self._seen.block)
         if await_stream:
             self._find_size_record_in_device_tiling(self._seen.block, await_stream)
-
-    def note_call_stack(self) -> None:
-        if self._recording.settings.dump.stacks:
-            self._record.stack = frames_of(self.reader.call_stack(), self.process.record.pid)
 
     def _fetch_device_args(self, address: int, size: int) -> None:
         if size > MAX_DEVICE_ARGS_BYTES:

@@ -37,7 +37,7 @@ def test_stopped_and_continued_loses_nothing(trial, mode):
     ("flags", "habits", "fate"),
     [
         (["--wait"], ["handle-signals"], signal.SIGCONT),
-        (["--stacks"], [], signal.SIGKILL),
+        (["--when=launch.block_dim>0"], [], signal.SIGKILL),
         (["--mode=flight"], [], signal.SIGKILL),
     ],
     ids=["interrupted-waits", "dump-that-asks", "flight"],

@@ -1,5 +1,10 @@
 """--max-bytes limits what launches add to the capture, and guesses do not use it up."""
 
+import subprocess
+import sys
+
+import pytest
+
 import msdump
 
 
@@ -64,3 +69,24 @@ def test_short_guess_reaches_to_the_next_tensor_if_it_recurs_or_sizes_agree(work
     *_, recurring, evenly_spaced = work.capture(script, "--max-bytes=128MiB").launches
     assert [arg.nbytes >> 20 for arg in recurring.args[:3]] == [1, 2, 2]
     assert [arg.nbytes >> 20 for arg in evenly_spaced.args[:3]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "repeats", "has_late_kernel"),
+    [([], 2, True), (["--max-bytes=1MiB"], 5, False), (["--count=99"], 5, False), (["--kernel=*"], 5, False)],
+    ids=["default", "max-bytes", "count", "kernel"],
+)
+def test_repeats_take_half_of_the_default_budget(work, flags, repeats, has_late_kernel):
+    """Each launch stores 130 KiB and needs twice that at first, of a default budget that is lowered to 1 MiB."""
+    script = """
+        device = Device()
+        for kernel in ["nothing"] * 12 + ["double_in_place"]:
+            device.launch_host(kernel, upload(os.urandom(130 << 10)), 0)
+        ok(device.sync())
+    """
+    front = "from msdump._config import settings; settings.DEFAULT_BUDGET = 1 << 20; import msdump.__main__"
+    command = [sys.executable, "-c", front, "run", "--sim", "-o", "capture", *flags, "--", *work.script(script)]
+    result = subprocess.run(command, cwd=work.folder, env=work.env, capture_output=True, text=True, check=True)
+    first, *others, late = (launch.dumped for launch in msdump.Capture(work.folder / "capture").launches)
+    assert (first, sum(others), late) == (True, repeats, has_late_kernel)
+    assert ("half of the default budget" in result.stderr) == (not flags)

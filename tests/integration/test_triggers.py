@@ -1,6 +1,5 @@
 """Dumping only the launches that matter, fingerprints, and call stacks."""
 
-import ctypes
 import json
 import math
 import shlex
@@ -125,7 +124,6 @@ def test_stack_names_the_c_line(work):
     assert stack[1].startswith("main at ")
 
 
-@pytest.mark.skipif(not hasattr(ctypes.pythonapi, "_Py_DumpTraceback"), reason="this Python does not export its frames")
 def test_stack_names_the_python_line(work):
     work.capture('def step():\n    Device().launch("nothing", 0)\nstep()', "--stacks")
     assert f"step at {work.folder / 'script.py'}:3" in work.msdump("show", "capture", "0")

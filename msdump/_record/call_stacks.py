@@ -1,0 +1,132 @@
+"""Turns the recorder's call stacks into frames that name functions and lines, and finds the user's line among them."""
+
+import os
+import re
+import subprocess
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msdump._format import LaunchRecord
+from msdump._journal.protocol import PYTHON_FRAME
+from msdump._mirror.fields import Fields
+
+_NATIVE = re.compile(r"([0-9a-f]+) (\S+) (.*)")
+_INTERPRETER_LOOP = "_PyEval_EvalFrameDefault"
+_SECONDS_TO_RESOLVE = 10
+_FORMAT_OF_WIDTH = {1: "B", 2: "H", 4: "I"}
+
+_FILE = re.compile(r".* at (.*):\d+")
+_INSTALLED = re.compile(r".*/(?:site|dist)-packages/([^/]+)")
+_FRAMEWORKS = frozenset({"torch", "torch_npu", "triton", "acl"})
+# Outside site-packages, a folder called torch may well be the user's. tiny_npu is that of examples/framework.
+_FRAMEWORK_CHECKOUT = re.compile(r"/(torch_npu|tiny_npu|torchinductor_[^/]*)/")
+
+
+def user_line(record: LaunchRecord) -> str | None:
+    """The frame that made the launch, such as `forward at /home/me/model.py:12`. It needs --stacks."""
+    return user_frame(record.stack)
+
+
+def user_frame(stack: Sequence[str]) -> str | None:
+    """The innermost Python frame outside the frameworks, or else the innermost other frame that has a line."""
+    files = [(frame, match[1]) for frame in stack if (match := _FILE.fullmatch(frame))]
+    python = [(frame, file) for frame, file in files if file.endswith(".py") or file in ("<string>", "<stdin>")]
+    return next((frame for frame, file in python or files if not _is_of_framework(file)), None)
+
+
+def _is_of_framework(file: str) -> bool:
+    if installed := _INSTALLED.match(file):
+        return installed[1] in _FRAMEWORKS
+    return bool(_FRAMEWORK_CHECKOUT.search(file))
+
+
+class _NativeFrame(NamedTuple):
+    offset: str
+    symbol: str
+    module: str
+
+
+class CallStacks:
+    """Of one process. The recorder journals each distinct stack once, and its name before each launch."""
+
+    def __init__(self) -> None:
+        # By thread: the names of the native and the Python stack of its present launch.
+        self.origins: dict[int, tuple[int, int]] = {}
+        self._accounts: dict[int, bytes] = {}
+        self._frames: dict[tuple[int, int], list[str]] = {}
+
+    def note_stack(self, fields: Fields) -> None:
+        self._accounts[fields["name"]] = fields["account"]
+
+    def note_origin(self, fields: Fields) -> None:
+        self.origins[fields["thread"]] = fields["native"], fields["python"]
+
+    def of_launch(self, thread: int) -> list[str]:
+        """Innermost first. Launches with the same stack share the list."""
+        if (origin := self.origins.get(thread)) is None:
+            return []
+        if origin not in self._frames:
+            self._frames[origin] = _frames_of(*(self._accounts.get(name, b"") for name in origin))
+        return self._frames[origin]
+
+
+def _frames_of(native_account: bytes, python_account: bytes) -> list[str]:
+    """Python's frames stand in for those of the interpreter that runs them."""
+    native = []
+    for match in filter(None, map(_NATIVE.fullmatch, os.fsdecode(native_account).splitlines())):
+        if python_account and match[2] == _INTERPRETER_LOOP:
+            break
+        native.append(_NativeFrame(*match.groups()))
+    frames = [*_described(native), *_python_frames(python_account)]
+    return [_printable(frame) for frame in frames]
+
+
+def _printable(frame: str) -> str:
+    try:
+        return os.fsencode(frame).decode(errors="backslashreplace")
+    except UnicodeEncodeError:
+        return frame.encode(errors="backslashreplace").decode()
+
+
+def _python_frames(account: bytes) -> Iterator[str]:
+    rest = memoryview(account)
+    while rest:
+        line, *sizes = PYTHON_FRAME.unpack_from(rest)
+        rest, names = rest[PYTHON_FRAME.size :], []
+        for size, width in (sizes[:2], sizes[2:]):
+            names.append("".join(map(chr, array(_FORMAT_OF_WIDTH[width], bytes(rest[:size])))))
+            rest = rest[size:]
+        yield f"{names[0]} at {names[1]}:{line}"
+
+
+# The ranks of a job load the same libraries.
+_known: dict[_NativeFrame, str] = {}
+
+
+def _described(frames: Sequence[_NativeFrame]) -> list[str]:
+    by_module = defaultdict(list)
+    for frame in dict.fromkeys(frames):
+        if frame not in _known:
+            by_module[frame.module].append(frame)
+    for module, unknown in by_module.items():
+        for frame, (function, line) in zip(unknown, _look_up(module, [each.offset for each in unknown]), strict=True):
+            line = line.partition(" (discriminator")[0]
+            place = f"{Path(module).name}+0x{frame.offset}" if line.endswith(("?", ":0")) else line
+            _known[frame] = f"{frame.symbol if function == '??' else function} at {place}"
+    return [_known[frame] for frame in frames]
+
+
+def _look_up(module: str, offsets: list[str]) -> list[tuple[str, str]]:
+    """The function and the line of each."""
+    command = ["addr2line", "--functions", "--demangle", "--exe", module, *offsets]
+    try:
+        answer = subprocess.run(command, capture_output=True, errors="replace", timeout=_SECONDS_TO_RESOLVE, check=True)
+        lines = answer.stdout.splitlines()
+    except (OSError, ValueError, subprocess.SubprocessError):
+        lines = []
+    if len(lines) != 2 * len(offsets):
+        return [("??", "??")] * len(offsets)
+    return list(zip(lines[::2], lines[1::2], strict=True))
