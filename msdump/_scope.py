@@ -3,11 +3,16 @@
 import contextlib
 import ctypes
 import os
+import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 _RECORDER = "libmsdump_recorder.so"
+# A search that fails costs far more than the rest of a scope.
+_SECONDS_BETWEEN_SEARCHES = 0.1
+
 _recorder: ctypes.CDLL | None = None
+_next_search = 0.0
 
 if "MSDUMP_SUPERVISOR" in os.environ:
     # `msdump run` loads the recorder at a process's first dlopen, and the first scope may come before any.
@@ -17,14 +22,15 @@ if "MSDUMP_SUPERVISOR" in os.environ:
 
 def _find_recorder() -> ctypes.CDLL | None:
     """`msdump attach` can load it at any time."""
-    global _recorder
-    if _recorder is None:
+    global _recorder, _next_search
+    if _recorder is None and (now := time.monotonic()) >= _next_search:
         with contextlib.suppress(OSError, AttributeError):
             found = ctypes.CDLL(_RECORDER, os.RTLD_NOLOAD)
             found.msdump_scope_globs.restype = ctypes.c_char_p
             found.msdump_scope_enter.restype = ctypes.c_uint64
             found.msdump_scope_leave.argtypes = [ctypes.c_uint64]
             _recorder = found
+        _next_search = now + _SECONDS_BETWEEN_SEARCHES
     return _recorder
 
 

@@ -16,6 +16,7 @@ from msdump._journal.decisions import REASON_OF_DECISION
 from msdump._kernel.elf import has_line_information
 from msdump._kernel.lines import describe_lines
 from msdump._reasons import sentence
+from msdump._record.call_stacks import user_line
 from msdump._store.capture import StoredCapture
 from msdump._store.gaps import with_remedy
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch
@@ -119,6 +120,7 @@ def _print_launch(
         "time": time_of(launch),
         "attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
         "where": f"pid {launch.pid} on {launch.host}{rank}{device}, stream {launch.stream:#x}",
+        "caller": user_line(launch.record),
         "tiling": _tiling_text(launch),
         "notes": "; ".join(launch.notes),
     }

@@ -192,3 +192,19 @@ def test_guesses_about_earlier_launches_do_not_push_the_culprit_out_of_flight_mo
     culprit = capture(work, body, "--mode=flight")[-1]
     assert (culprit.kernel, culprit.error) == ("crash", 507035)
     assert values(culprit.args[0].before())[0] == 5
+
+
+def test_tensors_in_several_mappings_of_one_run_are_copied_whole(work):
+    script = """
+        device, piece = Device(), 2 << 20
+        start = fetch("aclrtReserveMemAddress", OUT, 8 * piece, 0, 0, 0)
+        for number in range(8):
+            memory = fetch("aclrtMallocPhysical", OUT, piece, array("I", [0, 0, 4, 0, 1, 0, 0, 0]), 0)
+            fetch("aclrtMapMem", start + number * piece, piece, 0, memory, 0)
+        device.launch_host("add", *(write(start + n * piece, array("f", [n])) for n in (0, 3, 7)), 1)
+        ok(device.sync())
+    """
+    tensor = "{dtype: float32, shape: [1]}"
+    (launch,) = work.capture(script, config=f"kernels: {{add: {{args: [{tensor}, {tensor}, {tensor}]}}}}").launches
+    assert launch.gaps == []
+    assert [arg.after().item() for arg in launch.args[:3]] == [0, 3, 3]
