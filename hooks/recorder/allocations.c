@@ -29,9 +29,10 @@ static void drop(struct allocation* allocation) {
 void allocations_add(struct allocation allocation) {
     struct allocation* kept = malloc(sizeof *kept);
     lock_state();
-    struct allocation* other = overlapping(allocation.start, allocation.end);
+    // Hearsay may cover a run of mappings, so only the one at its start tells whether it is known.
+    struct allocation* other = overlapping(allocation.start, allocation.start);
     if (!(other && allocation.is_hearsay && other->start == allocation.start)) {
-        for (; other; other = overlapping(allocation.start, allocation.end)) drop(other);
+        while ((other = overlapping(allocation.start, allocation.end))) drop(other);
         if (kept) *kept = allocation;
         if (kept && tsearch(kept, allocation.is_hearsay ? &hearsay : &seen, compare)) kept = NULL;
     }
