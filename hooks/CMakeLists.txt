@@ -27,8 +27,10 @@ add_library(msdump_recorder MODULE
     recorder/deferral.c
     recorder/dispatch.c
     recorder/event.c
+    recorder/executions.c
     recorder/failures.c
     recorder/frees.c
+    recorder/graphs.c
     recorder/handles.c
     recorder/hold.c
     recorder/journal.c
@@ -40,6 +42,7 @@ add_library(msdump_recorder MODULE
     recorder/pinning.c
     recorder/process.c
     recorder/python_frames.c
+    recorder/progress.c
     recorder/recorder.c
     recorder/recovery.c
     recorder/relay.c
@@ -50,6 +53,7 @@ add_library(msdump_recorder MODULE
     recorder/size_records.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/task_groups.c
     recorder/tensors.c
     recorder/thread.c
     recorder/thread_errors.c

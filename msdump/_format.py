@@ -73,6 +73,17 @@ class Graph(Record):
     executions: Count = 0
     # It is a branch or a loop body of another graph, so its executions are not seen.
     conditional: bool = False
+    # With --graphs: how many executions of its kernels have a record.
+    listed: Count = 0
+    # With --profile: how many executions were timed, their total time, and the times of the first ones by number.
+    timed: Count = 0
+    total_ns: Count = 0
+    durations_ns: dict[Count, Count] = {}
+
+    @property
+    def has_unlisted_executions(self) -> bool:
+        """A graph that runs although it has no kernels was built where the hooks could not see it."""
+        return self.conditional or self.listed < (sum(self.kernels.values()) or 1) * self.executions
 
 
 class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -90,6 +101,10 @@ class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
         return Reason(self.code, status, amount, text, details)
 
 
+def launch_id(process: int, number: int, execution: int | None) -> str:
+    return f"{process}:{number}" if execution is None else f"{process}:{number}@{execution}"
+
+
 class Culprit(Record):
     """A launch that failed or did not finish."""
 
@@ -97,10 +112,12 @@ class Culprit(Record):
     number: Count
     kernel: str
     reason: Reason
+    # For a kernel of a graph, whose recorded launch has the number.
+    execution: Count | None = None
 
     @property
     def launch_id(self) -> str:
-        return f"{self.process}:{self.number}"
+        return launch_id(self.process, self.number, self.execution)
 
 
 class RunRecord(Record):
@@ -117,6 +134,8 @@ class RunRecord(Record):
     # The program made launches, or may have, that were never recorded. A warning gives the cause.
     missed_launches: bool = False
     graphs: list[Graph] = []
+    # It ran with --graphs.
+    dumps_graphs: bool = False
     # Version 1 has a sentence for each.
     culprits: list[Culprit | str] = []
     # By process number, once the run has ended: how many launches it wrote.
@@ -139,6 +158,8 @@ class ProcessRecord(Record):
     soc: str | None = None
     # It ran on the simulated runtime, so its kernel times are CPU times.
     simulated: bool = False
+    # It ran with --graphs, so executions lie among its launches.
+    graphs: bool = False
 
 
 class Content(Record):
@@ -308,6 +329,7 @@ class Template(Record):
 
 
 class LaunchRecord(Record):
+    # Its position among the records of its process.
     number: Count
     kernel: str
     api: str
@@ -344,6 +366,19 @@ class LaunchRecord(Record):
     # The host's call stack, innermost frame first.
     stack: list[str] = []
     template: Template | None = None
+    # Executions of kernels in graphs have records too, but take no launch number.
+    executions_before: Count = 0
+    # Of such a record: the number of the launch that was recorded into the graph, and which execution this is.
+    recorded: Count = 0
+    execution: Count | None = None
+
+    @property
+    def launch_number(self) -> int:
+        """The number in its id."""
+        return self.number - self.executions_before if self.execution is None else self.recorded
+
+    def id_in(self, process: int) -> str:
+        return launch_id(process, self.launch_number, self.execution)
 
 
 class Row(Record, array_like=True):
@@ -381,6 +416,7 @@ class Rows(Record):
     times: bytes
     # A RowTable as MessagePack, in a zlib stream.
     data: bytes
+    executions_before: Count = 0
 
 
 class Deflated(Record):

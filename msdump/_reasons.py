@@ -43,6 +43,17 @@ HCCL = _reason("hccl", "it is HCCL's own kernel and cannot run without its peers
 IN_GRAPH = _reason("in-graph", "it was recorded into a graph, which runs with no launch call to hook")
 IN_UPDATE = _reason("in-update", "it did not run, but replaced a task of a graph (a task update)")
 IN_MODEL = _reason("in-model", "it did not run, since the tasks of a persistent stream run only as part of a model")
+IN_CONDITIONAL = _reason("in-conditional", "it was recorded into a conditional part of a graph, which gets no copies")
+GRAPH_OVER_RING = _reason(
+    "graph-over-ring", "its graph's selected tensors would take over half of dump.ring_bytes or flight.max_bytes"
+)
+OVER_GRAPH_BYTES = _reason("over-graph-bytes", "its copies in the graph do not fit in dump.graph_bytes")
+SHADOW_FAILED = _reason("shadow-failed", "adding its copies to the graph failed: {status}")
+EXECUTION_NOT_COPIED = _reason("execution-not-copied", "it ran in a graph, and --graphs did not select this execution")
+RING_STAYED_FULL = _reason(
+    "ring-stayed-full", "earlier launches left no room in dump.ring_bytes within dump.stream_timeout"
+)
+NOT_EXECUTED = _reason("not-executed", "this execution of its graph ended before it")
 UNWAITABLE = _reason("unwaitable", "the host cannot wait for its stream, which is a CPU-schedule or device-only one")
 AI_CPU = _reason("ai-cpu", "it runs on the AI CPU, and this call's arguments have no documented layout")
 FUSION = _reason("fusion", "it is fused with communication, and cannot run without its peers")
@@ -81,6 +92,7 @@ STILL_RUNNING = _reason("still-running", "the kernel had not finished when this 
 KERNEL_TIMEOUT = _reason("kernel-timeout", "the kernel was still running after {amount:g} s (dump.kernel_timeout)")
 KERNEL_FAILED = _reason("kernel-failed", "the kernel failed with {status}")
 KERNEL_WAIT_FAILED = _reason("kernel-wait-failed", "waiting for the kernel failed: {status}")
+INTERRUPTED = _reason("interrupted", "this execution of its graph ended while the kernel was running")
 NO_RESULTS = _reason("no-results", "it was imported without expected outputs (--expect)")
 
 # Flight mode did not keep it.
@@ -99,10 +111,14 @@ ARGUMENTS_CHANGED = _reason(
 )
 MEMORY_CHANGED = _reason("memory-changed", "its tensors were allocated or freed during the launch call")
 QUEUEING_FAILED = _reason("queueing-failed", "queueing the copies failed: {status}")
-PINNING_FAILED = _reason("pinning-failed", "pinning the flight recorder's memory failed: {status}")
+PINNING_FAILED = _reason("pinning-failed", "pinning the memory for the copies failed: {status}")
 
 # What a culprit did.
 FAILED = _reason("failed", "failed with {status}")
+FAILED_BY_THEN = _reason(
+    "failed-by-then",
+    "failed with {status}; if the runtime reported that late, it was up to {amount:g} executions earlier",
+)
 HUNG = _reason("hung", "was still running after {amount:g} s")
 STUCK = _reason(
     "stuck", "was still behind other work on its stream, perhaps a launch that was not selected, after {amount:g} s"
@@ -122,6 +138,16 @@ UNHOOKED_PROCESS = _reason("unhooked-process", "process {0} ({1}) could not be h
 UNHOOKED_PROCESSES = _reason(
     "unhooked-processes",
     "process {0} ({1}) could not be hooked, and ran unrecorded: {2}. The same holds for {count:more process}",
+)
+
+# A run's warnings about graphs.
+GRAPH_HUNG = _reason(
+    "graph-hung",
+    "execution {0} of graph {1} in process {2} was still running after {amount:g} s, so the window was saved",
+)
+TILING_CHANGED = _reason(
+    "tiling-changed",
+    "the tiling of {0} in graph {1} lies in device memory, and has changed since the kernel was recorded",
 )
 
 # Why a process cannot be hooked.

@@ -9,10 +9,12 @@
 
 #include "allocations.h"
 #include "channel.h"
+#include "graphs.h"
 #include "journal.h"
 #include "pinning.h"
 #include "ring.h"
 #include "stream_errors.h"
+#include "task_groups.h"
 #include "thread.h"
 
 enum { SILENCE_LIMIT_SECONDS = 60, AWAKE_NS = 500000 };
@@ -102,6 +104,13 @@ static int64_t copy_by_terms(struct conversation* talk, const struct instruction
     return outcome_of(talk->snapshot);
 }
 
+static int64_t record_copies(struct conversation* talk) {
+    struct snapshot* snapshot = talk->snapshot;
+    if (!task_groups_end_part(talk->stream)) return REFUSAL_GRAPH_CAPTURE;
+    snapshot->terms = talk->terms;
+    return graphs_begin_kernel(snapshot->graph, talk->stream, talk->terms, &snapshot->detail);
+}
+
 // An entry with no launch, whose marks tell when the stream has done its earlier work.
 static int64_t mark_stream(struct conversation* talk) {
     struct snapshot snapshot = {talk->stream, DECISION_SELECTED, .detail = 0};
@@ -114,7 +123,7 @@ static int64_t mark_stream(struct conversation* talk) {
 static int64_t fill_staging(struct conversation* talk, const struct instruction* given) {
     char* place = take_staging(talk, given->second);
     if (!place) return REFUSAL_NO_STAGING;
-    return services_copy_to_host(place, given->first, given->second);
+    return services_copy((uint64_t)place, given->first, given->second, DEVICE_TO_HOST);
 }
 
 static int64_t carry_out(struct conversation* talk, const struct instruction* given, int file) {
@@ -130,6 +139,8 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* gi
         }
         case ORDER_QUEUE_COPIES:
             return copy_by_terms(talk, given);
+        case ORDER_RECORD_COPIES:
+            return record_copies(talk);
         case ORDER_MARK_STREAM:
             return mark_stream(talk);
         case ORDER_SYNC:

@@ -3,7 +3,9 @@
 #include "builds.h"
 #include "call_event.h"
 #include "deferral.h"
+#include "executions.h"
 #include "frees.h"
+#include "graphs.h"
 #include "handles.h"
 #include "journal.h"
 #include "launch.h"
@@ -11,6 +13,7 @@
 #include "pinning.h"
 #include "plain_record.h"
 #include "process.h"
+#include "progress.h"
 #include "recovery.h"
 #include "relay.h"
 #include "ring.h"
@@ -19,6 +22,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "stream_errors.h"
+#include "task_groups.h"
 #include "tensors.h"
 #include "thread_errors.h"
 #include "timers.h"
@@ -83,6 +87,33 @@ static uint64_t call_then_record(const struct hook* hook, const uint64_t* args) 
     return result;
 }
 
+static bool concerns_groups(enum action action) {
+    return action == ACTION_BEGIN_GROUP || action == ACTION_END_GROUP || action == ACTION_BEGIN_UPDATE ||
+           action == ACTION_END_UPDATE || action == ACTION_END_GRAPH;
+}
+
+static uint64_t follow_group(const struct hook* hook, const uint64_t* args) {
+    const uint64_t result = task_groups_pass_on(hook, args);
+    deferral_note(&hook->call, args, (int32_t)result);
+    struct event event;
+    event_from_call(&event, &hook->call, args, TRUST_NONE);
+    event_set_result(&event, &hook->call, args, (int32_t)result);
+    if (hook->call.action == ACTION_BEGIN_UPDATE)
+        event_add_word(&event, graphs_running_execution(task_groups_graph_of(args[1])));
+    event_commit(&event);
+    return result;
+}
+
+static uint64_t destroy_graph(const struct hook* hook, const uint64_t* args, bool is_recorded) {
+    const uint64_t result = is_recorded ? call_then_record(hook, args) : call_original(hook, args);
+    if ((int32_t)result == 0 && args[0]) {
+        graphs_destroy(args[0]);
+        task_groups_forget_graph(args[0]);
+        frees_catch_up();
+    }
+    return result;
+}
+
 // The calls that build a handle outnumber all others, and seldom need a record of their own.
 static uint64_t open_handle(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
     const struct call* call = &hook->call;
@@ -140,8 +171,9 @@ static uint64_t record_then_call(const struct hook* hook, const uint64_t* args) 
     const struct allocation freed = allocations_remove(role_value(&hook->call, args, ROLE_ADDRESS));
     if (freed.end) tensors_forget_within(freed.start, freed.end);
     if (hook->call.action == ACTION_CLOSE_IMPORT) allocations_forget_hearsay();
-    const uint64_t result =
-        is_memory && ring ? frees_pass_on(hook, args, freed.end != 0) : call_original(hook, args);
+    const uint64_t result = is_memory && (ring || graphs_have_shadows())
+                                ? frees_pass_on(hook, args, freed.end != 0)
+                                : call_original(hook, args);
     if ((int32_t)result != 0 && freed.end) allocations_add(freed);
     if ((int32_t)result != 0) record_result(hook, args, (int32_t)result);
     return result;
@@ -224,16 +256,21 @@ static uint64_t tear_down(const struct hook* hook, const uint64_t* args) {
     if (process_admits(&this_thread)) timers_tear_down(&hook->call, args);
     if (pinning_needs_relay()) pinning_await_copies();
     relay_pause();
+    progress_pause();
     // It may run the program's callbacks, whose calls are to be seen.
     this_thread.busy = false;
     const uint64_t result = call_original(hook, args);
     this_thread.busy = true;
     // Only aclFinalize names nothing.
-    relay_resume((int32_t)result != 0 || hook->call.param_count != 0);
+    const bool runtime_lives = (int32_t)result != 0 || hook->call.param_count != 0;
+    relay_resume(runtime_lives);
+    progress_resume(runtime_lives);
     if ((int32_t)result == 0) {
         const struct ending ending = services_ending_of(&hook->call, args);
         stream_errors_tear_down(ending);
         frees_tear_down(ending);
+        graphs_tear_down(ending);
+        if (!runtime_lives) task_groups_forget_graph(0);
         lock_state();
         ring_drop_ended(ending);
         unlock_state();
@@ -246,10 +283,13 @@ static uint64_t tear_down(const struct hook* hook, const uint64_t* args) {
 
 static uint64_t synchronize(const struct hook* hook, const uint64_t* args) {
     const uint64_t started = ring_clock();
+    const uint64_t last_execution = progress_last_serial();
     const int32_t status = (int32_t)call_original(hook, args);
     if (process_admits(&this_thread)) timers_collect();
     const bool is_of_stream = hook->call.action == ACTION_SYNC_STREAM;
     const uint64_t stream = role_value(&hook->call, args, ROLE_STREAM);
+    if (last_execution)
+        executions_settle(is_of_stream ? services_resolve_stream(stream) : 0, last_execution, status);
     if (is_of_stream && is_execution_error(status)) give_up_stream(services_resolve_stream(stream), started);
     frees_catch_up();
     return is_of_stream ? stream_errors_settle(stream, status) : stream_errors_settle_context(status);
@@ -312,6 +352,10 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct hook
         case ACTION_SYNC_STREAM:
         case ACTION_SYNC_DEVICE:
             return synchronize(hook, args);
+        case ACTION_RUN_GRAPH:
+            return executions_intercept(hook, args, true);
+        case ACTION_DESTROY_GRAPH:
+            return destroy_graph(hook, args, true);
         case ACTION_PEEK_ERROR:
         case ACTION_TAKE_ERROR:
         case ACTION_TAKE_MESSAGE:
@@ -322,7 +366,8 @@ __attribute__((noinline)) static uint64_t intercept_rarer_call(const struct hook
             return result;
         }
         default:
-            return call_then_record(hook, args);
+            return concerns_groups(hook->call.action) ? follow_group(hook, args)
+                                                      : call_then_record(hook, args);
     }
 }
 
@@ -345,13 +390,18 @@ static bool settles_kept_errors(enum action action) {
            action == ACTION_TEAR_DOWN || asks_for_error(action);
 }
 
-// So is the memory that queued copies read, until the ring can be given back.
+// So is the memory that queued copies read, until the ring can be given back, and so are the parts of its
+// task groups.
 static uint64_t wind_down(const struct hook* hook, const uint64_t* args) {
     const enum action action = hook->call.action;
     if (action == ACTION_FREE || action == ACTION_UNMAP)
         return frees_pass_on(hook, args, allocations_remove(args[0]).end != 0);
-    const uint64_t result =
-        settles_kept_errors(action) ? intercept_rarer_call(hook, args) : call_original(hook, args);
+    if (action == ACTION_RUN_GRAPH && graphs_have_shadows()) return executions_intercept(hook, args, false);
+    if (action == ACTION_DESTROY_GRAPH) return destroy_graph(hook, args, false);
+    if (concerns_groups(action) && action != ACTION_BEGIN_GROUP) return task_groups_pass_on(hook, args);
+    const uint64_t result = action == ACTION_LAUNCH       ? launch_pass_on(hook, args, false)
+                            : settles_kept_errors(action) ? intercept_rarer_call(hook, args)
+                                                          : call_original(hook, args);
     if (ring && (action == ACTION_LAUNCH || action == ACTION_SYNC_STREAM || action == ACTION_SYNC_DEVICE)) {
         frees_catch_up();
         if (frees_are_made()) pinning_release();
@@ -368,7 +418,9 @@ __attribute__((noinline)) static uint64_t dispatch(const struct hook* hook, cons
         if (is_recorded) origins_follow(args[1]);
         return call_original(hook, args);
     }
-    if (!is_recorded && !ring && !settles_kept_errors(hook->call.action)) return call_original(hook, args);
+    if (!is_recorded && !ring && !graphs_have_shadows() && !task_groups_exist() &&
+        !settles_kept_errors(hook->call.action))
+        return call_original(hook, args);
     thread->busy = true;
     const uint64_t result = is_recorded ? intercept(thread, hook, args) : wind_down(hook, args);
     thread->busy = false;

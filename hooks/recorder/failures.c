@@ -4,6 +4,7 @@
 
 #include "event.h"
 #include "process.h"
+#include "progress.h"
 #include "relay.h"
 #include "services.h"
 
@@ -28,6 +29,8 @@ static void journal_failure(const struct failure* failure) {
         event_add_word(&event, task_name(failure->stream, failure->task));
         event_add_word(&event, failure->device);
         event_add_word(&event, failure->code);
+        uint64_t* unsettled = event_allocate(&event, MAX_FOLLOWED_EXECUTIONS * sizeof *unsettled);
+        event_add_bytes(&event, unsettled, unsettled ? progress_list(unsettled) * sizeof *unsettled : 0);
         event_commit(&event);
     }
     errno = saved_errno;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "graphs.h"
 #include "relay.h"
 #include "ring.h"
 
@@ -21,6 +22,7 @@ static struct held_free {
 static uint64_t stalled_reader;
 
 static bool is_needed(struct held_free* each) {
+    if (graphs_read(each->address)) return true;
     if (!ring) return false;
     if (!each->reader || !ring_awaits(each->reader) ||
         ring_entry_named(each->reader)->landed != ring->unmarked)
@@ -74,13 +76,14 @@ static bool make_due_frees(void) {
 
 void frees_catch_up(void) {
     relay_catch_up();
+    graphs_free_unused();
     if (held) make_due_frees();
 }
 
 static bool holds_memory_of(int32_t device) {
     lock_state();
     const struct held_free* each = held;
-    while (each && each->owner.device != device) each = each->next;
+    while (each && (each->owner.device != device || graphs_read(each->address))) each = each->next;
     unlock_state();
     return each != NULL;
 }
@@ -123,7 +126,7 @@ static bool hold(const struct hook* hook, uint64_t address) {
 uint64_t frees_pass_on(const struct hook* hook, const uint64_t* args, bool is_known) {
     const uint64_t address = args[0];
     lock_state();
-    const bool is_read = ring_reader_of(address) != 0;
+    const bool is_read = ring_reader_of(address) || graphs_read(address);
     unlock_state();
     // The runtime must see a second free of the same memory, to refuse it.
     struct held_free* earlier = held ? take(is_at, &address) : NULL;

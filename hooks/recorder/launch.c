@@ -8,6 +8,7 @@
 #include "deferral.h"
 #include "failures.h"
 #include "frees.h"
+#include "graphs.h"
 #include "origins.h"
 #include "process.h"
 #include "recovery.h"
@@ -16,6 +17,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "snapshots.h"
+#include "task_groups.h"
 #include "tensors.h"
 #include "timers.h"
 
@@ -85,6 +87,18 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_commit(&event);
 }
 
+static uint64_t stream_of(const struct call* call, const uint64_t* args) {
+    return has_role(call, ROLE_STREAM) ? role_value(call, args, ROLE_STREAM) : staged_stream;
+}
+
+uint64_t launch_pass_on(const struct hook* hook, const uint64_t* args, bool has_shadow) {
+    const uint64_t stream = stream_of(&hook->call, args);
+    task_groups_before_launch(stream);
+    const uint64_t result = call_original(hook, args);
+    task_groups_after_launch(stream, (int32_t)result == 0, has_shadow);
+    return result;
+}
+
 // Copies are queued before and after this, and so stay out of the kernel's time.
 static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
                         struct snapshot* snapshot) {
@@ -92,9 +106,15 @@ static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const str
     struct timeline* timeline =
         settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;
     const uint64_t time_ns = unix_time_ns();
-    const uint64_t result = call_original(hook, args);
+    const uint64_t result =
+        runs_now ? call_original(hook, args) : launch_pass_on(hook, args, snapshot->detail);
     struct receipt receipt = {.status = (int32_t)result, .snapshot = snapshot->detail};
     if (receipt.status == 0 && runs_now) receipt.task = services_last_task(target->stream);
+    if (receipt.status == 0 && target->deferral.graph) {
+        receipt.task = services_last_graph_task();
+        if (snapshot->detail)
+            graphs_end_kernel(snapshot->graph, target->stream, snapshot->terms, snapshot->detail);
+    }
     if (receipt.status == 0 && timeline) receipt.ticket = timers_stop(timeline);
     snapshots_end(snapshot, receipt.status == 0);
     if (receipt.task && (snapshot->entry || receipt.ticket)) {
@@ -161,11 +181,28 @@ __attribute__((noinline)) static uint64_t copy_and_pass_on(const struct hook* ho
     return result;
 }
 
+// Python says what the graph is to copy at each execution.
+__attribute__((noinline)) static uint64_t shadow_and_pass_on(const struct hook* hook, const uint64_t* args,
+                                                             const struct target* target) {
+    const int saved_errno = errno;
+    record(&hook->call, args, DECISION_ANNOUNCED, target, unix_time_ns(), (struct receipt){0});
+    struct snapshot snapshot = {target->stream, target->deferral.why, .graph = target->deferral.graph};
+    struct conversation talk;
+    if (conversation_open(&talk, QUESTION_SHADOW, target->kernel, target->stream)) {
+        talk.snapshot = &snapshot;
+        conversation_obey(&talk);
+    }
+    const uint64_t result = pass_on(hook, args, target, &snapshot);
+    conversation_close(&talk);
+    errno = saved_errno;
+    return result;
+}
+
 static struct target target_of(const struct call* call, const uint64_t* args) {
     // A call has only one of the three.
     const uint64_t handle = role_value(call, args, ROLE_FUNCTION) | role_value(call, args, ROLE_STUB) |
                             role_value(call, args, ROLE_BINARY);
-    const uint64_t stream = has_role(call, ROLE_STREAM) ? role_value(call, args, ROLE_STREAM) : staged_stream;
+    const uint64_t stream = stream_of(call, args);
     return (struct target){.kernel = {handle, role_value(call, args, ROLE_KEY)},
                            .stream = stream,
                            .deferral = deferral_of(stream),
@@ -189,10 +226,13 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     const enum decision decision = decide(call, &target);
     if (settings.stacks) origins_journal(decision != DECISION_FILTERED);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));
-    const uint64_t result = decision == DECISION_SELECTED
-                                ? copy_and_pass_on(hook, args, &target)
+    const bool is_shadowed = target.deferral.graph && call->action == ACTION_LAUNCH &&
+                             selection_wants_in_graph(target.kernel, target.device);
+    const uint64_t result = decision == DECISION_SELECTED ? copy_and_pass_on(hook, args, &target)
+                            : is_shadowed
+                                ? shadow_and_pass_on(hook, args, &target)
                                 : pass_on(hook, args, &target, &(struct snapshot){.decision = decision});
-    if ((int32_t)result != 0) selection_undo(decision);
+    if ((int32_t)result != 0) selection_undo(decision, 1);
     if ((int32_t)result == 0) size_records_use_up();
     return result;
 }

@@ -17,15 +17,18 @@
 #include "conversation.h"
 #include "event.h"
 #include "frees.h"
+#include "graphs.h"
 #include "handles.h"
 #include "loader.h"
 #include "pinning.h"
+#include "progress.h"
 #include "relay.h"
 #include "ring.h"
 #include "rules.h"
 #include "selection.h"
 #include "services.h"
 #include "stream_errors.h"
+#include "task_groups.h"
 #include "tensors.h"
 #include "timers.h"
 
@@ -88,6 +91,9 @@ static void restart_in_child(void) {
     listening = NOT_TRIED_TO_LISTEN;
     failures_heard = 0;
     frees_forget_after_fork();
+    graphs_forget_after_fork();
+    progress_forget_after_fork();
+    task_groups_forget_after_fork();
     pinning_forget_after_fork();
     relay_forget_after_fork();
     ring_forget();
@@ -126,6 +132,7 @@ static void start_afresh(const struct settings* given) {
     allocations_forget();
     tensors_forget();
     handles_forget();
+    graphs_forget_kernels();
     rules_forget();
     failures_heard = 0;
     builds_forget();

@@ -13,7 +13,8 @@ enum {
     MAX_ORDERS = 64,
     ENTRY_ALIGNMENT = 64,
     ENTRY_PLACE_BITS = 35,
-    RULE_GROUPS = 4032,
+    RULE_GROUPS = 4056,
+    MAX_FOLLOWED_EXECUTIONS = 4096,
     REMEMBERED_RECIPES = 1024,
     FIELD_THREAD = 0,
     FIELD_OUTCOME = 1,
@@ -78,6 +79,10 @@ enum action {
     ACTION_MOVE_TENSOR = 36,
     ACTION_DESTROY_TENSOR = 37,
     ACTION_QUEUE_TASK = 38,
+    ACTION_BEGIN_GROUP = 39,
+    ACTION_END_GROUP = 40,
+    ACTION_RUN_GRAPH = 41,
+    ACTION_DESTROY_GRAPH = 42,
 };
 
 enum role {
@@ -147,7 +152,14 @@ enum service {
     SERVICE_PYTHON_THREAD = 45,
     SERVICE_PYTHON_LINE = 46,
     SERVICE_PYTHON_TRACES_REFERENCES = 47,
-    SERVICE_COUNT = 48,
+    SERVICE_ALLOCATE = 48,
+    SERVICE_FREE = 49,
+    SERVICE_LAST_TASK_AND_STREAM = 50,
+    SERVICE_BEGIN_GROUP = 51,
+    SERVICE_END_GROUP = 52,
+    SERVICE_BEGIN_UPDATE = 53,
+    SERVICE_END_UPDATE = 54,
+    SERVICE_COUNT = 55,
 };
 
 enum decision {
@@ -171,8 +183,9 @@ enum decision {
 };
 
 enum notice {
-    NOTICE_STACK = 228,
-    NOTICE_ORIGIN = 229,
+    NOTICE_STACK = 249,
+    NOTICE_ORIGIN = 250,
+    NOTICE_EXECUTION = 237,
     NOTICE_FORK = 238,
     NOTICE_FAILURE = 239,
     NOTICE_START = 240,
@@ -193,6 +206,9 @@ enum segment {
 enum question {
     QUESTION_RULE = 0,
     QUESTION_DUMP = 1,
+    QUESTION_RULE_IN_GRAPH = 2,
+    QUESTION_SHADOW = 3,
+    QUESTION_ROOM = 4,
 };
 
 enum order {
@@ -208,6 +224,7 @@ enum order {
     ORDER_TERM = 9,
     ORDER_QUEUE_COPIES = 10,
     ORDER_MARK_STREAM = 11,
+    ORDER_RECORD_COPIES = 12,
 };
 
 enum reuse {
@@ -284,6 +301,7 @@ _Static_assert(sizeof(struct call) == 42 && offsetof(struct call, roles) == 28,
 struct settings {
     uint64_t dumping;
     uint64_t profiling;
+    uint64_t graphs;
     uint64_t skip;
     uint64_t count;
     uint64_t devices;
@@ -299,7 +317,7 @@ struct settings {
     char dumper_name[104];
     char journal_folder[4000];
 };
-_Static_assert(sizeof(struct settings) == 8360 && offsetof(struct settings, journal_folder) == 4360,
+_Static_assert(sizeof(struct settings) == 8368 && offsetof(struct settings, journal_folder) == 4368,
                "Python lays it out differently");
 
 struct mailbox {
@@ -309,7 +327,7 @@ struct mailbox {
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 8408 && offsetof(struct mailbox, settings) == 48,
+_Static_assert(sizeof(struct mailbox) == 8416 && offsetof(struct mailbox, settings) == 48,
                "Python lays it out differently");
 
 struct segment_header {
@@ -358,9 +376,10 @@ struct ring_header {
     _Atomic uint64_t saving;
     _Atomic uint64_t launching;
     _Atomic uint64_t relaying;
-    uint8_t rule_versions[4032];
+    _Atomic uint64_t skips_executions;
+    uint8_t rule_versions[4056];
 };
-_Static_assert(sizeof(struct ring_header) == 4096 && offsetof(struct ring_header, rule_versions) == 32,
+_Static_assert(sizeof(struct ring_header) == 4096 && offsetof(struct ring_header, rule_versions) == 40,
                "Python lays it out differently");
 
 struct ring_entry {

@@ -75,6 +75,10 @@ static inline uint64_t task_name(uint32_t stream_id, uint32_t task_id) {
 
 static inline uint64_t round_to_word(uint64_t size) { return (size + 7) & ~(uint64_t)7; }
 
+static inline uint64_t round_to_entry(uint64_t size) {
+    return (size + ENTRY_ALIGNMENT - 1) & -(uint64_t)ENTRY_ALIGNMENT;
+}
+
 static inline uint64_t unix_time_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

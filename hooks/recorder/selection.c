@@ -22,16 +22,20 @@ static _Thread_local struct remembered {
     enum decision ruling;
 } remembered[REMEMBERED_PER_THREAD];
 
-void selection_rule(struct kernel kernel, enum decision ruling) {
+static void remember(uint64_t hash, enum decision ruling) {
     lock_state();
-    uint64_t* entry = thread_is_left_behind() ? NULL : map_insert(&rulings, kernel_hash(kernel));
+    uint64_t* entry = thread_is_left_behind() ? NULL : map_insert(&rulings, hash);
     if (entry) *entry = ruling;
     generation++;
     unlock_state();
 }
 
-static enum decision ruling_on(struct kernel kernel) {
-    const uint64_t hash = kernel_hash(kernel);
+void selection_rule(struct kernel kernel, enum decision ruling) {
+    remember(hash_word(kernel_hash(kernel), QUESTION_RULE), ruling);
+}
+
+static enum decision ruling_on(struct kernel kernel, enum question question) {
+    const uint64_t hash = hash_word(kernel_hash(kernel), question);
     struct remembered* mine = &remembered[hash_word(0, hash) % REMEMBERED_PER_THREAD];
     if (mine->kernel == hash && mine->generation == generation) return mine->ruling;
 
@@ -44,32 +48,44 @@ static enum decision ruling_on(struct kernel kernel) {
 
     const int saved_errno = errno;
     struct conversation talk;
-    if (conversation_open(&talk, QUESTION_RULE, kernel, 0)) ruling = conversation_obey(&talk);
+    if (conversation_open(&talk, question, kernel, 0)) ruling = conversation_obey(&talk);
     conversation_close(&talk);
     // The next launch asks again. That is no wait: a dead msdump refuses at once, and a silent one is given
     // up.
-    if (ruling != DECISION_UNREACHABLE) selection_rule(kernel, ruling);
+    if (ruling != DECISION_UNREACHABLE) remember(hash, ruling);
     errno = saved_errno;
     return ruling;
 }
 
-enum decision selection_decide(struct kernel kernel, int32_t device) {
-    if (!settings.dumping) return DECISION_TRACE_MODE;
-    if (settings.devices && ((uint32_t)device >= 64 || !(settings.devices >> device & 1))) {
-        return DECISION_FILTERED;
-    }
-    const enum decision ruling = ruling_on(kernel);
-    if (ruling != DECISION_SELECTED) return ruling;
-    if (thread_is_left_behind()) return DECISION_UNREACHABLE;
-    const uint64_t earlier = matched++;
-    if (earlier < settings.skip) return DECISION_SKIPPED;
-    return earlier - settings.skip < settings.count ? DECISION_SELECTED : DECISION_COUNT_REACHED;
+static bool is_selected_device(int32_t device) {
+    return !settings.devices || ((uint32_t)device < 64 && settings.devices >> device & 1);
 }
 
-void selection_undo(enum decision decision) {
+enum decision selection_decide(struct kernel kernel, int32_t device) {
+    if (!settings.dumping) return DECISION_TRACE_MODE;
+    if (!is_selected_device(device)) return DECISION_FILTERED;
+    const enum decision ruling = ruling_on(kernel, QUESTION_RULE);
+    uint64_t earlier = 0;
+    return ruling == DECISION_SELECTED ? selection_count(1, &earlier) : ruling;
+}
+
+bool selection_wants_in_graph(struct kernel kernel, int32_t device) {
+    return settings.graphs && is_selected_device(device) &&
+           ruling_on(kernel, QUESTION_RULE_IN_GRAPH) == DECISION_SELECTED;
+}
+
+enum decision selection_count(uint64_t count, uint64_t* earlier) {
+    if (thread_is_left_behind()) return DECISION_UNREACHABLE;
+    *earlier = atomic_fetch_add(&matched, count);
+    if (*earlier + count <= settings.skip) return DECISION_SKIPPED;
+    const uint64_t taken = *earlier > settings.skip ? *earlier - settings.skip : 0;
+    return taken < settings.count ? DECISION_SELECTED : DECISION_COUNT_REACHED;
+}
+
+void selection_undo(enum decision decision, uint64_t count) {
     if (thread_is_left_behind()) return;
     if (decision == DECISION_SKIPPED || decision == DECISION_SELECTED || decision == DECISION_COUNT_REACHED) {
-        matched--;
+        matched -= count;
     }
 }
 

@@ -5,8 +5,14 @@
 
 enum decision selection_decide(struct kernel kernel, int32_t device);
 
-// For a launch that the runtime refused, which counts towards neither `skip` nor `count`.
-void selection_undo(enum decision decision);
+// Whether a launch that is recorded into a graph gets copies. Only its executions count.
+bool selection_wants_in_graph(struct kernel kernel, int32_t device);
+
+// Counts so many launches, and gives the number of those before them. They are selected if any of them is.
+enum decision selection_count(uint64_t count, uint64_t* earlier);
+
+// For launches that the runtime refused, which count towards neither `skip` nor `count`.
+void selection_undo(enum decision decision, uint64_t count);
 
 void selection_rule(struct kernel kernel, enum decision ruling);
 

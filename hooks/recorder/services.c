@@ -4,7 +4,7 @@
 
 #include "thread.h"
 
-enum { DEVICE_TO_HOST = 2, NOT_CAPTURING = 0, RELAXED_CAPTURE = 2 };
+enum { NOT_CAPTURING = 0, RELAXED_CAPTURE = 2 };
 
 typedef uint64_t (*Service)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 static _Atomic(Service) services[SERVICE_COUNT];
@@ -199,13 +199,20 @@ uint64_t services_last_task(uint64_t stream) {
     return known ? task_name(stream_id, task_id) : 0;
 }
 
-int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream) {
-    const Service copy = services[SERVICE_QUEUE_COPY];
-    return copy ? (int32_t)copy((uint64_t)pinned, size, device, size, DEVICE_TO_HOST, stream)
-                : REFUSAL_NO_SERVICE;
+uint64_t services_last_graph_task(void) {
+    uint32_t task_id = 0;
+    uint32_t stream_id = 0;
+    const bool known = ask(SERVICE_LAST_TASK_AND_STREAM, (uint64_t)&task_id, (uint64_t)&stream_id, 0) == 0;
+    return known ? task_name(stream_id, task_id) : 0;
 }
 
-int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
+int32_t services_queue_copy(uint64_t to, uint64_t from, uint64_t size, enum direction direction,
+                            uint64_t stream) {
+    const Service copy = services[SERVICE_QUEUE_COPY];
+    return copy ? (int32_t)copy(to, size, from, size, direction, stream) : REFUSAL_NO_SERVICE;
+}
+
+int32_t services_copy(uint64_t to, uint64_t from, uint64_t size, enum direction direction) {
     const Service copy = services[SERVICE_COPY];
     if (!copy) return REFUSAL_NO_SERVICE;
     const bool had_error = has_last_error();
@@ -214,7 +221,7 @@ int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size) {
     uint32_t mode = RELAXED_CAPTURE;
     const bool relaxed = (open_graph_captures > 0 || settings.attachment) &&
                          services_probe(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0, 0) == 0;
-    const int32_t status = (int32_t)copy((uint64_t)host, size, device, size, DEVICE_TO_HOST, 0);
+    const int32_t status = (int32_t)copy(to, size, from, size, direction, 0);
     if (relaxed) ask(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0);
     if (status != 0 && !had_error) clear_last_error();
     return status;

@@ -100,11 +100,15 @@ uint64_t services_resolve_stream(uint64_t stream);
 
 // The task_name of what this thread has just queued on the stream.
 uint64_t services_last_task(uint64_t stream);
+// The same for a task of a graph, which lies on a stream of the runtime's own.
+uint64_t services_last_graph_task(void);
 
 // These may be the first to hear of a fault, and leave their error on the thread for stream_errors.c.
 int32_t services_ask_device(enum service service, uint64_t first, uint64_t second);
 int32_t services_synchronize(uint64_t stream, int32_t timeout_ms);
-int32_t services_queue_copy(void* pinned, uint64_t device, uint64_t size, uint64_t stream);
+enum direction { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
+int32_t services_queue_copy(uint64_t to, uint64_t from, uint64_t size, enum direction direction,
+                            uint64_t stream);
 
 // Like those, it returns a runtime code or a refusal.
-int32_t services_copy_to_host(void* host, uint64_t device, uint64_t size);
+int32_t services_copy(uint64_t to, uint64_t from, uint64_t size, enum direction direction);

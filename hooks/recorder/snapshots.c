@@ -5,14 +5,24 @@
 #include "ring.h"
 #include "stream_errors.h"
 
-static uint64_t aligned(uint64_t size) { return (size + ENTRY_ALIGNMENT - 1) & -(uint64_t)ENTRY_ALIGNMENT; }
+static int32_t copy(struct snapshot* snapshot, uint64_t to, uint64_t from, uint64_t size,
+                    enum direction direction) {
+    const int32_t earlier = services_last_status();
+    const int32_t status = snapshot->is_immediate
+                               ? services_copy(to, from, size, direction)
+                               : services_queue_copy(to, from, size, direction, snapshot->stream);
+    snapshot->has_queued |= status == 0;
+    return snapshot->is_immediate ? status : stream_errors_tidy(snapshot->stream, earlier, status);
+}
 
 static int32_t queue_copy(struct snapshot* snapshot, uint64_t offset, uint64_t device, uint64_t size) {
-    const int32_t earlier = services_last_status();
-    const int32_t status =
-        services_queue_copy((char*)snapshot->target + offset, device, size, snapshot->stream);
-    snapshot->has_queued |= status == 0;
-    return stream_errors_tidy(snapshot->stream, earlier, status);
+    return copy(snapshot, (uint64_t)snapshot->target + offset, device, size, DEVICE_TO_HOST);
+}
+
+static int32_t name_execution(struct snapshot* snapshot) {
+    _Atomic uint64_t* name = &snapshot->target->sealed_name;
+    *name = snapshot->entry->sealed_name;
+    return copy(snapshot, snapshot->execution_word, (uint64_t)name, sizeof *name, HOST_TO_DEVICE);
 }
 
 // Overwrites the word when the stream gets there. Python sees that even after the process has been killed.
@@ -32,29 +42,29 @@ static int32_t queue_copies(struct snapshot* snapshot, bool are_outputs) {
 }
 
 // Behind an entry come its extents, their inputs and then their outputs. Returns the size of it all.
-static uint64_t lay_out(struct extents extents, uint64_t* outputs_at) {
-    uint64_t size = aligned(sizeof(struct ring_entry) + extents.count * sizeof(struct extent));
-    for (size_t index = 0; index < extents.count; index++) {
+static uint64_t lay_out(struct extents extents, bool has_inputs, uint64_t* outputs_at) {
+    uint64_t size = round_to_entry(sizeof(struct ring_entry) + extents.count * sizeof(struct extent));
+    for (size_t index = 0; has_inputs && index < extents.count; index++) {
         extents.items[index].input_at = size;
-        size += aligned(extents.items[index].size);
+        size += round_to_entry(extents.items[index].size);
     }
     *outputs_at = size;
     for (size_t index = 0; index < extents.count; index++) {
         if (!extents.items[index].output_at) continue;
         extents.items[index].output_at = size;
-        size += aligned(extents.items[index].size);
+        size += round_to_entry(extents.items[index].size);
     }
     return size;
 }
 
 // Needs the state lock, so that no free comes between sizing the extents and listing them as being read.
-static uint64_t take_entry(struct extents extents, uint64_t stream, struct owner owner) {
+static uint64_t take_entry(struct extents extents, bool has_inputs, uint64_t stream, struct owner owner) {
     uint64_t outputs_at = 0;
-    uint64_t size = lay_out(extents, &outputs_at);
+    uint64_t size = lay_out(extents, has_inputs, &outputs_at);
     if (settings.flight_launches && size > ring_size() - sizeof *ring) {
         // It still gets its marks, so that it is noticed if it hangs.
         extents.count = 0;
-        size = lay_out(extents, &outputs_at);
+        size = lay_out(extents, has_inputs, &outputs_at);
     }
     // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
     ring->launching++;
@@ -90,7 +100,7 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
     lock_state();
     const bool has_extents =
         ring_is_of_this_attachment() && (terms || !ring->saving) && rules_apply(reading, terms, &extents);
-    const uint64_t name = has_extents ? take_entry(extents, stream, owner) : 0;
+    const uint64_t name = has_extents ? take_entry(extents, !snapshot->execution_word, stream, owner) : 0;
     unlock_state();
     if (!name) {
         if (has_extents)
@@ -100,8 +110,9 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
     snapshot->decision = DECISION_COPIED;
     snapshot->detail = name;
     snapshot->entry = ring_entry_named(name);
-    snapshot->target = pinning_needs_relay() ? relay_admit(name) : snapshot->entry;
+    snapshot->target = pinning_needs_relay() && !snapshot->is_immediate ? relay_admit(name) : snapshot->entry;
     status = snapshot->target ? queue_copies(snapshot, false) : REFUSAL_NO_STAGING;
+    if (status == 0 && snapshot->execution_word) status = name_execution(snapshot);
     if (status == 0) status = mark(snapshot, offsetof(struct ring_entry, landed));
     if (status != 0) give_up(snapshot, status);
 }
@@ -118,6 +129,22 @@ void snapshots_end(struct snapshot* snapshot, bool was_launched) {
         entry->is_dropped = true;
     }
     ring_close(entry);
+}
+
+void snapshots_fetch_outputs(uint64_t name) {
+    relay_catch_up();
+    lock_state();
+    const bool is_awaited = ring_is_of_this_attachment() && ring_awaits(name);
+    struct ring_entry* entry = is_awaited ? ring_entry_named(name) : NULL;
+    if (entry) ring->launching++;
+    unlock_state();
+    if (!entry) return;
+    struct snapshot snapshot = {.entry = entry, .target = entry, .is_immediate = true};
+    if (queue_copies(&snapshot, true) == 0) {
+        entry->late_status = 0;
+        entry->finished = ~ring->unmarked;
+    }
+    snapshots_publish(&snapshot);
 }
 
 void snapshots_publish(const struct snapshot* snapshot) {

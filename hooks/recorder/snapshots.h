@@ -15,6 +15,13 @@ struct snapshot {
     struct ring_entry* target;
     uint64_t mark_source;
     bool has_queued;
+    // For an execution of a graph, which has only outputs: the device word that gets the entry's sealed name.
+    uint64_t execution_word;
+    // There is no stream, so each copy is made at once.
+    bool is_immediate;
+    // For a launch that is recorded into a graph. `detail` is then its shadow.
+    uint64_t graph;
+    struct terms terms;
 };
 
 // Comes before the launch call. With no terms, it tries a rule, and leaves the snapshot alone if there is
@@ -24,3 +31,6 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
 // These two come after the launch call, and once it is in the journal.
 void snapshots_end(struct snapshot* snapshot, bool was_launched);
 void snapshots_publish(const struct snapshot* snapshot);
+
+// Copies the outputs of an entry at once, if its stream has not.
+void snapshots_fetch_outputs(uint64_t name);

@@ -200,17 +200,17 @@ CALLS: tuple[Call, ...] = (
     *_calls(Meaning.BEGIN_GRAPH, "aclmdlRICaptureBegin rtStreamBeginCapture", "stream"),
     *_calls(Meaning.END_GRAPH, "aclmdlRICaptureEnd rtStreamEndCapture", "stream graph:out"),
     *_calls(Meaning.BEGIN_CONDITIONAL, "aclmdlRICaptureToModelRIBegin rtStreamBeginCaptureToModel", "stream graph"),
-    # A task group needs no hook, since its stream is being captured.
-    *_calls(Meaning.BEGIN_UPDATE, "aclmdlRICaptureTaskUpdateBegin rtsStreamBeginTaskUpdate", "stream"),
+    *_calls(Meaning.BEGIN_GROUP, "aclmdlRICaptureTaskGrpBegin rtsStreamBeginTaskGrp", "stream"),
+    *_calls(Meaning.END_GROUP, "aclmdlRICaptureTaskGrpEnd rtsStreamEndTaskGrp", "stream group:out"),
+    *_calls(Meaning.BEGIN_UPDATE, "aclmdlRICaptureTaskUpdateBegin rtsStreamBeginTaskUpdate", "stream group"),
     *_calls(Meaning.END_UPDATE, "aclmdlRICaptureTaskUpdateEnd rtsStreamEndTaskUpdate", "stream"),
     *_calls(Meaning.BIND_STREAM, "aclmdlRIBindStream rtsModelBindStream rtModelBindStream", "graph stream"),
     *_calls(Meaning.UNBIND_STREAM, "aclmdlRIUnbindStream rtsModelUnbindStream rtModelUnbindStream", "graph stream"),
     *_calls(Meaning.END_MODEL, "aclmdlRIBuildEnd rtsModelLoadComplete rtModelLoadComplete", "graph"),
-    *_calls(
-        Meaning.RUN_GRAPH,
-        "aclmdlRIExecute aclmdlRIExecuteAsync rtModelExecute rtModelExecuteSync rtsModelExecute rtsModelExecuteAsync",
-        "graph",
-    ),
+    *_calls(Meaning.RUN_GRAPH, "aclmdlRIExecuteAsync rtModelExecute rtsModelExecuteAsync", "graph stream"),
+    # These wait for the graph.
+    *_calls(Meaning.RUN_GRAPH, "aclmdlRIExecute rtModelExecuteSync rtsModelExecute", "graph"),
+    *_calls(Meaning.DESTROY_GRAPH, "aclmdlRIDestroy rtModelDestroy rtsModelDestroy", "graph"),
     *_calls(Meaning.SYNC_STREAM, "aclrtSynchronizeStream rtStreamSynchronize", "stream"),
     *_calls(
         Meaning.SYNC_STREAM,

@@ -25,7 +25,7 @@ class Capture:
         return f"<Capture {self.path}: {counted(len(self.launches), 'launch')}>"
 
     def launch(self, launch_id: str | int) -> Launch:
-        """Finds `PROCESS:NUMBER`. The bare number will do when one process launched."""
+        """Finds `PROCESS:NUMBER` or `PROCESS:NUMBER@EXECUTION`. The bare number will do when one process launched."""
         return Launch(self._stored.launch(launch_id))
 
 

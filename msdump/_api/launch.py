@@ -34,6 +34,7 @@ class Launch:
         self.error = stored.error
         self.synchronized = stored.synchronized
         self.graph = stored.graph
+        self.execution = stored.execution
         self.stack = stored.stack
         self._stored = stored
 

@@ -42,6 +42,7 @@ _OPTIONS = (
     ),
     click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Dump only these kernels. Repeatable."),
     click.option("--scope", "scopes", multiple=True, metavar="GLOB", help="Dump only inside such a msdump.scope()."),
+    click.option("--graphs", is_flag=True, help="Dump the selected kernels of graphs too, at each execution."),
     click.option("--skip", type=_NUMBER, metavar="N", help="Pass over the first N matching launches of a process."),
     click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
     click.option("--max-bytes", type=parse_size, metavar="SIZE", help="The most tensor data to store [default: 1GiB]."),
@@ -95,6 +96,7 @@ def read_capture_options(
     wait: bool,
     store: Store | None,
     profile: bool,
+    graphs: bool,
     stacks: bool,
     nan: bool,
     first: First | None,
@@ -126,6 +128,7 @@ def read_capture_options(
         mode=mode,
         sim=sim or None,
         profile=profile or None,
+        graphs=graphs or None,
         select=_overridden(settings.select, kernels=kernels or None, skip=skip, count=count),
         dump=_overridden(
             settings.dump,
@@ -166,6 +169,8 @@ def _check_combination(settings: Settings) -> None:
     trigger, dump = settings.trigger, settings.dump
     if settings.mode != "dump" and (trigger.narrows or trigger.stop or dump.store == "stats"):
         raise click.UsageError(f"triggers and fingerprints need --mode dump, not {settings.mode}")
+    if settings.graphs and settings.mode == "trace":
+        raise click.UsageError("--graphs copies tensors, so it needs --mode dump or --mode flight")
     if trigger.nan and (dump.store == "stats" or not dump.outputs):
         raise click.UsageError("--nan saves a launch with its outputs: leave out --no-outputs and --store stats")
     if trigger.stop and not trigger.nan and not settings.select.count:

@@ -43,7 +43,7 @@ def check(folder: Path, as_json: bool) -> None:
         }
         print_json(facts, indent=None)
     elif found.losses:
-        _print_damage(folder, found, total)
+        _print_damage(folder, capture, found, total)
     else:
         blobs = f"{counted(found.blobs, 'blob')} ({format_size(found.blob_bytes)})"
         click.echo(one_line(f"{folder} is intact: {counted(total, 'launch')}, {blobs}"))
@@ -54,14 +54,15 @@ def _stretches(ends: Sequence[int]) -> Iterator[tuple[int, int]]:
     return zip(ends[::2], ends[1::2], strict=True)
 
 
-def _print_damage(folder: Path, found: Findings, total: int) -> None:
+def _print_damage(folder: Path, capture: StoredCapture, found: Findings, total: int) -> None:
     losses = found.losses.all
     for loss in losses[:_MAX_LISTED]:
         click.echo(f"{'lost ' * bool(loss.count)}{describe(loss)}")
     if rest := losses[_MAX_LISTED:]:
         click.echo(f"{len(rest)} more are in --json")
     stretches = (
-        f"{process}:{first}" + f" to {process}:{last}" * (last > first)
+        capture.processes[process].launch(first).id
+        + f" to {capture.processes[process].launch(last).id}" * (last > first)
         for process, ends in found.good.items()
         for first, last in _stretches(ends)
     )

@@ -22,6 +22,7 @@ from msdump._kernel.names import matches
 from msdump._reasons import culprit_sentence, sentence
 from msdump._stats.table import clock_of
 from msdump._store.capture import StoredCapture
+from msdump._store.gaps import has_run
 from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.order import Place
@@ -30,7 +31,7 @@ from msdump._units import counted, format_duration
 
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
-    *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "duration_ns"),
+    *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "execution", "duration_ns"),
 )
 _values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
@@ -115,7 +116,7 @@ def ls(
 
 def launch_facts(launch: StoredLaunch) -> dict[str, Any]:
     clock = None if launch.duration_ns is None else clock_of(launch)
-    not_run = launch.head.not_run or launch.graph is not None
+    not_run = not has_run(launch.head)
     return dict(zip(_FIELDS, _values_of(launch), strict=True), clock=clock, not_run=not_run)
 
 
@@ -227,7 +228,7 @@ def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
     for run in runs:
         for warning in run.warnings:
             say(f"warning: {sentence(warning)}")
-        for line in (*graph_lines(run.graphs), *map(culprit_sentence, culprits_of(run))):
+        for line in (*graph_lines(run.graphs, were_dumped=run.dumps_graphs), *map(culprit_sentence, culprits_of(run))):
             say(line)
         if not run.has_ended:
             say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")

@@ -2,6 +2,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,6 +11,7 @@ import click
 from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
+from msdump._format import Graph
 from msdump._stats.table import Grouping, Row, group_key, kernel_table
 from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_duration, format_size
@@ -40,16 +42,35 @@ def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: 
     by = tuple(dict.fromkeys(by))
     capture = StoredCapture(folder, config)
     with going_past_damage() as losses:
-        capture.inspect(losses)
+        graphs = [graph for run in capture.inspect(losses) for graph in run.graphs if graph.timed]
         rows = kernel_table(capture.launches.walk(losses), by)
         if as_json:
-            print_json({"kernels": list(map(_flat, rows))})
+            print_json(
+                {"kernels": list(map(_flat, rows))} | ({"graphs": list(map(_graph_facts, graphs))} if graphs else {})
+            )
         elif as_csv:
             _print_csv(rows, by)
         elif rows:
             _print_rows(rows, by)
+        if graphs and not (as_json or as_csv):
+            click.echo()
+            print_table(
+                ("GRAPH", "PID", "KERNELS", "EXECUTIONS", "TOTAL", "MEAN", "LONGEST"), map(_graph_cells, graphs)
+            )
         for remark in _remarks(rows) if rows or not losses else ():
             say(remark)
+
+
+def _graph_facts(graph: Graph) -> dict[str, Any]:
+    names = ("pid", "number", "kernels", "executions", "timed", "total_ns", "durations_ns")
+    return {name: getattr(graph, name) for name in names}
+
+
+def _graph_cells(graph: Graph) -> list[object]:
+    longest = max(graph.durations_ns.items(), key=itemgetter(1), default=None)
+    times = map(format_duration, (graph.total_ns, graph.total_ns // graph.timed))
+    slowest = longest and f"{format_duration(longest[1])} (execution {longest[0]})"
+    return [graph.number, graph.pid, sum(graph.kernels.values()), graph.executions, *times, slowest]
 
 
 def _flat(row: Row) -> dict[str, Any]:

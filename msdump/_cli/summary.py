@@ -9,7 +9,7 @@ from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._format import Graph
 from msdump._record.run_stats import RunStats, Suspect
-from msdump._units import counted, format_size
+from msdump._units import counted, format_duration, format_size
 
 _MAX_KERNELS_LISTED = 12
 _MAX_CULPRITS_LISTED = 5
@@ -23,7 +23,7 @@ def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iter
     if run_stats.refusals:
         yield "a launch that the runtime refused gets no number"
     if not run_stats.seen:
-        yield from graph_lines(run_stats.graphs)
+        yield from graph_lines(run_stats.graphs, were_dumped=settings.graphs)
         yield _why_nothing(run_stats, settings)
         return
     yield (
@@ -40,7 +40,7 @@ def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iter
         yield f"{count} dumped without outputs: {reasons.sentence(reason)}"
     if run_stats.profiled:
         yield from _profile_lines(run_stats, shlex.quote(str(folder)))
-    yield from graph_lines(run_stats.graphs)
+    yield from graph_lines(run_stats.graphs, were_dumped=settings.graphs)
     yield from _advice(run_stats)
     yield from _next_step(run_stats, settings, shlex.quote(str(folder)))
 
@@ -56,7 +56,7 @@ def _profile_lines(run_stats: RunStats, folder: str) -> Iterator[str]:
         )
 
 
-def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
+def graph_lines(graphs: Sequence[Graph], *, were_dumped: bool) -> Iterator[str]:
     for graph in graphs[:_MAX_KERNELS_LISTED]:
         kernels = [kernel + f" x{count}" * (count > 1) for kernel, count in graph.kernels.items()]
         listed = ", ".join(kernels[:_MAX_KERNELS_LISTED]) + ", ..." * (len(kernels) > _MAX_KERNELS_LISTED)
@@ -66,11 +66,12 @@ def graph_lines(graphs: Sequence[Graph]) -> Iterator[str]:
         ran = (
             "is a conditional part of another" if graph.conditional else f"had {counted(graph.executions, 'execution')}"
         )
-        yield f"graph {graph.number} of pid {graph.pid} holds {held}, and {ran}"
+        took = f" that took {format_duration(graph.total_ns // graph.timed)} on average" if graph.timed else ""
+        yield f"graph {graph.number} of pid {graph.pid} holds {held}, and {ran}{took}"
     if rest := graphs[_MAX_KERNELS_LISTED:]:
         yield f"and {counted(len(rest), 'more graph')}, with {counted(sum(g.executions for g in rest), 'execution')}"
-    if any(graph.kernels for graph in graphs):
-        yield "to dump the kernels of a graph, run the program without graph mode"
+    if not were_dumped and (runs := sum(sum(graph.kernels.values()) * graph.executions for graph in graphs)):
+        yield f"kernels of graphs ran {counted(runs, 'time')}; with --graphs, each of those executions can be dumped"
 
 
 def _why_nothing(run_stats: RunStats, settings: Settings) -> str:
@@ -142,6 +143,8 @@ def _next_step(run_stats: RunStats, settings: Settings, folder: str) -> Iterator
 
 def _flags_that_save(suspect: Suspect, run_stats: RunStats, settings: Settings) -> str:
     kernel = _only(suspect.culprit.kernel)
+    if suspect.is_in_graph:
+        return f"--mode flight --graphs {kernel}"
     if settings.mode != "flight":
         return f"--mode flight {kernel}"
     if suspect.record is None:

@@ -46,6 +46,7 @@ _DESCRIPTIONS = {
         "sim": "Run the program on the simulated runtime",
         "mode": "dump saves tensors; trace only lists launches; flight keeps the last ones",
         "profile": "Time each launch",
+        "graphs": "Dump the selected kernels of graphs too, at each execution",
         "select": "Which launches to dump. The others are still listed",
         "trigger": "Of the selected launches, dump only those that meet all of these",
         "dump": "What to save of a launch",
@@ -80,6 +81,7 @@ _DESCRIPTIONS = {
         "stream_timeout": "Seconds to wait for the stream's earlier work",
         "kernel_timeout": "Seconds to wait for the kernel",
         "wait": "Synchronise the stream around each launch, so that it is in the capture when its call returns",
+        "graph_bytes": "The most device memory that `graphs` takes for its copies, per process",
         "ring_bytes": "The pinned memory that copies land in, per process. A larger launch is waited for",
     },
     "FlightSettings": {

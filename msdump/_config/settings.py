@@ -59,6 +59,7 @@ class DumpSettings:
     kernel_timeout: Seconds = Seconds(60)
     wait: bool = False
     ring_bytes: Size = Size(100 << 20)
+    graph_bytes: Size = Size(256 << 20)
 
     def __post_init__(self) -> None:
         _require_ring_size("dump.ring_bytes", self.ring_bytes)
@@ -105,12 +106,19 @@ class Settings:
     sim: bool = False
     mode: Mode = "dump"
     profile: bool = False
+    graphs: bool = False
     select: Select = Select()
     trigger: Trigger = Trigger()
     dump: DumpSettings = DumpSettings()
     flight: FlightSettings = FlightSettings()
     metadata: tuple[Path, ...] = ()
     kernels: dict[str, Signature] = field(default_factory=dict)
+
+    @property
+    def counted(self) -> range:
+        """Which of a process's matching launches are copied. With a trigger, only those that meet it count."""
+        skip, count = self.select.skip, self.select.count
+        return range(skip, skip + ((1 << 64) - 1 if count is None or self.trigger.narrows else count))
 
     def __post_init__(self) -> None:
         for name in self.env:

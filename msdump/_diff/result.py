@@ -74,12 +74,14 @@ class Caveat:
     """Something about one side's runs that a reader of the verdict must know."""
 
     side: Side
-    code: Literal["culprit", "killed", "exit-status", "unfinished", "missed-launches", "unpaired"]
+    code: Literal[
+        "culprit", "killed", "exit-status", "unfinished", "missed-launches", "unpaired", "unlisted-executions"
+    ]
     message: str
 
     @property
     def may_hide_launches(self) -> bool:
-        return self.code in ("unfinished", "missed-launches")
+        return self.code in ("unfinished", "missed-launches", "unlisted-executions")
 
     @property
     def may_hide_a_difference(self) -> bool:

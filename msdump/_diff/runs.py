@@ -25,3 +25,5 @@ def caveats_of(capture: StoredCapture, side: Side) -> Iterator[Caveat]:
             yield Caveat(side, "exit-status", f"the program exited with status {run.exit_status}")
         if run.missed_launches:
             yield Caveat(side, "missed-launches", f"a run missed launches: `msdump ls {capture.path}` gives the cause")
+        if run.dumps_graphs and any(graph.has_unlisted_executions for graph in run.graphs):
+            yield Caveat(side, "unlisted-executions", "some kernels ran in graphs with no record of their own")

@@ -60,11 +60,16 @@ def paired_streams(a: StoredCapture, b: StoredCapture) -> Iterator[tuple[Stream,
         yield from _pair(ranks_a[rank], ranks_b[rank])
 
 
+def takes_part(launch: StoredLaunch) -> bool:
+    """Under --graphs, the executions stand for the launches that only built or updated a graph."""
+    return not (launch.process.graphs and launch.head.not_run)
+
+
 def _streams_by_rank(capture: StoredCapture) -> defaultdict[int, list[Stream]]:
     ranks = defaultdict(list)
     for process in capture.processes.values():
         streams: dict[tuple[int | None, int], Stream] = {}
-        for launch in process.launches():
+        for launch in filter(takes_part, process.launches()):
             if (stream := streams.get((launch.device, launch.stream))) is None:
                 stream = streams[launch.device, launch.stream] = Stream(process, launch.device, _digest(launch))
                 ranks[launch.rank or 0].append(stream)

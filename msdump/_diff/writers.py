@@ -7,6 +7,7 @@ import xxhash
 
 from msdump._diff.contents import UNTYPED_ITEM
 from msdump._diff.result import Writer
+from msdump._diff.streams import takes_part
 from msdump._diff.tensors import Tensor
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.capture import StoredCapture
@@ -24,7 +25,7 @@ def last_writer(capture: StoredCapture, arg: StoredArgument, offset: int | None)
         start = offset - offset % item
         size = min(item, arg.nbytes - start)
     address = tensor.address + start
-    for launch in _earlier_launches(capture, arg.launch):
+    for launch in filter(takes_part, _earlier_launches(capture, arg.launch)):
         for candidate in _covering(launch, address, size):
             if not candidate.has("after"):
                 return Writer(launch, certain=False)

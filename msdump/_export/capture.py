@@ -69,7 +69,7 @@ class _Copy:
         """Yields after each launch."""
         self._pids.add((process.run, process.pid))
         run = self._new_runs.setdefault(process.run, secrets.token_hex(8))
-        writer = self._writer.add_process(replace(process, run=run))
+        writer = self._writer.add_process(replace(process, run=run, graphs=False))
         number = 0
         while batch := list(itertools.islice(launches, _LAUNCHES_PER_WRITE)):
             records, timings = [], []
@@ -91,11 +91,16 @@ class _Copy:
                 self._writer.run_id = new
                 graphs = [graph for graph in run.graphs if (old, graph.pid) in self._pids]
                 moved = ((each, self._blamed[each.launch_id]) for each in culprits_of(run))
-                culprits = [replace(each, process=place[0], number=place[1]) for each, place in moved if place]
+                culprits = [
+                    replace(each, process=place[0], number=place[1], execution=None) for each, place in moved if place
+                ]
                 self._writer.write_run(replace(run, graphs=graphs, culprits=culprits, launches={}))
 
     def _copy_launch(self, launch: StoredLaunch, process: int, number: int) -> fmt.LaunchRecord:
         record = replace(launch.record, number=number, args=launch.arg_records(), notes=launch.stored_notes())
+        if record.execution is not None:
+            record.graph = None
+        record.executions_before, record.recorded, record.execution = 0, 0, None
         if launch.signature and launch.signature.tiling:
             record.tiling_layout = self._writer.blobs.put_content(msgspec.json.encode(launch.tiling_layout()))
         else:

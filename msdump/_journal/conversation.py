@@ -87,7 +87,15 @@ class Conversation:
 
     def queue_copies(self, reuse: Reuse, group: int, version: int) -> int:
         """Returns the runtime's code, or a refusal."""
-        orders, self._terms = [*self._terms, _order(Order.QUEUE_COPIES, reuse, group, version)], []
+        return self._order_by_terms(_order(Order.QUEUE_COPIES, reuse, group, version))
+
+    def record_copies(self, terms: Sequence[Term]) -> int:
+        """Returns the runtime's code, or a refusal."""
+        self.give_terms((), terms)
+        return self._order_by_terms(_order(Order.RECORD_COPIES))
+
+    def _order_by_terms(self, last: bytes) -> int:
+        orders, self._terms = [*self._terms, last], []
         for start in range(0, len(orders), MAX_ORDERS):
             self._send_with_staging(b"".join(orders[start : start + MAX_ORDERS]), None)
             if status := self.results()[-1]:

@@ -25,7 +25,9 @@ RECORD_IDS = 256
 ENTRY_ALIGNMENT = 64
 ENTRY_PLACE_BITS = 35
 # Functions share them, so that revoking one's rules may cost another a question.
-RULE_GROUPS = 4032
+RULE_GROUPS = 4056
+# More than a stream can have queued.
+MAX_FOLLOWED_EXECUTIONS = 4096
 _DTYPE_CODES = 64
 
 
@@ -71,6 +73,10 @@ class Action(IntEnum):
     MOVE_TENSOR = 36
     DESTROY_TENSOR = 37
     QUEUE_TASK = 38
+    BEGIN_GROUP = 39
+    END_GROUP = 40
+    RUN_GRAPH = 41
+    DESTROY_GRAPH = 42
 
 
 class Role(IntEnum):
@@ -143,6 +149,13 @@ class Service(IntEnum):
     PYTHON_THREAD = 45
     PYTHON_LINE = 46
     PYTHON_TRACES_REFERENCES = 47
+    ALLOCATE = 48
+    FREE = 49
+    LAST_TASK_AND_STREAM = 50
+    BEGIN_GROUP = 51
+    END_GROUP = 52
+    BEGIN_UPDATE = 53
+    END_UPDATE = 54
 
 
 class Decision(IntEnum):
@@ -173,8 +186,9 @@ class Decision(IntEnum):
 class Notice(IntEnum):
     """Journal records that are not runtime calls."""
 
-    STACK = 0xE4
-    ORIGIN = 0xE5
+    STACK = 0xF9
+    ORIGIN = 0xFA
+    EXECUTION = 0xED
     FORK = 0xEE
     FAILURE = 0xEF
     START = 0xF0
@@ -186,6 +200,9 @@ class Notice(IntEnum):
     BUILT = 0xF8
 
 
+assert len(CALLS) <= min(Notice), "calls and notices share the ids of records"
+
+
 class Segment(IntEnum):
     OPEN = 0
     FULL = 1
@@ -195,6 +212,11 @@ class Segment(IntEnum):
 class Question(IntEnum):
     RULE = 0
     DUMP = 1
+    # These two are about a launch that is recorded into a graph.
+    RULE_IN_GRAPH = 2
+    SHADOW = 3
+    # An execution of a graph has found the ring full.
+    ROOM = 4
 
 
 class Order(IntEnum):
@@ -217,6 +239,8 @@ class Order(IntEnum):
     QUEUE_COPIES = 10
     # Its result is the name of an entry with no launch, or 0.
     MARK_STREAM = 11
+    # Gives the launch a shadow for the terms so far, whose operands are their sizes.
+    RECORD_COPIES = 12
 
 
 class Source(IntEnum):
@@ -270,6 +294,8 @@ class RingWord(IntEnum):
     LAUNCHING = 2
     # Entries whose copies or marks the relay has yet to move here.
     RELAYING = 3
+    # Set by Python once it wants no more executions of graphs.
+    SKIPS_EXECUTIONS = 4
 
 
 class EntryWord(IntEnum):
@@ -325,7 +351,7 @@ _CALL = Layout(
 )
 _SETTINGS = Layout(
     "settings",
-    *map(Field, ("dumping", "profiling", "skip", "count")),
+    *map(Field, ("dumping", "profiling", "graphs", "skip", "count")),
     # One bit per device; 0 selects them all.
     Field("devices"),
     Field("staging_size"),
@@ -463,6 +489,14 @@ SERVICE_SYMBOLS = {
     Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
     Service.FUNCTION_ATTRIBUTE: ("aclrtGetFunctionAttribute", "rtFunctionGetAttribute"),
     Service.FUNCTION_OF_KEY: ("aclrtBinaryGetFunctionByEntry", "rtsFuncGetByEntry"),
+    # The rt call has a fourth parameter, for which 0 will do.
+    Service.ALLOCATE: ("aclrtMalloc", "rtMalloc"),
+    Service.FREE: ("aclrtFree", "rtFree"),
+    Service.LAST_TASK_AND_STREAM: ("rtGetTaskIdAndStreamID",),
+    Service.BEGIN_GROUP: ("aclmdlRICaptureTaskGrpBegin", "rtsStreamBeginTaskGrp"),
+    Service.END_GROUP: ("aclmdlRICaptureTaskGrpEnd", "rtsStreamEndTaskGrp"),
+    Service.BEGIN_UPDATE: ("aclmdlRICaptureTaskUpdateBegin", "rtsStreamBeginTaskUpdate"),
+    Service.END_UPDATE: ("aclmdlRICaptureTaskUpdateEnd", "rtsStreamEndTaskUpdate"),
     Service.SET_CONTEXT: ("aclrtSetCurrentContext", "rtCtxSetCurrent"),
 }
 
@@ -506,6 +540,10 @@ _ACTIONS = {
     Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
     Meaning.BEGIN_CONDITIONAL: Action.BEGIN_GRAPH,
     Meaning.END_GRAPH: Action.END_GRAPH,
+    Meaning.BEGIN_GROUP: Action.BEGIN_GROUP,
+    Meaning.END_GROUP: Action.END_GROUP,
+    Meaning.RUN_GRAPH: Action.RUN_GRAPH,
+    Meaning.DESTROY_GRAPH: Action.DESTROY_GRAPH,
     Meaning.BEGIN_UPDATE: Action.BEGIN_UPDATE,
     Meaning.END_UPDATE: Action.END_UPDATE,
     Meaning.BIND_STREAM: Action.BIND_STREAM,
@@ -543,9 +581,9 @@ def agent_setup(
     packed_settings = _SETTINGS.struct.pack(
         settings.mode != "trace",
         settings.profile,
+        settings.graphs,
         select.skip,
-        # With a trigger, only Python knows which launches count.
-        (1 << 64) - 1 if select.count is None or settings.trigger.narrows else select.count,
+        settings.counted.stop - select.skip,
         sum(1 << device for device in set(select.devices)),
         STAGING_BYTES,
         min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,

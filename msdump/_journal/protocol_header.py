@@ -25,6 +25,7 @@ _CONSTANTS = (
     "ENTRY_ALIGNMENT",
     "ENTRY_PLACE_BITS",
     "RULE_GROUPS",
+    "MAX_FOLLOWED_EXECUTIONS",
 )
 _ENUMS: tuple[type[IntEnum], ...] = (
     *(Kind, protocol.Action, protocol.Role, protocol.Service, protocol.Decision, protocol.Notice, protocol.Segment),

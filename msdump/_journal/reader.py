@@ -43,12 +43,15 @@ def _fields_of(call: Call) -> Iterator[str]:
         yield from ("strided", "*views", "*sizes", "time_ns", "device", "graph", "task", "ticket", "snapshot")
     elif call.meaning is Meaning.OPEN_RANGE:
         yield "range"
+    elif call.meaning is Meaning.BEGIN_UPDATE:
+        yield "running"
 
 
 # A name that starts with `*` is a length, whose bytes follow the words.
 _FIELDS = {
     **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
-    Notice.FAILURE: ["task", "device", "code"],
+    Notice.FAILURE: ["task", "device", "code", "*unsettled"],
+    Notice.EXECUTION: ["graph", "stream", "device", "serial", "time_ns", "ticket", "matched", "decision", "snapshot"],
     Notice.START: ["pid", "parent", "forked_at"],
     Notice.STACK: ["name", "*account"],
     Notice.ORIGIN: ["native", "python"],

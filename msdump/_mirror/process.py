@@ -165,8 +165,6 @@ class ProcessMirror:
                 self.graphs.end_model(fields["graph"])
             case Meaning.END_GRAPH:
                 self.graphs.end(fields["graph"])
-            case Meaning.RUN_GRAPH:
-                self.graphs.run(fields["graph"])
 
     def _close_range(self, key: tuple[int | None, int]) -> None:
         """Ranges that share a number are taken to nest."""

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from msdump import _reasons as reasons
 from msdump._format import LaunchRecord, Reason
+from msdump._record.graph_tasks import GraphTask
 
 # More than a stream can have queued.
 _REMEMBERED_PER_STREAM = 8192
@@ -21,6 +22,8 @@ class Queued(Struct, gc=False):
     # Only of a selected launch, since whole records of all would cost too much memory.
     record: LaunchRecord | None
     stack: Sequence[str] = ()
+    executions_before: int = 0
+    graph_task: GraphTask | None = None
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Failure:
     # As `task_name` in hooks/recorder/recorder.h builds it.
     task: int
     code: int
+    # By serial number: the executions of graphs that it may be in, and whether each had ended.
+    unsettled: dict[int, bool]
     launch: Queued | None = None
 
     def without_launch(self, pid: int) -> Reason:
@@ -49,12 +54,20 @@ class Culprits:
             if failure.launch is None and (failure.device, failure.task) == (device, launch.task):
                 _blame(failure, launch)
 
-    def note_failure(self, device: int, task: int, code: int) -> None:
+    def code_of(self, task: GraphTask) -> int | None:
+        """Of the task's latest failure."""
+        return next(
+            (each.code for each in reversed(self.failures) if each.launch and each.launch.graph_task is task), None
+        )
+
+    def note_failure(self, device: int, task: int, code: int, unsettled: bytes = b"") -> Failure | None:
         if len(self.failures) == _MAX_FAILURES:
-            return
-        self.failures.append(failure := Failure(device, task, code))
+            return None
+        ended = {word >> 1: bool(word & 1) for word in memoryview(unsettled).cast("Q")}
+        self.failures.append(failure := Failure(device, task, code, ended))
         if launch := next((each for each in reversed(self._queued[device, task >> 32]) if each.task == task), None):
             _blame(failure, launch)
+        return failure
 
 
 def _blame(failure: Failure, launch: Queued) -> None:

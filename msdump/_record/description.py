@@ -1,5 +1,6 @@
 """A launch's arguments, which grow as the pointers inside its tensors are found."""
 
+import copy
 from contextlib import suppress
 
 from msdump._arguments.block import WORD
@@ -23,6 +24,12 @@ class Description:
         self._observer = observer
         self._specs = signature.args if signature else ()
         self._limit = limit
+
+    def of(self, record: LaunchRecord) -> "Description":
+        """The same description, for a copy of the record."""
+        twin = copy.copy(self)
+        twin.record = record
+        return twin
 
     def settle(self) -> None:
         """Applies the limits on members and on guesses."""

@@ -23,6 +23,7 @@ class Suspect:
     is_fault: bool = False
     # For a launch with no record.
     stack: Sequence[str] = ()
+    is_in_graph: bool = False
 
     def sentence(self) -> str:
         line = user_frame(self.record.stack if self.record else self.stack)
@@ -89,7 +90,13 @@ class RunStats:
             # A fault outranks a launch that was only slow.
             return sorted(self.suspects, key=lambda suspect: not suspect.is_fault)
         process, launch = self.first_failed
-        culprit = Culprit(process, launch.number, launch.kernel, reasons.FAILED.given(status=launch.error or 0))
+        culprit = Culprit(
+            process,
+            launch.launch_number,
+            launch.kernel,
+            reasons.FAILED.given(status=launch.error or 0),
+            launch.execution,
+        )
         return [Suspect(culprit, launch, is_fault=True)]
 
     def count_rows(self, kernels: list[str], causes: list[Reason | str]) -> None:
@@ -105,7 +112,7 @@ class RunStats:
         if launch.dump is None:
             self.not_dumped_because[launch.reason or ""] += 1
             return
-        launch_id = f"{process}:{launch.number}"
+        launch_id = launch.id_in(process)
         self.dumped[launch.kernel] += 1
         self.first_dumped = self.first_dumped or launch_id
         args = list(with_members(launch.args))

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import itertools
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,25 +14,28 @@ from msgspec.structs import replace
 from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Call
-from msdump._format import Culprit, Graph, LaunchRecord, ProcessRecord, Reason, Row
+from msdump._format import Culprit, LaunchRecord, ProcessRecord, Reason, Row
 from msdump._journal.decisions import REASON_OF_DECISION, REASON_OF_MEANING
 from msdump._journal.hook_report import HookReport
 from msdump._journal.kernel_times import KernelTimes
 from msdump._journal.protocol import Decision, Notice
 from msdump._journal.reader import JournalReader
 from msdump._mirror.fields import Fields, text_of
+from msdump._mirror.graphs import SeenGraph
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.memory import CHANGES_MEMORY
 from msdump._mirror.process import ProcessMirror
 from msdump._record.call_stacks import CallStacks
-from msdump._record.culprits import Culprits, Queued
+from msdump._record.culprits import Culprits, Failure, Queued
 from msdump._record.describer import Describer
 from msdump._record.description import Description
+from msdump._record.graph_tasks import GRAPH_CALLS, Execution, GraphTask, GraphTasks, Shadow
+from msdump._record.graph_times import GraphTimes
 from msdump._record.kinds import FirstOfKind, KeyAndBytes, kind_of, template_of
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
 from msdump._record.run_stats import Suspect
-from msdump._record.selection import is_unnamed_hccl_kernel
+from msdump._record.selection import is_marked, is_unnamed_hccl_kernel
 from msdump._store.rows import MAX_ROW_BYTES, RowGroup, StoredRows
 from msdump._store.templates import Descriptions, Kind, ListedLaunch
 from msdump._store.writer import ProcessWriter
@@ -62,6 +65,9 @@ class OpenLaunch:
     held: bool = False
     accepted: bool = False
     description: Description | None = None
+    # These two are of a selected launch that is recorded into a graph.
+    graph: SeenGraph | None = None
+    shadow: Shadow | None = None
 
 
 @dataclass(slots=True)
@@ -74,7 +80,7 @@ class OpenRows:
     busy = held = False
 
     def described(self) -> Iterator[LaunchRecord]:
-        rows = StoredRows(self.record.number, self.record.times, self.record.table)
+        rows = StoredRows(self.record.number, self.record.times, self.record.table, self.record.executions_before)
         kinds, known = functools.cache(FirstOfKind.kind), Descriptions()
         for position, first in enumerate(self.firsts):
             kind = kinds(first)
@@ -87,6 +93,8 @@ class Pipeline(Protocol):
 
     def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None: ...
 
+    def admit_execution(self, execution: Execution, name: int) -> None: ...
+
     def trim(self) -> None: ...
 
 
@@ -98,7 +106,7 @@ class TracedProcess:
     ) -> None:
         self.mirror = ProcessMirror(recording.keep_image)
         self.journal = JournalReader(recording.journal_folder, journal_id)
-        self.record = ProcessRecord(recording.writer.run_id, recording.host, pid=0)
+        self.record = ProcessRecord(recording.writer.run_id, recording.host, pid=0, graphs=recording.settings.graphs)
         # By thread: selected launches that the runtime has not answered yet.
         self.announced: dict[int, OpenLaunch] = {}
         self._recording = recording
@@ -107,34 +115,43 @@ class TracedProcess:
         self.forks: dict[int, ProcessMirror] = {}
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
+        self.graphs = GraphTasks(self.mirror.graphs)
         self.pipeline: Pipeline | None = None
         self.has_ended = False
         self._stacks = CallStacks()
         self._hooks = HookReport()
         self._times = KernelTimes()
+        self._graph_times = GraphTimes()
         self._writer: ProcessWriter | None = None
         self._unwritten: deque[OpenLaunch | OpenRows] = deque()
         # The last of those, while it takes more rows.
         self._rows: OpenRows | None = None
         self._launch_count = 0
+        self._execution_count = 0
         self._shown_running = 0
 
     @property
     def waiting_records(self) -> int:
         return self._launch_count - self._unwritten[0].record.number if self._unwritten else 0
 
-    def accuse(
-        self,
-        number: int,
-        kernel: str,
-        what: Reason,
-        record: LaunchRecord | None,
-        *,
-        is_fault: bool = False,
-        stack: Sequence[str] = (),
-    ) -> None:
-        culprit = Culprit(self._open_writer().number, number, kernel, what)
-        self._recording.run_stats.suspects.append(Suspect(culprit, record, is_fault, stack))
+    def accuse(self, record: LaunchRecord, what: Reason) -> None:
+        culprit = Culprit(self._open_writer().number, record.launch_number, record.kernel, what)
+        self._recording.run_stats.suspects.append(Suspect(culprit, record))
+
+    def _suspect_of(self, failure: Failure, queued: Queued) -> Suspect:
+        number, kernel, record = queued.number - queued.executions_before, queued.kernel, queued.record
+        what, execution, task = reasons.FAILED.given(status=failure.code), None, queued.graph_task
+        if task and (found := self.graphs.failed_execution(task, failure.unsettled)):
+            execution, doubt = found
+            what = reasons.FAILED_BY_THEN.given(status=failure.code, amount=doubt) if doubt else what
+            if task not in execution.launches:
+                # Every command can then find the culprit's id.
+                execution.launches[task] = launch = OpenLaunch(*execution.failure_of(task, failure.code))
+                self._enqueue(launch)
+            record = execution.launches[task].record
+            kernel = record.kernel
+        culprit = Culprit(self._open_writer().number, number, kernel, what, execution.number if execution else None)
+        return Suspect(culprit, record, is_fault=True, stack=queued.stack, is_in_graph=task is not None)
 
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
@@ -142,7 +159,8 @@ class TracedProcess:
         for number, fields in records:
             if number in _LAUNCHES:
                 is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
-                kind = kind_of(self.mirror, number, fields) if is_only_listed else None
+                is_source = self.graphs.updates and self.graphs.needs_arguments(fields.get("stream", 0))
+                kind = kind_of(self.mirror, number, fields) if is_only_listed and not is_source else None
                 if kind and self._stacks.origins:
                     # A row has the stack of its template.
                     kind = (kind[0], self._stacks.origins.get(fields["thread"])), kind[1]
@@ -152,6 +170,8 @@ class TracedProcess:
                 self.mirror.note_built(fields)
             elif number >= len(CALLS):
                 self._on_notice(number, fields)
+            elif number in GRAPH_CALLS:
+                self.graphs.note_call(CALLS[number].meaning, fields)
             else:
                 if self._rows and number in _MEMORY_CHANGES:
                     self._note_memory()
@@ -213,18 +233,14 @@ class TracedProcess:
         for waiting in self._unwritten:
             if waiting.held:
                 waiting.held = False
-        self.flush()
         run_stats = self._recording.run_stats
         for failure in self.culprits.failures:
-            if culprit := failure.launch:
-                what = reasons.FAILED.given(status=failure.code)
-                self.accuse(culprit.number, culprit.kernel, what, culprit.record, is_fault=True, stack=culprit.stack)
+            if failure.launch:
+                run_stats.suspects.append(self._suspect_of(failure, failure.launch))
             else:
                 run_stats.warn(failure.without_launch(self.record.pid))
-        run_stats.graphs += [
-            Graph(self.record.pid, g.number, dict(g.kernels), g.executions, g.conditional)
-            for g in self.mirror.graphs.all
-        ]
+        self.flush()
+        run_stats.graphs += [graph.record(self.record.pid) for graph in self.mirror.graphs.all]
         for call, problem in self._hooks.problems():
             (run_stats.miss_launches if call.meaning.is_launch else run_stats.warn)(problem)
         if self.journal.abandoned:
@@ -254,9 +270,15 @@ class TracedProcess:
         elif notice == Notice.FORK:
             self._note_fork(fields["position"])
         elif notice == Notice.FAILURE:
-            self.culprits.note_failure(fields["device"], fields["task"], fields["code"])
+            if failure := self.culprits.note_failure(
+                fields["device"], fields["task"], fields["code"], fields["unsettled"]
+            ):
+                self.graphs.suspect(failure.unsettled)
+        elif notice == Notice.EXECUTION:
+            self._on_execution(fields)
         elif notice == Notice.TIMING:
             self._times.note_time(fields)
+            self._graph_times.note_time(fields)
         elif notice == Notice.HOOK:
             self._recording.run_stats.runtime_seen = True
             self._hooks.add(text_of(fields["symbol"]), text_of(fields["problem"]))
@@ -277,7 +299,9 @@ class TracedProcess:
         thread = fields["thread"]
         decision, status = divmod(fields["outcome"], 1 << 32)
         if decision == Decision.ANNOUNCED:
-            self.announced[thread] = self._open(call, thread, fields, Decision.UNREACHABLE)
+            self.announced[thread] = launch = self._open(call, thread, fields, Decision.UNREACHABLE)
+            if fields["graph"]:
+                launch.graph, launch.record.not_run = self.mirror.graphs.being_recorded(fields["graph"]), True
             return
         announced = self.announced.pop(thread, None)
         if status != 0:
@@ -287,12 +311,15 @@ class TracedProcess:
         else:
             launch = announced or self._open(call, thread, fields, decision)
             record = launch.record
-            if fields["graph"]:
-                record.graph = self.mirror.graphs.add_launch(fields["graph"], record.kernel)
             self._enqueue(launch)
+            task = self.graphs.add_task(launch, fields) if fields["graph"] else None
+            if launch.shadow:
+                record.reason = REASON_OF_DECISION[decision]
+            if decision == Decision.IN_UPDATE:
+                self.graphs.note_update(record.stream, record.kernel, launch)
             if decision in _OF_QUEUED_COPIES:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
-            self._note_queued(fields, record.number, record.kernel, None if is_only_listed else record)
+            self._note_queued(fields, record.number, record.kernel, None if is_only_listed or task else record, task)
             if kind and kind[0] not in self._recording.kinds:
                 self._learn_kind(*kind, launch, fields)
         self.mirror.launch_returned(call, status, thread)
@@ -302,6 +329,30 @@ class TracedProcess:
         if fields["outcome"] not in _MAY_BE_PAST_WINDOW or fields["thread"] in self.announced:
             return False
         return not (fields["snapshot"] and self.pipeline and self.pipeline.holds(fields["snapshot"]))
+
+    def _on_execution(self, fields: Fields) -> None:
+        settings, decision = self._recording.settings, fields["decision"]
+        is_wanted = decision in _OF_QUEUED_COPIES and is_marked(
+            settings.trigger, [name for _, name in self.mirror.ranges]
+        )
+        execution = self.graphs.begin_execution(fields, self._launch_count, settings.counted if is_wanted else range(0))
+        if fields["ticket"]:
+            self._graph_times.await_time(fields["ticket"], execution.graph, execution.number)
+        if decision == Decision.COPIED and self.pipeline:
+            self.pipeline.admit_execution(execution, fields["snapshot"])
+            return
+        for task in execution.sources if settings.mode == "dump" else ():
+            launch = self.list_execution(execution, task)
+            self._note_snapshot(launch, decision, fields["snapshot"], may_hold=False)
+            if decision == Decision.RING_FULL:
+                launch.record.reason = reasons.RING_STAYED_FULL
+        execution.let_go()
+
+    def list_execution(self, execution: Execution, task: GraphTask) -> OpenLaunch:
+        launch = execution.launches[task] = execution.launch_of(task)
+        execution.graph.listed += 1
+        self._enqueue(launch)
+        return launch
 
     def _note_snapshot(self, launch: OpenLaunch, decision: int, detail: int, *, may_hold: bool) -> None:
         launch.record.reason = REASON_OF_DECISION[decision]
@@ -320,7 +371,7 @@ class TracedProcess:
         if size > MAX_ROW_BYTES or first.strided or not self.mirror.sizes.take_if_enough(sizes, own):
             return False
         if (rows := self._rows) is None:
-            self._unwritten.append(rows := OpenRows(RowGroup(number), []))
+            self._unwritten.append(rows := OpenRows(RowGroup(number, self._execution_count), []))
             self._rows = rows
         rows.firsts.append(first)
         row = Row(first.number, fields.get("blocks", first.block_dim), own, views, sizes)
@@ -328,6 +379,8 @@ class TracedProcess:
             self._end_rows()
         self._launch_count = number + 1
         self._note_queued(fields, number, first.kernel, None)
+        if self.graphs.updates:
+            self.graphs.note_update(fields.get("stream", 0), first.kernel, None)
         first.rows_left -= 1
         if not first.rows_left:
             del self._recording.kinds[key]
@@ -353,12 +406,15 @@ class TracedProcess:
         if not is_usable:
             record.template = None
 
-    def _note_queued(self, fields: Fields, number: int, kernel: str, record: LaunchRecord | None) -> None:
+    def _note_queued(
+        self, fields: Fields, number: int, kernel: str, record: LaunchRecord | None, graph_task: GraphTask | None = None
+    ) -> None:
         if fields["ticket"]:
             self._times.await_time(fields["ticket"], number)
         if task := fields["task"]:
             stack = self._stacks.of_launch(fields["thread"]) if self._stacks.origins else ()
-            self.culprits.note_launch(fields["device"], Queued(task, number, kernel, record, stack))
+            queued = Queued(task, number, kernel, record, stack, self._execution_count, graph_task)
+            self.culprits.note_launch(fields["device"], queued)
 
     def _open(self, call: Call, thread: int, fields: Fields, decision: int) -> OpenLaunch:
         seen = self.mirror.launch(call, thread, fields)
@@ -397,7 +453,8 @@ class TracedProcess:
     def _enqueue(self, launch: OpenLaunch) -> None:
         self._end_rows()
         launch.accepted = True
-        launch.record.number = self._launch_count
+        launch.record.number, launch.record.executions_before = self._launch_count, self._execution_count
+        self._execution_count += launch.record.execution is not None
         self._launch_count += 1
         self._unwritten.append(launch)
 

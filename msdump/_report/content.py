@@ -26,7 +26,19 @@ MAX_LISTED = 250_000
 MAX_KERNELS = 1000
 # The page unpacks the details of this many launches at a time.
 _LAUNCHES_PER_BUNDLE = 256
-_COLUMNS = ("process", "number", "kernel", "lane", "state", "label", "differs", "launched", "start", "duration")
+_COLUMNS = (
+    "process",
+    "number",
+    "execution",
+    "kernel",
+    "lane",
+    "state",
+    "label",
+    "differs",
+    "launched",
+    "start",
+    "duration",
+)
 
 
 @dataclass
@@ -183,7 +195,8 @@ class _Listing:
         lane = (launch.rank, launch.process_number, launch.device, launch.stream, clock_of(launch))
         row = (
             launch.process_number,
-            launch.head.number,
+            launch.head.launch_number,
+            launch.execution,
             self._kernels.setdefault(launch.kernel, len(self._kernels)),
             self._lanes.setdefault(lane, len(self._lanes)),
             self._states.setdefault(state, len(self._states)),

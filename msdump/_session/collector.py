@@ -20,6 +20,7 @@ from msdump._session.worker_pool import WorkerPool
 from msdump._snapshot.dumper import Dumper
 from msdump._snapshot.flight import Flight
 from msdump._snapshot.keeper import Keeper
+from msdump._snapshot.shadows import give_shadow
 from msdump._snapshot.staging import Staging
 from msdump._units import counted
 
@@ -198,21 +199,32 @@ class Collector:
     def _answer(self, talk: Conversation, pid: int) -> None:
         request = talk.next_request()
         process = self._catch_up(talk, request)
+        if request.question == Question.ROOM:
+            seconds = self._recording.settings.dump.stream_timeout
+            has_room = isinstance(self._mode, Dumper) and self._mode.make_room(process, talk, seconds)
+            talk.proceed(Decision.SELECTED if has_room else Decision.RING_FULL)
+            return
         with self._recording.lock:
             self._callers[request.journal] = pid
             self._followed.add(request.journal)
-            if request.question == Question.RULE:
+            if request.question in (Question.RULE, Question.RULE_IN_GRAPH):
                 function = process.mirror.code.function(request.handle, request.key)
                 operator = process.describer.operator_of(function)
                 selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
-                selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
+                if request.question == Question.RULE:
+                    selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
                 talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
                 return
             if (launch := process.announced.get(request.thread)) is None:
                 return  # the thread gave up waiting
             launch.busy = True
         try:
-            ruling = self._mode.answer(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
+            if request.question == Question.SHADOW:
+                self._mode.pipeline_of(process)
+                give_shadow(self._recording, process, launch, talk, self._staging)
+                ruling = Decision.SELECTED
+            else:
+                ruling = self._mode.answer(process, launch, talk, lambda: self._catch_up(talk, talk.next_request()))
         except TargetGone:
             if self._stopping.is_set() and is_running(process.record.pid):
                 launch.record.reason = reasons.CUT_SHORT

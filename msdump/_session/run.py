@@ -87,6 +87,7 @@ def open_session(
 ) -> Iterator[Session]:
     settings, run_stats = recording.settings, recording.run_stats
     run = RunRecord(msdump.__version__, recording.host, list(map(text_of, command)), settings.mode, time.time_ns())
+    run.dumps_graphs = settings.graphs
     listener, dumper_name = listen(ancestor=target)
     journals = share_journals(work)
     with closing(recording), listener, closing(Notices(journals)) as notices:

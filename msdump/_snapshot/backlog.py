@@ -9,9 +9,11 @@ from msdump import _reasons as reasons
 from msdump._format import Reason
 from msdump._journal.conversation import CannotDump
 from msdump._journal.protocol import EntryWord, Reuse
+from msdump._record.graph_tasks import Execution
 from msdump._record.traced_process import OpenLaunch, TracedProcess
 from msdump._snapshot.keeper import Keeper, Keeping, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
+from msdump._snapshot.shadows import Shadowed, note_changed_tiling, shadowed
 
 _MAX_ENTRIES_AT_A_TIME = 256
 
@@ -22,11 +24,18 @@ class _Pending(Entry):
     keeping: Keeping | None = None
 
 
+@dataclass(eq=False, kw_only=True)
+class _PendingExecution(Entry):
+    """Its launch is the first of the execution's."""
+
+    execution: Execution
+
+
 class Backlog(Pipeline):
     def __init__(self, keeper: Keeper, process: TracedProcess) -> None:
-        super().__init__(keeper.recording, process, keeper.recording.settings.dump.ring_bytes)
+        self._settings = settings = keeper.recording.settings.dump
+        super().__init__(keeper.recording, process, settings.ring_bytes, wants_outputs=settings.outputs)
         self._keeper = keeper
-        self._settings = keeper.recording.settings.dump
         # Held while storing, which the recording's lock is not.
         self._storing = threading.Lock()
         self._last_failed: dict[int, int] = {}
@@ -40,6 +49,15 @@ class Backlog(Pipeline):
         self._enqueue(_Pending(launch, name))
         if not self._keeper.triggers.are_after_the_kernel:
             self._keeper.triggers.count_hit(self._process.record.pid, launch.record)
+
+    def admit_execution(self, execution: Execution, name: int) -> None:
+        launches = [self._process.list_execution(execution, task) for task in execution.sources]
+        for launch in launches:
+            launch.held, launch.record.reason = True, reasons.NOT_LANDED
+        if launches:
+            self._enqueue(_PendingExecution(launches[0], name, execution=execution))
+        else:
+            self.ring.release(name)
 
     def trim(self) -> None:
         """Nothing leaves without having been stored."""
@@ -84,8 +102,8 @@ class Backlog(Pipeline):
 
     def _is_over(self, entry: Entry) -> bool:
         ring, name = self.ring, entry.name
-        if ring.has_mark(name, EntryWord.FINISHED) or ring.word(name, EntryWord.IS_DROPPED):
-            return True
+        if (is_over := ring.is_over(name)) or isinstance(entry, _PendingExecution):
+            return is_over
         expects_no_outputs = entry.launch.record.error or ring.word(name, EntryWord.LATE_STATUS)
         return bool(expects_no_outputs or not self._settings.outputs) and ring.has_mark(name, EntryWord.LANDED)
 
@@ -99,7 +117,7 @@ class Backlog(Pipeline):
             self._complete(entry, reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
         elif self._process.waiting_records > MAX_WAITING_RECORDS:
             self._complete(entry, reasons.LAGGED.given(amount=MAX_WAITING_RECORDS))
-        elif has_landed and waited and entry.launch.record.reason is reasons.NOT_LANDED:
+        elif isinstance(entry, _Pending) and has_landed and waited and entry.launch.record.reason is reasons.NOT_LANDED:
             self._keep_inputs(entry)
             with self._recording.lock:
                 self._process.show_running(changed=True)
@@ -120,11 +138,64 @@ class Backlog(Pipeline):
         return entry.keeping
 
     def _complete(self, entry: Entry, reason_if_unfinished: Reason) -> None:
-        launch, ring, name = entry.launch, self.ring, entry.name
-        record, stream = launch.record, ring.word(name, EntryWord.STREAM)
-        has_finished = ring.has_mark(name, EntryWord.FINISHED)
+        ring, name = self.ring, entry.name
+        stream = ring.word(name, EntryWord.STREAM)
         if ring.word(name, EntryWord.IS_DROPPED):
             reason_if_unfinished = reasons.STREAM_STOPPED
+        if isinstance(entry, _PendingExecution):
+            self._complete_execution(entry.execution, name, reason_if_unfinished)
+        else:
+            self._complete_launch(entry, stream, reason_if_unfinished)
+        with self._recording.lock:
+            self._unfinished[stream].popleft()
+        ring.release(name)
+
+    def _complete_execution(self, execution: Execution, name: int, reason_if_unfinished: Reason) -> None:
+        execution.is_copied = self.ring.has_outputs(name)
+        chunks = self.ring.copies(name)[1]
+        for task, launch in execution.launches.items():
+            assert task.shadow is not None
+            if not execution.is_copied:
+                is_end = reason_if_unfinished is reasons.ENDED_BEFORE_OUTPUTS
+                launch.record.reason = reasons.ENDED_BEFORE_INPUTS if is_end else reason_if_unfinished
+            elif (copies := shadowed(self.ring, name, chunks, task.shadow)).has_started:
+                with self._recording.lock:
+                    note_changed_tiling(self._recording, launch, task.shadow, copies.inputs)
+                    if not copies.has_ended:
+                        execution.interrupted.append(task)
+                        launch.record.error = self._process.culprits.code_of(task)
+                self._keep_shadowed(launch, copies)
+            else:
+                launch.record.not_run, launch.record.reason = True, reasons.NOT_EXECUTED
+        with self._recording.lock:
+            for launch in execution.launches.values():
+                self._keeper.count_attempt(launch.record)
+                launch.held = False
+            if self._keeper.wants_no_executions(self._process, [each.record for each in execution.launches.values()]):
+                self.ring.skip_executions()
+            execution.let_go()
+
+    def _keep_shadowed(self, launch: OpenLaunch, copies: Shadowed) -> None:
+        record, triggers, pid = launch.record, self._keeper.triggers, self._process.record.pid
+        keeping = Keeping(self._keeper, self._process, launch)
+        with noting_failure(record):
+            triggers.require_admission(pid, record)
+            with self._recording.lock:
+                self._check_against(launch, copies.inputs)
+                if not triggers.are_after_the_kernel:
+                    triggers.count_hit(pid, record)
+            keeping.plan()
+            keeping.take_inputs(copies.inputs)
+        with keeping.finishing():
+            if not copies.has_ended:
+                raise CannotDump(
+                    reasons.KERNEL_FAILED.given(status=record.error) if record.error else reasons.INTERRUPTED
+                )
+            keeping.take_outputs(copies.outputs)
+
+    def _complete_launch(self, entry: Entry, stream: int, reason_if_unfinished: Reason) -> None:
+        launch, record, ring, name = entry.launch, entry.launch.record, self.ring, entry.name
+        has_finished = ring.has_mark(name, EntryWord.FINISHED)
         if earlier_error := self._last_failed.pop(stream, None):
             record.notes.append(reasons.EARLIER_FAILURE.given(status=earlier_error))
         if record.error:
@@ -146,9 +217,7 @@ class Backlog(Pipeline):
             self._keeper.count_attempt(record)
             if self._keeper.why_to_stop(self._process, launch):
                 self.revoke_rules(launch.seen.function)
-            self._unfinished[stream].popleft()
             launch.held = False
-        ring.release(name)
 
     def _note_unfollowed(self, launch: OpenLaunch) -> None:
         self._distrust(launch.seen.function, Reuse.NEVER)

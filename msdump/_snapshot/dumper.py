@@ -58,6 +58,23 @@ class Dumper:
                 self._keeper.count_attempt(launch.record)
             return self._keeper.why_to_stop(process, launch) or Decision.SELECTED
 
+    def pipeline_of(self, process: TracedProcess) -> Backlog:
+        with self._recording.lock:
+            if process not in self._backlogs:
+                process.pipeline = self._backlogs[process] = Backlog(self._keeper, process)
+            return self._backlogs[process]
+
+    def make_room(self, process: TracedProcess, talk: Conversation, seconds: float) -> bool:
+        """Stores all that has landed, so that the next launches need not ask."""
+        backlog, deadline = self.pipeline_of(process), time.monotonic() + seconds
+        was_empty = backlog.is_empty
+        while not backlog.advance():
+            talk.keep_waiting()
+            if backlog.is_empty or time.monotonic() > deadline:
+                return backlog.is_empty and not was_empty
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        return True
+
     def watch(self) -> bool:
         """Returns whether it found work."""
         found_work = False
@@ -77,10 +94,7 @@ class Dumper:
     def _queue_copies(self, live: LiveArguments) -> bool:
         """False if the launch has to take the blocking path."""
         process, launch, talk = live.process, live.launch, live.talk
-        with self._recording.lock:
-            if process not in self._backlogs:
-                process.pipeline = self._backlogs[process] = Backlog(self._keeper, process)
-            backlog = self._backlogs[process]
+        backlog = self.pipeline_of(process)
         if backlog.pin(talk):
             return False
         live.complete_arguments(lambda: self._await_stream(live, backlog, is_needed=True))
@@ -100,8 +114,10 @@ class Dumper:
         if self._settings.dump.store == "tensors" and not self._keeper.triggers.are_after_the_kernel:
             self._keeper.store_binary(launch.seen.function.binary)
         how = backlog.give_rule(launch, rule, talk)
-        while (status := talk.queue_copies(*how)) == Refusal.RING_FULL and self._make_room(live, backlog):
-            pass
+        status, may_find_room = talk.queue_copies(*how), True
+        while status == Refusal.RING_FULL and may_find_room:
+            may_find_room = self.make_room(process, talk, live.patience(_SECONDS_FOR_ROOM))
+            status = talk.queue_copies(*how)
         if not status:
             launch.record.reason = reasons.NOT_LANDED
         return not status
@@ -115,17 +131,6 @@ class Dumper:
             rule = rule_for(live.launch, signature, max_guess, wants_outputs=dump.outputs)
         needs_each_launch = trigger.first or trigger.when or live.has_read_size_record_index
         return rule._replace(reuse=Reuse.NEVER) if needs_each_launch else rule
-
-    def _make_room(self, live: LiveArguments, backlog: Backlog) -> bool:
-        """Stores all that has landed, so that the next launches need not ask."""
-        deadline = time.monotonic() + live.patience(_SECONDS_FOR_ROOM)
-        was_empty = backlog.is_empty
-        while not backlog.advance():
-            live.talk.keep_waiting()
-            if backlog.is_empty or time.monotonic() > deadline:
-                return backlog.is_empty and not was_empty
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
-        return True
 
     def _await_stream(self, live: LiveArguments, backlog: Backlog, *, is_needed: bool) -> None:
         """Gives earlier work time to write what is about to be read. Unlike a synchronise, it takes no error.

@@ -34,17 +34,20 @@ class Flight:
         self, process: TracedProcess, launch: OpenLaunch, talk: Conversation, _await_launch: Callable[[], object]
     ) -> Decision:
         """Tells the recorder what to copy. The launch enters the window when its record is read."""
-        with self._recording.lock:
-            if process not in self._windows:
-                self._drop_old_windows()
-                process.pipeline = self._windows[process] = Window(self._keeper, process)
-            window = self._windows[process]
+        window = self.pipeline_of(process)
         launch.record.reason = reasons.INCOMPLETE
         if status := window.pin(talk):
             launch.record.reason = reasons.PINNING_FAILED.given(status=status)
         else:
             talk.queue_copies(*window.give_rule(launch, self._rule_for(process, launch, talk), talk))
         return Decision.SELECTED
+
+    def pipeline_of(self, process: TracedProcess) -> Window:
+        with self._recording.lock:
+            if process not in self._windows:
+                self._drop_old_windows()
+                process.pipeline = self._windows[process] = Window(self._keeper, process)
+            return self._windows[process]
 
     def _rule_for(self, process: TracedProcess, launch: OpenLaunch, talk: Conversation) -> Rule:
         settings = self._recording.settings

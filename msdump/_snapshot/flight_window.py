@@ -6,10 +6,13 @@ from msdump import _reasons as reasons
 from msdump._format import CHUNK_BYTES, Content, Dump, LaunchRecord, Reason, Region
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import EntryWord
+from msdump._record.graph_tasks import Execution
 from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._snapshot.flight_executions import FlightExecutions
 from msdump._snapshot.keeper import Keeper, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline, extents_of, spans_of
 from msdump._snapshot.ring import Copies
+from msdump._snapshot.shadows import note_changed_tiling
 
 _MAX_BATCHES_AT_A_TIME = 64
 
@@ -17,13 +20,14 @@ _MAX_BATCHES_AT_A_TIME = 64
 class Window(Pipeline):
     def __init__(self, keeper: Keeper, process: TracedProcess) -> None:
         self._settings = keeper.recording.settings.flight
-        super().__init__(keeper.recording, process, self._settings.max_bytes)
+        super().__init__(keeper.recording, process, self._settings.max_bytes, wants_outputs=self._settings.outputs)
         # After a fault, later launches would only push out the evidence.
         self.closed = False
         self._keeper = keeper
         # Those that may still become dumps, oldest first.
         self._held: dict[Entry, None] = {}
         self._reported: set[Entry] = set()
+        self._executions = FlightExecutions(self.ring)
 
     def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None:
         record, entry = launch.record, Entry(launch, name)
@@ -45,13 +49,18 @@ class Window(Pipeline):
             launch.held, record.reason = True, reasons.IN_WINDOW
             self._held[entry] = None
 
+    def admit_execution(self, execution: Execution, name: int) -> None:
+        if not self.closed:
+            self._executions.add(execution, name)
+
     def trim(self) -> None:
         """Follows each batch of the journal."""
         for queue in self._unfinished.values():
-            while queue and self._has_finished(queue[0]):
+            while queue and self.ring.is_over(queue[0].name):
                 queue.popleft()
         for entry in [entry for entry in self._held if not self.holds(entry.name)]:
             self._let_go(entry, reasons.LEFT_WINDOW)
+        self._executions.trim()
         if not self._held:
             self._forget_freed_memory()
         self._process.flush()
@@ -80,8 +89,15 @@ class Window(Pipeline):
                 state = reasons.HUNG if started else reasons.STUCK
                 self._report(entry, state.given(amount=self._settings.hang_seconds))
                 self.save(entry.launch.record)
+        seconds = self._settings.hang_seconds
+        if not self.closed and (execution := self._executions.newly_hanging(seconds)):
+            details = (execution.number, execution.graph.number, self._process.record.pid)
+            self._recording.run_stats.warn(reasons.GRAPH_HUNG.given(*details, amount=seconds))
+            self.save()
 
     def finish(self, *, failed: bool) -> None:
+        if self._process.culprits.failures:
+            self._close_at_failure(may_wait=False)
         if failed and not self.closed:
             running = [entry for entry in self._next_to_finish() if self._has_started(entry)]
             for entry in running:
@@ -100,11 +116,32 @@ class Window(Pipeline):
             self._process.catch_up()
             self._save(culprit, final=False)
 
-    def _close_at_failure(self) -> None:
-        if not self.closed:
-            self.closed = True
-            failed = self._process.culprits.failures[0].launch
-            self._save(failed.record if failed else None, failed.number if failed else None, final=True)
+    def _close_at_failure(self, *, may_wait: bool = True) -> None:
+        if self.closed:
+            return
+        failure, journal = self._process.culprits.failures[0], self._process.journal
+        failed, execution = failure.launch, None
+        last = failed.number if failed else None
+        if failed and failed.graph_task:
+            # The execution may not have been read yet, and its shadows are copied only behind the graph.
+            is_read = not self.ring.has_unjournalled_launches and journal.position >= journal.end()
+            if not (self._executions.read_stamps(failure) and is_read) and may_wait:
+                return
+            found = self._process.graphs.failed_execution(failed.graph_task, failure.unsettled)
+            execution, last = (found[0], found[0].position - 1) if found else (None, None)
+        self.closed = True
+        self._executions.drop_after(execution, last)
+        self._save(failed.record if failed else None, last, final=True)
+
+    def _save_executions(self) -> None:
+        """Their kernels have a count of their own, which is as large as that of the launches."""
+        for execution, task, copies, name in self._executions.take_latest(self._settings.launches):
+            launch = self._process.list_execution(execution, task)
+            launch.record.error = None if copies.has_ended else self._process.culprits.code_of(task)
+            launch.record.reason = reasons.LEFT_WINDOW
+            assert task.shadow is not None
+            note_changed_tiling(self._recording, launch, task.shadow, copies.inputs)
+            self._dump(launch, name, copies.inputs, copies.outputs if self.wants_outputs and copies.has_ended else None)
 
     def _save(self, culprit: LaunchRecord | None, last: int | None = None, *, final: bool) -> None:
         """The window ends at the culprit; one that was not selected has only its number, `last`."""
@@ -129,6 +166,7 @@ class Window(Pipeline):
             self._store(entry)
         for entry in landed:
             self._let_go(entry, reasons.LEFT_WINDOW)
+        self._save_executions()
         self._process.flush()
 
     def _let_go(self, entry: Entry, reason: Reason) -> None:
@@ -140,13 +178,8 @@ class Window(Pipeline):
     def _has_started(self, entry: Entry) -> bool:
         return self.ring.has_mark(entry.name, EntryWord.LANDED) or not self.holds(entry.name)
 
-    def _has_finished(self, entry: Entry) -> bool:
-        name = entry.name
-        is_over = self.ring.has_mark(name, EntryWord.FINISHED) or self.ring.word(name, EntryWord.IS_DROPPED)
-        return bool(is_over) or not self.holds(name)
-
     def _is_running(self, entry: Entry) -> bool:
-        return self._has_started(entry) and not self._has_finished(entry)
+        return self._has_started(entry) and not self.ring.is_over(entry.name)
 
     def _next_to_finish(self) -> list[Entry]:
         firsts = [queue[0] for queue in self._unfinished.values() if queue]
@@ -155,31 +188,33 @@ class Window(Pipeline):
     def _report(self, entry: Entry, what: Reason) -> None:
         self._reported.add(entry)
         record = entry.launch.record
-        self._process.accuse(record.number, record.kernel, what, record)
+        self._process.accuse(record, what)
 
     def _store(self, entry: Entry) -> None:
         launch, name = entry.launch, entry.name
-        record = launch.record
-        has_outputs = self._settings.outputs and self.ring.has_mark(name, EntryWord.FINISHED)
-        has_outputs &= not (record.error or self.ring.word(name, EntryWord.LATE_STATUS))
+        has_outputs = self.wants_outputs and self.ring.has_outputs(name) and not launch.record.error
         inputs, outputs = self.ring.copies(name)
+        if self._dump(launch, name, inputs, outputs if has_outputs else None):
+            launch.held = False
+            del self._held[entry]
+
+    def _dump(self, launch: OpenLaunch, name: int, inputs: Copies, outputs: Copies | None) -> bool:
+        """Returns False if the entry has been reused meanwhile."""
+        record = launch.record
         if not self.holds(name):
-            return
+            return False
         with noting_failure(record):
             self._check_against(launch, inputs)
             before, after = extents_of(spans_of(record))
             regions = {at: Region(at, each) for (at, _), each in zip(before, self._put(inputs, before), strict=True)}
-            for (at, _), content in zip(after, self._put(outputs, after), strict=True) if has_outputs else ():
+            for (at, _), content in zip(after, self._put(outputs, after), strict=True) if outputs else ():
                 regions[at].after = content
             binary = self._keeper.store_binary(launch.seen.function.binary)
             if not self.holds(name):
-                return
-            record.dump, record.reason = (
-                Dump(list(regions.values()), binary),
-                None if has_outputs else self._why_no_outputs(record),
-            )
-        launch.held = False
-        del self._held[entry]
+                return False
+            record.dump = Dump(list(regions.values()), binary)
+            record.reason = None if outputs else self._why_no_outputs(record)
+        return True
 
     def _why_no_outputs(self, record: LaunchRecord) -> Reason:
         if not self._settings.outputs:

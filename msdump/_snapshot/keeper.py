@@ -76,6 +76,13 @@ class Keeper:
             return Decision.FILTERED
         return Decision.OVER_BUDGET if self.budget.has_given_up_on(launch.seen.function) else None
 
+    def wants_no_executions(self, process: TracedProcess, latest: Sequence[LaunchRecord]) -> bool:
+        """It needs the recording's lock."""
+        if self.recording.settings.trigger.narrows and self.triggers.has_enough(process.record.pid):
+            return True
+        is_spent = self.budget.room < CHUNK_BYTES
+        return is_spent and all(record.reason == reasons.OVER_BUDGET for record in latest)
+
     def report_progress(self, kernel: str, copied: int, to_copy: int) -> None:
         if (now := time.monotonic()) >= self._next_report:
             self._next_report = now + _SECONDS_BETWEEN_REPORTS

@@ -54,7 +54,8 @@ def extents_of(spans: list[Span]) -> tuple[list[Extent], list[Extent]]:
 class Pipeline:
     """The methods that take no conversation need the recording's lock."""
 
-    def __init__(self, recording: Recording, process: TracedProcess, room: int) -> None:
+    def __init__(self, recording: Recording, process: TracedProcess, room: int, *, wants_outputs: bool) -> None:
+        self.wants_outputs = wants_outputs
         self.ring = Ring(room)
         self._recording = recording
         self._process = process
@@ -118,12 +119,15 @@ class Pipeline:
             raise CannotDump(reasons.ARGUMENTS_CHANGED)
         for arg in with_members(launch.record.args):
             if is_tensor(arg) and (copied := len(inputs.at(arg.data_at))) < arg.data_size:
-                if not arg.cut:
+                if not arg.cut and launch.record.execution is None:
                     looser = self._given_reuse.get(seen.function) is Reuse.SAME_LAYOUT
                     self._distrust(seen.function, Reuse.SAME_VALUES if looser else Reuse.NEVER)
                 arg.data_size, arg.shape, arg.cut = copied, None, True
         freed = self._process.mirror.memory.freed
-        if PointerSearch(description, inputs.read, self._recording.lock, freed=freed).mark_unfollowed():
+        if (
+            PointerSearch(description, inputs.read, self._recording.lock, freed=freed).mark_unfollowed()
+            and launch.record.execution is None
+        ):
             self._note_unfollowed(launch)
 
     def _note_unfollowed(self, launch: OpenLaunch) -> None:

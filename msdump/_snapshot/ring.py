@@ -17,7 +17,7 @@ from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import ENTRY, ENTRY_ALIGNMENT, ENTRY_PLACE_BITS, EXTENT, RING_HEADER, EntryWord, RingWord
 
 
-def _aligned(size: int) -> int:
+def aligned(size: int) -> int:
     return size + -size % ENTRY_ALIGNMENT
 
 
@@ -26,8 +26,8 @@ def _offset_of(name: int) -> int:
 
 
 def entry_size(inputs: Sequence[Extent], outputs: Sequence[Extent] = ()) -> int:
-    copies = sum(_aligned(size) for _, size in (*inputs, *outputs))
-    return _aligned(ENTRY.struct.size + len(inputs) * EXTENT.struct.size) + copies
+    copies = sum(aligned(size) for _, size in (*inputs, *outputs))
+    return aligned(ENTRY.struct.size + len(inputs) * EXTENT.struct.size) + copies
 
 
 class Copies:
@@ -87,7 +87,21 @@ class Ring:
 
     def holds(self, name: int) -> bool:
         """Ask after reading from the entry, to know that what was read was its own."""
-        return self.word(name, EntryWord.SEALED_NAME) == name ^ self._unmarked
+        return self.word(name, EntryWord.SEALED_NAME) == self.sealed(name)
+
+    def sealed(self, name: int) -> int:
+        return name ^ self._unmarked
+
+    def is_over(self, name: int) -> bool:
+        """Whether the stream will write no more to the entry."""
+        is_ended = self.has_mark(name, EntryWord.FINISHED) or self.word(name, EntryWord.IS_DROPPED)
+        return bool(is_ended) or not self.holds(name)
+
+    def has_outputs(self, name: int) -> bool:
+        return self.has_mark(name, EntryWord.FINISHED) and not self.word(name, EntryWord.LATE_STATUS)
+
+    def skip_executions(self) -> None:
+        self._words[RingWord.SKIPS_EXECUTIONS] = 1
 
     def word(self, name: int, which: EntryWord) -> int:
         return self._words[_offset_of(name) // WORD + which]
@@ -104,7 +118,8 @@ class Ring:
         table = entry[ENTRY.struct.size :][: self.word(name, EntryWord.EXTENT_COUNT) * EXTENT.struct.size]
         inputs, outputs = {}, {}
         for address, size, _, input_at, output_at in EXTENT.struct.iter_unpack(table) if self.holds(name) else ():
-            inputs[address] = entry[input_at : input_at + size]
+            if input_at:
+                inputs[address] = entry[input_at : input_at + size]
             if output_at:
                 outputs[address] = entry[output_at : output_at + size]
         return Copies(inputs), Copies(outputs)

@@ -16,6 +16,7 @@ from msdump._store.launch import StoredLaunch
 from msdump._store.lines import has_unlisted_lines
 from msdump._store.losses import Losses
 from msdump._store.manifest import require_known_version
+from msdump._store.numbering import find_launch, launch_count
 from msdump._store.order import Launches
 from msdump._store.process import Process
 from msdump._store.upgrade import culprits_of, upgraded_run
@@ -35,17 +36,28 @@ class StoredCapture:
         self.launches = Launches(self.processes)
 
     def launch(self, launch_id: str | int) -> StoredLaunch:
-        match = re.fullmatch(r"(?:([0-9]{1,18}):)?([0-9]{1,18})", str(launch_id))
+        match = re.fullmatch(r"(?:([0-9]{1,18}):)?([0-9]{1,18})(?:@([0-9]{1,18}))?", str(launch_id))
         if not match:
             raise MsdumpError(f"{launch_id!r} is not a launch: write PROCESS:NUMBER, as `msdump ls` shows")
         if match[1] is None and len(self.processes) > 1:
             example = f"{next(iter(self.processes))}:{match[2]}"
             raise MsdumpError(f"{len(self.processes)} processes launched: write PROCESS:NUMBER, as in {example}")
         process = self.processes.get(int(match[1]) if match[1] else next(iter(self.processes), 0))
-        if process is None or int(match[2]) >= process.count:
-            ranges = ", ".join(f"{p.number}:0 to {p.number}:{p.count - 1}" for p in self.processes.values())
+        execution = None if match[3] is None else int(match[3])
+        launch = find_launch(process, int(match[2]), None) if process else None
+        if process is None or launch is None:
+            ranges = ", ".join(f"{p.number}:0 to {p.number}:{launch_count(p) - 1}" for p in self.processes.values())
             raise MsdumpError(f"{self.path} has no launch {launch_id}; it has {ranges or 'none'}")
-        return process.launch(int(match[2]))
+        if execution is not None and (found := find_launch(process, int(match[2]), execution)):
+            return found
+        if execution is not None:
+            cause = (
+                f"launch {launch.id} was not recorded into a graph"
+                if launch.graph is None
+                else f"`msdump ls` shows those of launch {launch.id}, which only `msdump run --graphs` keeps"
+            )
+            raise MsdumpError(f"{self.path} has no execution {launch_id}: {cause}")
+        return launch
 
     def runs_by_id(self, losses: Losses | None = None) -> dict[str, fmt.RunRecord]:
         """The earliest first. A damaged one is noted in `losses`, or raises if that is None."""

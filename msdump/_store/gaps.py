@@ -35,7 +35,7 @@ def with_remedy(gap: Gap) -> str:
 
 
 def has_run(record: LaunchRecord) -> bool:
-    return not record.not_run and record.graph is None
+    return not record.not_run and (record.graph is None or record.execution is not None)
 
 
 def launch_gaps(record: LaunchRecord, args: Sequence[ArgRecord]) -> Iterator[Gap]:
@@ -68,9 +68,7 @@ def _gaps_in(arg: ArgRecord, index: int, member: tuple[int, ...], name: str) -> 
         seen = f"only the first {format_size(arg.data_size)} of {name} were seen"
         is_guess = arg.size_source == "allocation"
         cause = (
-            "its size is a guess inside a memory pool"
-            if is_guess
-            else "the copy was queued by an earlier launch's rule"
+            "its size is a guess inside a memory pool" if is_guess else "its copy was laid out for an earlier launch"
         )
         yield Gap("cut", index, f"{seen}, since {cause}", member)
     if arg.unfollowed:

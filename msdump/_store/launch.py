@@ -54,7 +54,7 @@ class StoredLaunch:
         self._stored = stored
         # The record, but for the block, arguments, allocations and notes, which may take describing the launch.
         self.head = record = stored.head if isinstance(stored, ListedLaunch) else stored
-        self.id = f"{process_number}:{record.number}"
+        self.id = record.id_in(process_number)
         self.kernel = record.kernel
         self.api = record.api
         self.block_dim = record.block_dim
@@ -74,6 +74,7 @@ class StoredLaunch:
         self.error = record.error
         self.synchronized = record.synchronized
         self.graph = record.graph
+        self.execution = record.execution
         self.stack = list(record.stack)
         self.process = process
         self.blobs = blobs

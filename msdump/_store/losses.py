@@ -30,10 +30,20 @@ class Losses:
     def all(self) -> list[Loss]:
         return list(self._by_problem.values())
 
-    def add(self, problem: str, process: int = 0, numbers: range = range(0)) -> None:
+    def add_launch(self, problem: str, launch_id: str) -> None:
+        loss = self._loss_for(problem)
+        loss.launches += [launch_id] * (len(loss.launches) < _MAX_NAMED)
+        loss.count += 1
+        self.count += 1
+
+    def _loss_for(self, problem: str) -> Loss:
         if problem not in self._by_problem and len(self._by_problem) >= MAX_PROBLEMS:
             problem = _OTHERS
-        loss = self._by_problem.setdefault(problem, Loss(problem))
-        loss.launches += [f"{process}:{number}" for number in numbers[: _MAX_NAMED - len(loss.launches)]]
+        return self._by_problem.setdefault(problem, Loss(problem))
+
+    def add(self, problem: str, process: int = 0, numbers: range = range(0), *, prefix: str = "") -> None:
+        """`prefix` goes before each number."""
+        loss = self._loss_for(problem)
+        loss.launches += [f"{process}:{prefix}{number}" for number in numbers[: _MAX_NAMED - len(loss.launches)]]
         loss.count += len(numbers)
         self.count += len(numbers)

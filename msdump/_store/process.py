@@ -62,6 +62,19 @@ class Process:
     def record(self) -> fmt.ProcessRecord:
         return read_record(self._root, self.folder / fmt.PROCESS_FILE, fmt.ProcessRecord)
 
+    @cached_property
+    def has_executions(self) -> bool:
+        """Whether a record's position may differ from its launch number."""
+        try:
+            return self.record.graphs
+        except MsdumpError:
+            return False
+
+    @property
+    def prefix(self) -> str:
+        """Marks a position where only that is known of a record, and it is no launch number."""
+        return "#" * self.has_executions
+
     @property
     def stored(self) -> tuple[range, range]:
         """The numbers of all launches but those that `lose_cut_off` stands for."""
@@ -129,6 +142,6 @@ class Process:
     def _lose(self, problem: str, numbers: range, losses: Losses | None) -> None:
         if losses is None:
             raise MsdumpError(
-                f"launch {self.number}:{numbers[0]} is lost: {problem}. `msdump check` lists the good ones"
+                f"launch {self.number}:{self.prefix}{numbers[0]} is lost: {problem}. `msdump check` lists the good ones"
             )
-        losses.add(problem, self.number, numbers)
+        losses.add(problem, self.number, numbers, prefix=self.prefix)

@@ -30,8 +30,9 @@ _decode_rows = msgspec.json.Decoder(fmt.Rows).decode
 class RowGroup:
     """Consecutive launches, from the one with `number` on."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, executions_before: int = 0) -> None:
         self.number = number
+        self.executions_before = executions_before
         self.times = array("Q")
         self.table = fmt.RowTable([], [])
         self._size = 0
@@ -55,7 +56,8 @@ class RowGroup:
             self.table.memories.append(fmt.Memory(len(rows), held, system))
 
     def line(self) -> fmt.Rows:
-        return fmt.Rows(self.number, self.times.tobytes(), zlib.compress(_encode_table(self.table), _FASTEST))
+        data = zlib.compress(_encode_table(self.table), _FASTEST)
+        return fmt.Rows(self.number, self.times.tobytes(), data, self.executions_before)
 
 
 class RowMemory:
@@ -80,7 +82,8 @@ class RowMemory:
 
 
 class StoredRows:
-    def __init__(self, first: int, times: "array[int]", table: fmt.RowTable) -> None:
+    def __init__(self, first: int, times: "array[int]", table: fmt.RowTable, executions_before: int) -> None:
+        self.executions_before = executions_before
         self.numbers = range(first, first + len(times))
         self.times = times
         self.rows = table.rows
@@ -111,4 +114,4 @@ def read_rows(line: bytes) -> StoredRows | str:
         return f"a line has more than the limit of {MAX_ROWS} rows"
     if len(stored.times) != WORD * count or sum(memory.rows for memory in table.memories) != count:
         return "a line's times or memories do not match its rows"
-    return StoredRows(stored.first, array("Q", stored.times), table)
+    return StoredRows(stored.first, array("Q", stored.times), table, stored.executions_before)

@@ -112,7 +112,9 @@ def _repeated(like: fmt.LaunchRecord, head: fmt.LaunchRecord, data: bytes) -> fm
     for slot in like.block.system_slots:
         data = data[: slot.offset] + bytes(WORD) + data[slot.offset + WORD :]
     block = replace(like.block, data=data)
-    return replace(like, number=head.number, time_ns=head.time_ns, block_dim=head.block_dim, block=block)
+    record = replace(like, number=head.number, time_ns=head.time_ns, block_dim=head.block_dim, block=block)
+    record.executions_before = head.executions_before
+    return record
 
 
 class ListedLaunch:
@@ -124,6 +126,7 @@ class ListedLaunch:
         number, block_dim = rows.numbers[position], rows.rows[position].block_dim
         # The record without its block, arguments, allocations and notes on them.
         self.head = replace(kind.head, number=number, time_ns=rows.times[position], block_dim=block_dim)
+        self.head.executions_before = rows.executions_before
         self._kind = kind
         self._rows = rows
         self._position = position

@@ -49,7 +49,7 @@ def verify(capture: StoredCapture, progress: Callable[[str], None]) -> Findings:
         for launch in process.launches(0, found.losses):
             number = launch.head.number
             if problem := verifier.problem_with(launch):
-                found.losses.add(problem, process.number, range(number, number + 1))
+                found.losses.add_launch(problem, launch.id)
             elif good and good[-1] == number - 1:
                 good[-1] = number
             else:
@@ -102,8 +102,7 @@ def skipping_if_damaged(launch: StoredLaunch, losses: Losses | None) -> Iterator
     except MsdumpError:
         if losses is None or (problem := _Verifier(launch.blobs).problem_with(launch)) is None:
             raise
-        number = launch.head.number
-        losses.add(problem, launch.process_number, range(number, number + 1))
+        losses.add_launch(problem, launch.id)
 
 
 class _Verifier:

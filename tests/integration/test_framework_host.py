@@ -5,6 +5,13 @@ import pytest
 from support.framework import MODES, STEP
 
 STEPS = 10
+FLAGS = [
+    ("--mode", "dump"),
+    ("--mode", "trace", "--profile"),
+    ("--mode", "flight"),
+    ("--graphs", "--profile"),
+    ("--graphs", "--mode", "flight"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +33,7 @@ def test_each_rank_has_its_own_results(framework, expected):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("flags", [("--mode", "dump"), ("--mode", "trace"), ("--mode", "flight")], ids=" ".join)
+@pytest.mark.parametrize("flags", FLAGS, ids=" ".join)
 def test_output_is_the_same_under_msdump(work, framework, expected, mode, flags):
     capture = work.run(*framework.command(mode, steps=STEPS), flags=flags)
     assert work.stdout == expected

@@ -97,3 +97,7 @@ KERNEL wait_for_flag(volatile __gm__ int32_t* flag) {
     while (*flag == 0) {
     }
 }
+
+KERNEL crash_at(__gm__ float* x, int64_t fatal) {
+    if (*x == (float)fatal) __builtin_trap();
+}

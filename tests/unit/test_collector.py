@@ -20,6 +20,7 @@ def test_journal_of_an_ended_process_is_read_to_its_end_and_then_left(tmp_path, 
     class Process:
         def __init__(self, _recording, journal_id, _find_parent):
             self._id, self.record = journal_id, SimpleNamespace(pid=pids[journal_id])
+            self.journal = SimpleNamespace(close=lambda: None)
 
         def read_batch(self):
             reads[self._id] += 1

@@ -124,7 +124,10 @@ class Launches {
     }
   }
 
-  id = (index) => `${this.process[index]}:${this.number[index]}`;
+  id = (index) => {
+    const execution = this.execution[index];
+    return `${this.process[index]}:${this.number[index]}${execution === null ? "" : `@${execution}`}`;
+  };
   find = (id) => this.inOrder.find((index) => this.id(index) === id);
   kernelName = (index) => this.kernels[this.kernel[index]];
   laneOf = (index) => this.lanes[this.lane[index]];

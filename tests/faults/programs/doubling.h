@@ -68,14 +68,18 @@ static inline int launch(const struct launcher* with, void* tensor, int64_t coun
 }
 
 // Ends the process unless every element comes back doubled.
-static inline void double_and_check(const struct launcher* with, int64_t count, int64_t serial) {
+static inline void check_doubled(const struct launcher* with, void* tensor, int64_t count, int64_t serial) {
     const size_t size = count * sizeof(float);
-    void* tensor = upload_tensor(count, serial);
-    OK(launch(with, tensor, count, serial));
     OK(aclrtSynchronizeStream(with->stream));
     float* values = malloc(size);
     OK(aclrtMemcpy(values, size, tensor, size, ACL_MEMCPY_DEVICE_TO_HOST));
     for (int64_t index = 0; index < count; index++) OK(values[index] != 2 * element(serial, index));
     free(values);
+}
+
+static inline void double_and_check(const struct launcher* with, int64_t count, int64_t serial) {
+    void* tensor = upload_tensor(count, serial);
+    OK(launch(with, tensor, count, serial));
+    check_doubled(with, tensor, count, serial);
     OK(aclrtFree(tensor));
 }

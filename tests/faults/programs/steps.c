@@ -38,6 +38,33 @@ static void launch_some(int count) {
     }
 }
 
+// Each execution doubles a new tensor's copy, so that what it saw can be told from the kernel's arguments.
+static void run_graph(int executions, bool destroys_early) {
+    if (!launcher.stream) launcher = open_device();
+    const size_t size = elements * sizeof(float);
+    void* given = upload_tensor(elements, serial);
+    void* tensor = upload_tensor(elements, 0);
+    aclrtEvent gate;
+    aclrtStream other;
+    aclmdlRI graph;
+    OK(aclrtCreateEventWithFlag(&gate, ACL_EVENT_EXTERNAL) || aclrtCreateStream(&other));
+    OK(aclmdlRICaptureBegin(launcher.stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    OK(aclrtStreamWaitEvent(launcher.stream, gate));
+    OK(aclrtMemcpyAsync(tensor, size, given, size, ACL_MEMCPY_DEVICE_TO_DEVICE, launcher.stream));
+    OK(launch(&launcher, tensor, elements, serial));
+    OK(aclmdlRICaptureEnd(launcher.stream, &graph));
+    if (!destroys_early) OK(aclrtRecordEvent(gate, other));
+    for (int count = 0; count < executions; count++) {
+        OK(aclmdlRIExecuteAsync(graph, launcher.stream));
+        printf("execution %d was queued\n", count);
+    }
+    if (destroys_early) OK(aclmdlRIDestroy(graph) || aclrtRecordEvent(gate, other));
+    check_doubled(&launcher, tensor, elements, serial);
+    if (!destroys_early) OK(aclmdlRIDestroy(graph));
+    OK(aclrtFree(tensor) || aclrtFree(given));
+    printf("launch %d was right\n", (int)serial++);
+}
+
 static void fill_journal(int mebibytes) {
     static char value[1 << 15];
     for (int count = 0; count < mebibytes * 32; count++) {
@@ -111,6 +138,8 @@ static void take(const char* step) {
 #define IS(name) (strncmp(step, name, strlen(name)) == 0)
     if (IS("launch=")) {
         launch_some(atoi(value));
+    } else if (IS("graph=") || IS("destroyed-graph=")) {
+        run_graph(atoi(value), IS("destroyed"));
     } else if (IS("elements=")) {
         elements = atoi(value);
     } else if (IS("journal=")) {
