@@ -38,6 +38,8 @@ add_library(msdump_recorder MODULE
     recorder/launch_args.c
     recorder/loader.c
     recorder/map.c
+    recorder/operator_names.c
+    recorder/operators.c
     recorder/origins.c
     recorder/pinning.c
     recorder/process.c

@@ -339,8 +339,11 @@ class LaunchRecord(Record):
     device: int | None
     stream: int
     tiling_key: int | None = None
-    # The operator's type, where a file names it and the kernel's name does not.
+    # The operator's type, where aclnn or a file names it and the kernel's name does not.
     operator: str | None = None
+    # The aclnn call that made it, and the number of that call's first launch.
+    api_name: str | None = None
+    call: Count | None = None
     attributes: list[Option] = []
     simt: Simt | None = None
     # Which of the process's graphs it was recorded into.
@@ -391,6 +394,9 @@ class Row(Record, array_like=True):
     # As the recorder wrote them.
     views: bytes
     sizes: bytes
+    # How many launches before this one its aclnn call began, and the tensors of its operator record.
+    call_offset: Count | None = None
+    tensors: bytes = b""
 
 
 class Memory(Record, array_like=True):

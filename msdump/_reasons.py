@@ -220,6 +220,15 @@ NO_SUCH_VALUE = _reason(
     "{0} has no scalar or tiling field {1!r} in its argument block, so the condition never holds for it: name it in a "
     "signature, or choose kernels with --kernel",
 )
+OPERATOR_RECORD_MISFIT = _reason(
+    "operator-record-misfit",
+    "{0}: the tensors of its operator record do not fit its arguments, so their types were not used",
+)
+OPERATOR_KNOWN_LATE = _reason(
+    "operator-known-late",
+    "{0}: its first launch was not selected, because only that launch showed it to be of the operator {1}; select it "
+    "by its aclnn call, or with --kernel",
+)
 MORE_REMARKS = _reason("more-remarks", "only the first {0} warnings about single kernels are listed")
 
 # The runtime refused launches, and the likely causes.

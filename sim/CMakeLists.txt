@@ -91,10 +91,10 @@ endforeach()
 add_library(ascend_dump SHARED dump/size_records.cpp)
 target_link_options(ascend_dump PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/dump/exports.map")
 
-add_library(nnopbase SHARED nnopbase/tensors.cpp)
+add_library(nnopbase SHARED nnopbase/executors.cpp nnopbase/tensors.cpp)
 # CANN's functions have full bodies. Optimised, these would be too short for a tool to patch.
 target_compile_options(nnopbase PRIVATE -O0)
-target_link_options(nnopbase PRIVATE "LINKER:--version-script=${export_list}")
+target_link_options(nnopbase PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/nnopbase/exports.map")
 
 add_library(profapi SHARED profapi/names.cpp)
 target_compile_options(profapi PRIVATE -O0)

@@ -9,6 +9,7 @@
 #include "handles.h"
 #include "journal.h"
 #include "launch.h"
+#include "operators.h"
 #include "origins.h"
 #include "pinning.h"
 #include "plain_record.h"
@@ -377,6 +378,8 @@ static bool asks_for_error(enum action action) {
 
 static uint64_t intercept(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
     const enum action action = hook->call.action;
+    if (is_operator_action(action)) return operators_intercept(thread, hook, args);
+    if (thread->has_unfinished_dump) launch_finish_dump(thread);
     if (action == ACTION_OPEN_HANDLE) return open_handle(thread, hook, args);
     if (action == ACTION_GROW_HANDLE || action == ACTION_FINISH_HANDLE)
         return add_to_handle(thread, hook, args);
@@ -412,7 +415,10 @@ static uint64_t wind_down(const struct hook* hook, const uint64_t* args) {
 __attribute__((noinline)) static uint64_t dispatch(const struct hook* hook, const uint64_t* args) {
     struct thread_state* thread = current_thread();
     if (thread->busy) return call_original(hook, args);
-    const bool is_recorded = process_admits(thread);
+    // A record that aclnn wrote only for the recorder must not reach the runtime, even once recording has
+    // stopped.
+    const bool is_recorded =
+        process_admits(thread) || (thread->operator_call && is_operator_action(hook->call.action));
     if (hook->call.action == ACTION_QUEUE_TASK) {
         // The call may run its task at once, so the thread is not busy.
         if (is_recorded) origins_follow(args[1]);

@@ -9,6 +9,7 @@
 #include "failures.h"
 #include "frees.h"
 #include "graphs.h"
+#include "operators.h"
 #include "origins.h"
 #include "process.h"
 #include "recovery.h"
@@ -128,6 +129,18 @@ static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const str
     return result;
 }
 
+static _Thread_local struct conversation unfinished_dump;
+
+void launch_finish_dump(struct thread_state* thread) {
+    if (!thread->has_unfinished_dump) return;
+    thread->has_unfinished_dump = false;
+    const int saved_errno = errno;
+    if (conversation_resume(&unfinished_dump)) conversation_obey(&unfinished_dump);
+    conversation_close(&unfinished_dump);
+    timers_collect();
+    errno = saved_errno;
+}
+
 // Python gives a rule, or else copies the tensors itself and waits for the kernel.
 static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
                                 struct launch_reader* reader) {
@@ -145,9 +158,15 @@ static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, c
 
     const uint64_t result = pass_on(hook, args, target, &snapshot);
 
-    if (blocks && conversation_resume(&talk)) conversation_obey(&talk);
-    conversation_close(&talk);
-    if (blocks) timers_collect();
+    if (blocks) {
+        unfinished_dump = talk;
+        unfinished_dump.snapshot = NULL;
+        unfinished_dump.reader = NULL;
+        this_thread.has_unfinished_dump = true;
+        if (!operators_record_follows(&this_thread)) launch_finish_dump(&this_thread);
+    } else {
+        conversation_close(&talk);
+    }
     if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
     return result;
 }
@@ -223,6 +242,7 @@ __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread,
     failures_listen();
     const struct target target = target_of(call, args);
     if (settings.attachment) recovery_describe(call, args, target.device);
+    operators_note_launch(thread);
     const enum decision decision = decide(call, &target);
     if (settings.stacks) origins_journal(decision != DECISION_FILTERED);
     if (has_role(call, ROLE_HANDLE)) builds_journal(thread->build, role_value(call, args, ROLE_HANDLE));

@@ -20,6 +20,7 @@
 #include "graphs.h"
 #include "handles.h"
 #include "loader.h"
+#include "operators.h"
 #include "pinning.h"
 #include "progress.h"
 #include "relay.h"
@@ -188,6 +189,7 @@ EXPORT void msdump_open_mailbox(uint64_t build) { mailbox.build = build; }
 EXPORT void msdump_report(const char* name, const char* problem) {
     if (this_thread.busy || process_admits(&this_thread)) journal_report(name, problem);
     mailbox.hooked_functions += !problem[0];
+    if (!problem[0]) operators_note_hooked(name);
     const size_t name_size = strlen(name) + 1;
     const size_t problem_size = strlen(problem) + 1;
     struct report* kept = malloc(sizeof *kept + name_size + problem_size);

@@ -5,6 +5,7 @@
 #include "conversation.h"
 #include "deferral.h"
 #include "map.h"
+#include "operators.h"
 #include "recovery.h"
 #include "thread.h"
 
@@ -22,6 +23,11 @@ static _Thread_local struct remembered {
     enum decision ruling;
 } remembered[REMEMBERED_PER_THREAD];
 
+// A function may be selected in the aclnn calls of one name, and not in others.
+static uint64_t ruling_key(struct kernel kernel, enum question question) {
+    return hash_word(kernel_hash(kernel) + operators_call_key(&this_thread), question);
+}
+
 static void remember(uint64_t hash, enum decision ruling) {
     lock_state();
     uint64_t* entry = thread_is_left_behind() ? NULL : map_insert(&rulings, hash);
@@ -31,11 +37,11 @@ static void remember(uint64_t hash, enum decision ruling) {
 }
 
 void selection_rule(struct kernel kernel, enum decision ruling) {
-    remember(hash_word(kernel_hash(kernel), QUESTION_RULE), ruling);
+    remember(ruling_key(kernel, QUESTION_RULE), ruling);
 }
 
 static enum decision ruling_on(struct kernel kernel, enum question question) {
-    const uint64_t hash = hash_word(kernel_hash(kernel), question);
+    const uint64_t hash = ruling_key(kernel, question);
     struct remembered* mine = &remembered[hash_word(0, hash) % REMEMBERED_PER_THREAD];
     if (mine->kernel == hash && mine->generation == generation) return mine->ruling;
 
@@ -52,7 +58,7 @@ static enum decision ruling_on(struct kernel kernel, enum question question) {
     conversation_close(&talk);
     // The next launch asks again. That is no wait: a dead msdump refuses at once, and a silent one is given
     // up.
-    if (ruling != DECISION_UNREACHABLE) remember(hash, ruling);
+    if (ruling != DECISION_UNREACHABLE && !talk.resumes) remember(hash, ruling);
     errno = saved_errno;
     return ruling;
 }

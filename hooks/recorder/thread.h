@@ -10,6 +10,11 @@ struct thread_state {
     // The attachment under which the thread entered its hook.
     uint64_t attachment;
     struct build* build;
+    // The aclnn call that the thread is in, and whether Python knows that, or knows that it is in none.
+    struct operator_call* operator_call;
+    bool is_call_journalled;
+    // A blocking dump waits for its launch's operator record before it saves the outputs.
+    bool has_unfinished_dump;
 };
 
 extern _Thread_local struct thread_state this_thread;

@@ -27,6 +27,10 @@ _TENSOR = "shape rank dtype:u32 strides offset format:u32 storage depth address"
 _SIMT = "function grid_xy grid_z:u32 block_xy block_z:u32 dynamic_ub stream attributes:options"
 _HOST_ARGS = "args:bytes[size] size:u32 pairs:pairs[count] count:u32"
 
+# The C++ names of InitL2Phase2Context and CommonOpExecutorRun.
+NAME_CALL_SYMBOL = "_Z19InitL2Phase2ContextPKcP13aclOpExecutor"
+RUN_EXECUTOR_SYMBOL = "_Z19CommonOpExecutorRunPvmP13aclOpExecutorS_"
+
 # Every layer is hooked and the outermost call wins, so sizes are seen before the acl layer pads them.
 CALLS: tuple[Call, ...] = (
     *_calls(Meaning.ALLOCATE, "aclrtMalloc aclrtMallocCached", "address:out size policy:u32"),
@@ -236,6 +240,11 @@ CALLS: tuple[Call, ...] = (
     ),
     *_calls(Meaning.ASK_FOR_ERROR, "aclGetRecentErrMsg"),
     *_calls(Meaning.ASK_FOR_TASK, "aclrtGetThreadLastTaskId rtsGetThreadLastTaskId", "task"),
+    *_calls(Meaning.NAME_OPERATOR, f"{NAME_CALL_SYMBOL} NnopbaseGetExecutor NnopbaseReportApiInfo MsprofGetHashId"),
+    *_calls(Meaning.RUN_OPERATOR, RUN_EXECUTOR_SYMBOL, "workspace size executor stream"),
+    *_calls(Meaning.RUN_OPERATOR, "NnopbaseRunWithWorkspace", "executor stream"),
+    *_calls(Meaning.DESCRIBE_LAUNCH, "aclrtGetStreamAttribute", "stream attribute:u32 value:out"),
+    *_calls(Meaning.DESCRIBE_LAUNCH, "aclrtCacheLastTaskOpInfo", "record:bytes[size] size"),
     *_calls(Meaning.UNHOOKED, "aclInit", "config:text"),
     *_calls(Meaning.UNHOOKED, "aclrtSetDevice", "device:u32"),
     *_calls(Meaning.UNHOOKED, "aclrtCreateEvent", "event:out"),

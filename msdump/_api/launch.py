@@ -18,6 +18,8 @@ class Launch:
         self.id = stored.id
         self.kernel = stored.kernel
         self.operator = stored.operator
+        self.api_name = stored.api_name
+        self.call_id = stored.call_id
         self.api = stored.api
         self.block_dim = stored.block_dim
         self.tiling_key = stored.tiling_key

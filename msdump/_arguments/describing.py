@@ -40,6 +40,7 @@ class LaunchFacts:
     find: FindAllocation
     system_addresses: Mapping[int, SystemSlotKind]
     strided: StridedHistory
+    is_typed_later: bool = False
 
 
 def describe(
@@ -51,6 +52,7 @@ def describe(
     record.block = block = with_system_slots(launch.block, launch.system_addresses, () if origin else slots)
     views = read_views(launch.views)
     evidence = Evidence(find, views, slots, launch.sizes, launch.tiling_slot, origin, record.thread, launch.strided)
+    evidence.is_typed_later = launch.is_typed_later
     observer = Observer(block, evidence)
     record.args = observer.arguments()
     problem = None

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from msdump._arguments.block import WORD, FindAllocation, cut_block, inline_bytes, pointer_at
 from msdump._arguments.members import list_members, scanned_pointers
+from msdump._arguments.operator_tensors import Operands
 from msdump._arguments.size_records import (
     INDEX_BYTES,
     RecordedSize,
     SizeRecords,
     dfx_sizes,
+    empty_tensors,
     ends_in_index,
     exception_sizes,
 )
@@ -37,6 +39,8 @@ class Evidence:
     # The launching thread.
     thread: int | None = None
     strided: StridedHistory = field(default_factory=StridedHistory)
+    # An operator record will give the types, so none is guessed: a wrong one could shorten a tensor.
+    is_typed_later: bool = False
 
 
 class Observer:
@@ -49,6 +53,8 @@ class Observer:
         self._slots = {self._offset(number): slot for number, slot in enumerate(slots) if fits}
         self._recorded: dict[int, RecordedSize] = {}
         self._has_all_views = False
+        self._strided: set[int] = set()
+        self._empty_tensors = 0
 
     def arguments(self) -> list[ArgRecord]:
         args = cut_block(self._block, self._find)
@@ -62,7 +68,9 @@ class Observer:
         index = self._mark_tiling(args)
         if not self._recorded and index is not None and self._evidence.sizes:
             slots = dict(enumerate(self._slots.values())) or self._presumed_slots(args)
-            self._recorded = self._by_offset(dfx_sizes(self._evidence.sizes.dfx.get(index, ()), slots))
+            words = self._evidence.sizes.dfx.get(index, ())
+            self._recorded = self._by_offset(dfx_sizes(words, slots))
+            self._empty_tensors = empty_tensors(words, slots) if 0 in words else 0
             scalars = (self._recorded.get(arg.offset) for arg in args if arg.kind == "value")
             if not self._slots and any(recorded and recorded.size for recorded in scalars):
                 self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
@@ -78,6 +86,9 @@ class Observer:
         self._refine_members(arg, slot, self._recorded.get(arg.offset) if top_level else None)
         if arg.role == "tiling":
             self._find_index(arg, data)
+
+    def operands(self) -> Operands:
+        return Operands(self._slots, self._recorded, self._strided, self._empty_tensors)
 
     def holds_pointers(self, arg: ArgRecord) -> bool:
         sources = (self._slots.get(arg.offset), self._recorded.get(arg.offset))
@@ -242,9 +253,11 @@ class Observer:
             widest = max(reversed(views), key=lambda view: view.extent)
             is_sole = all((view.shape, view.dtype) == (widest.shape, widest.dtype) for view in views)
             has_shape = is_sole and widest.is_contiguous and len(widest.shape) <= MAX_RANK
+            if not widest.is_contiguous:
+                self._strided.add(offset)
             if widest in certain:
                 self._apply(arg, "aclCreateTensor", widest.extent, None, widest.shape if has_shape else None)
-        likely = certain or confirmed or own
+        likely = certain if self._evidence.is_typed_later else certain or confirmed or own
         if len(dtypes := {view.dtype for view in likely}) == 1 and arg.dtype is None:
             self._apply(arg, "aclCreateTensor" if certain else "guess", None, dtypes.pop(), None)
         if len(formats := {view.format for view in certain}) == 1:
@@ -258,9 +271,11 @@ class Observer:
             self._evidence.strided.note(offset, stated, max(extents))
         if is_certain and len(extents) == len(views) and len(set(extents)) == 1:
             arg.shape = None
+            self._strided.add(offset)
             self._apply(arg, "aclCreateTensor", extents[0], None, None)
         elif (extents or not is_certain) and (longest := self._evidence.strided.longest_extent(offset, stated)):
             arg.shape = None
+            self._strided.add(offset)
             if longest > arg.data_size and (allocation := self._find(arg.data_at)):
                 arg.data_size, arg.size_source = min(longest, allocation.end - arg.data_at), "allocation"
 

@@ -106,6 +106,11 @@ def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, Reco
     return sizes
 
 
+def empty_tensors(words: Sequence[int], slots: Mapping[int, Slot]) -> int:
+    """How many tensors a record of the composite engine shows to be present but empty."""
+    return sum(0 in shape for shape in _shapes(words[sum(slot.role in _SIZED_ROLES for slot in slots.values()) :]))
+
+
 def _shapes(words: Sequence[int]) -> Iterator[tuple[int, ...]]:
     rest = deque(words)
     while rest and 0 <= (rank := rest.popleft()) <= min(len(rest), MAX_RANK):

@@ -68,6 +68,8 @@ def _difference_facts(difference: Difference) -> dict[str, Any]:
         "b": difference.b and difference.b.id,
         "cause": clue.cause,
         "kernel": launch.kernel,
+        "operator": launch.operator,
+        "api_name": launch.api_name,
         "rank": launch.rank,
         "message": clue.message,
         "arg": clue.args and clue.args[0].path[0],

@@ -18,7 +18,7 @@ from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
 from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
-from msdump._kernel.names import matches
+from msdump._kernel.names import matches, matches_operator
 from msdump._reasons import culprit_sentence, sentence
 from msdump._stats.table import clock_of
 from msdump._store.capture import StoredCapture
@@ -32,6 +32,7 @@ from msdump._units import counted, format_duration
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
     *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "execution", "duration_ns"),
+    *("operator", "api_name", "call_id"),
 )
 _values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
@@ -39,6 +40,8 @@ _SORT_KEYS: dict[str, Callable[[StoredLaunch], Any]] = {
     "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
     "launch": lambda launch: launch.process_number << 64 | launch.head.number,
     "kernel": attrgetter("kernel"),
+    "operator": attrgetter("operator"),
+    "api-name": attrgetter("api_name"),
     "blocks": attrgetter("block_dim"),
     "tiling-key": attrgetter("tiling_key"),
     "device": attrgetter("device"),
@@ -62,6 +65,9 @@ def _flattened(_ctx: click.Context, _param: click.Parameter, lists: Iterable[lis
 @click.command()
 @capture_argument
 @click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Only entries or operators of this name.")
+@click.option(
+    "--operator", "operators", multiple=True, metavar="GLOB", help="Only these aclnn calls or operator types."
+)
 @click.option(
     "--tiling-key",
     "tiling_keys",
@@ -107,8 +113,12 @@ def ls(
         elif not capture.launches:
             say(f"{folder} holds no launches")
         elif first := next(batches, None):
-            header = ("LAUNCH", "KERNEL", "BLOCKS", "DEVICE", "RANK", *["TIME"] * is_timed, "STATE")
-            rows = ([_row(launch, is_timed) for launch in batch] for batch in itertools.chain([first], batches))
+            has_calls = any(launch.call_id for launch in first)
+            names = ("KERNEL", *("OPERATOR", "API", "CALL") * has_calls)
+            header = ("LAUNCH", *names, "BLOCKS", "DEVICE", "RANK", *["TIME"] * is_timed, "STATE")
+            rows = (
+                [_row(launch, is_timed, has_calls) for launch in batch] for batch in itertools.chain([first], batches)
+            )
             print_table_in_batches(header, rows)
         elif readable := len(capture.launches) - losses.count:
             say(f"the filters match none of the {counted(readable, 'launch')} in {folder}")
@@ -137,6 +147,7 @@ def time_of(launch: StoredLaunch) -> str | None:
 @dataclass(frozen=True)
 class _Filter:
     kernels: tuple[str, ...]
+    operators: tuple[str, ...]
     tiling_keys: list[tuple[int, int]]
     devices: list[int]
     ranks: list[int]
@@ -156,6 +167,7 @@ class _Filter:
             and (not self.tiling_keys or (key is not None and any(a <= key <= b for a, b in self.tiling_keys)))
             and (not self.states or self._has_state(launch))
             and (not self.kernels or matches(launch.kernel, self.kernels, launch.operator))
+            and (not self.operators or matches_operator(self.operators, launch.api_name, launch.operator))
         )
 
     def _has_state(self, launch: StoredLaunch) -> bool:
@@ -211,9 +223,10 @@ def _sorted(
     return ((processes[position], numbers[position]) for position in itertools.chain(order, unknown))
 
 
-def _row(launch: StoredLaunch, is_timed: bool) -> tuple[object, ...]:
+def _row(launch: StoredLaunch, is_timed: bool, has_calls: bool) -> tuple[object, ...]:
+    call = [launch.operator, launch.api_name, launch.call_id] if has_calls else []
     time = [time_of(launch)] if is_timed else []
-    return (launch.id, launch.kernel, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
+    return (launch.id, launch.kernel, *call, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
 
 
 def _print_json(batches: Iterable[list[StoredLaunch]]) -> None:

@@ -73,7 +73,6 @@ def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path
     extra = {
         "attributes": launch.attributes,
         "line_information": has_lines,
-        "operator": launch.operator,
         "source": source and asdict(source),
         "gaps": list(map(asdict, launch.gaps)),
         "notes": launch.notes,
@@ -114,6 +113,7 @@ def _print_launch(
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
         "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "operator": launch.operator_label and f"{launch.operator_label}, which began with {launch.call_id}",
         "source": str(source or ""),
         "line info": lines,
         "call": f"{launch.api}, {counted(launch.block_dim, 'block')}",

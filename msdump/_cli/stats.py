@@ -12,11 +12,11 @@ from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._format import Graph
-from msdump._stats.table import Grouping, Row, group_key, kernel_table
+from msdump._stats.table import Grouping, Row, Unit, group_key, kernel_table
 from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_duration, format_size
 
-_FIGURES = [field.name for field in fields(Row) if field.name not in ("kernel", "group")]
+_FIGURES = [field.name for field in fields(Row) if field.name not in ("kernel", "group", "calls")]
 
 
 class _Groupings(click.Choice[str]):
@@ -29,29 +29,37 @@ class _Groupings(click.Choice[str]):
 @click.option(
     "--by", multiple=True, type=_Groupings(get_args(Grouping)), help="Split each kernel's row by this. Repeatable."
 )
+@click.option(
+    "--per",
+    "unit",
+    type=_Groupings(get_args(Unit)),
+    default="kernel",
+    help="Give a row to each operator type or aclnn call, not to each kernel.",
+)
 @signatures_option
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-def stats(folder: Path, by: tuple[Grouping, ...], config: Path | None, as_json: bool, as_csv: bool) -> None:
+def stats(folder: Path, by: tuple[Grouping, ...], unit: Unit, config: Path | None, as_json: bool, as_csv: bool) -> None:
     """Rank the kernels of a capture by their total time.
 
     The times come from `msdump run --profile`.
     """
     if as_json and as_csv:
         raise click.UsageError("give --json or --csv, not both")
-    by = tuple(dict.fromkeys(by))
+    by = tuple(dict.fromkeys(name for name in by if name != unit))
     capture = StoredCapture(folder, config)
     with going_past_damage() as losses:
         graphs = [graph for run in capture.inspect(losses) for graph in run.graphs if graph.timed]
-        rows = kernel_table(capture.launches.walk(losses), by)
+        rows = kernel_table(capture.launches.walk(losses), by, unit)
         if as_json:
             print_json(
-                {"kernels": list(map(_flat, rows))} | ({"graphs": list(map(_graph_facts, graphs))} if graphs else {})
+                {"kernels": [_flat(row, unit) for row in rows]}
+                | ({"graphs": list(map(_graph_facts, graphs))} if graphs else {})
             )
         elif as_csv:
-            _print_csv(rows, by)
+            _print_csv(rows, by, unit)
         elif rows:
-            _print_rows(rows, by)
+            _print_rows(rows, by, unit)
         if graphs and not (as_json or as_csv):
             click.echo()
             print_table(
@@ -73,17 +81,20 @@ def _graph_cells(graph: Graph) -> list[object]:
     return [graph.number, graph.pid, sum(graph.kernels.values()), graph.executions, *times, slowest]
 
 
-def _flat(row: Row) -> dict[str, Any]:
+def _flat(row: Row, unit: Unit) -> dict[str, Any]:
     facts = asdict(row)
-    return {"kernel": facts.pop("kernel"), **facts.pop("group"), **facts}
+    if unit == "kernel":
+        del facts["calls"]
+    name = facts.pop("kernel")
+    return {group_key(unit): name if unit == "kernel" else name or None, **facts.pop("group"), **facts}
 
 
-def _print_csv(rows: Sequence[Row], by: Sequence[Grouping]) -> None:
+def _print_csv(rows: Sequence[Row], by: Sequence[Grouping], unit: Unit) -> None:
     text = io.StringIO()
     # A carriage return would stick to the last column in awk and cut.
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["kernel", *map(group_key, by), *_FIGURES])
-    writer.writerows(map(_as_text, _flat(row).values()) for row in rows)
+    writer.writerow([group_key(unit), *map(group_key, by), *_FIGURES, *["calls"] * (unit != "kernel")])
+    writer.writerows(map(_as_text, _flat(row, unit).values()) for row in rows)
     click.echo(text.getvalue(), nl=False)
 
 
@@ -94,13 +105,24 @@ def _as_text(cell: object) -> object:
     return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + one_line(cell)
 
 
-def _print_rows(rows: Sequence[Row], by: Sequence[Grouping]) -> None:
+def _print_rows(rows: Sequence[Row], by: Sequence[Grouping], unit: Unit) -> None:
     whole = sum(row.total_ns or 0 for row in rows)
-    header = ("KERNEL", *(name.upper() for name in by), "COUNT", "TOTAL", "SHARE", "MEAN", "MEDIAN", "P99")
-    print_table((*header, "BYTES", "BYTES/S", "CLOCK"), (_cells(row, whole) for row in rows))
+    has_calls = unit != "kernel"
+    header = (
+        unit.upper(),
+        *(name.upper() for name in by),
+        *["CALLS"] * has_calls,
+        "COUNT",
+        "TOTAL",
+        "SHARE",
+        "MEAN",
+        "MEDIAN",
+        "P99",
+    )
+    print_table((*header, "BYTES", "BYTES/S", "CLOCK"), (_cells(row, whole, has_calls) for row in rows))
 
 
-def _cells(row: Row, whole_ns: int) -> list[object]:
+def _cells(row: Row, whole_ns: int, has_calls: bool) -> list[object]:
     total, *spread = (
         None if ns is None else format_duration(ns) for ns in (row.total_ns, row.mean_ns, row.median_ns, row.p99_ns)
     )
@@ -110,7 +132,17 @@ def _cells(row: Row, whole_ns: int) -> list[object]:
         for size in (row.bytes, row.bytes_per_second)
     )
     clock = "CPU" if row.clock == "cpu" else row.clock
-    return [row.kernel, *row.group.values(), row.count, total, share, *spread, *sizes, clock]
+    return [
+        row.kernel or None,
+        *row.group.values(),
+        *[row.calls] * has_calls,
+        row.count,
+        total,
+        share,
+        *spread,
+        *sizes,
+        clock,
+    ]
 
 
 def _remarks(rows: Sequence[Row]) -> Iterator[str]:

@@ -56,6 +56,7 @@ _DESCRIPTIONS = {
     },
     "Select": {
         "kernels": "Globs on the entry or operator name",
+        "operator": "Globs on the aclnn call or the operator's type",
         "exclude": "Globs that win over kernels",
         "scopes": "Globs on the names that the program gives to msdump.scope",
         "tiling_keys": "Keys and ranges, such as 1-3;7",

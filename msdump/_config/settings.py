@@ -31,6 +31,7 @@ def _require_ring_size(key: str, size: int) -> None:
 @dataclass(frozen=True)
 class Select:
     kernels: tuple[str, ...] = ()
+    operator: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     tiling_keys: KeyRanges | None = None
     devices: tuple[Device, ...] = ()

@@ -54,7 +54,8 @@ def _difference_lines(title: str, difference: Difference) -> list[str]:
 def _name(launch: StoredLaunch | None) -> str:
     if launch is None:
         return "no more launches on this stream"
-    return f"{launch.id} {launch.kernel}" + ("" if launch.rank is None else f" (rank {launch.rank})")
+    details = ", ".join(filter(None, (launch.operator_label, None if launch.rank is None else f"rank {launch.rank}")))
+    return f"{launch.id} {launch.kernel}" + f" ({details})" * bool(details)
 
 
 def _origin(writer: Writer) -> str:

@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from msdump._acl.calls import CALLS
+from msdump._acl.calls import CALLS, NAME_CALL_SYMBOL, RUN_EXECUTOR_SYMBOL
 from msdump._acl.task_queue import QUEUE_CALLS
 from msdump._acl.vocabulary import Call, Meaning
 from msdump._config.settings import MAX_SCOPE_BYTES, Settings
@@ -28,6 +28,8 @@ ENTRY_PLACE_BITS = 35
 RULE_GROUPS = 4056
 # More than a stream can have queued.
 MAX_FOLLOWED_EXECUTIONS = 4096
+MAX_OPERATOR_NAME = 160
+OPERATOR_TENSOR_BYTES = 44
 _DTYPE_CODES = 64
 
 
@@ -77,6 +79,15 @@ class Action(IntEnum):
     END_GROUP = 40
     RUN_GRAPH = 41
     DESTROY_GRAPH = 42
+    # The recorder tells the calls of aclnn by this range.
+    NAME_CALL = 64
+    RUN_HAND_WRITTEN = 65
+    PLAN_GENERATED = 66
+    NAME_GENERATED = 67
+    RUN_GENERATED = 68
+    NUMBER_NAME = 69
+    TELL_STREAM_ATTRIBUTE = 70
+    TAKE_OPERATOR_RECORD = 71
 
 
 class Role(IntEnum):
@@ -186,6 +197,10 @@ class Decision(IntEnum):
 class Notice(IntEnum):
     """Journal records that are not runtime calls."""
 
+    # The aclnn call that the thread's next launches belong to, or that they belong to none.
+    OPERATOR_CALL = 0xFB
+    # Describes the thread's last launch.
+    OPERATOR_RECORD = 0xFC
     STACK = 0xF9
     ORIGIN = 0xFA
     EXECUTION = 0xED
@@ -220,7 +235,8 @@ class Question(IntEnum):
 
 
 class Order(IntEnum):
-    # With the ruling on the function, and whether the thread is to come back after its launch call.
+    # With the ruling on the function, and whether the thread is to come back after its launch call. In
+    # answer to Question.RULE, that means that the function's next launch asks again.
     PROCEED = 0
     KEEP_WAITING = 1
     SYNC = 2
@@ -554,6 +570,14 @@ _ACTIONS_BY_NAME = {
     **dict.fromkeys(("aclrtPeekAtLastError", "rtPeekAtLastError"), Action.PEEK_ERROR),
     **dict.fromkeys(("aclrtGetLastError", "rtGetLastError"), Action.TAKE_ERROR),
     "aclGetRecentErrMsg": Action.TAKE_MESSAGE,
+    NAME_CALL_SYMBOL: Action.NAME_CALL,
+    RUN_EXECUTOR_SYMBOL: Action.RUN_HAND_WRITTEN,
+    "NnopbaseGetExecutor": Action.PLAN_GENERATED,
+    "NnopbaseReportApiInfo": Action.NAME_GENERATED,
+    "NnopbaseRunWithWorkspace": Action.RUN_GENERATED,
+    "MsprofGetHashId": Action.NUMBER_NAME,
+    "aclrtGetStreamAttribute": Action.TELL_STREAM_ATTRIBUTE,
+    "aclrtCacheLastTaskOpInfo": Action.TAKE_OPERATOR_RECORD,
     **dict.fromkeys(("aclrtUnmapMem", "rtUnmapMem", "rtIpcCloseMemory"), Action.UNMAP),
     # A free that waits for the device, or takes its place on a stream, comes after the queued copies anyway.
     **dict.fromkeys(("aclrtFreeWithDevSync", "rtFreeWithDevSync", "aclrtFreeHostWithDevSync"), Action.RELEASE),

@@ -26,6 +26,8 @@ _CONSTANTS = (
     "ENTRY_PLACE_BITS",
     "RULE_GROUPS",
     "MAX_FOLLOWED_EXECUTIONS",
+    "MAX_OPERATOR_NAME",
+    "OPERATOR_TENSOR_BYTES",
 )
 _ENUMS: tuple[type[IntEnum], ...] = (
     *(Kind, protocol.Action, protocol.Role, protocol.Service, protocol.Decision, protocol.Notice, protocol.Segment),

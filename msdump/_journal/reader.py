@@ -50,6 +50,8 @@ def _fields_of(call: Call) -> Iterator[str]:
 # A name that starts with `*` is a length, whose bytes follow the words.
 _FIELDS = {
     **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
+    Notice.OPERATOR_CALL: ["is_open", "has_records", "is_generated", "*name", "*type"],
+    Notice.OPERATOR_RECORD: ["*type", "*tensors"],
     Notice.FAILURE: ["task", "device", "code", "*unsettled"],
     Notice.EXECUTION: ["graph", "stream", "device", "serial", "time_ns", "ticket", "matched", "decision", "snapshot"],
     Notice.START: ["pid", "parent", "forked_at"],

@@ -62,3 +62,8 @@ def snake_case(name: str) -> str:
 def matches(kernel: str, globs: Iterable[str], operator: str | None = None) -> bool:
     names = (kernel, operator or kernel, operator_of(kernel) or kernel)
     return any(fnmatchcase(name, glob) for glob in globs for name in names)
+
+
+def matches_operator(globs: Iterable[str], *names: str | None) -> bool:
+    """The names are those of a launch's aclnn call and of its operator's type."""
+    return any(fnmatchcase(name, glob) for glob in globs for name in names if name)

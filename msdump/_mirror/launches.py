@@ -35,6 +35,8 @@ class SeenLaunch:
     sizes: SizeRecords | None = None
     # As `read_views` takes them.
     views: bytes = b""
+    # An operator record may follow the launch.
+    is_typed_later: bool = False
 
 
 def read_launch(api: str, meaning: Meaning, function: Function, fields: Fields) -> SeenLaunch:

@@ -39,12 +39,15 @@ class Describer:
         self._facts: weakref.WeakKeyDictionary[Function, KernelFacts] = weakref.WeakKeyDictionary()
         self._strided: weakref.WeakKeyDictionary[Function, StridedHistory] = weakref.WeakKeyDictionary()
         self._operators: weakref.WeakKeyDictionary[Function, str | None] = weakref.WeakKeyDictionary()
+        # The types that aclnn has given, which is only after a function's first launch.
+        self.stated_operators: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
         self._stored_layouts: dict[TilingSpec, Content] = {}
 
     def describe(self, record: LaunchRecord, seen: SeenLaunch, block: ArgBlock) -> Description:
         memory, kernel = self._mirror.memory, self.facts_of(seen.function)
         find, strided = memory.allocations.find, self.strided_history(seen.function)
         launch = LaunchFacts(block, seen.tiling_slot, seen.views, seen.sizes, find, memory.system_addresses, strided)
+        launch.is_typed_later = seen.is_typed_later
         observer, signature, warnings = describe(record, kernel, launch)
         for warning in warnings:
             self._recording.run_stats.remark(warning)

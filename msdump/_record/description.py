@@ -7,6 +7,7 @@ from msdump._arguments.block import WORD
 from msdump._arguments.declared import SignatureMismatch, type_members
 from msdump._arguments.describing import settle
 from msdump._arguments.evidence import Observer
+from msdump._arguments.operator_tensors import apply_tensors
 from msdump._arguments.signature import ArgSpec, Signature
 from msdump._format import ArgRecord, LaunchRecord
 from msdump._kernel.dtypes import ITEM_SIZES
@@ -34,6 +35,10 @@ class Description:
     def settle(self) -> None:
         """Applies the limits on members and on guesses."""
         settle(self.record, self.allocations.find, self._limit)
+
+    def apply_tensors(self, tensors: bytes, *, may_grow: bool) -> bool:
+        """Takes those of the launch's operator record, and returns whether they fit."""
+        return apply_tensors(self.record, self._observer.operands(), tensors, may_grow=may_grow)
 
     def follow(self, arg: ArgRecord, data: bytes) -> None:
         """Gives a tensor the pointers in `data`, its first bytes, as members."""

@@ -81,6 +81,7 @@ class Execution:
             args=_decode_args(msgspec.msgpack.encode(source.args)),
             notes=list(source.notes),
             stack=task.recorded.stack,
+            call=task.recorded.call,
             template=None,
         )
 

@@ -75,6 +75,7 @@ def kind_of(mirror: ProcessMirror, number: int, fields: Fields) -> KeyAndBytes |
     """None if the launch must be described now.
 
     A strided view may add to its function's history, which later launches need.
+    A row cannot wait for its operator record.
     """
     key_fields = _KEY_FIELDS.get(number)
     if key_fields is None or fields["graph"] or fields["strided"]:
@@ -87,7 +88,12 @@ def kind_of(mirror: ProcessMirror, number: int, fields: Fields) -> KeyAndBytes |
         layout, own = fields.get("ex", b"")[_AFTER_ARGS_EX_POINTERS:], fields.get("args")
         if not isinstance(own, bytes):
             own = b""  # the call gives only an address
-    return (mirror, number, mirror.code.version, key_fields(fields), layout, len(own)), own
+    names = None
+    if call := fields.get("call"):
+        if (described := fields.get("record")) is None:
+            return None
+        names = (call.name, call.operator, described.operator)
+    return (mirror, number, mirror.code.version, key_fields(fields), layout, len(own), names), own
 
 
 def template_of(mirror: ProcessMirror, seen: SeenLaunch, fields: Fields, size: int, kernel: KernelFacts) -> Template:

@@ -20,6 +20,7 @@ from msdump._journal.hook_report import HookReport
 from msdump._journal.kernel_times import KernelTimes
 from msdump._journal.protocol import Decision, Notice
 from msdump._journal.reader import JournalReader
+from msdump._kernel.names import operator_of
 from msdump._mirror.fields import Fields, text_of
 from msdump._mirror.graphs import SeenGraph
 from msdump._mirror.launches import SeenLaunch
@@ -32,6 +33,7 @@ from msdump._record.description import Description
 from msdump._record.graph_tasks import GRAPH_CALLS, Execution, GraphTask, GraphTasks, Shadow
 from msdump._record.graph_times import GraphTimes
 from msdump._record.kinds import FirstOfKind, KeyAndBytes, kind_of, template_of
+from msdump._record.operator_calls import OperatorCalls, OperatorRecord
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
 from msdump._record.run_stats import Suspect
@@ -46,6 +48,8 @@ _MAX_FORKS_KEPT = 256
 _LAUNCHES = frozenset(number for number, call in enumerate(CALLS) if call.meaning.is_launch)
 _MEMORY_CHANGES = frozenset(number for number, call in enumerate(CALLS) if call.meaning in CHANGES_MEMORY)
 _BUILT = int(Notice.BUILT)
+# Behind a launch whose operator record has not come.
+_MAX_WAITING_FOR_RECORD = 50_000
 _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
 _OF_QUEUED_COPIES = frozenset({Decision.COPIED, Decision.COPY_FAILED, Decision.RING_FULL, Decision.AFTER_FAILURE})
 # The outcomes of a launch that the runtime accepted and that may need no record of its own.
@@ -64,6 +68,8 @@ class OpenLaunch:
     # True while its copies may still make it a dump.
     held: bool = False
     accepted: bool = False
+    # True until its operator record has come, or none can.
+    awaits_types: bool = False
     description: Description | None = None
     # These two are of a selected launch that is recorded into a graph.
     graph: SeenGraph | None = None
@@ -77,7 +83,7 @@ class OpenRows:
     record: RowGroup
     # The template of each row.
     firsts: list[FirstOfKind]
-    busy = held = False
+    busy = held = awaits_types = False
 
     def described(self) -> Iterator[LaunchRecord]:
         rows = StoredRows(self.record.number, self.record.times, self.record.table, self.record.executions_before)
@@ -116,6 +122,7 @@ class TracedProcess:
         self.describer = Describer(recording, self.mirror)
         self.culprits = Culprits()
         self.graphs = GraphTasks(self.mirror.graphs)
+        self.operator_calls = OperatorCalls(_LAUNCHES)
         self.pipeline: Pipeline | None = None
         self.has_ended = False
         self._stacks = CallStacks()
@@ -156,7 +163,7 @@ class TracedProcess:
     def read_batch(self) -> bool:
         """Returns False when the journal had nothing new."""
         records = self.journal.read()
-        for number, fields in records:
+        for number, fields in self.operator_calls.join(records):
             if number in _LAUNCHES:
                 is_only_listed = fields["outcome"] in _TRACED or self._is_past_window(fields)
                 is_source = self.graphs.updates and self.graphs.needs_arguments(fields.get("stream", 0))
@@ -197,7 +204,9 @@ class TracedProcess:
     def flush(self) -> None:
         self._end_rows()
         ready: list[LaunchRecord | RowGroup] = []
-        while self._unwritten and not (self._unwritten[0].busy or self._unwritten[0].held):
+        if self.has_ended or self.waiting_records > _MAX_WAITING_FOR_RECORD:
+            self.operator_calls.stop_waiting()
+        while self._unwritten and not ((first := self._unwritten[0]).busy or first.held or first.awaits_types):
             ready.append(self._unwritten.popleft().record)
         if not ready:
             return
@@ -227,7 +236,9 @@ class TracedProcess:
 
     def close(self, reason: Reason | None = None) -> None:
         """A launch that never returned is the first suspect of a crash, so it is kept."""
+        self.operator_calls.stop_waiting()
         for launch in self.announced.values():
+            launch.awaits_types = False
             launch.record.reason = reason or (reasons.NEVER_RETURNED if launch.record.dump else reasons.INCOMPLETE)
             self._enqueue(launch)
         for waiting in self._unwritten:
@@ -312,17 +323,41 @@ class TracedProcess:
             launch = announced or self._open(call, thread, fields, decision)
             record = launch.record
             self._enqueue(launch)
+            if operator_call := fields.get("call"):
+                record.call = operator_call.first_launch(record.launch_number)
             task = self.graphs.add_task(launch, fields) if fields["graph"] else None
             if launch.shadow:
                 record.reason = REASON_OF_DECISION[decision]
-            if decision == Decision.IN_UPDATE:
-                self.graphs.note_update(record.stream, record.kernel, launch)
             if decision in _OF_QUEUED_COPIES:
                 self._note_snapshot(launch, decision, fields["snapshot"], may_hold=not is_only_listed)
             self._note_queued(fields, record.number, record.kernel, None if is_only_listed or task else record, task)
+            self.operator_calls.when_described(fields, functools.partial(self._on_described, launch, task, decision))
             if kind and kind[0] not in self._recording.kinds:
                 self._learn_kind(*kind, launch, fields)
         self.mirror.launch_returned(call, status, thread)
+
+    def _on_described(
+        self, launch: OpenLaunch, task: GraphTask | None, decision: int, described: OperatorRecord
+    ) -> None:
+        """An execution that waits for an update copies the launch's record, so that record must be whole by then."""
+        if launch.awaits_types:
+            self._take_types(launch, described)
+        if task:
+            task.recorded.operator = launch.record.operator
+        if decision == Decision.IN_UPDATE:
+            self.graphs.note_update(launch.record.stream, launch.record.kernel, launch)
+
+    def _take_types(self, launch: OpenLaunch, described: OperatorRecord) -> None:
+        record, launch.awaits_types = launch.record, False
+        if described.operator:
+            self._name_operator(launch, described.operator)
+        is_copied = launch.busy or launch.held or record.dump is not None or (record.not_run and self.record.graphs)
+        if launch.description and not launch.description.apply_tensors(described.tensors, may_grow=not is_copied):
+            self._recording.run_stats.remark(reasons.OPERATOR_RECORD_MISFIT.given(record.kernel))
+
+    def _name_operator(self, launch: OpenLaunch, name: bytes) -> None:
+        operator = self.describer.stated_operators[launch.seen.function] = text_of(name)
+        launch.record.operator = None if operator == operator_of(launch.record.kernel) else operator
 
     def _is_past_window(self, fields: Fields) -> bool:
         """When launches come fast, most have left the window by the time their records are read."""
@@ -367,7 +402,9 @@ class TracedProcess:
         if (first := self._recording.kinds.get(key)) is None:
             return False
         views, sizes, number = fields["views"], fields["sizes"], self._launch_count
-        size = len(own) + len(views) + len(sizes)
+        call = fields.get("call")
+        tensors = fields["record"].tensors if call else b""
+        size = len(own) + len(views) + len(sizes) + len(tensors)
         if size > MAX_ROW_BYTES or first.strided or not self.mirror.sizes.take_if_enough(sizes, own):
             return False
         if (rows := self._rows) is None:
@@ -375,6 +412,9 @@ class TracedProcess:
             self._rows = rows
         rows.firsts.append(first)
         row = Row(first.number, fields.get("blocks", first.block_dim), own, views, sizes)
+        if call:
+            launch_number = number - self._execution_count
+            row.call_offset, row.tensors = launch_number - call.first_launch(launch_number), tensors
         if not rows.record.add(row, fields["time_ns"], size):
             self._end_rows()
         self._launch_count = number + 1
@@ -440,8 +480,14 @@ class TracedProcess:
         )
         if binary and binary.is_recovered and binary.image:
             record.notes.append(reasons.UNKNOWN_CORE)
-        description = self.describer.describe(record, seen, seen.block) if seen.block else None
-        return OpenLaunch(seen, record, description=description)
+        launch = OpenLaunch(seen, record)
+        if operator_call := fields.get("call"):
+            record.api_name = text_of(operator_call.name) or None
+            launch.awaits_types = seen.is_typed_later = operator_call.has_records
+            if operator_call.operator and not (record.operator or operator_of(record.kernel)):
+                self._name_operator(launch, operator_call.operator)
+        launch.description = self.describer.describe(record, seen, seen.block) if seen.block else None
+        return launch
 
     def _reason(self, call: Call, seen: SeenLaunch, decision: int) -> Reason:
         if decision == Decision.NOT_DUMPABLE:

@@ -4,6 +4,7 @@ import base64
 import json
 import shlex
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
@@ -38,6 +39,7 @@ _COLUMNS = (
     "launched",
     "start",
     "duration",
+    "operator",
 )
 
 
@@ -139,6 +141,21 @@ def _culprit(culprit: Culprit) -> Notice:
     return Notice(f"({culprit.kernel}) {sentence(culprit.reason)}", culprit.launch_id)
 
 
+@dataclass
+class _CallSums:
+    """Of the aclnn calls of one name."""
+
+    calls: int = 0
+    launches: int = 0
+    total_ns: int | None = None
+
+    def add(self, launch: StoredLaunch) -> None:
+        self.calls += launch.call_id == launch.id
+        self.launches += 1
+        if (duration_ns := launch.duration_ns) is not None:
+            self.total_ns = (self.total_ns or 0) + duration_ns
+
+
 class _Listing:
     """The launches as columns, which pack and load far faster than a record for each."""
 
@@ -156,6 +173,8 @@ class _Listing:
         self._kernels: dict[str, int] = {}
         self._states: dict[str, int] = {}
         self._labels: dict[str, int] = {}
+        self._operators: dict[tuple[str | None, str | None], int] = {}
+        self._calls: defaultdict[str, _CallSums] = defaultdict(_CallSums)
         self._lanes: dict[tuple[int | None, int, int | None, int, str], int] = {}
         self._details: list[dict[str, Any]] = []
 
@@ -174,18 +193,23 @@ class _Listing:
                     if details is None:
                         continue
                     self._add(launch, details)
+                if launch.api_name:
+                    self._calls[launch.api_name].add(launch)
                 self.dumped_count += launch.dumped
                 progress(f"read {counted(number + 1, 'launch')} of process {process.number}")
                 yield launch
         self._close_bundle()
 
     def overview(self) -> dict[str, Any]:
+        ranked = sorted(self._calls.items(), key=lambda item: (-(item[1].total_ns or 0), -item[1].launches, item[0]))
         lane_fields = ("rank", "process", "device", "stream", "clock")
         return {
             "columns": self._columns,
             "kernels": list(self._kernels),
             "states": list(self._states),
             "labels": list(self._labels),
+            "operators": [{"call": call, "text": text} for call, text in self._operators],
+            "calls": [{"name": name, **asdict(sums)} for name, sums in ranked[:MAX_KERNELS]],
             "lanes": [dict(zip(lane_fields, lane, strict=True)) | {"stream": f"{lane[3]:#x}"} for lane in self._lanes],
             "perBundle": _LAUNCHES_PER_BUNDLE,
         }
@@ -205,6 +229,7 @@ class _Listing:
             launch.time_ns - self._origin_ns,
             (timing.start_ns if timing else launch.time_ns) - self._origin_ns,
             launch.duration_ns,
+            self._operators.setdefault((launch.api_name, launch.operator_label), len(self._operators)),
         )
         for column, value in zip(self._columns.values(), row, strict=True):
             column.append(value)

@@ -28,6 +28,7 @@ def state_of(launch: StoredLaunch) -> str:
 
 def launch_details(launch: StoredLaunch, comparison: Comparison) -> dict[str, Any]:
     facts = {
+        "Operator": launch.operator_label and f"{launch.operator_label}, which began with {launch.call_id}",
         "Call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
         "Tiling key": None if launch.tiling_key is None else str(launch.tiling_key),

@@ -13,6 +13,7 @@ from msdump._inject.sockets import connections
 from msdump._journal.conversation import Conversation, Request, TargetGone
 from msdump._journal.protocol import Decision, Question
 from msdump._journal.reader import journal_ids
+from msdump._record.operator_selection import OperatorSelection
 from msdump._record.recording import Recording
 from msdump._record.selection import is_marked, is_selected
 from msdump._record.traced_process import TracedProcess
@@ -40,6 +41,7 @@ class Collector:
         self._supervisor_name = supervisor_name
         self._keeper = Keeper(recording)
         self._staging = Staging()
+        self._operators = OperatorSelection(recording)
         self.flight = Flight(self._keeper, self._staging, announce) if recording.settings.mode == "flight" else None
         self._mode = self.flight or Dumper(self._keeper, self._staging)
         self._processes: dict[int, TracedProcess] = {}
@@ -213,7 +215,9 @@ class Collector:
                 selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
                 if request.question == Question.RULE:
                     selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
-                talk.proceed(Decision.SELECTED if selected else Decision.FILTERED)
+                is_wanted, may_change = self._operators.rule_on(process, request.thread, function)
+                ruling = Decision.SELECTED if selected and is_wanted else Decision.FILTERED
+                talk.proceed(ruling, resumes=selected and may_change)
                 return
             if (launch := process.announced.get(request.thread)) is None:
                 return  # the thread gave up waiting

@@ -16,6 +16,8 @@ from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
 from msdump._snapshot.shadows import Shadowed, note_changed_tiling, shadowed
 
 _MAX_ENTRIES_AT_A_TIME = 256
+# An operator may wait for its kernel before it writes the record. The inputs are then stored without their types.
+_SECONDS_FOR_TYPES = 1
 
 
 @dataclass(eq=False)
@@ -102,6 +104,8 @@ class Backlog(Pipeline):
 
     def _is_over(self, entry: Entry) -> bool:
         ring, name = self.ring, entry.name
+        if entry.launch.awaits_types:
+            return False
         if (is_over := ring.is_over(name)) or isinstance(entry, _PendingExecution):
             return is_over
         expects_no_outputs = entry.launch.record.error or ring.word(name, EntryWord.LATE_STATUS)
@@ -111,7 +115,7 @@ class Backlog(Pipeline):
         """A kernel that hangs must be in the capture while it does, and must not hold up later records for ever."""
         has_landed = self.ring.has_mark(entry.name, EntryWord.LANDED)
         waited = entry.seconds_waited(has_started=has_landed)
-        if self._is_over(entry):
+        if self._is_over(entry) or (entry.launch.awaits_types and waited < _SECONDS_FOR_TYPES):
             return
         if has_landed and waited >= self._settings.kernel_timeout:
             self._complete(entry, reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))

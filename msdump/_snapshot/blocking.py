@@ -28,7 +28,7 @@ class BlockingDump:
         self._keeping = Keeping(keeper, live.process, live.launch)
 
     def run(self, await_launch: Callable[[], object], store_earlier: Callable[[], object]) -> None:
-        """`await_launch` returns when the launch call has, and its record has been read."""
+        """`await_launch` returns when the launch call has, and it and its operator record have been read."""
         live, keeping, record = self._live, self._keeping, self._record
         try:
             record.reason = reasons.INCOMPLETE
@@ -55,7 +55,7 @@ class BlockingDump:
         live, keeping, triggers = self._live, self._keeping, self._keeper.triggers
         live.complete_arguments(self._drain)
         triggers.require_admission(live.process.record.pid, self._record)
-        if triggers.are_after_the_kernel:
+        if triggers.are_after_the_kernel and not live.launch.awaits_types:
             triggers.require_floats(self._record)
         # Planned before waiting, so that a launch that cannot fit a spent budget costs no synchronise.
         keeping.shorten_guesses()
@@ -79,8 +79,8 @@ class BlockingDump:
         self._keeping.take_outputs(self._live.reader)
 
     def _lasting(self, extents: Sequence[Extent]) -> Memory:
-        """Under --nan, the inputs wait in a file until the outputs are known."""
-        if not self._keeper.triggers.are_after_the_kernel:
+        """Inputs that are needed after the launch wait in a file."""
+        if not self._keeping.holds_inputs:
             return self._live.reader
         with tempfile.TemporaryFile(dir=self._keeper.recording.journal_folder.parent) as file:
             with self._live.reader.chunks(extents) as chunks:

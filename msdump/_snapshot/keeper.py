@@ -118,7 +118,10 @@ class Keeping:
         self.inputs: list[Extent] = []
         self.outputs: list[Extent] = []
         self._spans: list[Span] = []
-        # Under --nan, the inputs wait here for the outputs.
+        # Under --nan, the inputs wait here for the outputs. So do those whose fingerprints need types that are to come.
+        self.holds_inputs = keeper.triggers.are_after_the_kernel or (
+            self._settings.store == "stats" and launch.awaits_types
+        )
         self._on_trial: Memory | None = None
         self._promised = 0
         # Its tensors are larger than what is left of the budget, so it fits only if enough is stored already.
@@ -164,8 +167,8 @@ class Keeping:
             self._release_promise()
 
     def take_inputs(self, memory: Memory) -> None:
-        """Under --nan, the memory must stay as it is until the end."""
-        if self._keeper.triggers.are_after_the_kernel:
+        """If it `holds_inputs`, the memory must stay as it is until the end."""
+        if self.holds_inputs:
             self._on_trial = memory
         else:
             self._keep_inputs(memory)
@@ -179,7 +182,8 @@ class Keeping:
             raise CannotDump(reasons.OUTPUTS_OFF)
         if inputs := self._on_trial:
             self._on_trial = None
-            self._require_nan(inputs, memory)
+            if self._keeper.triggers.are_after_the_kernel:
+                self._require_nan(inputs, memory)
             self._end_trial(inputs)
         if record.dump is None:
             for arg in filter(may_be_output, with_members(record.args)):
@@ -242,10 +246,11 @@ class Keeping:
             self._recording.run_stats.warn(warning)
 
     def _end_trial(self, inputs: Memory) -> None:
-        with self._recording.lock:
-            if self._keeper.triggers.has_enough(self._process.record.pid):
-                raise CannotDump(reasons.COUNT_REACHED)
-            self._keeper.triggers.count_hit(self._process.record.pid, self._record)
+        if self._keeper.triggers.are_after_the_kernel:
+            with self._recording.lock:
+                if self._keeper.triggers.has_enough(self._process.record.pid):
+                    raise CannotDump(reasons.COUNT_REACHED)
+                self._keeper.triggers.count_hit(self._process.record.pid, self._record)
         self._keep_inputs(inputs)
 
     def _release_promise(self) -> None:

@@ -1,6 +1,6 @@
 """Narrows the selected launches down to those that the session's triggers ask for."""
 
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Hashable
 from typing import Any
 
@@ -15,6 +15,8 @@ from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._kernel.names import operator_of
 from msdump._record.recording import Recording
 
+_MAX_ADMITTED = 50_000
+
 
 class Triggers:
     """`count_hit` and `is_done_with_function` need the recording's lock."""
@@ -24,6 +26,8 @@ class Triggers:
         self._settings = recording.settings.trigger
         self.are_after_the_kernel = self._settings.nan
         self._seen: set[Hashable] = set()
+        # Kinds are compared as they were before the launch, since its operator record adds types afterwards.
+        self._admitted: OrderedDict[tuple[int, int, int], Hashable] = OrderedDict()
         self._hits: Counter[int] = Counter()
         count = recording.settings.select.count
         self._wanted = 1 if count is None and self._settings.nan else count
@@ -33,9 +37,13 @@ class Triggers:
         with self._recording.lock:
             if self._settings.narrows and self.has_enough(pid):
                 raise CannotDump(reasons.COUNT_REACHED)
-            is_new = self._settings.first is None or self._kind_of(pid, launch) not in self._seen
-            if not (all(self._holds(condition, launch) for condition in self._settings.when) and is_new):
+            kind = self._settings.first and self._kind_of(pid, launch)
+            if not all(self._holds(condition, launch) for condition in self._settings.when) or kind in self._seen:
                 raise CannotDump(reasons.NOT_TRIGGERED)
+            if kind:
+                self._admitted[pid, launch.thread, launch.time_ns] = kind
+                if len(self._admitted) > _MAX_ADMITTED:
+                    self._admitted.popitem(last=False)
 
     def require_floats(self, launch: LaunchRecord) -> None:
         from msdump._snapshot.nan_birth import float_tensors
@@ -54,7 +62,7 @@ class Triggers:
     def count_hit(self, pid: int, launch: LaunchRecord) -> None:
         self._hits[pid] += 1
         if self._settings.first:
-            self._seen.add(self._kind_of(pid, launch))
+            self._seen.add(self._admitted.pop((pid, launch.thread, launch.time_ns), None) or self._kind_of(pid, launch))
 
     def has_enough(self, pid: int) -> bool:
         return self._wanted is not None and self._hits[pid] >= self._wanted

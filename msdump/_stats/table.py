@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,9 @@ from msdump._arguments.regions import is_tensor
 from msdump._store.gaps import argument_gaps, has_run
 from msdump._store.launch import StoredLaunch
 
-Grouping = Literal["tiling-key", "shape", "rank", "stream"]
+Grouping = Literal["tiling-key", "shape", "rank", "stream", "operator", "api-name"]
+# What a row stands for.
+Unit = Literal["kernel", "operator", "api-name"]
 Clock = Literal["device", "cpu"]
 GroupValue = int | str | None
 
@@ -22,6 +25,7 @@ _MAX_REMEMBERED = 1024
 
 @dataclass(frozen=True)
 class Row:
+    # The name of its unit. It is empty for the launches that have no such name.
     kernel: str
     group: dict[str, GroupValue]
     count: int
@@ -41,21 +45,24 @@ class Row:
     not_run: int
     # Launches whose tensors were seen only in part, so the bytes may be too few.
     seen_in_part: int
+    # The aclnn calls that its launches were made in.
+    calls: int
 
 
 def clock_of(launch: StoredLaunch) -> Clock:
     return "cpu" if launch.process.simulated else "device"
 
 
-def group_key(grouping: Grouping) -> str:
+def group_key(grouping: Grouping | Unit) -> str:
     return grouping.replace("-", "_")
 
 
-def kernel_table(launches: Iterable[StoredLaunch], by: Sequence[Grouping] = ()) -> list[Row]:
+def kernel_table(launches: Iterable[StoredLaunch], by: Sequence[Grouping] = (), unit: Unit = "kernel") -> list[Row]:
     """The longest total time first; without times, the most launches first."""
     groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
     # By the id of a record's arguments, which the launches that repeat it share, and which the entry keeps alive.
     known: dict[int, tuple[list[fmt.ArgRecord], _Tensors | None]] = {}
+    name_of = attrgetter(group_key(unit))
     for launch in launches:
         args = launch.arg_records()
         if id(args) not in known:
@@ -63,9 +70,11 @@ def kernel_table(launches: Iterable[StoredLaunch], by: Sequence[Grouping] = ()) 
                 known.clear()
             known[id(args)] = args, None if launch.arg_block is None else _Tensors(args)
         tensors = known[id(args)][1]
-        key = (launch.kernel, clock_of(launch), tuple([_GROUP_VALUE[name](launch, tensors) for name in by]))
+        key = (name_of(launch) or "", clock_of(launch), tuple([_GROUP_VALUE[name](launch, tensors) for name in by]))
         if key not in groups:
             groups[key] = _Sums()
+        if launch.head.call is not None:
+            groups[key].add_call(launch)
         if has_run(launch.record):
             groups[key].add(launch.duration_ns, tensors)
         else:
@@ -105,6 +114,8 @@ _GROUP_VALUE: dict[Grouping, Callable[[StoredLaunch, _Tensors | None], GroupValu
     "shape": _shapes,
     "rank": lambda launch, _: launch.rank,
     "stream": _stream,
+    "operator": lambda launch, _: launch.operator,
+    "api-name": lambda launch, _: launch.api_name,
 }
 
 
@@ -119,6 +130,14 @@ class _Sums:
     # Over the launches that have both a time and a size.
     rated_bytes: int = 0
     rated_ns: int = 0
+    calls: int = 0
+    # By process and thread, since a thread makes one call after another.
+    last_calls: dict[tuple[int, int], str | None] = field(default_factory=dict)
+
+    def add_call(self, launch: StoredLaunch) -> None:
+        thread = (launch.process_number, launch.thread)
+        self.calls += self.last_calls.get(thread) != (call := launch.call_id)
+        self.last_calls[thread] = call
 
     def add_not_run(self) -> None:
         self.count += 1
@@ -155,4 +174,5 @@ class _Sums:
             bytes_per_second=self.rated_bytes * 1e9 / self.rated_ns if self.rated_ns else None,
             not_run=self.not_run,
             seen_in_part=self.seen_in_part,
+            calls=self.calls,
         )

@@ -57,6 +57,7 @@ class StoredLaunch:
         self.id = record.id_in(process_number)
         self.kernel = record.kernel
         self.api = record.api
+        self.api_name = record.api_name
         self.block_dim = record.block_dim
         self.tiling_key = record.tiling_key
         self.attributes = (
@@ -105,8 +106,18 @@ class StoredLaunch:
 
     @property
     def operator(self) -> str | None:
-        """The operator's type, such as `MatMulV3`, where the kernel's name or its metadata gives one."""
+        """The operator's type, such as `MatMulV3`, where aclnn, the kernel's name or its metadata gives one."""
         return self.head.operator or operator_of(self.kernel)
+
+    @property
+    def operator_label(self) -> str | None:
+        """Such as `Cast in aclnnMatmul`, for a launch of an aclnn call."""
+        return self.api_name and " in ".join(filter(None, (self.operator, self.api_name)))
+
+    @property
+    def call_id(self) -> str | None:
+        """The id of the first launch of its aclnn call."""
+        return None if self.head.call is None else fmt.launch_id(self.process_number, self.head.call, self.execution)
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -11,6 +11,7 @@ from msdump import _format as fmt
 from msdump._arguments.block import WORD, is_word_aligned
 from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
 from msdump._arguments.members import words_of
+from msdump._arguments.operator_tensors import apply_tensors, flaw_in_tensors
 from msdump._arguments.signature import ArgSpec, Signature, TilingSpec
 from msdump._arguments.size_records import INDEX_MARK, flaw_in_size_records, read_size_records
 from msdump._arguments.views import StridedHistory, flaw_in_views
@@ -71,11 +72,11 @@ class Kind:
     def flaw_in(self, row: fmt.Row) -> str | None:
         if len(row.data) != self._template.size:
             return "a row does not fit its template"
-        if not (row.views or row.sizes):
+        if not (row.views or row.sizes or row.tensors):
             return None
-        if len(row.data) + len(row.views) + len(row.sizes) > MAX_ROW_BYTES:
+        if len(row.data) + len(row.views) + len(row.sizes) + len(row.tensors) > MAX_ROW_BYTES:
             return f"a row is larger than the limit of {format_size(MAX_ROW_BYTES)}"
-        return flaw_in_views(row.views) or flaw_in_size_records(row.sizes)
+        return flaw_in_views(row.views) or flaw_in_size_records(row.sizes) or flaw_in_tensors(row.tensors)
 
     def block_data(self, own: bytes, model: fmt.ArgBlock) -> bytes:
         data = bytearray(model.data)
@@ -92,18 +93,21 @@ class Kind:
             return head
         data, key = self.block_data(row.data, model), None
         if not (self._reads_numbers or row.sizes or INDEX_MARK in data):
-            key = (self, row.views, *memory.meanings(words_of(data)))
+            key = (self, row.views, row.tensors, *memory.meanings(words_of(data)))
             if like := known.get(key):
                 return _repeated(like, head, data)
         record, block = replace(head), replace(model, data=data)
         sizes = read_size_records(row.sizes) if row.sizes else None
         tiling_slot, system = self._template.tiling_slot, memory.system_addresses
         facts = LaunchFacts(block, tiling_slot, row.views, sizes, memory.find, system, StridedHistory())
-        describe(record, self._kernel, facts)
+        facts.is_typed_later = bool(row.tensors)
+        observer = describe(record, self._kernel, facts)[0]
+        if row.tensors:
+            apply_tensors(record, observer.operands(), row.tensors, may_grow=True)
         if flaw := flaw_in(record):
             raise MsdumpError(f"the arguments of launch {record.number} cannot be read: {flaw}")
         if key and not any(arg.members for arg in record.args):
-            known.remember(key, record, len(data) // WORD + len(row.views) // WORD)
+            known.remember(key, record, len(data) // WORD + (len(row.views) + len(row.tensors)) // WORD)
         return record
 
 
@@ -113,7 +117,7 @@ def _repeated(like: fmt.LaunchRecord, head: fmt.LaunchRecord, data: bytes) -> fm
         data = data[: slot.offset] + bytes(WORD) + data[slot.offset + WORD :]
     block = replace(like.block, data=data)
     record = replace(like, number=head.number, time_ns=head.time_ns, block_dim=head.block_dim, block=block)
-    record.executions_before = head.executions_before
+    record.executions_before, record.call = head.executions_before, head.call
     return record
 
 
@@ -127,6 +131,8 @@ class ListedLaunch:
         # The record without its block, arguments, allocations and notes on them.
         self.head = replace(kind.head, number=number, time_ns=rows.times[position], block_dim=block_dim)
         self.head.executions_before = rows.executions_before
+        if (offset := rows.rows[position].call_offset) is not None:
+            self.head.call = max(self.head.launch_number - offset, 0)
         self._kind = kind
         self._rows = rows
         self._position = position

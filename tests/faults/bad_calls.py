@@ -9,6 +9,9 @@ _BAD_NUMBERS = (0, 1 << 20, (1 << 64) - (1 << 32) + (1 << 23))
 _BAD_POINTERS = (0, "unmapped", "last-byte")
 _CAN_BE_STALE = ("memory", "stream", "event", "context", "graph", "binary", "function", "block", "args", "final-args")
 
+# Only aclnn's own code makes the last two kinds, with its own strings and executors.
+NOT_CALLED = {Meaning.UNHOOKED, Meaning.NAME_OPERATOR, Meaning.RUN_OPERATOR}
+
 _BY_KIND = {
     Kind.OUT: "out",
     Kind.BYTES: "bytes",
@@ -117,4 +120,4 @@ def lines_of(call):
 
 def hooked_calls(exported):
     # aclFinalize has no argument to spoil, and nothing would work after it.
-    return [c for c in CALLS if c.meaning is not Meaning.UNHOOKED and c.name != "aclFinalize" and c.name in exported]
+    return [c for c in CALLS if c.meaning not in NOT_CALLED and c.name != "aclFinalize" and c.name in exported]

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from faults.bad_calls import hooked_calls, lines_of
+from faults.bad_calls import NOT_CALLED, hooked_calls, lines_of
 from faults.trial import FINISHED, MODES, Trial
 
 from msdump._acl.calls import CALLS
@@ -51,7 +51,7 @@ def test_the_list_has_refused_calls_of_every_kind(bare):
     meanings = {call.name: call.meaning for call in CALLS}
     refused = {meanings[line.split()[0]] for line, answer in bare[1].items() if not answer.startswith("0,")}
     # The simulated runtime has no mstx, and the other two cannot fail.
-    never = {Meaning.UNHOOKED, Meaning.OPEN_RANGE, Meaning.CLOSE_RANGE, Meaning.SYNC_DEVICE, Meaning.DESTROY_TENSOR}
+    never = {*NOT_CALLED, Meaning.OPEN_RANGE, Meaning.CLOSE_RANGE, Meaning.SYNC_DEVICE, Meaning.DESTROY_TENSOR}
     assert refused | never == set(Meaning)
 
 

@@ -510,3 +510,15 @@ def test_no_file_is_lost(tmp_path, report):
     assert "is damaged" in report("a", "--launch", "0:0", status=2)
     assert (notes.read_text(), (tmp_path / "report.html").read_bytes()) == ("mine", written)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "notes.html", "report.html"]
+
+
+def test_launches_are_grouped_by_their_aclnn_call(work, framework, visit):
+    work.run(*framework.command(steps=2), flags=("--mode", "trace"))
+    work.msdump("report", "capture", "-o", "report.html")
+    page = visit(work.folder / "report.html")
+    row = page.locator("#calls tr", has_text="aclnnMatmul")
+    expect(row.locator("td")).to_have_text(["aclnnMatmul", "2", "4"])
+    row.click()
+    expect(page.get_by_role("option")).to_contain_text(["mat_mul (MatMul in", "cast_down (Cast in"] * 2)
+    page.get_by_role("option").last.click()
+    expect(page.locator(".facts")).to_contain_text("Cast in aclnnMatmul, which began with 0:19")

@@ -13,6 +13,7 @@
 
 #include "acl/acl.h"
 #include "aclnn/acl_meta.h"
+#include "aclnn/opdev/op_executor.h"
 #include "dump/adump_pub.h"
 #include "operator_record.h"
 
@@ -111,6 +112,21 @@ int launch_kernel(const Launch& launch, aclrtStream stream) {
                                          &tiling, 1);
 }
 
+struct Plan {
+    const std::string& api;
+    const std::vector<Launch>& launches;
+};
+
+aclnnStatus launch_plan(void* data, aclrtStream stream) {
+    const Plan& plan = *static_cast<const Plan*>(data);
+    const bool is_described = wants_operator_records(stream);
+    for (const Launch& launch : plan.launches) {
+        if (const int error = launch_kernel(launch, stream)) return error;
+        if (is_described) write_operator_record(plan.api, launch);
+    }
+    return ACLNN_SUCCESS;
+}
+
 }  // namespace
 
 // Every operator enters the queue here. The symbol is that of torch_npu's function for the same job.
@@ -141,13 +157,12 @@ void queue_operator(const char* name, aclrtStream stream, const Launch* first_la
     const std::vector<aclTensor*> tensors(first_tensor, first_tensor + tensor_count);
     const std::string api = name;
     const auto second_phase = [=] {
-        const bool is_described = wants_operator_records(stream);
-        for (const Launch& launch : launches) {
-            if (const int error = launch_kernel(launch, stream)) return error;
-            if (is_described) write_operator_record(api, launch);
-        }
+        Plan plan = {api, launches};
+        aclOpExecutor executor = {launch_plan, &plan};
+        InitL2Phase2Context(api.c_str(), &executor);
+        const int error = CommonOpExecutorRun(nullptr, 0, &executor, stream);
         for (aclTensor* tensor : tensors) aclDestroyTensor(tensor);
-        return 0;
+        return error;
     };
     at_npu::native::OpCommand::RunOpApiV2(api, second_phase, false);
 }

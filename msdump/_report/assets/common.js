@@ -130,6 +130,7 @@ class Launches {
   };
   find = (id) => this.inOrder.find((index) => this.id(index) === id);
   kernelName = (index) => this.kernels[this.kernel[index]];
+  operatorOf = (index) => this.operators[this.operator[index]];
   laneOf = (index) => this.lanes[this.lane[index]];
   clockName = (index) => (this.laneOf(index).clock === "cpu" ? "CPU time" : "device time");
 

@@ -12,6 +12,7 @@ async function main() {
   const list = new LaunchList(launches, open);
   const views = [list, new Timeline(launches, open), new LaunchPanel(launches, data)];
   showKernels(launches, list);
+  showCalls(launches, list);
   const follow = () => {
     const index = launches.find(location.hash.slice(1)) ?? launches.find(launches.opening) ?? launches.inOrder[0];
     for (const view of views) view.select(index);

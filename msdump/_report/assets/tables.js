@@ -40,6 +40,23 @@ function showKernels(launches, list) {
   byId("kernels").append(node);
 }
 
+function showCalls(launches, list) {
+  const rows = launches.calls;
+  if (!rows.length) return;
+  const clock = launches.lanes.some((lane) => lane.clock === "cpu") ? " (CPU)" : "";
+  const isTimed = rows.some((row) => row.total_ns !== null);
+  const time = (row) => (isTimed ? [timeText(row.total_ns)] : []);
+  const node = table(
+    ["aclnn call", "Calls", "Launches", ...(isTimed ? [`Total${clock}`] : [])],
+    rows.map((row) => [row.name, countText(row.calls), countText(row.launches), ...time(row)]),
+  );
+  node.id = "calls";
+  rows.forEach((row, position) => {
+    node.tBodies[0].rows[position].addEventListener("click", () => list.showCall(row.name));
+  });
+  byId("kernels").append(node);
+}
+
 // Only the rows in view exist as elements.
 class LaunchList {
   constructor(launches, open) {
@@ -63,6 +80,7 @@ class LaunchList {
     const needles = terms.map((term) => (/ |^\d+:\d+$/.test(term) ? ` ${term},` : term));
     this.texts ??= launches.number.map((_, index) => {
       const parts = [launches.id(index), launches.kernelName(index), launches.laneOf(index).name];
+      if (launches.operatorOf(index).text) parts.push(launches.operatorOf(index).text);
       return ` ${parts.join(", ")}, ${launches.stateText(index)}`.toLowerCase();
     });
     this.show(launches.inOrder.filter((index) => needles.every((needle) => this.texts[index].includes(needle))));
@@ -71,6 +89,11 @@ class LaunchList {
   showKernel(name) {
     byId("search").value = name;
     this.show(this.launches.inOrder.filter((index) => this.launches.kernelName(index) === name));
+  }
+
+  showCall(name) {
+    byId("search").value = name;
+    this.show(this.launches.inOrder.filter((index) => this.launches.operatorOf(index).call === name));
   }
 
   show(matches) {
@@ -108,11 +131,13 @@ class LaunchList {
     const { launches } = this;
     const [name, state, lane] = [launches.kernelName(index), launches.stateText(index), launches.laneOf(index)];
     const mark = this.mixed && lane.clock === "cpu" && launches.duration[index] !== null ? " CPU" : "";
+    const operator = launches.operatorOf(index).text;
+    const title = operator ? `${name} (${operator})` : name;
     const row = element(
       "div",
       { className: "row", role: "option", ariaSelected: String(index === this.selected) },
       element("span", {}, launches.id(index)),
-      element("span", { title: name }, swatch(kernelColour(launches.kernel[index])), name),
+      element("span", { title }, swatch(kernelColour(launches.kernel[index])), title),
       element("span", { className: "faint", title: lane.name }, lane.name),
       element("span", {}, timeText(launches.duration[index]) + mark),
       element("span", { className: launches.flag(index) || "faint", title: state }, state),

@@ -1,0 +1,185 @@
+#include "operators.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "event.h"
+#include "launch.h"
+#include "operator_names.h"
+#include "process.h"
+
+enum { STREAM_ATTRIBUTE_CACHE_OP_INFO = 4, MAX_RECORD_BYTES = 1 << 16 };
+
+// aclnn's CacheOpInfoBasic. The tensors follow it.
+struct operator_record {
+    uint32_t task_type;
+    uint32_t block_count;
+    uint64_t node;
+    uint64_t type;
+    uint64_t attributes;
+    uint64_t spare;
+    uint32_t flags;
+    uint32_t tensor_count;
+};
+
+// NnopbaseDfxId
+struct reported_function {
+    uint32_t id;
+    const char* name;
+};
+
+// It lives on the stack for as long as the executor runs.
+struct operator_call {
+    struct operator_names names;
+    bool is_generated;
+    bool has_records;
+    // The runtime's switch is off, so it would refuse the records, which aclnn writes for the recorder alone.
+    bool keeps_records;
+    bool owes_record;
+};
+
+static atomic_bool can_take_records;
+static atomic_bool has_seen_calls;
+
+static _Thread_local struct {
+    // For the second phase that is about to run.
+    uint64_t executor;
+    const char* call;
+    // Of the first phase that is under way.
+    uint64_t planned_executor;
+} named;
+
+void operators_note_hooked(const char* symbol) {
+    static const char stem[] = "aclrtCacheLastTaskOpInfo";
+    if (strncmp(symbol, stem, sizeof stem - 1) == 0) can_take_records = true;
+}
+
+static const char* keep_name(const char* text) {
+    return text ? names_keep(text, strnlen(text, MAX_OPERATOR_NAME + 1)) : NULL;
+}
+
+static void journal_call(struct thread_state* thread, const struct operator_call* call) {
+    struct event event;
+    event_begin(&event, NOTICE_OPERATOR_CALL);
+    event_add_word(&event, call != NULL);
+    event_add_word(&event, call && call->has_records);
+    event_add_word(&event, call && call->is_generated);
+    event_add_text(&event, call ? call->names.call : NULL);
+    event_add_text(&event, call ? call->names.type : NULL);
+    event_commit(&event);
+    thread->is_call_journalled = true;
+}
+
+void operators_note_launch(struct thread_state* thread) {
+    struct operator_call* call = thread->operator_call;
+    if (!thread->is_call_journalled && has_seen_calls) journal_call(thread, call);
+    if (call) call->owes_record = call->has_records;
+}
+
+bool operators_record_follows(const struct thread_state* thread) {
+    return thread->operator_call && thread->operator_call->owes_record;
+}
+
+uint64_t operators_call_key(const struct thread_state* thread) {
+    const struct operator_call* call = thread->operator_call;
+    return call ? hash_word((uint64_t)call->names.call, (uint64_t)call->names.type) : 0;
+}
+
+static uint64_t run_executor(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
+    const bool is_generated = hook->call.action == ACTION_RUN_GENERATED;
+    const uint64_t executor = args[is_generated ? 0 : 2];
+    // aclnn describes no launch on the null stream.
+    struct operator_call call = {
+        .is_generated = is_generated,
+        .has_records = can_take_records && role_value(&hook->call, args, ROLE_STREAM)};
+    if (is_generated) call.names = names_of_executor(executor);
+    if (named.executor == executor) call.names.call = named.call;
+    named.executor = 0;
+
+    if (!has_seen_calls) has_seen_calls = true;
+    struct operator_call* const outer = thread->operator_call;
+    thread->operator_call = &call;
+    thread->is_call_journalled = false;
+    thread->busy = false;
+    const uint64_t result = call_original(hook, args);
+    thread->busy = true;
+    const int saved_errno = errno;
+    thread->operator_call = outer;
+    // Python holds the last launch back until it knows that no record is coming.
+    if (call.owes_record && process_admits(thread)) journal_call(thread, NULL);
+    thread->is_call_journalled = false;
+    launch_finish_dump(thread);
+    errno = saved_errno;
+    return result;
+}
+
+static void name_generated_call(const struct reported_function* function) {
+    static const char first_phase[] = "GetWorkspaceSize";
+    const size_t length = function && function->name ? strnlen(function->name, MAX_OPERATOR_NAME) : 0;
+    const size_t stem = length - (sizeof first_phase - 1);
+    if (length < sizeof first_phase || strcmp(function->name + stem, first_phase) != 0) return;
+    // A hand-written function around a generated one reports later, and its name is the public one.
+    struct operator_names names = names_of_executor(named.planned_executor);
+    names.call = names_keep(function->name, stem);
+    names_set_for_executor(named.planned_executor, names);
+}
+
+static uint64_t ask_for_records(struct operator_call* call, const struct hook* hook, const uint64_t* args) {
+    const uint64_t result = call_original(hook, args);
+    if (call && call->has_records && (int32_t)result == 0 &&
+        (uint32_t)args[1] == STREAM_ATTRIBUTE_CACHE_OP_INFO) {
+        uint32_t* is_on = (uint32_t*)args[2];
+        call->keeps_records = !*is_on;
+        *is_on = 1;
+    }
+    return result;
+}
+
+static void journal_record(const struct operator_record* record, uint64_t size) {
+    const bool is_whole = record && size >= sizeof *record && size <= MAX_RECORD_BYTES &&
+                          record->tensor_count <= (size - sizeof *record) / OPERATOR_TENSOR_BYTES;
+    struct event event;
+    event_begin(&event, NOTICE_OPERATOR_RECORD);
+    event_add_text(&event, is_whole ? names_of_number(record->type) : NULL);
+    event_add_bytes(&event, is_whole ? record + 1 : NULL,
+                    is_whole ? (size_t)record->tensor_count * OPERATOR_TENSOR_BYTES : 0);
+    event_commit(&event);
+}
+
+static uint64_t take_record(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
+    struct operator_call* call = thread->operator_call;
+    const uint64_t result = call && call->keeps_records ? 0 : call_original(hook, args);
+    if (call && call->owes_record && process_admits(thread)) {
+        call->owes_record = false;
+        journal_record((const struct operator_record*)args[0], args[1]);
+    }
+    launch_finish_dump(thread);
+    return result;
+}
+
+uint64_t operators_intercept(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
+    switch (hook->call.action) {
+        case ACTION_NAME_CALL:
+            named.call = keep_name((const char*)args[0]);
+            named.executor = args[1];
+            return call_original(hook, args);
+        case ACTION_PLAN_GENERATED:
+            named.planned_executor = call_original(hook, args);
+            names_set_for_executor(named.planned_executor,
+                                   (struct operator_names){.type = keep_name((const char*)args[1])});
+            return named.planned_executor;
+        case ACTION_NAME_GENERATED:
+            name_generated_call((const struct reported_function*)args[1]);
+            return call_original(hook, args);
+        case ACTION_NUMBER_NAME: {
+            const uint64_t number = call_original(hook, args);
+            return thread->operator_call ? names_note_number((const char*)args[0], args[1], number) : number;
+        }
+        case ACTION_TELL_STREAM_ATTRIBUTE:
+            return ask_for_records(thread->operator_call, hook, args);
+        case ACTION_TAKE_OPERATOR_RECORD:
+            return take_record(thread, hook, args);
+        default:
+            return run_executor(thread, hook, args);
+    }
+}
