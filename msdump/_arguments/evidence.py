@@ -125,6 +125,8 @@ class Observer:
         return arg
 
     def _with_slot(self, arg: ArgRecord, slot: Slot) -> ArgRecord:
+        if slot.role == "scalar":
+            return arg
         arg = self._as_pointer(arg, size_is_known=False)
         arg.name = slot.name
         if arg.kind == "value":

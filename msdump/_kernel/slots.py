@@ -5,7 +5,9 @@ from typing import Literal
 
 from msdump._kernel.dtypes import ITEM_SIZES
 
-SlotRole = Literal["input", "output", "tensor", "workspace", "tiling", "ffts", "overflow", "mc2", "shapes", "other"]
+SlotRole = Literal[
+    "input", "output", "tensor", "workspace", "tiling", "ffts", "overflow", "mc2", "shapes", "scalar", "other"
+]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import functools
 import os
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from msdump._format import ArgBlock, Content, LaunchRecord, SourceRecord
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.metadata_files import installed_operators
 from msdump._kernel.names import operator_of
+from msdump._kernel.triton import cache_folder, triton_slots
 from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror
@@ -41,9 +43,12 @@ class Describer:
         self._operators: weakref.WeakKeyDictionary[Function, str | None] = weakref.WeakKeyDictionary()
         # The types that aclnn has given, which is only after a function's first launch.
         self.stated_operators: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
+        self._sought_in_triton: weakref.WeakSet[Function] = weakref.WeakSet()
         self._stored_layouts: dict[TilingSpec, Content] = {}
 
     def describe(self, record: LaunchRecord, seen: SeenLaunch, block: ArgBlock) -> Description:
+        if seen.function not in self._sought_in_triton and record.api_name is None:
+            self._seek_in_triton(seen, block)
         memory, kernel = self._mirror.memory, self.facts_of(seen.function)
         find, strided = memory.allocations.find, self.strided_history(seen.function)
         launch = LaunchFacts(block, seen.tiling_slot, seen.views, seen.sizes, find, memory.system_addresses, strided)
@@ -83,6 +88,15 @@ class Describer:
             layout = layout or self._sources.tbe_layout_of(function)
             facts = self._facts[function] = KernelFacts(slots or (), signature, layout, settings.dump.max_guess)
         return facts
+
+    def _seek_in_triton(self, seen: SeenLaunch, block: ArgBlock) -> None:
+        function, settings = seen.function, self._recording.settings
+        self._sought_in_triton.add(function)
+        # Triton registers its binaries from memory.
+        if (binary := function.binary) and binary.image and binary.loader != "file":
+            folders = (cache_folder(os.environ | settings.env), *settings.metadata)
+            if slots := triton_slots(folders, function.name, binary.image.read, block.data, seen.block_dim):
+                self._facts[function] = replace(self.facts_of(function), slots=slots)
 
     @functools.cached_property
     def _catalog(self) -> Catalog:
