@@ -1,8 +1,13 @@
 """The host of examples/framework computes the same in each of its modes, and msdump changes nothing of that."""
 
+import re
+import shutil
+import subprocess
+
 import pytest
 
-from support.framework import MODES, STEP
+from support.framework import MODES, PATH, STEP
+from support.workspace import REPOSITORY
 
 STEPS = 10
 FLAGS = [
@@ -39,3 +44,19 @@ def test_output_is_the_same_under_msdump(work, framework, expected, mode, flags)
     assert work.stdout == expected
     if mode == "eager" and "flight" not in flags:
         assert [launch.kernel for launch in capture.launches] == [*STEP] * STEPS
+
+
+def test_walk_through_in_the_docs(work, framework):
+    """On the page, `...` stands for any text, and a line of it for any lines."""
+    shutil.copytree(framework.folder, work.folder, dirs_exist_ok=True)
+    sessions = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs" / "pytorch.md").read_text(), re.DOTALL)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
+    assert len(steps) >= 10
+    for command, shown in steps:
+        options = {"cwd": work.folder, "env": work.env | {"PATH": PATH}, "stdout": subprocess.PIPE, "text": True}
+        output = subprocess.run(command, shell=True, stderr=subprocess.STDOUT, **options).stdout
+        lines = (line for line in output.splitlines() if "so far" not in line)
+        for wanted in (line for line in shown.splitlines() if line != "..."):
+            pattern = ".*".join(map(re.escape, wanted.split("...")))
+            assert any(re.fullmatch(pattern, line) for line in lines), (command, wanted, output)
+        assert shown or not output, output
