@@ -350,3 +350,14 @@ def test_binaries_allocations_and_system_slots_from_before_the_attach_are_recove
         assert [len(launch.args) for launch in launches] == [2, 1, 1]
         assert launches[0].args[0].nbytes >= 4
         assert [msdump.replay(launch).verdict for launch in launches] == ["identical"] * 3
+
+
+def test_each_attach_has_its_own_scopes_and_stacks(stage):
+    program = stage.program()
+    in_scope = "__import__('msdump').scope(name)(double)"
+    for wanted, value in (("a", 1), ("b", 2)):
+        front = stage.attach(program, "--scope", wanted, "--stacks")
+        ask(program, f"[{in_scope}(number) for number, name in enumerate('ab', 1)]")
+        launches = stage.finish(front, signal.SIGINT).launches
+        assert [launch.args[0].before().view("f4").item() for launch in launches if launch.dumped] == [value]
+        assert [any(frame.startswith("double at ") for frame in launch.stack) for launch in launches] == [True, True]
