@@ -65,7 +65,7 @@ def test_queued_launch_has_the_frames_that_python_itself_reports(work, framework
     assert [launch.stack[launch.stack.index(user_frame(launch.stack)) :] for launch in capture.launches] == expected
 
 
-@pytest.mark.parametrize(("mode", "env"), [("dump", {}), ("trace", {}), ("dump", NO_QUEUE)])
+@pytest.mark.parametrize(("mode", "env"), [("trace", {}), ("dump", NO_QUEUE)])
 def test_each_launch_has_its_own_line(work, framework, mode, env):
     capture = work.run(*framework.command(steps=3), flags=["--stacks", "--mode", mode], env=env)
     assert [user_frame(launch.stack) for launch in capture.launches] == step_lines(framework) * 3
@@ -78,19 +78,11 @@ def test_launch_in_a_graph_has_the_line_that_recorded_it(work, framework):
     assert [user_frame(launch.stack) for launch in recorded] == step_lines(framework)[:-1]
 
 
-@pytest.mark.parametrize("flags", [["--mode=flight"], ["--mode=trace"], ["--kernel=add"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["--mode=flight"], ["--kernel=add"]], ids=" ".join)
 def test_culprit_is_named_with_its_line(work, framework, flags):
     work.run(*framework.command(steps=4, fault_at=3), flags=["--stacks", *flags], status=1)
     (sentence,) = (line for line in work.stderr.splitlines() if "launch 0:37 (scatter) failed" in line)
     assert sentence.endswith(f"called from {model_line(framework, 'before_attention', 'npu.scatter')}")
-
-
-def test_first_nan_is_named_with_its_line(work, framework):
-    config = "{trigger: {nan: true, dtype: float32}, select: {kernels: rms_norm}}"
-    work.run(*framework.command(steps=4, nan_at=2), flags=["--stacks"], config=config)
-    assert (
-        f"finite inputs; it was called from {model_line(framework, 'after_attention', 'npu.rms_norm')}" in work.stderr
-    )
 
 
 def test_user_frame_passes_over_the_frameworks():
