@@ -2,6 +2,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "executors.h"
+
 enum { RING_WORDS = 393216, HEADER_WORDS = 2, LONGEST_RECORD = 4000 };
 static const uint64_t RECORD_MARK = 0xA5A5A5A500000000;
 
@@ -35,7 +37,7 @@ void* AdumpGetDFXInfoAddrForDynamic(uint32_t words, uint64_t* index) {
 // With tiling, which starts with the count, a kernel adds the first and the last elements of two tensors.
 int aclrtLaunchKernelWithHostArgs(void* function, uint32_t blocks, void* stream, void* config, void* args,
                                   size_t size, const uint32_t* placeholders, size_t count) {
-    if (!function || !blocks || stream || config || !size) return 1;
+    if (!function || !blocks || stream > (void*)1 || config || !size) return 1;
     call_count++;
     if (count == 0) return 0;
     uint32_t** tensors = args;
@@ -54,6 +56,34 @@ int aclrtUnmapMem(void* address) {
     call_count++;
     return !address;
 }
+
+// As in CANN, a stream wants no operator records outside a graph, and a name has no number without a
+// profiler.
+int aclrtGetStreamAttribute(void* stream, int attribute, uint32_t* value) {
+    call_count++;
+    *value = 0;
+    return !stream || attribute != 4;
+}
+
+int aclrtCacheLastTaskOpInfo(const void* record, size_t size) {
+    call_count++;
+    return record && size ? 507000 : 100000;
+}
+
+uint64_t MsprofGetHashId(const char* text, size_t length) {
+    call_count++;
+    return text && length ? 0 : UINT64_MAX;
+}
+
+// An executor begins with the function that launches.
+int run_executor(void* workspace, uint64_t size, void* executor, void* stream) {
+    if (!executor || (size && !workspace)) return 1;
+    const int status = (*(int (**)(void*, void*))executor)(executor, stream);
+    call_count++;
+    return status;
+}
+
+void name_executor(const char* name, void* executor) { call_count += name && executor; }
 
 // The recorder calls these three at each launch.
 int aclrtGetDevice(int32_t* device) { return *device = 0; }

@@ -33,7 +33,7 @@ def _scattered(seed: int, limit: int) -> int:
     return (seed * 0x9E3779B97F4A7C15 % (1 << 64) >> 32) % limit
 
 
-def _check(folder: Path, mode: str) -> None:
+def _check(folder: Path, mode: str, work: str) -> None:
     """Does what the program did, on a pool of its own, and compares each launch."""
     launches = msdump.Capture(folder).launches
     require(len(launches) == LAUNCHES[mode], f"msdump listed {len(launches)} of {LAUNCHES[mode]} launches")
@@ -47,6 +47,10 @@ def _check(folder: Path, mode: str) -> None:
         seen = (launch.kernel, launch.tiling and launch.tiling.raw, [(arg.dtype, arg.shape) for arg in args])
         wanted = (f"operator{number % KERNELS}", struct.pack("<II", count, number), [("int32", (count,))] * TENSORS)
         require(seen == wanted, f"launch {number} is {seen}, not {wanted}")
+        names = (launch.api_name, launch.operator, launch.call_id, args[0].type_source)
+        require(
+            work != "call" or names == ("aclnnAdd", "Add", launch.id, "operator record"), f"{launch.id} has {names}"
+        )
 
         x[0] = x[-1] = number
         y[0] = y[-1] = number + 1
@@ -62,11 +66,11 @@ def _require_equal(dumped: list[Array | None], tensors: list[Array], what: str) 
     require(all(got is not None and np.array_equal(got, tensor) for got, tensor in pairs), f"{what} are wrong")
 
 
-def _recorded(program: Path, mode: str) -> float:
+def _recorded(program: Path, work: str, mode: str) -> float:
     folder, fails = program.with_name("capture"), mode == "flight"
-    command = (program, "fail" if fails else "launch", LAUNCHES[mode])
+    command = (program, "fail" if fails else "call" if work == "call" else "launch", LAUNCHES[mode])
     seconds = run_from_first_step(*MSDUMP, "run", "--mode", mode, "-o", folder, "--", *command, status=int(fails))
-    _check(folder, mode)
+    _check(folder, mode, work)
     shutil.rmtree(folder)
     return seconds
 
@@ -82,10 +86,11 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     program = build_on_operator_runtime(folder, "operator_loop")
     for mode, how, work, baseline, goal in (
         ("trace", "traced", "launch", "the bare program", 1.3),
+        ("trace", "traced with its aclnn call and operator record", "call", "the bare program", 1.3),
         ("dump", "dumped", "append", "the program queueing the same copies and appending them to one file", 1.5),
         ("flight", "in flight mode", "queue", "the program queueing the same copies", 1.5),
     ):
-        measures = (partial(_recorded, program, mode), partial(_by_itself, program, work, mode))
+        measures = (partial(_recorded, program, work, mode), partial(_by_itself, program, work, mode))
         recorded, alone = (seconds / LAUNCHES[mode] * 1e6 for seconds in medians(min(rounds, MAX_ROUNDS), *measures))
         title = f"An operator-like launch, {how}, until the capture is closed"
         yield Row(title, recorded, baseline, alone, "µs", "at most", goal)
