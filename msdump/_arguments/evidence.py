@@ -23,6 +23,7 @@ from msdump._kernel.slots import Slot
 
 _ACCESS: dict[str, Access] = {"input": "in", "output": "out"}
 _ROLES: dict[str, Role] = {"tiling": "tiling", "workspace": "workspace"}
+_PRESUMED_TENSOR, _PRESUMED_LIST = Slot("tensor", "direct"), Slot("tensor", "list")
 _STATED_SIZES = ("size record", "descriptor", "metadata")
 
 
@@ -182,7 +183,7 @@ class Observer:
         """Without metadata: every word before the tiling is a tensor, as in each aclnn launch."""
         end = next((arg.offset for arg in args if arg.role == "tiling"), len(self._block.data))
         return {
-            (arg.offset - self._evidence.origin) // WORD: Slot("tensor", "list" if arg.kind == "list" else "direct")
+            (arg.offset - self._evidence.origin) // WORD: _PRESUMED_LIST if arg.kind == "list" else _PRESUMED_TENSOR
             for arg in args
             if arg.offset < end
         }

@@ -121,7 +121,7 @@ def _form_clue(pair: TensorPair) -> Clue | None:
     facts: list[tuple[str, object, object]] = [("type", x.dtype, y.dtype), ("format", x.format, y.format)]
     if x.shape is not None and y.shape is not None:
         facts.append(("shape", list(x.shape), list(y.shape)))
-    if x.size_source == y.size_source != "allocation" and x.role is None:
+    if x.size_source == y.size_source != "allocation" and x.role is None and not (x.cut or y.cut):
         facts.append(("size in bytes", x.nbytes, y.nbytes))
     for name, ours, theirs in facts:
         if ours != theirs and ours is not None and theirs is not None:

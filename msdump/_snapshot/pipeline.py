@@ -10,7 +10,7 @@ from msdump import _reasons as reasons
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.block import label, with_members
 from msdump._arguments.regions import Span, covered_spans, is_tensor
-from msdump._format import LaunchRecord
+from msdump._format import Allocation, LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent
 from msdump._journal.protocol import RULE_GROUPS, EntryWord, Refusal, Reuse
 from msdump._mirror.binaries import Function
@@ -42,7 +42,15 @@ def spans_of(record: LaunchRecord) -> list[Span]:
     for index, arg in enumerate(record.args):
         if any(each.size_source == "unknown" for each in with_members([arg])):
             raise CannotDump(reasons.UNKNOWN_SIZE.given(text=label(arg, index)))
-    return covered_spans(record.args, Allocations(record.allocations).find)
+    # Only tensors that touch need an allocation, and few do.
+    allocations: list[Allocations] = []
+
+    def find(address: int) -> Allocation | None:
+        if not allocations:
+            allocations.append(Allocations(record.allocations))
+        return allocations[0].find(address)
+
+    return covered_spans(record.args, find)
 
 
 def extents_of(spans: list[Span]) -> tuple[list[Extent], list[Extent]]:
