@@ -1,6 +1,7 @@
-"""Dumping with default settings, over a runtime whose copies are a `memcpy` and whose kernels take no time.
+"""Dumping over a runtime whose copies are a `memcpy` and whose kernels take no time.
 
-The program times its own launches. Each returns only when its tensors and its record are in the capture.
+The program times its own launches. A large one returns only when it is in the capture, since it does not fit the ring.
+For the small ones, the time from the last launch until the capture is closed is added.
 
 - New tensors: a launch's tensor is new before it and after it. In the baseline the program copies it to the host
   and writes it to a new file at both moments. Nobody waits for the disk.
@@ -30,7 +31,7 @@ TENSORS = 3
 PASSES = 2
 # Of one pass.
 LARGE_LAUNCHES = 3
-SMALL_LAUNCHES = 500
+SMALL_LAUNCHES = 2000
 TINY = 1 << 10
 TINY_LAUNCHES = 10_000
 # The binary that the program loads is stored too.
@@ -45,13 +46,16 @@ def _stored_bytes(folder: Path) -> int:
 def _dump(program: Path, work: str, launches: int, size: int, new_tensors: int) -> list[float]:
     """Seconds per launch, in each pass."""
     folder = program.with_name("capture")
-    output = run(*MSDUMP, "run", "-o", folder, "--", program, work, launches, size).stdout
+    _, *passes, end = run(
+        *MSDUMP, "run", "--max-bytes=1GiB", "-o", folder, "--", program, work, launches, size
+    ).stdout.split()
+    closing = time.monotonic() - float(end) if size == SMALL else 0
     whole = sum(launch.dumped and launch.reason is None for launch in msdump.Capture(folder).launches)
     require(whole == PASSES * launches, f"msdump dumped {whole} of {PASSES * launches} launches")
     stored = _stored_bytes(folder) - BINARY_BYTES
     require(stored == new_tensors * size, f"msdump stored {stored} bytes of {new_tensors * size}")
     shutil.rmtree(folder)
-    return [float(seconds) / launches for seconds in output.split()[1:]]
+    return [(float(seconds) + closing / PASSES) / launches for seconds in passes]
 
 
 def _dump_new(program: Path) -> float:
@@ -63,7 +67,7 @@ def _copy_and_write(program: Path) -> float:
     folder.mkdir()
     output = run(program, "update", LARGE_LAUNCHES, LARGE, folder).stdout
     shutil.rmtree(folder)
-    return sum(map(float, output.split()[1:])) / (PASSES * LARGE_LAUNCHES)
+    return sum(map(float, output.split()[1:-1])) / (PASSES * LARGE_LAUNCHES)
 
 
 def _dump_small(program: Path) -> float:
@@ -90,7 +94,7 @@ def _send_small(program: Path) -> float:
         script.on("message", receive)
         script.load()
         child.stdin.write(b"\n")
-        seconds = sum(map(float, child.stdout.readline().split()))
+        seconds = sum(map(float, child.stdout.readline().split()[:-1]))
         end_of_launches = time.perf_counter()
         received = complete.wait(60)
         seconds += time.perf_counter() - end_of_launches
@@ -124,7 +128,7 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
 
     dumped, plain = medians(rounds, lambda: _dump_new(program), lambda: _copy_and_write(program))
     work = "Dumping a launch with a new 64 MiB tensor"
-    yield Row(work, dumped * 1e3, "a copy and a plain `write`", plain * 1e3, "ms", "at least", 0.8)
+    yield Row(work, dumped * 1e3, "a copy and a plain `write`", plain * 1e3, "ms", "at least", 0.9)
 
     passes = (seconds for _ in range(rounds) for seconds in _dump(program, "read", TENSORS, LARGE, TENSORS))
     first, again = medians(rounds, passes.__next__, passes.__next__)
@@ -132,7 +136,7 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     yield Row(work, again * 1e3, "the first time", first * 1e3, "ms", "at least", 1)
 
     dumped, sent = medians(rounds, lambda: _dump_small(program), lambda: _send_small(program))
-    work = "Dumping a launch with three 32 KiB tensors"
+    work = "Dumping a launch with three 32 KiB tensors, until the capture is closed"
     yield Row(work, dumped * 1e3, "JavaScript hooks with `send()`", sent * 1e3, "ms", "at least", 3)
 
     yield from _disk_rows(program)

@@ -13,11 +13,11 @@ class LaunchLoop:
         self.program = compile_c(folder / "launch_loop", HERE / "launch_loop.c", library)
         self.capture = folder / "capture"
 
-    def bare(self, launches: int, threads: int = 1, work_ns: int = 0, env: dict[str, str] | None = None) -> Finished:
-        return run(self.program, launches, threads, work_ns, env=env)
+    def bare(self, launches: int, threads: int = 1, env: dict[str, str] | None = None) -> Finished:
+        return run(self.program, launches, threads, 0, env=env)
 
-    def recorded(self, flags: tuple[str, ...], launches: int, threads: int = 1, work_ns: int = 0) -> Finished:
-        finished = run(*MSDUMP, "run", *flags, "-o", self.capture, "--", self.program, launches, threads, work_ns)
+    def recorded(self, flags: tuple[str, ...], launches: int, threads: int = 1) -> Finished:
+        finished = run(*MSDUMP, "run", *flags, "-o", self.capture, "--", self.program, launches, threads, 0)
         listed = msdump.Capture(self.capture).launches
         require(len(listed) == launches * threads, f"msdump listed {len(listed)} of {launches * threads} launches")
         require([arg.kind for arg in listed[-1].args] == ["pointer"] * 3 + ["value"] * 2, "arguments are missing")

@@ -17,6 +17,7 @@ from benchmarks.harness import MSDUMP, Row, medians, require
 from benchmarks.launch_loop import LaunchLoop
 
 LAUNCHES = 100_000
+DUMPS = 5000
 TENSOR_MEBIBYTES = 32
 MSDUMP_MEBIBYTES = 300
 EXTRA_MEBIBYTES = 128
@@ -83,6 +84,9 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     flight = ("--mode", "flight")
     few, many = (_measure(rounds, flight, loop, "add", count // PASSES, 64) for count in (LAUNCHES, 10 * LAUNCHES))
     yield from _compare("a million launches in flight mode", f"{LAUNCHES:,}", few, many)
+
+    few, many = (_measure(rounds, (), loop, "add", count // PASSES, 64) for count in (DUMPS, 10 * DUMPS))
+    yield from _compare(f"{10 * DUMPS:,} small dumps", f"{DUMPS:,}", few, many)
 
     sizes = (TENSOR_MEBIBYTES << 20, 10 * TENSOR_MEBIBYTES << 20)
     small, large = (_measure(rounds, (), loop, "update", 1, size) for size in sizes)

@@ -18,8 +18,9 @@ from msdump._store.arrays import Array
 # As in operator_loop.c. Sizes count elements.
 KERNELS, TENSORS, THIRD, LEAST, MOST, ALIGNMENT = 500, 3, 4 << 20, 7680, 8704, 128
 WINDOW = 64
-LAUNCHES = {"trace": 30_000, "dump": 3000, "flight": 6000}
-# Each takes about forty seconds.
+LAUNCHES = {"trace": 100_000, "dump": 6000, "flight": 100_000}
+# Of the launches that are only listed, since describing one takes ten times as long as making it.
+CHECKED_EVERY = 37
 MAX_ROUNDS = 3
 
 
@@ -43,14 +44,15 @@ def _check(folder: Path, mode: str, work: str) -> None:
         count = LEAST + _scattered(number, MOST - LEAST)
         places = (_scattered(TENSORS * number + index, (THIRD - MOST) // ALIGNMENT) for index in range(TENSORS))
         x, y, z = tensors = [pool[THIRD * index + ALIGNMENT * place :][:count] for index, place in enumerate(places)]
-        args = launch.args[:TENSORS]
-        seen = (launch.kernel, launch.tiling and launch.tiling.raw, [(arg.dtype, arg.shape) for arg in args])
-        wanted = (f"operator{number % KERNELS}", struct.pack("<II", count, number), [("int32", (count,))] * TENSORS)
-        require(seen == wanted, f"launch {number} is {seen}, not {wanted}")
-        names = (launch.api_name, launch.operator, launch.call_id, args[0].type_source)
-        require(
-            work != "call" or names == ("aclnnAdd", "Add", launch.id, "operator record"), f"{launch.id} has {names}"
-        )
+        require(launch.kernel == f"operator{number % KERNELS}", f"launch {number} has another kernel")
+        args = launch.args[:TENSORS] if number >= first_dumped or number % CHECKED_EVERY == 0 else []
+        if args:
+            seen = (launch.tiling and launch.tiling.raw, [(arg.dtype, arg.shape) for arg in args])
+            wanted = (struct.pack("<II", count, number), [("int32", (count,))] * TENSORS)
+            require(seen == wanted, f"launch {number} is {seen}, not {wanted}")
+            names = (launch.api_name, launch.operator, launch.call_id, args[0].type_source)
+            is_named = names == ("aclnnAdd", "Add", launch.id, "operator record")
+            require(work != "call" or is_named, f"{launch.id} has {names}")
 
         x[0] = x[-1] = number
         y[0] = y[-1] = number + 1
@@ -69,7 +71,9 @@ def _require_equal(dumped: list[Array | None], tensors: list[Array], what: str) 
 def _recorded(program: Path, work: str, mode: str) -> float:
     folder, fails = program.with_name("capture"), mode == "flight"
     command = (program, "fail" if fails else "call" if work == "call" else "launch", LAUNCHES[mode])
-    seconds = run_from_first_step(*MSDUMP, "run", "--mode", mode, "-o", folder, "--", *command, status=int(fails))
+    # By default, repeats of a kernel get only half of this budget.
+    flags = ("--mode", mode, *["--max-bytes=1GiB"] * (mode == "dump"))
+    seconds = run_from_first_step(*MSDUMP, "run", *flags, "-o", folder, "--", *command, status=int(fails))
     _check(folder, mode, work)
     shutil.rmtree(folder)
     return seconds

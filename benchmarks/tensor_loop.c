@@ -1,6 +1,6 @@
-// Launches on tensors in two passes, and prints the seconds of each. Usage: WORK LAUNCHES BYTES [FOLDER]
+// Launches on tensors in two passes, and prints the seconds of each and the time of the end.
+// Usage: WORK LAUNCHES BYTES [FOLDER]
 //   add      two inputs that are new at each launch, and an output
-//   queue    the same, and the program queues copies of all three itself, into a window like flight mode's
 //   update   one tensor, new before each launch and new again after it. Given a folder, it is saved there
 //   read     a tensor for each launch of a pass, which never changes
 // It reads a line before it starts and another before it ends, so that hooks can be attached and drained.
@@ -16,7 +16,7 @@
 
 void renew_tensor(char* tensor, size_t size);
 
-enum { TENSORS = 3, PASSES = 2, WINDOW_SLOTS = 65, MOST_TO_WARM = 1 << 30 };
+enum { TENSORS = 3, PASSES = 2, MOST_TO_WARM = 1 << 30 };
 
 static aclrtFuncHandle function;
 static char* tensors[TENSORS];
@@ -72,21 +72,10 @@ static void save(const char* tensor) {
     require(write(file, host, size) == (ssize_t)size && close(file) == 0);
 }
 
-static void queue_copies(long number) {
-    static char* window;
-    if (!window) window = aligned_alloc(64, size * WINDOW_SLOTS * TENSORS);
-    for (int index = 0; index < TENSORS; index++) {
-        char* place = window + (number % WINDOW_SLOTS * TENSORS + index) * size;
-        require(aclrtMemcpyAsync(place, size, tensors[index], size, ACL_MEMCPY_DEVICE_TO_HOST, NULL) == 0);
-    }
-}
-
 static void step(const char* work, long number) {
-    const int queues = strcmp(work, "queue") == 0;
-    if (queues || strcmp(work, "add") == 0) {
+    if (strcmp(work, "add") == 0) {
         renew_tensor(tensors[0], size);
         renew_tensor(tensors[1], size);
-        if (queues) queue_copies(number);
         launch(tensors, TENSORS);
     } else if (strcmp(work, "update") == 0) {
         renew_tensor(tensors[0], size);
@@ -114,12 +103,13 @@ int main(int argc, char** argv) {
     for (int index = 0; index < TENSORS; index++) tensors[index] = new_tensor();
     if (folder) host = new_tensor();
     for (int pass = 0; pass < PASSES; pass++) {
-        warm_free_memory(TENSORS * launches * size);
+        // A pause between passes of small launches would let a dumper catch up unseen.
+        if (pass == 0 || strcmp(work, "add") != 0) warm_free_memory(PASSES * TENSORS * launches * size);
         const double start = now();
         for (long number = 0; number < launches; number++) step(work, number);
         printf("%f ", now() - start);
     }
-    puts("");
+    printf("%f\n", now());
     fflush(stdout);
     getchar();
     return 0;

@@ -141,6 +141,9 @@ class TracedProcess:
     def waiting_records(self) -> int:
         return self._launch_count - self._unwritten[0].record.number if self._unwritten else 0
 
+    def id_of(self, record: LaunchRecord) -> str:
+        return record.id_in(self._open_writer().number)
+
     def accuse(self, record: LaunchRecord, what: Reason) -> None:
         culprit = Culprit(self._open_writer().number, record.launch_number, record.kernel, what)
         self._recording.run_stats.suspects.append(Suspect(culprit, record))

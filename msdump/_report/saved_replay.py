@@ -10,7 +10,7 @@ from msdump._replay.saved import EXPECTED_FOLDER, RESULT_FILE, SavedResult, read
 from msdump._replay.wording import details, mismatch_line, totals
 from msdump._report.comparisons import Comparison, Errors, Notice, Progress, Standing, shortened
 from msdump._store.arrays import Array, batches
-from msdump._store.capture import StoredCapture
+from msdump._store.capture import NoSuchLaunch, StoredCapture
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import counted
 
@@ -99,10 +99,10 @@ def _result_text(result: SavedResult) -> str:
 
 
 def _is_in(capture: StoredCapture, result: SavedResult) -> bool:
-    process, _, number = result.launch.partition(":")
-    counts = {str(each.number): each.count for each in capture.processes.values()}
-    exists = number.isdecimal() and len(number) < 19 and int(number) < counts.get(process, 0)
-    return exists and result.is_of(capture.launch(result.launch))
+    try:
+        return ":" in result.launch and result.is_of(capture.launch(result.launch))
+    except NoSuchLaunch:
+        return False
 
 
 def _launch_folders(folder: Path) -> list[Path]:

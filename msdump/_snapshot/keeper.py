@@ -239,10 +239,12 @@ class Keeping:
         note = (reasons.MADE_NAN_AS_SEEN if check.doubts else reasons.MADE_NAN).given(check.born_in)
         record.stack = stack
         record.notes.append(note)
-        warning = reasons.OF_KERNEL.given(record.kernel, note)
-        if line := user_line(record):
-            warning = reasons.OF_CALL.given(record.kernel, note, line)
         with self._recording.lock:
+            subject = record.kernel
+            if record.api_name or record.execution is not None:
+                subject += f" ({', '.join(filter(None, (self._process.id_of(record), record.api_name)))})"
+            line = user_line(record)
+            warning = reasons.OF_CALL.given(subject, note, line) if line else reasons.OF_KERNEL.given(subject, note)
             self._recording.run_stats.warn(warning)
 
     def _end_trial(self, inputs: Memory) -> None:

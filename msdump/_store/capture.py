@@ -24,6 +24,10 @@ from msdump._store.upgrade import culprits_of, upgraded_run
 _PROCESS_NAME = re.compile("0|[1-9][0-9]{0,17}")
 
 
+class NoSuchLaunch(MsdumpError):
+    """The id names no launch of the capture. A launch that is damaged raises a plain MsdumpError."""
+
+
 class StoredCapture:
     def __init__(self, path: str | os.PathLike[str], config: str | os.PathLike[str] | None = None) -> None:
         self.path = Path(path)
@@ -38,16 +42,16 @@ class StoredCapture:
     def launch(self, launch_id: str | int) -> StoredLaunch:
         match = re.fullmatch(r"(?:([0-9]{1,18}):)?([0-9]{1,18})(?:@([0-9]{1,18}))?", str(launch_id))
         if not match:
-            raise MsdumpError(f"{launch_id!r} is not a launch: write PROCESS:NUMBER, as `msdump ls` shows")
+            raise NoSuchLaunch(f"{launch_id!r} is not a launch: write PROCESS:NUMBER, as `msdump ls` shows")
         if match[1] is None and len(self.processes) > 1:
             example = f"{next(iter(self.processes))}:{match[2]}"
-            raise MsdumpError(f"{len(self.processes)} processes launched: write PROCESS:NUMBER, as in {example}")
+            raise NoSuchLaunch(f"{len(self.processes)} processes launched: write PROCESS:NUMBER, as in {example}")
         process = self.processes.get(int(match[1]) if match[1] else next(iter(self.processes), 0))
         execution = None if match[3] is None else int(match[3])
         launch = find_launch(process, int(match[2]), None) if process else None
         if process is None or launch is None:
             ranges = ", ".join(f"{p.number}:0 to {p.number}:{launch_count(p) - 1}" for p in self.processes.values())
-            raise MsdumpError(f"{self.path} has no launch {launch_id}; it has {ranges or 'none'}")
+            raise NoSuchLaunch(f"{self.path} has no launch {launch_id}; it has {ranges or 'none'}")
         if execution is not None and (found := find_launch(process, int(match[2]), execution)):
             return found
         if execution is not None:
@@ -56,7 +60,7 @@ class StoredCapture:
                 if launch.graph is None
                 else f"`msdump ls` shows those of launch {launch.id}, which only `msdump run --graphs` keeps"
             )
-            raise MsdumpError(f"{self.path} has no execution {launch_id}: {cause}")
+            raise NoSuchLaunch(f"{self.path} has no execution {launch_id}: {cause}")
         return launch
 
     def runs_by_id(self, losses: Losses | None = None) -> dict[str, fmt.RunRecord]:

@@ -46,12 +46,13 @@ def test_output_is_the_same_under_msdump(work, framework, expected, mode, flags)
         assert [launch.kernel for launch in capture.launches] == [*STEP] * STEPS
 
 
-def test_walk_through_in_the_docs(work, framework):
+@pytest.mark.parametrize("page", ["pytorch.md", "vllm.md"])
+def test_walk_through_in_the_docs(work, framework, page):
     """On the page, `...` stands for any text, and a line of it for any lines."""
     shutil.copytree(framework.folder, work.folder, dirs_exist_ok=True)
-    sessions = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs" / "pytorch.md").read_text(), re.DOTALL)
+    sessions = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
     steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
-    assert len(steps) >= 10
+    assert len(steps) >= 8
     for command, shown in steps:
         options = {"cwd": work.folder, "env": work.env | {"PATH": PATH}, "stdout": subprocess.PIPE, "text": True}
         output = subprocess.run(command, shell=True, stderr=subprocess.STDOUT, **options).stdout

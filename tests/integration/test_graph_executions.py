@@ -93,6 +93,8 @@ def test_each_execution_has_its_own_tensors_and_takes_no_launch_number(work):
     for missing, cause in {"0:1@3": "--graphs", "0:2@0": "not recorded into a graph", "0:6": "0:0 to 0:5"}.items():
         work.msdump("show", "capture", missing, status=2)
         assert cause in work.stderr
+    work.msdump("replay", "capture", "0:1@2", "--save=saved")
+    work.msdump("report", "capture", "--replay=saved", "--launch=0:1@2", "-o", "report.html")
     work.msdump("export", "capture", "0:1@2", "--to=capture", "-o", "small")
     (exported,) = msdump.Capture(work.folder / "small").launches
     assert (exported.id, msdump.replay(exported).verdict) == ("0:0", "identical")

@@ -125,7 +125,7 @@ def test_a_capture_without_times(long_folder):
 
 
 def test_rows_are_printed_before_the_rest_is_read(long_folder, monkeypatch):
-    monkeypatch.setattr(Losses, "add", lambda *_: sys.exit(99))
+    monkeypatch.setattr(Losses, "add", lambda *_, **__: sys.exit(99))
     result = invoke("ls", long_folder, "--kernel", "rare")
     assert "0:0     rare" in result.stdout
     assert result.exit_code == 99
