@@ -19,7 +19,10 @@ _FFTS_BYTES = 64
 
 def write_msprof(launch: StoredLaunch, folder: Path, home: Path, *, name_outputs: bool) -> list[str]:
     files = VendorFiles(launch, folder, home, name_outputs=name_outputs, legacy=True)
-    case = {"case_name": f"launch_{launch.id.replace(':', '_').replace('@', '_')}", "param_desc": list(_parameters(files))}
+    case = {
+        "case_name": f"launch_{launch.id.replace(':', '_').replace('@', '_')}",
+        "param_desc": list(_parameters(files)),
+    }
     for name, mode in _MODE_OF_FILE.items():
         config = {
             "kernel_name": files.binary.kernel_name,
