@@ -6,6 +6,7 @@ import re
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,13 +48,29 @@ def triton_slots(
     folders: Iterable[Path], kernel: str, image: Callable[[], bytes], block: bytes, block_dim: int
 ) -> list[Slot] | None:
     """Takes one launch's block, since the launcher's own words depend on the chip and on Triton's version."""
+    readings = [_laid_out(list(_parameters(text)), block, block_dim) for text in _irs_of(folders, kernel, image)]
+    return _agreed([slots for slots in readings if slots])
+
+
+def _irs_of(folders: Iterable[Path], kernel: str, image: Callable[[], bytes]) -> Iterator[str]:
+    image = cache(image)
     for folder in folders:
         with suppress(OSError, ValueError):
             for binary in folder.glob(f"*/{glob.escape(kernel[:_MAX_FILE_NAME])}.npubin"):
-                if binary.is_file() and binary.stat().st_size == len(data := image()) and binary.read_bytes() == data:
-                    with binary.with_suffix(".ttir").open(errors="replace") as file:
-                        return _laid_out(list(_parameters(file.read(_MAX_IR_BYTES))), block, block_dim)
-    return None
+                with suppress(OSError):
+                    if binary.is_file() and binary.stat().st_size == len(image()) and binary.read_bytes() == image():
+                        with binary.with_suffix(".ttir").open(errors="replace") as file:
+                            yield file.read(_MAX_IR_BYTES)
+
+
+def _agreed(readings: list[list[Slot]]) -> list[Slot] | None:
+    """A kernel that only moves data may compile to the same bytes for several types of one width."""
+    if len({tuple(slot.role for slot in slots) for slots in readings}) != 1:
+        return None
+    return [
+        first if all(slot.dtype == first.dtype for slot in others) else Slot(first.role, name=first.name)
+        for first, *others in zip(*readings, strict=True)
+    ]
 
 
 def _parameters(text: str) -> Iterator[_Parameter]:

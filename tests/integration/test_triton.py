@@ -58,3 +58,11 @@ def test_the_launchers_own_words_are_counted_from_the_block(tmp_path, leading, p
     slots = triton_slots([tmp_path], "mix", lambda: b"binary", block + struct.pack("<Q", 0x7F00_1234_5678) * prints, 4)
     wanted = [None] * leading + ["float16", None, "float32"] if leading <= 3 else None
     assert (slots and [slot.dtype for slot in slots]) == wanted
+
+
+def test_a_binary_that_serves_several_types_gets_only_those_that_they_share(tmp_path):
+    for name, kind in (("A", "f16"), ("B", "bf16")):
+        cache(tmp_path, name, b"binary", kind)
+    block = struct.pack("<Qi4xQf3i", 1 << 44, 7, 1 << 44, 2, 4, 1, 1)
+    slots = triton_slots([tmp_path], "mix", lambda: b"binary", block, 4)
+    assert [(slot.name, slot.dtype) for slot in slots] == [("x_ptr", None), (None, None), (None, "float32")]
