@@ -7,6 +7,7 @@
 #include "launch.h"
 #include "operator_names.h"
 #include "process.h"
+#include "unwinding.h"
 
 enum { STREAM_ATTRIBUTE_CACHE_OP_INFO = 4, MAX_RECORD_BYTES = 1 << 16 };
 
@@ -30,6 +31,7 @@ struct reported_function {
 
 // It lives on the stack for as long as the executor runs.
 struct operator_call {
+    struct operator_call* outer;
     struct operator_names names;
     bool is_generated;
     bool has_records;
@@ -85,11 +87,38 @@ uint64_t operators_call_key(const struct thread_state* thread) {
     return call ? hash_word((uint64_t)call->names.call, (uint64_t)call->names.type) : 0;
 }
 
+static void leave_call(struct thread_state* thread) {
+    const int saved_errno = errno;
+    const struct operator_call* call = thread->operator_call;
+    thread->busy = true;
+    thread->operator_call = call->outer;
+    // Python holds the last launch back until it knows that no record is coming.
+    if (call->owes_record && process_admits(thread)) journal_call(thread, NULL);
+    thread->is_call_journalled = false;
+    launch_finish_dump(thread);
+    errno = saved_errno;
+}
+
+static void abandon_call(void) {
+    leave_call(&this_thread);
+    this_thread.busy = false;
+}
+
+DEFINE_UNWINDER(operators_unwind, abandon_call)
+
+// aclnn lets exceptions out, and a program may catch them and go on.
+__attribute__((noinline)) static uint64_t call_executor(const struct hook* hook, const uint64_t* args) {
+    const uint64_t result = call_original(hook, args);
+    UNWIND_WITH(operators_unwind);
+    return result;
+}
+
 static uint64_t run_executor(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
     const bool is_generated = hook->call.action == ACTION_RUN_GENERATED;
     const uint64_t executor = args[is_generated ? 0 : 2];
     // aclnn describes no launch on the null stream.
     struct operator_call call = {
+        .outer = thread->operator_call,
         .is_generated = is_generated,
         .has_records = can_take_records && role_value(&hook->call, args, ROLE_STREAM)};
     if (is_generated) call.names = names_of_executor(executor);
@@ -97,19 +126,11 @@ static uint64_t run_executor(struct thread_state* thread, const struct hook* hoo
     named.executor = 0;
 
     if (!has_seen_calls) has_seen_calls = true;
-    struct operator_call* const outer = thread->operator_call;
     thread->operator_call = &call;
     thread->is_call_journalled = false;
     thread->busy = false;
-    const uint64_t result = call_original(hook, args);
-    thread->busy = true;
-    const int saved_errno = errno;
-    thread->operator_call = outer;
-    // Python holds the last launch back until it knows that no record is coming.
-    if (call.owes_record && process_admits(thread)) journal_call(thread, NULL);
-    thread->is_call_journalled = false;
-    launch_finish_dump(thread);
-    errno = saved_errno;
+    const uint64_t result = call_executor(hook, args);
+    leave_call(thread);
     return result;
 }
 

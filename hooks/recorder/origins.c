@@ -5,6 +5,7 @@
 
 #include "call_stack.h"
 #include "process.h"
+#include "unwinding.h"
 
 // What the thread that queued a task knew.
 struct origin {
@@ -99,13 +100,22 @@ static struct parcel* innermost(struct parcel* parcel) {
     return parcel->task.manage == manage_parcel ? parcel->task.storage.parcel : parcel;
 }
 
-// After a task that throws, the origin stays until the thread's next task.
+static void forget_inherited(void) { inherited.is_known = false; }
+
+DEFINE_UNWINDER(origins_unwind, forget_inherited)
+
+__attribute__((noinline)) static int run_task(const struct task* task) {
+    const int status = task->invoke(&task->storage);
+    UNWIND_WITH(origins_unwind);
+    return status;
+}
+
 static int invoke_parcel(const union storage* storage) {
     const struct task* task = &innermost(storage->parcel)->task;
     if (storage->parcel->origin.thread == thread_id()) return task->invoke(&task->storage);
     inherited = storage->parcel->origin;
-    const int status = task->invoke(&task->storage);
-    inherited.is_known = false;
+    const int status = run_task(task);
+    forget_inherited();
     return status;
 }
 
