@@ -42,7 +42,7 @@ def scope(name: str) -> Iterator[None]:
     """
     recorder = _find_recorder()
     globs = recorder.msdump_scope_globs().decode(errors="surrogateescape") if recorder else ""
-    if not (recorder and any(fnmatchcase(name, glob) for glob in globs.split("\n")[:-1])):
+    if not (recorder and any(fnmatchcase(str(name), glob) for glob in globs.split("\n")[:-1])):
         yield
         return
     attachment = recorder.msdump_scope_enter()

@@ -11,7 +11,7 @@
 #include "map.h"
 #include "python_frames.h"
 
-enum { MAX_FRAMES = 64, MAX_TEXT_BYTES = 32 << 10, MAX_REMEMBERED = 1 << 16 };
+enum { MAX_FRAMES = 64, MAX_TEXT_BYTES = 32 << 10 };
 
 static struct map journalled;
 
@@ -27,7 +27,7 @@ static bool is_journalled(uint64_t name) {
 static void journal_stack(uint64_t name, const void* text, size_t size) {
     const uint64_t fields[] = {[COMMON_FIELDS] = name, size};
     lock_state();
-    if (journalled.used >= MAX_REMEMBERED) map_clear(&journalled);
+    if (journalled.used >= MAX_REMEMBERED_STACKS) map_clear(&journalled);
     if (journal_append_locked(NOTICE_STACK, fields, sizeof fields / sizeof *fields,
                               &(struct piece){text, size}, 1))
         map_insert(&journalled, name);

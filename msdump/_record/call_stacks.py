@@ -4,22 +4,30 @@ import os
 import re
 import subprocess
 from array import array
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from elftools.elf.elffile import ELFFile
+
 from msdump._format import LaunchRecord
-from msdump._journal.protocol import PYTHON_FRAME
+from msdump._journal.protocol import MAX_REMEMBERED_STACKS, PYTHON_FRAME
 from msdump._mirror.fields import Fields
 
 _NATIVE = re.compile(r"([0-9a-f]+) (\S+) (.*)")
 _INTERPRETER_LOOP = "_PyEval_EvalFrameDefault"
 _SECONDS_TO_RESOLVE = 10
 _FORMAT_OF_WIDTH = {1: "B", 2: "H", 4: "I"}
+# A queued task may name a stack that the recorder has forgotten since.
+_MAX_ACCOUNTS = 2 * MAX_REMEMBERED_STACKS
+# These are beneath every program. Where they have lines, none of those is the user's.
+_SYSTEM_MODULE = re.compile(r"(lib(c|pthread|stdc\+\+|gomp|ffi)|ld|_ctypes|(lib)?python[\d.]*\w?)([.-].*)?")
 
 _FILE = re.compile(r".* at (.*):\d+")
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/([^/]+)")
+_STANDARD_LIBRARY = re.compile(r"/lib(64)?/python3\.\d+t?/")
 _FRAMEWORKS = frozenset({"torch", "torch_npu", "triton", "acl"})
 # Outside site-packages, a folder called torch may well be the user's. tiny_npu is that of examples/framework.
 _FRAMEWORK_CHECKOUT = re.compile(r"/(torch_npu|tiny_npu|torchinductor_[^/]*)/")
@@ -31,7 +39,7 @@ def user_line(record: LaunchRecord) -> str | None:
 
 
 def user_frame(stack: Sequence[str]) -> str | None:
-    """The innermost Python frame outside the frameworks, or else the innermost other frame that has a line."""
+    """The innermost Python frame outside frameworks and the standard library, or else a native one that has a line."""
     files = [(frame, match[1]) for frame in stack if (match := _FILE.fullmatch(frame))]
     python = [(frame, file) for frame, file in files if file.endswith(".py") or file in ("<string>", "<stdin>")]
     return next((frame for frame, file in python or files if not _is_of_framework(file)), None)
@@ -40,7 +48,7 @@ def user_frame(stack: Sequence[str]) -> str | None:
 def _is_of_framework(file: str) -> bool:
     if installed := _INSTALLED.match(file):
         return installed[1] in _FRAMEWORKS
-    return bool(_FRAMEWORK_CHECKOUT.search(file))
+    return bool(_FRAMEWORK_CHECKOUT.search(file) or _STANDARD_LIBRARY.search(file))
 
 
 class _NativeFrame(NamedTuple):
@@ -55,11 +63,14 @@ class CallStacks:
     def __init__(self) -> None:
         # By thread: the names of the native and the Python stack of its present launch.
         self.origins: dict[int, tuple[int, int]] = {}
-        self._accounts: dict[int, bytes] = {}
+        self._accounts: OrderedDict[int, bytes] = OrderedDict()
         self._frames: dict[tuple[int, int], list[str]] = {}
 
     def note_stack(self, fields: Fields) -> None:
         self._accounts[fields["name"]] = fields["account"]
+        self._accounts.move_to_end(fields["name"])
+        if len(self._accounts) > _MAX_ACCOUNTS:
+            self._accounts.popitem(last=False)
 
     def note_origin(self, fields: Fields) -> None:
         self.origins[fields["thread"]] = fields["native"], fields["python"]
@@ -69,6 +80,8 @@ class CallStacks:
         if (origin := self.origins.get(thread)) is None:
             return []
         if origin not in self._frames:
+            if len(self._frames) >= MAX_REMEMBERED_STACKS:
+                self._frames.clear()
             self._frames[origin] = _frames_of(*(self._accounts.get(name, b"") for name in origin))
         return self._frames[origin]
 
@@ -114,9 +127,22 @@ def _described(frames: Sequence[_NativeFrame]) -> list[str]:
     for module, unknown in by_module.items():
         for frame, (function, line) in zip(unknown, _look_up(module, [each.offset for each in unknown]), strict=True):
             line = line.partition(" (discriminator")[0]
-            place = f"{Path(module).name}+0x{frame.offset}" if line.endswith(("?", ":0")) else line
-            _known[frame] = f"{frame.symbol if function == '??' else function} at {place}"
+            name, has_line = Path(module).name, not line.endswith(("?", ":0"))
+            # In a stripped file, addr2line names the nearest export, even one that ends before the address.
+            is_named = function != "??" and (has_line or frame.symbol != "?" or _has_symbol_table(module))
+            place = line if has_line and not _SYSTEM_MODULE.fullmatch(name) else f"{name}+0x{frame.offset}"
+            _known[frame] = f"{function if is_named else frame.symbol} at {place}"
     return [_known[frame] for frame in frames]
+
+
+@cache
+def _has_symbol_table(module: str) -> bool:
+    try:
+        with Path(module).open("rb") as file:
+            return bool(ELFFile(file).has_section(".symtab"))
+    # On a damaged file pyelftools raises errors of almost every type.
+    except Exception:
+        return False
 
 
 def _look_up(module: str, offsets: list[str]) -> list[tuple[str, str]]:

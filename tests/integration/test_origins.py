@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+from msdump._journal.protocol import PYTHON_FRAME
 from msdump._paths import sim_home
-from msdump._record.call_stacks import user_frame
+from msdump._record.call_stacks import CallStacks, user_frame
 from support.framework import STEP
 from support.workspace import PROGRAMS
 
@@ -89,6 +91,7 @@ def test_user_frame_passes_over_the_frameworks():
     packages = "/envs/torch_npu/lib/python3.11/site-packages"
     native = ["launch at /src/launch.cpp:3", "? at libopapi.so+0x10"]
     frameworks = [f"call at {packages}/torch/_ops.py:5", "add at /src/torch_npu/ops.py:9", "f at <eval_with_key>.1:2"]
+    frameworks.append("deepcopy at /envs/torch/lib/python3.11/copy.py:153")
     for users in (f"forward at {packages}/vllm/llama.py:7", "main at /home/torch/train.py:1"):
         assert user_frame([*native, *frameworks, users, "<module> at /run.py:1"]) == users
     assert (user_frame(native), user_frame(native[1:]), user_frame([*native, *frameworks])) == (native[0], None, None)
@@ -121,7 +124,7 @@ def test_scopes_nest_end_with_an_exception_and_belong_to_their_thread(work):
             launch()
         with contextlib.suppress(KeyError), msdump.scope("wanted"):
             raise KeyError
-        with msdump.scope("other"):
+        with msdump.scope(5):
             launch()
         msdump.scope("wanted")(launch)()
         ok(device.sync())
@@ -149,6 +152,56 @@ def test_every_way_into_the_queue_is_followed_and_no_task_is_leaked(work, abi):
     assert work.stdout == "7 " * 12 + "-1 " * 3 + "0 0\n"
     assert dumped(capture) == [1, 4, 7, 10]
     assert all(f"queue at {work.folder / 'script.py'}:7" in launch.stack for launch in capture.launches)
+
+
+def test_an_exception_ends_the_aclnn_call_and_the_task_that_it_leaves(work):
+    flags = ("-s", "-shared", "-fPIC", f"-L{sim_home() / 'lib64'}", "-lascendcl", "-lnnopbase")
+    work.compile("libthrow.so", PROGRAMS / "throwing_task.cpp", *flags, compiler="g++")
+    script = """
+        import msdump
+        device = Device()
+        with msdump.scope("wanted"):
+            call("throw_then_launch", device.function("nothing"), device.stream, library="./libthrow.so")
+        ok(device.sync())
+    """
+    inside, after = work.capture(script, "--scope=wanted", "--stacks", "--wait").launches
+    assert [(launch.api_name, launch.dumped) for launch in (inside, after)] == [("aclnnThrow", True), (None, False)]
+    assert user_frame(inside.stack) is not None
+    assert user_frame(after.stack) is None
+
+
+def test_native_frames_claim_no_neighbours_name_and_no_line_of_the_system(work):
+    source = work.write("two.c", "int exported(int x) { return x; }\nint hidden(int x) { return x + 1; }\n")
+    exports = work.write("exports.map", "{ global: exported; local: *; };")
+    flags = (source, "-O0", "-shared", "-fPIC", f"-Wl,--version-script={exports}")
+    builds = {"libmine.so": "-g", "libplain.so": "-g0", "libstripped.so": "-s", "libc.so.6": "-g"}
+    modules = [work.compile(name, *flags, flag) for name, flag in builds.items()]
+    symbols = subprocess.check_output(["nm", modules[0]], text=True)
+    offset = next(line.split()[0].lstrip("0") for line in symbols.splitlines() if line.endswith(" hidden"))
+    stacks = CallStacks()
+    stacks.note_stack({"name": 1, "account": "".join(f"{offset} ? {module}\n" for module in modules).encode()})
+    stacks.note_origin({"thread": 1, "native": 1, "python": 0})
+    assert stacks.of_launch(1) == [
+        f"hidden at {source}:2",
+        f"hidden at libplain.so+0x{offset}",
+        f"? at libstripped.so+0x{offset}",
+        f"hidden at libc.so.6+0x{offset}",
+    ]
+
+
+def test_stacks_that_never_repeat_take_bounded_memory(monkeypatch):
+    monkeypatch.setattr("msdump._record.call_stacks.MAX_REMEMBERED_STACKS", 10)
+    monkeypatch.setattr("msdump._record.call_stacks._MAX_ACCOUNTS", 20)
+    stacks = CallStacks()
+    tracemalloc.start()
+    try:
+        for line in range(1, 1000):
+            stacks.note_stack({"name": line, "account": PYTHON_FRAME.pack(line, 1, 1, 500, 1) + b"f" * 501})
+            stacks.note_origin({"thread": 1, "native": 0, "python": line})
+            assert stacks.of_launch(1) == [f"f at {'f' * 500}:{line}"]
+        assert tracemalloc.get_traced_memory()[0] < 200_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_scope_without_msdump_does_nothing_and_imports_little():
