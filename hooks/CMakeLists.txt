@@ -60,6 +60,7 @@ add_library(msdump_recorder MODULE
     recorder/thread.c
     recorder/thread_errors.c
     recorder/timers.c
+    recorder/unfinished_dump.c
 )
 target_include_directories(msdump_recorder PRIVATE .)
 target_link_libraries(msdump_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -27,6 +27,7 @@
 #include "tensors.h"
 #include "thread_errors.h"
 #include "timers.h"
+#include "unfinished_dump.h"
 
 static void record_result(const struct hook* hook, const uint64_t* args, int32_t status) {
     const struct call* call = &hook->call;
@@ -379,7 +380,7 @@ static bool asks_for_error(enum action action) {
 static uint64_t intercept(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {
     const enum action action = hook->call.action;
     if (is_operator_action(action)) return operators_intercept(thread, hook, args);
-    if (thread->has_unfinished_dump) launch_finish_dump(thread);
+    if (thread->has_unfinished_dump) unfinished_dump_finish(thread);
     if (action == ACTION_OPEN_HANDLE) return open_handle(thread, hook, args);
     if (action == ACTION_GROW_HANDLE || action == ACTION_FINISH_HANDLE)
         return add_to_handle(thread, hook, args);

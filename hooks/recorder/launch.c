@@ -21,6 +21,7 @@
 #include "task_groups.h"
 #include "tensors.h"
 #include "timers.h"
+#include "unfinished_dump.h"
 
 // Where a launch goes, beyond what its parameters say.
 struct target {
@@ -129,18 +130,6 @@ static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const str
     return result;
 }
 
-static _Thread_local struct conversation unfinished_dump;
-
-void launch_finish_dump(struct thread_state* thread) {
-    if (!thread->has_unfinished_dump) return;
-    thread->has_unfinished_dump = false;
-    const int saved_errno = errno;
-    if (conversation_resume(&unfinished_dump)) conversation_obey(&unfinished_dump);
-    conversation_close(&unfinished_dump);
-    timers_collect();
-    errno = saved_errno;
-}
-
 // Python gives a rule, or else copies the tensors itself and waits for the kernel.
 static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
                                 struct launch_reader* reader) {
@@ -159,11 +148,8 @@ static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, c
     const uint64_t result = pass_on(hook, args, target, &snapshot);
 
     if (blocks) {
-        unfinished_dump = talk;
-        unfinished_dump.snapshot = NULL;
-        unfinished_dump.reader = NULL;
-        this_thread.has_unfinished_dump = true;
-        if (!operators_record_follows(&this_thread)) launch_finish_dump(&this_thread);
+        unfinished_dump_keep(&this_thread, &talk);
+        if (!operators_record_follows(&this_thread)) unfinished_dump_finish(&this_thread);
     } else {
         conversation_close(&talk);
     }

@@ -13,6 +13,3 @@ uint32_t launch_answer_last_task(uint32_t from_runtime);
 
 // Makes a launch call that may be part of a task group or of an update, and records nothing.
 uint64_t launch_pass_on(const struct hook* hook, const uint64_t* args, bool has_shadow);
-
-// Lets Python save the outputs of the thread's last launch, if it is still waiting to.
-void launch_finish_dump(struct thread_state* thread);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "event.h"
-#include "launch.h"
 #include "operator_names.h"
 #include "process.h"
+#include "unfinished_dump.h"
 #include "unwinding.h"
 
 enum { STREAM_ATTRIBUTE_CACHE_OP_INFO = 4, MAX_RECORD_BYTES = 1 << 16 };
@@ -40,7 +40,6 @@ struct operator_call {
     bool owes_record;
 };
 
-static atomic_bool can_take_records;
 static atomic_bool has_seen_calls;
 
 static _Thread_local struct {
@@ -50,11 +49,6 @@ static _Thread_local struct {
     // Of the first phase that is under way.
     uint64_t planned_executor;
 } named;
-
-void operators_note_hooked(const char* symbol) {
-    static const char stem[] = "aclrtCacheLastTaskOpInfo";
-    if (strncmp(symbol, stem, sizeof stem - 1) == 0) can_take_records = true;
-}
 
 static const char* keep_name(const char* text) {
     return text ? names_keep(text, strnlen(text, MAX_OPERATOR_NAME + 1)) : NULL;
@@ -82,20 +76,20 @@ bool operators_record_follows(const struct thread_state* thread) {
     return thread->operator_call && thread->operator_call->owes_record;
 }
 
-uint64_t operators_call_key(const struct thread_state* thread) {
-    const struct operator_call* call = thread->operator_call;
-    return call ? hash_word((uint64_t)call->names.call, (uint64_t)call->names.type) : 0;
+static void set_call(struct thread_state* thread, struct operator_call* call) {
+    thread->operator_call = call;
+    thread->call_key = call ? hash_word((uint64_t)call->names.call, (uint64_t)call->names.type) : 0;
 }
 
 static void leave_call(struct thread_state* thread) {
     const int saved_errno = errno;
     const struct operator_call* call = thread->operator_call;
     thread->busy = true;
-    thread->operator_call = call->outer;
+    set_call(thread, call->outer);
     // Python holds the last launch back until it knows that no record is coming.
     if (call->owes_record && process_admits(thread)) journal_call(thread, NULL);
     thread->is_call_journalled = false;
-    launch_finish_dump(thread);
+    unfinished_dump_finish(thread);
     errno = saved_errno;
 }
 
@@ -120,13 +114,13 @@ static uint64_t run_executor(struct thread_state* thread, const struct hook* hoo
     struct operator_call call = {
         .outer = thread->operator_call,
         .is_generated = is_generated,
-        .has_records = can_take_records && role_value(&hook->call, args, ROLE_STREAM)};
+        .has_records = sees_operator_records && role_value(&hook->call, args, ROLE_STREAM)};
     if (is_generated) call.names = names_of_executor(executor);
     if (named.executor == executor) call.names.call = named.call;
     named.executor = 0;
 
     if (!has_seen_calls) has_seen_calls = true;
-    thread->operator_call = &call;
+    set_call(thread, &call);
     thread->is_call_journalled = false;
     thread->busy = false;
     const uint64_t result = call_executor(hook, args);
@@ -174,7 +168,7 @@ static uint64_t take_record(struct thread_state* thread, const struct hook* hook
         call->owes_record = false;
         journal_record((const struct operator_record*)args[0], args[1]);
     }
-    launch_finish_dump(thread);
+    unfinished_dump_finish(thread);
     return result;
 }
 

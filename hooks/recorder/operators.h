@@ -3,9 +3,6 @@
 
 #include "thread.h"
 
-// aclnn is asked for records only once the call that takes them is hooked. CANN has it from 8.5.
-void operators_note_hooked(const char* symbol);
-
 static inline bool is_operator_action(enum action action) {
     return action >= ACTION_NAME_CALL && action <= ACTION_TAKE_OPERATOR_RECORD;
 }
@@ -17,6 +14,3 @@ void operators_note_launch(struct thread_state* thread);
 
 // Whether aclnn is about to describe the launch that this thread has just made.
 bool operators_record_follows(const struct thread_state* thread);
-
-// Equal for the calls of one name, and 0 outside a call.
-uint64_t operators_call_key(const struct thread_state* thread);

@@ -20,7 +20,6 @@
 #include "graphs.h"
 #include "handles.h"
 #include "loader.h"
-#include "operators.h"
 #include "pinning.h"
 #include "progress.h"
 #include "relay.h"
@@ -35,6 +34,7 @@
 
 const volatile uint8_t* _Atomic stop_flag;
 struct mailbox mailbox = {.marker = "msdump mailbox 1"};
+atomic_bool sees_operator_records;
 
 static atomic_bool described;
 
@@ -189,7 +189,8 @@ EXPORT void msdump_open_mailbox(uint64_t build) { mailbox.build = build; }
 EXPORT void msdump_report(const char* name, const char* problem) {
     if (this_thread.busy || process_admits(&this_thread)) journal_report(name, problem);
     mailbox.hooked_functions += !problem[0];
-    if (!problem[0]) operators_note_hooked(name);
+    static const char record_call[] = "aclrtCacheLastTaskOpInfo";
+    if (!problem[0] && strncmp(name, record_call, sizeof record_call - 1) == 0) sees_operator_records = true;
     const size_t name_size = strlen(name) + 1;
     const size_t problem_size = strlen(problem) + 1;
     struct report* kept = malloc(sizeof *kept + name_size + problem_size);

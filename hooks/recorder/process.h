@@ -11,6 +11,9 @@ extern const volatile uint8_t* _Atomic stop_flag;
 // this process's memory, so nothing is injected, patched or stopped again.
 extern struct mailbox mailbox;
 
+// aclnn is asked for records only once the call that takes them is hooked. CANN has it from 8.5.
+extern atomic_bool sees_operator_records;
+
 void process_take_offer(void);
 
 // Whether a call that starts now is to be recorded. One that has started is recorded to its end.

@@ -5,7 +5,6 @@
 #include "conversation.h"
 #include "deferral.h"
 #include "map.h"
-#include "operators.h"
 #include "recovery.h"
 #include "thread.h"
 
@@ -25,7 +24,7 @@ static _Thread_local struct remembered {
 
 // A function may be selected in the aclnn calls of one name, and not in others.
 static uint64_t ruling_key(struct kernel kernel, enum question question) {
-    return hash_word(kernel_hash(kernel) + operators_call_key(&this_thread), question);
+    return hash_word(kernel_hash(kernel) + this_thread.call_key, question);
 }
 
 static void remember(uint64_t hash, enum decision ruling) {

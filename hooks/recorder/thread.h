@@ -13,6 +13,8 @@ struct thread_state {
     // The aclnn call that the thread is in, and whether Python knows that, or knows that it is in none.
     struct operator_call* operator_call;
     bool is_call_journalled;
+    // The same for all calls of the same names, and 0 outside a call.
+    uint64_t call_key;
     // A blocking dump waits for its launch's operator record before it saves the outputs.
     bool has_unfinished_dump;
 };
