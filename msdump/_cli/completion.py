@@ -65,12 +65,14 @@ class _FromCapture(click.types.StringParamType):
 
 
 def _launch_ids(capture: "StoredCapture", incomplete: str) -> Iterator[str]:
+    from msdump._store.numbering import launch_count
+
     typed_process, colon, digits = incomplete.partition(":")
     for number, process in capture.processes.items():
         if typed_process == str(number) or (not colon and str(number).startswith(typed_process)):
-            yield from (f"{number}:{launch}" for launch in _numbers_starting(digits, process.count))
+            yield from (f"{number}:{launch}" for launch in _numbers_starting(digits, launch_count(process)))
         elif not colon and len(capture.processes) == 1:
-            yield from map(str, _numbers_starting(incomplete, process.count))
+            yield from map(str, _numbers_starting(incomplete, launch_count(process)))
 
 
 def _numbers_starting(digits: str, count: int) -> Iterable[int]:

@@ -14,7 +14,7 @@ from msdump._store.capture import NoSuchLaunch, StoredCapture
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import counted
 
-_SAVED_FOLDER = re.compile(r"([0-9]+)-([0-9]+)(-[0-9]+)?")
+_SAVED_FOLDER = re.compile(r"(?P<process>[0-9]+)-(?P<number>[0-9]+)(?P<execution>@[0-9]+)?(?P<step>-[0-9]+)?")
 # The worst first.
 _LABELS = {
     "failed": "replay failed",
@@ -62,7 +62,7 @@ class SavedReplay(Comparison):
                 )
             self._folders[result.launch], self._results[result.launch] = folder, result
         elif match := _SAVED_FOLDER.fullmatch(folder.name):
-            launch = capture.launch(f"{match[1]}:{match[2]}")
+            launch = capture.launch(f"{match['process']}:{match['number']}{match['execution'] or ''}")
             self._folders[launch.id], self._unequal[launch.id] = folder, list(_unequal_outputs(launch, folder))
 
     def standing(self, launch: StoredLaunch) -> Standing:
@@ -114,9 +114,9 @@ def _launch_folders(folder: Path) -> list[Path]:
     found = {}
     for path in [folder.resolve()] if is_one_launch else sorted(folder.iterdir()):
         if match := _SAVED_FOLDER.fullmatch(path.name):
-            if match[3] and not is_one_launch:
+            if match["step"] and not is_one_launch:
                 raise MsdumpError(f"{folder} holds a sweep: give --replay one of its folders, such as {path}")
-            found[int(match[1]), int(match[2])] = path
+            found[int(match["process"]), int(match["number"]), int((match["execution"] or "@-1")[1:])] = path
     if not found:
         raise MsdumpError(f"{folder} holds no replayed launch: write some with `msdump replay DIR --save {folder}`")
     return [found[numbers] for numbers in sorted(found)]

@@ -77,7 +77,7 @@ class LaunchList {
     const { launches } = this;
     // "rank 1" is one term, and must not find rank 10 or a kernel with a 1 in its name.
     const terms = query.toLowerCase().match(/(?:rank|stream|process|device) \d+\b|\S+/g) ?? [];
-    const needles = terms.map((term) => (/ |^\d+:\d+$/.test(term) ? ` ${term},` : term));
+    const needles = terms.map((term) => (/ |^\d+:\d+(@\d+)?$/.test(term) ? ` ${term},` : term));
     this.texts ??= launches.number.map((_, index) => {
       const parts = [launches.id(index), launches.kernelName(index), launches.laneOf(index).name];
       if (launches.operatorOf(index).text) parts.push(launches.operatorOf(index).text);
