@@ -44,6 +44,7 @@ IN_GRAPH = _reason("in-graph", "it was recorded into a graph, which runs with no
 IN_UPDATE = _reason("in-update", "it did not run, but replaced a task of a graph (a task update)")
 IN_MODEL = _reason("in-model", "it did not run, since the tasks of a persistent stream run only as part of a model")
 IN_CONDITIONAL = _reason("in-conditional", "it was recorded into a conditional part of a graph, which gets no copies")
+BEGUN_BEFORE_ATTACH = _reason("begun-before-attach", "the recording of its graph began before msdump was attached")
 GRAPH_OVER_RING = _reason(
     "graph-over-ring", "its graph's selected tensors would take over half of dump.ring_bytes or flight.max_bytes"
 )

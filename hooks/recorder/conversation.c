@@ -106,6 +106,8 @@ static int64_t copy_by_terms(struct conversation* talk, const struct instruction
 
 static int64_t record_copies(struct conversation* talk) {
     struct snapshot* snapshot = talk->snapshot;
+    // An attach may have missed the start of a task group, and a copy inside that would fail the capture.
+    if (snapshot->decision == DECISION_IN_GRAPH && open_graph_captures <= 0) return REFUSAL_UNSEEN_CAPTURE;
     if (!task_groups_end_part(talk->stream)) return REFUSAL_GRAPH_CAPTURE;
     snapshot->terms = talk->terms;
     return graphs_begin_kernel(snapshot->graph, talk->stream, talk->terms, &snapshot->detail);

@@ -94,25 +94,39 @@ static bool concerns_groups(enum action action) {
            action == ACTION_END_UPDATE || action == ACTION_END_GRAPH;
 }
 
-static uint64_t follow_group(const struct hook* hook, const uint64_t* args) {
+static void forget_graph(uint64_t graph) {
+    graphs_destroy(graph);
+    task_groups_forget_graph(graph);
+    frees_catch_up();
+}
+
+// A capture that fails at its end takes its graph with it. `lost` gets that graph, or 0.
+static uint64_t pass_on_group_call(const struct hook* hook, const uint64_t* args, uint64_t* lost) {
+    const uint64_t stream = role_value(&hook->call, args, ROLE_STREAM);
+    const uint64_t graph = hook->call.action == ACTION_END_GRAPH ? services_graph_of(stream) : 0;
     const uint64_t result = task_groups_pass_on(hook, args);
-    deferral_note(&hook->call, args, (int32_t)result);
+    *lost = graph && (int32_t)result != 0 && !services_graph_of(stream) ? graph : 0;
+    if (*lost) forget_graph(graph);
+    return result;
+}
+
+static uint64_t follow_group(const struct hook* hook, const uint64_t* args) {
+    uint64_t lost = 0;
+    const uint64_t result = pass_on_group_call(hook, args, &lost);
+    deferral_note(&hook->call, args, lost ? 0 : (int32_t)result);
     struct event event;
     event_from_call(&event, &hook->call, args, TRUST_NONE);
     event_set_result(&event, &hook->call, args, (int32_t)result);
     if (hook->call.action == ACTION_BEGIN_UPDATE)
         event_add_word(&event, graphs_running_execution(task_groups_graph_of(args[1])));
+    if (hook->call.action == ACTION_END_GRAPH) event_add_word(&event, lost);
     event_commit(&event);
     return result;
 }
 
 static uint64_t destroy_graph(const struct hook* hook, const uint64_t* args, bool is_recorded) {
     const uint64_t result = is_recorded ? call_then_record(hook, args) : call_original(hook, args);
-    if ((int32_t)result == 0 && args[0]) {
-        graphs_destroy(args[0]);
-        task_groups_forget_graph(args[0]);
-        frees_catch_up();
-    }
+    if ((int32_t)result == 0 && args[0]) forget_graph(args[0]);
     return result;
 }
 
@@ -272,7 +286,7 @@ static uint64_t tear_down(const struct hook* hook, const uint64_t* args) {
         stream_errors_tear_down(ending);
         frees_tear_down(ending);
         graphs_tear_down(ending);
-        if (!runtime_lives) task_groups_forget_graph(0);
+        task_groups_tear_down(ending);
         lock_state();
         ring_drop_ended(ending);
         unlock_state();
@@ -285,13 +299,12 @@ static uint64_t tear_down(const struct hook* hook, const uint64_t* args) {
 
 static uint64_t synchronize(const struct hook* hook, const uint64_t* args) {
     const uint64_t started = ring_clock();
-    const uint64_t last_execution = progress_last_serial();
     const int32_t status = (int32_t)call_original(hook, args);
     if (process_admits(&this_thread)) timers_collect();
     const bool is_of_stream = hook->call.action == ACTION_SYNC_STREAM;
     const uint64_t stream = role_value(&hook->call, args, ROLE_STREAM);
-    if (last_execution)
-        executions_settle(is_of_stream ? services_resolve_stream(stream) : 0, last_execution, status);
+    if (progress_has_unsettled())
+        executions_settle(is_of_stream ? services_resolve_stream(stream) : 0, started, status);
     if (is_of_stream && is_execution_error(status)) give_up_stream(services_resolve_stream(stream), started);
     frees_catch_up();
     return is_of_stream ? stream_errors_settle(stream, status) : stream_errors_settle_context(status);
@@ -402,7 +415,8 @@ static uint64_t wind_down(const struct hook* hook, const uint64_t* args) {
         return frees_pass_on(hook, args, allocations_remove(args[0]).end != 0);
     if (action == ACTION_RUN_GRAPH && graphs_have_shadows()) return executions_intercept(hook, args, false);
     if (action == ACTION_DESTROY_GRAPH) return destroy_graph(hook, args, false);
-    if (concerns_groups(action) && action != ACTION_BEGIN_GROUP) return task_groups_pass_on(hook, args);
+    if (concerns_groups(action) && action != ACTION_BEGIN_GROUP)
+        return pass_on_group_call(hook, args, &(uint64_t){0});
     const uint64_t result = action == ACTION_LAUNCH       ? launch_pass_on(hook, args, false)
                             : settles_kept_errors(action) ? intercept_rarer_call(hook, args)
                                                           : call_original(hook, args);

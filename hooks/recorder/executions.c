@@ -56,7 +56,8 @@ uint64_t executions_intercept(const struct hook* hook, const uint64_t* args, boo
     const bool has_shadows = graphs_find_shadows(graph, &shadows);
     struct snapshot snapshot = {stream, DECISION_FILTERED, .is_immediate = !is_queued};
     uint64_t first_match = 0;
-    if (is_recorded && runs_now && shadows.kernel_count && ring && !ring->skips_executions && scopes_admit())
+    if (is_recorded && runs_now && shadows.kernel_count && ring && !ring->skips_executions &&
+        scopes_admit() && selection_is_marked())
         snapshot.decision = selection_count(shadows.kernel_count, &first_match);
     const enum decision counted = snapshot.decision;
     if (counted == DECISION_SELECTED) begin_snapshot(&snapshot, &shadows);
@@ -93,7 +94,7 @@ uint64_t executions_intercept(const struct hook* hook, const uint64_t* args, boo
     return result;
 }
 
-void executions_settle(uint64_t stream, uint64_t last_serial, int32_t status) {
+void executions_settle(uint64_t stream, uint64_t started, int32_t status) {
     if (status == 0 || is_execution_error(status))
-        progress_settle(stream, last_serial, status ? snapshots_fetch_outputs : NULL);
+        progress_settle(stream, started, status ? snapshots_fetch_outputs : NULL);
 }

@@ -9,4 +9,4 @@ uint64_t executions_intercept(const struct hook* hook, const uint64_t* args, boo
 
 // Follows a synchronise of the stream, or of the context if that is 0. A stream that has stopped on a failure
 // makes no more copies, so the shadows are then fetched directly.
-void executions_settle(uint64_t stream, uint64_t last_serial, int32_t status);
+void executions_settle(uint64_t stream, uint64_t started, int32_t status);

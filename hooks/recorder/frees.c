@@ -126,10 +126,13 @@ static bool hold(const struct hook* hook, uint64_t address) {
 uint64_t frees_pass_on(const struct hook* hook, const uint64_t* args, bool is_known) {
     const uint64_t address = args[0];
     lock_state();
-    const bool is_read = ring_reader_of(address) || graphs_read(address);
+    const bool is_in_graph = graphs_read(address);
+    const bool is_read = is_in_graph || ring_reader_of(address);
     unlock_state();
     // The runtime must see a second free of the same memory, to refuse it.
     struct held_free* earlier = held ? take(is_at, &address) : NULL;
+    // A graph outlives what is known of allocations, which a later attach or a closed import wipes out.
+    is_known |= is_in_graph && !earlier;
     if (is_read && is_known && hook->call.action == ACTION_FREE && hold(hook, address)) return 0;
     // The program may map other memory at this address next, so an unmapping cannot be held back.
     if (is_read && (is_known || earlier || hook->call.action == ACTION_UNMAP)) wait_for_readers(address);

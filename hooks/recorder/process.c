@@ -134,6 +134,7 @@ static void start_afresh(const struct settings* given) {
     tensors_forget();
     handles_forget();
     graphs_forget_kernels();
+    open_graph_captures = 0;
     rules_forget();
     failures_heard = 0;
     builds_forget();

@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include "ring.h"
 #include "stream_errors.h"
 
 // No overflow status, which the marks are copied from, has this value.
@@ -13,6 +14,8 @@ static struct {
         uint64_t stream;
         uint64_t context;
         uint64_t entry;
+        // By the ring's clock, or 0 while its call is under way.
+        uint64_t queued_at;
     } rows[MAX_FOLLOWED_EXECUTIONS];
     // One for each row, in pinned memory.
     _Atomic uint64_t* marks;
@@ -59,6 +62,7 @@ uint64_t progress_begin(uint64_t stream) {
 void progress_queue_mark(uint64_t serial, uint64_t stream, uint64_t entry) {
     lock_state();
     row_of(serial)->entry = entry;
+    row_of(serial)->queued_at = ring_clock();
     _Atomic uint64_t* marks = state.marks;
     unlock_state();
     uint64_t source = 0;
@@ -80,15 +84,17 @@ void progress_settle_one(uint64_t serial) {
     unlock_state();
 }
 
-uint64_t progress_last_serial(void) { return last_serial; }
+bool progress_has_unsettled(void) { return first_serial <= last_serial; }
 
-void progress_settle(uint64_t stream, uint64_t last, void (*visit)(uint64_t entry)) {
-    const uint64_t context = first_serial <= last && !stream ? services_current_context() : 0;
+void progress_settle(uint64_t stream, uint64_t started, void (*visit)(uint64_t entry)) {
+    const uint64_t context = stream ? 0 : services_current_context();
+    const uint64_t last = last_serial;
     for (uint64_t serial = first_serial; serial <= last; serial++) {
         lock_state();
         const struct row row = *row_of(serial);
         unlock_state();
         if (row.serial != serial || (stream ? row.stream != stream : row.context != context)) continue;
+        if (!row.queued_at || row.queued_at > started) continue;
         if (visit && row.entry) visit(row.entry);
         progress_settle_one(serial);
     }

@@ -13,11 +13,12 @@ void progress_queue_mark(uint64_t serial, uint64_t stream, uint64_t entry);
 // For an execution that was refused, or that its call has waited for.
 void progress_settle_one(uint64_t serial);
 
-uint64_t progress_last_serial(void);
+bool progress_has_unsettled(void);
 
-// Follows a synchronise of the stream, or of the thread's context if that is 0. A failure of an execution up
-// to `last` has been reported by now. `visit` gets each one's entry, unless it is null.
-void progress_settle(uint64_t stream, uint64_t last, void (*visit)(uint64_t entry));
+// Follows a synchronise of the stream, or of the thread's context if that is 0. It vouches only for the
+// executions that were queued before it `started`, by the ring's clock. `visit` gets each one's entry, unless
+// it is null.
+void progress_settle(uint64_t stream, uint64_t started, void (*visit)(uint64_t entry));
 
 // Needs the state lock.
 bool progress_is_running(uint64_t serial);

@@ -222,6 +222,7 @@ enum question {
     QUESTION_RULE_IN_GRAPH = 2,
     QUESTION_SHADOW = 3,
     QUESTION_ROOM = 4,
+    QUESTION_MARKED = 5,
 };
 
 enum order {
@@ -267,6 +268,7 @@ enum refusal {
     REFUSAL_GRAPH_CAPTURE = -2,
     REFUSAL_NO_STAGING = -3,
     REFUSAL_RING_FULL = -4,
+    REFUSAL_UNSEEN_CAPTURE = -5,
 };
 
 struct python_frame {

@@ -79,6 +79,10 @@ bool selection_wants_in_graph(struct kernel kernel, int32_t device) {
            ruling_on(kernel, QUESTION_RULE_IN_GRAPH) == DECISION_SELECTED;
 }
 
+bool selection_is_marked(void) {
+    return ruling_on((struct kernel){0, 0}, QUESTION_MARKED) == DECISION_SELECTED;
+}
+
 enum decision selection_count(uint64_t count, uint64_t* earlier) {
     if (thread_is_left_behind()) return DECISION_UNREACHABLE;
     *earlier = atomic_fetch_add(&matched, count);

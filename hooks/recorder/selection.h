@@ -8,6 +8,9 @@ enum decision selection_decide(struct kernel kernel, int32_t device);
 // Whether a launch that is recorded into a graph gets copies. Only its executions count.
 bool selection_wants_in_graph(struct kernel kernel, int32_t device);
 
+// Whether --mark lets an execution through that starts now.
+bool selection_is_marked(void);
+
 // Counts so many launches, and gives the number of those before them. They are selected if any of them is.
 enum decision selection_count(uint64_t count, uint64_t* earlier);
 

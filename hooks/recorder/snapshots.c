@@ -94,7 +94,8 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
         give_up(snapshot, status);
         return;
     }
-    const uint64_t stream = services_resolve_stream(snapshot->stream);
+    // Copies that are made at once are on no stream, so their marks must not speak for the default stream.
+    const uint64_t stream = snapshot->is_immediate ? UINT64_MAX : services_resolve_stream(snapshot->stream);
     const struct owner owner = services_current_owner();
     struct extents extents;
     lock_state();

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "services.h"
-
 // Later kernels share the last part, and get no copies.
 enum { MAX_PARTS = 64 };
 
@@ -11,6 +9,7 @@ enum { MAX_PARTS = 64 };
 static struct group {
     struct group* next;
     uint64_t graph;
+    struct owner owner;
     struct part {
         uint64_t handle;
         uint64_t size;
@@ -74,8 +73,9 @@ static uint64_t begin_group(const struct hook* hook, const uint64_t* args, uint6
     const uint64_t graph = settings.graphs && !busy ? services_graph_of(stream) : 0;
     struct group* group = graph ? calloc(1, sizeof *group) : NULL;
     if (!group) return call_original(hook, args);
+    const struct owner owner = services_current_owner();
     lock_state();
-    *group = (struct group){.next = groups, .graph = graph, .stream = stream};
+    *group = (struct group){.next = groups, .graph = graph, .owner = owner, .stream = stream};
     groups = group;
     unlock_state();
     return 0;
@@ -171,12 +171,12 @@ uint64_t task_groups_graph_of(uint64_t group) {
     return found ? found->graph : 0;
 }
 
-void task_groups_forget_graph(uint64_t graph) {
+static void forget(uint64_t graph, const struct ending* ending) {
     lock_state();
     struct group* left = NULL;
     for (struct group *group = groups, *next = NULL; group; group = next) {
         next = group->next;
-        if (graph && group->graph != graph) {
+        if (ending ? !has_ended(group->owner, *ending) : group->graph != graph) {
             group->next = left;
             left = group;
         } else {
@@ -186,6 +186,10 @@ void task_groups_forget_graph(uint64_t graph) {
     groups = left;
     unlock_state();
 }
+
+void task_groups_forget_graph(uint64_t graph) { forget(graph, NULL); }
+
+void task_groups_tear_down(struct ending ending) { forget(0, &ending); }
 
 bool task_groups_exist(void) { return groups != NULL; }
 

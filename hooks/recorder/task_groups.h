@@ -4,7 +4,7 @@
 // as long as the graph lives, also when recording has stopped.
 #pragma once
 
-#include "recorder.h"
+#include "services.h"
 
 // In place of the calls that begin and end a group or an update, and that end a capture.
 uint64_t task_groups_pass_on(const struct hook* hook, const uint64_t* args);
@@ -19,8 +19,9 @@ bool task_groups_end_part(uint64_t stream);
 // The graph of a group that the program has made under --graphs, or 0.
 uint64_t task_groups_graph_of(uint64_t group);
 
-// For a graph that has been destroyed, or for all if it is 0.
+// The handles of a group are used again once its graph has gone.
 void task_groups_forget_graph(uint64_t graph);
+void task_groups_tear_down(struct ending ending);
 
 bool task_groups_exist(void);
 

@@ -89,9 +89,9 @@ class Conversation:
         """Returns the runtime's code, or a refusal."""
         return self._order_by_terms(_order(Order.QUEUE_COPIES, reuse, group, version))
 
-    def record_copies(self, terms: Sequence[Term]) -> int:
+    def record_copies(self, allocations: Sequence[Allocation], terms: Sequence[Term]) -> int:
         """Returns the runtime's code, or a refusal."""
-        self.give_terms((), terms)
+        self.give_terms(allocations, terms)
         return self._order_by_terms(_order(Order.RECORD_COPIES))
 
     def _order_by_terms(self, last: bytes) -> int:

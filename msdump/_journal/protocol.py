@@ -233,6 +233,8 @@ class Question(IntEnum):
     SHADOW = 3
     # An execution of a graph has found the ring full.
     ROOM = 4
+    # Whether the open mstx ranges select an execution of a graph.
+    MARKED = 5
 
 
 class Order(IntEnum):
@@ -298,6 +300,7 @@ class Refusal(IntEnum):
     GRAPH_CAPTURE = -2
     NO_STAGING = -3
     RING_FULL = -4
+    UNSEEN_CAPTURE = -5
 
 
 class RingWord(IntEnum):

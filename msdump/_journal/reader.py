@@ -45,6 +45,8 @@ def _fields_of(call: Call) -> Iterator[str]:
         yield "range"
     elif call.meaning is Meaning.BEGIN_UPDATE:
         yield "running"
+    elif call.meaning is Meaning.END_GRAPH:
+        yield "lost"
 
 
 # A name that starts with `*` is a length, whose bytes follow the words.

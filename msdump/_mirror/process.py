@@ -163,8 +163,6 @@ class ProcessMirror:
                 self.graphs.begin_conditional(fields["graph"])
             case Meaning.END_MODEL:
                 self.graphs.end_model(fields["graph"])
-            case Meaning.END_GRAPH:
-                self.graphs.end(fields["graph"])
 
     def _close_range(self, key: tuple[int | None, int]) -> None:
         """Ranges that share a number are taken to nest."""

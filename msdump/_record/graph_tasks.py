@@ -22,7 +22,14 @@ from msdump._mirror.launches import SeenLaunch
 if TYPE_CHECKING:
     from msdump._record.traced_process import OpenLaunch
 
-_MEANINGS = (Meaning.BEGIN_GROUP, Meaning.END_GROUP, Meaning.BEGIN_UPDATE, Meaning.END_UPDATE, Meaning.DESTROY_GRAPH)
+_MEANINGS = (
+    Meaning.BEGIN_GROUP,
+    Meaning.END_GROUP,
+    Meaning.BEGIN_UPDATE,
+    Meaning.END_UPDATE,
+    Meaning.END_GRAPH,
+    Meaning.DESTROY_GRAPH,
+)
 GRAPH_CALLS = frozenset(number for number, call in enumerate(CALLS) if call.meaning in _MEANINGS)
 _decode_args = msgspec.msgpack.Decoder(list[ArgRecord]).decode
 
@@ -132,6 +139,10 @@ class GraphTasks:
         stream, is_accepted = fields.get("stream", 0), not fields["outcome"]
         if meaning is Meaning.DESTROY_GRAPH:
             self._destroy(fields["graph"] if is_accepted else 0)
+        elif meaning is Meaning.END_GRAPH and is_accepted:
+            self._mirror.end(fields["graph"])
+        elif meaning is Meaning.END_GRAPH:
+            self._destroy(fields["lost"])
         elif meaning is Meaning.END_UPDATE:
             self.updates.pop(stream, None)
         elif meaning is Meaning.END_GROUP:

@@ -37,7 +37,7 @@ from msdump._record.operator_calls import OperatorCalls, OperatorRecord
 from msdump._record.recording import Recording
 from msdump._record.refusals import RefusedLaunch, likely_cause
 from msdump._record.run_stats import Suspect
-from msdump._record.selection import is_marked, is_unnamed_hccl_kernel
+from msdump._record.selection import is_unnamed_hccl_kernel
 from msdump._store.rows import MAX_ROW_BYTES, RowGroup, StoredRows
 from msdump._store.templates import Descriptions, Kind, ListedLaunch
 from msdump._store.writer import ProcessWriter
@@ -370,9 +370,7 @@ class TracedProcess:
 
     def _on_execution(self, fields: Fields) -> None:
         settings, decision = self._recording.settings, fields["decision"]
-        is_wanted = decision in _OF_QUEUED_COPIES and is_marked(
-            settings.trigger, [name for _, name in self.mirror.ranges]
-        )
+        is_wanted = decision in _OF_QUEUED_COPIES
         execution = self.graphs.begin_execution(fields, self._launch_count, settings.counted if is_wanted else range(0))
         if fields["ticket"]:
             self._graph_times.await_time(fields["ticket"], execution.graph, execution.number)

@@ -209,12 +209,15 @@ class Collector:
         with self._recording.lock:
             self._callers[request.journal] = pid
             self._followed.add(request.journal)
+            if request.question == Question.MARKED:
+                talk.proceed(Decision.SELECTED if self._is_marked(process) else Decision.FILTERED)
+                return
             if request.question in (Question.RULE, Question.RULE_IN_GRAPH):
                 function = process.mirror.code.function(request.handle, request.key)
                 operator = process.describer.operator_of(function)
                 selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
                 if request.question == Question.RULE:
-                    selected &= is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
+                    selected &= self._is_marked(process)
                 is_wanted, may_change = self._operators.rule_on(process, request.thread, function)
                 ruling = Decision.SELECTED if selected and is_wanted else Decision.FILTERED
                 talk.proceed(ruling, resumes=selected and may_change)
@@ -239,6 +242,9 @@ class Collector:
                 process.flush()
         self._stop_if_enough()
         talk.proceed(ruling)
+
+    def _is_marked(self, process: TracedProcess) -> bool:
+        return is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
 
     def _stop_if_enough(self) -> None:
         recording = self._recording

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from msdump import _reasons as reasons
+from msdump._format import Reason
 from msdump._inject.processes import is_running
 from msdump._journal.conversation import Conversation
 from msdump._journal.protocol import Decision, EntryWord, Refusal, Reuse, Source
@@ -22,6 +23,15 @@ _SECONDS_FOR_A_LOOK = 0.25
 # After so long with no progress, the room is taken to be held by a kernel that waits for this launch.
 _SECONDS_FOR_ROOM = 1
 _SECONDS_BETWEEN_LOOKS = 0.0005
+# With these, a selected kernel has run and nothing has looked at its tensors.
+_NOT_COPIED = frozenset(
+    each.code
+    for each in (
+        *(reasons.IN_CONDITIONAL, reasons.BEGUN_BEFORE_ATTACH, reasons.GRAPH_OVER_RING, reasons.OVER_GRAPH_BYTES),
+        *(reasons.SHADOW_FAILED, reasons.PINNING_FAILED, reasons.RING_STAYED_FULL, reasons.QUEUEING_FAILED),
+        *(reasons.UNKNOWN_SIZE, reasons.UNREAD_ARGUMENTS, reasons.ARGUMENTS_CHANGED, reasons.MEMORY_CHANGED),
+    )
+)
 
 
 class Dumper:
@@ -90,6 +100,10 @@ class Dumper:
     def finish(self, *, failed: bool) -> None:
         for process, backlog in self._backlogs.items():
             backlog.advance(reasons.CUT_SHORT if is_running(process.record.pid) else reasons.ENDED_BEFORE_OUTPUTS)
+        run_stats = self._recording.run_stats
+        codes = {each.code for each in run_stats.not_dumped_because if isinstance(each, Reason)}
+        if self._settings.trigger.nan and codes & _NOT_COPIED:
+            run_stats.warn(reasons.NAN_MAY_BE_MISSED)
 
     def _queue_copies(self, live: LiveArguments) -> bool:
         """False if the launch has to take the blocking path."""

@@ -9,7 +9,7 @@ from msdump._arguments.block import WORD, label, with_members
 from msdump._arguments.regions import is_tensor
 from msdump._format import LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent, Term
-from msdump._journal.protocol import ENTRY_ALIGNMENT, Source
+from msdump._journal.protocol import ENTRY_ALIGNMENT, Refusal, Source
 from msdump._record.graph_tasks import Shadow
 from msdump._record.recording import Recording
 from msdump._record.traced_process import OpenLaunch, TracedProcess
@@ -49,7 +49,9 @@ def give_shadow(
         if place := _device_tiling(record):
             shadow.tiling = (place[0], live.reader.read(*place))
         terms = [Term(at, Source.UNCHECKED, length, (at, length) in shadow.outputs) for at, length in shadow.inputs]
-        if status := talk.record_copies(terms):
+        if (status := talk.record_copies(record.allocations, terms)) == Refusal.UNSEEN_CAPTURE:
+            raise CannotDump(reasons.BEGUN_BEFORE_ATTACH)
+        if status:
             raise CannotDump(reasons.SHADOW_FAILED.given(status=status))
         with recording.lock:
             graph.shadow_bytes += size

@@ -6,6 +6,8 @@ import pytest
 
 import msdump
 from msdump import _reasons as reasons
+from msdump._report.saved_replay import SavedReplay
+from msdump._store.capture import StoredCapture
 
 FAULT = 507035
 PRELUDE = """
@@ -93,8 +95,13 @@ def test_each_execution_has_its_own_tensors_and_takes_no_launch_number(work):
     for missing, cause in {"0:1@3": "--graphs", "0:2@0": "not recorded into a graph", "0:6": "0:0 to 0:5"}.items():
         work.msdump("show", "capture", missing, status=2)
         assert cause in work.stderr
-    work.msdump("replay", "capture", "0:1@2", "--save=saved")
+    work.msdump("replay", "capture", "0:1@1", "0:1@2", "--save=saved")
     work.msdump("report", "capture", "--replay=saved", "--launch=0:1@2", "-o", "report.html")
+    stored = StoredCapture(work.folder / "capture")
+    saved = SavedReplay(stored, work.folder / "saved", lambda _: None)
+    assert [saved.standing(stored.launch(each)).label for each in ("0:1@1", "0:1@2")] == ["identical"] * 2
+    completing = {"_MSDUMP_COMPLETE": "zsh_complete", "COMP_WORDS": "msdump show capture 0:", "COMP_CWORD": "3"}
+    assert work.msdump(env=completing).split()[1::3] == [each for each in ids if "@" not in each]
     work.msdump("export", "capture", "0:1@2", "--to=capture", "-o", "small")
     (exported,) = msdump.Capture(work.folder / "small").launches
     assert (exported.id, msdump.replay(exported).verdict) == ("0:0", "identical")
@@ -288,3 +295,83 @@ def test_profile_times_each_execution(work):
 def test_diff_gives_no_clean_answer_about_executions_that_were_not_listed(work):
     capture(work, TWO_KERNELS + "    run(2)\n", "--graphs", "--count=2")
     assert "no record" in work.msdump("diff", "capture", "capture", status=2) + work.stderr
+
+
+def test_only_executions_inside_the_mark_count(work):
+    source = "long mstxRangeStartA(char* name) { return 1 + !name; } void mstxRangeEnd(long range) { range *= range; }"
+    library = work.compile("libms_tools_ext.so", "-shared", "-fPIC", "-O0", work.write("mstx.c", source))
+    body = f"""
+    run(2)
+    number = call("mstxRangeStartA", bytearray(b"step\\0"), 0, library="{library}")
+    run(2)
+    call("mstxRangeEnd", number, library="{library}")
+    run()
+    """
+    found = capture(work, TWO_KERNELS + body, "--graphs", "--mark=step", "--skip=1", "--count=4")
+    assert [launch.id for launch in executions(found)] == ["0:1@2", "0:0@3", "0:1@3"]
+
+
+def test_call_that_waits_for_its_graph_does_not_give_up_the_default_stream(work):
+    body = """
+    flag = upload(words(0))
+    device.launch("wait_for_flag", flag, stream=0)
+    for _ in range(2):
+        fetch("aclmdlRIExecute", graphs[0], -1)
+    write(flag, words(1))
+    ok(acl.rt.synchronize_stream(0))
+    """
+    found = capture(work, TWO_KERNELS + body, "--graphs")
+    assert [found.launch(each).gaps for each in ("0:2", "0:1@1")] == [[], []]
+
+
+def test_capture_that_fails_leaves_nothing_behind(work):
+    body = """
+    before, spare = free_bytes(), malloc(64)
+    fetch("aclmdlRICaptureBegin", device.stream, 0)
+    device.launch_host("nothing", spare)
+    fetch("aclmdlRICaptureTaskGrpBegin", device.stream)
+    assert status_of("aclmdlRICaptureEnd", device.stream, bytearray(8))
+    ok(acl.rt.free(spare))
+    print(free_bytes() == before)
+    with capturing():
+        device.launch_host("nothing", y)
+    run()
+    """
+    found = capture(work, body, "--graphs", config="dump: {graph_bytes: 1KiB}")
+    assert (work.stdout, [(each.id, each.dumped) for each in executions(found)]) == ("True\n", [("0:1@0", True)])
+
+
+def test_nan_search_says_that_a_kernel_got_no_copies(work):
+    body = """
+    with capturing():
+        device.launch_host("nothing", malloc(1 << 20))
+    run()
+    """
+    capture(work, body, "--graphs", "--nan", config="dump: {graph_bytes: 1MiB}")
+    assert reasons.sentence(reasons.NAN_MAY_BE_MISSED) in work.stderr
+
+
+def test_synchronise_on_another_thread_does_not_vouch_for_an_execution_that_waits_for_room(work):
+    body = """
+    import threading, time
+    gate, flag, large = fetch("aclrtCreateEventWithFlag", OUT, 0x20), upload(bytes(30 << 10)), floats([1] * 1000)
+    with capturing():
+        fetch("aclrtStreamWaitEvent", device.stream, gate)
+        fetch("aclmdlRICaptureTaskGrpBegin", device.stream)
+        scale(large, y, 2)
+        group = fetch("aclmdlRICaptureTaskGrpEnd", device.stream, OUT)
+    device.launch_host("wait_for_flag", flag, stream=other)
+    context = ok(acl.rt.get_context())
+    (starter := threading.Thread(target=lambda: (ok(acl.rt.set_context(context)), run()))).start()
+    for _ in range(20):
+        time.sleep(0.01)
+        ok(device.sync())
+    write(flag, words(1))
+    starter.join()
+    fetch("aclmdlRICaptureTaskUpdateBegin", other, group)
+    scale(large, y, 5, other)
+    fetch("aclmdlRICaptureTaskUpdateEnd", other)
+    fetch("aclrtRecordEvent", gate, other)
+    """
+    (found,) = executions(capture(work, body, "--graphs", config="dump: {ring_bytes: 64KiB}"))
+    assert (value(found.args[1].after()), msdump.replay(found).verdict) == (5, "identical")

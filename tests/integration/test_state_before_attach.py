@@ -116,3 +116,27 @@ def test_questions_that_fail_leave_the_last_error_and_its_message_alone(work):
     (launch,), output = attached(work, before, after, "--mode=trace")
     assert output == "107001 107001 True\n"
     assert (launch.kernel, launch._stored.record.reason) == ("double_in_place", reasons.IN_UPDATE)
+
+
+def test_graph_keeps_older_memory_alive_and_a_group_that_is_open_gets_no_copies(work):
+    before = """
+    from graph_steps import *
+    device, x, spare = Device(), floats([1]), malloc(64)
+    fetch("aclmdlRICaptureBegin", device.stream, 0)
+    fetch("aclmdlRICaptureTaskGrpBegin", device.stream)
+    """
+    after = """
+    device.launch_host("double_in_place", x, 1)
+    fetch("aclmdlRICaptureTaskGrpEnd", device.stream, OUT)
+    graphs = [fetch("aclmdlRICaptureEnd", device.stream, OUT)]
+    fetch("aclmdlRICaptureBegin", device.stream, 0)
+    device.launch_host("nothing", x, spare)
+    graphs.append(fetch("aclmdlRICaptureEnd", device.stream, OUT))
+    ok(acl.rt.free(spare))
+    for each in graphs:
+        fetch("aclmdlRIExecuteAsync", each, device.stream)
+    print(device.sync(), read_floats(x, 1))
+    """
+    launches, output = attached(work, before, after, "--graphs")
+    assert output == "0 [2.0]\n"
+    assert [launch.id for launch in launches if launch.dumped] == ["0:1@0"]
