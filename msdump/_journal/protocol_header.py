@@ -6,7 +6,7 @@ from enum import IntEnum
 from msdump._acl.vocabulary import Kind
 from msdump._journal import protocol
 from msdump._journal.struct_layout import Layout
-from msdump._mirror.handle_templates import RECIPE_SLOTS
+from msdump._mirror.handle_templates import REMEMBERED_RECIPES
 
 _INTRODUCTION = """\
 // What the recorder and Python exchange. Do not edit it: msdump/_journal/protocol.py describes and
@@ -64,7 +64,7 @@ def _struct(layout: Layout) -> Iterator[str]:
 
 
 def header() -> str:
-    constants = {name: getattr(protocol, name) for name in _CONSTANTS} | {"REMEMBERED_RECIPES": RECIPE_SLOTS}
+    constants = {name: getattr(protocol, name) for name in _CONSTANTS} | {"REMEMBERED_RECIPES": REMEMBERED_RECIPES}
     constants |= {f"FIELD_{name.upper()}": index for index, name in enumerate(protocol.COMMON_FIELDS)}
     constants["COMMON_FIELDS"] = len(protocol.COMMON_FIELDS)
     enums = (_enum(enum.__name__.lower(), _members(enum)) for enum in _ENUMS)

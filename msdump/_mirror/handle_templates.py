@@ -10,7 +10,7 @@ from msdump._arguments.block import WORD, align
 from msdump._mirror.fields import Fields
 
 # How many the recorder remembers having written.
-RECIPE_SLOTS = 1024
+REMEMBERED_RECIPES = 1024
 
 _LETTERS = {
     Meaning.ARGS_INIT: "i",

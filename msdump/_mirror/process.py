@@ -14,7 +14,7 @@ from msdump._mirror.builders import LaunchArgsBlock, StagedLaunch
 from msdump._mirror.code import LOADERS, CodeMirror
 from msdump._mirror.fields import Fields, Undo, text_of
 from msdump._mirror.graphs import GraphMirror
-from msdump._mirror.handle_templates import RECIPE_SLOTS, Recipe
+from msdump._mirror.handle_templates import REMEMBERED_RECIPES, Recipe
 from msdump._mirror.launches import SeenLaunch, dimensions, read_launch
 from msdump._mirror.memory import MemoryMirror
 from msdump._mirror.raw_block import raw_block
@@ -54,10 +54,10 @@ class ProcessMirror:
 
     def note_built(self, fields: Fields) -> None:
         """Most handles are never looked at, since their launch becomes a row."""
-        slot, handle = fields["recipe"] % RECIPE_SLOTS, fields["handle"]
+        place, handle = fields["recipe"] % REMEMBERED_RECIPES, fields["handle"]
         if fields["steps"]:
-            self._recipes[slot] = Recipe(fields["steps"])
-        recipe = self._recipes[slot]
+            self._recipes[place] = Recipe(fields["steps"])
+        recipe = self._recipes[place]
         self.built[handle] = self._unsettled[handle] = (recipe, fields["values"])
         if not recipe.is_usual:
             self._settle()

@@ -3,7 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,15 +12,12 @@ from msdump import _reasons as reasons
 from msdump._acl.calls import CALLS
 from msdump._acl.vocabulary import Meaning
 from msdump._format import ArgRecord, LaunchRecord
-from msdump._journal.conversation import Extent
 from msdump._journal.protocol import MAX_FOLLOWED_EXECUTIONS
 from msdump._mirror.binaries import Function
 from msdump._mirror.fields import Fields
 from msdump._mirror.graphs import GraphMirror, SeenGraph
 from msdump._mirror.launches import SeenLaunch
-
-if TYPE_CHECKING:
-    from msdump._record.traced_process import OpenLaunch
+from msdump._record.open_launch import OpenLaunch, Shadow
 
 _MEANINGS = (
     Meaning.BEGIN_GROUP,
@@ -34,17 +31,6 @@ GRAPH_CALLS = frozenset(number for number, call in enumerate(CALLS) if call.mean
 _decode_args = msgspec.msgpack.Decoder(list[ArgRecord]).decode
 
 
-@dataclass
-class Shadow:
-    """Where a graph copies one kernel's tensors. hooks/recorder/graphs.h has the layout."""
-
-    inputs: list[Extent]
-    outputs: list[Extent]
-    # The address and the bytes of tiling that lay in device memory when the kernel was recorded.
-    tiling: tuple[int, bytes] | None = None
-    address: int = 0
-
-
 @dataclass(eq=False)
 class GraphTask:
     graph: SeenGraph
@@ -54,7 +40,7 @@ class GraphTask:
     kernel: str
     shadow: Shadow | None
     # With a shadow: the launch whose arguments the next execution gets.
-    source: "OpenLaunch | None"
+    source: OpenLaunch | None
 
 
 @dataclass(eq=False)
@@ -65,9 +51,9 @@ class Execution:
     # How many records of its process came before it.
     position: int
     # The tasks whose tensors are to be kept, and the launch that gave each its arguments.
-    sources: "dict[GraphTask, OpenLaunch]" = field(default_factory=dict)
+    sources: dict[GraphTask, OpenLaunch] = field(default_factory=dict)
     # Those of them that have a record.
-    launches: "dict[GraphTask, OpenLaunch]" = field(default_factory=dict)
+    launches: dict[GraphTask, OpenLaunch] = field(default_factory=dict)
     # The groups that were updated between the previous execution and this one.
     updated_before: set[int] = field(default_factory=set)
     # The tasks that the stamps show to have started and not ended.
@@ -104,7 +90,7 @@ class Execution:
         if self.is_copied:
             self.launches = {task: self.launches[task] for task in self.interrupted if task in self.launches}
 
-    def launch_of(self, task: GraphTask) -> "OpenLaunch":
+    def launch_of(self, task: GraphTask) -> OpenLaunch:
         source = self.sources[task]
         record = self.record_of(task, source.record)
         return dataclasses.replace(
@@ -166,7 +152,7 @@ class GraphTasks:
         update = self.updates.get(stream)
         return bool(update and update.tasks and update.tasks[-1].shadow)
 
-    def note_update(self, stream: int, kernel: str, launch: "OpenLaunch | None") -> None:
+    def note_update(self, stream: int, kernel: str, launch: OpenLaunch | None) -> None:
         if not ((update := self.updates.get(stream)) and update.tasks):
             return
         task, waiting = update.tasks.pop(), update.waiting
@@ -182,7 +168,7 @@ class GraphTasks:
                 new.record.number, new.record.executions_before = old.number, old.executions_before
                 new.record.reason = old.reason
 
-    def add_task(self, launch: "OpenLaunch", fields: Fields) -> GraphTask:
+    def add_task(self, launch: OpenLaunch, fields: Fields) -> GraphTask:
         graph, record = self._mirror.add_launch(fields["graph"], launch.record.kernel), launch.record
         record.graph = graph.number
         if (shadow := launch.shadow) and fields["snapshot"]:

@@ -179,7 +179,7 @@ class Collector:
                 process.journal.close()
         if not has_news or time.monotonic() >= self._next_showing.get(journal_id, 0):
             self._next_showing[journal_id] = time.monotonic() + _POLL_SECONDS
-            process.show_running()
+            process.records.show_running()
         return has_news
 
     def _answer_calls(self) -> None:

@@ -10,7 +10,8 @@ from msdump._format import Reason
 from msdump._journal.conversation import CannotDump
 from msdump._journal.protocol import EntryWord, Reuse
 from msdump._record.graph_tasks import Execution
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.open_launch import OpenLaunch
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.keeper import Keeper, Keeping, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
 from msdump._snapshot.shadows import Shadowed, note_changed_tiling, shadowed
@@ -119,12 +120,12 @@ class Backlog(Pipeline):
             return
         if has_landed and waited >= self._settings.kernel_timeout:
             self._complete(entry, reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
-        elif self._process.waiting_records > MAX_WAITING_RECORDS:
+        elif self._process.records.waiting > MAX_WAITING_RECORDS:
             self._complete(entry, reasons.LAGGED.given(amount=MAX_WAITING_RECORDS))
         elif isinstance(entry, _Pending) and has_landed and waited and entry.launch.record.reason is reasons.NOT_LANDED:
             self._keep_inputs(entry)
             with self._recording.lock:
-                self._process.show_running(changed=True)
+                self._process.records.show_running(changed=True)
 
     def _keep_inputs(self, entry: Entry) -> Keeping:
         assert isinstance(entry, _Pending)

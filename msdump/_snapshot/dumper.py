@@ -9,7 +9,8 @@ from msdump._format import Reason
 from msdump._inject.processes import is_running
 from msdump._journal.conversation import Conversation
 from msdump._journal.protocol import Decision, EntryWord, Refusal, Reuse, Source
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.open_launch import OpenLaunch
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.backlog import Backlog
 from msdump._snapshot.blocking import BlockingDump
 from msdump._snapshot.keeper import Keeper, Keeping, noting_failure

@@ -7,7 +7,8 @@ from msdump import _reasons as reasons
 from msdump._inject.processes import is_running
 from msdump._journal.conversation import CannotDump, Conversation
 from msdump._journal.protocol import Decision, Reuse
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.open_launch import OpenLaunch
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.flight_window import Window
 from msdump._snapshot.keeper import Keeper
 from msdump._snapshot.live_arguments import LiveArguments

@@ -7,7 +7,8 @@ from msdump._format import CHUNK_BYTES, Content, Dump, LaunchRecord, Reason, Reg
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import EntryWord
 from msdump._record.graph_tasks import Execution
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.open_launch import OpenLaunch
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.flight_executions import FlightExecutions
 from msdump._snapshot.keeper import Keeper, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline, extents_of, spans_of
@@ -65,9 +66,9 @@ class Window(Pipeline):
             self._forget_freed_memory()
         self._process.flush()
         failures = self._process.culprits.failures
-        if failures and (failures[0].launch or self._process.waiting_records > MAX_WAITING_RECORDS):
+        if failures and (failures[0].launch or self._process.records.waiting > MAX_WAITING_RECORDS):
             self._close_at_failure()
-        while self._process.waiting_records > MAX_WAITING_RECORDS and self._held:
+        while self._process.records.waiting > MAX_WAITING_RECORDS and self._held:
             oldest = next(iter(self._held))
             # One that has been running all this while may turn out to hang.
             if self._is_running(oldest):

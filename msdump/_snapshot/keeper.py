@@ -28,8 +28,9 @@ from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import Decision
 from msdump._mirror.binaries import Binary, Function
 from msdump._record.call_stacks import user_line
+from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.budget import Budget
 from msdump._snapshot.memory import Memory
 from msdump._snapshot.pipeline import extents_of, spans_of
@@ -242,7 +243,8 @@ class Keeping:
         with self._recording.lock:
             subject = record.kernel
             if record.api_name or record.execution is not None:
-                subject += f" ({', '.join(filter(None, (self._process.id_of(record), record.api_name)))})"
+                names = (record.id_in(self._process.records.writer.number), record.api_name)
+                subject += f" ({', '.join(filter(None, names))})"
             line = user_line(record)
             warning = reasons.OF_CALL.given(subject, note, line) if line else reasons.OF_KERNEL.given(subject, note)
             self._recording.run_stats.warn(warning)

@@ -11,8 +11,9 @@ from msdump._format import ArgBlock, ArgRecord
 from msdump._journal.conversation import CannotDump, Conversation
 from msdump._mirror.raw_block import raw_block
 from msdump._record.description import Description
+from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.device_reader import DeviceReader
 from msdump._snapshot.pointer_search import FIRST_BYTES, PointerSearch
 from msdump._snapshot.staging import Staging

@@ -14,8 +14,9 @@ from msdump._format import Allocation, LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent
 from msdump._journal.protocol import RULE_GROUPS, EntryWord, Refusal, Reuse
 from msdump._mirror.binaries import Function
+from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.pointer_search import PointerSearch
 from msdump._snapshot.ring import Copies, Ring
 from msdump._snapshot.rules import Rule

@@ -10,7 +10,7 @@ from msdump._format import ArgRecord
 from msdump._journal.conversation import Term
 from msdump._journal.protocol import Reuse, Source
 from msdump._record.description import Description
-from msdump._record.traced_process import OpenLaunch
+from msdump._record.open_launch import OpenLaunch
 
 _NO_LIMIT = 1 << 62
 _OF_THE_RECORDER = (Source.SIZE_RECORD, Source.VIEWS)

@@ -10,9 +10,9 @@ from msdump._arguments.regions import is_tensor
 from msdump._format import LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent, Term
 from msdump._journal.protocol import ENTRY_ALIGNMENT, Refusal, Source
-from msdump._record.graph_tasks import Shadow
+from msdump._record.open_launch import OpenLaunch, Shadow
 from msdump._record.recording import Recording
-from msdump._record.traced_process import OpenLaunch, TracedProcess
+from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.keeper import noting_failure
 from msdump._snapshot.live_arguments import LiveArguments
 from msdump._snapshot.pipeline import Pipeline, extents_of, spans_of

@@ -118,7 +118,7 @@ class BlobScan:
                     damaged += 1
                     if damaged > _MAX_DAMAGED_BUCKETS:
                         raise MsdumpError(problem)
-            batch += filter(None, map(pack_index.decode, pack_index.used_slots(bucket)))
+            batch += filter(None, map(pack_index.decode, pack_index.used_entries(bucket)))
             if len(bucket) < BUCKET_BYTES:
                 break
             if len(batch) >= _ENTRIES_PER_SORT:

@@ -67,7 +67,7 @@ class Index(NamedTuple):
         for number in range(1 << self.bits):
             low: list[bytes] = []
             high: list[bytes] = []
-            for entry in used_slots(read_bucket(file, number)):
+            for entry in used_entries(read_bucket(file, number)):
                 (high if xxhash.xxh3_64_intdigest(entry[:16], seed) & next_bit else low).append(entry)
             yield b"".join(low).ljust(BUCKET_BYTES, b"\0") + b"".join(high).ljust(BUCKET_BYTES, b"\0")
 
@@ -81,7 +81,7 @@ def read_bucket(file: int, number: int) -> bytes:
     return os.pread(file, BUCKET_BYTES, number * BUCKET_BYTES)
 
 
-def used_slots(bucket: bytes) -> list[bytes]:
+def used_entries(bucket: bytes) -> list[bytes]:
     if len(bucket) == BUCKET_BYTES:
         entries: Iterable[bytes] = _WHOLE_BUCKET.unpack(bucket)
     else:
@@ -109,4 +109,4 @@ def find(bucket: bytes, digest: bytes) -> Entry | None:
 
 
 def is_sound(bucket: bytes) -> bool:
-    return len(bucket) == BUCKET_BYTES and all(map(decode, used_slots(bucket)))
+    return len(bucket) == BUCKET_BYTES and all(map(decode, used_entries(bucket)))

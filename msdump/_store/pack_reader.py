@@ -107,7 +107,7 @@ class PackReader:
     def entries(self, index: Index) -> Iterator[Entry]:
         """Those that are sound."""
         for number in range(1 << index.bits):
-            yield from filter(None, map(pack_index.decode, pack_index.used_slots(self.bucket(index, number))))
+            yield from filter(None, map(pack_index.decode, pack_index.used_entries(self.bucket(index, number))))
 
     def _read(self, name: str, offset: int, size: int) -> bytes:
         try:

@@ -136,7 +136,7 @@ def pack_entries(rng):
     with _version_2():
         (index,) = CAPTURE.glob("blobs/*.idx")
         data = index.read_bytes()
-        slot = rng.choice(pack_index.used_slots(data))
+        slot = rng.choice(pack_index.used_entries(data))
         value = rng.choice((0, 1, rng.randrange(1024), fmt.CHUNK_BYTES, (1 << 32) - 1))
         entry = pack_index.decode(slot)._replace(**{rng.choice(("pack", "offset", "size")): value})
         index.write_bytes(data.replace(slot, entry.encode()))

@@ -21,6 +21,7 @@ def test_journal_of_an_ended_process_is_read_to_its_end_and_then_left(tmp_path, 
         def __init__(self, _recording, journal_id, _find_parent):
             self._id, self.record = journal_id, SimpleNamespace(pid=pids[journal_id])
             self.journal = SimpleNamespace(close=lambda: None)
+            self.records = SimpleNamespace(show_running=lambda: None)
 
         def read_batch(self):
             reads[self._id] += 1
@@ -28,9 +29,6 @@ def test_journal_of_an_ended_process_is_read_to_its_end_and_then_left(tmp_path, 
                 enough.set()
             # The third read finds what was written between the second and the end of the process.
             return reads[self._id] in (1, 3)
-
-        def show_running(self):
-            pass
 
     for journal_id in pids:
         (tmp_path / f"{journal_id}.0").touch()
