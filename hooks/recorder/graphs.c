@@ -32,7 +32,9 @@ static struct graph* find(uint64_t handle) {
 
 static struct graph* find_or_add(uint64_t handle, struct owner owner) {
     struct graph* graph = find(handle);
-    if (graph || !(graph = calloc(1, sizeof *graph))) return graph;
+    if (graph) return graph;
+    graph = calloc(1, sizeof *graph);
+    if (!graph) return NULL;
     *graph = (struct graph){.next = graphs, .handle = handle, .owner = owner};
     return graphs = graph;
 }

@@ -39,7 +39,7 @@ def prepare_found(
         found = find_source(launch, checkouts, trust)
     except NoSource as error:
         lead = obstacle or f"--checkout asks for the source of {launch.kernel}"
-        raise CannotReplay(f"{lead}\nNo source was taken, because {error}") from error
+        raise CannotReplay(f"{lead}. No source was taken, because {error}") from error
     assert found.path is not None
     given = replace(given, path=found.path)
     return Prepared(*_set_up(launch, found, given, checkouts, is_chosen=False), found.match)

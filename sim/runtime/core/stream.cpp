@@ -134,9 +134,9 @@ void Stream::work() {
 
 void Stream::run_graph(const std::vector<Task>& tasks) {
     std::exception_ptr failure;
-    // By number, since a model can gain tasks while one of them has released the lock.
+    // By number and as a copy, since a model can gain tasks while one of them has released the lock.
     for (size_t index = 0; index < tasks.size(); ++index) {
-        const Task task = tasks[index];
+        const Task task = tasks[index];  // NOLINT(performance-unnecessary-copy-initialization)
         if ((failure || is_stopped()) && !task.is_signal) continue;
         running_ = task.name;
         try {
