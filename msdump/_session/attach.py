@@ -11,7 +11,6 @@ from types import FrameType
 
 from msdump import _reasons as reasons
 from msdump._config.settings import Settings
-from msdump._inject.mailbox import build_of
 from msdump._inject.processes import children_of, is_running
 from msdump._inject.target import CannotAttach, Target, claim_target
 from msdump._inject.work_folder import work_folder
@@ -45,7 +44,7 @@ def record_running(
             signals.call_on_each(session.supervisor.hurry)
             if flight := session.collector.flight:
                 signal.signal(signal.SIGUSR1, lambda _number, _frame: flight.request_save())
-            _switch_on(target, session, attachment)
+            _switch_on(target, session, settings, attachment)
             _note_runtime(target, recording.run_stats)
             announce(f"attached to process {pid}; Ctrl-C detaches")
             deadline = time.monotonic() + (math.inf if duration is None else duration)
@@ -63,10 +62,14 @@ def record_running(
     return recording.run_stats
 
 
-def _switch_on(target: Target, session: Session, attachment: int) -> None:
+def _switch_on(target: Target, session: Session, settings: Settings, attachment: int) -> None:
     if mailbox := target.mailbox():
-        if mailbox.build != build_of(session.setup):
+        if not mailbox.is_of_build(session.setup):
             raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
+        if (settings.dump.stacks or settings.select.scopes) and not mailbox.follows_queue:
+            raise CannotAttach(
+                target.pid, "`msdump run` hooked it without --stacks and --scope; leave them out, or restart it"
+            )
         mailbox.offer(bytes(session.setup["settings"]), attachment)
     elif obstacle := session.supervisor.hook_running_process(target.pid, target.claim):
         raise CannotAttach(target.pid, obstacle if is_running(target.pid) else "it has ended")

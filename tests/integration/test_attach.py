@@ -224,6 +224,8 @@ def test_program_under_run_is_refused_until_that_run_is_gone(stage):
     assert f"another msdump (process {front.pid}) is recording it" in stage.refusal(pid)
     front.kill()
     front.wait()
+    stage.work.msdump("attach", pid, "-o", "refused", "--stacks", status=REFUSED)
+    assert "without --stacks and --scope" in stage.work.stderr
     second = stage.start(*MSDUMP, "attach", pid, "-o", "capture", "--count=1")
     assert "attached" in second.stderr.readline()
     assert ask(front, "double(7)") == "14.0"
