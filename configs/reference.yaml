@@ -8,16 +8,19 @@ env: {}                 # added to the program's environment
 sim: false              # true runs the program on the simulated runtime
 mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last ones
 profile: false          # true times each launch, for `msdump stats`
+graphs: false           # true dumps the selected kernels of graphs too, at each execution
 
 # Which launches to dump. The others are still listed. An empty filter lets everything through.
 select:
   kernels: []           # globs, matched against the entry name and the operator name
+  operator: []          # globs, matched against the aclnn call and the operator's type
   exclude: []           # globs; these win over `kernels`
   tiling_keys:          # keys and ranges, such as "1-3;7"
   devices: []
   ranks: []
   skip: 0               # per process, counted after the filters
   count:                # the most launches to dump per process; no limit when empty
+  scopes: []            # globs on the names that the program gives to `msdump.scope`
 
 # Of the selected launches, dump only those that meet all of these.
 trigger:
@@ -29,19 +32,23 @@ trigger:
   stop: false           # end the program once `count` launches are dumped
 
 dump:
-  outputs: true         # false saves inputs only and does not wait for the kernel
-  max_bytes: 1GiB       # for the whole run; a launch that does not fit is only listed
+  outputs: true         # false saves inputs only
+  max_bytes:            # for the whole run; 1GiB when empty; a launch that does not fit is only listed
   max_guess: 16MiB      # how much to save behind a pointer into a memory pool, if nothing gives its size
   store: tensors        # stats keeps only a hash and a few numbers per tensor
   stacks: false         # true saves where in the program each dumped launch was made
   stream_timeout: 10s   # how long to wait for the work queued before a launch
   kernel_timeout: 60s   # how long to wait for the kernel's outputs
+  wait: false           # true synchronises the stream around each dumped launch
+  ring_bytes: 100MiB    # the pinned memory that copies land in, per process
+  graph_bytes: 256MiB   # the most device memory that `graphs` takes, per process
 
 # For `mode: flight`.
 flight:
   launches: 64          # how many launches to keep, per process
   max_bytes: 256MiB     # the pinned memory for their inputs, per process
   hang_seconds: 60s     # a launch that runs for this long is taken to hang
+  outputs: false        # true keeps their outputs too
 
 metadata: []            # sidecars, op-info files, or folders that hold them
 kernels: {}             # names, types and shapes of arguments: see one-kernel.yaml

@@ -14,6 +14,7 @@ _OWN_STATUSES = {
     -2: "the stream is being captured into a graph",
     -3: "the program could not map msdump's buffer",
     -4: "the ring was full",
+    -5: "the graph's recording began before the attach",
 }
 # They stand for the details that a damaged capture lacks.
 _UNKNOWN_DETAILS = ("?",) * 4

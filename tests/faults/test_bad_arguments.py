@@ -52,7 +52,8 @@ def test_the_list_has_refused_calls_of_every_kind(bare):
     refused = {meanings[line.split()[0]] for line, answer in bare[1].items() if not answer.startswith("0,")}
     # The simulated runtime has no mstx, and the other two cannot fail.
     never = {*NOT_CALLED, Meaning.OPEN_RANGE, Meaning.CLOSE_RANGE, Meaning.SYNC_DEVICE, Meaning.DESTROY_TENSOR}
-    assert refused | never == set(Meaning)
+    # The task queue belongs to torch_npu, and is no call of the runtime.
+    assert refused | never == set(Meaning) - {Meaning.QUEUE_TASK}
 
 
 @pytest.mark.parametrize("profile", [[], ["--profile"]], ids=["plain", "profile"])
