@@ -11,7 +11,9 @@ import select
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent import futures
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ from msdump._inject.mailbox import build_of
 from msdump._inject.obstacles import Cause, Obstacle
 from msdump._inject.parking import main_thread_parked
 from msdump._inject.processes import is_ending, kill_with_children, threads_of
+from msdump._inject.ptrace_guard import released_on_failure
 from msdump._inject.sockets import connections
 from msdump._inject.supervisor import FINISH, MAX_MESSAGE_BYTES, SETUP_FILE
 from msdump._inject.thread_holder import ThreadHolder
@@ -39,18 +42,27 @@ _SECONDS_TO_LEAVE = 5
 
 
 @contextmanager
-def _time_limit(seconds: int) -> Iterator[None]:
-    """Frida itself waits for ever for an agent that cannot start."""
+def _time_limit(seconds: int) -> Iterator[float]:
+    """Frida itself waits for ever for an agent that has started and does not answer. It gives the deadline."""
     cancellable = frida.Cancellable()  # type: ignore[no-untyped-call]
     timer = threading.Timer(seconds, cancellable.cancel)
     timer.start()
     try:
         with cancellable:
-            yield
-    except frida.OperationCancelledError as error:
+            yield time.monotonic() + seconds
+    except (frida.OperationCancelledError, futures.TimeoutError) as error:
         raise TimeoutError(f"Frida's agent did not answer within {seconds} s") from error
     finally:
         timer.cancel()
+
+
+def _call_until(deadline: float, export: Callable[..., object], *arguments: object) -> None:
+    """A call of a script's export cannot be cancelled. It ends when the session does."""
+    caller = futures.ThreadPoolExecutor(1)
+    try:
+        caller.submit(export, *arguments).result(deadline - time.monotonic())
+    finally:
+        caller.shutdown(wait=False)
 
 
 def _set_up_disassembler(session: Any) -> None:
@@ -63,16 +75,16 @@ def _set_up_disassembler(session: Any) -> None:
 def inject(pid: int, setup: dict[str, Any], holder: str | None = None) -> None:
     # A process at the gate that has one thread is at a harmless place already.
     parking = main_thread_parked(pid) if holder or len(threads_of(pid)) > 1 else nullcontext()
-    with parking, libc_restored_on_failure(pid), _time_limit(_SECONDS_TO_ENTER):
+    with parking, libc_restored_on_failure(pid), released_on_failure(pid), _time_limit(_SECONDS_TO_ENTER):
         # Each of these would run Frida's code in the program's threads: at exit, for signals and for exceptions.
         # That code takes locks, which a forked child may find taken for ever.
         session = frida.get_local_device().attach(pid, exit_monitor=False, exceptor="off", unwind_broker=False)
     try:
-        with _time_limit(_SECONDS_TO_INSTALL):
+        with _time_limit(_SECONDS_TO_INSTALL) as deadline:
             _set_up_disassembler(session)
             script = session.create_script((hooks_folder() / "agent.js").read_text(encoding="utf-8"))
             script.load()
-            script.exports_sync.install(setup, build_of(setup), holder)
+            _call_until(deadline, script.exports_sync.install, setup, build_of(setup), holder)
             # Taking hooks out of a running process can crash it, so they stay for good.
             script.eternalize()
     finally:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from msdump._journal.protocol import MAILBOX, QUEUE_CALLS
+from msdump._acl.task_queue import QUEUE_CALLS
+from msdump._journal.protocol import MAILBOX
 
 MARKER = b"msdump mailbox 1"
 # The marker, the build, the number of hooked functions and the offer. The settings follow.
@@ -23,7 +24,7 @@ def build_of(setup: dict[str, Any]) -> int:
     """Differs between installs whose recorder or call table differ. Never 0, and odd if the task queue is hooked."""
     calls = {symbol: call for symbol, call in setup["calls"].items() if symbol not in _QUEUE_SYMBOLS}
     tables = json.dumps([calls, setup["services"]]).encode()
-    return 2 * (1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())) + (calls != setup["calls"])
+    return 2 * (1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())) + int(calls != setup["calls"])
 
 
 @dataclass(frozen=True)

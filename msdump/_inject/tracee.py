@@ -4,7 +4,6 @@ import ctypes
 import errno
 import os
 from array import array
-from contextlib import suppress
 
 _DETACH, _GETREGSET, _SETREGSET, _SEIZE, _INTERRUPT = 17, 0x4204, 0x4205, 0x4206, 0x4207
 _GETSIGMASK, _SETSIGMASK = 0x420A, 0x420B
@@ -22,6 +21,11 @@ _libc.ptrace.argtypes = [ctypes.c_long] * 4
 def may_call_ptrace() -> bool:
     """No process has the id 0, so any other error comes from a seccomp filter."""
     return _libc.ptrace(_INTERRUPT, 0, 0, 0) == -1 and ctypes.get_errno() == errno.ESRCH
+
+
+def release_thread(thread: int, owed_signal: int = 0) -> None:
+    """It does nothing unless the calling thread holds that one in a ptrace stop."""
+    _libc.ptrace(_DETACH, thread, 0, owed_signal)
 
 
 class Tracee:
@@ -45,8 +49,7 @@ class Tracee:
         return self._stopped
 
     def release(self) -> None:
-        with suppress(ProcessLookupError):
-            self._request(_DETACH, data=self._signal)
+        release_thread(self._thread, self._signal)
 
     def is_owed_a_signal(self) -> bool:
         return bool(self._signal)

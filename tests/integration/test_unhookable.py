@@ -191,24 +191,47 @@ def libc_code(pid):
         return os.pread(memory.fileno(), end - start, start)
 
 
-@pytest.mark.parametrize(
-    ("wrapper", "holder", "seconds", "error"),
-    [
-        pytest.param(STRACE, None, 60, "ProcessNotRespondingError", id="tracer-arrives-late"),
-        pytest.param(["./host", "no-threads", "exec"], "unused", 5, "TimeoutError", id="agent-never-starts"),
-    ],
-)
-def test_injection_past_the_inspection_leaves_the_program_as_it_was(work, wrapper, holder, seconds, error):
-    injection = f"""
-        import os, sys
+def test_agent_that_never_answers_is_given_up(work):
+    work.write("agent.js", "rpc.exports.install = () => new Promise(() => {});")
+    injection = """
+        import os, pathlib, sys
         from msdump._inject import injector
         from msdump._inject.processes import kill_with_children
         injector.ctypes.CDLL(None).prctl(injector._PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        injector._SECONDS_TO_ENTER = {seconds}
+        injector._SECONDS_TO_INSTALL, injector.hooks_folder, injector.build_of = 2, pathlib.Path.cwd, len
+        try:
+            injector.inject(int(sys.argv[1]), {})
+        except TimeoutError:
+            print("given up", flush=True)
+        kill_with_children(os.getpid())
+    """
+    with start(work, link_app(work, "waiting", source=WAITS_FIRST)) as program:
+        command = [sys.executable, work.write("inject.py", injection), program.stdout.readline()]
+        environment = work.env | {"TMPDIR": str(work.folder)}
+        result = subprocess.run(command, env=environment, cwd=work.folder, stdout=subprocess.PIPE, text=True)
+        assert (result.stdout, program.communicate("\n")[0]) == ("given up\n", RESULT)
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "holder"),
+    [
+        pytest.param(STRACE, None, id="tracer-arrives-late"),
+        pytest.param(["./host", "no-threads", "exec"], "unused", id="agent-never-starts-in-a-parked-thread"),
+        pytest.param(["./host", "no-threads", "exec"], None, id="agent-never-starts"),
+    ],
+)
+def test_injection_past_the_inspection_leaves_the_program_as_it_was(work, wrapper, holder):
+    injection = f"""
+        import os, sys
+        from msdump._inject import injector
+        from msdump._inject.processes import kill_with_children, status_of
+        injector.ctypes.CDLL(None).prctl(injector._PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        injector._SECONDS_TO_ENTER = 120
         try:
             injector.inject(int(sys.argv[1]), {{}}, {holder!r})
         except Exception as error:
-            print(type(error).__name__, flush=True)
+            tracer = status_of(int(sys.argv[1]))["TracerPid"]
+            print(type(error).__name__, "holds it:", tracer in os.listdir("/proc/self/task"), flush=True)
         kill_with_children(os.getpid())
     """
     with start(work, *wrapper, link_app(work, "waiting", source=WAITS_FIRST)) as program:
@@ -217,7 +240,7 @@ def test_injection_past_the_inspection_leaves_the_program_as_it_was(work, wrappe
             before = libc_code(pid)
             command = [sys.executable, work.write("inject.py", injection), str(pid)]
             result = subprocess.run(command, env=work.env | {"TMPDIR": str(work.folder)}, stdout=subprocess.PIPE)
-            assert result.stdout.decode().strip() == error
+            assert result.stdout.decode().strip() == "ProcessNotRespondingError holds it: False"
             is_restored = libc_code(pid) == before
             assert is_restored
         except AssertionError:
