@@ -28,7 +28,7 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
 
     def under_frida() -> float:
         finished = run(sys.executable, HERE / "spawn_and_attach.py", *command, env=env)
-        require(len(finished.stdout.split()) == 1 + PASSES, "the program did not finish under Frida")
+        require(len(finished.stdout.split()) == 2 + PASSES, "the program did not finish under Frida")
         return finished.seconds
 
     medians(1, under_msdump, under_frida)

@@ -10,7 +10,7 @@
 struct ring_header* _Atomic ring;
 
 // Further streams share the last queue, and so may wait for each other.
-enum { MAX_BUSY_STREAMS = 256, USUAL_SHORTEST_GUESS = 64 << 10 };
+enum { MAX_BUSY_STREAMS = 256, USUAL_SHORTEST_GUESS = 64 << 10, MAX_UNSTORED = 2048 };
 
 static _Atomic uint64_t serial;
 
@@ -206,8 +206,20 @@ uint64_t ring_room_for_guesses(uint64_t guess_count) {
     return (share > floor ? share : floor) & -(uint64_t)ENTRY_ALIGNMENT;
 }
 
+// Each entry takes memory in Python until it is stored, however small it is here. A stream that has not
+// finished its oldest entry may be waiting for this very launch, so it is not held back.
+static bool is_python_far_behind(uint64_t stream) {
+    if (settings.flight_launches || state.queued_count < MAX_UNSTORED) return false;
+    for (const struct queue* queue = state.queues; queue < state.queues + state.queue_count; queue++) {
+        if (queue->stream == stream) return !is_awaited(at(queue->oldest));
+    }
+    return false;
+}
+
 uint64_t ring_take(uint64_t size, uint64_t stream, struct owner owner) {
     retire_ended_entries();
+    const bool is_only_a_mark = size <= round_to_entry(sizeof(struct ring_entry));
+    if (!is_only_a_mark && is_python_far_behind(stream)) return 0;
     if (sizeof *ring + state.queued_bytes + size > state.size) return 0;
     uint64_t offset = take_hole(size);
     for (; !offset && state.window_count && !window_is_closed(); offset = take_hole(size)) evict_oldest();

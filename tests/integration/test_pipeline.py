@@ -84,6 +84,16 @@ def test_full_ring_makes_a_dump_wait_and_loses_none(work):
     require_operators(launches)
 
 
+def test_program_that_runs_thousands_of_tiny_launches_ahead_of_msdump_loses_none(work):
+    body = """
+    x = floats([0])
+    for _ in range(6000):
+        device.launch_host("nothing", x)
+    """
+    launches = capture(work, body)
+    assert (len(launches), {launch.reason for launch in launches}) == (6000, {None})
+
+
 def test_launch_that_is_larger_than_the_ring_takes_the_blocking_path_between_queued_ones(work):
     body = """
     small, large = floats([1]), floats([1] * 20_000)
