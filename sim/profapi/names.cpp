@@ -6,7 +6,7 @@
 #include "profiling/aprof_pub.h"
 
 uint64_t MsprofGetHashId(const char* text, size_t length) {
-    static const bool has_profiler = std::getenv("PROFILER_SAMPLECONFIG") != nullptr;
+    const bool has_profiler = std::getenv("PROFILER_SAMPLECONFIG") != nullptr;
     if (text == nullptr || length == 0) return UINT64_MAX;
     return has_profiler ? std::hash<std::string_view>()({text, length}) : 0;
 }

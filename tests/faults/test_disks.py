@@ -85,8 +85,8 @@ def test_output_that_turns_read_only(trial, private_mounts, mode):
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="root ignores permissions; tests/faults/unprivileged.sh runs this")
 def test_output_that_loses_its_permissions(trial):
-    status = trial.run("steps", "launch=3", "shell=chmod -R a-w capture || chmod -R a-w capture", "launch=3")
-    assert status == FINISHED
+    steps = ["launch=3", stored(3), "shell=chmod -R a-w capture || chmod -R a-w capture", "launch=3"]
+    assert trial.run("steps", *steps) == FINISHED
     trial.assert_results(6)
     assert dumped(trial.whole_launches())[:2] == [0, 1]
     assert "Permission denied" in trial.stderr

@@ -20,13 +20,13 @@ static void* recorder;
 #define RECORDER(name, result, ...) ((result (*)(__VA_ARGS__))dlsym(recorder, #name))
 #define BYTES(...) (const unsigned char[]){{__VA_ARGS__}}
 
-static struct slot* claim(const char* name, const void* call) {{
+static struct hook* claim(const char* name, const void* call) {{
     void* original = dlsym(RTLD_NEXT, name);
     if (!original) return NULL;
-    struct slot* slot = RECORDER(msdump_claim, struct slot*, const void*)(call);
-    slot->original = original;
+    struct hook* hook = RECORDER(msdump_claim, struct hook*, const void*)(call);
+    hook->original = original;
     RECORDER(msdump_report, void, const char*, const char*)(name, "");
-    return slot;
+    return hook;
 }}
 
 static void provide(int service, const char* name) {{
@@ -35,8 +35,8 @@ static void provide(int service, const char* name) {{
 }}
 
 #define INTERPOSE(name) \\
-    static struct slot* slot_##name; \\
-    uint64_t name(WORD_PARAMS) {{ return slot_##name->wrapper(a, b, c, d, e, f, g, h, i, j, k, l); }}
+    static struct hook* hook_##name; \\
+    uint64_t name(WORD_PARAMS) {{ return hook_##name->wrapper(a, b, c, d, e, f, g, h, i, j, k, l); }}
 {functions}
 
 __attribute__((constructor)) static void install(void) {{
@@ -53,7 +53,7 @@ def _source(setup):
         return ",".join(map(str, numbers))
 
     steps = [f'provide({number}, "{name}");' for name, number in setup["services"].items()]
-    steps += [f'slot_{name} = claim("{name}", BYTES({listed(call)}));' for name, call in setup["calls"].items()]
+    steps += [f'hook_{name} = claim("{name}", BYTES({listed(call)}));' for name, call in setup["calls"].items()]
     return _SOURCE.format(
         functions="\n".join(f"INTERPOSE({name})" for name in setup["calls"]),
         recorder=json.dumps(setup["recorder"]),

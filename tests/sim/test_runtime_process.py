@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from msdump._paths import sim_home
+
 PRELUDE = """
 import ctypes, os, signal, sys
 from support.probes import Device
@@ -120,6 +122,13 @@ def test_an_endless_kernel_dies_with_a_killed_host_whose_child_lives_on(host):
     assert process.stdout.readline() == "running\n"
     process.kill()
     assert process.stdout.read() == ""
+
+
+def test_no_library_has_a_guarded_static_on_which_a_forked_child_could_hang():
+    libraries = sorted((sim_home() / "lib64").glob("*.so"))
+    imports = subprocess.run(["nm", "-D", *libraries], capture_output=True, text=True, check=True).stdout
+    assert "pthread_once" in imports
+    assert "__cxa_guard_acquire" not in imports
 
 
 def test_a_forked_child_starts_afresh_and_leaves_its_parent_alone(host):

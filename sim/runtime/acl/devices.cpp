@@ -1,5 +1,6 @@
 #include "runtime/acl/checks.h"
 #include "runtime/core/lifecycle.h"
+#include "runtime/core/once.h"
 
 aclError aclInitImpl(const char* configPath) { return RELAY(sim::initialize(configPath)); }
 
@@ -21,7 +22,7 @@ const char* aclGetRecentErrMsgImpl() {
 
 const char* aclrtGetSocNameImpl() {
     static char name[128];
-    static const rtError_t status = rtGetSocVersion(name, sizeof name);
+    const rtError_t status = sim::made_once([] { return rtGetSocVersion(name, sizeof name); });
     return status == RT_ERROR_NONE ? name : nullptr;
 }
 

@@ -4,6 +4,8 @@
 
 #include <new>
 
+#include "runtime/core/once.h"
+
 namespace sim {
 namespace {
 
@@ -37,7 +39,7 @@ class ThreadHandle {
 public:
     // Not a thread_local object, which the main thread would lose before its static destructors run.
     static ThreadHandle& of_this_thread() {
-        static const pthread_key_t key = make_key();
+        const pthread_key_t key = made_once([] { return make_key(); });
         auto* owned = static_cast<ThreadHandle*>(pthread_getspecific(key));
         if (owned == nullptr) {
             owned = new ThreadHandle;

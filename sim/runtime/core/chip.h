@@ -4,13 +4,15 @@
 #include <cstdlib>
 #include <string>
 
+#include "runtime/core/once.h"
+
 namespace sim {
 
 inline const char* soc_name() {
-    static const std::string* const name = [] {
+    const std::string* const name = made_once([] {
         const char* chosen = std::getenv("MSDUMP_SIM_SOC");
         return new std::string(chosen != nullptr && *chosen != '\0' ? chosen : "Ascend910B1");
-    }();
+    });
     return name->c_str();
 }
 

@@ -3,6 +3,8 @@
 #include <clocale>
 #include <cstdlib>
 
+#include "runtime/core/once.h"
+
 namespace sim {
 namespace {
 
@@ -80,7 +82,7 @@ private:
 
     bool number(Json& out) {
         // The program's locale may have another decimal point.
-        static const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", nullptr);
+        const auto plain = made_once([] { return newlocale(LC_NUMERIC_MASK, "C", nullptr); });
         const std::string digits(rest_.substr(0, rest_.find_first_not_of("+-.0123456789eE")));
         rest_.remove_prefix(digits.size());
         char* end = nullptr;
