@@ -9,20 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from msdump._acl.task_queue import QUEUE_CALLS
-from msdump._journal.protocol import MAILBOX
+from msdump._journal.protocol import MAILBOX, QUEUE_SYMBOLS
 
 MARKER = b"msdump mailbox 1"
 # The marker, the build, the number of hooked functions and the offer. The settings follow.
 HEADER = struct.Struct("<" + "".join(field.format for field in MAILBOX.fields[:-1]))
 _OFFER = struct.Struct("<Q")
 _RECORDER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/libmsdump_recorder\.so(?: \(deleted\))?$", re.MULTILINE)
-_QUEUE_SYMBOLS = frozenset(symbol for call in QUEUE_CALLS for symbol in call.symbols)
 
 
 def build_of(setup: dict[str, Any]) -> int:
     """Differs between installs whose recorder or call table differ. Never 0, and odd if the task queue is hooked."""
-    calls = {symbol: call for symbol, call in setup["calls"].items() if symbol not in _QUEUE_SYMBOLS}
+    calls = {symbol: call for symbol, call in setup["calls"].items() if symbol not in QUEUE_SYMBOLS}
     tables = json.dumps([calls, setup["services"]]).encode()
     return 2 * (1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())) + int(calls != setup["calls"])
 

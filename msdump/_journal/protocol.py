@@ -601,6 +601,10 @@ def _pack_call(number: int, call: Call) -> bytes:
     )
 
 
+# A setup has these calls only if it follows torch_npu's task queue.
+QUEUE_SYMBOLS = frozenset(symbol for call in QUEUE_CALLS for symbol in call.symbols)
+
+
 def agent_setup(
     settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path, attachment: int = 0
 ) -> dict[str, Any]:
