@@ -184,7 +184,8 @@ def test_hanging_launch_is_in_the_capture_while_it_hangs_and_after_everything_is
     script = 'print(flush=True); Device().launch("wait_for_flag", upload(bytes(4)))'
     with start(work, script, start_new_session=True) as front:
         front.stdout.readline()
-        while not msdump.Capture(work.folder / "capture").launches:
+        # A launch is listed when its call returns, and is dumped once its inputs have landed.
+        while not any(launch.dumped for launch in msdump.Capture(work.folder / "capture").launches):
             time.sleep(0.02)
         os.killpg(front.pid, signal.SIGKILL)
     (launch,) = msdump.Capture(work.folder / "capture").launches
