@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from msdump._api.replay import ReplayResult, replay, replay_all
     from msdump._compare.mismatch import Mismatch
     from msdump._errors import MsdumpError
-    from msdump._replay.result import Finding
+    from msdump._replay.findings import Finding
     from msdump._replay.suite import ReplayReport
     from msdump._scope import scope
     from msdump._store.gaps import Gap
@@ -40,7 +40,7 @@ _HOMES = {
     "ArgsHandleContext": "_api.launch",
     "Argument": "_api.launch",
     "Capture": "_api.capture",
-    "Finding": "_replay.result",
+    "Finding": "_replay.findings",
     "Gap": "_store.gaps",
     "Launch": "_api.launch",
     "Mismatch": "_compare.mismatch",

@@ -100,20 +100,67 @@ add_library(profapi SHARED profapi/names.cpp)
 target_compile_options(profapi PRIVATE -O0)
 target_link_options(profapi PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/profapi/exports.map")
 
+add_library(msdump_engine SHARED
+    engine/buffers.cpp
+    engine/casts.cpp
+    engine/copies.cpp
+    engine/cross_core.cpp
+    engine/door.cpp
+    engine/elementwise.cpp
+    engine/faults.cpp
+    engine/fibre.cpp
+    engine/gathers.cpp
+    engine/lanes.cpp
+    engine/memory.cpp
+    engine/packing.cpp
+    engine/pipes.cpp
+    engine/reductions.cpp
+    engine/scalars.cpp
+    engine/scheduler.cpp
+)
+# Results must be the same on x86-64 and aarch64. The checks find a call's line through the frame pointers.
+set(engine_options -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-omit-frame-pointer)
+target_compile_options(msdump_engine PRIVATE ${engine_options} -fno-semantic-interposition)
+target_link_options(msdump_engine PRIVATE "LINKER:-Bsymbolic-functions,-z,defs")
+target_link_libraries(msdump_engine PRIVATE Threads::Threads)
+
+add_library(msdump_hooks STATIC instrumentation/hooks.cpp)
+target_compile_options(msdump_hooks PRIVATE -O2 -g0 -fno-exceptions -fno-omit-frame-pointer -fno-sanitize=all -fvisibility=hidden)
+
 add_executable(msdump-sim-device
+    checks/checks.cpp
+    checks/clocks.cpp
+    checks/explanation.cpp
+    checks/global_history.cpp
+    checks/instruction_log.cpp
+    checks/local_bounds.cpp
+    checks/narrowing.cpp
+    checks/observations.cpp
+    checks/overlap.cpp
+    checks/provenance.cpp
+    checks/race_reports.cpp
+    checks/races.cpp
+    checks/scalar_caches.cpp
+    checks/settings.cpp
+    checks/sites.cpp
+    checks/suspects.cpp
+    checks/taint.cpp
+    checks/tensor_checks.cpp
     device/accelerator.cpp
     device/checked_launch.cpp
     device/dry_run.cpp
     device/kernel_image.cpp
     device/main.cpp
-    device/observations.cpp
     device/runner.cpp
-    device/tensor_checks.cpp
     device/vector_routines.cpp
 )
-target_link_libraries(msdump-sim-device PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(msdump-sim-device PRIVATE ${engine_options})
+target_link_libraries(msdump-sim-device PRIVATE msdump_engine Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(msdump-sim-device PROPERTIES INSTALL_RPATH "$ORIGIN/../lib64")
+# LD_LIBRARY_PATH may name another installation of msdump.
+target_link_options(msdump-sim-device PRIVATE "LINKER:--disable-new-dtags")
 
-install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase profapi DESTINATION sim/lib64)
+install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase profapi msdump_engine msdump_hooks DESTINATION sim/lib64)
 install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
 install(DIRECTORY python/acl DESTINATION sim/python/site-packages FILES_MATCHING PATTERN "*.py"

@@ -1,13 +1,14 @@
 """`msdump.replay` and `msdump.replay_all`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from msdump._api.launch import ArgsHandleContext, Argument, Launch
 from msdump._errors import MsdumpError
+from msdump._replay.findings import Severity
 from msdump._replay.model import Model
 from msdump._replay.replayer import DEFAULT_TIMEOUT, AnyPath, replay_launch
 from msdump._replay.result import ReplayOutcome
@@ -27,6 +28,9 @@ class ReplayResult:
         self.reason = stored.reason
         self.mismatches = stored.mismatches
         self.findings = stored.findings
+        self.ok = stored.ok
+        self.missing_checks = stored.missing_checks
+        self.why = stored.why
         self.deterministic = stored.deterministic
         self.device_ms = stored.device_ms
         self.source = stored.source
@@ -78,6 +82,10 @@ def replay(
     repeat: int = 1,
     rtol: float | None = None,
     atol: float | None = None,
+    fail_on: Severity = "error",
+    ignore: Collection[str] = (),
+    auto_sync: bool | None = None,
+    why: str | None = None,
     device: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     debug: bool = False,
@@ -89,6 +97,7 @@ def replay(
     The captured binary runs unless `source` (an Ascend C file), `binary` or `model` is given. A model or a
     reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
     If the binary cannot run, or `checkouts` names source trees, the operator's source is looked for and runs instead.
+    The result is `ok` if the outputs agree and no finding, apart from the kinds in `ignore`, is as grave as `fail_on`.
     Given an ArgsHandleContext, it runs the launch with the arguments of that context.
     """
     outcome = replay_launch(
@@ -106,6 +115,10 @@ def replay(
         repeat=repeat,
         rtol=rtol,
         atol=atol,
+        fail_on=fail_on,
+        ignore=ignore,
+        auto_sync=auto_sync,
+        why=why,
         device=device,
         timeout=timeout,
         debug=debug,

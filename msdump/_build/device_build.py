@@ -1,5 +1,6 @@
 """Turns preprocessed sources into the shared object that the simulated runtime loads."""
 
+import hashlib
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,15 +14,18 @@ from msdump._build.launches import without_launches, without_main
 from msdump._build.tiling_keys import without_declarations
 from msdump._build.tiling_types import TilingOrigin, supply_tiling
 from msdump._build.unit import Unit
+from msdump._paths import sim_home
 
 # The sections in which the runtime finds the offset and size of each parameter.
 PARAMETERS_PREFIX = ".msdump.params."
 # MSDUMP_ENTRY_PREFIX in kernel_abi.h.
 _ENTRY_PREFIX = "msdump_entry_"
 
+# The compiler then reports raw accesses and signed overflows, to sim/instrumentation/hooks.cpp.
+_INSTRUMENTATION = "-fsanitize=thread,signed-integer-overflow"
 # With the whole program known, g++ drops host code unseen, and one source can be linked in once for each key.
-_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, "-g", "-fwhole-program", "-pipe", "-c")
-_LINK_FLAGS = ("-shared", "-Wl,--as-needed", "-Wl,-z,defs")
+_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, _INSTRUMENTATION, "-g", "-fwhole-program", "-pipe", "-c")
+_LINK_FLAGS = ("-shared", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset")
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,8 @@ class Part:
 
 def build_image(parts: Sequence[Part], tiling: TilingOrigin) -> bytes:
     texts = [_device_text(part, tiling) for part in parts]
-    ingredients = [toolchain.compiler_identity(), *_COMPILE_FLAGS, *_LINK_FLAGS, *texts]
+    hooks = hashlib.sha256(_hooks_library().read_bytes()).hexdigest()
+    ingredients = [toolchain.compiler_identity(), hooks, *_COMPILE_FLAGS, *_LINK_FLAGS, *texts]
     return cached(ingredients, lambda: _compile_and_link(parts, texts))
 
 
@@ -62,6 +67,10 @@ def workspace_parameter(entry: Entry) -> int | None:
         if entry.parameters[index].is_pointer and ("workspace" in names[index] or names[index] == "ws"):
             return index
     return None
+
+
+def _hooks_library() -> Path:
+    return sim_home() / "lib64" / "libmsdump_hooks.a"
 
 
 def _device_text(part: Part, tiling: TilingOrigin) -> str:
@@ -105,6 +114,7 @@ def _compile_and_link(parts: Sequence[Part], texts: Sequence[str]) -> bytes:
             _compile(options, part.unit.source, text)
         built, script = Path(scratch, "kernel.so"), Path(scratch, "exports.map")
         script.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
-        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *objects, "-o", str(built)]
+        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *objects, str(_hooks_library())]
+        link += ["-o", str(built)]
         toolchain.run(link, parts[0].unit.source)
         return built.read_bytes()

@@ -27,8 +27,10 @@ LANGUAGE_FLAGS = (
 )
 DEVICE_FLAGS = (
     *LANGUAGE_FLAGS,
-    "-O1",
-    "-ftree-vectorize",
+    # The engine does the heavy work, so a kernel is built for the debugger.
+    "-Og",
+    # The checks find a call's line through them.
+    "-fno-omit-frame-pointer",
     # Each loaded kernel keeps its own state and can be unloaded.
     "-fno-gnu-unique",
     "-fvisibility=hidden",

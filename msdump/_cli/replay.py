@@ -18,6 +18,7 @@ from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
 from msdump._replay.engines import ENGINES
+from msdump._replay.findings import SEVERITIES, any_fails
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
 from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
@@ -72,7 +73,16 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.option("--repeat", type=click.IntRange(1, MAX_REPEAT), default=1, metavar="N", help="Test for determinism.")
 @click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
 @click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
-@click.option("--strict", is_flag=True, help="Exit with 1 on any finding, warnings too.")
+@click.option("--fail-on", type=click.Choice(SEVERITIES), help="Exit with 1 on a finding this grave [default: error].")
+@click.option("--strict", is_flag=True, help="Exit with 1 on any finding, as --fail-on note does.")
+@click.option("--ignore", multiple=True, metavar="KIND", help="Leave out the findings of this kind.")
+@click.option(
+    "--auto-sync",
+    type=click.Choice(("on", "off")),
+    callback=lambda _context, _option, word: word and word == "on",
+    help="Whether the compiler orders what it can [default: as the build says, or on].",
+)
+@click.option("--why", metavar="ARG[INDEX]", help="Show how this element got its value.")
 @click.option("--distinct", is_flag=True, help="Replay one launch of each kernel, tiling and shape.")
 @click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
@@ -105,8 +115,11 @@ def replay(
     """Run dumped launches again and compare their outputs.
 
     With no LAUNCH, every dumped launch is replayed. Exits with 0 if all are identical or close, 1 if one is
-    different or failed, and 2 if one could not be checked.
+    different or failed or has an error such as a race, and 2 if one could not be checked.
     """
+    if strict and how["fail_on"] not in (None, "note"):
+        raise click.UsageError("--strict is the same as --fail-on note: give only one of the two")
+    how["fail_on"] = "note" if strict else how["fail_on"] or "error"
     check_options(**how)
     values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
     _check_arrays(itertools.chain(how["changes"].values(), *values.values()))
@@ -141,8 +154,8 @@ def replay(
     if len(reports) > 1 and not as_json:
         click.echo(totals(reports))
     if junit:
-        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], strict)
-    if strict and any(report.findings for report in reports):
+        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], how["fail_on"])
+    if any(any_fails(report.findings, how["fail_on"]) for report in reports):
         raise SystemExit(1)
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] or losses else 0)
 

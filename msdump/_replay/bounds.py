@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from msdump._arguments.block import align
-from msdump._replay.checks import UNCERTAIN_SIZES, observed_findings
-from msdump._replay.execution import Execution
+from msdump._replay.checks import UNCERTAIN_SIZES
+from msdump._replay.execution import AnotherRun, Execution
+from msdump._replay.findings import Finding
 from msdump._replay.observations import Observation
+from msdump._replay.observed import observed_findings
 from msdump._replay.plan import StrayWrite
-from msdump._replay.result import Finding
 from msdump._store.launch import StoredArgument, StoredLaunch
 
 # aclrtMalloc rounds a size up to this, and adds as much again.
@@ -19,7 +20,7 @@ _ADDRESS_SPREAD = 1 << 38
 class Bounds:
     """A guessed size can end too early, but no guess moves a tensor's start."""
 
-    def __init__(self, launch: StoredLaunch, run: Execution) -> None:
+    def __init__(self, launch: StoredLaunch, run: Execution, another_run: AnotherRun) -> None:
         self.findings: list[Finding] = []
         # The finding that ended the launch.
         self.fatal: Finding | None = None
@@ -39,7 +40,7 @@ class Bounds:
         self._padded: set[StoredArgument] = set()
         if run.observations:
             self.stale_address = next(self._stale_addresses(run.observations.all), None)
-            for seen, finding in observed_findings(run.observations):
+            for seen, finding in observed_findings(run, another_run):
                 self._note_observed(seen, finding)
         # A write past one region's end may run on into the margin in front of the next.
         for stray in sorted(run.stray_writes, key=lambda stray: stray.first < 0):
@@ -54,13 +55,15 @@ class Bounds:
                 yield seen.address
 
     def _note_observed(self, seen: Observation, finding: Finding) -> None:
-        if seen.tensor is not None:
+        if seen.kind == "out-of-bounds-write" and seen.weight == finding.severity == "error":
+            self.wrong_write = self.wrong_write or finding
+        elif seen.tensor is not None:
             arg = self._tensors[seen.tensor]
             self._note_access(finding, arg, is_in_front=0 < seen.address < self._run.address_of(arg))
         elif fenced := self._cut_tensor_at(seen.address):
             offset = seen.address - self._run.address_of(fenced)
             message = f"the kernel used byte {offset} of {fenced.label}, of which {fenced.nbytes} were saved"
-            self.past_cut = finding = Finding("out-of-bounds-access", message, finding.file, finding.line)
+            self.past_cut = finding = Finding("out-of-bounds-access", message, finding.file, finding.line, "error")
         self.findings.append(finding)
         if seen.is_fatal:
             self.fatal = self.fatal or finding

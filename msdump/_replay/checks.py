@@ -1,48 +1,27 @@
-"""Findings about a kernel that ran on the simulated device, each with its line."""
+"""Findings that show only when a kernel runs again on other memory, each with its line."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from msdump._compare.tensors import bits_differ
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.execution import Execution, Variation
-from msdump._replay.observations import Observation, Observations
-from msdump._replay.result import Finding
+from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.findings import Finding
+from msdump._replay.places import spelled
 from msdump._store.arrays import Pieces, batches
 from msdump._store.launch import StoredArgument
 
 # A tensor that the program described at the same address may be another view than the kernel's.
 UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")
 
-# Observations that only help to place or to skip a check.
-_NOTES = (
-    *("first-write", "first-atomic", "first-reference", "first-binding"),
-    *("last-writer", "uses-local-memory", "far-access"),
-)
 # Large and positive in every type, where the usual byte is negative or NaN.
 _OTHER_STALE_BYTE = 0x71
-
-AnotherRun = Callable[[str, Variation], AbstractContextManager[Execution]]
-
-
-def observed_findings(observations: Observations) -> Iterator[tuple[Observation, Finding]]:
-    """One for each kind, tensor and line."""
-    reported = set()
-    for seen in observations.all:
-        if seen.kind in _NOTES:
-            continue
-        place = observations.place_of(seen)
-        key = (seen.kind, seen.is_fatal, seen.tensor, place if place[0] else seen.stack)
-        if key not in reported:
-            reported.add(key)
-            yield seen, Finding(seen.kind, seen.message, *place)
+_MAX_OTHER_READS = 4
 
 
 class OutputChecks:
-    """What shows only when the kernel runs again on other memory."""
-
     def __init__(
         self, tensors: Sequence[StoredArgument], run: Execution, another_run: AnotherRun, same_kernel: bool
     ) -> None:
@@ -57,14 +36,43 @@ class OutputChecks:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._unwritten()
-        if self._observations.first("uses-local-memory"):
-            source = "local memory that the kernel never wrote"
-            yield from self._dependence("uninitialized-local", source, Variation(stale_byte=_OTHER_STALE_BYTE))
+        yield from self._uninitialized()
         for arg in self._tensors:
             others = (other for other in self._tensors if other is not arg)
             if arg.role == "workspace" and arg.nbytes and not any(overlap(arg, other) for other in others):
                 source = f"what {arg.label} held before the launch"
                 yield from self._dependence("uninitialized-workspace", source, Variation(inverted=[arg]))
+
+    def _uninitialized(self) -> Iterator[Finding]:
+        local = Variation(stale_byte=_OTHER_STALE_BYTE)
+        if self._observations.is_from_engine:
+            # One run settles the usual case, in which the result depends on neither.
+            both = replace(local, stack_byte=_OTHER_STALE_BYTE, is_brief=True)
+            with self._another_run("checking whether the result depends on what is never set", both) as other:
+                if other.failure is None and self._first_difference(other) is None:
+                    return
+            yield from self._unset_variables()
+        elif not self._observations.first("uses-local-memory"):
+            return
+        yield from self._dependence("uninitialized-local", "local memory that the kernel never wrote", local)
+
+    def _unset_variables(self) -> Iterator[Finding]:
+        variation = Variation(stack_byte=_OTHER_STALE_BYTE, is_brief=True)
+        with self._another_run("checking whether the result depends on variables", variation) as other:
+            difference = None if other.failure is not None else self._first_difference(other)
+        if other.observations is None or not (reads := other.observations.each("unset-read")):
+            return
+        if other.failure is not None:
+            effect = "the kernel fails with another value in it"
+        elif difference:
+            effect = f"the value at offset {difference[1]} of {difference[0].label} changes with what it holds"
+        else:
+            return
+        first, *rest = dict.fromkeys(map(other.observations.place_of, reads))
+        more = f". The cause may also be such a read at {', '.join(map(spelled, rest[:_MAX_OTHER_READS]))}" * bool(rest)
+        yield Finding(
+            "uninitialized-variable", f"this line reads a variable that was never set, and {effect}{more}", *first
+        )
 
     def _unwritten(self) -> Iterator[Finding]:
         suspects = [arg for arg in self._outputs if self._untouched(arg, probe=None)]

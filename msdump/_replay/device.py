@@ -16,7 +16,7 @@ from msdump._replay import debugger
 from msdump._replay.addresses import restore_captured_addresses
 from msdump._replay.engines import Engine
 from msdump._replay.execution import Execution, Variation
-from msdump._replay.observations import Observations
+from msdump._replay.observations import SUSPECTS_FILE, Observations
 from msdump._replay.plan import (
     MAX_TIMEOUT_MS,
     PLAN_FILE,
@@ -35,6 +35,9 @@ from msdump._store.launch import StoredArgument, StoredLaunch
 _STDERR = 2
 # What the worker may take to save the results, beyond the time that the kernel has after gdb has let go of it.
 _COLLECTING_SECONDS = 10
+# A brief run gets this time, and so many times that of the first run.
+_BRIEF_MS = 10_000
+_BRIEF_FACTOR = 20
 
 
 class DeviceExecutor:
@@ -48,6 +51,7 @@ class DeviceExecutor:
         timeout: float,
         from_source: bool,
         debug: bool = False,
+        auto_sync: bool | None = None,
     ) -> None:
         if debug:
             debugger.require_debugger(engine)
@@ -64,9 +68,13 @@ class DeviceExecutor:
             raise CannotReplay(f"launch {launch.id} is damaged: {error}") from error
         pointers = [pointer for arg in launch.tensors if (pointer := _pointer_to(arg, dropped))]
         allocations = Allocations(record.allocations)
+        tensors = [_bounds_of(arg, allocations) for arg in launch.tensors]
+        checks = Checks(tensors, kernel.auto_sync if auto_sync is None else auto_sync)
         self._launch = launch
         self._engine = engine
         self._debug = debug
+        # Only the first run is the user's. The others serve the checks.
+        self._first: Execution | None = None
         self._environment = engine.environment
         if record.simt and engine.name == "sim":
             self._environment = engine.environment | {"MSDUMP_SIM_SOC": launch.process.soc or "Ascend950"}
@@ -85,10 +93,15 @@ class DeviceExecutor:
             surroundings=(0, 0),
             elsewhere=False,
             timeout_ms=min(max(1, round(timeout * 1000)), MAX_TIMEOUT_MS),
-            checks=Checks([_bounds_of(arg, allocations) for arg in launch.tensors]) if engine.name == "sim" else None,
+            checks=checks if engine.name == "sim" else None,
         )
 
     def run(self, folder: Path, variation: Variation) -> Execution:
+        execution = self._run(folder, variation)
+        self._first = self._first or execution
+        return execution
+
+    def _run(self, folder: Path, variation: Variation) -> Execution:
         block = _with_padding(self.plan.block, variation.padding)
         plan = replace(
             self.plan,
@@ -97,12 +110,21 @@ class DeviceExecutor:
             surroundings=(variation.in_front, variation.behind),
             elsewhere=variation.elsewhere,
         )
-        # Only the first run is the user's. The others serve the checks.
-        debug, self._debug = self._debug, False
+        debug = self._debug and self._first is None
+        if variation.is_brief and self._first and self._first.device_ms is not None:
+            plan.timeout_ms = min(plan.timeout_ms, _BRIEF_MS + round(_BRIEF_FACTOR * self._first.device_ms))
+        if variation.suspects:
+            (folder / SUSPECTS_FILE).write_bytes(variation.suspects)
         if plan.checks:
             plan.checks = replace(
                 plan.checks,
                 stale_byte=variation.stale_byte,
+                stack_byte=variation.stack_byte,
+                is_reversed=variation.is_reversed,
+                polls=variation.polls,
+                follows_suspects=bool(variation.suspects),
+                logs_instructions=variation.logs_instructions,
+                question=variation.question,
                 watched=variation.watched,
                 debugger_parent=os.getpid() if debug else 0,
             )
@@ -122,13 +144,13 @@ class DeviceExecutor:
         return Execution(folder, report.failure, report.stray_writes, report.device_ms, observations, report.placements)
 
     def _run_worker(self, folder: Path, debug: bool) -> int:
-        # What the kernel prints goes to stderr, because stdout may be JSON.
+        # What the kernel prints goes to stderr, because stdout may be JSON. Once is enough.
         with subprocess.Popen(
             [sys.executable, "-m", "msdump._replay.worker", str(folder)],
             cwd=folder,
             env=self._environment,
             stdin=subprocess.DEVNULL,
-            stdout=_STDERR,
+            stdout=_STDERR if self._first is None else subprocess.DEVNULL,
             # Ctrl-C is then for gdb alone.
             start_new_session=debug,
         ) as worker:
@@ -144,7 +166,15 @@ def _bounds_of(arg: StoredArgument, allocations: Allocations) -> Tensor:
     assert arg.region is not None
     address = arg.record.data_at
     home = allocations.find(address) if arg.cut else None
-    return Tensor(arg.label, address, arg.region.address, arg.nbytes, home.end - address if home else 0)
+    reach = home.end - address if home else 0
+    return Tensor(
+        arg.label,
+        address,
+        arg.region.address,
+        arg.nbytes,
+        reach,
+        is_workspace=not arg.may_be_output and arg.role == "workspace",
+    )
 
 
 def _with_padding(block: ArgBlock, filler: int) -> ArgBlock:

@@ -1,7 +1,9 @@
 """One run of a kernel: the memory that it left behind, as one file per region."""
 
 import math
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -11,7 +13,7 @@ import numpy as np
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.observations import Observations
-from msdump._replay.plan import Placement, StrayWrite, region_file
+from msdump._replay.plan import Placement, Polls, Question, StrayWrite, region_file
 from msdump._store.arrays import Array
 from msdump._store.launch import StoredArgument
 
@@ -75,6 +77,17 @@ class Variation:
     stale_byte: int = 0xFE
     # The captured address of a byte. The observations will say which call wrote it last.
     watched: int | None = None
+    # The byte in a variable that the kernel has not set.
+    stack_byte: int = 0
+    # The last block starts first.
+    is_reversed: bool = False
+    # The change may keep the kernel from ending, so it gets little more time than the first run took.
+    is_brief: bool = False
+    polls: Polls | None = None
+    # From the observations of an earlier run. This one follows their values.
+    suspects: bytes = b""
+    logs_instructions: bool = False
+    question: Question | None = None
 
     @property
     def inverted_ranges(self) -> list[tuple[int, int]]:
@@ -83,3 +96,18 @@ class Variation:
 
 class Executor(Protocol):
     def run(self, folder: Path, variation: Variation) -> Execution: ...
+
+
+@dataclass(frozen=True)
+class AnotherRun:
+    """Runs the launch again, for a purpose that the user is told. What the run leaves lasts for the `with` block."""
+
+    executor: Executor
+    folder: Path
+    progress: Callable[[str], None]
+
+    @contextmanager
+    def __call__(self, purpose: str, variation: Variation) -> Iterator[Execution]:
+        self.progress(purpose)
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            yield self.executor.run(Path(folder), variation)

@@ -1,9 +1,7 @@
 """Decides a replay's verdict, running the kernel again where one run cannot tell."""
 
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,8 +12,9 @@ from msdump._compare.tensors import bits_differ, compare, errors_of, same_bytes
 from msdump._format import GapCode
 from msdump._replay.bounds import Bounds
 from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, overlap, stored
-from msdump._replay.execution import Execution, Executor, Variation
-from msdump._replay.result import Finding, Verdict
+from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.findings import RACES, WRITE_CONFLICT, Finding
+from msdump._replay.result import Verdict
 from msdump._store.arrays import batches
 from msdump._store.gaps import Gap, path_of, with_remedy
 from msdump._store.launch import StoredArgument, StoredLaunch
@@ -28,30 +27,26 @@ _EDGE_BYTES = 64
 
 
 class Judge:
-    def __init__(
-        self,
-        launch: StoredLaunch,
-        executor: Executor,
-        folder: Path,
-        same_kernel: bool,
-        progress: Callable[[str], None],
-    ) -> None:
+    def __init__(self, launch: StoredLaunch, another_run: AnotherRun, same_kernel: bool) -> None:
         self.findings: list[Finding] = []
         self.mismatches: list[Mismatch] = []
         self._launch = launch
-        self._executor = executor
-        self._folder = folder
+        self._another_run = another_run
         self._same_kernel = same_kernel
-        self._progress = progress
         self._tensors = launch.tensors
         self._outputs = [arg for arg in self._tensors if arg.may_be_output and arg.nbytes and arg.pieces("after")]
 
     def judge(self, run: Execution) -> Judgement:
-        bounds = Bounds(self._launch, run)
+        bounds = Bounds(self._launch, run, self._another_run)
         self.findings += bounds.findings
+        verdict, reason = self._decide(run, bounds)
+        self.findings = [_weighed(finding, verdict, bounds) for finding in self.findings]
+        return verdict, reason
+
+    def _decide(self, run: Execution, bounds: Bounds) -> Judgement:
         if run.failure is not None:
             return self._judge_failure(run, bounds)
-        self._progress("comparing")
+        self._another_run.progress("comparing")
         for arg in self._outputs:
             if mismatch := compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg))):
                 self.mismatches.append(mismatch)
@@ -76,7 +71,7 @@ class Judge:
 
     def _judge_failure(self, run: Execution, bounds: Bounds) -> Judgement:
         if (fatal := bounds.fatal) is None:
-            fatal = Finding("fault", run.failure or "")
+            fatal = Finding("fault", run.failure or "", severity="error")
             self.findings.append(fatal)
         if bounds.wrong_write:
             return "failed", _with_place(fatal if fatal.kind == bounds.wrong_write.kind else bounds.wrong_write)
@@ -129,12 +124,6 @@ class Judge:
     def _how_to_save_more(self) -> str:
         limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
         return f"give the shapes in a signature{limit}, and capture again"
-
-    @contextmanager
-    def _another_run(self, purpose: str, variation: Variation) -> Iterator[Execution]:
-        self._progress(purpose)
-        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            yield self._executor.run(Path(folder), variation)
 
     def _note_written_inputs(self, run: Execution) -> None:
         for arg in self._tensors:
@@ -221,6 +210,15 @@ class Judge:
                 total += got.size
         # What the captured kernel leaves alone it also left alone then; another kernel has to write it all.
         return written > 0 if self._same_kernel else written == total
+
+
+def _weighed(finding: Finding, verdict: Verdict, bounds: Bounds) -> Finding:
+    """What fails a launch is an error, unless the capture may be to blame."""
+    if verdict == "failed" and finding is bounds.wrong_write:
+        return replace(finding, severity="error")
+    if verdict == "unchecked" and finding.severity == "error" and finding.kind not in (*RACES, WRITE_CONFLICT):
+        return replace(finding, severity="warning")
+    return finding
 
 
 def _with_place(finding: Finding) -> str:

@@ -7,15 +7,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from msdump._errors import MsdumpError
+from msdump._replay.findings import Severity, any_fails
 from msdump._replay.suite import ReplayReport
 
 _ELEMENTS = {"different": "failure", "failed": "error", "unchecked": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]], strict: bool) -> None:
+def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, str]], fail_on: Severity) -> None:
     """Each report comes with its details as text."""
-    tags = [_tag_of(report, strict) for report, _ in reports]
+    tags = [_tag_of(report, fail_on) for report, _ in reports]
     counts = Counter(tags)
     totals = {
         "tests": len(reports),
@@ -40,10 +41,10 @@ def write_junit(path: Path, capture: str, reports: Sequence[tuple[ReplayReport, 
         raise MsdumpError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _tag_of(report: ReplayReport, strict: bool) -> str | None:
+def _tag_of(report: ReplayReport, fail_on: Severity) -> str | None:
     if not report.ran:
         return "error"
-    is_failed_by_findings = strict and report.findings and report.verdict != "failed"
+    is_failed_by_findings = any_fails(report.findings, fail_on) and report.verdict != "failed"
     return "failure" if is_failed_by_findings else _ELEMENTS.get(report.verdict)
 
 

@@ -1,81 +1,92 @@
-"""What the simulated device saw during a checked launch, and where in the user's source."""
+"""What the simulated device saw during a checked launch."""
 
-import re
-import subprocess
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Literal, cast
 
-# Written by sim/device/observations.cpp.
+from msdump._replay.places import NOWHERE, Place, Stack, parse_stack, places_of
+
+# Written by sim/checks/observations.cpp, suspects.cpp and sites.cpp.
 OBSERVATIONS_FILE = "observations"
+SUSPECTS_FILE = "suspects"
+_SITES_FILE = "sites"
 
-# A captured kernel may have been built by an msdump that was installed elsewhere.
-_NOT_THE_USERS = re.compile(r"/sim/include/|^/usr/(include|lib)/|/include/c\+\+/|<stdin>$")
-_LOCATION = re.compile(r"(.+):([1-9]\d*)(?: \(discriminator \d+\))?")
-
-Place = tuple[str, int]
+# A fact is no finding. It helps to place or to skip one.
+Weight = Literal["fact", "note", "warning", "error", "fatal"]
 
 
 @dataclass(frozen=True)
 class Observation:
     kind: str
-    is_fatal: bool
+    weight: Weight
+    # The same in every run with the same settings. A fact of the kind `harmless` holds the number that it is about.
+    number: int
     # An index into the launch's tensors.
     tensor: int | None
     # The device address that was used, or 0.
     address: int
-    # Offsets in the kernel's image, innermost first.
-    stack: tuple[int, ...]
+    stack: Stack
+    other_stack: Stack
     message: str
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.weight == "fatal"
+
+
+@dataclass(frozen=True)
+class Site:
+    """A call in the kernel."""
+
+    call: str
+    place: Place
 
 
 class Observations:
     def __init__(self, folder: Path, kernel: Path) -> None:
-        path = folder / OBSERVATIONS_FILE
-        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-        self.all = [_parse(line.decode(errors="replace")) for line in lines]
+        self.all = [_parse(line) for line in _lines_of(folder / OBSERVATIONS_FILE)]
+        # Reads that a further run may show to be harmless.
+        self.suspects = path.read_bytes() if (path := folder / SUSPECTS_FILE).exists() else b""
         self._firsts = {(seen.kind, seen.tensor): seen for seen in reversed(self.all)}
+        self._sites = [line.split("\t") for line in _lines_of(folder / _SITES_FILE)]
         self._kernel = kernel
-        self._places: dict[int, Place] | None = None
+
+    @property
+    def is_from_engine(self) -> bool:
+        """False for an object that runs its own instructions, which most checks cannot see."""
+        return self.first("engine") is not None
 
     def first(self, *kinds: str, tensor: int | None = None) -> Observation | None:
         """One of the first kind that has any."""
         return next(filter(None, (self._firsts.get((kind, tensor)) for kind in kinds)), None)
 
-    def place_of(self, seen: Observation | None) -> Place | tuple[None, None]:
-        """The innermost line that is the user's own."""
-        if seen is None:
-            return None, None
-        if self._places is None:
-            self._places = _places_in(self._kernel, {offset for each in self.all for offset in each.stack})
-        return next(filter(None, map(self._places.get, seen.stack)), (None, None))
+    def each(self, kind: str) -> list[Observation]:
+        return [seen for seen in self.all if seen.kind == kind]
+
+    def place_of(self, seen: Observation | None) -> Place:
+        return self._places[seen.stack] if seen else NOWHERE
+
+    def other_place_of(self, seen: Observation) -> Place:
+        return self._places[seen.other_stack] if seen.other_stack else NOWHERE
+
+    def sites(self) -> list[Site]:
+        """By their numbers in the log and in an explanation. Only a run that writes one of those has any."""
+        stacks = [parse_stack(stack) for _, stack in self._sites]
+        places = places_of(self._kernel, stacks)
+        return [Site(call, places[stack]) for (call, _), stack in zip(self._sites, stacks, strict=True)]
+
+    @cached_property
+    def _places(self) -> dict[Stack, Place]:
+        return places_of(self._kernel, (stack for seen in self.all for stack in (seen.stack, seen.other_stack)))
+
+
+def _lines_of(path: Path) -> list[str]:
+    return path.read_bytes().decode(errors="replace").split("\n")[:-1] if path.exists() else []
 
 
 def _parse(line: str) -> Observation:
-    kind, is_fatal, tensor, address, stack, message = line.split("\t", 5)
-    offsets = tuple(int(offset, 16) for offset in stack.split())
+    kind, weight, number, tensor, address, stack, other_stack, message = line.split("\t", 7)
     index = None if tensor == "-1" else int(tensor)
-    return Observation(kind, is_fatal == "1", index, int(address, 16), offsets, message)
-
-
-def _places_in(kernel: Path, offsets: Iterable[int]) -> dict[int, Place]:
-    try:
-        answer = subprocess.run(
-            ["addr2line", "--addresses", "--inlines", "--exe", kernel],
-            input="".join(f"{offset:x}\n" for offset in offsets),
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        ).stdout
-    except OSError:
-        # Without binutils a finding is still worth having.
-        return {}
-    places: dict[int, Place] = {}
-    offset = 0
-    for line in answer.splitlines():
-        if re.fullmatch("0x[0-9a-f]+", line):
-            offset = int(line, 16)
-        elif (location := _LOCATION.fullmatch(line)) and not _NOT_THE_USERS.search(location[1]):
-            places.setdefault(offset, (location[1], int(location[2])))
-    return places
+    stacks = parse_stack(stack), parse_stack(other_stack)
+    return Observation(kind, cast(Weight, weight), int(number), index, int(address, 16), *stacks, message)

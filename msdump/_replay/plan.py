@@ -22,6 +22,8 @@ class Kernel(Struct):
     loader: Loader
     options: list[Option]
     name: str
+    # What its build says of the compiler's automatic synchronisation, which is on unless it is turned off.
+    auto_sync: bool = True
 
 
 class Pointer(Struct):
@@ -42,13 +44,40 @@ class Tensor(Struct):
     size: int
     # Of a tensor that was cut: the bytes from its start to the end of its allocation.
     reach: int = 0
+    is_workspace: bool = False
+
+
+class Polls(Struct):
+    """Reads with which one block waits for another. Addresses are those of the replay."""
+
+    site_keys: list[int]
+    # (address, size)
+    extents: list[tuple[int, int]]
+
+
+class Question(Struct):
+    """The element whose history is wanted."""
+
+    # A captured address.
+    address: int
+    # Relative, then absolute.
+    tolerance: tuple[float, float]
+    # The run gives up the history after this many values.
+    budget: int
 
 
 class Checks(Struct):
     """What the simulated device needs to check the launch."""
 
     tensors: list[Tensor]
+    auto_sync: bool = True
     stale_byte: int = 0
+    stack_byte: int = 0
+    is_reversed: bool = False
+    polls: Polls | None = None
+    follows_suspects: bool = False
+    logs_instructions: bool = False
+    question: Question | None = None
     # The captured address of the byte whose last writer is wanted.
     watched: int | None = None
     # The process that will start gdb; 0 for none.

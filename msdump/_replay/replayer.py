@@ -5,24 +5,28 @@ import os
 import shutil
 import statistics
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from msdump import _reasons as reasons
 from msdump._compare.tensors import same_bytes
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import CannotReplay, MsdumpError
+from msdump._inside.elements import Element, first_mismatch, named_element, split_element
+from msdump._inside.explanation import Explanation
+from msdump._inside.why import explain
 from msdump._replay import neighbours
 from msdump._replay.binary_choice import kernel_from_binary
 from msdump._replay.changes import expecting, with_changes
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine, find_engine
-from msdump._replay.execution import Execution, Executor, Variation
+from msdump._replay.execution import AnotherRun, Execution, Executor, Variation
+from msdump._replay.findings import NEEDING_THE_ENGINE, Finding, Severity, check_gate, without
 from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source, obstacle_to_captured
 from msdump._replay.model import Model, ModelExecutor, load_model
 from msdump._replay.plan import Kernel
-from msdump._replay.result import Finding, ReplayOutcome, source_line
+from msdump._replay.result import ReplayOutcome, source_line
 from msdump._replay.source_search import check_checkouts
 from msdump._replay.source_setup import Prepared, prepare_found, prepare_given, with_named_tiling
 from msdump._store.changed_launch import ChangedLaunch
@@ -52,6 +56,10 @@ def replay_launch(
     repeat: int = 1,
     rtol: float | None = None,
     atol: float | None = None,
+    fail_on: Severity = "error",
+    ignore: Collection[str] = (),
+    auto_sync: bool | None = None,
+    why: str | None = None,
     device: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     debug: bool = False,
@@ -69,6 +77,10 @@ def replay_launch(
         include_dirs=include_dirs,
         defines=defines,
         checkouts=checkouts,
+        fail_on=fail_on,
+        ignore=ignore,
+        auto_sync=auto_sync,
+        why=why,
     )
     is_changed = bool(changes)
     if isinstance(launch, ChangedLaunch):
@@ -92,8 +104,9 @@ def replay_launch(
     launch = build.launch if build else launch
     if (build is None and (include_dirs or defines)) or (entry and build is None and binary is None):
         raise MsdumpError("-I and -D need --source, and --entry needs --source or --binary")
-    if debug and (model is not None or engine != "sim"):
-        raise MsdumpError("--debug needs a kernel on the sim engine")
+    for flag, is_given in (("--debug", debug), ("--why", why), ("--auto-sync", auto_sync is not None)):
+        if is_given and (model is not None or engine != "sim"):
+            raise MsdumpError(f"{flag} needs a kernel on the sim engine")
 
     try:
         temporary = tempfile.TemporaryDirectory(prefix="msdump-replay-")
@@ -103,6 +116,7 @@ def replay_launch(
         if (rtol, atol) != (None, None):
             launch = launch.with_record(launch.record, launch.blobs, launch.signature)
             launch.tolerance = (rtol, atol)
+        asked = named_element(launch, why) if why else None
         executor: Executor
         if model is not None:
             executor = ModelExecutor(launch, load_model(model), timeout)
@@ -115,12 +129,20 @@ def replay_launch(
             else:
                 kernel, is_plain = captured_kernel(launch, runtime, folder, trust), False
             executor = DeviceExecutor(
-                launch, runtime, kernel, device=device, timeout=timeout, from_source=is_plain, debug=debug
+                launch,
+                runtime,
+                kernel,
+                device=device,
+                timeout=timeout,
+                from_source=is_plain,
+                debug=debug,
+                auto_sync=auto_sync,
             )
         is_as_captured = build is None and model is None and binary is None and not is_changed and reference is None
+        another_run = AnotherRun(executor, folder, progress)
 
         def judged(run: Execution) -> ReplayOutcome:
-            judge = Judge(launch, executor, folder, is_as_captured, progress)
+            judge = Judge(launch, another_run, is_as_captured)
             result = ReplayOutcome(launch, *judge.judge(run), judge.mismatches, judge.findings, run, temporary)
             if build:
                 result.source, result.source_match = str(build.source.path), build.match
@@ -133,7 +155,11 @@ def replay_launch(
 
         progress(f"running {launch.id}")
         result = judged(executor.run(folder, Variation()))
-        return _repeated(result, repeat, executor, judged, progress) if repeat > 1 else result
+        result = _repeated(result, repeat, executor, judged, progress) if repeat > 1 else result
+        result.findings, result.fail_on = without(result.findings, ignore), fail_on
+        result.missing_checks = _missing_checks(result.execution)
+        result.why = _explanation(result, asked, another_run)
+        return result
     except OSError as error:
         raise MsdumpError(f"cannot replay: {error}. Replay needs room in TMPDIR for the launch's tensors") from error
 
@@ -150,12 +176,21 @@ def check_options(
     include_dirs: object = (),
     defines: object = (),
     checkouts: Sequence[AnyPath] = (),
+    fail_on: str = "error",
+    ignore: Collection[str] = (),
+    auto_sync: object = None,
+    why: str | None = None,
     **_others: object,
 ) -> None:
     """Refuses what would be wrong for every launch."""
     if any(isinstance(given, str | os.PathLike | Mapping) for given in (include_dirs, defines)):
         raise MsdumpError('include_dirs and defines are lists, as in defines=["TILE=64"]')
     check_checkouts(checkouts)
+    check_gate(fail_on, ignore)
+    if not isinstance(auto_sync, bool | None):
+        raise MsdumpError(f"auto_sync is {auto_sync!r}: give True, False, or None for what the kernel's build says")
+    if why is not None:
+        split_element(why)
     if not 0 < timeout <= MAX_SECONDS:
         raise MsdumpError(f"the timeout is {timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
     if not 1 <= repeat <= MAX_REPEAT:
@@ -167,6 +202,26 @@ def check_options(
     for path in filter(None, (source, binary)):
         if not Path(path).is_file():
             raise MsdumpError(f"{path} is not a file: check the path")
+
+
+def _missing_checks(run: Execution) -> list[str]:
+    # A launch that fails before its first block shows nothing of what the object can do.
+    if (seen := run.observations) is None or seen.is_from_engine or (run.failure is not None and not seen.all):
+        return []
+    return list(NEEDING_THE_ENGINE)
+
+
+def _explanation(result: ReplayOutcome, asked: Element | None, another_run: AnotherRun) -> Explanation | None:
+    if asked and result.missing_checks:
+        return Explanation(str(asked), "this object does not show its instructions: give its source with --source")
+    if asked and result.execution.failure is not None:
+        return Explanation(str(asked), "the kernel does not run to its end")
+    if asked:
+        return explain(asked, another_run, is_brief=False)
+    if result.verdict != "different" or result.missing_checks or result.execution.observations is None:
+        return None
+    mismatch = next(mismatch for mismatch in result.mismatches if mismatch.beyond_tolerance)
+    return explain(first_mismatch(result.launch, mismatch), another_run, is_brief=True)
 
 
 def _built(launch: StoredLaunch, engine: Engine, folder: Path, build: Prepared) -> Kernel:

@@ -3,12 +3,13 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Literal
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
+from msdump._inside.explanation import Explanation
 from msdump._replay.execution import Execution
+from msdump._replay.findings import Finding, Severity, any_fails
 from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 
@@ -23,14 +24,6 @@ _TIES: dict[Match, str] = {
 
 def source_line(path: str, match: Match) -> str:
     return f"source: {path}, {_TIES[match]}"
-
-
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    message: str
-    file: str | None = None
-    line: int | None = None
 
 
 class ReplayOutcome:
@@ -53,6 +46,10 @@ class ReplayOutcome:
         # The file that was compiled, and what ties it to the binary if the user did not name it.
         self.source: str | None = None
         self.source_match: Match | None = None
+        self.fail_on: Severity = "error"
+        # The kinds of finding that the kernel's object does not allow a check for.
+        self.missing_checks: list[str] = []
+        self.why: Explanation | None = None
         # Known only after several runs.
         self.deterministic: bool | None = None
         # Between two stream events; on the sim engine this is CPU time.
@@ -61,6 +58,10 @@ class ReplayOutcome:
         # The tensors stay on disk for as long as this object lives.
         self.folder = folder
         self._is_unpickled = False
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict in ("identical", "close") and not any_fails(self.findings, self.fail_on)
 
     def __deepcopy__(self, _memo: object) -> "ReplayOutcome":
         """A copy of the folder's handle would not keep the folder alive."""

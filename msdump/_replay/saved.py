@@ -16,8 +16,10 @@ from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import tolerance_of
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
+from msdump._inside.explanation import Explanation
 from msdump._kernel.dtypes import numpy_dtype
-from msdump._replay.result import Finding, ReplayOutcome, Verdict
+from msdump._replay.findings import Finding
+from msdump._replay.result import ReplayOutcome, Verdict
 from msdump._sources.found import Match
 from msdump._store.arrays import batches, stored_dtype
 from msdump._store.files import MAX_JSON_BYTES, write_whole
@@ -76,6 +78,8 @@ class SavedResult:
     ran: bool = True
     source: str | None = None
     source_match: Match | None = None
+    missing_checks: list[str] = field(default_factory=list)
+    why: Explanation | None = None
 
     def is_of(self, launch: StoredLaunch) -> bool:
         return (self.run, self.launch) == (launch.process.run, launch.id)
@@ -103,7 +107,16 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
         ]
         outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
         saved = SavedResult(launch.process.run, launch.id, launch.kernel, *outcome)
-        _write(folder, replace(saved, source=result.source, source_match=result.source_match))
+        _write(
+            folder,
+            replace(
+                saved,
+                source=result.source,
+                source_match=result.source_match,
+                missing_checks=result.missing_checks,
+                why=result.why,
+            ),
+        )
     return paths
 
 

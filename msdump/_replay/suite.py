@@ -12,8 +12,10 @@ from typing import Any
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
+from msdump._inside.explanation import Explanation
+from msdump._replay.findings import Finding
 from msdump._replay.replayer import check_options, replay_launch
-from msdump._replay.result import Finding, Verdict
+from msdump._replay.result import Verdict
 from msdump._replay.saved import save_not_run, save_replay
 from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
@@ -43,6 +45,10 @@ class ReplayReport:
     saved: list[str] = field(default_factory=list)
     source: str | None = None
     source_match: Match | None = None
+    # The verdict is `identical` or `close`, and no finding is as grave as `fail_on`.
+    ok: bool = False
+    missing_checks: list[str] = field(default_factory=list)
+    why: Explanation | None = None
 
     def __post_init__(self) -> None:
         # A reason may have several lines, so a line break in the kernel's name would pass for one of them.
@@ -127,7 +133,14 @@ def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: d
     report = ReplayReport(
         launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved
     )
-    return replace(report, source=result.source, source_match=result.source_match)
+    return replace(
+        report,
+        source=result.source,
+        source_match=result.source_match,
+        ok=result.ok,
+        missing_checks=result.missing_checks,
+        why=result.why,
+    )
 
 
 def _not_run(launch: StoredLaunch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:

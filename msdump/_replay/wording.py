@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msdump._compare.mismatch import Bias, Mismatch
-from msdump._replay.result import Finding, source_line
+from msdump._inside.explanation import explanation_lines
+from msdump._replay.findings import SEVERITIES, Finding, twins_in
+from msdump._replay.result import source_line
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport
 from msdump._units import counted, number_text
@@ -21,9 +23,16 @@ _DIRECTIONS: dict[Bias, str] = {
 
 def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
     verdicts = Counter(result.verdict for result in results)
-    findings = sum(len(result.findings) for result in results)
+    findings = sum(len(shown_findings(result)) for result in results)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
     return counts + f"; {counted(findings, 'finding')}" * bool(findings)
+
+
+def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:
+    """The gravest first."""
+    twins = twins_in(result.findings)
+    findings = (finding for finding in result.findings if finding not in twins)
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def details(result: ReplayReport | SavedResult) -> Iterator[str]:
@@ -37,7 +46,14 @@ def details(result: ReplayReport | SavedResult) -> Iterator[str]:
         yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
         yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
-    yield from _finding_lines(finding for finding in result.findings if finding.message not in reason)
+    yield from _finding_lines(finding for finding in shown_findings(result) if finding.message not in reason)
+    if result.why:
+        yield from explanation_lines(result.why)
+    if result.missing_checks:
+        yield (
+            "this object was not built by this msdump's `sim cc`, so it gets no check of raw pointers, nor for "
+            f"{', '.join(result.missing_checks)}: give its source with --source"
+        )
     if result.deterministic:
         yield "deterministic: every repeat gave the same bytes"
     if result.source and result.source_match:
@@ -73,4 +89,4 @@ def _finding_lines(findings: Iterable[Finding]) -> Iterator[str]:
 
 def _finding_line(finding: Finding) -> str:
     place = f"{finding.file}:{finding.line}: " if finding.file else ""
-    return f"{place}{finding.kind}: {finding.message}"
+    return f"{place}{finding.severity}: {finding.kind}: {finding.message}"

@@ -10,12 +10,12 @@ from msdump._acl.codes import STREAM_SYNC_TIMEOUT, describe_code
 from msdump._acl.handles import SYSTEM_SLOT_CALLS
 from msdump._acl.runtime import AclError, Runtime
 from msdump._errors import MsdumpError
+from msdump._replay.check_settings import write_settings
 from msdump._replay.memory import ReplayMemory
 from msdump._replay.plan import (
     MAX_TIMEOUT_MS,
     PLAN_FILE,
     REPORT_FILE,
-    Checks,
     Plan,
     Report,
     read_message,
@@ -25,7 +25,6 @@ from msdump._replay.stopwatch import Stopwatch
 
 # Read by sim/device/checked_launch.cpp.
 _CHECKS_VARIABLE = "MSDUMP_SIM_CHECKS"
-_CHECKS_FILE = "checks"
 # Chooses the simulated device's addresses, which are random otherwise, so that two runs can be compared.
 _ADDRESSES_VARIABLE = "MSDUMP_SIM_ADDRESSES"
 # A checked launch times itself out, and says where it was. The stream's timeout is only a second line of defence.
@@ -54,7 +53,7 @@ class _Replay:
         block = self._relocated_block(memory)
         timeout_ms = plan.timeout_ms
         if plan.checks:
-            self._ask_for_checks(plan.checks, memory)
+            write_settings(self._folder, plan.checks, plan.timeout_ms, memory)
             timeout_ms = _FOREVER if plan.checks.debugger_parent else min(timeout_ms + _GRACE_MS, MAX_TIMEOUT_MS)
         report = Report(placements=memory.placements)
         try:
@@ -73,19 +72,6 @@ class _Replay:
         call("aclrtResetDevice", plan.device)
         call("aclFinalize")
         return report
-
-    def _ask_for_checks(self, checks: Checks, memory: ReplayMemory) -> None:
-        watched = 0
-        lines = [f"{start} {size}\n" for start, size in memory.fences]
-        for tensor in checks.tensors:
-            start = memory.moved(tensor.address, tensor.region)
-            reach = min(tensor.reach, memory.placements[tensor.region].fence_end - start)
-            lines.append(f"{start} {tensor.size} {reach} {' '.join(tensor.name.split())}\n")
-            if checks.watched is not None and 0 <= checks.watched - tensor.address < tensor.size:
-                watched = memory.moved(checks.watched, tensor.region)
-        settings = (self._plan.timeout_ms, checks.debugger_parent, checks.stale_byte, watched, len(memory.fences))
-        lines.insert(0, " ".join(map(str, settings)) + "\n")
-        (self._folder / _CHECKS_FILE).write_bytes("".join(lines).encode(errors="replace"))
 
     def _launch(self, function: int, stream: int, block: ctypes.Array[ctypes.c_char]) -> None:
         plan, call = self._plan, self._runtime.call

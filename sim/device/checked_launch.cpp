@@ -11,40 +11,33 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <memory>
+#include <utility>
 
-#include "device/tensor_checks.h"
+#include "checks/checks.h"
 
 namespace sim {
 namespace {
 
 const char* checks_folder() { return std::getenv("MSDUMP_SIM_CHECKS"); }
 
-struct Settings {
-    explicit Settings(const std::string& path) {
-        std::ifstream file(path);
-        size_t fence_count = 0;
-        file >> timeout_ms >> debugger_parent >> stale_byte >> watched >> fence_count;
-        fences.resize(fence_count);
-        for (auto& [start, size] : fences) file >> start >> size;
-        for (Tensor tensor;
-             file >> tensor.start >> tensor.size >> tensor.reach && std::getline(file.ignore(), tensor.name);)
-            tensors.push_back(tensor);
-    }
-
-    int64_t timeout_ms = 0;
-    pid_t debugger_parent = 0;
-    unsigned stale_byte = 0;
-    uint64_t watched = 0;
-    // Whole pages that stand for memory that the capture does not hold. Any use of them ends the launch.
-    std::vector<std::pair<uint64_t, uint64_t>> fences;
-    std::vector<Tensor> tensors;
-};
+void name_block(uint32_t block);
 
 struct Session {
-    const Settings& settings;
+    Session(const MsdumpKernelLaunch& its_launch, void* library)
+        : settings(checks_folder()),
+          launch(its_launch),
+          sites(library),
+          observations(settings.folder + "/observations", sites),
+          tensors(launch, settings.tensors, settings.watched, observations),
+          checks(settings, sites, observations, tensors, name_block) {}
+
+    const Settings settings;
     const MsdumpKernelLaunch& launch;
-    Observations& observations;
+    Sites sites;
+    Observations observations;
     TensorChecks tensors;
+    Checks checks;
     bool uses_local_memory = false;
     bool passed_dry_run = false;
     off_t size_before_dry_run = 0;
@@ -56,8 +49,13 @@ Session* session;
 // Empty for a kernel that was built before there were checks.
 thread_local char block_prefix[32];
 
-void enter_block(uint32_t block, uint32_t phase) {
+void name_block(uint32_t block) {
     std::snprintf(block_prefix, sizeof block_prefix, "block %" PRIu32 ": ", block);
+}
+
+// The next four are MsdumpChecks, for objects that were built before there was an engine.
+void enter_block(uint32_t block, uint32_t phase) {
+    name_block(block);
     if (!session->passed_dry_run) session->tensors.enter_block(block, phase);
 }
 
@@ -66,24 +64,25 @@ void check_access(const char* call, int how, uint64_t origin, uint64_t address, 
 }
 
 void report(const char* kind, const char* message, uint64_t place, int is_fatal) {
-    Observations& observations = session->observations;
+    if (is_fatal == 0 && session->passed_dry_run) return;
+    const Site site = place != 0 ? session->sites.number_of("", session->sites.frame_of(place)) : 0;
     if (is_fatal != 0) {
-        observations.write(kind, true, -1, observations.call_stack(place), message);
-    } else if (!session->passed_dry_run) {
-        observations.warn(kind, -1, place, [&] { return message; });
+        session->observations.write({{kind, Severity::kFatal, site}}, message);
+    } else {
+        session->observations.add({{kind, Severity::kWarning, site}}, [&] { return message; });
     }
 }
 
 void use_local_memory() {
-    if (session->passed_dry_run) return;
-    if (!session->uses_local_memory) session->observations.write("uses-local-memory", false, -1, {}, "");
-    session->uses_local_memory = true;
+    if (session->passed_dry_run || std::exchange(session->uses_local_memory, true)) return;
+    session->observations.write({{"uses-local-memory", Severity::kFact}}, "");
 }
 
 void on_timeout(int /*signal*/) {
     char message[128];
     std::snprintf(message, sizeof message, "%sthe kernel was still running after %g s (--timeout)",
                   block_prefix, static_cast<double>(session->settings.timeout_ms) / 1000);
+    session->checks.list_waiting_blocks();
     report("timeout", message, 0, 1);
     session->launch.fail(message);
 }
@@ -115,18 +114,15 @@ bool is_traced() {
 }
 
 void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* library) {
-    const std::string folder = checks_folder();
-    const Settings settings(folder + "/checks");
-    const MsdumpChecks checks{sizeof checks, static_cast<uint8_t>(settings.stale_byte),
-                              enter_block,   check_access,
+    const auto current = std::make_unique<Session>(launch, library);
+    session = current.get();
+    const Settings& settings = session->settings;
+    const MsdumpChecks checks{sizeof checks, settings.run.stale_byte, enter_block, check_access,
                               report,        use_local_memory};
     launch.checks = &checks;
-    Observations observations(folder + "/observations", library);
-    Session current{
-        settings, launch, observations, {launch, settings.tensors, settings.watched, observations}};
-    session = &current;
-    for (const auto& [start, size] : settings.fences) {
-        if (mprotect(reinterpret_cast<void*>(start), size, PROT_NONE) != 0)
+    set_watcher(&session->checks);
+    for (const Extent& fence : settings.fences) {
+        if (mprotect(reinterpret_cast<void*>(fence.base), fence.size, PROT_NONE) != 0)
             launch.fail("the device process cannot close the memory that was not saved");
     }
     if (settings.debugger_parent != 0) {
@@ -137,6 +133,7 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
     entry(&launch);
     set_timeout(0);
     finish_checks();
+    set_watcher(nullptr);
     session = nullptr;
 }
 
@@ -148,7 +145,9 @@ void pause_checks() {
 }
 
 void finish_checks() {
-    if (session != nullptr && !session->passed_dry_run) session->tensors.finish();
+    if (session == nullptr || session->passed_dry_run) return;
+    session->tensors.finish();
+    session->checks.finish();
 }
 
 void resume_checks(bool passed_dry_run) {
@@ -165,8 +164,7 @@ void note_crash(int signal, uint64_t address) {
                                    strsignal(signal));
     const bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access) std::snprintf(message + size, sizeof message - size, " at address 0x%" PRIx64, address);
-    const Observations& observations = session->observations;
-    observations.write("crash", true, -1, observations.call_stack(), message, is_access ? address : 0);
+    session->observations.write({{"crash", Severity::kFatal}, -1, is_access ? address : 0}, message);
 }
 
 void show_fault_to_debugger(const char* message) {

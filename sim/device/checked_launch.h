@@ -1,7 +1,4 @@
 // The one launch of a replay, which asks for checks by naming a folder in MSDUMP_SIM_CHECKS.
-//
-// The file `checks` there holds the timeout in milliseconds, the process that will start a debugger or 0, the
-// stale byte and the watched address, then a line for each tensor: its address, size and name.
 #pragma once
 
 #include <cstdint>

@@ -82,7 +82,7 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
     if (signal != SIGSEGV) end_dry_run("a block crashes");
     const auto address = reinterpret_cast<uint64_t>(info->si_addr);
     if (holds(dry_run->unified_buffer, address))
-        end_dry_run("a block uses UB other than by copies and contiguous element-wise calls");
+        end_dry_run("a block uses UB in a way that depends on its data");
     if (!holds(dry_run->device_memory, address))
         end_dry_run("a block writes a global or static variable, or crashes");
     open_for_reading(address / page_size() * page_size());

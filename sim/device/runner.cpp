@@ -14,7 +14,8 @@
 #include "device/checked_launch.h"
 #include "device/dry_run.h"
 #include "device/kernel_image.h"
-#include "msdump_sim/kernel_abi.h"
+#include "engine/digest.h"
+#include "engine/watcher.h"
 
 namespace sim {
 namespace {
@@ -86,6 +87,8 @@ void map_device_memory(int memory_file) {
         fail("the device process cannot map device memory at its address");
     }
     madvise(base, header->size, MADV_DONTDUMP);
+    const uint64_t program = header->region_starts[kProgramRegion];
+    set_device_memory(program, header->base + header->size - program);
 }
 
 // Only memory up to the last allocation is open, so that a runaway kernel faults instead of filling the RAM.
@@ -141,7 +144,14 @@ void run_kernel(const KernelImage& image, const std::string& entry_name, const L
                                     find_allocation,
                                     fail,
                                     nullptr,
-                                    accelerator_for(image, {header->base, header->size})};
+                                    accelerator_for(image, {header->base, header->size}),
+                                    msdump_engine()};
+    set_variables_digest([&image] {
+        uint64_t digest = 0;
+        for (const Extent& segment : image.variables())
+            digest = mixed(digest, digest_of(reinterpret_cast<const void*>(segment.base), segment.size));
+        return digest;
+    });
     if (is_checking()) {
         run_checked(entry, launch, library);
     } else {

@@ -69,7 +69,7 @@ bool is_any(int32x4_t lanes) { return vminvq_s32(lanes) != 0; }
 #endif
 // NOLINTEND(portability-simd-intrinsics)
 
-// Each is its namesake in ascendc/arithmetic.h.
+// Each is its namesake in engine/formulas.h.
 template <int kOperation>
 MSDUMP_VECTOR_CODE Floats apply(Floats left, Floats right) {
     switch (kOperation) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ascendc/arithmetic.h"
+#include "ascendc/atomics.h"
 #include "ascendc/bitwise.h"
 #include "ascendc/block.h"
 #include "ascendc/cast.h"
@@ -22,7 +23,6 @@
 #include "ascendc/qualifiers.h"
 #include "ascendc/reduce.h"
 #include "ascendc/scalar.h"
-#include "ascendc/scheduler.h"
 #include "ascendc/sync.h"
 #include "ascendc/tensor.h"
 #include "ascendc/utilities.h"

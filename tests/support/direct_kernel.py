@@ -26,6 +26,9 @@ class KernelLaunch(ctypes.Structure):
         ("args_size", ctypes.c_uint64),
         ("find_allocation", FindAllocation),
         ("fail", Fail),
+        ("checks", ctypes.c_void_p),
+        ("accelerator", ctypes.c_void_p),
+        ("engine", ctypes.c_void_p),
     )
 
 
@@ -48,7 +51,10 @@ def build(folder: Path, text: str) -> Path:
 
 def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", blocks: int = 1) -> Outcome:
     """Pass a pointer to a copy of each buffer, then `scalars`. The bytes around them must not change."""
-    request = (str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, blocks)
+    from msdump._paths import sim_home
+
+    engine = str(sim_home() / "lib64" / "libmsdump_engine.so")
+    request = (engine, str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, blocks)
     with tempfile.NamedTemporaryFile() as reply:
         child = subprocess.run(
             [sys.executable, "-I", "-S", __file__, reply.name],
@@ -67,7 +73,9 @@ def _bytes_of(buffer) -> bytes:
 
 
 def _serve(reply: Path) -> None:
-    kernel, entry, buffers, scalars, blocks = pickle.load(sys.stdin.buffer)
+    engine, kernel, entry, buffers, scalars, blocks = pickle.load(sys.stdin.buffer)
+    door = ctypes.CDLL(engine).msdump_engine
+    door.restype = ctypes.c_void_p
     memory = [(ctypes.c_char * (len(data) + 2 * len(GUARD)))() for data in buffers]
     allocations = {}
     for region, data in zip(memory, buffers, strict=True):
@@ -94,6 +102,7 @@ def _serve(reply: Path) -> None:
         len(block),
         FindAllocation(find_allocation),
         Fail(finish),
+        engine=door(),
     )
     ctypes.CDLL(kernel)[f"msdump_entry_{entry}"](ctypes.byref(description))
     finish(None)

@@ -1,7 +1,7 @@
 // Where the current block stands in its launch. Every block runs on a vector core of its own.
 #pragma once
 
-#include "core.h"
+#include "door.h"
 
 namespace AscendC {
 
@@ -9,9 +9,13 @@ inline constexpr int32_t MIX = 0;
 inline constexpr int32_t AIC = 1;
 inline constexpr int32_t AIV = 2;
 
-inline int64_t GetBlockIdx() { return msdump_sim::core().block; }
+MSDUMP_CALL int64_t GetBlockIdx() {
+    return static_cast<int64_t>(msdump_sim::control("GetBlockIdx", msdump_sim::Control::kBlockIndex));
+}
 
-inline int64_t GetBlockNum() { return msdump_sim::core().launch->block_count; }
+MSDUMP_CALL int64_t GetBlockNum() {
+    return static_cast<int64_t>(msdump_sim::control("GetBlockNum", msdump_sim::Control::kBlockCount));
+}
 
 inline int64_t GetSubBlockIdx() { return 0; }
 
@@ -21,10 +25,7 @@ inline int64_t GetTaskRatio() { return 1; }
 
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 
-inline void InitSocState() {
-    msdump_sim::core().atomic = {};
-    msdump_sim::core().vector = {};
-}
+MSDUMP_CALL void InitSocState() { msdump_sim::control("InitSocState", msdump_sim::Control::kResetState); }
 
 }  // namespace AscendC
 

@@ -1,92 +1,114 @@
 // Macros that give an operation on lanes its count form and its mask forms. They end with the allowed types.
 #pragma once
 
-#include "lanes.h"
+#include "mask.h"
+#include "repeat_params.h"
+#include "tensor.h"
+
+// Both expect the name of the call and the type to test.
+#define MSDUMP_REQUIRE_TYPES(Name, Element, ...) \
+    static_assert(msdump_sim::is_one_of<Element, __VA_ARGS__>, #Name " takes only " #__VA_ARGS__)
+#define MSDUMP_REQUIRE_16_OR_32_BITS(Name, Element) \
+    static_assert(sizeof(Element) == 2 || sizeof(Element) == 4, #Name " takes only 16-bit and 32-bit types")
 
 namespace msdump_sim {
 
-template <typename Operation, typename Element>
-struct WithScalar {
-    auto operator()(Element value) const { return operation(value, scalar); }
+// Keeps a scalar operand out of deduction, so that `Adds(dst, src, 1.5, n)` takes its type from the tensors.
+template <typename Element>
+using Scalar = std::enable_if_t<true, Element>;
 
-    Operation operation;
-    Element scalar;
+// The strides of a call's operands.
+struct OperandStrides {
+    MSDUMP_INLINE OperandStrides() {}
+    MSDUMP_INLINE OperandStrides(const AscendC::UnaryRepeatParams& params)
+        : dst{params.dstBlkStride, params.dstRepStride}, src0{params.srcBlkStride, params.srcRepStride} {}
+    MSDUMP_INLINE OperandStrides(const AscendC::BinaryRepeatParams& params)
+        : dst{params.dstBlkStride, params.dstRepStride},
+          src0{params.src0BlkStride, params.src0RepStride},
+          src1{params.src1BlkStride, params.src1RepStride} {}
+
+    Strides dst, src0, src1;
 };
 
-template <typename Operation, typename Element>
-WithScalar<Operation, Element> with_scalar(Operation operation, Element scalar) {
-    return {operation, scalar};
-}
-
-template <typename Operation, typename Element>
-VectorForm vector_form(const WithScalar<Operation, Element>& bound) {
-    return {vector_form(bound.operation).operation, static_cast<float>(bound.scalar)};
+// An element-wise instruction with up to two sources.
+[[gnu::noinline]] MSDUMP_CALL void map_lanes(const char* call, Operation operation, const LaneChoice& lanes,
+                                             const OperandStrides& strides, const Operand& dst,
+                                             const Operand& src0, const Operand& src1 = {}, uint8_t mode = 0,
+                                             uint8_t flags = 0) {
+    issue({call,
+           operation,
+           lanes,
+           {dst.address, dst.type, strides.dst},
+           {{src0.address, src0.type, strides.src0}, {src1.address, src1.type, strides.src1}},
+           mode,
+           flags});
 }
 
 }  // namespace msdump_sim
 
 // These two are for use where `count`, or `mask` and `repeats`, and `kSetsMask` are in scope.
-#define MSDUMP_COUNTED(Name, ...) \
-    msdump_sim::counted_lanes(#Name, msdump_sim::lanes_per_repeat<__VA_ARGS__>, count, kSetsMask)
-#define MSDUMP_MASKED(Name, ...) \
-    msdump_sim::masked_lanes(#Name, msdump_sim::lanes_per_repeat<__VA_ARGS__>, mask, repeats, kSetsMask)
+#define MSDUMP_COUNTED msdump_sim::counted(count, kSetsMask)
+#define MSDUMP_MASKED msdump_sim::masked(mask, repeats, kSetsMask)
+#define MSDUMP_MASK_PARAMETERS msdump_sim::MaskArgument mask, msdump_sim::Narrow8 repeats
 
-#define MSDUMP_UNARY(Name, operation, ...)                                                                 \
-    template <typename Element, bool kSetsMask = true>                                                     \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, int32_t count) {           \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src); \
-    }                                                                                                      \
-    template <typename Element, bool kSetsMask = true>                                                     \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
-              msdump_sim::MaskArgument mask, uint8_t repeats, const UnaryRepeatParams& params) {           \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst,    \
-                                src);                                                                      \
+#define MSDUMP_MAP(Name, operation, lanes, strides, ...)                                                     \
+    msdump_sim::map_lanes(#Name, msdump_sim::Operation::operation, lanes, strides, msdump_sim::operand(dst), \
+                          __VA_ARGS__)
+
+#define MSDUMP_UNARY(Name, operation, ...)                                                                   \
+    template <typename Element, bool kSetsMask = true>                                                       \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, int32_t count) { \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                    \
+        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src));                           \
+    }                                                                                                        \
+    template <typename Element, bool kSetsMask = true>                                                       \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                  \
+                          MSDUMP_MASK_PARAMETERS, const UnaryRepeatParams& params) {                         \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                    \
+        MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src));                        \
     }
 
-#define MSDUMP_BINARY(Name, operation, ...)                                                                \
-    template <typename Element, bool kSetsMask = true>                                                     \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                           \
-              const LocalTensor<Element>& src1, int32_t count) {                                           \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {}, msdump_sim::lane::operation, dst, src0, \
-                                src1);                                                                     \
-    }                                                                                                      \
-    template <typename Element, bool kSetsMask = true>                                                     \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                           \
-              const LocalTensor<Element>& src1, msdump_sim::MaskArgument mask, uint8_t repeats,            \
-              const BinaryRepeatParams& params) {                                                          \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params, msdump_sim::lane::operation, dst,    \
-                                src0, src1);                                                               \
+#define MSDUMP_BINARY(Name, operation, ...)                                                  \
+    template <typename Element, bool kSetsMask = true>                                       \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, \
+                          const LocalTensor<Element>& src1, int32_t count) {                 \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                    \
+        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src0),           \
+                   msdump_sim::operand(src1));                                               \
+    }                                                                                        \
+    template <typename Element, bool kSetsMask = true>                                       \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, \
+                          const LocalTensor<Element>& src1, MSDUMP_MASK_PARAMETERS,          \
+                          const BinaryRepeatParams& params) {                                \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                    \
+        MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src0),        \
+                   msdump_sim::operand(src1));                                               \
     }
 
 // The last two overloads are for kernels that also name the scalar's type: `Adds<half, half, false>(...)`.
-#define MSDUMP_WITH_SCALAR(Name, operation, ...)                                                         \
-    template <typename Element, bool kSetsMask = true>                                                   \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
-              msdump_sim::Scalar<Element> scalar, int32_t count) {                                       \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                \
-        msdump_sim::map_tensors(MSDUMP_COUNTED(Name, Element), {},                                       \
-                                msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
-    }                                                                                                    \
-    template <typename Element, bool kSetsMask = true>                                                   \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
-              msdump_sim::Scalar<Element> scalar, msdump_sim::MaskArgument mask, uint8_t repeats,        \
-              const UnaryRepeatParams& params) {                                                         \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                \
-        msdump_sim::map_tensors(MSDUMP_MASKED(Name, Element), params,                                    \
-                                msdump_sim::with_scalar(msdump_sim::lane::operation, scalar), dst, src); \
-    }                                                                                                    \
-    template <typename Element, typename Value, bool kSetsMask = true>                                   \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
-              msdump_sim::Scalar<Value> scalar, int32_t count) {                                         \
-        Name<Element, kSetsMask>(dst, src, scalar, count);                                               \
-    }                                                                                                    \
-    template <typename Element, typename Value, bool kSetsMask = true>                                   \
-    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                          \
-              msdump_sim::Scalar<Value> scalar, msdump_sim::MaskArgument mask, uint8_t repeats,          \
-              const UnaryRepeatParams& params) {                                                         \
-        Name<Element, kSetsMask>(dst, src, scalar, mask, repeats, params);                               \
+#define MSDUMP_WITH_SCALAR(Name, operation, ...)                                                           \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                \
+                          msdump_sim::Scalar<Element> scalar, int32_t count) {                             \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
+        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src),                          \
+                   msdump_sim::value_operand(scalar));                                                     \
+    }                                                                                                      \
+    template <typename Element, bool kSetsMask = true>                                                     \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                \
+                          msdump_sim::Scalar<Element> scalar, MSDUMP_MASK_PARAMETERS,                      \
+                          const UnaryRepeatParams& params) {                                               \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                  \
+        MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src),                       \
+                   msdump_sim::value_operand(scalar));                                                     \
+    }                                                                                                      \
+    template <typename Element, typename Value, bool kSetsMask = true>                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
+              msdump_sim::Scalar<Value> scalar, int32_t count) {                                           \
+        Name<Element, kSetsMask>(dst, src, scalar, count);                                                 \
+    }                                                                                                      \
+    template <typename Element, typename Value, bool kSetsMask = true>                                     \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
+              msdump_sim::Scalar<Value> scalar, MSDUMP_MASK_PARAMETERS, const UnaryRepeatParams& params) { \
+        Name<Element, kSetsMask>(dst, src, scalar, mask, repeats, params);                                 \
     }

@@ -1,7 +1,7 @@
 // The sizes of an Atlas A2 vector core, by the names that kernels use.
 #pragma once
 
-#include "core.h"
+#include "door.h"
 
 namespace AscendC {
 
@@ -22,7 +22,7 @@ inline constexpr int32_t B32_DATA_NUM_PER_BLOCK = ONE_BLK_SIZE / B32_BYTE_SIZE;
 inline constexpr int32_t B16_DATA_NUM_PER_REPEAT = ONE_REPEAT_BYTE_SIZE / B16_BYTE_SIZE;
 inline constexpr int32_t B32_DATA_NUM_PER_REPEAT = ONE_REPEAT_BYTE_SIZE / B32_BYTE_SIZE;
 
-inline constexpr uint32_t TOTAL_UB_SIZE = msdump_sim::kUnifiedBufferBytes;
+inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
 inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
 inline constexpr uint64_t RESERVED_WORKSPACE = 16ULL * 1024 * 1024;
 

@@ -8,8 +8,9 @@ namespace AscendC {
 // The length counts bytes. A gap counts bytes in GM and data blocks in UB.
 struct DataCopyExtParams {
     constexpr DataCopyExtParams() = default;
-    constexpr DataCopyExtParams(uint16_t rows, uint32_t row_bytes, uint32_t source_gap,
-                                uint32_t destination_gap, uint32_t reserved)
+    constexpr DataCopyExtParams(msdump_sim::Narrow16 rows, msdump_sim::Narrow32 row_bytes,
+                                msdump_sim::Narrow32 source_gap, msdump_sim::Narrow32 destination_gap,
+                                uint32_t reserved)
         : blockCount(rows),
           blockLen(row_bytes),
           srcStride(source_gap),
@@ -45,71 +46,22 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 
 namespace msdump_sim {
 
-inline constexpr uint32_t kMaxPaddedRowBytes = (1U << 21U) - 1;
-
-struct RowPadding {
-    uint64_t element_bytes;
-    uint64_t left_bytes;
-    uint64_t right_bytes;
-    // One element, or null to use the SetPadValue register.
-    const void* value;
-};
-
-template <typename Element, typename Params>
-RowPadding padding_of(const Params& params) {
-    return {sizeof(Element), params.leftPadding * sizeof(Element), params.rightPadding * sizeof(Element),
-            params.isPad ? &params.paddingValue : nullptr};
-}
-
-inline AscendC::DataCopyExtParams widened(const AscendC::DataCopyParams& params) {
-    return {params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0};
-}
-
-inline bool has_padded_rows(const AscendC::DataCopyExtParams& rows) {
-    require_row_count("DataCopyPad", rows.blockCount);
-    if (rows.blockLen > kMaxPaddedRowBytes) {
-        fault("DataCopyPad", "blockLen is %" PRIu32 ", above the limit of %" PRIu32, rows.blockLen,
-              kMaxPaddedRowBytes);
+template <typename Destination, typename Source, typename Rows, typename Padding = AscendC::DataCopyPadParams>
+MSDUMP_INLINE void copy_padded(const Destination& dst, const Source& src, const Rows& rows,
+                               const Padding& padding = {}) {
+    Operand value;
+    if constexpr (sizeof padding.paddingValue <= sizeof(uint64_t)) {
+        if (padding.isPad) value = {value_operand(padding.paddingValue).address, copy_operand(dst).type};
     }
-    return rows.blockCount != 0 && rows.blockLen != 0;
-}
-
-inline void copy_padded_in(const LocalAddress& destination, const GlobalAddress& source,
-                           const AscendC::DataCopyExtParams& rows, const RowPadding& padding) {
-    constexpr const char* kCall = "DataCopyPad";
-    if (!has_padded_rows(rows)) return;
-    if (padding.left_bytes > kDataBlockBytes || padding.right_bytes > kDataBlockBytes) {
-        fault(kCall, "the paddings are %" PRIu64 " and %" PRIu64 " bytes, and each may be 32 at most",
-              padding.left_bytes, padding.right_bytes);
-    }
-    destination.aligned(kCall);
-    const uint64_t data_end = padding.left_bytes + rows.blockLen;
-    const uint64_t row_bytes = whole_data_blocks(data_end + padding.right_bytes);
-    const auto* value =
-        static_cast<const uint8_t*>(padding.value != nullptr ? padding.value : &core().pad_pattern);
-    for (uint64_t row = 0; row < rows.blockCount; ++row) {
-        uint8_t* target = destination.advanced(row * (row_bytes + rows.dstStride * kDataBlockBytes))
-                              .writable(kCall, row_bytes);
-        const GlobalAddress start = source.advanced(row * (uint64_t{rows.blockLen} + rows.srcStride));
-        if (count_row(rows.blockLen)) {
-            start.dry_run(kCall, MSDUMP_ACCESS_READ, rows.blockLen);
-            continue;
-        }
-        start.read(kCall, target + padding.left_bytes, rows.blockLen);
-        // With no padding asked for, the device repeats the row's first element, whatever isPad says.
-        const uint8_t* filler = padding.left_bytes + padding.right_bytes == 0 ? target : value;
-        for (uint64_t at = 0; at < padding.left_bytes; ++at) target[at] = filler[at % padding.element_bytes];
-        for (uint64_t at = data_end; at < row_bytes; ++at) target[at] = filler[at % padding.element_bytes];
-    }
-}
-
-inline void copy_padded_out(const GlobalAddress& destination, const LocalAddress& source,
-                            const AscendC::DataCopyExtParams& rows) {
-    if (!has_padded_rows(rows)) return;
-    const uint64_t source_gap =
-        whole_data_blocks(rows.blockLen) - rows.blockLen + rows.srcStride * kDataBlockBytes;
-    copy_rows("DataCopyPad", destination, source,
-              {rows.blockCount, rows.blockLen, source_gap, rows.dstStride});
+    issue({"DataCopyPad",
+           Operation::kCopyPadded,
+           {},
+           copy_operand(dst),
+           {copy_operand(src), value},
+           0,
+           0,
+           {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride, padding.leftPadding,
+            padding.rightPadding}});
 }
 
 }  // namespace msdump_sim
@@ -117,38 +69,36 @@ inline void copy_padded_out(const GlobalAddress& destination, const LocalAddress
 namespace AscendC {
 
 template <typename Element>
-void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
-                 const DataCopyExtParams& rows,
-                 const DataCopyPadExtParams<std::enable_if_t<true, Element>>& padding) {
-    msdump_sim::copy_padded_in(address_of(dst), address_of(src), rows,
-                               msdump_sim::padding_of<Element>(padding));
+MSDUMP_CALL void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
+                             const DataCopyExtParams& rows,
+                             const DataCopyPadExtParams<std::enable_if_t<true, Element>>& padding) {
+    msdump_sim::copy_padded(dst, src, rows, padding);
+}
+
+template <typename Element>
+MSDUMP_CALL void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
+                             const DataCopyExtParams& rows) {
+    msdump_sim::copy_padded(dst, src, rows);
 }
 
 // In these forms DataCopyParams counts its length in bytes.
 template <typename Element>
-void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
-                 const DataCopyParams& rows, const DataCopyPadParams& padding) {
-    msdump_sim::copy_padded_in(address_of(dst), address_of(src), msdump_sim::widened(rows),
-                               msdump_sim::padding_of<Element>(padding));
+MSDUMP_CALL void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
+                             const DataCopyParams& rows, const DataCopyPadParams& padding) {
+    msdump_sim::copy_padded(dst, src, rows, padding);
 }
 
 template <typename Element>
-void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
-                 const DataCopyParams& rows) {
-    msdump_sim::copy_padded_out(address_of(dst), address_of(src), msdump_sim::widened(rows));
-}
-
-template <typename Element>
-void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
-                 const DataCopyExtParams& rows) {
-    msdump_sim::copy_padded_out(address_of(dst), address_of(src), rows);
+MSDUMP_CALL void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
+                             const DataCopyParams& rows) {
+    msdump_sim::copy_padded(dst, src, rows);
 }
 
 template <typename Element, TPosition = TPosition::MAX>
-void SetPadValue(Element value) {
-    auto* pattern = reinterpret_cast<uint8_t*>(&msdump_sim::core().pad_pattern);
-    for (uint64_t at = 0; at < sizeof(uint64_t); at += sizeof value)
-        __builtin_memcpy(pattern + at, &value, sizeof value);
+MSDUMP_CALL void SetPadValue(Element value) {
+    uint64_t pattern = msdump_sim::value_operand(value).address.at;
+    for (unsigned bits = 8 * sizeof value; bits < 64; bits *= 2) pattern |= pattern << bits;
+    msdump_sim::control("SetPadValue", msdump_sim::Control::kSetPadValue, pattern);
 }
 
 }  // namespace AscendC

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "scheduler.h"
+#include "pipe.h"
 #include "tiling.h"
 #include "type_numbers.h"
 #include "workspace.h"
@@ -56,7 +56,6 @@ struct Wrapper {
     uint64_t tiling_key;
     // Which parameter is the workspace, or -1.
     int workspace;
-    // No dry run can see whether one block leaves something for the next in such a variable.
     bool has_thread_locals = false;
 };
 
@@ -66,11 +65,31 @@ Parameter pass_argument(const uint8_t* source, bool is_workspace) {
     if constexpr (std::is_pointer_v<Parameter>) {
         auto* const base = load_argument<uint8_t*>(source);
         if (is_workspace && base != nullptr) {
-            set_system_workspace(base);
+            AscendC::SetSysWorkspaceForce(base);
             return reinterpret_cast<Parameter>(AscendC::GetUserWorkspace(base));
         }
     }
     return load_argument<Parameter>(source);
+}
+
+// The entry's frame then starts with known bytes, which shows whether a result depends on a variable that
+// was never set.
+[[gnu::noinline]] MSDUMP_CALL void fill_stack() {
+    uint8_t below[64 * 1024];
+    __builtin_memset(below, static_cast<int>(control("", Control::kStackByte)), sizeof below);
+    asm volatile("" : : "r"(below) : "memory");
+}
+
+template <typename... Parameters>
+[[gnu::noinline]] MSDUMP_CALL void call_on_filled_stack(void (*volatile entry)(Parameters...),
+                                                        Parameters... arguments) {
+    fill_stack();
+    entry(arguments...);
+}
+
+MSDUMP_CALL void enter_block(uint32_t block, uint8_t* local_memory) {
+    block_idx = block;
+    unified_buffer = local_memory;
 }
 
 template <typename... Parameters, size_t... kIndices>
@@ -83,13 +102,25 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
         std::snprintf(message, sizeof message,
                       "the kernel takes %" PRIu32 " bytes of arguments, but the launch gave %" PRIu64,
                       kLayout.size, launch.args_size);
-        end_launch(launch, message);
+        launch.fail(message);
     }
-    run_blocks(launch, !wrapper.has_thread_locals, [&] {
+    if (launch.struct_size <= offsetof(MsdumpKernelLaunch, engine) ||
+        launch.engine->struct_size < sizeof(MsdumpEngine))
+        launch.fail("a newer msdump built the kernel: build it again with this one");
+    const auto run_block = [&] {
         tiling_key = wrapper.tiling_key;
-        entry(pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
-                                        static_cast<int>(kIndices) == wrapper.workspace)...);
-    });
+        if (global_pipe != nullptr) AscendC::InitSocState();
+        call_on_filled_stack<Parameters...>(
+            entry, pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
+                                             static_cast<int>(kIndices) == wrapper.workspace)...);
+    };
+    const Kernel kernel{sizeof kernel, wrapper.has_thread_locals,
+                        [](const void* closure) { (*static_cast<decltype(&run_block)>(closure))(); },
+                        &run_block, enter_block};
+    engine = launch.engine;
+    msdump_connect_hooks(engine);
+    engine->run(&launch, &kernel);
+    engine = nullptr;
 }
 
 template <typename... Parameters>

@@ -2,7 +2,7 @@
 // stride of 256 wraps to 0.
 #pragma once
 
-#include <cstdint>
+#include "narrowing.h"
 
 namespace AscendC {
 
@@ -15,8 +15,8 @@ inline constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
 
 struct UnaryRepeatParams {
     constexpr UnaryRepeatParams() = default;
-    constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat,
-                                uint8_t src_repeat)
+    constexpr UnaryRepeatParams(msdump_sim::Narrow16 dst_block, msdump_sim::Narrow16 src_block,
+                                msdump_sim::Narrow8 dst_repeat, msdump_sim::Narrow8 src_repeat)
         : dstBlkStride(dst_block),
           srcBlkStride(src_block),
           dstRepStride(dst_repeat),
@@ -32,8 +32,9 @@ struct UnaryRepeatParams {
 
 struct BinaryRepeatParams {
     constexpr BinaryRepeatParams() = default;
-    constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block,
-                                 uint8_t dst_repeat, uint8_t src0_repeat, uint8_t src1_repeat)
+    constexpr BinaryRepeatParams(msdump_sim::Narrow8 dst_block, msdump_sim::Narrow8 src0_block,
+                                 msdump_sim::Narrow8 src1_block, msdump_sim::Narrow8 dst_repeat,
+                                 msdump_sim::Narrow8 src0_repeat, msdump_sim::Narrow8 src1_repeat)
         : dstBlkStride(dst_block),
           src0BlkStride(src0_block),
           src1BlkStride(src1_block),
@@ -52,8 +53,8 @@ struct BinaryRepeatParams {
 
 struct CopyRepeatParams {
     constexpr CopyRepeatParams() = default;
-    constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat,
-                               uint16_t src_repeat)
+    constexpr CopyRepeatParams(msdump_sim::Narrow16 dst_block, msdump_sim::Narrow16 src_block,
+                               msdump_sim::Narrow16 dst_repeat, msdump_sim::Narrow16 src_repeat)
         : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 
     uint16_t dstStride = 1;
@@ -64,7 +65,7 @@ struct CopyRepeatParams {
 
 struct BrcbRepeatParams {
     constexpr BrcbRepeatParams() = default;
-    constexpr BrcbRepeatParams(uint16_t dst_block, uint16_t dst_repeat)
+    constexpr BrcbRepeatParams(msdump_sim::Narrow16 dst_block, msdump_sim::Narrow16 dst_repeat)
         : dstBlkStride(dst_block), dstRepStride(dst_repeat) {}
 
     uint16_t dstBlkStride = 1;
@@ -73,8 +74,8 @@ struct BrcbRepeatParams {
 
 struct GatherMaskParams {
     constexpr GatherMaskParams() = default;
-    constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat,
-                               uint8_t src1_repeat)
+    constexpr GatherMaskParams(msdump_sim::Narrow8 src0_block, msdump_sim::Narrow16 repeats,
+                               msdump_sim::Narrow16 src0_repeat, msdump_sim::Narrow8 src1_repeat)
         : src0BlockStride(src0_block),
           repeatTimes(repeats),
           src0RepeatStride(src0_repeat),

@@ -4,20 +4,7 @@
 #include <limits>
 
 #include "float16.h"
-
-namespace AscendC {
-
-enum class RoundMode : uint8_t {
-    CAST_NONE,
-    CAST_RINT,
-    CAST_FLOOR,
-    CAST_CEIL,
-    CAST_ROUND,
-    CAST_TRUNC,
-    CAST_ODD
-};
-
-}  // namespace AscendC
+#include "modes.h"
 
 namespace msdump_sim {
 
@@ -79,7 +66,7 @@ template <typename Float, typename Exact>
 }
 
 template <typename To, typename From>
-To convert(From value, [[maybe_unused]] RoundMode mode) {
+To convert(From value, [[maybe_unused]] RoundMode mode, [[maybe_unused]] bool saturates = kSaturatesFloats) {
     if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
         return saturate<To>(static_cast<int64_t>(value));
     } else if constexpr (std::is_integral_v<To>) {
@@ -92,7 +79,7 @@ To convert(From value, [[maybe_unused]] RoundMode mode) {
         using Exact = std::conditional_t<sizeof(From) == 8, long double, double>;
         auto result = static_cast<To>(value);
         if (mode > RoundMode::CAST_RINT) result = round_directed(static_cast<Exact>(value), result, mode);
-        if constexpr (kSaturatesFloats && sizeof(To) == 2) {
+        if (saturates && sizeof(To) == 2) {
             if (__builtin_isnan(static_cast<float>(result))) return 0;
             if (result > std::numeric_limits<To>::max()) return std::numeric_limits<To>::max();
             if (result < std::numeric_limits<To>::lowest()) return std::numeric_limits<To>::lowest();

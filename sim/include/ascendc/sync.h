@@ -1,4 +1,4 @@
-// Ordering between a core's pipes. Here each call finishes before the next starts, so flags are only counted.
+// Ordering between a core's pipes, between cores, and between the scalar unit's cache and GM.
 #pragma once
 
 #include "tensor.h"
@@ -19,7 +19,7 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-// Each value is the source pipe times kPipes, plus the destination pipe.
+// Each value is the source pipe times PIPE_ALL, plus the destination pipe.
 enum class HardEvent : uint8_t {
     S_V = 1,
     S_MTE2,
@@ -42,107 +42,111 @@ enum class HardEvent : uint8_t {
 
 namespace msdump_sim {
 
-inline constexpr const char* kPipeNames[kPipes] = {"S", "V", "MTE2", "MTE3"};
-
-inline void require_event_id(const char* call, int32_t id) {
-    if (id < 0 || id >= kEventIds)
-        fault_as(kFlagMisuse, call, "the event id is %" PRId32 ", outside 0 to 7", id);
+MSDUMP_INLINE constexpr Pipe pipe_of(pipe_t pipe) {
+    return pipe == PIPE_ALL ? Pipe::kAll : static_cast<Pipe>(pipe);
 }
 
-constexpr pipe_t source_of(AscendC::HardEvent event) {
-    return static_cast<pipe_t>(static_cast<int>(event) / kPipes);
+MSDUMP_INLINE constexpr Pipe source_of(AscendC::HardEvent event) {
+    return static_cast<Pipe>(static_cast<unsigned>(event) / PIPE_ALL);
 }
 
-constexpr pipe_t destination_of(AscendC::HardEvent event) {
-    return static_cast<pipe_t>(static_cast<int>(event) % kPipes);
-}
-
-inline Events& events_of(AscendC::HardEvent event) {
-    return core().events[source_of(event)][destination_of(event)];
-}
-
-inline AscendC::TEventID free_event_id(const char* call, AscendC::HardEvent event) {
-    const int id = __builtin_ctz(~static_cast<uint32_t>(events_of(event).reserved));
-    if (id == kEventIds)
-        fault_as(kFlagMisuse, call, "all 8 event ids are taken: a ReleaseEventID is missing");
-    return static_cast<AscendC::TEventID>(id);
-}
-
-// `change` is 1 for a set and -1 for a wait.
-inline void count_flag(const char* call, pipe_t source, pipe_t destination, int32_t id, int32_t change,
-                       Place place) {
-    require_event_id(call, id);
-    if (source >= kPipes || destination >= kPipes) fault_as(kFlagMisuse, call, "a flag cannot name PIPE_ALL");
-    Events& events = core().events[source][destination];
-    if (change > 0 && events.balance[id] > 0) {
-        warn(kFlagMisuse, call, "%s_%s flag %" PRId32 " is set again before a wait", kPipeNames[source],
-             kPipeNames[destination], id);
-    }
-    if (events.balance[id] * change >= 0) events.unpaired_at[id] = place;
-    events.balance[id] += change;
-}
-
-inline void require_paired_flags() {
-    for (int32_t source = 0; source < kPipes; ++source) {
-        for (int32_t destination = 0; destination < kPipes; ++destination) {
-            const Events& events = core().events[source][destination];
-            for (int32_t id = 0; id < kEventIds; ++id) {
-                if (events.balance[id] < 0) {
-                    fault_at(events.unpaired_at[id], kFlagMisuse, "WaitFlag",
-                             "%s_%s flag %" PRId32 " is never set, so the device would hang",
-                             kPipeNames[source], kPipeNames[destination], id);
-                }
-                if (events.balance[id] > 0) {
-                    warn_at(events.unpaired_at[id], kFlagMisuse, "SetFlag",
-                            "%s_%s flag %" PRId32 " is never waited for", kPipeNames[source],
-                            kPipeNames[destination], id);
-                }
-            }
-        }
-    }
+MSDUMP_INLINE constexpr Pipe destination_of(AscendC::HardEvent event) {
+    return static_cast<Pipe>(static_cast<unsigned>(event) % PIPE_ALL);
 }
 
 }  // namespace msdump_sim
 
-inline void pipe_barrier(pipe_t /*pipe*/) {}
-
-[[gnu::always_inline]] inline void set_flag(pipe_t source, pipe_t destination, int32_t id) {
-    msdump_sim::count_flag("SetFlag", source, destination, id, 1, msdump_sim::here());
+MSDUMP_CALL void pipe_barrier(pipe_t pipe) {
+    msdump_sim::control("PipeBarrier", msdump_sim::Control::kBarrier, msdump_sim::pipe_of(pipe));
 }
 
-[[gnu::always_inline]] inline void wait_flag(pipe_t source, pipe_t destination, int32_t id) {
-    msdump_sim::count_flag("WaitFlag", source, destination, id, -1, msdump_sim::here());
+MSDUMP_CALL void set_flag(pipe_t source, pipe_t destination, int32_t id) {
+    using namespace msdump_sim;
+    control("SetFlag", Control::kSetFlag, pipe_of(source), pipe_of(destination), id);
+}
+
+MSDUMP_CALL void wait_flag(pipe_t source, pipe_t destination, int32_t id) {
+    using namespace msdump_sim;
+    control("WaitFlag", Control::kWaitFlag, pipe_of(source), pipe_of(destination), id);
 }
 
 namespace AscendC {
 
 template <pipe_t kPipe>
-void PipeBarrier() {}
+MSDUMP_CALL void PipeBarrier() {
+    pipe_barrier(kPipe);
+}
 
+// The library turns a V_V flag into a barrier.
 template <HardEvent kEvent>
-[[gnu::always_inline]] inline void SetFlag(int32_t id) {
-    set_flag(msdump_sim::source_of(kEvent), msdump_sim::destination_of(kEvent), id);
+MSDUMP_CALL void SetFlag(int32_t id) {
+    using namespace msdump_sim;
+    if constexpr (kEvent == HardEvent::V_V) {
+        control("SetFlag", Control::kBarrier, Pipe::kVector);
+    } else {
+        control("SetFlag", Control::kSetFlag, source_of(kEvent), destination_of(kEvent), id);
+    }
 }
 
 template <HardEvent kEvent>
-[[gnu::always_inline]] inline void WaitFlag(int32_t id) {
-    wait_flag(msdump_sim::source_of(kEvent), msdump_sim::destination_of(kEvent), id);
+MSDUMP_CALL void WaitFlag([[maybe_unused]] int32_t id) {
+    using namespace msdump_sim;
+    if constexpr (kEvent != HardEvent::V_V)
+        control("WaitFlag", Control::kWaitFlag, source_of(kEvent), destination_of(kEvent), id);
 }
 
 template <pipe_t kSource, pipe_t kDestination>
 class TQueSync {
 public:
-    [[gnu::always_inline]] void SetFlag(TEventID id) { set_flag(kSource, kDestination, id); }
-    [[gnu::always_inline]] void WaitFlag(TEventID id) { wait_flag(kSource, kDestination, id); }
+    void SetFlag(TEventID id) { set_flag(kSource, kDestination, id); }
+    void WaitFlag(TEventID id) { wait_flag(kSource, kDestination, id); }
 };
+
+template <bool kVectorCoresOnly = true>
+MSDUMP_CALL void SyncAll() {
+    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, 0);
+}
+
+// In these three the device counts arrivals in the two buffers. Here they are left as they are.
+template <bool kVectorCoresOnly = true>
+MSDUMP_CALL void SyncAll(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
+                         int32_t blocks = 0) {
+    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, blocks > 0 ? blocks : 0);
+}
+
+template <bool kVectorCoresOnly = true>
+MSDUMP_CALL void IBSet(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
+                       int32_t block, int32_t id) {
+    msdump_sim::control("IBSet", msdump_sim::Control::kSignalBlock, block, id);
+}
+
+template <bool kVectorCoresOnly = true>
+MSDUMP_CALL void IBWait(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
+                        int32_t block, int32_t id) {
+    msdump_sim::control("IBWait", msdump_sim::Control::kAwaitBlock, block, id);
+}
+
+template <uint8_t kMode, pipe_t kPipe>
+MSDUMP_CALL void CrossCoreSetFlag(uint16_t id) {
+    using namespace msdump_sim;
+    control("CrossCoreSetFlag", Control::kSignalCores, kMode, pipe_of(kPipe), id);
+}
+
+template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
+MSDUMP_CALL void CrossCoreWaitFlag(uint16_t id) {
+    msdump_sim::control("CrossCoreWaitFlag", msdump_sim::Control::kAwaitCores, id);
+}
 
 enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-// SetValue writes straight to memory here, so there is no cache to write back.
-template <typename Element, CacheLine, DcciDst = DcciDst::CACHELINE_OUT>
-void DataCacheCleanAndInvalid(const GlobalTensor<Element>& /*tensor*/) {}
+template <typename Element, CacheLine kLines, DcciDst = DcciDst::CACHELINE_OUT>
+MSDUMP_CALL void DataCacheCleanAndInvalid(const GlobalTensor<Element>& tensor) {
+    msdump_sim::control("DataCacheCleanAndInvalid", msdump_sim::Control::kCleanCache,
+                        kLines == CacheLine::SINGLE_CACHE_LINE ? address_of(tensor).at : 0);
+}
 
+// UB does not pass through the cache.
 template <typename Element, CacheLine, DcciDst>
 void DataCacheCleanAndInvalid(const LocalTensor<Element>& /*tensor*/) {}
 

@@ -1,8 +1,7 @@
 // GlobalTensor and LocalTensor: typed views of GM and UB.
 #pragma once
 
-#include "global_memory.h"
-#include "local_memory.h"
+#include "door.h"
 
 namespace msdump_sim {
 
@@ -12,54 +11,89 @@ struct TensorExpression {
     Assign assign_to;
 };
 
-template <template <typename> class Tensor, typename Element, typename Address>
+// The size of a GlobalTensor that was given none.
+inline constexpr uint64_t kNoSize = ~0ULL;
+
+MSDUMP_CALL Address whole_buffer(const char* call, uint16_t number) {
+    const uint64_t extent = control(call, Control::kBufferExtent, number);
+    const uint64_t start = extent & UINT32_MAX;
+    return {start, start, static_cast<uint32_t>(extent >> 32U), number, Space::kUnified};
+}
+
+MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t bytes) {
+    const uint64_t start = control(call, Control::kPlaceBuffer, address, bytes);
+    const uint64_t size = (bytes + kDataBlockBytes - 1) / kDataBlockBytes * kDataBlockBytes;
+    return {start, start, static_cast<uint32_t>(size), kAddressedBuffer, Space::kUnified};
+}
+
+template <template <typename> class Tensor, typename Element, Space kSpace>
 class TensorView {
 public:
     using PrimType = Element;
 
     TensorView() = default;
-    TensorView(const Address& address, uint64_t bytes) : address_(address), bytes_(bytes) {}
+    MSDUMP_INLINE TensorView(const Address& address, uint64_t bytes) : address_(address), bytes_(bytes) {}
 
     // A view that starts `index` elements further on, not an element.
-    Tensor<Element> operator[](uint64_t index) const {
+    MSDUMP_CALL Tensor<Element> operator[](uint64_t index) const {
         const uint64_t skipped = index * sizeof(Element);
-        return {address_.advanced(skipped), skipped < bytes_ ? bytes_ - skipped : 0};
+        return {element(index).address, bytes_ == kNoSize  ? kNoSize
+                                        : skipped < bytes_ ? bytes_ - skipped
+                                                           : 0};
     }
 
     template <typename Other>
-    Tensor<Other> ReinterpretCast() const {
+    MSDUMP_CALL Tensor<Other> ReinterpretCast() const {
         return {address_, bytes_};
     }
 
-    Element GetValue(uint64_t index) const {
-        Element value;
-        element(index).read("GetValue", &value, sizeof value);
+    MSDUMP_CALL Element GetValue(uint64_t index) const {
+        std::remove_cv_t<Element> value;
+        access("GetValue", Access::kLoad, index, &value);
         return value;
     }
 
     template <typename Value = Element>
-    void SetValue(uint64_t index, Value value) const {
-        const auto converted = static_cast<Element>(value);
-        __builtin_memcpy(element(index).writable("SetValue", sizeof converted), &converted, sizeof converted);
+    MSDUMP_CALL void SetValue(uint64_t index, Value value) const {
+        auto converted = static_cast<Element>(value);
+        access("SetValue", Access::kStore, index, &converted);
     }
 
-    // The caller may assign to the reference, so it is checked as a write.
-    Element& operator()(uint64_t index) const {
-        return *reinterpret_cast<Element*>(element(index).referenced("operator()", sizeof(Element)));
+    MSDUMP_CALL Element& operator()(uint64_t index) const {
+        return *static_cast<Element*>(access("operator()", Access::kReference, index, nullptr));
     }
 
-    friend const Address& address_of(const TensorView& tensor) { return tensor.address_; }
+    [[gnu::always_inline]] friend const Address& address_of(const TensorView& tensor) {
+        return tensor.address_;
+    }
 
 protected:
-    uint64_t element_count() const { return bytes_ / sizeof(Element); }
-    void set_byte_count(uint64_t bytes) { bytes_ = bytes; }
+    MSDUMP_INLINE void* access(const char* call, Access how, uint64_t index, void* value) const {
+        const Operand operand = element(index);
+        return engine->access(call, how, &operand, sizeof(Element), value);
+    }
+
+    Address address_{0, 0, 0, 0, kSpace};
+    uint64_t bytes_ = 0;
 
 private:
-    Address element(uint64_t index) const { return address_.advanced(index * sizeof(Element)); }
-
-    Address address_;
-    uint64_t bytes_ = 0;
+    MSDUMP_INLINE Operand element(uint64_t index) const {
+        Operand operand{address_, type_of<Element>};
+        operand.address.at += index * sizeof(Element);
+        return operand;
+    }
 };
+
+template <template <typename> class Tensor, typename Element, Space kSpace>
+MSDUMP_INLINE Operand operand(const TensorView<Tensor, Element, kSpace>& tensor, Strides strides = {}) {
+    return {address_of(tensor), type_of<Element>, strides};
+}
+
+// For a call that reads the tensor as another type.
+template <typename Tensor>
+MSDUMP_INLINE Operand operand_as(Type type, const Tensor& tensor, Strides strides = {}) {
+    return {address_of(tensor), type, strides};
+}
 
 }  // namespace msdump_sim
 
@@ -77,34 +111,47 @@ template <typename Element>
 using PrimT = Element;
 
 template <typename Element>
-class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::GlobalAddress> {
+class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::Space::kGlobal> {
 public:
-    using msdump_sim::TensorView<AscendC::GlobalTensor, Element, msdump_sim::GlobalAddress>::TensorView;
+    using msdump_sim::TensorView<AscendC::GlobalTensor, Element, msdump_sim::Space::kGlobal>::TensorView;
 
     // `count` only sets what GetSize returns. The bounds are those of the allocation.
-    void SetGlobalBuffer(Element* buffer, uint64_t count = 0) {
-        *this = {msdump_sim::GlobalAddress(buffer), count * sizeof(Element)};
+    MSDUMP_CALL void SetGlobalBuffer(Element* buffer, uint64_t count) {
+        SetGlobalBuffer(buffer);
+        this->bytes_ = count * sizeof(Element);
     }
 
-    uint64_t GetSize() const { return this->element_count(); }
-
-    Element* GetPhyAddr(uint64_t index = 0) const {
-        return reinterpret_cast<Element*>(address_of(*this).unchecked()) + index;
+    MSDUMP_CALL void SetGlobalBuffer(Element* buffer) {
+        this->address_.at = this->address_.origin = reinterpret_cast<uint64_t>(buffer);
+        this->bytes_ = msdump_sim::kNoSize;
+        if (buffer != nullptr) this->access("SetGlobalBuffer", msdump_sim::Access::kBind, 0, nullptr);
     }
 
-    // No cache is simulated.
+    MSDUMP_CALL uint64_t GetSize() const {
+        if (this->bytes_ != msdump_sim::kNoSize) return this->bytes_ / sizeof(Element);
+        msdump_sim::engine->report(
+            "size-never-given", "GetSize",
+            "the tensor has no size, so the result is 0: give SetGlobalBuffer the number of elements", false);
+        return 0;
+    }
+
+    MSDUMP_CALL Element* GetPhyAddr(uint64_t index = 0) const {
+        return reinterpret_cast<Element*>(this->address_.at) + index;
+    }
+
+    // The L2 cache is shared by all cores, so it changes no result.
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode /*mode*/) {}
 };
 
 template <typename Element>
-class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_sim::LocalAddress> {
+class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_sim::Space::kUnified> {
 public:
-    using msdump_sim::TensorView<AscendC::LocalTensor, Element, msdump_sim::LocalAddress>::TensorView;
+    using msdump_sim::TensorView<AscendC::LocalTensor, Element, msdump_sim::Space::kUnified>::TensorView;
 
     LocalTensor() = default;
     LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
-        : LocalTensor({msdump_sim::addressed_buffer("LocalTensor", address, count * sizeof(Element))},
+        : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element)),
                       count * sizeof(Element)) {}
 
     template <typename Assign>
@@ -112,10 +159,10 @@ public:
         expression.assign_to(*this);
     }
 
-    uint32_t GetSize() const { return this->element_count(); }
+    uint32_t GetSize() const { return this->bytes_ / sizeof(Element); }
     uint32_t GetLength() const { return GetSize() * sizeof(Element); }
-    void SetSize(uint32_t count) { this->set_byte_count(count * sizeof(Element)); }
-    void SetBufferLen(uint32_t bytes) { this->set_byte_count(bytes); }
+    void SetSize(uint32_t count) { this->bytes_ = count * sizeof(Element); }
+    void SetBufferLen(uint32_t bytes) { this->bytes_ = bytes; }
 
     template <typename Other>
     void SetAddrWithOffset(const LocalTensor<Other>& source, uint32_t index) {
@@ -123,8 +170,9 @@ public:
     }
 
     // A pointer of this process, so that a kernel can cast it to `__ubuf__ T*`.
-    uint64_t GetPhyAddr(uint32_t index = 0) const {
-        return reinterpret_cast<uint64_t>(address_of(*this).unchecked()) + index * sizeof(Element);
+    MSDUMP_CALL uint64_t GetPhyAddr(uint32_t index = 0) const {
+        return reinterpret_cast<uint64_t>(
+            this->access("GetPhyAddr", msdump_sim::Access::kExpose, index, nullptr));
     }
 };
 

@@ -13,9 +13,16 @@ inline thread_local uint64_t tiling_key;
 
 inline bool tiling_key_is(uint64_t key) { return key == tiling_key; }
 
+// The device fetches tiling data with code of the vendor's, so no check sees this copy.
+[[gnu::no_sanitize_thread, gnu::noinline]] inline void copy_unchecked(void* to, const void* from,
+                                                                      size_t bytes) {
+    for (size_t at = 0; at < bytes; ++at)
+        static_cast<uint8_t*>(to)[at] = static_cast<const volatile uint8_t*>(from)[at];
+}
+
 template <typename Data>
 void load_tiling(Data& data, const void* tiling, size_t offset = 0) {
-    __builtin_memcpy(static_cast<void*>(&data), static_cast<const uint8_t*>(tiling) + offset, sizeof data);
+    copy_unchecked(&data, static_cast<const uint8_t*>(tiling) + offset, sizeof data);
 }
 
 }  // namespace msdump_sim

@@ -8,25 +8,20 @@
 
 namespace msdump_sim {
 
-// Forgotten when the launch ends.
-inline thread_local uint8_t* system_workspace;
-
-inline void set_system_workspace(uint8_t* base) { system_workspace = base; }
-
+// The library fills a part of UB with the vector unit, and copies that out.
 template <typename Element>
-void fill_global(const char* call, const AscendC::GlobalTensor<Element>& tensor, uint64_t count,
-                 Element value) {
-    if (count == 0) return;
-    uint64_t bytes = 0;
-    if (__builtin_mul_overflow(count, sizeof value, &bytes))
-        fault(call, "the count is %" PRId64, static_cast<int64_t>(count));
-    uint8_t* target = address_of(tensor).writable(call, bytes);
-    for (uint64_t at = 0; at < bytes; at += sizeof value) __builtin_memcpy(target + at, &value, sizeof value);
+MSDUMP_INLINE void fill_global(const char* call, const AscendC::GlobalTensor<Element>& tensor, uint64_t count,
+                               Element value) {
+    control(call, Control::kOrder, Pipe::kVector, Pipe::kMte3);
+    issue({call, Operation::kFill, {}, operand(tensor), {value_operand(value)}, 0, 0, {count}});
 }
 
 }  // namespace msdump_sim
 
-inline uint8_t* GetSysWorkSpacePtr() { return msdump_sim::system_workspace; }
+inline uint8_t* GetSysWorkSpacePtr() {
+    return reinterpret_cast<uint8_t*>(
+        msdump_sim::control("GetSysWorkSpacePtr", msdump_sim::Control::kSystemWorkspace));
+}
 
 namespace AscendC {
 
@@ -34,14 +29,16 @@ using ::GetSysWorkSpacePtr;
 
 // An operator's entry is given the user's part, and passing that on must not move the base.
 inline void SetSysWorkspace(uint8_t* workspace) {
-    if (msdump_sim::system_workspace == nullptr) msdump_sim::set_system_workspace(workspace);
+    msdump_sim::control("SetSysWorkspace", msdump_sim::Control::kSetSystemWorkspace, workspace, false);
 }
 
-inline void SetSysWorkspaceForce(uint8_t* workspace) { msdump_sim::set_system_workspace(workspace); }
+inline void SetSysWorkspaceForce(uint8_t* workspace) {
+    msdump_sim::control("SetSysWorkspaceForce", msdump_sim::Control::kSetSystemWorkspace, workspace, true);
+}
 
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
-    return (msdump_sim::system_workspace != nullptr ? msdump_sim::system_workspace : workspace) +
-           RESERVED_WORKSPACE;
+    uint8_t* const system = GetSysWorkSpacePtr();
+    return (system != nullptr ? system : workspace) + RESERVED_WORKSPACE;
 }
 
 template <typename Element>
@@ -54,11 +51,13 @@ template <typename Element>
 void InitGlobalMemory(const GlobalTensor<Element>& tensor, uint64_t count,
                       std::enable_if_t<true, Element> value) {
     msdump_sim::fill_global("InitGlobalMemory", tensor, count, value);
+    msdump_sim::control("InitGlobalMemory", msdump_sim::Control::kBarrier, msdump_sim::Pipe::kMte3);
 }
 
 template <typename Element>
 void Fill(const GlobalTensor<Element>& tensor, uint64_t count, std::enable_if_t<true, Element> value) {
     msdump_sim::fill_global("Fill", tensor, count, value);
+    msdump_sim::control("Fill", msdump_sim::Control::kBarrier, msdump_sim::Pipe::kMte3);
 }
 
 }  // namespace AscendC

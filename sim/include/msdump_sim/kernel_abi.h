@@ -25,7 +25,7 @@ enum {
     MSDUMP_ACCESS_BIND
 };
 
-// What a kernel tells the device when a replay checks it.
+// What a kernel that runs its own instructions tells the device when a replay checks it.
 typedef struct MsdumpChecks {
     uint32_t struct_size;
     // What memory that nothing has written is filled with.
@@ -95,6 +95,8 @@ typedef struct MsdumpKernelLaunch {
     const MsdumpChecks* checks;
     // Null on the plain path.
     const MsdumpAccelerator* accelerator;
+    // Runs the instructions of a kernel that was built from Ascend C. Older objects run their own.
+    const struct MsdumpEngine* engine;
 } MsdumpKernelLaunch;
 
 // Runs every block of the launch.

@@ -1,0 +1,62 @@
+"""An element of one of a launch's tensors, as users write it: `z[3, 7]`."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from msdump._compare.mismatch import Mismatch
+from msdump._config.values import suggest
+from msdump._errors import CannotReplay, MsdumpError
+from msdump._kernel.dtypes import numpy_dtype
+from msdump._store.addressing import by_name, number_of
+from msdump._store.launch import StoredArgument, StoredLaunch
+
+_INDEX = r"\s*-?[0-9]{1,18}\s*"
+_ELEMENT = re.compile(rf"\s*(.*\S)\s*\[({_INDEX}(?:,{_INDEX})*),?\s*\]\s*")
+
+
+@dataclass(frozen=True)
+class Element:
+    arg: StoredArgument
+    # Counted through the whole tensor.
+    position: int
+
+    @property
+    def offset(self) -> int:
+        return self.position * numpy_dtype(self.arg.dtype).itemsize
+
+    def __str__(self) -> str:
+        shape = self.arg.array_shape or ()
+        is_inside = len(shape) > 1 and 0 <= self.position < math.prod(shape)
+        index = np.unravel_index(self.position, shape) if is_inside else (self.position,)
+        return f"{self.arg.name or number_of(self.arg)}[{', '.join(map(str, index))}]"
+
+
+def split_element(text: str) -> tuple[str, list[int]]:
+    if not (match := _ELEMENT.fullmatch(text)):
+        raise MsdumpError(f"{text!r} is not an element: write ARG[INDEX], as in 'z[1792]' or 'z[3, 7]'")
+    return match[1], [int(number) for number in match[2].split(",")]
+
+
+def named_element(launch: StoredLaunch, text: str) -> Element:
+    """One index counts through the whole tensor, whatever its shape."""
+    name, index = split_element(text)
+    tensors = by_name(launch.tensors)
+    if (arg := tensors.get(name)) is None:
+        raise CannotReplay(f"launch {launch.id} has no tensor {name}; {suggest(name, list(tensors) or ['none'])}")
+    flat = (arg.nbytes // numpy_dtype(arg.dtype).itemsize,)
+    shape = flat if len(index) == 1 else arg.array_shape or flat
+    if len(index) != len(shape) or not all(-size <= at < size for at, size in zip(index, shape, strict=True)):
+        unit = "" if arg.dtype else " bytes of an unknown type"
+        whole = list(arg.array_shape or flat)
+        raise CannotReplay(f"{text.strip()} is outside {arg.label}, which has the shape {whole}{unit}")
+    return Element(arg, int(np.ravel_multi_index(index, shape, mode="wrap")))
+
+
+def first_mismatch(launch: StoredLaunch, mismatch: Mismatch) -> Element:
+    arg = next(arg for arg in launch.tensors if arg.path == (mismatch.arg, *mismatch.member))
+    index = mismatch.first_index
+    position = np.ravel_multi_index(index, arg.array_shape or ()) if len(index) > 1 else sum(index)
+    return Element(arg, int(position))

@@ -1,0 +1,80 @@
+"""Turns observations into findings, after further runs have shown which reads are polls or harmless."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.findings import RACES, WRITE_CONFLICT, Finding, Severity, is_at_least
+from msdump._replay.observations import Observation, Observations
+from msdump._replay.places import Place, spelled
+from msdump._replay.plan import Polls
+
+# kOtherPlace in sim/engine/watcher.h.
+_OTHER_PLACE = "\x1f"
+_HARMLESS = ". No result of this launch depends on those bytes"
+_MAX_LISTED_BLOCKS = 8
+
+ObservedFindings = list[tuple[Observation, Finding]]
+
+
+def observed_findings(run: Execution, another_run: AnotherRun) -> ObservedFindings:
+    assert run.observations is not None
+    observations = run.observations
+    polls = _polls(observations, another_run)
+    if polls:
+        with another_run("checking races again, with the polls known", Variation(polls=polls)) as again:
+            if again.observations is not None and (again.failure is None) == (run.failure is None):
+                observations = again.observations
+    harmless: set[int] = set()
+    if observations.suspects:
+        variation = Variation(polls=polls, suspects=observations.suspects)
+        with another_run("checking which findings are harmless", variation) as other:
+            harmless = {seen.number for seen in other.observations.each("harmless")} if other.observations else set()
+    return _findings(observations, harmless)
+
+
+def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
+    """A read shows itself to be a poll only if it has to wait, which it does in one of the two orders of the blocks."""
+    if not any(seen.kind == "core-race" and seen.weight == "error" for seen in observations.all):
+        return None
+    if observations.first("timeout"):
+        polls = observations.each("poll")
+    else:
+        with another_run("checking whether the blocks poll", Variation(is_reversed=True, is_brief=True)) as other:
+            polls = observations.each("poll") + (other.observations.each("poll") if other.observations else [])
+    facts = [(seen.address, *map(int, seen.message.split())) for seen in polls]
+    return Polls([key for _, key, _ in facts], [(start, size) for start, _, size in facts]) if facts else None
+
+
+def _findings(observations: Observations, harmless: Collection[int]) -> ObservedFindings:
+    """The gravest for each kind, tensor and line. A race has two lines."""
+    gravest: dict[object, tuple[Observation, Finding]] = {}
+    for seen in observations.all:
+        if seen.weight == "fact":
+            continue
+        place, other = observations.place_of(seen), observations.other_place_of(seen)
+        message = seen.message.replace(_OTHER_PLACE, spelled(other))
+        severity: Severity = "error" if seen.weight == "fatal" else seen.weight
+        if seen.number in harmless:
+            severity, message = "note", message + _HARMLESS
+        if seen.is_fatal:
+            message += _waiting_blocks(observations)
+        is_race = seen.kind in (*RACES, WRITE_CONFLICT)
+        key = (seen.kind, seen.is_fatal, seen.tensor, place if place[0] else seen.stack, is_race and other)
+        if key not in gravest or not is_at_least(gravest[key][1].severity, severity):
+            gravest[key] = seen, Finding(seen.kind, message, place[0], place[1], severity, *other)
+    return list(gravest.values())
+
+
+def _waiting_blocks(observations: Observations) -> str:
+    blocks: defaultdict[Place, list[str]] = defaultdict(list)
+    for seen in observations.each("waiting"):
+        blocks[observations.place_of(seen)].append(seen.message)
+    return "".join(f"; {_named(numbers)} at {spelled(place)}" for place, numbers in blocks.items())
+
+
+def _named(numbers: list[str]) -> str:
+    if len(numbers) == 1:
+        return f"block {numbers[0]} waits"
+    rest = len(numbers) - _MAX_LISTED_BLOCKS
+    return f"blocks {', '.join(numbers[:_MAX_LISTED_BLOCKS])}{f' and {rest} more' * (rest > 0)} wait"

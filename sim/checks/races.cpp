@@ -1,0 +1,237 @@
+#include "checks/races.h"
+
+#include <cstring>
+
+#include "engine/memory.h"
+
+namespace sim {
+namespace {
+
+// A stretch holds the clocks of every core.
+constexpr size_t kMaxPublishedStretches = size_t{1} << 14U;
+constexpr size_t kMaxNotedPolls = 4096;
+
+bool collides(const Stamp& shared, Use use) {
+    // A write among the shared uses gave the same bytes as the latest one, so no read can tell them apart.
+    return shared.epoch != 0 && (shared.use == Use::kWrite ? use != Use::kRead : shared.use != use);
+}
+
+// The compiler adds barriers between vector instructions, and flags between tensors' scalar accesses and any
+// pipe.
+bool is_repaired(const Core& core, const Step& step, const Stamp& earlier) {
+    if (earlier.block != core.block || earlier.is_raw || step.is_raw) return false;
+    return earlier.pipe == Pipe::kScalar || step.pipe == Pipe::kScalar ||
+           (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kVector);
+}
+
+uint64_t allocation_key(Core& core, const Range& range) { return allocation_at(core, range.start).base; }
+
+}  // namespace
+
+Races::Races(const Settings& settings, Clocks& clocks, Observations& observations, TensorChecks& tensors,
+             Suspects& suspects)
+    : settings_(settings),
+      clocks_(clocks),
+      observations_(observations),
+      suspects_(suspects),
+      reports_(observations, tensors, settings.has_auto_sync),
+      caches_(global_.history(), clocks, reports_) {
+    for (const Extent& bytes : settings.polled) polled_.assign(bytes.base, bytes.base + bytes.size, true);
+}
+
+void Races::begin_block(const Core& core) {
+    locals_.resize(std::max<size_t>(locals_.size(), core.slot + 1));
+    locals_[core.slot].clear();
+}
+
+bool Races::is_poll(const Step& step, const Range& range) const {
+    if (polled_.empty() || range.space != Space::kGlobal || range.use != Use::kRead) return false;
+    uint64_t polled_bytes = 0;
+    polled_.visit(range.start, range.end(),
+                  [&](uint64_t from, uint64_t to, bool /*is_polled*/) { polled_bytes += to - from; });
+    return polled_bytes == range.bytes ||
+           settings_.polling_sites.count(observations_.sites()[step.site].key) != 0;
+}
+
+const std::vector<Races::Order>& Races::prepare(Core& core, const Step& step, const Footprint& footprint) {
+    conflicts_.clear();
+    repairs_.clear();
+    for (const Range& range : footprint) {
+        if (range.space != Space::kRegister) collect(core, step, range);
+    }
+    if (settings_.has_auto_sync) repair(core, step);
+    return repairs_;
+}
+
+void Races::collect(Core& core, const Step& step, const Range& range) {
+    if (range.space == Space::kGlobal && range.use != Use::kRead) global_.open(allocation_key(core, range));
+    const bool polls = is_poll(step, range);
+    if (polls) {
+        published_.visit(range.start, range.end(),
+                         [&](uint64_t /*from*/, uint64_t /*to*/, const auto& knowledge) {
+                             clocks_.learn(core, *knowledge);
+                         });
+    }
+    history_of(core, range.space)
+        .visit(range.start, range.end(), [&](uint64_t from, uint64_t to, const Uses& uses) {
+            const auto consider = [&](const Stamp& earlier) {
+                // A poll is meant to race with other cores' writes, but it never sees one that stays in a
+                // cache.
+                if (polls && earlier.block != core.block && earlier.visible_epoch != Stamp::kInCache) return;
+                if (earlier.visible_epoch <= known(core, step, earlier)) return;
+                Conflict* const last = conflicts_.empty() ? nullptr : &conflicts_.back();
+                if (last != nullptr && last->end == from && last->earlier == earlier &&
+                    last->use == range.use && last->space == range.space) {
+                    last->end = to;
+                    last->is_lossy |= uses.is_lossy;
+                } else {
+                    conflicts_.push_back({range.space, range.use, from, to, earlier, uses.is_lossy});
+                }
+            };
+            if (uses.write.epoch != 0) consider(uses.write);
+            for (const Stamp& shared : uses.shared) {
+                if (collides(shared, range.use)) consider(shared);
+            }
+        });
+}
+
+void Races::repair(const Core& core, const Step& step) {
+    const auto order = [&](Pipe source, Pipe destination) {
+        clocks_.order(core, source, destination);
+        repairs_.emplace_back(source, destination);
+    };
+    const bool gets_result = step.operation == Operation::kLoad &&
+                             step.sources[0].address.space == Space::kRegister &&
+                             static_cast<Access>(step.parameters[1]) == Access::kLoad;
+    if (gets_result) order(Pipe::kVector, Pipe::kScalar);
+    for (const Conflict& conflict : conflicts_) {
+        const Stamp& earlier = conflict.earlier;
+        if (earlier.epoch > known(core, step, earlier) && is_repaired(core, step, earlier))
+            order(earlier.pipe, step.pipe);
+    }
+}
+
+void Races::before(Core& core, const Step& step, const Footprint& footprint) {
+    is_racing_ = false;
+    for (const Conflict& conflict : conflicts_) judge(core, step, conflict);
+    const uint32_t epoch = clocks_.epoch(core, step.pipe);
+    for (const Range& range : footprint) {
+        const bool is_cached = range.space == Space::kGlobal && step.operation == Operation::kStore;
+        const Stamp stamp{core.block, epoch,      is_cached ? Stamp::kInCache : epoch, step.site, step.pipe,
+                          range.use,  step.is_raw};
+        if (range.space != Space::kRegister) record(core, step, range, stamp);
+    }
+    if (!polled_.empty()) publish(core, step, footprint);
+    if (global_.trim()) {
+        observations_.add({{kChecksIncomplete, Severity::kWarning, step.site}}, [&] {
+            return prefix_of(core.block, step.call) +
+                   "the launch has too many separate accesses to GM to keep them all, so a race on GM may be "
+                   "missed";
+        });
+    }
+    // GatherMask hands its count to the scalar unit, through one of the getters that the compiler sees.
+    if (step.operation == Operation::kPack && settings_.has_auto_sync)
+        clocks_.order(core, Pipe::kVector, Pipe::kScalar);
+}
+
+void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
+    const Stamp& earlier = conflict.earlier;
+    const uint32_t done = known(core, step, earlier);
+    if (earlier.epoch <= done) {
+        const bool is_visible = earlier.block == core.block ? earlier.visible_epoch != Stamp::kInCache
+                                                            : earlier.visible_epoch <= done;
+        if (!is_visible) reports_.unflushed(core, step, conflict);
+        is_racing_ |= !is_visible;
+        return;
+    }
+    is_racing_ = true;
+    if (conflict.use == Use::kWrite && earlier.use == Use::kWrite && !step.is_raw) {
+        require_data(core);
+        std::vector<uint8_t> old_bytes(conflict.end - conflict.start);
+        if (conflict.space == Space::kGlobal) {
+            read_global(core, {conflict.start, conflict.start}, conflict.start, old_bytes.data(),
+                        old_bytes.size());
+        } else {
+            std::memcpy(old_bytes.data(), core.unified_buffer + conflict.start, old_bytes.size());
+        }
+        overwrites_.push_back({conflict, std::move(old_bytes)});
+        return;
+    }
+
+    const int finding = reports_.unordered(core, step, conflict);
+    if (conflict.use == Use::kRead) {
+        const uint32_t epoch = clocks_.epoch(core, step.pipe);
+        const uint64_t key = observations_.sites()[step.site].key;
+        suspects_.add({finding, core.block, step.pipe, conflict.space, epoch, epoch, key, conflict.start,
+                       conflict.end});
+        if (earlier.block != core.block && core.idleness.is_polling())
+            note_poll(step, *core.footprint.begin());
+    } else if (earlier.use == Use::kRead && !conflict.is_lossy) {
+        // The history has only the pipe's latest read, and those before it may be in the race too.
+        suspects_.add({finding, earlier.block, earlier.pipe, conflict.space, done + 1, earlier.epoch, 0,
+                       conflict.start, conflict.end});
+    } else {
+        suspects_.convict(finding);
+    }
+}
+
+// The replay runs the kernel again, and then takes such reads for synchronisation.
+void Races::note_poll(const Step& step, const Range& read) {
+    if (noted_polls_.size() == kMaxNotedPolls || !noted_polls_.emplace(step.site, read.start).second) return;
+    const std::string facts =
+        std::to_string(observations_.sites()[step.site].key) + " " + std::to_string(read.bytes);
+    observations_.write({{"poll", Severity::kFact, step.site}, -1, read.start}, facts.c_str());
+}
+
+void Races::record(Core& core, const Step& step, const Range& range, const Stamp& stamp) {
+    if (range.space == Space::kGlobal) {
+        caches_.on_access(core, step, range, stamp, is_racing_);
+        if (is_poll(step, range)) return;
+        if (range.use == Use::kRead && global_.list_read(allocation_key(core, range), range, stamp)) return;
+    }
+    history_of(core, range.space).update(range.start, range.end(), [&](Uses& uses) {
+        range.use == Use::kWrite ? static_cast<void>(uses = {stamp, {}}) : uses.share(stamp);
+    });
+}
+
+void Races::publish(const Core& core, const Step& step, const Footprint& footprint) {
+    if (step.result.address.space != Space::kGlobal) return;
+    const auto knowledge = std::make_shared<const Knowledge>(clocks_.publish(core, step.pipe));
+    for (const Range& range : footprint) {
+        if (range.space != Space::kGlobal) continue;
+        // Polls are short, and so are the writes that they wait for.
+        if (range.bytes > kRepeatBytes * kMaxLiveBlocks || published_.size() > kMaxPublishedStretches) {
+            published_.erase(range.start, range.end());
+            bool is_polled = false;
+            polled_.visit(range.start, range.end(),
+                          [&](uint64_t /*from*/, uint64_t /*to*/, bool /*value*/) { is_polled = true; });
+            if (!is_polled) continue;
+        }
+        published_.update(range.start, range.end(), [&](std::shared_ptr<const Knowledge>& held) {
+            if (range.use == Use::kWrite || held == nullptr) {
+                held = knowledge;
+                return;
+            }
+            // Whoever sees a counter has seen every core that added to it.
+            Knowledge all = *held;
+            join(all, *knowledge);
+            held = std::make_shared<const Knowledge>(std::move(all));
+        });
+    }
+}
+
+void Races::after(Core& core, const Step& step) {
+    for (const auto& [conflict, old_bytes] : overwrites_) {
+        const bool is_same = std::memcmp(memory_at(core, conflict.space, conflict.start), old_bytes.data(),
+                                         old_bytes.size()) == 0;
+        reports_.unordered(core, step, conflict, is_same);
+        // The earlier write may still land after a later one.
+        if (is_same)
+            history_of(core, conflict.space)
+                .update(conflict.start, conflict.end,
+                        [earlier = conflict.earlier](Uses& uses) { uses.share(earlier); });
+    }
+    overwrites_.clear();
+}
+
+}  // namespace sim

@@ -1,0 +1,109 @@
+#include "checks/scalar_caches.h"
+
+namespace sim {
+namespace {
+
+constexpr uint64_t kLineBytes = kChip.cache_line_bytes;
+static_assert(kLineBytes == 64, "a word has a bit for each byte of a line");
+
+uint64_t line_of(uint64_t address) { return address / kLineBytes * kLineBytes; }
+
+uint64_t bytes_in(uint64_t line, const Range& range) {
+    return low_bits(range.end() - line) & ~low_bits(range.start > line ? range.start - line : 0);
+}
+
+}  // namespace
+
+void ScalarCaches::on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp,
+                             bool is_racing) {
+    const bool is_scalar = step.pipe == Pipe::kScalar;
+    if (range.use != Use::kRead) {
+        has_seen_store_ |= is_scalar;
+        if (has_seen_store_) {
+            check_neighbours(core, step, line_of(range.start), range.start);
+            check_neighbours(core, step, range.end(), line_of(range.end() + kLineBytes - 1));
+        }
+        for (auto at = lines_.lower_bound({line_of(range.start), 0});
+             at != lines_.end() && at->first.first < range.end(); ++at) {
+            if (is_scalar && at->first.second == core.block) continue;
+            at->second.stale |= bytes_in(at->first.first, range);
+            at->second.staled_by = stamp;
+        }
+    }
+    for (uint64_t address = line_of(range.start); is_scalar && address < range.end(); address += kLineBytes) {
+        Line& line = fill(core, address);
+        const uint64_t bytes = bytes_in(address, range);
+        if (range.use != Use::kRead) {
+            line.dirty |= bytes;
+            line.stale &= ~bytes;
+        }
+        // A store will write the line's other bytes back too.
+        const uint64_t old = range.use == Use::kRead ? line.stale & bytes : line.stale;
+        const Stamp& writer = line.staled_by;
+        const bool is_ordered = writer.epoch <= clocks_.known(core, Pipe::kScalar, writer.block, writer.pipe);
+        if (old != 0 && !is_racing && (range.use == Use::kRead || is_ordered)) {
+            reports_.stale_line(core, step,
+                                {Space::kGlobal, range.use, address + __builtin_ctzll(old),
+                                 address + kLineBytes - __builtin_clzll(old), writer});
+        }
+    }
+}
+
+// Two writes to other bytes of one line collide if either is a scalar store.
+void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end) {
+    if (start == end) return;
+    history_.visit(start, end, [&](uint64_t from, uint64_t to, const Uses& uses) {
+        const auto check = [&](const Stamp& other) {
+            if (other.epoch == 0 || other.use == Use::kRead ||
+                (other.pipe != Pipe::kScalar && step.pipe != Pipe::kScalar))
+                return;
+            const bool collides =
+                other.block == core.block
+                    ? step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache
+                    : other.visible_epoch > clocks_.known(core, step.pipe, other.block, other.pipe);
+            if (collides) reports_.shared_line(core, step, {Space::kGlobal, Use::kWrite, from, to, other});
+        };
+        check(uses.write);
+        std::for_each(uses.shared.begin(), uses.shared.end(), check);
+    });
+}
+
+ScalarCaches::Line& ScalarCaches::fill(const Core& core, uint64_t line) {
+    const auto [found, is_new] = lines_.try_emplace({line, core.block});
+    std::deque<uint64_t>& held = held_[core.slot];
+    if (is_new) held.push_back(line);
+    if (held.size() > kChip.cache_lines) {
+        write_back(core, held.front());
+        held.pop_front();
+    }
+    return found->second;
+}
+
+void ScalarCaches::write_back(const Core& core, uint64_t line) {
+    const auto found = lines_.find({line, core.block});
+    const uint64_t dirty = found->second.dirty;
+    lines_.erase(found);
+    if (dirty == 0) return;
+    history_.update(line + __builtin_ctzll(dirty), line + kLineBytes - __builtin_clzll(dirty),
+                    [&](Uses& uses) {
+                        const auto publish = [&](Stamp& stamp) {
+                            if (stamp.block == core.block && stamp.visible_epoch == Stamp::kInCache)
+                                stamp.visible_epoch = clocks_.epoch(core, Pipe::kScalar);
+                        };
+                        publish(uses.write);
+                        std::for_each(uses.shared.begin(), uses.shared.end(), publish);
+                    });
+}
+
+void ScalarCaches::clean(const Core& core, uint64_t address) {
+    std::deque<uint64_t>& held = held_[core.slot];
+    if (address == 0) {
+        for (; !held.empty(); held.pop_front()) write_back(core, held.front());
+    } else if (const auto found = std::find(held.begin(), held.end(), line_of(address));
+               found != held.end()) {
+        write_back(core, *found);
+        held.erase(found);
+    }
+}
+
+}  // namespace sim

@@ -1,0 +1,48 @@
+// The cache that each core has between its scalar unit and GM. Copies pass by it.
+//
+// The engine writes through to memory. This model only tells which lines a core may hold on a device.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "checks/clocks.h"
+#include "checks/race_reports.h"
+
+namespace sim {
+
+class ScalarCaches {
+public:
+    ScalarCaches(History& history, const Clocks& clocks, RaceReports& reports)
+        : history_(history), clocks_(clocks), reports_(reports) {}
+
+    // Comes before the access enters the history. One that is in a race already needs no other finding.
+    void on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp,
+                   bool is_racing);
+
+    // Writes the line back and drops it. `address` is 0 for all lines, as at the end of a block.
+    void clean(const Core& core, uint64_t address);
+
+private:
+    struct Line {
+        // One bit for each byte.
+        uint64_t dirty = 0;
+        uint64_t stale = 0;
+        Stamp staled_by;
+    };
+
+    void check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end);
+    Line& fill(const Core& core, uint64_t line);
+    void write_back(const Core& core, uint64_t line);
+
+    History& history_;
+    const Clocks& clocks_;
+    RaceReports& reports_;
+    // By the line's address and the block.
+    std::map<std::pair<uint64_t, uint32_t>, Line> lines_;
+    // By slot, the oldest first.
+    std::deque<uint64_t> held_[kMaxLiveBlocks];
+    bool has_seen_store_ = false;
+};
+
+}  // namespace sim

@@ -1,0 +1,184 @@
+#include "engine/buffers.h"
+
+#include <algorithm>
+
+#include "engine/faults.h"
+#include "engine/pipes.h"
+
+namespace sim {
+namespace {
+
+using State = Buffer::State;
+
+uint64_t filled_flag(uint64_t number) { return kPipeFlags + 2 * number; }
+
+uint64_t freed_flag(uint64_t number) { return filled_flag(number) + 1; }
+
+// A queue that the kernel never gave to InitBuffer may hold any number.
+Queue& queue_at(Core& core, const char* call, uint64_t queue) {
+    if (queue > kChip.buffers || core.queues[queue].count == 0)
+        fault(core, kQueueMisuse, call, "the queue has no buffers: InitBuffer was not called");
+    return core.queues[queue];
+}
+
+Buffer& held_buffer(Core& core, const char* call, uint64_t queue, uint64_t number) {
+    if (number - queue >= queue_at(core, call, queue).count)
+        fault(core, kQueueMisuse, call, "the tensor is not from this queue");
+    Buffer& buffer = core.buffers[number];
+    if (buffer.state == State::kFree) fault(core, kQueueMisuse, call, "the tensor was already freed");
+    if (buffer.state == State::kQueued)
+        fault(core, kQueueMisuse, call, "the tensor is still in the queue: a DeQue is missing");
+    return buffer;
+}
+
+void await_freed(Core& core, const char* call, uint64_t number, Site site = 0) {
+    std::optional<Pipe>& pipe = core.buffers[number].awaited_on;
+    if (!pipe) return;
+    issue_sync(core, {Sync::Kind::kWait, *pipe, freed_flag(number), site != 0 ? site : here(core, call)});
+    pipe.reset();
+}
+
+// The device lets a kernel reserve more than there is, and fails only when that part is used.
+void note_extent(Core& core, Culprit culprit, uint64_t end) {
+    if (end > kChip.unified_bytes) {
+        note(core, kLocalMemoryExhausted, culprit,
+             "the buffer ends at byte %" PRIu64 " of a UB of %" PRIu64 " bytes, so its end must stay unused",
+             end, kChip.unified_bytes);
+    }
+    core.peak_bytes = std::max(core.peak_bytes, end);
+}
+
+}  // namespace
+
+uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes) {
+    if (count == 0) fault(core, kQueueMisuse, call, "a queue needs at least one buffer");
+    if (count > kChip.buffers - core.buffer_count) {
+        fault(core, kLocalMemoryExhausted, call,
+              "a kernel may have %" PRIu32 " buffers, and this makes %" PRIu64, kChip.buffers,
+              core.buffer_count + count);
+    }
+    const uint64_t size = whole_blocks(bytes);
+    if (core.reserved_bytes + count * size > UINT32_MAX) {
+        fault(core, kLocalMemoryExhausted, call,
+              "UB is exhausted: %" PRIu64 " x %" PRIu64 " bytes wanted, of %" PRIu64, count, size,
+              kChip.unified_bytes);
+    }
+    const Site site = here(core, call);
+    const uint64_t first = core.buffer_count + 1;
+    for (uint64_t number = first; number < first + count; ++number) {
+        core.buffers[number] = {
+            core.reserved_bytes, static_cast<uint32_t>(size), site, 0, State::kFree, false, {}};
+        core.queues[number] = {};
+        core.reserved_bytes += size;
+    }
+    core.queues[first].count = count;
+    core.buffer_count += count;
+    note_extent(core, {call, site}, core.reserved_bytes);
+    return first;
+}
+
+void require_freed_buffers(Core& core) {
+    for (uint32_t number = 1; number <= core.buffer_count; ++number) {
+        Buffer& buffer = core.buffers[number];
+        if (buffer.state != State::kFree)
+            warn(core, kQueueMisuse, {"AllocTensor", buffer.taken_at},
+                 "the tensor is never freed: a FreeTensor is missing");
+    }
+}
+
+void release_buffers(Core& core, const char* call) {
+    require_freed_buffers(core);
+    for (uint32_t number = 1; number <= core.buffer_count; ++number) {
+        await_freed(core, call, number);
+        core.buffers[number].is_freed = false;
+        // The next buffer with this number must not find the flag of a tensor that was left in the queue. A
+        // pipe that a vector core lacks takes it, so that it orders nothing.
+        if (core.buffers[number].state == State::kQueued && core.raised[filled_flag(number)] != 0) {
+            issue_sync(core, {Sync::Kind::kWait, Pipe::kFix, filled_flag(number), here(core, call)});
+        }
+    }
+    core.buffer_count = 0;
+    core.reserved_bytes = 0;
+    core.exposed_buffers.added = 0;
+    for (auto& destinations : core.events) {
+        for (Events& events : destinations) events.reserved = 0;
+    }
+}
+
+uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes) {
+    // GetPhyAddr gives a pointer of this process, of which a 32-bit parameter keeps the low half.
+    const uint32_t from_pointer = address - reinterpret_cast<uint64_t>(core.unified_buffer);
+    if (address > kChip.unified_bytes && from_pointer < kChip.unified_bytes) address = from_pointer;
+    if (address % kBlockBytes != 0)
+        fault(core, kMisaligned, call, "the UB address %" PRIu64 " is not a multiple of 32 bytes", address);
+    note_extent(core, call, address + bytes);
+    return address;
+}
+
+// Buffers are handed out in turn, which is what makes two of them a double buffer.
+uint64_t allocate_buffer(Core& core, const char* call, uint64_t queue) {
+    Queue& state = queue_at(core, call, queue);
+    for (uint32_t tried = 0; tried < state.count; ++tried) {
+        const uint32_t index = (state.next + tried) % state.count;
+        Buffer& buffer = core.buffers[queue + index];
+        if (buffer.state != State::kFree) continue;
+        state.next = index + 1;
+        buffer.state = State::kHeld;
+        buffer.is_freed = false;
+        buffer.taken_at = here(core, call);
+        await_freed(core, call, queue + index, buffer.taken_at);
+        return queue + index;
+    }
+    fault(core, kQueueMisuse, call, "all %d buffers of the queue are in use: a FreeTensor is missing",
+          state.count);
+}
+
+void enqueue_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, uint64_t depth,
+                    Pipe filler) {
+    Buffer& buffer = held_buffer(core, call, queue, number);
+    Queue& state = core.queues[queue];
+    if (depth != 0 && state.waiting >= depth)
+        fault(core, kQueueMisuse, call, "the queue is full at its depth of %" PRIu64 ": a DeQue is missing",
+              depth);
+    buffer.state = State::kQueued;
+    state.order[state.waiting++] = number;
+    issue_sync(core, {Sync::Kind::kSet, filler, filled_flag(number), here(core, call)});
+}
+
+uint64_t dequeue_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, Pipe user) {
+    Queue& state = queue_at(core, call, queue);
+    auto* const end = state.order.begin() + state.waiting;
+    auto* const found = number == 0 ? state.order.begin() : std::find(state.order.begin(), end, number);
+    if (found == end) {
+        fault(core, kQueueMisuse, call, "%s: an EnQue is missing",
+              number == 0 ? "the queue is empty" : "the tensor is not in the queue");
+    }
+    number = *found;
+    std::copy(found + 1, end, found);
+    --state.waiting;
+    core.buffers[number].state = State::kHeld;
+    issue_sync(core, {Sync::Kind::kWait, user, filled_flag(number), here(core, call)});
+    return number;
+}
+
+void free_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, Pipe user, Pipe filler) {
+    Buffer& buffer = held_buffer(core, call, queue, number);
+    buffer.state = State::kFree;
+    buffer.is_freed = true;
+    buffer.awaited_on = filler;
+    issue_sync(core, {Sync::Kind::kSet, user, freed_flag(number), here(core, call)});
+}
+
+void await_freed_buffers(Core& core, const char* call, uint64_t queue) {
+    for (uint64_t index = 0; queue <= kChip.buffers && index < core.queues[queue].count; ++index)
+        await_freed(core, call, queue + index);
+}
+
+uint64_t count_buffers(const Core& core, uint64_t queue, Buffer::State state) {
+    if (queue > kChip.buffers) return 0;
+    const Buffer* const first = &core.buffers[queue];
+    return std::count_if(first, first + core.queues[queue].count,
+                         [&](const Buffer& buffer) { return buffer.state == state; });
+}
+
+}  // namespace sim

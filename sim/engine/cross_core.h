@@ -1,0 +1,14 @@
+// The calls that order one core against others. They follow their namesakes in msdump_sim::Control.
+#pragma once
+
+#include "engine/core.h"
+
+namespace sim {
+
+void sync_all(Core& core, const char* call, uint64_t blocks);
+void signal_cores(Core& core, const char* call, uint64_t mode, Pipe pipe, uint64_t id);
+void await_cores(Core& core, const char* call, uint64_t id);
+void signal_block(Core& core, const char* call, uint64_t block, uint64_t id);
+void await_block(Core& core, const char* call, uint64_t block, uint64_t id);
+
+}  // namespace sim

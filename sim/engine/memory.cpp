@@ -1,0 +1,111 @@
+#include "engine/memory.h"
+
+#include <cstring>
+
+#include "engine/numbers.h"
+
+namespace sim {
+
+Allocation allocation_at(Core& core, uint64_t address) {
+    const auto holds = [&](const Allocation& known) { return known.holds(address, 1); };
+    if (const Allocation* known = core.allocations.find(holds)) return *known;
+    Allocation found;
+    if (core.launch->find_allocation(address, &found.base, &found.size) == 0) {
+        // Placeholder data, such as tiling, lies in the argument block.
+        found = {reinterpret_cast<uint64_t>(core.launch->args), core.launch->args_size};
+        if (!holds(found)) return {};
+    }
+    core.allocations.add(found);
+    return found;
+}
+
+Allocation allocation_of(Core& core, const Address& address, uint64_t at) {
+    const Allocation home = allocation_at(core, address.origin);
+    // A tensor may start outside its allocation and be indexed back into it.
+    return home.size != 0 ? home : allocation_at(core, at);
+}
+
+void require_aligned(const Core& core, Culprit culprit, uint64_t offset) {
+    if (offset % kBlockBytes == 0) return;
+    fault(core, kMisaligned, culprit,
+          "a UB operand starts at offset %" PRId64 " of its buffer, which is not a multiple of 32 bytes",
+          static_cast<int64_t>(offset));
+}
+
+void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
+    if (range.space == Space::kGlobal && address.origin == 0) {
+        fault(core, kFault, culprit,
+              "the GlobalTensor has no memory: SetGlobalBuffer was not called, or was given null");
+    }
+    if (range.space != Space::kUnified) return;
+    if (address.buffer == 0)
+        fault(core, kFault, culprit, "the LocalTensor has no memory: it came from no queue or TBuf");
+    const Buffer* const buffer = address.buffer <= kChip.buffers ? &core.buffers[address.buffer] : nullptr;
+    if (buffer != nullptr && buffer->is_freed && core.watcher != nullptr)
+        warn(core, kQueueMisuse, culprit, "the tensor is used after FreeTensor");
+    if (Allocation{0, kChip.unified_bytes}.holds(range.start, range.bytes)) return;
+
+    const char* verb = range.use == Use::kRead ? "reads" : "writes";
+    if (buffer != nullptr && buffer->start + buffer->size > kChip.unified_bytes) {
+        fault(core, kLocalMemoryExhausted, {"InitBuffer", buffer->reserved_at},
+              "UB is exhausted: this buffer ends at byte %" PRIu64 " of %" PRIu64
+              ", and %s %s the part that does not exist",
+              buffer->start + buffer->size, kChip.unified_bytes, culprit.call, verb);
+    }
+    const bool is_misplaced = buffer == nullptr && address.origin + address.size > kChip.unified_bytes &&
+                              address.size != UINT32_MAX;
+    fault(core,
+          is_misplaced              ? kLocalMemoryExhausted
+          : range.use == Use::kRead ? kOutOfBoundsRead
+                                    : kOutOfBoundsWrite,
+          culprit, "%s %" PRIu64 " bytes at address %" PRId64 " of a UB of %" PRIu64 " bytes", verb,
+          range.bytes, static_cast<int64_t>(range.start), kChip.unified_bytes);
+}
+
+void require_writable(Core& core, Culprit culprit, const Address& address, const Range& range) {
+    const Allocation bounds = allocation_of(core, address, range.start);
+    if (bounds.size == 0) {
+        fault(core, kOutOfBoundsWrite, culprit,
+              "writes %" PRIu64 " bytes at 0x%" PRIx64 ", which is in no device allocation", range.bytes,
+              range.start);
+    }
+    if (!bounds.holds(range.start, range.bytes)) {
+        fault(core, kOutOfBoundsWrite, culprit,
+              "writes %" PRIu64 " bytes at offset %" PRId64 " of a device allocation of %" PRIu64 " bytes",
+              range.bytes, static_cast<int64_t>(range.start - bounds.base), bounds.size);
+    }
+}
+
+void read_global(Core& core, const Address& address, uint64_t at, void* destination, uint64_t bytes) {
+    const Allocation bounds = allocation_of(core, address, at);
+    if (bounds.holds(at, bytes)) {
+        std::memcpy(destination, reinterpret_cast<const void*>(at), bytes);
+        return;
+    }
+    for (uint64_t index = 0; index < bytes; ++index) {
+        static_cast<uint8_t*>(destination)[index] =
+            bounds.holds(at + index, 1) ? *reinterpret_cast<const uint8_t*>(at + index) : kPoisonByte;
+    }
+}
+
+uint64_t bits_at(Core& core, const Element& element) {
+    const uint64_t at = element.at / 8;
+    const uint64_t bytes = bytes_of(element.type);
+    uint64_t bits = ~0ULL;
+    if (element.space == Space::kValue) return element.at & low_bits(bits_of(element.type));
+    if (element.space == Space::kGlobal) {
+        read_global(core, {at, at}, at, &bits, bytes);
+    } else if (Allocation{0, kChip.unified_bytes}.holds(at, bytes)) {
+        std::memcpy(&bits, memory_at(core, element.space, at), bytes);
+    }
+    return bits >> element.at % 8 & low_bits(bits_of(element.type));
+}
+
+double value_at(Core& core, const Element& element) {
+    const uint64_t bits = bits_at(core, element);
+    double value = 0;
+    unpack(element.type, &bits, &value, 1);
+    return value;
+}
+
+}  // namespace sim

@@ -1,0 +1,45 @@
+// Where a core's addresses lie in this process, and how far it may go in each space.
+#pragma once
+
+#include "engine/core.h"
+#include "engine/faults.h"
+
+namespace sim {
+
+// NaN in every float type, so that it shows if it reaches a result.
+inline constexpr uint8_t kPoisonByte = 0xff;
+
+inline uint8_t* memory_at(Core& core, Space space, uint64_t at) {
+    if (space == Space::kGlobal) return reinterpret_cast<uint8_t*>(at);
+    return (space == Space::kUnified ? core.unified_buffer : core.registers) + at;
+}
+
+// Empty if nothing holds `address`.
+Allocation allocation_at(Core& core, uint64_t address);
+
+// That of the place where the tensor was pointed, so that running on into a neighbouring one is caught.
+Allocation allocation_of(Core& core, const Address& address, uint64_t at);
+
+// Copies and vector instructions address UB in whole data blocks.
+void require_aligned(const Core& core, Culprit culprit, uint64_t offset);
+
+inline void require_aligned(const Core& core, const Step& step, const Operand& operand) {
+    const Address& address = operand.address;
+    if (address.space == Space::kUnified && (address.at - address.origin) % kBlockBytes != 0)
+        require_aligned(core, step, address.at - address.origin);
+}
+
+// The tensor must have memory, and an on-chip range must lie in its space. It may run into a neighbouring
+// buffer, which the device allows.
+void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range);
+
+void require_writable(Core& core, Culprit culprit, const Address& address, const Range& range);
+
+// Correct kernels read past the end when they round a length up, so that gives poison and no fault.
+void read_global(Core& core, const Address& address, uint64_t at, void* destination, uint64_t bytes);
+
+// These never fault. An element that lies outside its space gives poison.
+uint64_t bits_at(Core& core, const Element& element);
+double value_at(Core& core, const Element& element);
+
+}  // namespace sim

@@ -1,0 +1,223 @@
+#include "engine/pipes.h"
+
+#include "engine/memory.h"
+#include "engine/scheduler.h"
+
+namespace sim {
+namespace {
+
+// A program that runs this far ahead of a pipe is taken never to set the flag.
+constexpr uint64_t kMaxHeld = 1 << 16;
+
+const Family* family_of(Operation operation) {
+    if (operation < Operation::kMove) return &kCopies;
+    if (operation == Operation::kPack) return &kPacking;
+    if (operation >= Operation::kGather && operation < Operation::kReduceGroups) return &kGathers;
+    if (operation >= Operation::kReduceGroups && operation < Operation::kAdd) return &kReductions;
+    return operation <= Operation::kRemainder ? &kElementwise : nullptr;
+}
+
+uint64_t flag_number(Pipe source, Pipe destination, uint64_t id) {
+    return (index_of(source) * kPipeCount + index_of(destination)) * (kChip.event_ids + 1) + id;
+}
+
+void require_flag(const Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    if (id < 0 || id >= kChip.event_ids)
+        fault(core, kFlagMisuse, call, "the event id is %" PRId64 ", outside 0 to %" PRIu32, id,
+              kChip.event_ids - 1);
+    if (source >= Pipe::kAll || destination >= Pipe::kAll)
+        fault(core, kFlagMisuse, call, "a flag cannot name PIPE_ALL");
+}
+
+template <typename Visit>
+void for_each_flag(const Core& core, Visit visit) {
+    for (size_t source = 0; source < kPipeCount; ++source) {
+        for (size_t destination = 0; destination < kPipeCount; ++destination) {
+            const Events& events = core.events[source][destination];
+            for (uint32_t id = 0; id < kChip.event_ids; ++id) {
+                if (events.balance[id] != 0)
+                    visit(name_of(static_cast<Pipe>(source)), name_of(static_cast<Pipe>(destination)), id,
+                          events.balance[id], events.unpaired_at[id]);
+            }
+        }
+    }
+}
+
+// The scalar unit cannot go on until the held pipes do, and only it could set their flags.
+[[noreturn]] void hang(const Core& core) {
+    for_each_flag(core, [&](const char* source, const char* destination, uint32_t id, int32_t balance,
+                            Site site) {
+        if (balance < 0) {
+            fault(core, kFlagMisuse, {"WaitFlag", site},
+                  "%s_%s flag %" PRIu32 " is never set, so the device would hang", source, destination, id);
+        }
+    });
+    Site site = 0;
+    for (const auto& held : core.held) {
+        if (site == 0 && !held.empty()) site = std::get<Sync>(held.front()).site;
+    }
+    fault(core, kFlagMisuse, {"WaitFlag", site},
+          "the pipes wait for each other's flags in a circle, so the device would hang");
+}
+
+uint64_t run(Core& core, const Step& step) {
+    Footprint& footprint = core.footprint;
+    footprint.clear();
+    step.family->measure(core, step, footprint);
+    for (const Range& range : footprint)
+        require_memory(core, step, step.operand(range.operand).address, range);
+    for (size_t number = 0; number <= 2; ++number) {
+        const Address& address = step.operand(number).address;
+        if (address.space == Space::kGlobal || address.space == Space::kUnified)
+            core.idleness.note_address(address.at);
+    }
+    if (step.pipe == Pipe::kMte2 || step.pipe == Pipe::kMte3) {
+        core.scheduler->note_global_access(core, step.call, step.pipe == Pipe::kMte3);
+        core.scheduler->count_copy(core, step.rows.count * step.rows.length);
+    }
+
+    if (core.watcher != nullptr) core.watcher->before(core, step, footprint);
+    for (const Range& range : footprint) {
+        if (range.space != Space::kGlobal) continue;
+        if (range.use != Use::kRead) require_writable(core, step, step.result.address, range);
+        if (core.is_dry_run) {
+            const int how = range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE;
+            core.launch->accelerator->note_copy(core.block, how, range.start, range.bytes);
+        }
+    }
+    const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
+    if (core.watcher != nullptr) core.watcher->after(core, step, footprint);
+    return result;
+}
+
+// Gives false for a wait whose flag has not fired.
+bool perform(Core& core, const Sync& sync) {
+    if (sync.kind == Sync::Kind::kWait) {
+        if (core.raised[sync.token] == 0) return false;
+        --core.raised[sync.token];
+    }
+    if (sync.kind == Sync::Kind::kSet) ++core.raised[sync.token];
+    if (sync.kind == Sync::Kind::kSignal) core.scheduler->deliver_signal(sync.token);
+    if (core.watcher != nullptr) core.watcher->on_sync(core, sync);
+    return true;
+}
+
+void release_held(Core& core) {
+    for (uint64_t before = 0; core.held_count != 0 && core.held_count != before;) {
+        before = core.held_count;
+        for (auto& held : core.held) {
+            for (; !held.empty(); held.pop_front(), --core.held_count) {
+                if (const Step* step = std::get_if<Step>(&held.front())) {
+                    run(core, *step);
+                } else if (!perform(core, std::get<Sync>(held.front()))) {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+template <typename Work>
+void hold(Core& core, const Work& work) {
+    if (work.pipe == Pipe::kScalar || ++core.held_count > kMaxHeld) hang(core);
+    core.held[index_of(work.pipe)].emplace_back(work);
+}
+
+bool is_held(const Core& core, Pipe pipe) {
+    return core.held_count != 0 && !core.held[index_of(pipe)].empty();
+}
+
+// `change` is 1 for a set and -1 for a wait.
+Sync counted_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id, int32_t change) {
+    require_flag(core, call, source, destination, id);
+    const Site site = here(core, call);
+    Events& events = core.events[index_of(source)][index_of(destination)];
+    if (change > 0 && events.balance[id] > 0) {
+        warn(core, kFlagMisuse, {call, site}, "%s_%s flag %" PRId64 " is set again before a wait",
+             name_of(source), name_of(destination), id);
+    }
+    if (events.balance[id] * change >= 0) events.unpaired_at[id] = site;
+    events.balance[id] += change;
+    return {change > 0 ? Sync::Kind::kSet : Sync::Kind::kWait, change > 0 ? source : destination,
+            flag_number(source, destination, id), site};
+}
+
+}  // namespace
+
+uint64_t issue_instruction(Core& core, const Instruction& instruction) {
+    Step step{instruction, family_of(instruction.operation)};
+    if (step.family == nullptr)
+        fault(core, kFault, step, "a newer msdump built the kernel: build it again with this one");
+    step.site = here(core, step.call);
+    step.family->decode(core, step);
+    const bool is_library_call = (step.flags & msdump_sim::kIsLibraryCall) != 0;
+    const Sync barrier{Sync::Kind::kBarrier, step.pipe, 0, step.site};
+    if (is_library_call) issue_sync(core, barrier);
+    uint64_t result = 0;
+    if (!is_held(core, step.pipe)) {
+        result = run(core, step);
+    } else if (step.operation == Operation::kPack) {
+        hang(core);
+    } else {
+        hold(core, step);
+    }
+    if (is_library_call) issue_sync(core, barrier);
+    return result;
+}
+
+void issue_sync(Core& core, const Sync& sync) {
+    if (sync.pipe == Pipe::kAll) {
+        if (core.held_count != 0) hang(core);
+        perform(core, sync);
+    } else if (is_held(core, sync.pipe) || !perform(core, sync)) {
+        hold(core, sync);
+    } else if (sync.kind == Sync::Kind::kSet) {
+        release_held(core);
+    }
+}
+
+void set_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    issue_sync(core, counted_flag(core, call, source, destination, id, 1));
+}
+
+void wait_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    issue_sync(core, counted_flag(core, call, source, destination, id, -1));
+}
+
+void order_pipes(Core& core, const char* call, Pipe source, Pipe destination) {
+    const uint64_t flag = flag_number(source, destination, kChip.event_ids);
+    const Site site = here(core, call);
+    issue_sync(core, {Sync::Kind::kSet, source, flag, site});
+    issue_sync(core, {Sync::Kind::kWait, destination, flag, site});
+}
+
+void set_barrier(Core& core, const char* call, Pipe pipe) {
+    issue_sync(core, {Sync::Kind::kBarrier, pipe, 0, here(core, call)});
+}
+
+uint64_t take_event_id(Core& core, const char* call, Pipe source, Pipe destination, bool reserves) {
+    uint8_t& reserved = core.events[index_of(source)][index_of(destination)].reserved;
+    const uint32_t id = __builtin_ctz(~static_cast<uint32_t>(reserved));
+    if (id == kChip.event_ids)
+        fault(core, kFlagMisuse, call, "all %" PRIu32 " event ids are taken: a ReleaseEventID is missing",
+              id);
+    if (reserves) reserved |= 1U << id;
+    return id;
+}
+
+void release_event_id(Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    require_flag(core, call, source, destination, id);
+    core.events[index_of(source)][index_of(destination)].reserved &= ~(1U << id);
+}
+
+void require_paired_flags(const Core& core) {
+    if (core.held_count != 0) hang(core);
+    if (core.watcher == nullptr) return;
+    for_each_flag(
+        core, [&](const char* source, const char* destination, uint32_t id, int32_t /*balance*/, Site site) {
+            warn(core, kFlagMisuse, {"SetFlag", site}, "%s_%s flag %" PRIu32 " is never waited for", source,
+                 destination, id);
+        });
+}
+
+}  // namespace sim

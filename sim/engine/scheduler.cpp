@@ -1,0 +1,201 @@
+#include "engine/scheduler.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+#include "engine/buffers.h"
+#include "engine/digest.h"
+#include "engine/faults.h"
+#include "engine/pipes.h"
+#include "engine/scalars.h"
+
+namespace sim {
+namespace {
+
+// Copying this much takes a few times as long as starting a dry run and the threads.
+constexpr int64_t kLargeLaunchBytes = 16 << 20;
+// A loop that goes through more states than this is left to the timeout.
+constexpr size_t kMaxPollingStates = 1 << 12;
+// As much as the kernel's entry fills.
+constexpr uint64_t kWatchedStackBytes = 64 << 10;
+
+std::function<uint64_t()> variables_digest;
+
+// A block that is twice in the same state, with no change to GM in between, will never leave its loop.
+uint64_t state_of(const Core& core) {
+    uint64_t digest =
+        digest_of(reinterpret_cast<const void*>(core.stack_low), core.stack_high - core.stack_low);
+    digest = mixed(digest, digest_of(core.unified_buffer, kChip.unified_bytes));
+    return mixed(digest, variables_digest ? variables_digest() : 0);
+}
+
+}  // namespace
+
+thread_local Core* running_core;
+
+void set_variables_digest(std::function<uint64_t()> digest) { variables_digest = std::move(digest); }
+
+void require_data(const Core& core) {
+    if (core.is_dry_run)
+        core.launch->accelerator->end_dry_run("a block uses UB in a way that depends on its data");
+}
+
+Scheduler::Scheduler(const MsdumpKernelLaunch& launch, const msdump_sim::Kernel& kernel)
+    : launch_(launch),
+      kernel_(kernel),
+      watcher_(launch_watcher()),
+      options_(watcher_ != nullptr ? watcher_->options() : RunOptions{}),
+      may_dry_run_(options_.allows_dry_run && !kernel.has_thread_locals && launch.accelerator != nullptr &&
+                   launch.accelerator->start_dry_run != nullptr) {}
+
+void Scheduler::run() {
+    start_blocks();
+    if (pace_ == MSDUMP_RUN_DRY_RUN) launch_.accelerator->end_dry_run(nullptr);
+    if (pace_ == MSDUMP_RUN_PARALLEL) launch_.accelerator->join_helpers();
+    while (live_count_ != 0) {
+        const auto can_go_on = [&](const Fibre* fibre) {
+            return fibre->is_live && fibre->stalled_at != progress_;
+        };
+        is_deadlocked_ = std::none_of(fibres_.begin(), fibres_.end(), can_go_on);
+        if (is_deadlocked_ && watcher_ != nullptr) watcher_->list_waiting_blocks();
+        for (Fibre* fibre : fibres_) {
+            if (fibre->is_live) resume(*fibre);
+        }
+        start_blocks();
+    }
+    for (Fibre* fibre : fibres_) fibre->give_back();
+    running_core = nullptr;
+    std::fflush(stdout);
+}
+
+void Scheduler::start_blocks() {
+    while (live_count_ < kMaxLiveBlocks && leader_->has_unstarted_blocks()) {
+        // A block that has ended leaves its fibre to the next.
+        auto slot =
+            std::find_if(fibres_.begin(), fibres_.end(), [](const Fibre* fibre) { return !fibre->is_live; });
+        if (slot == fibres_.end()) {
+            Fibre* const fibre = Fibre::take();
+            // The other threads take the blocks of one that has no memory.
+            if (fibre == nullptr && leader_ != this) return;
+            if (fibre == nullptr) return launch_.fail("there is no memory for a block's stack");
+            slot = fibres_.insert(slot, fibre);
+        }
+        const uint32_t turn = leader_->next_block_++;
+        if (turn >= launch_.block_count) return;
+        const uint32_t blocks_left = launch_.block_count - turn;
+        bytes_until_large_ = may_dry_run_ && blocks_left > 1 ? kLargeLaunchBytes / blocks_left : INT64_MAX;
+
+        Fibre& fibre = **slot;
+        Core& core = fibre.core;
+        static_cast<BlockState&>(core) = {};
+        core.launch = &launch_;
+        core.scheduler = this;
+        core.watcher = watcher_;
+        core.block = options_.is_reversed ? blocks_left - 1 : turn;
+        core.slot = slot - fibres_.begin();
+        core.is_dry_run = pace_ == MSDUMP_RUN_DRY_RUN;
+        std::memset(&core.pad_pattern, options_.stale_byte, sizeof core.pad_pattern);
+        if (!core.is_dry_run) std::memset(core.unified_buffer, options_.stale_byte, kChip.unified_bytes);
+        fibre.is_live = true;
+        fibre.polling_states.clear();
+        ++live_count_;
+        note_progress();
+        fibre.prepare(run_block, &context_);
+        if (watcher_ != nullptr) watcher_->begin_block(core);
+        resume(fibre);
+        if (pace_ == MSDUMP_RUN_DRY_RUN && system_workspace != workspace_at_dry_run_)
+            launch_.accelerator->end_dry_run("a block moves the system workspace");
+    }
+}
+
+void Scheduler::resume(Fibre& fibre) {
+    Core& core = fibre.core;
+    running_core = &core;
+    fibre.stalled_at.reset();
+    kernel_.enter_block(core.block, core.unified_buffer);
+    if (Watcher* const watcher = launch_watcher()) watcher->resume_block(core);
+    if (watcher_ != nullptr)
+        windows[kStackWindow] = {core.stack_high - kWatchedStackBytes,
+                                 options_.stack_byte != 0 ? kWatchedStackBytes : 0};
+    swapcontext(&context_, &fibre.context);
+}
+
+void Scheduler::run_block() {
+    Core& core = *running_core;
+    Scheduler& self = *core.scheduler;
+    self.kernel_.run_block(self.kernel_.closure);
+    settle(core);
+    require_freed_buffers(core);
+    if (core.atomic.operation) {
+        warn(core, kAtomicLeftOn, {"SetAtomic", core.atomic.set_at},
+             "the mode is still on when the block ends: a SetAtomicNone is missing");
+    }
+    require_paired_flags(core);
+    if (core.watcher != nullptr) core.watcher->end_block(core);
+    self.fibres_[core.slot]->is_live = false;
+    --self.live_count_;
+    self.note_progress();
+}
+
+void Scheduler::require_turns(const char* call) {
+    if (pace_ == MSDUMP_RUN_DRY_RUN)
+        launch_.accelerator->end_dry_run((std::string("a block waits for another in ") + call).c_str());
+    may_dry_run_ = false;
+}
+
+bool Scheduler::pause(Core& core, const char* call, Site site, Pause state) {
+    require_turns(call);
+    Fibre& fibre = *fibres_[core.slot];
+    if (state == Pause::kStalled) fibre.stalled_at = progress_;
+    core.waits_at = site;
+    swapcontext(&fibre.context, &context_);
+    core.waits_at = 0;
+    return !is_deadlocked_;
+}
+
+void Scheduler::deliver_signal(uint64_t token) {
+    meetings_.deliver(token);
+    note_progress();
+}
+
+// Outside a replay the host may be the one that writes, so only a replay ends a block that polls for ever.
+void Scheduler::poll(Core& core, const char* call) {
+    Fibre& fibre = *fibres_[core.slot];
+    Pause state = Pause::kReady;
+    if (core.watcher != nullptr && !core.is_dry_run) {
+        if (fibre.polled_since != progress_ || fibre.polling_states.size() == kMaxPollingStates)
+            fibre.polling_states.clear();
+        fibre.polled_since = progress_;
+        if (!fibre.polling_states.insert(state_of(core)).second) state = Pause::kStalled;
+    }
+    if (!pause(core, call, here(core, call), state))
+        fault(core, kDeadlock, call,
+              "the block waits for a value in GM that no block is left to write, so the device would hang");
+}
+
+void Scheduler::try_threads(Core& core) {
+    bytes_until_large_ = INT64_MAX;
+    if (!may_dry_run_) return;
+    may_dry_run_ = false;
+    workspace_at_dry_run_ = system_workspace;
+    pace_ = launch_.accelerator->start_dry_run(core.unified_buffer, kChip.unified_bytes);
+    core.is_dry_run = pace_ == MSDUMP_RUN_DRY_RUN;
+    if (pace_ != MSDUMP_RUN_PARALLEL) return;
+    // The dry run has made the checks.
+    core.watcher = watcher_ = nullptr;
+    launch_.accelerator->start_helpers(help, this, launch_.block_count - next_block_);
+}
+
+void Scheduler::help(void* leader) {
+    auto* const first = static_cast<Scheduler*>(leader);
+    Scheduler helper(first->launch_, first->kernel_);
+    helper.leader_ = first;
+    helper.watcher_ = nullptr;
+    helper.may_dry_run_ = false;
+    helper.system_workspace = first->workspace_at_dry_run_;
+    helper.run();
+}
+
+}  // namespace sim

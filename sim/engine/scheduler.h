@@ -1,0 +1,88 @@
+// Runs the blocks of a launch in turn. A block keeps its turn until it ends, waits for others, or polls GM.
+//
+// Once a launch proves large, the device gives it a dry run. If that shows the blocks to be independent,
+// other threads take some of those that have not begun.
+#pragma once
+
+#include <atomic>
+
+#include "engine/fibre.h"
+#include "engine/meetings.h"
+
+namespace sim {
+
+// The core of the block that this thread runs.
+extern thread_local Core* running_core [[gnu::tls_model("initial-exec")]];
+
+class Scheduler {
+public:
+    enum class Pause : uint8_t {
+        kReady,
+        // The block cannot go on unless another one does.
+        kStalled
+    };
+
+    Scheduler(const MsdumpKernelLaunch& launch, const msdump_sim::Kernel& kernel);
+
+    void run();
+
+    // Lets the other blocks run. Gives false if none of them can go on either.
+    bool pause(Core& core, const char* call, Site site, Pause state);
+    void require_turns(const char* call);
+    bool has_unstarted_blocks() const { return next_block_ < launch_.block_count; }
+
+    Meetings& meetings() { return meetings_; }
+    void deliver_signal(uint64_t token);
+    void note_progress() { ++progress_; }
+
+    // Comes before the access, and may pause the block.
+    void note_global_access(Core& core, const char* call, bool is_write) {
+        if (is_write) {
+            note_progress();
+        } else if (core.idleness.note_global_read()) {
+            poll(core, call);
+        }
+    }
+
+    // Comes before a copy from or to GM, and may turn the process into a dry run.
+    void count_copy(Core& core, uint64_t bytes) {
+        bytes_until_large_ -= static_cast<int64_t>(bytes);
+        if (bytes_until_large_ < 0) try_threads(core);
+    }
+
+    uint8_t stack_byte() const { return options_.stack_byte; }
+
+    // All blocks share it, and it is forgotten when the launch ends.
+    uint64_t system_workspace = 0;
+
+private:
+    static void run_block();
+    static void help(void* leader);
+
+    void start_blocks();
+    void resume(Fibre& fibre);
+    void poll(Core& core, const char* call);
+    void try_threads(Core& core);
+
+    const MsdumpKernelLaunch& launch_;
+    const msdump_sim::Kernel& kernel_;
+    Watcher* watcher_;
+    RunOptions options_;
+    bool may_dry_run_;
+    int pace_ = MSDUMP_RUN_IN_TURN;
+    int64_t bytes_until_large_ = INT64_MAX;
+    // The scheduler of the launch's first thread hands out the blocks.
+    Scheduler* leader_ = this;
+    std::atomic<uint32_t> next_block_ = 0;
+    uint64_t workspace_at_dry_run_ = 0;
+    ucontext_t context_{};
+    // By slot.
+    std::vector<Fibre*> fibres_;
+    uint32_t live_count_ = 0;
+    Meetings meetings_;
+    // Counts what could let a stalled block go on.
+    uint64_t progress_ = 0;
+    bool is_deadlocked_ = false;
+};
+
+}  // namespace sim

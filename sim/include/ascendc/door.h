@@ -1,0 +1,101 @@
+// The kernel's side of the door to the engine.
+#pragma once
+
+#include <cinttypes>
+#include <cstdarg>
+#include <cstdio>
+#include <type_traits>
+
+#include "../msdump_sim/engine_abi.h"
+#include "float16.h"
+
+// The compiler reports each load and store of a kernel, which is how raw pointers are seen. Ours would only
+// cost time. A helper that is always inlined follows the function that it is in.
+#define MSDUMP_CALL [[gnu::no_sanitize_thread]] inline
+#define MSDUMP_INLINE [[gnu::always_inline]] inline
+
+// A variable rather than a macro, because kernels also use this name for their own variables.
+inline thread_local int64_t block_idx;
+
+namespace AscendC {
+
+// Tensors hold two of these in a byte, low half first. Only Cast reads or writes them.
+struct int4b_t {
+    uint8_t pair;
+};
+
+}  // namespace AscendC
+
+using AscendC::int4b_t;
+
+namespace msdump_sim {
+
+inline constexpr uint64_t kDataBlockBytes = 32;
+
+// Null outside a launch, which is when a kernel's global variables are made and destroyed.
+inline const MsdumpEngine* engine;
+// The running block's UB. A debugger shows a tensor's elements through it.
+inline thread_local uint8_t* unified_buffer;
+
+template <typename Element, typename... Allowed>
+inline constexpr bool is_one_of = (std::is_same_v<Element, Allowed> || ...);
+
+template <typename Element>
+constexpr Type type_for() {
+    if (std::is_same_v<Element, half>) return Type::kHalf;
+    if (std::is_same_v<Element, bfloat16_t>) return Type::kBfloat16;
+    if (std::is_same_v<Element, float>) return Type::kFloat;
+    if (std::is_same_v<Element, double>) return Type::kDouble;
+    if (std::is_same_v<Element, int4b_t>) return Type::kInt4;
+    constexpr bool kIsSigned = std::is_signed_v<Element>;
+    if (sizeof(Element) == 1) return kIsSigned ? Type::kInt8 : Type::kUint8;
+    if (sizeof(Element) == 2) return kIsSigned ? Type::kInt16 : Type::kUint16;
+    if (sizeof(Element) == 4) return kIsSigned ? Type::kInt32 : Type::kUint32;
+    if (sizeof(Element) == 8) return kIsSigned ? Type::kInt64 : Type::kUint64;
+    return Type::kOpaque;
+}
+
+template <typename Element>
+inline constexpr Type type_of = type_for<std::remove_cv_t<Element>>();
+
+template <typename Element>
+MSDUMP_INLINE Operand value_operand(Element value) {
+    static_assert(sizeof value <= sizeof(uint64_t), "a scalar operand has at most 64 bits");
+    Operand operand{{0, 0, 0, 0, Space::kValue}, type_of<Element>};
+    __builtin_memcpy(&operand.address.at, &value, sizeof value);
+    return operand;
+}
+
+MSDUMP_INLINE Operand register_operand(Register place, Type type) {
+    return {{place, 0, kRegisterBytes, 0, Space::kRegister}, type, {1, 0}};
+}
+
+MSDUMP_INLINE uint64_t issue(const Instruction& instruction) { return engine->issue(&instruction); }
+
+template <typename... Arguments>
+MSDUMP_INLINE uint64_t control(const char* call, Control what, Arguments... arguments) {
+    const uint64_t words[sizeof...(Arguments) + 1] = {(uint64_t)arguments...};
+    return engine->control(call, what, words);
+}
+
+template <typename Element>
+MSDUMP_INLINE Element load_register(const char* call, Register place, Access how = Access::kLoad) {
+    Element value;
+    const Operand element = register_operand(place, type_of<Element>);
+    engine->access(call, how, &element, sizeof value, &value);
+    return value;
+}
+
+// Ends the launch, blaming the Ascend C function `call` in the current block.
+[[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] inline void fault(const char* call, const char* format,
+                                                                     ...) {
+    char message[256];
+    va_list values;
+    va_start(values, format);
+    std::vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    engine->report("fault", call, message, true);
+    __builtin_trap();
+}
+
+}  // namespace msdump_sim

@@ -1,0 +1,166 @@
+// Queues and scratch buffers. A queue hands each buffer from the pipe that fills it to the pipe that uses it,
+// and back, through a pair of flags.
+#pragma once
+
+#include "tensor.h"
+
+namespace msdump_sim {
+
+using AscendC::TPosition;
+
+template <TPosition kSource, TPosition kDestination>
+inline constexpr Pipe filling_pipe = kDestination == TPosition::GM ? Pipe::kVector : Pipe::kMte2;
+
+template <TPosition kSource, TPosition kDestination>
+inline constexpr Pipe using_pipe = kSource == TPosition::GM ? Pipe::kVector : Pipe::kMte3;
+
+}  // namespace msdump_sim
+
+namespace AscendC {
+
+template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig = 0>
+class TQueBind {
+public:
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> AllocTensor() {
+        return whole<Element>("AllocTensor", msdump_sim::control("AllocTensor", Control::kAllocate, first_));
+    }
+
+    template <typename Element>
+    MSDUMP_CALL void AllocTensor(LocalTensor<Element>& tensor) {
+        tensor = AllocTensor<Element>();
+    }
+
+    // The positions choose other pipes for this one hand-over.
+    template <TPosition kFrom, TPosition kTo, typename Element>
+    MSDUMP_CALL bool EnQue(const LocalTensor<Element>& tensor) {
+        msdump_sim::control("EnQue", Control::kEnqueue, first_, address_of(tensor).buffer, kDepth,
+                            msdump_sim::filling_pipe<kFrom, kTo>);
+        return true;
+    }
+
+    template <TPosition kFrom, TPosition kTo, typename Element>
+    MSDUMP_CALL LocalTensor<Element> DeQue() {
+        return whole<Element>("DeQue", dequeue<kFrom, kTo>(0));
+    }
+
+    template <typename Element>
+    MSDUMP_CALL bool EnQue(const LocalTensor<Element>& tensor) {
+        return EnQue<kSource, kDestination>(tensor);
+    }
+
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> DeQue() {
+        return DeQue<kSource, kDestination, Element>();
+    }
+
+    // A queue of depth 0 keeps no order: the caller names the tensor that it wants back.
+    template <typename Element>
+    MSDUMP_CALL void DeQue(LocalTensor<Element>& tensor) {
+        if constexpr (kDepth == 0) {
+            dequeue<kSource, kDestination>(address_of(tensor).buffer);
+        } else {
+            tensor = DeQue<Element>();
+        }
+    }
+
+    template <typename Element>
+    MSDUMP_CALL void FreeTensor(const LocalTensor<Element>& tensor) {
+        msdump_sim::control("FreeTensor", Control::kFree, first_, address_of(tensor).buffer,
+                            msdump_sim::using_pipe<kSource, kDestination>,
+                            msdump_sim::filling_pipe<kSource, kDestination>);
+    }
+
+    bool HasTensorInQue() const { return GetTensorCountInQue() != 0; }
+    int32_t GetTensorCountInQue() const {
+        return static_cast<int32_t>(
+            msdump_sim::control("GetTensorCountInQue", Control::kCountQueued, first_));
+    }
+    bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
+    bool HasIdleBuffer() const {
+        return msdump_sim::control("HasIdleBuffer", Control::kCountFree, first_) != 0;
+    }
+    void FreeAllEvent() { msdump_sim::control("FreeAllEvent", Control::kAwaitFreed, first_); }
+
+private:
+    friend class TPipe;
+    using Control = msdump_sim::Control;
+
+    template <TPosition kFrom, TPosition kTo>
+    MSDUMP_INLINE uint64_t dequeue(uint16_t buffer) {
+        return msdump_sim::control("DeQue", Control::kDequeue, first_, buffer,
+                                   msdump_sim::using_pipe<kFrom, kTo>);
+    }
+
+    template <typename Element>
+    MSDUMP_INLINE static LocalTensor<Element> whole(const char* call, uint64_t buffer) {
+        const msdump_sim::Address address = msdump_sim::whole_buffer(call, buffer);
+        return {address, address.size};
+    }
+
+    // The number of the first buffer, or 0 before InitBuffer.
+    uint16_t first_ = 0;
+};
+
+template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
+class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
+                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {};
+
+template <TPosition kPosition = TPosition::VECCALC>
+class TBuf {
+public:
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> Get() const {
+        return part<Element>("Get", buffer_.size, 0);
+    }
+
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> Get(uint32_t count) const {
+        return part<Element>("Get", count * sizeof(Element), 0);
+    }
+
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> GetWithOffset(uint32_t count, uint32_t byte_offset) const {
+        return part<Element>("GetWithOffset", count * sizeof(Element), byte_offset);
+    }
+
+    // A TBuf also answers to a queue's calls. It always gives its one buffer, and orders nothing.
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> AllocTensor() const {
+        return part<Element>("AllocTensor", buffer_.size, 0);
+    }
+
+    template <typename Element>
+    bool EnQue(const LocalTensor<Element>& /*tensor*/) const {
+        return true;
+    }
+
+    template <typename Element>
+    MSDUMP_CALL LocalTensor<Element> DeQue() const {
+        return part<Element>("DeQue", buffer_.size, 0);
+    }
+
+    template <typename Element>
+    void FreeTensor(const LocalTensor<Element>& /*tensor*/) const {}
+
+private:
+    friend class TPipe;
+
+    template <typename Element>
+    MSDUMP_INLINE LocalTensor<Element> part(const char* call, uint64_t bytes, uint64_t offset) const {
+        if (buffer_.buffer == 0) msdump_sim::fault(call, "the TBuf has no memory: InitBuffer was not called");
+        if (offset + bytes > buffer_.size) {
+            msdump_sim::fault(call,
+                              "wants %" PRIu64 " bytes at offset %" PRIu64 " of a TBuf of %" PRIu32 " bytes",
+                              bytes, offset, buffer_.size);
+        }
+        msdump_sim::Address address = buffer_;
+        address.at += offset;
+        if (offset != 0) msdump_sim::control(call, msdump_sim::Control::kRequireAligned, offset);
+        return {address, bytes};
+    }
+
+    msdump_sim::Address buffer_;
+};
+
+}  // namespace AscendC
