@@ -15,7 +15,7 @@ class Relocation:
         self._starts, self._ends, self._shifts = rows[:, 0], rows[:, 0] + rows[:, 1], rows[:, 2] - rows[:, 0]
 
     def undone(self, pieces: Pieces, expected: Pieces) -> Iterator[bytes]:
-        """With each address moved back. Bytes that are as expected stay, since data can look like an address."""
+        """With each address moved back. Data can look like an address, so a word stays unless one is expected there."""
         ours = theirs = np.empty(0, np.uint8)
         for batch in zip(batches(pieces, None), batches(expected, None), strict=True):
             # An address need not be aligned, so it may lie across two batches.
@@ -30,8 +30,13 @@ class Relocation:
     def _move_back(self, words: Array, expected: Array) -> None:
         places = np.flatnonzero((words >= self._starts[0]) & (words <= self._ends.max()) & (words != expected))
         moves = np.searchsorted(self._starts, words[places], side="right") - 1
-        inside = words[places] <= self._ends[moves]
+        inside = (words[places] <= self._ends[moves]) & self._is_original_address(expected[places])
         words[places[inside]] += self._shifts[moves[inside]]
+
+    def _is_original_address(self, words: Array) -> Array:
+        order = np.argsort(self._starts + self._shifts)
+        starts, ends = (self._starts + self._shifts)[order], np.maximum.accumulate((self._ends + self._shifts)[order])
+        return (words >= starts[0]) & (words <= ends[np.searchsorted(starts, words, side="right") - 1])
 
 
 def _without_views(moves: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:

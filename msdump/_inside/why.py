@@ -51,7 +51,9 @@ def _step(row: Sequence[str], sites: Sequence[Site], run: Execution, tensors: Se
     )
     site = sites[site_number]
     where = _where(SPACES[space], bit, TYPES[type_number], run, tensors)
-    return Step(depth, origin, where, actual, shadow, block, site.call or None, *site.place, left_out=int(row[10]))
+    return Step(
+        depth, origin, where, actual, shadow, block, site.call or None, site.place[0], site.place[1], int(row[10])
+    )
 
 
 def _where(space: str, bit: int, dtype: str, run: Execution, tensors: Sequence[StoredArgument]) -> str:

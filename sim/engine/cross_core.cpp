@@ -55,7 +55,7 @@ void sync_all(Core& core, const char* call, uint64_t blocks) {
     const Channel channel{Kind::kSyncAll, 0, 0,
                           blocks != 0 ? static_cast<uint32_t>(blocks) : core.launch->block_count};
     set_barrier(core, call, Pipe::kAll);
-    if (channel.has(core.block)) signal(core, call, channel, Pipe::kScalar, core.block);
+    signal(core, call, channel, Pipe::kScalar, core.block);
     if (await_any(core, call, {channel})) return;
     if (core.scheduler->has_unstarted_blocks()) {
         fault(core, kBarrierMisuse, call,

@@ -13,14 +13,12 @@ class Meetings {
 public:
     enum class Kind : uint8_t { kSyncAll, kAllCores, kPair, kOneBlock };
 
-    // Some blocks signal. Round n is complete when each of them has signalled n times.
+    // Round n is complete when `block_count` blocks have signalled n times.
     struct Channel {
         Kind kind;
         uint64_t id;
         uint32_t first_block;
         uint32_t block_count;
-
-        bool has(uint32_t block) const { return block - first_block < block_count; }
 
         bool operator<(const Channel& other) const {
             return std::tie(kind, id, first_block, block_count) <

@@ -127,6 +127,16 @@ bool is_held(const Core& core, Pipe pipe) {
     return core.held_count != 0 && !core.held[index_of(pipe)].empty();
 }
 
+// Such a repeat goes on past its eight blocks, at the same block stride.
+Instruction one_long_repeat(Instruction instruction, int64_t repeat) {
+    instruction.flags = 0;
+    for (Operand* operand : {&instruction.result, &instruction.sources[0]}) {
+        operand->address.at += repeat * operand->strides.repeat * kBlockBytes;
+        operand->strides.repeat = operand->strides.block * (kRepeatBytes / kBlockBytes);
+    }
+    return instruction;
+}
+
 // `change` is 1 for a set and -1 for a wait.
 Sync counted_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id, int32_t change) {
     require_flag(core, call, source, destination, id);
@@ -144,7 +154,13 @@ Sync counted_flag(Core& core, const char* call, Pipe source, Pipe destination, i
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): the parts of an instruction have no parts.
 uint64_t issue_instruction(Core& core, const Instruction& instruction) {
+    if ((instruction.flags & msdump_sim::kCountsPerRepeat) != 0 && core.vector.counter_mode) {
+        for (int64_t repeat = 0; repeat < instruction.lanes.count; ++repeat)
+            issue_instruction(core, one_long_repeat(instruction, repeat));
+        return 0;
+    }
     Step step{instruction, family_of(instruction.operation)};
     if (step.family == nullptr)
         fault(core, kFault, step, "a newer msdump built the kernel: build it again with this one");

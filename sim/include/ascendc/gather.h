@@ -42,7 +42,9 @@ MSDUMP_CALL void Copy(const LocalTensor<Element>& dst, const LocalTensor<Element
            Operation::kMove,
            MSDUMP_MASKED,
            operand(dst, {params.dstStride, params.dstRepeatSize}),
-           {operand(src, {params.srcStride, params.srcRepeatSize})}});
+           {operand(src, {params.srcStride, params.srcRepeatSize})},
+           0,
+           kCountsPerRepeat});
 }
 
 template <typename Element, bool kSetsMask = true>

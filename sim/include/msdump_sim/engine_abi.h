@@ -191,7 +191,9 @@ enum InstructionFlags : uint8_t {
     // The device runs the call as several instructions, with a barrier before and after them.
     kIsLibraryCall = 1,
     // A cast to a 16-bit float gives no infinity or NaN.
-    kSaturates = 2
+    kSaturates = 2,
+    // In counter mode the mask counts the elements of each repeat, and the repeat count still applies.
+    kCountsPerRepeat = 4
 };
 
 struct Instruction {
