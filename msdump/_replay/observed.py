@@ -63,7 +63,13 @@ def _findings(observations: Observations, harmless: Collection[int]) -> Observed
         key = (seen.kind, seen.is_fatal, seen.tensor, place if place[0] else seen.stack, is_race and other)
         if key not in gravest or not is_at_least(gravest[key][1].severity, severity):
             gravest[key] = seen, Finding(seen.kind, message, place[0], place[1], severity, *other)
-    return list(gravest.values())
+    # A note says that a mistake does no harm, which is untrue of the one that has ended the launch.
+    fatal = {(finding.kind, finding.file, finding.line) for seen, finding in gravest.values() if seen.is_fatal}
+    return [
+        (seen, finding)
+        for seen, finding in gravest.values()
+        if seen.weight != "note" or (finding.kind, finding.file, finding.line) not in fatal
+    ]
 
 
 def _waiting_blocks(observations: Observations) -> str:
