@@ -31,6 +31,13 @@ Buffer& held_buffer(Core& core, const char* call, uint64_t queue, uint64_t numbe
     return buffer;
 }
 
+// 0 unless the kernel has the buffer from AllocTensor or DeQue.
+uint64_t queue_holding(const Core& core, uint64_t number) {
+    if (number > core.buffer_count || core.buffers[number].state != State::kHeld) return 0;
+    while (core.queues[number].count == 0) --number;
+    return number;
+}
+
 void await_freed(Core& core, const char* call, uint64_t number, Site site = 0) {
     std::optional<Pipe>& pipe = core.buffers[number].awaited_on;
     if (!pipe) return;
@@ -162,6 +169,12 @@ uint64_t dequeue_buffer(Core& core, const char* call, uint64_t queue, uint64_t n
 }
 
 void free_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, Pipe user, Pipe filler) {
+    // The library keeps a buffer's state with the buffer, so another queue can free it, with that queue's
+    // flag.
+    if (const uint64_t owner = queue_holding(core, number); owner != 0 && owner != queue) {
+        warn(core, kQueueMisuse, call, "the tensor is from another queue");
+        queue = owner;
+    }
     Buffer& buffer = held_buffer(core, call, queue, number);
     buffer.state = State::kFree;
     buffer.is_freed = true;

@@ -1,4 +1,6 @@
 // Instructions in which each lane of the result comes from the same lane of the sources.
+#include <utility>
+
 #include "ascendc/modes.h"
 #include "engine/casts.h"
 #include "engine/formulas.h"
@@ -12,6 +14,22 @@ using AscendC::CMPMODE;
 using AscendC::RoundMode;
 
 constexpr size_t kSources = std::size(Instruction{}.sources);
+
+// Kernels compare a few lanes of a small buffer at the very end of UB. No source says whether the device
+// faults on the lanes that the mask leaves out.
+void keep_within_ub(const Core& core, Step& step, uint64_t wanted_lanes) {
+    for (const Operand& source : step.sources) {
+        const uint64_t start = source.address.at;
+        if (source.address.space != Space::kUnified || source.strides.block != 1 ||
+            start > kChip.unified_bytes)
+            continue;
+        const uint64_t room = (kChip.unified_bytes - start) / bytes_of(source.type);
+        if (room >= step.active.total || room < wanted_lanes) continue;
+        warn(core, kOutOfBoundsRead, step,
+             "a comparison ignores its mask, so it reads past the end of UB, which the device may refuse");
+        step.active.total = room;
+    }
+}
 
 // The count form leaves out a last repeat that is not full. The mask forms compare every lane, unless the
 // bits go to the register.
@@ -30,7 +48,9 @@ void decode_comparison(const Core& core, Step& step) {
                  dropped, step.lanes.count, per_repeat);
         }
     }
-    step.active = first_lanes(core, step, per_repeat, repeats * per_repeat);
+    const Lanes masked =
+        std::exchange(step.active, first_lanes(core, step, per_repeat, repeats * per_repeat));
+    if (repeats == 1 && masked.repeats == 1) keep_within_ub(core, step, masked.end(0));
 }
 
 void decode_cast(const Core& core, Step& step) {

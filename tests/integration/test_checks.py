@@ -32,7 +32,7 @@ BUGS = {
     "unset_flag": ("failed", "flag-misuse", "block 0: WaitFlag: MTE2_V flag 1 is never set"),
     "unawaited_flag": ("identical", "flag-misuse", "block 0: SetFlag: V_MTE3 flag 2 is never waited for"),
     "repeated_flag": ("identical", "flag-misuse", "block 0: SetFlag: V_S flag 0 is set again"),
-    "missing_barrier": ("identical", "write-conflict", "block 1: DataCopy: writes offset 288 of y, which block 0 also"),
+    "missing_barrier": ("identical", "core-race", "block 1: DataCopy: pipe MTE3 writes bytes 288 to 511 of y, which"),
     "skipped_barrier": ("failed", "barrier-misuse", "block 0: SyncAll: only 2 of 3 blocks"),
     "atomic_left_on": ("identical", "atomic-left-on", "block 0: SetAtomic: the mode is still on"),
     "dropped_tail": ("identical", "dropped-tail", "block 0: DataCopy: the length of 252 bytes is rounded down"),
@@ -111,7 +111,8 @@ def test_bug_is_found_once_at_its_line(launches, kernel):
     verdict, kind, message = BUGS[kernel]
     result = msdump.replay(launches[kernel], changes={"bug": 1}, timeout=1 if kind == "timeout" else 60)
     found = [(each.kind, each.message[: len(message)], each.file, each.line) for each in result.findings]
-    assert found == [(kind, message, str(SOURCE), line_of(kernel))]
+    kinds = [kind, *["write-conflict"] * (kind == "core-race")]
+    assert found == [(each, message, str(SOURCE), line_of(kernel)) for each in kinds]
     assert result.verdict == verdict
     if verdict == "failed":
         assert result.reason.endswith(f"{SOURCE}:{line_of(kernel)}")

@@ -4,6 +4,8 @@
 
 using namespace AscendC;
 
+void drain() { PipeBarrier<PIPE_ALL>(); }
+
 enum Habit {
     kNone,
     kReadsConstant,
@@ -45,8 +47,11 @@ extern "C" __global__ __aicore__ void large(GM_ADDR x, GM_ADDR y, int64_t habit)
 
     for (uint32_t pass = 0; pass < kPasses; ++pass) {
         DataCopy(tile, source, kShare);
+        drain();
         Adds(tile, tile, 0.1F * pass, kShare);
+        drain();
         DataCopy(target, tile, kShare);
+        drain();
     }
 
     static float calls;
@@ -66,7 +71,9 @@ extern "C" __global__ __aicore__ void large(GM_ADDR x, GM_ADDR y, int64_t habit)
     if (habit == kPaddedCopies) DataCopyPad(tile, source, {3, 20, 4, 1, 0}, {true, 1, 2, 7.0F});
     if (habit == kWarnings || habit == kFault) {
         DataCopy(tile, source[8], kShare);
-        Add(tile, tile, tile[8], 100);
+        drain();
+        Add(tile, tile, tile[104], 100);
+        drain();
         DataCopy(tile, source, 9);
     }
     if (habit == kStaleLocal && block == 2) Add(tile, tile, spare.Get<float>(), 8);
@@ -79,11 +86,13 @@ extern "C" __global__ __aicore__ void large(GM_ADDR x, GM_ADDR y, int64_t habit)
     if (habit == kBranchesOnData && tile.GetValue(0) > 0) DataCopy(output, tile, 8);
     if (habit == kMovesWorkspace) SetSysWorkspace(x);
     if (habit == kShortRows) {
-        for (uint32_t pass = 0; pass < 8 * kShare; ++pass) DataCopy(tile, source, 8);
+        for (uint32_t pass = 0; pass < 128; ++pass) DataCopy(tile, source, {256, 1, 1, 0});
     }
     if (habit == kFault && block == 3) DataCopy(target[1U << 20U], tile, kShare);
     if (habit == kCrash) *reinterpret_cast<volatile int*>(8) = 0;
     while (habit == kEndless) asm volatile("");
+    drain();
     Adds(tile, tile, extra, kShare);
+    drain();
     DataCopy(target, tile, kShare);
 }

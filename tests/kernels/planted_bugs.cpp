@@ -5,6 +5,8 @@ using namespace AscendC;
 
 constexpr uint32_t kTile = 64;
 
+void drain() { PipeBarrier<PIPE_ALL>(); }
+
 struct Doubler {
     Doubler(float* input, float* output, float* scratch)
         : first(GetBlockIdx() * kTile), is_last(GetBlockIdx() == GetBlockNum() - 1) {
@@ -17,11 +19,17 @@ struct Doubler {
     }
 
     void compute() {
+        drain();
         DataCopy(tile, x[first], kTile);
+        drain();
         Add(tile, tile, tile, kTile);
+        drain();
     }
 
-    void store() { DataCopy(y[first], tile, kTile); }
+    void store() {
+        DataCopy(y[first], tile, kTile);
+        drain();
+    }
 
     void run() {
         compute();
@@ -66,8 +74,14 @@ KERNEL(global_read) {
 }
 
 KERNEL(local_write) {
-    Duplicate(k.tile, 0.0F, 2 * kTile + bug);  // local_write
-    k.run();
+    const LocalTensor<float> next = k.queue.AllocTensor<float>();
+    Duplicate(next, 0.0F, kTile);
+    Duplicate(k.tile, 1.0F, 2 * kTile + bug);  // local_write
+    k.compute();
+    Add(k.tile, k.tile, next, kTile);
+    drain();
+    k.store();
+    k.queue.FreeTensor(next);
 }
 
 KERNEL(local_read) {
@@ -88,6 +102,7 @@ KERNEL(misaligned_global) {
 
 KERNEL(exhausted) {
     k.pipe.InitBuffer(k.spare, (191 + bug) * 1024);  // exhausted
+    Duplicate(k.spare.Get<float>(), 0.0F, (191 + bug) * 256);
     k.run();
 }
 
@@ -156,6 +171,7 @@ KERNEL(atomic_left_on) {
     k.run();
     SyncAll();
     Duplicate(k.tile, 0.0F, kTile);
+    drain();
     SetAtomicAdd<float>();  // atomic_left_on
     DataCopy(k.y, k.tile, kTile);
     if (!bug) SetAtomicNone();
@@ -178,7 +194,9 @@ KERNEL(never_written) {
 KERNEL(stale_local) {
     k.compute();
     Duplicate(k.tile[kTile], 0.0F, k.is_last ? kTile - bug : kTile);
+    drain();
     Add(k.tile, k.tile, k.tile[kTile], kTile);
+    drain();
     DataCopy(k.y[k.first], k.tile, kTile);  // stale_local
 }
 
@@ -186,7 +204,9 @@ KERNEL(stale_workspace) {
     if (!bug) InitGlobalMemory(k.workspace[k.first], kTile, 0.0F);
     k.compute();
     DataCopy(k.tile[kTile], k.workspace[k.first], kTile);
+    drain();
     Add(k.tile, k.tile, k.tile[kTile], kTile);
+    drain();
     DataCopy(k.y[k.first], k.tile, kTile);  // stale_workspace
 }
 
@@ -197,7 +217,8 @@ KERNEL(assertion) {
 
 KERNEL(crash) {
     k.run();
-    volatile float* pointer = bug && k.is_last ? reinterpret_cast<float*>(8) : k.workspace.GetPhyAddr();
+    volatile float* pointer =
+        bug && k.is_last ? reinterpret_cast<float*>(8) : k.workspace.GetPhyAddr(k.first);
     *pointer = 1;  // crash
 }
 

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "device/vector_routines.h"
+#include "engine/core.h"
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -14,6 +15,23 @@ namespace {
 constexpr uint32_t kCount = 4096 + 37;
 constexpr uint32_t kBufferBytes = 20 * 1024;
 constexpr uint32_t kRounds = 48;
+
+uint8_t memory[sim::kChip.unified_bytes];
+MsdumpKernelLaunch launch{sizeof launch, 1};
+sim::Core core;
+
+// Only the engine's element-wise instructions are linked in, which keeps the build short.
+uint64_t issue(const msdump_sim::Instruction* instruction) {
+    sim::Step step{*instruction, &sim::kElementwise};
+    step.family->decode(core, step);
+    return step.family->execute(core, step);
+}
+
+void* load(const char*, msdump_sim::Access, const msdump_sim::Operand* element, uint64_t bytes, void* value) {
+    return std::memcpy(value, memory + element->address.at, bytes);
+}
+
+uint64_t place_buffer(const char*, msdump_sim::Control, const uint64_t* arguments) { return arguments[0]; }
 
 MsdumpVectorRoutine chosen_routine;
 uint64_t vector_repeats;
@@ -58,7 +76,6 @@ using Call = void (*)(const LocalTensor<Result>&, const LocalTensor<Source>&, co
 template <typename Result, typename Source>
 void compare(const char* name, Call<Result, Source> call) {
     static uint8_t outcomes[2][3 * kBufferBytes];
-    uint8_t* memory = msdump_sim::core().unified_buffer;
     const MsdumpAccelerator accelerator{sizeof accelerator, counting_routine};
     uint64_t differing = 0;
     vector_repeats = 0;
@@ -78,7 +95,7 @@ void compare(const char* name, Call<Result, Source> call) {
                                 sizeof(Source));
                 }
             }
-            msdump_sim::core().accelerator = path == 0 ? nullptr : &accelerator;
+            launch.accelerator = path == 0 ? nullptr : &accelerator;
             call(dst, left, right);
             std::memcpy(outcomes[path], memory, sizeof outcomes[path]);
         }
@@ -113,13 +130,14 @@ void compare_all() {
 }  // namespace
 
 int main() {
-    MsdumpKernelLaunch launch{sizeof launch, 1};
     launch.fail = [](const char* message) {
         std::puts(message);
         std::exit(1);
     };
-    msdump_sim::run_blocks(launch, false, [] {
-        compare_all<half, float>();
-        compare_all<float, half>();
-    });
+    core.launch = &launch;
+    core.unified_buffer = memory;
+    const MsdumpEngine engine{sizeof engine, nullptr, nullptr, issue, load, nullptr, place_buffer};
+    msdump_sim::engine = &engine;
+    compare_all<half, float>();
+    compare_all<float, half>();
 }

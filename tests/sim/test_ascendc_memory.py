@@ -77,9 +77,9 @@ __global__ void read_around(int32_t* x, int32_t* y) {
     m.out.SetValue(2, m.in.GetValue(3));
 }
 
-__global__ void read_inline_data(int32_t* y, uint32_t) {
+__global__ void read_inline_data(int32_t* y, int32_t* inline_data) {
     GlobalTensor<int32_t> data;
-    data.SetGlobalBuffer((int32_t*)(msdump_sim::core().launch->args + 12));
+    data.SetGlobalBuffer(inline_data);
     y[0] = data.GetValue(0);
 }
 
@@ -145,7 +145,7 @@ def test_only_elements_outside_an_allocation_read_as_poison(kernel):
 
 
 def test_data_in_the_argument_block_is_readable(kernel):
-    outcome = launch(kernel, "read_inline_data", bytes(4), scalars=struct.pack("2i", 0, 77))
+    outcome = launch(kernel, "read_inline_data", bytes(4), inline=struct.pack("i", 77))
     assert outcome.buffers == [struct.pack("i", 77)]
 
 

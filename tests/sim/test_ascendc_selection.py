@@ -9,7 +9,7 @@ import pytest
 
 from support import vector_calls as calls
 from support.direct_kernel import build
-from support.vector_calls import BITS, COUNT, FLOATS, FORMS, MASK, Form, entry, in_every_form
+from support.vector_calls import BITS, COUNT, COUNTER, FLOATS, FORMS, MASK, Form, entry, in_every_form
 
 MASKED = FORMS[1:]
 COMPARISONS = [operator.lt, operator.gt, operator.eq, operator.le, operator.ge, operator.ne]
@@ -47,6 +47,14 @@ def smaller_through_register(form, d, a, b):
 
 
 def copy(form, d, a, b):
+    if form.kind == COUNTER:
+        # For this one call, the count is that of each repeat.
+        per_block = 32 // d.itemsize
+        blocks, rest = np.divmod(np.arange(form.count), per_block)
+        for repeat in range(form.repeats):
+            to, source = ((repeat * form.repeat[n] + blocks * form.block[n]) * per_block + rest for n in (0, 1))
+            d[to] = a[source]
+        return
     d[form.places(0, d.dtype)] = a[form.places(1, a.dtype)]
 
 
@@ -216,12 +224,14 @@ for old, new, size in [("Whole", "Repeat", WHOLE), ("Block", "DataBlock", BLOCK)
     CALLS[f"Reduce{new}"] = (masked(body), partial(reduce_groups, size=size), MASKED)
 
 # A float buffer holds 2048 elements.
+# The last 16 floats of UB.
+LAST = "LocalTensor<float>(TPosition::VECCALC, 196544, 16)"
 FAULTS = {
-    "Duplicate(d[2040], 1, 8, 1, 1, 8)": None,
-    "Duplicate(d[2040], 1, 9, 1, 1, 8)": "Duplicate: writes 36 bytes at offset 8160 of a UB buffer of 8192",
-    "Duplicate(d[2032], 1, 1, 2, 1, 1)": None,
-    "Duplicate(d[2032], 1, 1, 2, 1, 2)": "Duplicate: writes 4 bytes at offset 8192",
-    "Duplicate(d[2040], 1, 64, 256, 1, 8)": None,
+    f"Duplicate({LAST}[8], 1, 8, 1, 1, 8)": None,
+    f"Duplicate({LAST}[8], 1, 9, 1, 1, 8)": "Duplicate: writes 36 bytes at address 196576 of a UB of 196608",
+    f"Duplicate({LAST}, 1, 1, 2, 1, 1)": None,
+    f"Duplicate({LAST}, 1, 1, 2, 1, 2)": "Duplicate: writes 4 bytes at address 196608",
+    f"Duplicate({LAST}[8], 1, 64, 256, 1, 8)": None,
     "Abs(d, a[1], 8, 1, {})": "Abs: a UB operand starts at offset 4",
     "BlockReduceSum(d[4], a, 1, 64, 1, 1, 8)": "not a multiple of 32 bytes",
     "ReduceMax(d[1], a, b, 8, true)": "not a multiple of 8 bytes",

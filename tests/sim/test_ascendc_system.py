@@ -3,6 +3,8 @@
 import struct
 
 import ml_dtypes
+import re
+
 import numpy as np
 import pytest
 
@@ -196,4 +198,4 @@ def test_tuple_holds_its_last_element_first(kernel):
 
 def test_kernel_prints_and_goes_on_after_a_false_assert(kernel):
     printed = launch(kernel, "talk", np.array([1.5, -2], np.float16)).printed
-    assert printed == "1\ntwo\nDumpTensor: desc=5, block=0\n[1.5, -2]\n"
+    assert re.fullmatch(r"1\ntwo\nDumpTensor: desc=5, block=0, at .*kernel\.cpp:\d+\n\[1\.5, -2]\n", printed)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from msdump._build.toolchain import DEVICE_FLAGS
+from msdump._build.toolchain import LANGUAGE_FLAGS
 from support.workspace import PROGRAMS, REPOSITORY
 
 CALLS = 30
+PARTS = [f"engine/{name}.cpp" for name in ("casts", "elementwise", "faults", "lanes", "memory")]
+PARTS.append("device/vector_routines.cpp")
 
 
 def require(*programs):
@@ -19,14 +21,12 @@ def require(*programs):
 
 
 def build(compiler, folder):
-    """Each half is optimised as it is in the product."""
-    sim = REPOSITORY / "sim"
-    common = [compiler, f"-I{sim}", f"-I{sim / 'include'}"]
-    routines, program = folder / "routines.o", folder / "vector_paths"
-    subprocess.run([*common, "-std=c++17", "-O3", "-c", sim / "device/vector_routines.cpp", "-o", routines], check=True)
-    subprocess.run(
-        [*common, *DEVICE_FLAGS, "-static", PROGRAMS / "vector_paths.cpp", routines, "-o", program], check=True
-    )
+    """The engine is optimised as it is in the product."""
+    sim, program = REPOSITORY / "sim", folder / "vector_paths"
+    common = [compiler, f"-I{sim}", f"-I{sim / 'include'}", *LANGUAGE_FLAGS]
+    subprocess.run([*common, "-O3", "-fno-math-errno", "-c", *(sim / part for part in PARTS)], cwd=folder, check=True)
+    objects = folder.glob("*.o")
+    subprocess.run([*common, "-O1", "-static", PROGRAMS / "vector_paths.cpp", *objects, "-o", program], check=True)
     return program
 
 

@@ -49,12 +49,15 @@ def build(folder: Path, text: str) -> Path:
     return folder / "kernel.o"
 
 
-def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", blocks: int = 1) -> Outcome:
-    """Pass a pointer to a copy of each buffer, then `scalars`. The bytes around them must not change."""
+def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", inline: bytes = b"", blocks: int = 1) -> Outcome:
+    """Pass a pointer to a copy of each buffer, then `scalars`. The bytes around them must not change.
+
+    `inline` goes at the end of the argument block, behind a pointer to it.
+    """
     from msdump._paths import sim_home
 
     engine = str(sim_home() / "lib64" / "libmsdump_engine.so")
-    request = (engine, str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, blocks)
+    request = (engine, str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, inline, blocks)
     with tempfile.NamedTemporaryFile() as reply:
         child = subprocess.run(
             [sys.executable, "-I", "-S", __file__, reply.name],
@@ -73,7 +76,7 @@ def _bytes_of(buffer) -> bytes:
 
 
 def _serve(reply: Path) -> None:
-    engine, kernel, entry, buffers, scalars, blocks = pickle.load(sys.stdin.buffer)
+    engine, kernel, entry, buffers, scalars, inline, blocks = pickle.load(sys.stdin.buffer)
     door = ctypes.CDLL(engine).msdump_engine
     door.restype = ctypes.c_void_p
     memory = [(ctypes.c_char * (len(data) + 2 * len(GUARD)))() for data in buffers]
@@ -94,7 +97,11 @@ def _serve(reply: Path) -> None:
         os._exit(0)
 
     block = struct.pack(f"{len(allocations)}Q", *allocations) + scalars
+    pointer_at = len(block)
+    block += (bytes(8) + inline) * bool(inline)
     args = ctypes.create_string_buffer(block)
+    if inline:
+        struct.pack_into("Q", args, pointer_at, ctypes.addressof(args) + pointer_at + 8)
     description = KernelLaunch(
         ctypes.sizeof(KernelLaunch),
         blocks,
