@@ -10,7 +10,8 @@ from msdump._api.launch import ArgsHandleContext, Argument, Launch
 from msdump._errors import MsdumpError
 from msdump._replay.findings import Severity
 from msdump._replay.model import Model
-from msdump._replay.replayer import DEFAULT_TIMEOUT, AnyPath, replay_launch
+from msdump._replay.options import DEFAULT_TIMEOUT, AnyPath
+from msdump._replay.replayer import replay_launch
 from msdump._replay.result import ReplayOutcome
 from msdump._replay.saved import save_replay
 from msdump._replay.suite import ReplayReport, replay_each
@@ -31,6 +32,8 @@ class ReplayResult:
         self.ok = stored.ok
         self.missing_checks = stored.missing_checks
         self.why = stored.why
+        self.parting = stored.parting
+        self.costs = stored.costs
         self.deterministic = stored.deterministic
         self.device_ms = stored.device_ms
         self.source = stored.source
@@ -86,6 +89,9 @@ def replay(
     ignore: Collection[str] = (),
     auto_sync: bool | None = None,
     why: str | None = None,
+    costs: bool = False,
+    trace: AnyPath | None = None,
+    against_source: AnyPath | None = None,
     device: int = 0,
     timeout: float = DEFAULT_TIMEOUT,
     debug: bool = False,
@@ -98,6 +104,7 @@ def replay(
     reference is a function, or "FILE.py:FUNCTION". Raises MsdumpError if the launch cannot be run at all.
     If the binary cannot run, or `checkouts` names source trees, the operator's source is looked for and runs instead.
     The result is `ok` if the outputs agree and no finding, apart from the kinds in `ignore`, is as grave as `fail_on`.
+    `why`, `costs` and `against_source` fill the result's `why`, `costs` and `parting`; `trace` names a file to write.
     Given an ArgsHandleContext, it runs the launch with the arguments of that context.
     """
     outcome = replay_launch(
@@ -119,6 +126,9 @@ def replay(
         ignore=ignore,
         auto_sync=auto_sync,
         why=why,
+        costs=costs,
+        trace=trace,
+        against_source=against_source,
         device=device,
         timeout=timeout,
         debug=debug,
@@ -141,6 +151,7 @@ def replay_all(
 ) -> Iterator[ReplayReport]:
     """Replays each launch, once per combination of `sweep`, and yields the reports in order.
 
+    A name such as "-DTILE" in `sweep` varies a macro. With `costs`, each launch's variants come best first.
     `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
     machines needs msdump there, and the capture and the sources at the same paths.
     """

@@ -13,7 +13,7 @@ import click
 
 from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, checkouts_option, json_option, signatures_option
-from msdump._cli.replay_report import print_report, print_sweep
+from msdump._cli.replay_report import print_ranking, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
@@ -21,7 +21,7 @@ from msdump._replay.engines import ENGINES
 from msdump._replay.findings import SEVERITIES, any_fails
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import Source, kernels_in_source
-from msdump._replay.replayer import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
+from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
 from msdump._replay.source_search import checkouts_at
 from msdump._replay.suite import ReplayReport, replay_each
 from msdump._replay.wording import details, totals
@@ -69,7 +69,13 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     metavar="NAME=VALUE",
     help="Change an argument (a number or FILE.npy), tiling.FIELD or launch.block_dim.",
 )
-@click.option("--sweep", multiple=True, callback=_assignments, metavar="NAME=V1,V2", help="Try every combination.")
+@click.option(
+    "--sweep",
+    multiple=True,
+    callback=_assignments,
+    metavar="NAME=V1,V2",
+    help="Try every combination. NAME is as for --set, or -DMACRO. With --costs, the best comes first.",
+)
 @click.option("--repeat", type=click.IntRange(1, MAX_REPEAT), default=1, metavar="N", help="Test for determinism.")
 @click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
 @click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
@@ -83,6 +89,9 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     help="Whether the compiler orders what it can [default: as the build says, or on].",
 )
 @click.option("--why", metavar="ARG[INDEX]", help="Show how this element got its value.")
+@click.option("--against-source", type=PATH, metavar="FILE", help="Find where this other version's results part.")
+@click.option("--costs", is_flag=True, help="Count bytes and instructions, and estimate the critical path.")
+@click.option("--trace", type=PATH, metavar="FILE", help="Also write each core's pipes as a timeline for Perfetto.")
 @click.option("--distinct", is_flag=True, help="Replay one launch of each kernel, tiling and shape.")
 @click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
@@ -143,12 +152,16 @@ def replay(
                 print_report(report, reports[-1] if reports else None)
             if save and report.ran and not report.saved:
                 say(f"launch {report.launch} left no tensors to save")
+            if how["trace"]:
+                say(_trace_text(how["trace"], report))
             reports.append(report)
             progress(f"{len(reports)} done")
 
     verdicts = Counter(report.verdict for report in reports)
     if as_json:
         print_json({"results": list(map(asdict, reports))})
+    elif sweep and how["costs"]:
+        print_ranking(reports)
     elif sweep:
         print_sweep(reports, how["engine"])
     if len(reports) > 1 and not as_json:
@@ -158,6 +171,12 @@ def replay(
     if any(any_fails(report.findings, how["fail_on"]) for report in reports):
         raise SystemExit(1)
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] or losses else 0)
+
+
+def _trace_text(path: Path, report: ReplayReport) -> str:
+    if report.costs and report.costs.unchecked_estimate_ns is not None:
+        return f"wrote {path}, which ui.perfetto.dev opens"
+    return f"no trace was written: {report.costs.reason if report.costs else 'the launch did not run'}"
 
 
 def _check_arrays(values: Iterable[str]) -> None:
@@ -175,9 +194,9 @@ def _chosen(
     capture.inspect(losses)
     if not (launches := [launch for launch in capture.launches.walk(losses) if launch.dumped]):
         raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
-    if not how["source"]:
+    if not (path := how["source"] or how["against_source"]):
         return launches
-    source = Source(how["source"], how["include_dirs"], how["defines"], how["entry"])
+    source = Source(path, how["include_dirs"], how["defines"], how["entry"])
     if how["checkouts"]:
         source = replace(source, neighbours=checkouts_at(how["checkouts"]).neighbours(source.path.absolute()))
     operators = {launch.kernel: launch.operator for launch in launches}

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import click
 
 from msdump._cli.terminal import one_line, print_table, printable
+from msdump._inside.rates import CAVEAT
 from msdump._replay.suite import ReplayReport
-from msdump._replay.wording import details
+from msdump._replay.wording import details, details_by_topic
+from msdump._units import format_duration, format_size
 
 _COLOURS = {"identical": "green", "close": "green", "different": "red", "failed": "red", "unchecked": "yellow"}
 
@@ -34,6 +36,23 @@ def print_sweep(reports: Sequence[ReplayReport], engine: str) -> None:
     print_table(("LAUNCH", *map(one_line, reports[0].swept), "VERDICT", clock, "DETAIL"), rows)
 
 
+def print_ranking(reports: Sequence[ReplayReport]) -> None:
+    rows = (
+        (each.launch, *each.swept.values(), each.verdict, each.sweep_rank, *_cost_cells(each), _first_detail(each))
+        for each in reports
+    )
+    names = map(one_line, reports[0].swept)
+    print_table(("LAUNCH", *names, "VERDICT", "RANK", "ESTIMATE", "BOUND BY", "PEAK UB", "DETAIL"), rows)
+    click.echo(f"Each time is {CAVEAT}. Only a right result with no error has a rank.")
+
+
+def _cost_cells(report: ReplayReport) -> tuple[str | None, ...]:
+    if (costs := report.costs) is None or costs.reason or costs.unchecked_estimate_ns is None:
+        return None, None, None
+    return format_duration(costs.unchecked_estimate_ns), costs.bound_by, format_size(costs.peak_ub_bytes)
+
+
 def _first_detail(report: ReplayReport) -> str:
-    first, *rest = list(details(report)) or [""]
+    lines = [line for topic, line in details_by_topic(report) if topic != "costs"]
+    first, *rest = lines + ([report.costs.reason] if report.costs and report.costs.reason else []) or [""]
     return first + f" (and {len(rest)} more)" * bool(rest)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from msdump._compare.mismatch import Mismatch
 from msdump._config.values import suggest
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.execution import Execution
 from msdump._store.addressing import by_name, number_of
 from msdump._store.launch import StoredArgument, StoredLaunch
 
@@ -60,3 +62,21 @@ def first_mismatch(launch: StoredLaunch, mismatch: Mismatch) -> Element:
     index = mismatch.first_index
     position = np.ravel_multi_index(index, arg.array_shape or ()) if len(index) > 1 else sum(index)
     return Element(arg, int(position))
+
+
+def where_is(space: str, bit: int, dtype: str, run: Execution, tensors: Sequence[StoredArgument]) -> str:
+    if space == "UB":
+        return f"UB {dtype} at {bit // 8}" + f", bit {bit % 8}" * (dtype in ("bit", "int4"))
+    if space != "GM":
+        return "a register" if space == "register" else "a scalar"
+    address = bit // 8
+
+    def distance(arg: StoredArgument) -> int:
+        offset = address - run.address_of(arg)
+        return max(-offset, offset - arg.nbytes + 1, 0)
+
+    arg = min(tensors, key=distance)
+    offset = address - run.address_of(arg)
+    position, rest = divmod(offset, numpy_dtype(arg.dtype).itemsize)
+    where = str(Element(arg, position)) if arg.dtype and not rest else f"the {dtype} at byte {offset} of {arg.label}"
+    return where + " (outside the tensor)" * bool(distance(arg))

@@ -1,9 +1,13 @@
 """How one element got its value: the record that a replay gives, and its sentences."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from msdump._inside.vocabulary import REAL_TYPES
 from msdump._units import counted, number_text
 
 # The first six are Value::Origin in sim/checks/value_graph.h. The others stand for steps that are shown already.
@@ -17,8 +21,8 @@ _BRIEF_LINES = 8
 class Step:
     """One value on the way to the element."""
 
-    # The steps that follow it, one deeper, are what it was made from.
-    depth: int
+    # The steps that follow it, one deeper, are what it was made from. A saved one may come from a stranger.
+    depth: Annotated[int, Meta(ge=0, le=1000)]
     origin: Origin
     # An element of a tensor, or a place on the chip.
     where: str
@@ -62,15 +66,15 @@ def explanation_lines(why: Explanation) -> Iterator[str]:
         yield f"the NaN begins {_beginning(why.nan)}"
     if why.infinity:
         yield f"the infinity begins {_beginning(why.infinity)}"
-    if loss := why.precision:
+    if (loss := why.precision) and why.steps:
         yield (
             f"precision is lost {_beginning(loss)}, which gives {loss.value} where double precision gives "
             f"{loss.shadow}; {why.element} would then be {why.steps[0].shadow}"
         )
 
 
-def value_text(value: float, is_whole: bool) -> str:
-    return str(int(value)) if is_whole else number_text(value)
+def value_text(value: float, dtype: str) -> str:
+    return str(int(value)) if dtype not in REAL_TYPES and math.isfinite(value) else number_text(value)
 
 
 def _beginning(step: Step) -> str:

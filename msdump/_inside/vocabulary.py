@@ -4,3 +4,8 @@ SPACES = ("none", "GM", "UB", "register", "value")
 PIPES = ("S", "V", "MTE2", "MTE3", "MTE1", "M", "FIX", "ALL")
 REAL_TYPES = ("float16", "bfloat16", "float32", "float64")
 TYPES = ("byte", "bit", "int4", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", *REAL_TYPES)
+
+GM, UB = SPACES.index("GM"), SPACES.index("UB")
+SCALAR_PIPE, FIX_PIPE, ALL_PIPES = (PIPES.index(name) for name in ("S", "FIX", "ALL"))
+# Of Operation. Those up to MOVE pass values on unchanged, unless they fill or are atomic.
+MOVE, LOAD, STORE = 32, 1024, 1025

@@ -7,7 +7,10 @@ from typing import Literal
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
+from msdump._inside.chart import PipeChart
+from msdump._inside.costs import Costs
 from msdump._inside.explanation import Explanation
+from msdump._inside.parting import Parting
 from msdump._replay.execution import Execution
 from msdump._replay.findings import Finding, Severity, any_fails
 from msdump._sources.found import Match
@@ -50,6 +53,9 @@ class ReplayOutcome:
         # The kinds of finding that the kernel's object does not allow a check for.
         self.missing_checks: list[str] = []
         self.why: Explanation | None = None
+        self.parting: Parting | None = None
+        self.costs: Costs | None = None
+        self.chart: PipeChart | None = None
         # Known only after several runs.
         self.deterministic: bool | None = None
         # Between two stream events; on the sim engine this is CPU time.

@@ -16,7 +16,10 @@ from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import tolerance_of
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
+from msdump._inside.chart import PipeChart
+from msdump._inside.costs import Costs
 from msdump._inside.explanation import Explanation
+from msdump._inside.parting import Parting
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.findings import Finding
 from msdump._replay.result import ReplayOutcome, Verdict
@@ -26,6 +29,7 @@ from msdump._store.files import MAX_JSON_BYTES, write_whole
 from msdump._store.launch import StoredArgument, StoredLaunch
 
 RESULT_FILE = "result.json"
+_CHART_FILE = "pipes.json"
 # With --reference or --set, the capture does not hold what the replay was compared with.
 EXPECTED_FOLDER = "expected"
 _AGAIN = "run `msdump replay --save` again"
@@ -80,6 +84,8 @@ class SavedResult:
     source_match: Match | None = None
     missing_checks: list[str] = field(default_factory=list)
     why: Explanation | None = None
+    parting: Parting | None = None
+    costs: Costs | None = None
 
     def is_of(self, launch: StoredLaunch) -> bool:
         return (self.run, self.launch) == (launch.process.run, launch.id)
@@ -101,6 +107,8 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
                 np.save(paths[-1], mapped.view(stored_dtype(arg.dtype)))
         for arg in unequal:
             _save_expected(arg, tensor_file(folder / EXPECTED_FOLDER, arg.path))
+        if result.chart:
+            write_whole(folder / _CHART_FILE, json.dumps(asdict(result.chart), separators=(",", ":")).encode())
         compared = [
             ComparedTensor(arg.path, arg.record.data_at, arg.nbytes, arg.array_shape, tolerance_of(arg))
             for arg in unequal
@@ -115,6 +123,8 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
                 source_match=result.source_match,
                 missing_checks=result.missing_checks,
                 why=result.why,
+                parting=result.parting,
+                costs=result.costs,
             ),
         )
     return paths
@@ -129,16 +139,30 @@ def read_result(folder: Path) -> SavedResult | None:
     """None for a folder from a version that saved only tensors."""
     if not (path := folder / RESULT_FILE).is_file():
         return None
+    with _reading(path):
+        result = msgspec.convert(json.loads(path.read_bytes()), SavedResult)
+        result.mismatches[:] = [_mismatch(each) for each, _ in zip(result.mismatches, result.compared, strict=True)]
+    return result
+
+
+def read_chart(folder: Path) -> PipeChart | None:
+    """None for a replay without --costs or --trace."""
+    if not (path := folder / _CHART_FILE).is_file():
+        return None
+    with _reading(path):
+        return msgspec.convert(json.loads(path.read_bytes()), PipeChart)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         if path.stat().st_size > MAX_JSON_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_JSON_BYTES >> 20} MiB")
-        result = msgspec.convert(json.loads(path.read_bytes()), SavedResult)
-        result.mismatches[:] = [_mismatch(each) for each, _ in zip(result.mismatches, result.compared, strict=True)]
+        yield
     except OSError as error:
         raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise MsdumpError(f"{path} is not the result of a replay ({error}): {_AGAIN}") from error
-    return result
 
 
 def read_tensor(path: Path, dtype: str | None, nbytes: int) -> Iterator[bytes]:
@@ -165,7 +189,8 @@ def _saving_to(folder: Path) -> Iterator[None]:
     """An earlier result goes first, so that it never stands beside newer tensors."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / RESULT_FILE).unlink(missing_ok=True)
+        for name in (RESULT_FILE, _CHART_FILE):
+            (folder / name).unlink(missing_ok=True)
         yield
     except OSError as error:
         raise MsdumpError(f"cannot save to {folder}: {error.strerror}") from error

@@ -12,16 +12,19 @@ from typing import Any
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
+from msdump._inside.costs import Costs
 from msdump._inside.explanation import Explanation
-from msdump._replay.findings import Finding
-from msdump._replay.replayer import check_options, replay_launch
+from msdump._inside.parting import Parting
+from msdump._replay.findings import Finding, any_fails
+from msdump._replay.options import check_options
+from msdump._replay.replayer import replay_launch
 from msdump._replay.result import Verdict
 from msdump._replay.saved import save_not_run, save_replay
+from msdump._replay.sweep import combinations_of, options_for
 from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
-MAX_COMBINATIONS = 10_000
 # Submitted ahead of the result being waited for; enough to keep a cluster busy.
 _MAX_IN_FLIGHT = 1024
 
@@ -49,6 +52,10 @@ class ReplayReport:
     ok: bool = False
     missing_checks: list[str] = field(default_factory=list)
     why: Explanation | None = None
+    parting: Parting | None = None
+    costs: Costs | None = None
+    # In a sweep with costs, 1 for the launch's right variant with the lowest estimate. None for any that is not right.
+    sweep_rank: int | None = None
 
     def __post_init__(self) -> None:
         # A reason may have several lines, so a line break in the kernel's name would pass for one of them.
@@ -67,13 +74,18 @@ def replay_each(
 ) -> Iterator[ReplayReport]:
     inspect.signature(replay_launch).bind(None, **options)
     check_options(**options)
-    combinations = _combinations(sweep or {})
+    combinations = combinations_of(sweep or {})
+    if options.get("trace") is not None:
+        launches = list(itertools.islice(one_of_each(launches) if distinct else launches, 2))
+        if len(launches) > 1 or sweep:
+            raise MsdumpError("--trace shows one launch: name it, and leave out --sweep")
     tasks = (
         (launch, swept, save and Path(save, launch.id.replace(":", "-") + f"-{number}" * bool(sweep)), options)
         for launch in (one_of_each(launches) if distinct else launches)
         for number, swept in enumerate(combinations)
     )
-    return itertools.starmap(_report, tasks) if executor is None else _in_order(executor, tasks)
+    reports = itertools.starmap(_report, tasks) if executor is None else _in_order(executor, tasks)
+    return _ranked(reports, len(combinations)) if sweep and options.get("costs") else reports
 
 
 def one_of_each(launches: Iterable[StoredLaunch]) -> Iterator[StoredLaunch]:
@@ -91,13 +103,19 @@ def one_of_each(launches: Iterable[StoredLaunch]) -> Iterator[StoredLaunch]:
             yield launch
 
 
-def _combinations(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]]:
-    if any(isinstance(values, str) for values in sweep.values()):
-        raise MsdumpError('a sweep takes lists of values, as in {"tile": [32, 64]}')
-    chosen = list(itertools.islice(itertools.product(*sweep.values()), MAX_COMBINATIONS + 1))
-    if not 0 < len(chosen) <= MAX_COMBINATIONS:
-        raise MsdumpError(f"a sweep needs from 1 to {MAX_COMBINATIONS} combinations: change the lists of values")
-    return [dict(zip(sweep, values, strict=True)) for values in chosen]
+def _ranked(reports: Iterator[ReplayReport], per_launch: int) -> Iterator[ReplayReport]:
+    while variants := sorted(itertools.islice(reports, per_launch), key=_standing):
+        for rank, report in enumerate(variants, 1):
+            is_wrong, is_unknown, *_ = _standing(report)
+            yield report if is_wrong or is_unknown else replace(report, sweep_rank=rank)
+
+
+def _standing(report: ReplayReport) -> tuple[bool, bool, bool, float]:
+    """The best is the least. Dropping work or a flag makes a kernel faster, so being right comes first."""
+    is_right = report.verdict in ("identical", "close") and not any_fails(report.findings, "error")
+    # The estimate for a part of a launch is too low.
+    estimate = report.costs.unchecked_estimate_ns if report.costs and not report.costs.reason else None
+    return not is_right, estimate is None, not report.ok, estimate or 0
 
 
 def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[ReplayReport]:
@@ -123,9 +141,8 @@ def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[
 
 
 def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
-    options = {**options, "changes": {**(options.get("changes") or {}), **swept}}
     try:
-        result = replay_launch(launch, **options)
+        result = replay_launch(launch, **options_for(swept, options))
         saved = [str(path) for path in save_replay(result, Path(save))] if save else []
     except MsdumpError as error:
         return _not_run(launch, swept, save, str(error))
@@ -140,6 +157,8 @@ def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: d
         ok=result.ok,
         missing_checks=result.missing_checks,
         why=result.why,
+        parting=result.parting,
+        costs=result.costs,
     )
 
 

@@ -2,14 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from msdump._compare.mismatch import Bias, Mismatch
+from msdump._inside.costs import cost_lines
 from msdump._inside.explanation import explanation_lines
-from msdump._replay.findings import SEVERITIES, Finding, twins_in
+from msdump._inside.parting import parting_lines
+from msdump._replay.findings import SEVERITIES, Finding, Severity, twins_in
 from msdump._replay.result import source_line
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport
 from msdump._units import counted, number_text
+
+# What a line is about. A finding's line has the finding's severity.
+Topic = Literal["verdict", "why", "parting", "remark", "costs"] | Severity
 
 # For mismatches, and for findings of one kind. A list can have thousands of tensors.
 _MAX_LINES = 20
@@ -23,9 +29,14 @@ _DIRECTIONS: dict[Bias, str] = {
 
 def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
     verdicts = Counter(result.verdict for result in results)
-    findings = sum(len(shown_findings(result)) for result in results)
+    findings = [finding for result in results for finding in shown_findings(result)]
+    errors = sum(finding.severity == "error" for finding in findings)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
-    return counts + f"; {counted(findings, 'finding')}" * bool(findings)
+    return (
+        counts
+        + f"; {counted(len(findings), 'finding')}" * bool(findings)
+        + f" ({counted(errors, 'error')})" * bool(errors)
+    )
 
 
 def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:
@@ -36,8 +47,23 @@ def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:
 
 
 def details(result: ReplayReport | SavedResult) -> Iterator[str]:
-    reason = result.reason or ""
-    yield from reason.splitlines()
+    return (line for _, line in details_by_topic(result))
+
+
+def details_by_topic(result: ReplayReport | SavedResult) -> Iterator[tuple[Topic, str]]:
+    yield from (("verdict", line) for line in _verdict_lines(result))
+    yield from _finding_lines(each for each in shown_findings(result) if each.message not in (result.reason or ""))
+    if result.why:
+        yield from (("why", line) for line in explanation_lines(result.why))
+    if result.parting:
+        yield from (("parting", line) for line in parting_lines(result.parting))
+    yield from (("remark", line) for line in _remarks(result))
+    if result.costs:
+        yield from (("costs", line) for line in cost_lines(result.costs))
+
+
+def _verdict_lines(result: ReplayReport | SavedResult) -> Iterator[str]:
+    yield from (result.reason or "").splitlines()
     # The worst must not hide behind many that are within tolerance.
     is_long = len(result.mismatches) > _MAX_LINES
     mismatches = sorted(result.mismatches, key=lambda each: is_long and not each.beyond_tolerance)
@@ -46,9 +72,9 @@ def details(result: ReplayReport | SavedResult) -> Iterator[str]:
         yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
         yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
-    yield from _finding_lines(finding for finding in shown_findings(result) if finding.message not in reason)
-    if result.why:
-        yield from explanation_lines(result.why)
+
+
+def _remarks(result: ReplayReport | SavedResult) -> Iterator[str]:
     if result.missing_checks:
         yield (
             "this object was not built by this msdump's `sim cc`, so it gets no check of raw pointers, nor for "
@@ -76,15 +102,15 @@ def mismatch_line(mismatch: Mismatch) -> str:
     return line
 
 
-def _finding_lines(findings: Iterable[Finding]) -> Iterator[str]:
+def _finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[Topic, str]]:
     kinds: Counter[str] = Counter()
     for finding in findings:
         kinds[finding.kind] += 1
         if kinds[finding.kind] <= _MAX_LINES:
-            yield _finding_line(finding)
+            yield finding.severity, _finding_line(finding)
     for kind, count in kinds.items():
         if count > _MAX_LINES:
-            yield f"and {counted(count - _MAX_LINES, 'more finding')} of the kind {kind}; --json lists all"
+            yield "remark", f"and {counted(count - _MAX_LINES, 'more finding')} of the kind {kind}; --json lists all"
 
 
 def _finding_line(finding: Finding) -> str:

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from msdump._inside.chart import PipeChart
 from msdump._store.arrays import Array
 from msdump._store.launch import StoredArgument, StoredLaunch
 
 Progress = Callable[[str], None]
+
+# What it is about, which chooses its style, and its text.
+Line = tuple[str, str]
 
 MAX_NOTICES = 8
 
@@ -17,6 +21,8 @@ class Notice:
 
     text: str
     launch: str | None = None
+    # They follow the text.
+    lines: tuple[Line, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,9 @@ class Standing:
     label: str = ""
     # Whether the list and the timeline give it the colour of a difference.
     differs: bool = False
+    # If there are any, the page shows these in place of the text.
+    lines: tuple[Line, ...] = ()
+    costs: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,8 +59,9 @@ class Comparison:
 
     def __init__(self) -> None:
         self.verdict = ""
-        # False if the command would not have exited with 0, or had something to add.
+        # False if the command would not have exited with 0, or had more than notes to add.
         self.is_clean = True
+        self.has_errors = False
         self.summary = ""
         self.notices: list[Notice] = []
         self.warnings: list[str] = []
@@ -63,6 +73,9 @@ class Comparison:
 
     def errors(self, launch: StoredLaunch) -> Iterator[Errors]:
         return iter(())
+
+    def chart(self, launch: StoredLaunch) -> PipeChart | None:
+        return None
 
 
 def shortened(notices: list[Notice], advice: str) -> list[Notice]:

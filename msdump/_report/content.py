@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from msdump._errors import MsdumpError
@@ -25,6 +26,7 @@ from msdump._units import counted
 
 MAX_LISTED = 250_000
 MAX_KERNELS = 1000
+MAX_CHARTS = 32
 # The page unpacks the details of this many launches at a time.
 _LAUNCHES_PER_BUNDLE = 256
 _COLUMNS = (
@@ -92,6 +94,8 @@ def gather(
     for launch in map(capture.launch, drawn):
         with skipping_if_damaged(launch, None if launch in asked else losses):
             tensors[launch.id] = packed(launch_tensors(launch, comparison, progress))
+    charts = ((launch.id, comparison.chart(launch)) for launch in map(capture.launch, tensors))
+    pipes = {name: packed(asdict(chart)) for name, chart in islice(filter(itemgetter(1), charts), MAX_CHARTS) if chart}
 
     folder = shlex.quote(str(capture.path))
     left_out = []
@@ -100,6 +104,8 @@ def gather(
             f"the tensors of {undrawn:,} of {listing.dumped_count:,} dumped launches. "
             "Add --launch LAUNCH for one of them, or raise --draw"
         )
+    if any(chart for _, chart in charts):
+        left_out.append(f"the pipes of all but {MAX_CHARTS} launches. Add --launch LAUNCH for another")
     if unlisted := readable - listing.count:
         left_out.append(
             f"{unlisted:,} launches at the ends of their processes, which only the kernel table counts. "
@@ -133,7 +139,7 @@ def gather(
         ],
         comparison=comparison,
         left_out=left_out,
-        data={"overview": packed(overview), "details": listing.bundles, "tensors": tensors},
+        data={"overview": packed(overview), "details": listing.bundles, "tensors": tensors, "pipes": pipes},
     )
 
 

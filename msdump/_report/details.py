@@ -27,13 +27,14 @@ def state_of(launch: StoredLaunch) -> str:
 
 
 def launch_details(launch: StoredLaunch, comparison: Comparison) -> dict[str, Any]:
+    standing = comparison.standing(launch)
     facts = {
         "Operator": launch.operator_label and f"{launch.operator_label}, which began with {launch.call_id}",
         "Call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
         "Tiling key": None if launch.tiling_key is None else str(launch.tiling_key),
         "Attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
-        "Comparison": comparison.standing(launch).text,
+        "Comparison": standing.lines or standing.text,
         "Gaps": _gaps_text(launch),
         "Notes": "\n".join(launch.notes),
         "Called from": "\n".join(launch.stack),
@@ -46,7 +47,7 @@ def launch_details(launch: StoredLaunch, comparison: Comparison) -> dict[str, An
         "tiling": tiling[:_MAX_ROWS],
         "omitted": max(0, len(args) - _MAX_ROWS) + max(0, len(tiling) - _MAX_ROWS),
         "dumped": launch.dumped,
-    }
+    } | ({"costs": standing.costs} if standing.costs else {})
 
 
 def launch_tensors(launch: StoredLaunch, comparison: Comparison, progress: Progress) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from msdump._report.content import Content
 from msdump._store.files import write_whole
 
 _ASSETS = Path(__file__).with_name("assets")
-_MODULES = ("common.js", "timeline.js", "tables.js", "tensors.js", "launch.js", "main.js")
+_MODULES = ("common.js", "timeline.js", "tables.js", "tensors.js", "pipes.js", "launch.js", "main.js")
 _SIGNATURE = b'<meta name="generator" content="msdump '
 
 

@@ -1,14 +1,25 @@
 """The results that `replay --save` wrote, for the page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._replay.saved import EXPECTED_FOLDER, RESULT_FILE, SavedResult, read_result, read_tensor, tensor_file
-from msdump._replay.wording import details, mismatch_line, totals
-from msdump._report.comparisons import Comparison, Errors, Notice, Progress, Standing, shortened
+from msdump._inside.chart import PipeChart
+from msdump._replay.findings import SEVERITIES, any_fails
+from msdump._replay.saved import (
+    EXPECTED_FOLDER,
+    RESULT_FILE,
+    SavedResult,
+    read_chart,
+    read_result,
+    read_tensor,
+    tensor_file,
+)
+from msdump._replay.wording import details_by_topic, mismatch_line, shown_findings, totals
+from msdump._report.comparisons import Comparison, Errors, Line, Notice, Progress, Standing, shortened
 from msdump._store.arrays import Array, batches
 from msdump._store.capture import NoSuchLaunch, StoredCapture
 from msdump._store.launch import StoredArgument, StoredLaunch
@@ -37,15 +48,18 @@ class SavedReplay(Comparison):
             progress(f"reading {path}")
             self._read(capture, path)
         results = list(self._results.values())
-        remarkable = [each for each in results if each.verdict != "identical" or each.findings]
-        remarkable.sort(key=lambda each: (list(_LABELS).index(each.verdict), not each.findings))
-        notices = [Notice(f"{each.kernel} {_result_text(each)}", each.launch) for each in remarkable]
+        remarkable = [each for each in results if each.verdict != "identical" or each.findings or each.costs]
+        remarkable.sort(key=_gravity)
+        notices = list(map(_notice, remarkable))
         notices += [Notice(self._bytes_text(each), each) for each, args in self._unequal.items() if args]
         self.notable = [notice.launch for notice in notices if notice.launch]
         self.notices = shortened(notices, "the list of launches gives each one's verdict")
         unjudged = f"{len(self._unequal)} with {_NO_VERDICT}" * bool(self._unequal)
         self.verdict = "; ".join(filter(None, (totals(results), unjudged)))
-        self.is_clean = not unjudged and all(each.verdict == "close" and not each.findings for each in remarkable)
+        self.is_clean = not unjudged and all(
+            _agrees(each) and not any_fails(each.findings, "warning") for each in results
+        )
+        self.has_errors = any(any_fails(each.findings, "error") for each in results)
         self.summary = f"From the replay saved in {folder}."
         if unjudged:
             self.warnings.append(
@@ -70,8 +84,15 @@ class SavedReplay(Comparison):
             return Standing(self._bytes_text(launch.id), _NO_VERDICT)
         if (result := self._results.get(launch.id)) is None:
             return Standing("not replayed")
-        label = _LABELS[result.verdict] + f", {counted(len(result.findings), 'finding')}" * bool(result.findings)
-        return Standing(_result_text(result), label, result.verdict in ("failed", "different"))
+        severities = Counter(finding.severity for finding in shown_findings(result))
+        label = ", ".join([_LABELS[result.verdict], *(counted(count, name) for name, count in severities.items())])
+        differs = result.verdict in ("failed", "different") or any_fails(result.findings, "error")
+        lines = [("verdict", result.verdict), *details_by_topic(result)]
+        costs = "\n".join(text for topic, text in lines if topic == "costs")
+        return Standing("", label, differs, tuple(line for line in lines if line[0] != "costs"), costs)
+
+    def chart(self, launch: StoredLaunch) -> PipeChart | None:
+        return read_chart(self._folders[launch.id]) if launch.id in self._results else None
 
     def _bytes_text(self, launch_id: str) -> str:
         labels = ", ".join(arg.label for arg in self._unequal[launch_id])
@@ -94,8 +115,21 @@ class SavedReplay(Comparison):
                 yield Errors(arg, "errors of the replay", mismatch_line(mismatch), *form, pairs, tensor.tolerance)
 
 
-def _result_text(result: SavedResult) -> str:
-    return "\n".join([result.verdict, *details(result)])
+def _agrees(result: SavedResult) -> bool:
+    return result.verdict in ("identical", "close")
+
+
+def _gravity(result: SavedResult) -> tuple[bool, int, int]:
+    """The least for the worst. A race behind right outputs comes before a launch that is merely unchecked."""
+    severity = min((SEVERITIES.index(finding.severity) for finding in result.findings), default=len(SEVERITIES))
+    is_bad = result.verdict in ("failed", "different") or any_fails(result.findings, "error")
+    return not is_bad, list(_LABELS).index(result.verdict) if not _agrees(result) else len(_LABELS), severity
+
+
+def _notice(result: SavedResult) -> Notice:
+    """The longer explanations are left to the launch's own panel."""
+    lines: list[Line] = [line for line in details_by_topic(result) if line[0] not in ("why", "costs")]
+    return Notice(f"{result.kernel} {result.verdict}", result.launch, tuple(lines))
 
 
 def _is_in(capture: StoredCapture, result: SavedResult) -> bool:

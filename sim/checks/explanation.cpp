@@ -13,6 +13,8 @@ constexpr size_t kMaxLines = 120;
 constexpr size_t kMaxShownSources = 3;
 // A line of a loop shows this often on one path.
 constexpr ptrdiff_t kMaxRounds = 2;
+// A brief question must stay cheap.
+constexpr uint64_t kBudgetPerAncestor = 2048;
 
 class Explanation {
 public:
@@ -111,10 +113,67 @@ private:
     std::string text_;
 };
 
+struct Ancestor {
+    double actual;
+    uint64_t bit;
+    ValueId id;
+    Site site;
+    uint32_t block;
+    uint32_t step;
+    uint32_t source_count;
+    Operation operation;
+    Value::Origin origin;
+    Space space;
+    Type type;
+    // It has sources that are forgotten or beyond the limit, so none is listed.
+    bool is_cut;
+    uint8_t unused[6]{};
+};
+
+template <typename Item>
+void append(std::string& bytes, const Item* items, size_t count) {
+    bytes.append(reinterpret_cast<const char*>(items), count * sizeof(Item));
+}
+
+// A count, that many ancestors with the nearest first, and then the positions of each one's sources.
+std::string ancestry_of(const ValueGraph& graph, ValueId root, uint64_t limit) {
+    std::vector<ValueId> ids{root};
+    std::vector<Ancestor> ancestors;
+    std::vector<uint32_t> sources;
+    // 0 stands for none, because the root is no value's source.
+    std::vector<uint32_t> positions(std::min(graph.next(), ValueGraph::kValues));
+    while (ancestors.size() < ids.size()) {
+        const ValueId id = ids[ancestors.size()];
+        const Value& value = graph[id];
+        bool is_cut = value.source_count != 0 && ids.size() >= limit;
+        for (size_t index = 0; index < value.source_count && !is_cut; ++index)
+            is_cut = !graph.has(graph.source(value, index));
+        const uint32_t count = is_cut ? 0 : value.source_count;
+        for (size_t index = 0; index < count; ++index) {
+            const ValueId source = graph.source(value, index);
+            uint32_t& position = positions[source % ValueGraph::kValues];
+            if (position == 0) {
+                position = ids.size();
+                ids.push_back(source);
+            }
+            sources.push_back(position);
+        }
+        ancestors.push_back({value.actual, value.element.at, id, value.site, value.block, value.step, count,
+                             value.operation, value.origin, value.element.space, value.element.type, is_cut});
+    }
+    std::string bytes;
+    const uint64_t count = ancestors.size();
+    append(bytes, &count, 1);
+    append(bytes, ancestors.data(), ancestors.size());
+    append(bytes, sources.data(), sources.size());
+    return bytes;
+}
+
 }  // namespace
 
 std::string explain(const ValueGraph& graph, ValueId root, const Question& question) {
-    return Explanation(graph, question).of(root);
+    return Explanation(graph, question).of(root) + '\0' +
+           ancestry_of(graph, root, question.budget / kBudgetPerAncestor);
 }
 
 }  // namespace sim

@@ -9,7 +9,8 @@
 namespace sim {
 
 // A line for each value holds, between tabs: its role, depth, origin, block, site, space, address in bits and
-// type, its actual and its shadow value, and how many sources are left out.
+// type, its actual and its shadow value, and how many sources are left out. After a zero byte comes
+// the value's ancestry in binary, for msdump/_inside/ancestry.py.
 std::string explain(const ValueGraph& graph, ValueId root, const Question& question);
 
 }  // namespace sim

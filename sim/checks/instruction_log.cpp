@@ -29,6 +29,7 @@ void InstructionLog::add(Core& core, const Step& step, const Footprint& footprin
                   step.result.address.space,
                   step.result.type,
                   step.operation};
+    record.token = core.peak_bytes;
     record.work = step.family == &kScalars  ? 1
                   : step.family == &kCopies ? step.rows.count
                                             : step.active.repeats;

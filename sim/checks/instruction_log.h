@@ -36,7 +36,7 @@ private:
         uint64_t work = 0;
         // What a copy or a scalar access moves, or else what the step writes.
         uint64_t bytes = 0;
-        // Of a flag or a round. At the end of a block, the most UB that it had reserved.
+        // Of a flag or a round. For a step or the end of a block, the most UB that the block has reserved.
         uint64_t token = 0;
         // Of the bytes that the step has written, wherever they lie.
         uint64_t digest = 0;

@@ -120,6 +120,7 @@ ValueId Provenance::value_of(Core& core, const Step& step, const Element& elemen
 }
 
 void Provenance::before(Core& core, const Step& step) {
+    const uint32_t number = step_count_++;
     results_.clear();
     if (is_over_budget()) return;
     if (step.operation == Operation::kLoad) {
@@ -146,8 +147,10 @@ void Provenance::before(Core& core, const Step& step) {
         }
         // The source of a store is known only once it has happened.
         if (step.operation == Operation::kStore) sources_.push_back(0);
-        results_.push_back(graph_.add(value_from(core, Origin::kInstruction, step.site, result, 0),
-                                      sources_.data(), sources_.size()));
+        Value value = value_from(core, Origin::kInstruction, step.site, result, 0);
+        value.operation = step.operation;
+        value.step = number;
+        results_.push_back(graph_.add(value, sources_.data(), sources_.size()));
         place(core, result, results_.back());
     });
 }

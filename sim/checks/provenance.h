@@ -54,6 +54,7 @@ private:
     std::unordered_map<uint64_t, std::unique_ptr<Page>> pages_;
     std::deque<uint64_t> page_order_;
     std::unordered_set<uint64_t> forgotten_pages_;
+    uint32_t step_count_ = 0;
     // Of the present step.
     std::vector<ValueId> results_;
     std::vector<ValueId> sources_;

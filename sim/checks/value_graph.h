@@ -35,6 +35,9 @@ struct Value {
     uint32_t block;
     Origin origin;
     bool comes_from_stale;
+    // Of the instruction that made it. Steps count from 0, as those of the instruction log do.
+    Operation operation{};
+    uint32_t step = 0;
 };
 
 class ValueGraph {

@@ -1,0 +1,93 @@
+"""Pairs the instructions of two logs by their results, which depend on no line, flag or address in UB."""
+
+from itertools import islice
+
+import numpy as np
+
+from msdump._inside.log import Log
+from msdump._inside.vocabulary import GM, LOAD, UB
+from msdump._store.arrays import Array
+
+# How many instructions that the other version lacks may come before the first that has a counterpart.
+_MAX_LONERS = 64
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Results:
+    """The steps of one log, held against those of another."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.steps = log.steps
+        self.rounds = _rounds(log.steps)
+        # The round counts, or a wrong index would pass for the right one of another tile.
+        place = log.steps["block"].astype(np.uint64) << np.uint64(32) | self.rounds
+        self.keys = log.steps["digest"] ^ place * _MIXER
+        self.is_shared = np.zeros(log.steps.size, np.bool_)
+
+    def hold_against(self, other: "Results") -> None:
+        self.is_shared = np.isin(self.keys, other.keys)
+
+    def agrees(self, step: int) -> bool:
+        """Whether the other version has an instruction with the very same results."""
+        return step < self.steps.size and bool(self.is_shared[step])
+
+    def counterpart(self, other: "Results", step: int, *, is_strict: bool) -> int | None:
+        """Our step that stands where `step` does in `other`. If strict, it has other results of the same size."""
+        if step >= other.steps.size:
+            return None
+        model, steps = other.steps[step], self.steps
+        fits = steps["block"] == model["block"]
+        fits &= (steps["to"] == model["to"]) & (steps["pipe"] == model["pipe"]) & (steps["type"] == model["type"])
+        if is_strict:
+            fits &= steps["bytes"] == model["bytes"]
+        else:
+            fits &= steps["operation"] == model["operation"]
+        # A store to GM may have the right results in the wrong place, or lie in a loop that ends too soon.
+        if is_strict or model["to"] != GM:
+            fits &= ~self.is_shared & (self.rounds == other.rounds[step])
+        elif fits.any():
+            fits &= self.rounds == min(other.rounds[step], self.rounds[fits].max())
+        line = other.log.site(model["site"]).place[1] or 0
+
+        def unlikeness(number: int) -> tuple[bool, bool, int]:
+            distance = abs((self.log.site(steps["site"][number]).place[1] or 0) - line)
+            is_other = steps["operation"][number] != model["operation"]
+            return bool(is_other), bool(steps["digest"][number] != model["digest"]), distance
+
+        candidates: list[int] = np.flatnonzero(fits).tolist()
+        return min(candidates, key=unlikeness, default=None)
+
+
+def first_unlike(ours: Results, theirs: Results) -> tuple[int, int] | None:
+    """The first pair of steps whose results differ in any lane, whether or not that lane matters."""
+    suspects = np.flatnonzero(~ours.is_shared & (ours.steps["operation"] != LOAD))
+    for step in islice(map(int, suspects), _MAX_LONERS):
+        if (other := theirs.counterpart(ours, step, is_strict=True)) is not None:
+            return step, other
+    return None
+
+
+def unlike_tiles(ours: Log, theirs: Log) -> tuple[int, int] | None:
+    """The bytes in a tile of each, if they cut the work differently. A copy that is merely too short does not."""
+    first, second = (log.steps["bytes"][(log.steps["from"] == GM) & (log.steps["to"] == UB)] for log in (ours, theirs))
+    if not (first.size and second.size) or first.size == second.size:
+        return None
+    tiles = _usual_size(first), _usual_size(second)
+    return None if tiles[0] in second and tiles[1] in first else tiles
+
+
+def _usual_size(sizes: Array) -> int:
+    """The size of the copies that move the most."""
+    kinds, counts = np.unique(sizes, return_counts=True)
+    return int(kinds[(kinds * counts).argmax()])
+
+
+def _rounds(steps: Array) -> Array:
+    """How often each step's call has run before in its block."""
+    calls = steps["block"].astype(np.uint64) << np.uint64(32) | steps["site"]
+    order = np.argsort(calls, kind="stable")
+    ordered = calls[order]
+    rounds = np.empty(steps.size, np.uint64)
+    rounds[order] = np.arange(steps.size) - np.searchsorted(ordered, ordered)
+    return rounds
