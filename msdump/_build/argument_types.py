@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from msdump._build.unit import Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ALIASES
-from msdump._build.unit import Unit
 
 # By NumPy's name: the type in a kernel, and the number that DT_* has for it.
 TYPES = {

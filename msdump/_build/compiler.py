@@ -9,10 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from msdump._errors import MsdumpError
-from msdump._kernel.names import operator_of
-from msdump._build import tiling_keys
-from msdump._build import trust
+from msdump._build import tiling_keys, trust
 from msdump._build.argument_types import type_macros
 from msdump._build.device_build import Export, Part, build_image, workspace_parameter
 from msdump._build.entries import Entry, entries_for, require_entries
@@ -20,6 +17,8 @@ from msdump._build.host_build import used_instances
 from msdump._build.mangling import Instance, parse_instance
 from msdump._build.tiling_types import TilingOrigin
 from msdump._build.unit import Unit, preprocess
+from msdump._errors import MsdumpError
+from msdump._kernel.names import operator_of
 
 _IDENTIFIER = re.compile(r"(?!\d)\w+")
 
@@ -36,6 +35,12 @@ class Options:
     # Each is [NAME=]ENTRY[<ARGUMENTS>]. By default, all.
     entries: Sequence[str] = ()
     tiling: TilingOrigin = field(default_factory=TilingOrigin)
+    # The device compiler's option. It changes no code here, and is kept in the object for replay's checks.
+    auto_sync: bool = True
+
+    @property
+    def sync_turned_off_by(self) -> str | None:
+        return None if self.auto_sync else "the option --cce-auto-sync=off in the object's build"
 
 
 def compile_kernel(
@@ -60,7 +65,7 @@ def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, 
     names = [export.name for part in parts for export in part.exports]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
-    image = build_image(parts, options.tiling)
+    image = build_image(parts, options.tiling, options.sync_turned_off_by)
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
         built = Path(scratch, "kernel.so")
         built.write_bytes(image)

@@ -5,10 +5,10 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msdump._build.unit import ENTRY_MARK, Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.names import operator_of, tiling_key_of, without_mix_suffix
 from msdump._kernel.names import spelling as spelling
-from msdump._build.unit import ENTRY_MARK, Edit, Unit
 
 RENAMED_PREFIX = "msdump_kernel_"
 

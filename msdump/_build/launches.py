@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from msdump._errors import MsdumpError
 from msdump._build.entries import declarations
 from msdump._build.unit import Edit, Unit
+from msdump._errors import MsdumpError
 
 _KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
 

@@ -1,4 +1,4 @@
-"""Lets a kernel in a source tree include `../other_operator/file.h`, which works only in the tree that a build makes."""
+"""Lets a kernel in a source tree include `../other_operator/file.h`, which otherwise works only in a build."""
 
 import re
 import tempfile

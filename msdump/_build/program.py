@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from msdump._errors import MsdumpError
-from msdump._paths import sim_home
-from msdump._build import host_build
-from msdump._build import toolchain
+from msdump._build import host_build, toolchain
 from msdump._build.compiler import Options, check_paths, install, vouch_for
 from msdump._build.device_build import Export, Part, build_image
 from msdump._build.entries import find_entries
 from msdump._build.unit import ENTRY_MARK, Unit, preprocess, search_options
+from msdump._errors import MsdumpError
+from msdump._paths import sim_home
 
 _LINKER_INPUTS = (".o", ".a", ".so")
 _HOST_OBJECT = (*toolchain.HOST_FLAGS, "-g", "-pipe", "-c")
@@ -78,7 +77,7 @@ def _compile(source: Path, stem: Path, options: Options, launchers: Path | None)
             _write(launchers / f"aclrtlaunch_{entry.name}.h", host_build.launcher_header(host, entry))
     if exports:
         units.append(preprocess(source, options.defines, options.include_dirs))
-        image = build_image([Part(units[-1], exports)], options.tiling)
+        image = build_image([Part(units[-1], exports)], options.tiling, options.sync_turned_off_by)
         stem.write_bytes(image)
         vouch_for(image)
         additions += host_build.module_definition(stem, exports, by_key=launchers is not None)

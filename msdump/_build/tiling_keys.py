@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from msdump._errors import MsdumpError
 from msdump._build.argument_types import TYPES
 from msdump._build.unit import Edit, Unit
+from msdump._errors import MsdumpError
 
 MAX_KEYS = 256
 

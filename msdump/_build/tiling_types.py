@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from msdump._errors import MsdumpError
-from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._build.argument_types import TYPES
 from msdump._build.entries import Entry, spelling
 from msdump._build.tiling_keys import TemplateKeys
 from msdump._build.unit import Edit, Unit
+from msdump._errors import MsdumpError
+from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._tiling.compiler import STAND_INS
 from msdump._tiling.header import read_layout
 from msdump._tiling.layout import Layout, check

@@ -5,9 +5,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from msdump._build.diagnostics import explain
 from msdump._cxx import compiler
 from msdump._errors import MsdumpError
-from msdump._build.diagnostics import explain
 
 LANGUAGE_FLAGS = (
     "-std=c++17",

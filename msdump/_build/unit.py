@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from msdump._build import toolchain
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._build import toolchain
 from msdump._tiling.compiler import CANN_HOST_HEADER, STAND_INS
 
 ENTRY_MARK = "__msdump_entry__"
@@ -68,6 +68,11 @@ class Unit:
             with contextlib.suppress(OSError):
                 texts += [file.read_text(errors="replace")] if file.is_file() else []
         return re.sub(r"//.*|/\*(?s:.*?)\*/", " ", "\n".join(texts))
+
+    @property
+    def prelude(self) -> str:
+        """Our headers, which come before the user's text."""
+        return self.text[: self._users_start]
 
     def at(self, index: int) -> str:
         return self.tokens[index] if 0 <= index < len(self.tokens) else ""
@@ -138,7 +143,7 @@ class Unit:
         """`before` goes between our headers and the user's text. An edit inside another is dropped."""
         # Marked as ours, so that findings and errors point past it to the user's lines.
         marker = f'\n# 1 "{escaped(sim_home() / "include" / "generated")}"\n'
-        pieces, cursor = [self.text[: self._users_start], marker, before, "\n"], self._users_start
+        pieces, cursor = [self.prelude, marker, before, "\n"], self._users_start
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)):
             start = self._offsets[edit.start]
             if start < cursor:

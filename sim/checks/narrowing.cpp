@@ -1,7 +1,15 @@
 #include "checks/narrowing.h"
 
+#include <utility>
+
 namespace sim {
 namespace {
+
+// As in ascendc/narrowing.h.
+constexpr uint32_t kWidthBits = 0xff;
+constexpr uint32_t kConversionBit = 1U << 8U;
+constexpr uint32_t kUseBit = 1U << 9U;
+constexpr uint32_t kConversionShift = 16;
 
 struct Parameter {
     const char* name;
@@ -46,12 +54,29 @@ std::vector<Parameter> parameters_of(const Core& core, const Step& step) {
 
 }  // namespace
 
+void NarrowingCheck::begin_block(const Core& core) { blocks_[core.slot] = {}; }
+
+void NarrowingCheck::note(const Core& core, const Cut& cut) {
+    Block& block = blocks_[core.slot];
+    const uint32_t conversion = cut.bits >> kConversionShift;
+    if ((cut.bits & kUseBit) != 0) {
+        block.in_use = static_cast<uint64_t>(cut.before);
+    } else if ((cut.bits & kConversionBit) == 0) {
+        block.cuts.add(cut);
+    } else if (cut.before == cut.after) {
+        block.conversions.erase(conversion);
+    } else {
+        block.conversions[conversion] = {cut.before, cut.after, cut.bits & kWidthBits, cut.site};
+    }
+}
+
 void NarrowingCheck::check_cuts(const Core& core, const Step& step) {
-    auto& cuts = cuts_[core.slot];
+    Block& block = blocks_[core.slot];
+    const uint64_t in_use = std::exchange(block.in_use, 0);
+    if (block.cuts.added == 0 && block.conversions.empty()) return;
     const std::vector<Parameter> parameters = parameters_of(core, step);
-    bool is_any_left = false;
-    for (Cut& cut : cuts.items) {
-        if (cut.bits == 0) continue;
+    // Says whether the instruction has taken the number.
+    const auto judge = [&](const Cut& cut) {
         const auto holding = [&](bool is_used) {
             return std::find_if(parameters.begin(), parameters.end(), [&](const Parameter& each) {
                 return each.value == cut.after && each.is_used == is_used;
@@ -68,10 +93,17 @@ void NarrowingCheck::check_cuts(const Core& core, const Step& step) {
                        " at " + kOtherPlace + ": split the work into several calls";
             });
         }
-        if (used != parameters.end() || may_be_unused) cut.bits = 0;
+        return used != parameters.end() || may_be_unused;
+    };
+    for (const auto& [conversion, cut] : block.conversions) {
+        if ((in_use >> conversion % 64 & 1U) != 0) judge(cut);
+    }
+    bool is_any_left = false;
+    for (Cut& cut : block.cuts.items) {
+        if (cut.bits != 0 && judge(cut)) cut.bits = 0;
         is_any_left |= cut.bits != 0;
     }
-    if (!is_any_left) cuts = {};
+    if (!is_any_left) block.cuts = {};
 }
 
 }  // namespace sim
