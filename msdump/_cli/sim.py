@@ -44,6 +44,14 @@ def home(as_json: bool) -> None:
 @click.option("--tiling-header", type=PATH, metavar="FILE", help="The host's header that defines the tiling struct.")
 @click.option("--tiling-struct", metavar="NAME", help="Which struct of that header.")
 @click.option("--entry", "entries", multiple=True, metavar="[NAME=]ENTRY", help="Build this entry, or 'add<half>'.")
+@click.option(
+    "--cce-auto-sync",
+    "auto_sync",
+    type=click.Choice(("on", "off")),
+    default="on",
+    callback=lambda _context, _option, word: word == "on",
+    help="Record the device compiler's option of this name, for replay's race checks.",
+)
 @click.option("-l", "libraries", multiple=True, metavar="NAME", help="Link a program with this library.")
 @click.option("-L", "library_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for libraries.")
 @click.option("--launchers", type=PATH, metavar="DIR", help="Write a host object, and its aclrtlaunch_*.h into DIR.")

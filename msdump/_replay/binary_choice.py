@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump._acl.options import AI_CORE_MAGICS, MAGIC
+from msdump._build.auto_sync import turned_off_by
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._format import Option
 from msdump._kernel.elf import KernelFile, is_device_code, read_kernel_file
@@ -56,7 +57,7 @@ def kernel_from_binary(launch: StoredLaunch, engine: Engine, path: Path, entry: 
                 f"core: put the sidecar beside it as {path.with_suffix('.json').name}, or write "
                 '{"magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC"} there for a vector kernel'
             )
-    return Kernel(str(path.absolute()), "file", [], name), is_plain
+    return Kernel(str(path.absolute()), "file", [], name, auto_sync=not turned_off_by(image)), is_plain
 
 
 def _names_its_core(path: Path, file: KernelFile, entry: str) -> bool:

@@ -1,5 +1,6 @@
 """Runs a launch on an engine, in a child process, so that nothing the kernel does can harm the caller."""
 
+import copy
 import os
 import struct
 import subprocess
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.block import WORD
+from msdump._build.auto_sync import turned_off_by
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._format import SIMT_PREFIX, ArgBlock, SystemSlot
 from msdump._replay import debugger
@@ -73,6 +75,8 @@ class DeviceExecutor:
         self._launch = launch
         self._engine = engine
         self._debug = debug
+        is_off_in_build = auto_sync is None and not kernel.auto_sync
+        self.sync_turned_off_by = turned_off_by(Path(kernel.path).read_bytes()) if is_off_in_build else None
         # Only the first run is the user's. The others serve the checks.
         self._first: Execution | None = None
         self._environment = engine.environment
@@ -100,6 +104,12 @@ class DeviceExecutor:
         execution = self._run(folder, variation)
         self._first = self._first or execution
         return execution
+
+    def with_auto_sync(self) -> "DeviceExecutor":
+        assert self.plan.checks is not None
+        other = copy.copy(self)
+        other.plan = replace(self.plan, checks=replace(self.plan.checks, auto_sync=True))
+        return other
 
     def _run(self, folder: Path, variation: Variation) -> Execution:
         block = _with_padding(self.plan.block, variation.padding)

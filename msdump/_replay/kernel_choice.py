@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msdump._build import tiling_keys
 from msdump._build.argument_types import type_macros
+from msdump._build.auto_sync import turned_off_by
 from msdump._build.compiler import check_source, named_entry
 from msdump._build.device_build import Export, Part, build_image, workspace_parameter
 from msdump._build.entries import Entry, entries_for, require_entries
@@ -25,9 +26,14 @@ from msdump._kernel.order import ordered_slots
 from msdump._replay.engines import Engine
 from msdump._replay.fit import check_fit
 from msdump._replay.plan import Kernel
+from msdump._sources.auto_sync import auto_sync_of
+from msdump._sources.found import AutoSync, chip_family
+from msdump._sources.wrappers import auto_sync_of_installed
 from msdump._store.launch import StoredLaunch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
+# The chip that the simulator stands for, where a capture names none.
+_USUAL_CHIP = "ascend910b"
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Source:
     defines: tuple[str, ...] = ()
     # An entry, or an instance of a template one, where the captured name does not tell.
     entry: str | None = None
+    for_debugger: bool = False
     # The rest is what the operator's package or source tree says about the build.
     operator: str | None = None
     interface: str | None = None
@@ -45,6 +52,9 @@ class Source:
     formats: Mapping[str, str] = field(default_factory=dict)
     neighbours: Mapping[str, Path] = field(default_factory=dict)
     tiling: TilingOrigin | None = None
+    # The operator's own file, of which `path` may be an edited copy.
+    original: Path | None = None
+    auto_sync: AutoSync | None = None
 
 
 def obstacle_to_captured(launch: StoredLaunch, engine: Engine, trust: bool) -> str | None:
@@ -70,10 +80,11 @@ def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: b
     binary = launch.record.dump and launch.record.dump.binary
     assert binary
     path = folder / "kernel.o"
-    path.write_bytes(launch.blobs.read_all(binary.image))
+    image = launch.blobs.read_all(binary.image)
+    path.write_bytes(image)
     if binary.sidecar:
         path.with_suffix(".json").write_bytes(launch.blobs.read_all(binary.sidecar))
-    return Kernel(str(path), binary.loader, binary.options, launch.kernel)
+    return Kernel(str(path), binary.loader, binary.options, launch.kernel, auto_sync=not turned_off_by(image))
 
 
 def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, source: Source) -> Kernel:
@@ -99,11 +110,13 @@ def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, sourc
         arguments = _template_arguments(launch, unit, entry, key, source)
 
     export = Export(entry.name, entry, arguments, key, workspace_parameter(entry) if is_operator else None)
-    image = build_image([Part(unit, [export])], _tiling_origin(launch, source))
+    sync_turned_off_by = _sync_turned_off_by(launch, source, entry)
+    parts, tiling = [Part(unit, [export])], _tiling_origin(launch, source)
+    image = build_image(parts, tiling, sync_turned_off_by, for_debugger=source.for_debugger)
     check_fit(launch, entry, image)
     path = folder / "kernel.o"
     path.write_bytes(image)
-    return Kernel(str(path), "file", [], export.name)
+    return Kernel(str(path), "file", [], export.name, auto_sync=not sync_turned_off_by)
 
 
 def kernels_in_source(
@@ -118,6 +131,20 @@ def kernels_in_source(
         return matching
     names = ", ".join(entry.name for entry in entries)
     raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({names}): name a LAUNCH")
+
+
+def _sync_turned_off_by(launch: StoredLaunch, source: Source, entry: Entry) -> str | None:
+    """Where the source's build files say nothing, it is built as the captured object was."""
+    chip, operator = chip_family(launch.process.soc) or _USUAL_CHIP, source.operator or launch.operator
+    setting = source.auto_sync
+    for path in filter(None, (source.path, source.original)):
+        setting = setting or auto_sync_of(path, operator, entry.name, chip)
+        setting = setting or auto_sync_of_installed(path.absolute(), chip)
+    if setting:
+        return None if setting.is_on else str(setting.origin)
+    binary = launch.record.dump and launch.record.dump.binary
+    is_off = binary and turned_off_by(launch.blobs.read_all(binary.image))
+    return "the option --cce-auto-sync=off in the captured object's build" if is_off else None
 
 
 def _first_reading(source: Source) -> Unit:

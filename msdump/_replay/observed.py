@@ -1,8 +1,10 @@
 """Turns observations into findings, after further runs have shown which reads are polls or harmless."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
+from msdump._replay.device import DeviceExecutor
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.findings import RACES, WRITE_CONFLICT, Finding, Severity, is_at_least
 from msdump._replay.observations import Observation, Observations
@@ -30,7 +32,26 @@ def observed_findings(run: Execution, another_run: AnotherRun) -> ObservedFindin
         variation = Variation(polls=polls, suspects=observations.suspects)
         with another_run("checking which findings are harmless", variation) as other:
             harmless = {seen.number for seen in other.observations.each("harmless")} if other.observations else set()
-    return _findings(observations, harmless)
+    is_whole = run.failure is None
+    return _findings(observations, harmless, _auto_sync_remarks(observations, polls, another_run, is_whole))
+
+
+def _auto_sync_remarks(
+    observations: Observations, polls: Polls | None, another_run: AnotherRun, is_whole: bool
+) -> dict[int, str]:
+    """For each race that exists only because the build turns automatic synchronisation off, by its number."""
+    executor, races = another_run.executor, observations.each("pipe-race")
+    if not (races and isinstance(executor, DeviceExecutor) and executor.sync_turned_off_by):
+        return {}
+    synchronised = replace(another_run, executor=executor.with_auto_sync())
+    with synchronised("checking which races the compiler could order", Variation(polls=polls, is_brief=True)) as other:
+        if other.observations is None or (is_whole and other.failure is not None):
+            return {}
+        remaining = {(seen.stack, seen.other_stack) for seen in other.observations.each("pipe-race")}
+    remark = (
+        f". The compiler's automatic synchronisation would order them, but {executor.sync_turned_off_by} turns it off"
+    )
+    return {seen.number: remark for seen in races if (seen.stack, seen.other_stack) not in remaining}
 
 
 def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
@@ -46,14 +67,14 @@ def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
     return Polls([key for _, key, _ in facts], [(start, size) for start, _, size in facts]) if facts else None
 
 
-def _findings(observations: Observations, harmless: Collection[int]) -> ObservedFindings:
+def _findings(observations: Observations, harmless: Collection[int], remarks: Mapping[int, str]) -> ObservedFindings:
     """The gravest for each kind, tensor and line. A race has two lines."""
     gravest: dict[object, tuple[Observation, Finding]] = {}
     for seen in observations.all:
         if seen.weight == "fact":
             continue
         place, other = observations.place_of(seen), observations.other_place_of(seen)
-        message = seen.message.replace(_OTHER_PLACE, spelled(other))
+        message = seen.message.replace(_OTHER_PLACE, spelled(other)) + remarks.get(seen.number, "")
         severity: Severity = "error" if seen.weight == "fatal" else seen.weight
         if seen.number in harmless:
             severity, message = "note", message + _HARMLESS

@@ -83,6 +83,8 @@ def _set_up(
         formats=formats,
         # An installed source has its own neighbours, of its own version.
         neighbours={} if found.package and path.is_relative_to(found.package) else trees.neighbours(path),
+        original=found.path,
+        auto_sync=found.auto_sync,
     )
     if launch.signature and launch.signature.tiling:
         return launch, source

@@ -13,6 +13,7 @@ from msdump._errors import MsdumpError
 from msdump._kernel.metadata import parse_metadata
 from msdump._kernel.names import binary_names_of, spelling
 from msdump._kernel.variants import Variant
+from msdump._sources.cmake_calls import by_keyword, calls_in
 from msdump._sources.found import Match, OperatorSource, chip_family, defines_among, is_file, text_of, without_comments
 
 # A build copies operators into the first two.
@@ -28,8 +29,6 @@ _NEWER_CHIPS = ("ascend950", "ascend910_95", "ascend350")
 _OPERATOR = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 _CHIP = re.compile(r'"((?:ascend\d|kirin)\w*)"')
 _SETTING = re.compile(r'"(opFile|opInterface)\.value"\s*,\s*"(\w+)"')
-_CMAKE_CALL = re.compile(r"^\s*add_kernel_sources\s*\(([^)]*)\)", re.MULTILINE)
-_CMAKE_KEYWORD = re.compile(r"[A-Z]+(_[A-Z]+)+|OPTIONS")
 
 
 class Checkouts:
@@ -133,17 +132,10 @@ def _definitions_in(folder: Path) -> dict[str, str]:
 
 def _cmake_settings(folder: Path, chip: str | None) -> defaultdict[str, list[str]]:
     """The words after each keyword, in the `add_kernel_sources` for this chip."""
-    text = "\n".join(text_of(folder / each / "CMakeLists.txt") for each in ("", "op_kernel"))
-    for call in _CMAKE_CALL.findall(re.sub(r"#.*", "", text)):
-        settings: defaultdict[str, list[str]] = defaultdict(list)
-        keyword = ""
-        for word in call.replace('"', " ").split():
-            if _CMAKE_KEYWORD.fullmatch(word):
-                keyword = word
-            else:
-                settings[keyword].append(word)
-        if chip in settings["COMPUTE_UNITS"]:
-            return settings
+    for each in ("", "op_kernel"):
+        for command, words in calls_in(folder / each / "CMakeLists.txt"):
+            if command == "add_kernel_sources" and chip in (settings := by_keyword(words))["COMPUTE_UNITS"]:
+                return settings
     return defaultdict(list)
 
 

@@ -21,6 +21,15 @@ _DEFINE = re.compile(r"-D((?!\d)\w+(?:=.*)?)")
 
 
 @dataclass(frozen=True)
+class AutoSync:
+    """What a build says of the compiler's automatic synchronisation."""
+
+    is_on: bool
+    # The file that says so.
+    origin: Path
+
+
+@dataclass(frozen=True)
 class OperatorSource:
     # None if the package leaves the file out.
     path: Path | None
@@ -35,6 +44,8 @@ class OperatorSource:
     include_dirs: tuple[Path, ...] = ()
     # The `tbe` folder of an installed package.
     package: Path | None = None
+    # Only an installed package states it here.
+    auto_sync: AutoSync | None = None
 
 
 def chip_family(soc: str | None) -> str | None:

@@ -63,6 +63,7 @@ class Packages:
                     defines=wrapper.defines,
                     include_dirs=(ascendc_folder(path) / "common",),
                     package=package,
+                    auto_sync=wrapper.auto_sync,
                 )
         return None
 

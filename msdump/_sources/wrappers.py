@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from msdump._sources.found import defines_among, is_file
+from msdump._sources.auto_sync import auto_sync_among
+from msdump._sources.found import AutoSync, defines_among, is_file, text_of
 
 _NAMES = ("op_type", "origin_func_name", r"ascendc_src_\w+", "src", r"custom_(?:all_)?compile_options")
 # One line at a time, since parsing whole files would slow a run.
@@ -21,6 +22,7 @@ class Wrapper:
     interface: str
     source: Path | None
     defines: tuple[str, ...]
+    auto_sync: AutoSync | None
 
 
 def read_wrapper(path: Path, text: str, chip: str) -> Wrapper | None:
@@ -39,7 +41,17 @@ def read_wrapper(path: Path, text: str, chip: str) -> Wrapper | None:
         for option in _options(values.get(name), chip)
     ]
     source = _source(path, file, [folder for folder in folders if folder])
-    return Wrapper(words.get("op_type"), words["origin_func_name"], source, defines_among(options))
+    return Wrapper(
+        words.get("op_type"), words["origin_func_name"], source, defines_among(options), auto_sync_among(options, path)
+    )
+
+
+def auto_sync_of_installed(source: Path, chip: str) -> AutoSync | None:
+    """For a source in a package that was not searched. Its wrapper has its name, and is beside it or `ascendc`."""
+    folders = [source.parent, *(each.parent / "dynamic" for each in source.parents[:2] if each.name == "ascendc")]
+    paths = (folder / f"{source.stem}.py" for folder in folders)
+    wrappers = (read_wrapper(path, text_of(path), chip) for path in paths)
+    return next((wrapper.auto_sync for wrapper in wrappers if wrapper and wrapper.source == source), None)
 
 
 def ascendc_folder(wrapper: Path) -> Path:

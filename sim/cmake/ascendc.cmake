@@ -19,6 +19,7 @@ function(_msdump_compile target output)
     cmake_parse_arguments(PARSE_ARGV 2 given "" "" "SOURCES;OPTIONS")
     set(folders "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},MSDUMP_INCLUDE_DIRECTORIES>>")
     set(macros "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},MSDUMP_DEFINITIONS>>")
+    set(options "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},MSDUMP_OPTIONS>>")
     set(dependencies)
     if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.20)
         set(dependencies DEPFILE "${output}.d")
@@ -27,6 +28,7 @@ function(_msdump_compile target output)
         OUTPUT "${output}"
         COMMAND "${MSDUMP_COMMAND}" sim cc ${given_SOURCES} -o "${output}" --depfile "${output}.d" ${given_OPTIONS}
                 "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>" "$<$<BOOL:${macros}>:-D$<JOIN:${macros},;-D>>"
+                "${options}"
         DEPENDS ${given_SOURCES}
         ${dependencies}
         COMMAND_EXPAND_LISTS VERBATIM)
@@ -93,8 +95,12 @@ function(ascendc_compile_definitions target)
     set_property(TARGET ${target} APPEND PROPERTY MSDUMP_DEFINITIONS ${ARGN})
 endfunction()
 
-# Only macros carry over. The other options are those of the device compiler.
+# Only macros and --cce-auto-sync carry over. The other options are those of the device compiler.
 function(ascendc_compile_options target)
+    set(options ${ARGN})
+    list(FILTER options INCLUDE REGEX "^(\\$<.*:)?--cce-auto-sync(=on|=off)?>*$")
+    list(TRANSFORM options REPLACE "--cce-auto-sync(>*)$" "--cce-auto-sync=on\\1")
+    set_property(TARGET ${target} APPEND PROPERTY MSDUMP_OPTIONS ${options})
     list(FILTER ARGN INCLUDE REGEX "^-D")
     ascendc_compile_definitions(${target} ${ARGN})
 endfunction()
