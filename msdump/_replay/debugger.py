@@ -16,6 +16,9 @@ from msdump._replay.engines import Engine
 _DEBUGGEE_FILE = "debuggee"
 _POLL_SECONDS = 0.02
 _STDERR = 2
+_SESSION = Path(__file__).with_name("gdb_session.py")
+# `step` passes over functions in these files. A captured kernel may come from an msdump that is installed elsewhere.
+_SKIPPED_FILES = ("sim/include/*", "sim/include/*/*", "include/c++/*/*", "include/c++/*/*/*")
 
 
 def require_debugger(engine: Engine) -> None:
@@ -32,11 +35,17 @@ def debug(worker: "subprocess.Popen[bytes]", folder: Path, entry: str) -> None:
         if worker.poll() is not None:
             return
         time.sleep(_POLL_SECONDS)
-    commands = ["set confirm off", f"tbreak {entry}", "continue"]
+    to_entry = [f"source {_SESSION}", f"python run_to_entry({entry!r})"] if _has_python() else [f"tbreak {entry}"]
+    commands = ["set confirm off", *(f"skip -gfile {pattern}" for pattern in _SKIPPED_FILES), *to_entry, "continue"]
     options = ["-iex", "set print symbol-loading off", *(word for command in commands for word in ("-ex", command))]
     with _interrupts_left_to_gdb():
         # stdout may be JSON.
         subprocess.run(["gdb", "-q", "-p", announcement.read_text().strip(), *options], stdout=_STDERR, check=False)
+
+
+def _has_python() -> bool:
+    probe = ["gdb", "-nx", "-batch", "-ex", "python pass"]
+    return subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
 @contextlib.contextmanager
