@@ -40,18 +40,18 @@ private:
     PendingLaunch* outer_;
 };
 
-using Address = void (*)();
+using StubAddress = void (*)();
 
 template <typename... Parameters>
-Address address_of_stub(void (*stub)(Parameters...)) {
-    return reinterpret_cast<Address>(stub);
+StubAddress address_of_stub(void (*stub)(Parameters...)) {
+    return reinterpret_cast<StubAddress>(stub);
 }
 
 // The kernels of one source file. They are loaded at the first launch.
 class Module {
 public:
     struct Function {
-        Address stub;
+        StubAddress stub;
         const char* name;
         uint64_t key;
     };
@@ -61,7 +61,7 @@ public:
         : image_(image), size_(size), functions_(functions) {}
 
     // `block` has room for one more word after its `size` bytes.
-    aclError launch(Address stub, const PendingLaunch& pending, uint8_t* block, uint32_t size) {
+    aclError launch(StubAddress stub, const PendingLaunch& pending, uint8_t* block, uint32_t size) {
         const Function* function = functions_;
         while (function->stub != nullptr && function->stub != stub) ++function;
         if (function->stub == nullptr) return ACL_ERROR_INVALID_PARAM;
