@@ -25,6 +25,7 @@ void Clocks::begin_block(const Core& core) {
     for (Clock& clock : block.known) clock = {};
     for (std::vector<Clock>& flag : block.flags) flag.clear();
     block.others.clear();
+    block.signalled.clear();
 }
 
 // The scalar unit issues every instruction, so each inherits what that has waited for.
@@ -88,7 +89,10 @@ bool Clocks::on_sync(const Core& core, const Sync& sync) {
         case Sync::Kind::kSignal: {
             const auto [round, is_new] = rounds_.try_emplace(sync.token);
             join(round->second, publish(core, sync.pipe));
-            join(round->second[core.block], release(block, sync.pipe));
+            const Clock drained = release(block, sync.pipe);
+            join(round->second[core.block], drained);
+            if (sync.pipe != Pipe::kScalar && block.signalled.size() < kMaxRounds)
+                block.signalled[sync.token] = drained[kScalar];
             if (is_new) round_order_.push_back(sync.token);
             if (round_order_.size() > kMaxRounds) {
                 rounds_.erase(round_order_.front());
@@ -99,7 +103,12 @@ bool Clocks::on_sync(const Core& core, const Sync& sync) {
         case Sync::Kind::kPass: {
             const auto round = rounds_.find(sync.token);
             if (round == rounds_.end()) return false;
+            uint32_t& scalar_epoch = block.known[kScalar][kScalar];
+            const uint32_t before = scalar_epoch;
             learn(core, round->second);
+            // A signal from another pipe does not stand in for a flag from the core's own scalar unit.
+            if (const auto own = block.signalled.extract(sync.token))
+                scalar_epoch = std::max(before, own.mapped());
         }
     }
     return true;

@@ -45,6 +45,9 @@ private:
         std::vector<Clock> flags[kFlagCount];
         // Only the scalar unit waits for other cores, so this holds for every later instruction.
         Knowledge others;
+        // By token, for a signal that the block has yet to pass: the scalar epoch that its pipe had waited
+        // for.
+        std::map<uint64_t, uint32_t> signalled;
     };
 
     static Clock release(Block& block, Pipe pipe);

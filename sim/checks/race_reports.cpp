@@ -90,8 +90,9 @@ void RaceReports::shared_line(const Core& core, const Step& step, const Conflict
                " writes into the same cache line as " + describe_bytes(conflict) + ", which " +
                describe_earlier(core, conflict.earlier) + ". A scalar store writes its whole line of " +
                std::to_string(kChip.cache_line_bytes) + " bytes back, and can undo the other write: " +
-               (is_own ? "call DataCacheCleanAndInvalid between them"
-                       : "give each core lines of its own, or write with DataCopyPad");
+               (is_own && step.pipe == Pipe::kScalar ? remedy_for(core, step, conflict)
+                : is_own ? "call DataCacheCleanAndInvalid between them"
+                         : "give each core lines of its own, or write with DataCopyPad");
     });
 }
 

@@ -15,6 +15,8 @@ struct Conflict {
     uint64_t end;
     Stamp earlier;
     bool is_lossy = false;
+    // The step may even come before a read that the earlier write waited for.
+    bool may_overtake_read = false;
 };
 
 class RaceReports {

@@ -11,9 +11,18 @@ namespace {
 constexpr size_t kMaxPublishedStretches = size_t{1} << 14U;
 constexpr size_t kMaxNotedPolls = 4096;
 
-bool collides(const Stamp& shared, Use use) {
+uint8_t atomic_mode_of(const Step& step, Use use) {
+    if (use != Use::kAtomic) return 0;
+    const Operation operation = *step.atomic.operation;
+    const unsigned number = operation == Operation::kAdd ? 1 : operation == Operation::kMaximum ? 2 : 3;
+    return static_cast<unsigned>(step.atomic.type) << 2U | number;
+}
+
+bool collides(const Stamp& shared, const Step& step, Use use) {
+    if (shared.epoch == 0) return false;
     // A write among the shared uses gave the same bytes as the latest one, so no read can tell them apart.
-    return shared.epoch != 0 && (shared.use == Use::kWrite ? use != Use::kRead : shared.use != use);
+    if (shared.use == Use::kWrite) return use != Use::kRead;
+    return shared.use != use || shared.atomic_mode != atomic_mode_of(step, use);
 }
 
 // The compiler adds barriers between vector instructions, and flags between tensors' scalar accesses and any
@@ -35,7 +44,7 @@ Races::Races(const Settings& settings, Clocks& clocks, Observations& observation
       observations_(observations),
       suspects_(suspects),
       reports_(observations, tensors, settings.has_auto_sync),
-      caches_(global_.history(), clocks, reports_) {
+      caches_(global_.history(), clocks, reports_, settings.has_auto_sync) {
     for (const Extent& bytes : settings.polled) polled_.assign(bytes.base, bytes.base + bytes.size, true);
 }
 
@@ -56,6 +65,7 @@ bool Races::is_poll(const Step& step, const Range& range) const {
 const std::vector<Races::Order>& Races::prepare(Core& core, const Step& step, const Footprint& footprint) {
     conflicts_.clear();
     repairs_.clear();
+    read_before_ = {};
     for (const Range& range : footprint) {
         if (range.space != Space::kRegister) collect(core, step, range);
     }
@@ -87,12 +97,33 @@ void Races::collect(Core& core, const Step& step, const Range& range) {
                 } else {
                     conflicts_.push_back({range.space, range.use, from, to, earlier, uses.is_lossy});
                 }
+                conflicts_.back().may_overtake_read |= may_overtake_read(core, step, uses);
             };
+            if (range.use == Use::kWrite) note_replaced_reads(core, uses);
             if (uses.write.epoch != 0) consider(uses.write);
             for (const Stamp& shared : uses.shared) {
-                if (collides(shared, range.use)) consider(shared);
+                if (collides(shared, step, range.use)) consider(shared);
             }
         });
+}
+
+// One clock serves the whole step, so that the bytes that it writes stay one stretch.
+void Races::note_replaced_reads(const Core& core, const Uses& uses) {
+    for (size_t pipe = 0; pipe < kPipeCount && uses.write.block == core.block; ++pipe)
+        read_before_[pipe] = std::max(read_before_[pipe], uses.read_before[pipe]);
+    for (const Stamp& shared : uses.shared) {
+        uint32_t& latest = read_before_[index_of(shared.pipe)];
+        if (shared.use == Use::kRead && shared.block == core.block) latest = std::max(latest, shared.epoch);
+    }
+}
+
+bool Races::may_overtake_read(const Core& core, const Step& step, const Uses& uses) const {
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+        if (uses.read_before[pipe] >
+            clocks_.known(core, step.pipe, uses.write.block, static_cast<Pipe>(pipe)))
+            return true;
+    }
+    return false;
 }
 
 void Races::repair(const Core& core, const Step& step) {
@@ -117,8 +148,8 @@ void Races::before(Core& core, const Step& step, const Footprint& footprint) {
     const uint32_t epoch = clocks_.epoch(core, step.pipe);
     for (const Range& range : footprint) {
         const bool is_cached = range.space == Space::kGlobal && step.operation == Operation::kStore;
-        const Stamp stamp{core.block, epoch,      is_cached ? Stamp::kInCache : epoch, step.site, step.pipe,
-                          range.use,  step.is_raw};
+        const Stamp stamp{core.block, epoch,       is_cached ? Stamp::kInCache : epoch, step.site, step.pipe,
+                          range.use,  step.is_raw, atomic_mode_of(step, range.use)};
         if (range.space != Space::kRegister) record(core, step, range, stamp);
     }
     if (!polled_.empty()) publish(core, step, footprint);
@@ -145,7 +176,11 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
         return;
     }
     is_racing_ = true;
-    if (conflict.use == Use::kWrite && earlier.use == Use::kWrite && !step.is_raw) {
+    // A scalar store writes its whole line back, so it can undo the rest of a copy that agrees with it.
+    const bool is_store_and_copy =
+        conflict.space == Space::kGlobal && (step.pipe == Pipe::kScalar) != (earlier.pipe == Pipe::kScalar);
+    if (conflict.use == Use::kWrite && earlier.use == Use::kWrite && !step.is_raw && !is_store_and_copy &&
+        !conflict.may_overtake_read) {
         require_data(core);
         std::vector<uint8_t> old_bytes(conflict.end - conflict.start);
         if (conflict.space == Space::kGlobal) {
@@ -190,7 +225,7 @@ void Races::record(Core& core, const Step& step, const Range& range, const Stamp
         if (range.use == Use::kRead && global_.list_read(allocation_key(core, range), range, stamp)) return;
     }
     history_of(core, range.space).update(range.start, range.end(), [&](Uses& uses) {
-        range.use == Use::kWrite ? static_cast<void>(uses = {stamp, {}}) : uses.share(stamp);
+        range.use == Use::kWrite ? static_cast<void>(uses = {stamp, {}, read_before_}) : uses.share(stamp);
     });
 }
 
@@ -224,7 +259,8 @@ void Races::after(Core& core, const Step& step) {
     for (const auto& [conflict, old_bytes] : overwrites_) {
         const bool is_same = std::memcmp(memory_at(core, conflict.space, conflict.start), old_bytes.data(),
                                          old_bytes.size()) == 0;
-        reports_.unordered(core, step, conflict, is_same);
+        // The same two lines may also be in a race that a further run would call harmless.
+        suspects_.convict(reports_.unordered(core, step, conflict, is_same));
         // The earlier write may still land after a later one.
         if (is_same)
             history_of(core, conflict.space)

@@ -45,6 +45,8 @@ private:
     }
     bool is_poll(const Step& step, const Range& range) const;
     void collect(Core& core, const Step& step, const Range& range);
+    void note_replaced_reads(const Core& core, const Uses& uses);
+    bool may_overtake_read(const Core& core, const Step& step, const Uses& uses) const;
     void repair(const Core& core, const Step& step);
     void judge(Core& core, const Step& step, const Conflict& conflict);
     void note_poll(const Step& step, const Range& read);
@@ -68,6 +70,7 @@ private:
     std::vector<Conflict> conflicts_;
     std::vector<Order> repairs_;
     std::vector<Overwrite> overwrites_;
+    Clock read_before_{};
     bool is_racing_ = false;
 };
 

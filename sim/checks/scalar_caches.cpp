@@ -57,10 +57,13 @@ void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t
             if (other.epoch == 0 || other.use == Use::kRead ||
                 (other.pipe != Pipe::kScalar && step.pipe != Pipe::kScalar))
                 return;
-            const bool collides =
-                other.block == core.block
-                    ? step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache
-                    : other.visible_epoch > clocks_.known(core, step.pipe, other.block, other.pipe);
+            bool collides = other.visible_epoch > clocks_.known(core, step.pipe, other.block, other.pipe);
+            if (other.block == core.block && other.pipe == Pipe::kScalar) {
+                collides = step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache;
+            } else if (other.block == core.block) {
+                // The compiler is taken to put a flag between a copy and a tensor's store next to it.
+                collides &= !has_auto_sync_ || step.is_raw;
+            }
             if (collides) reports_.shared_line(core, step, {Space::kGlobal, Use::kWrite, from, to, other});
         };
         check(uses.write);

@@ -13,8 +13,8 @@ namespace sim {
 
 class ScalarCaches {
 public:
-    ScalarCaches(History& history, const Clocks& clocks, RaceReports& reports)
-        : history_(history), clocks_(clocks), reports_(reports) {}
+    ScalarCaches(History& history, const Clocks& clocks, RaceReports& reports, bool has_auto_sync)
+        : history_(history), clocks_(clocks), reports_(reports), has_auto_sync_(has_auto_sync) {}
 
     // Comes before the access enters the history. One that is in a race already needs no other finding.
     void on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp,
@@ -38,6 +38,7 @@ private:
     History& history_;
     const Clocks& clocks_;
     RaceReports& reports_;
+    bool has_auto_sync_;
     // By the line's address and the block.
     std::map<std::pair<uint64_t, uint32_t>, Line> lines_;
     // By slot, the oldest first.
