@@ -10,7 +10,7 @@ from msdump._inside.ancestry import FEW_SOURCES, Ancestry, Value
 from msdump._inside.descent import Descent, Version
 from msdump._inside.elements import Element, where_is
 from msdump._inside.explanation import value_text
-from msdump._inside.log import Log, read_log
+from msdump._inside.log import LOST_LOG, Log, read_log
 from msdump._inside.pairing import Results, first_unlike, unlike_tiles
 from msdump._inside.parting import Parting, Side
 from msdump._inside.vocabulary import SPACES, TYPES
@@ -76,6 +76,8 @@ def find_parting(
     if tiles:
         effect = "only the steps that make this element were paired" if sides else "no pairing is possible"
         remarks.append(_tiling_remark(tiles, effect))
+    if ours.results.log.is_lost or theirs.results.log.is_lost:
+        remarks.append(LOST_LOG)
     if sides is None and (ours.results.log.is_cut or theirs.results.log.is_cut):
         remarks.append("the log of instructions was cut at its limit: make the launch smaller with --set")
     return replace(found, outcome="parted", ours=sides[0], theirs=sides[1]) if sides else found
@@ -144,7 +146,7 @@ def _side(run: _Run, value: Value, text: str, tensors: Sequence[StoredArgument])
         operands.append(number + " that the kernel never wrote" * (origin.origin == "stale"))
     if (rest := len(sources) - FEW_SOURCES) > 0:
         operands.append(f"and {counted(rest, 'more value')}")
-    site = run.results.log.site(value.site)
+    site = run.results.log.sites[value.site]
     return Side(site.call, site.place[0], site.place[1], value.block, text, operands)
 
 
@@ -167,7 +169,7 @@ def _by_whole_results(ours: Results, theirs: Results) -> tuple[Side, Side] | Non
 
 
 def _logged_side(log: Log, step: int, value: str | None) -> Side:
-    site = log.site(log.steps["site"][step])
+    site = log.sites[log.steps["site"][step]]
     return Side(site.call, site.place[0], site.place[1], int(log.steps["block"][step]), value)
 
 

@@ -48,7 +48,7 @@ def chart_of(schedule: Schedule) -> PipeChart:
         for pipe in np.unique(steps["pipe"][on_core]).tolist():
             bars: list[Bar] = []
             for members in _groups(schedule, on_core[steps["pipe"][on_core] == pipe]):
-                site = schedule.log.site(int(np.bincount(steps["site"][members], schedule.cycles[members]).argmax()))
+                site = schedule.log.sites[int(np.bincount(steps["site"][members], schedule.cycles[members]).argmax())]
                 text = f"{site.call} at {site.place[0]}:{site.place[1]}" if site.place[0] else site.call
                 label = labels.setdefault(text, len(labels))
                 start, end = (

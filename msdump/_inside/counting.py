@@ -69,7 +69,7 @@ def _critical_lines(schedule: Schedule) -> list[CriticalLine]:
     counts: Counter[tuple[Site, str]] = Counter()
     cycles: Counter[tuple[Site, str]] = Counter()
     for key, (count, busy) in zip(keys.tolist(), sums, strict=True):
-        line = schedule.log.site(key // len(PIPES)), PIPES[key % len(PIPES)]
+        line = schedule.log.sites[key // len(PIPES)], PIPES[key % len(PIPES)]
         counts[line] += count
         cycles[line] += int(busy)
     length = schedule.length

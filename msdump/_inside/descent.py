@@ -41,6 +41,7 @@ class Descent:
         """Values within the relative `tolerance` count as equal, so that a changed rounding hides no real fault."""
         self._ours, self._theirs = ours, theirs
         self._tolerance = tolerance
+        self._sites = ours.results.paired_sites
 
     def culprits(self) -> Culprits:
         pair: Pair | None = (self._ours.ancestry.root, self._theirs.ancestry.root)
@@ -82,7 +83,7 @@ class Descent:
             if pair[0].source_positions and pair[1].source_positions and self._unlike_sources(*pair) == ([], []):
                 return pair, None
         for pair in pairs:
-            if _kind(pair[0]) == _kind(pair[1]):
+            if self._correspond(*pair):
                 return pair, self._first_pair(*self._unlike_sources(*pair))
         our_past = list(self._ours.ancestry.near(ours, _MAX_EXTRA))
         their_past = list(self._theirs.ancestry.near(theirs, _MAX_EXTRA))
@@ -94,6 +95,10 @@ class Descent:
             if value.origin != "scalar" and self._same(value, ours):
                 return (ours, user), None
         return (ours, theirs), self._realigned([ours, *(v for v, _ in our_past)], [theirs, *(v for v, _ in their_past)])
+
+    def _correspond(self, ours: Value, theirs: Value) -> bool:
+        is_replaced = ours.is_instruction and theirs.is_instruction and (ours.site, theirs.site) in self._sites
+        return is_replaced or _kind(ours) == _kind(theirs)
 
     def _realigned(self, ours: Sequence[Value], theirs: Sequence[Value]) -> Pair | None:
         """The versions compute differently here. The cause lies further back if an operation of both differs too."""

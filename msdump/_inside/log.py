@@ -7,7 +7,6 @@ import numpy as np
 
 from msdump._replay.execution import Execution
 from msdump._replay.observations import Site
-from msdump._replay.places import NOWHERE
 from msdump._store.arrays import Array
 
 _FILE = "instructions"
@@ -23,7 +22,7 @@ _RECORD = np.dtype(
 SET, WAIT, BARRIER, SIGNAL, PASS, STEP, END_OF_BLOCK, _CUT = range(8)
 
 NO_LOG = "this object does not show its instructions: give its source with --source"
-_UNKNOWN = Site("an instruction", NOWHERE)
+LOST_LOG = "the kernel ended too abruptly to leave a log of its instructions"
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,14 @@ class Log:
         steps: Array = self.records[self.records["kind"] == STEP]
         return steps
 
-    def site(self, number: int) -> Site:
-        """A run that crashes or is stopped leaves no list of sites."""
-        return self.sites[number] if number < len(self.sites) else _UNKNOWN
+    @property
+    def is_lost(self) -> bool:
+        return not self.sites
 
 
 def read_log(run: Execution) -> Log:
-    path = run.folder / _FILE
-    records = np.fromfile(path, _RECORD) if path.exists() else np.empty(0, _RECORD)
-    is_cut = bool(records.size) and bool(records["kind"][-1] == _CUT)
     sites = run.observations.sites() if run.observations else []
+    # The sites are saved after the last record, so without them the log lacks its end.
+    records = np.fromfile(run.folder / _FILE, _RECORD) if sites else np.empty(0, _RECORD)
+    is_cut = bool(records.size) and bool(records["kind"][-1] == _CUT)
     return Log(records[:-1] if is_cut else records, sites, is_cut, run.failure)

@@ -1,5 +1,6 @@
 """Pairs the instructions of two logs by their results, which depend on no line, flag or address in UB."""
 
+from difflib import SequenceMatcher
 from itertools import islice
 
 import numpy as np
@@ -22,11 +23,14 @@ class Results:
         self.rounds = _rounds(log.steps)
         # The round counts, or a wrong index would pass for the right one of another tile.
         place = log.steps["block"].astype(np.uint64) << np.uint64(32) | self.rounds
-        self.keys = log.steps["digest"] ^ place * _MIXER
+        self.keys = log.steps["digest"] ^ (place * _MIXER + log.steps["pipe"])
         self.is_shared = np.zeros(log.steps.size, np.bool_)
+        # Ours, then the other log's.
+        self.paired_sites: set[tuple[int, int]] = set()
 
     def hold_against(self, other: "Results") -> None:
         self.is_shared = np.isin(self.keys, other.keys)
+        self.paired_sites = _paired_sites(self.log, other.log)
 
     def agrees(self, step: int) -> bool:
         """Whether the other version has an instruction with the very same results."""
@@ -48,12 +52,13 @@ class Results:
             fits &= ~self.is_shared & (self.rounds == other.rounds[step])
         elif fits.any():
             fits &= self.rounds == min(other.rounds[step], self.rounds[fits].max())
-        line = other.log.site(model["site"]).place[1] or 0
+        line = other.log.sites[model["site"]].place[1] or 0
 
-        def unlikeness(number: int) -> tuple[bool, bool, int]:
-            distance = abs((self.log.site(steps["site"][number]).place[1] or 0) - line)
+        def unlikeness(number: int) -> tuple[bool, bool, bool, int]:
+            distance = abs((self.log.sites[steps["site"][number]].place[1] or 0) - line)
             is_other = steps["operation"][number] != model["operation"]
-            return bool(is_other), bool(steps["digest"][number] != model["digest"]), distance
+            is_paired = (int(steps["site"][number]), int(model["site"])) in self.paired_sites
+            return not is_paired, bool(is_other), bool(steps["digest"][number] != model["digest"]), distance
 
         candidates: list[int] = np.flatnonzero(fits).tolist()
         return min(candidates, key=unlikeness, default=None)
@@ -66,6 +71,16 @@ def first_unlike(ours: Results, theirs: Results) -> tuple[int, int] | None:
         if (other := theirs.counterpart(ours, step, is_strict=True)) is not None:
             return step, other
     return None
+
+
+def _paired_sites(ours: Log, theirs: Log) -> set[tuple[int, int]]:
+    """The calls that stand in the same place in both versions, in the order in which they first run."""
+    first, second = (np.unique(log.steps["site"]).tolist() for log in (ours, theirs))
+    if len(first) == len(second):
+        return set(zip(first, second, strict=True))
+    calls = [ours.sites[site].call for site in first], [theirs.sites[site].call for site in second]
+    stretches = ((first[a:b], second[c:d]) for _, a, b, c, d in SequenceMatcher(None, *calls).get_opcodes())
+    return {pair for mine, other in stretches if len(mine) == len(other) for pair in zip(mine, other, strict=True)}
 
 
 def unlike_tiles(ours: Log, theirs: Log) -> tuple[int, int] | None:

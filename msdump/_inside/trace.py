@@ -71,7 +71,7 @@ def _slices(schedule: Schedule) -> Iterator[bytes]:
 
     @cache
     def shared(number: int, core: int, pipe: int) -> str:
-        site = schedule.log.site(number)
+        site = schedule.log.sites[number]
         file, line = site.place
         pid, tid = _ids(core, pipe)
         name = f"{site.call} {Path(file).name}:{line}" if file else site.call

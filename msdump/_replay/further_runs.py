@@ -8,7 +8,7 @@ from msdump._inside.costs import Costs
 from msdump._inside.counting import costs_of
 from msdump._inside.elements import Element, first_mismatch
 from msdump._inside.explanation import Explanation
-from msdump._inside.log import NO_LOG, read_log
+from msdump._inside.log import LOST_LOG, NO_LOG, read_log
 from msdump._inside.parting import Parting
 from msdump._inside.schedule import schedule_of
 from msdump._inside.trace import write_trace
@@ -44,8 +44,8 @@ def add_costs(result: ReplayOutcome, another_run: AnotherRun, trace: Path | None
         return
     with another_run("counting the instructions", Variation(logs_instructions=True)) as run:
         log = read_log(run)
-    if not log.records.size:
-        result.costs = Costs("the kernel fails before its instructions are logged")
+    if log.is_lost:
+        result.costs = Costs(LOST_LOG)
         return
     schedule = schedule_of(log)
     result.costs, result.chart = costs_of(schedule), chart_of(schedule)

@@ -91,7 +91,7 @@ def replay_launch(
     if source is None and binary is None and engine == "sim" and launch.signature:
         source = launch.signature.source
     trees = tuple(Path(folder).absolute() for folder in checkouts)
-    given = Source(Path(source or ""), tuple(map(Path, include_dirs)), tuple(defines), entry)
+    given = Source(Path(source or ""), tuple(map(Path, include_dirs)), tuple(defines), entry, for_debugger=debug)
     build: Prepared | None = None
     if source is not None:
         build = prepare_given(launch, given, trees)

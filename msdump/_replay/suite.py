@@ -20,7 +20,7 @@ from msdump._replay.options import check_options
 from msdump._replay.replayer import replay_launch
 from msdump._replay.result import Verdict
 from msdump._replay.saved import save_not_run, save_replay
-from msdump._replay.sweep import combinations_of, options_for
+from msdump._replay.sweep import combinations_of, options_for, with_macro_hint
 from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
@@ -145,7 +145,7 @@ def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: d
         result = replay_launch(launch, **options_for(swept, options))
         saved = [str(path) for path in save_replay(result, Path(save))] if save else []
     except MsdumpError as error:
-        return _not_run(launch, swept, save, str(error))
+        return _not_run(launch, swept, save, with_macro_hint(str(error), swept))
     outcome = (result.verdict, result.reason, result.mismatches, result.findings)
     report = ReplayReport(
         launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved

@@ -38,6 +38,12 @@ def options_for(swept: Mapping[str, Value], options: Mapping[str, Any]) -> dict[
     return {**options, "changes": changes, "defines": defines}
 
 
+def with_macro_hint(reason: str, swept: Mapping[str, Value]) -> str:
+    """A name in capitals that cannot be set was probably meant as a macro."""
+    meant = (name for name in map(str, swept) if name.isupper() and reason.startswith(f"cannot set {name} "))
+    return reason + "".join(f". To vary a macro, sweep -D{name}" for name in meant)
+
+
 def _macro_in(name: object) -> str | None:
     """An argument may also be named by its number."""
     return match[1] if (match := _MACRO.fullmatch(str(name))) else None

@@ -29,14 +29,9 @@ _DIRECTIONS: dict[Bias, str] = {
 
 def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
     verdicts = Counter(result.verdict for result in results)
-    findings = [finding for result in results for finding in shown_findings(result)]
-    errors = sum(finding.severity == "error" for finding in findings)
+    findings = sum(len(shown_findings(result)) for result in results)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
-    return (
-        counts
-        + f"; {counted(len(findings), 'finding')}" * bool(findings)
-        + f" ({counted(errors, 'error')})" * bool(errors)
-    )
+    return counts + f"; {counted(findings, 'finding')}" * bool(findings)
 
 
 def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:

@@ -55,11 +55,12 @@ class SavedReplay(Comparison):
         self.notable = [notice.launch for notice in notices if notice.launch]
         self.notices = shortened(notices, "the list of launches gives each one's verdict")
         unjudged = f"{len(self._unequal)} with {_NO_VERDICT}" * bool(self._unequal)
-        self.verdict = "; ".join(filter(None, (totals(results), unjudged)))
+        errors = sum(finding.severity == "error" for each in results for finding in shown_findings(each))
+        self.verdict = "; ".join(filter(None, (totals(results), counted(errors, "error") * bool(errors), unjudged)))
         self.is_clean = not unjudged and all(
             _agrees(each) and not any_fails(each.findings, "warning") for each in results
         )
-        self.has_errors = any(any_fails(each.findings, "error") for each in results)
+        self.has_errors = bool(errors)
         self.summary = f"From the replay saved in {folder}."
         if unjudged:
             self.warnings.append(
