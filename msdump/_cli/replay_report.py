@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from msdump._cli.terminal import one_line, print_table, printable
-from msdump._inside.rates import CAVEAT
+from msdump._replay.inside.rates import CAVEAT
 from msdump._replay.suite import ReplayReport
 from msdump._replay.wording import details, details_by_topic
 from msdump._units import format_duration, format_size

@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from msdump._inside.against import find_parting
-from msdump._inside.chart import chart_of
-from msdump._inside.costs import Costs
-from msdump._inside.counting import costs_of
-from msdump._inside.elements import Element, first_mismatch
-from msdump._inside.explanation import Explanation
-from msdump._inside.log import LOST_LOG, NO_LOG, read_log
-from msdump._inside.parting import Parting
-from msdump._inside.schedule import schedule_of
-from msdump._inside.trace import write_trace
-from msdump._inside.why import explain
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.findings import NEEDING_THE_ENGINE
+from msdump._replay.inside.against import find_parting
+from msdump._replay.inside.chart import chart_of
+from msdump._replay.inside.costs import Costs
+from msdump._replay.inside.counting import costs_of
+from msdump._replay.inside.elements import Element, first_mismatch
+from msdump._replay.inside.explanation import Explanation
+from msdump._replay.inside.log import LOST_LOG, NO_LOG, read_log
+from msdump._replay.inside.parting import Parting
+from msdump._replay.inside.schedule import schedule_of
+from msdump._replay.inside.trace import write_trace
+from msdump._replay.inside.why import explain
 from msdump._replay.result import ReplayOutcome
 
 

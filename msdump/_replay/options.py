@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msdump._config.values import MAX_SECONDS
 from msdump._errors import MsdumpError
-from msdump._inside.elements import split_element
-from msdump._inside.trace import check_destination
 from msdump._replay.findings import check_gate
+from msdump._replay.inside.elements import split_element
+from msdump._replay.inside.trace import check_destination
 from msdump._replay.model import Model
 from msdump._replay.source_search import check_checkouts
 

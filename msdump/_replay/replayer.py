@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msdump import _reasons as reasons
 from msdump._errors import CannotReplay, MsdumpError
-from msdump._inside.elements import named_element
 from msdump._replay import further_runs, neighbours
 from msdump._replay.binary_choice import kernel_from_binary
 from msdump._replay.changes import expecting, with_changes
@@ -16,6 +15,7 @@ from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine, find_engine
 from msdump._replay.execution import AnotherRun, Execution, Executor, Variation
 from msdump._replay.findings import Finding, Severity, without
+from msdump._replay.inside.elements import named_element
 from msdump._replay.judge import Judge
 from msdump._replay.kernel_choice import Source, captured_kernel, kernel_from_source, obstacle_to_captured
 from msdump._replay.model import Model, ModelExecutor, load_model

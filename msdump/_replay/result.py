@@ -7,12 +7,12 @@ from typing import Literal
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
-from msdump._inside.chart import PipeChart
-from msdump._inside.costs import Costs
-from msdump._inside.explanation import Explanation
-from msdump._inside.parting import Parting
 from msdump._replay.execution import Execution
 from msdump._replay.findings import Finding, Severity, any_fails
+from msdump._replay.inside.chart import PipeChart
+from msdump._replay.inside.costs import Costs
+from msdump._replay.inside.explanation import Explanation
+from msdump._replay.inside.parting import Parting
 from msdump._sources.found import Match
 from msdump._store.launch import StoredLaunch
 

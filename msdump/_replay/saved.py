@@ -16,12 +16,12 @@ from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import tolerance_of
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
-from msdump._inside.chart import PipeChart
-from msdump._inside.costs import Costs
-from msdump._inside.explanation import Explanation
-from msdump._inside.parting import Parting
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.findings import Finding
+from msdump._replay.inside.chart import PipeChart
+from msdump._replay.inside.costs import Costs
+from msdump._replay.inside.explanation import Explanation
+from msdump._replay.inside.parting import Parting
 from msdump._replay.result import ReplayOutcome, Verdict
 from msdump._sources.found import Match
 from msdump._store.arrays import batches, stored_dtype

@@ -12,10 +12,10 @@ from typing import Any
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
-from msdump._inside.costs import Costs
-from msdump._inside.explanation import Explanation
-from msdump._inside.parting import Parting
 from msdump._replay.findings import Finding, any_fails
+from msdump._replay.inside.costs import Costs
+from msdump._replay.inside.explanation import Explanation
+from msdump._replay.inside.parting import Parting
 from msdump._replay.options import check_options
 from msdump._replay.replayer import replay_launch
 from msdump._replay.result import Verdict

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msdump._compare.mismatch import Bias, Mismatch
-from msdump._inside.costs import cost_lines
-from msdump._inside.explanation import explanation_lines
-from msdump._inside.parting import parting_lines
 from msdump._replay.findings import SEVERITIES, Finding, Severity, twins_in
+from msdump._replay.inside.costs import cost_lines
+from msdump._replay.inside.explanation import explanation_lines
+from msdump._replay.inside.parting import parting_lines
 from msdump._replay.result import source_line
 from msdump._replay.saved import SavedResult
 from msdump._replay.suite import ReplayReport

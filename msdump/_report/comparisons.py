@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from msdump._inside.chart import PipeChart
+from msdump._replay.inside.chart import PipeChart
 from msdump._store.arrays import Array
 from msdump._store.launch import StoredArgument, StoredLaunch
 

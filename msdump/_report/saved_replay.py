@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._inside.chart import PipeChart
 from msdump._replay.findings import SEVERITIES, any_fails
+from msdump._replay.inside.chart import PipeChart
 from msdump._replay.saved import (
     EXPECTED_FOLDER,
     RESULT_FILE,

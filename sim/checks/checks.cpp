@@ -43,10 +43,7 @@ void Checks::save_log() {
 
 void Checks::report(const Finding& finding, const char* message) {
     Observation observation{finding};
-    if (finding.severity == Severity::kFatal) {
-        observations_.write(observation, message);
-        return save_log();
-    }
+    if (finding.severity == Severity::kFatal) return observations_.write(observation, message);
     if (observation.site == 0) observation.site = sites_.here("");
     observations_.add(observation, [&] { return message; });
 }

@@ -18,6 +18,8 @@ public:
 
     // For a launch that has run to its end.
     void finish();
+    // For one that fails.
+    void save_log();
 
     RunOptions options() const override { return settings_.run; }
     Site here(const char* call) override { return sites_.here(call); }
@@ -40,7 +42,6 @@ public:
 
 private:
     void check_global(const Core& core, const Step& step, const Range& range);
-    void save_log();
 
     const Settings& settings_;
     Sites& sites_;

@@ -1,4 +1,4 @@
-// Every instruction and ordering of a launch, in the order of the run. msdump/_inside/log.py reads it.
+// Every instruction and ordering of a launch, in the order of the run. msdump/_replay/inside/log.py reads it.
 #pragma once
 
 #include <fstream>

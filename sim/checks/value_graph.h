@@ -11,7 +11,7 @@ namespace sim {
 using ValueId = uint32_t;
 
 struct Value {
-    // msdump/_inside/why.py knows these by their numbers.
+    // msdump/_replay/inside/why.py knows these by their numbers.
     enum class Origin : uint8_t {
         kInstruction,
         // The kernel's C++ gave it. Its sources are the latest scalar loads, which it may come from.

@@ -40,6 +40,7 @@ struct Session {
     Checks checks;
     bool uses_local_memory = false;
     bool passed_dry_run = false;
+    bool has_timed_out = false;
     off_t size_before_dry_run = 0;
     itimerval time_left{};
 };
@@ -82,6 +83,7 @@ void on_timeout(int /*signal*/) {
     char message[128];
     std::snprintf(message, sizeof message, "%sthe kernel was still running after %g s (--timeout)",
                   block_prefix, static_cast<double>(session->settings.timeout_ms) / 1000);
+    session->has_timed_out = true;
     session->checks.list_waiting_blocks();
     report("timeout", message, 0, 1);
     session->launch.fail(message);
@@ -165,6 +167,11 @@ void note_crash(int signal, uint64_t address) {
     const bool is_access = signal == SIGSEGV || signal == SIGBUS;
     if (is_access) std::snprintf(message + size, sizeof message - size, " at address 0x%" PRIx64, address);
     session->observations.write({{"crash", Severity::kFatal}, -1, is_access ? address : 0}, message);
+}
+
+void note_failure() {
+    // The timeout fails the launch from a signal handler, which must not allocate.
+    if (session != nullptr && !session->has_timed_out) session->checks.save_log();
 }
 
 void show_fault_to_debugger(const char* message) {

@@ -14,6 +14,7 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
 
 // Each does nothing unless a checked launch is running.
 void note_crash(int signal, uint64_t address);
+void note_failure();
 void show_fault_to_debugger(const char* message);
 
 // A dry run makes the same checks in the same order as the plain path. If it gets to its end, its findings

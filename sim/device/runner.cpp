@@ -39,6 +39,7 @@ void claim_fault() {
     std::snprintf(shared_fault->message, sizeof shared_fault->message, "%s",
                   has_text ? message : "it gave no reason");
     std::fflush(stdout);
+    note_failure();
     show_fault_to_debugger(shared_fault->message);
     _exit(1);
 }

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import msdump
 from msdump._build.compiler import compile_kernel
-from msdump._inside.explanation import explanation_lines
-from msdump._inside.parting import parting_lines
+from msdump._replay.inside.explanation import explanation_lines
+from msdump._replay.inside.parting import parting_lines
 from support.workspace import KERNELS
 
 SOURCE = KERNELS / "inside.cpp"

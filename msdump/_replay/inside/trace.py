@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from msdump._errors import MsdumpError
-from msdump._inside.counting import shortfall_of
-from msdump._inside.rates import CAVEAT, CYCLES_PER_NS
-from msdump._inside.schedule import Schedule
-from msdump._inside.vocabulary import PIPES
+from msdump._replay.inside.counting import shortfall_of
+from msdump._replay.inside.rates import CAVEAT, CYCLES_PER_NS
+from msdump._replay.inside.schedule import Schedule
+from msdump._replay.inside.vocabulary import PIPES
 from msdump._replay.places import spelled
 from msdump._store.files import write_pieces
 

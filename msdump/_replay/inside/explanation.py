@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from msdump._inside.vocabulary import REAL_TYPES
+from msdump._replay.inside.vocabulary import REAL_TYPES
 from msdump._units import counted, number_text
 
 # The first six are Value::Origin in sim/checks/value_graph.h. The others stand for steps that are shown already.

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from msdump._inside.costs import Costs, CriticalLine
-from msdump._inside.log import END_OF_BLOCK, STEP, Log
-from msdump._inside.rates import CYCLES_PER_NS
-from msdump._inside.schedule import Schedule
-from msdump._inside.vocabulary import GM, MOVE, PIPES, SCALAR_PIPE, UB
+from msdump._replay.inside.costs import Costs, CriticalLine
+from msdump._replay.inside.log import END_OF_BLOCK, STEP, Log
+from msdump._replay.inside.rates import CYCLES_PER_NS
+from msdump._replay.inside.schedule import Schedule
+from msdump._replay.inside.vocabulary import GM, MOVE, PIPES, SCALAR_PIPE, UB
 from msdump._replay.observations import Site
 
 # Those of a vector core are listed even when they are idle.

@@ -6,7 +6,7 @@ examples/01_simd_cpp_api/05_best_practices/00_vector_compute/add_high_performanc
 
 import numpy as np
 
-from msdump._inside.vocabulary import GM, SCALAR_PIPE
+from msdump._replay.inside.vocabulary import GM, SCALAR_PIPE
 from msdump._store.arrays import Array
 
 CAVEAT = "an estimate that no NPU has checked"

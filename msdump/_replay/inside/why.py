@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import get_args
 
 from msdump._compare.tensors import tolerance_of
-from msdump._inside.elements import Element, where_is
-from msdump._inside.explanation import Explanation, Origin, Step, value_text
-from msdump._inside.vocabulary import SPACES, TYPES
 from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.inside.elements import Element, where_is
+from msdump._replay.inside.explanation import Explanation, Origin, Step, value_text
+from msdump._replay.inside.vocabulary import SPACES, TYPES
 from msdump._replay.observations import Site
 from msdump._replay.plan import Question
 from msdump._store.launch import StoredArgument

@@ -5,8 +5,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from msdump._inside.explanation import Origin
-from msdump._inside.vocabulary import MOVE, STORE
+from msdump._replay.inside.explanation import Origin
+from msdump._replay.inside.vocabulary import MOVE, STORE
 
 _ANCESTOR = np.dtype(
     [

@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from msdump._inside.rates import CYCLES_PER_NS
-from msdump._inside.schedule import Schedule
-from msdump._inside.vocabulary import PIPES
+from msdump._replay.inside.rates import CYCLES_PER_NS
+from msdump._replay.inside.schedule import Schedule
+from msdump._replay.inside.vocabulary import PIPES
 from msdump._store.arrays import Array
 
 _MAX_CORES = 8

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from msdump._inside.rates import CAVEAT, CORES
+from msdump._replay.inside.rates import CAVEAT, CORES
 from msdump._units import counted, format_duration, format_size
 
 # A saved result may come from a stranger.

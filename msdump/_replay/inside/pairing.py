@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from msdump._inside.log import Log
-from msdump._inside.vocabulary import GM, LOAD, UB
+from msdump._replay.inside.log import Log
+from msdump._replay.inside.vocabulary import GM, LOAD, UB
 from msdump._store.arrays import Array
 
 # How many instructions that the other version lacks may come before the first that has a counterpart.

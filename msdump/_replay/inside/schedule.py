@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msdump._inside.log import BARRIER, END_OF_BLOCK, PASS, SET, SIGNAL, STEP, WAIT, Log
-from msdump._inside.rates import CORES, cycles_of
-from msdump._inside.vocabulary import ALL_PIPES, FIX_PIPE, SCALAR_PIPE
+from msdump._replay.inside.log import BARRIER, END_OF_BLOCK, PASS, SET, SIGNAL, STEP, WAIT, Log
+from msdump._replay.inside.rates import CORES, cycles_of
+from msdump._replay.inside.vocabulary import ALL_PIPES, FIX_PIPE, SCALAR_PIPE
 from msdump._store.arrays import Array
 
 # A cycle, and the number of the step that ends then. The later of two moments is their maximum.

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msdump._compare.tensors import bits_differ, errors_of, tolerance_of
-from msdump._inside.ancestry import FEW_SOURCES, Ancestry, Value
-from msdump._inside.descent import Descent, Version
-from msdump._inside.elements import Element, where_is
-from msdump._inside.explanation import value_text
-from msdump._inside.log import LOST_LOG, Log, read_log
-from msdump._inside.pairing import Results, first_unlike, unlike_tiles
-from msdump._inside.parting import Parting, Side
-from msdump._inside.vocabulary import SPACES, TYPES
-from msdump._inside.why import answer_of, question_about
 from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.inside.ancestry import FEW_SOURCES, Ancestry, Value
+from msdump._replay.inside.descent import Descent, Version
+from msdump._replay.inside.elements import Element, where_is
+from msdump._replay.inside.explanation import value_text
+from msdump._replay.inside.log import LOST_LOG, Log, read_log
+from msdump._replay.inside.pairing import Results, first_unlike, unlike_tiles
+from msdump._replay.inside.parting import Parting, Side
+from msdump._replay.inside.vocabulary import SPACES, TYPES
+from msdump._replay.inside.why import answer_of, question_about
 from msdump._store.arrays import batches
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import counted, format_size, number_text

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from msdump._inside.ancestry import FEW_SOURCES, Ancestry, Value
-from msdump._inside.pairing import Results
+from msdump._replay.inside.ancestry import FEW_SOURCES, Ancestry, Value
+from msdump._replay.inside.pairing import Results
 
 # How many computations one version may have in a row that the other lacks.
 _MAX_EXTRA = 4
