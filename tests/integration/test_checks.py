@@ -1,5 +1,6 @@
 """Each check finds its planted bug at the right line, and nothing in the same kernel without the bug."""
 
+import re
 import shutil
 
 import pytest
@@ -153,7 +154,7 @@ def test_debug_stops_at_the_entry_and_at_a_fault(capture, signatures, work):
     commands = "shell sleep 0.2\nprint bug\ncontinue\nbacktrace\ncontinue\n"
     options = {"env": {"DEBUGINFOD_URLS": "", "HOME": str(work.folder)}, "input": commands, "status": 1}
     printed = work.msdump(*replay, "--set=bug=1", "--timeout=0.1", **options)
-    assert "Temporary breakpoint 1, misaligned (" in work.stderr
+    assert re.search(r"Temporary breakpoint [\d.]+, misaligned \(", work.stderr)
     assert "$1 = 1" in work.stderr
     assert f"planted_bugs.cpp:{line_of('misaligned')}" in work.stderr
     assert BUGS["misaligned"][2] in printed

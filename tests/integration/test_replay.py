@@ -106,7 +106,8 @@ def test_write_past_a_declared_size_fails_and_past_a_guessed_one_is_unchecked(ca
     source = add_with(work, "for (int i = 0; i < n; i++) z[i] = x[i] + y[i]; z[100] = 1")
     declared, guessed = (msdump.replay(each.launches[ADD], source=source) for each in (typed, capture))
     assert (declared.verdict, guessed.verdict) == ("failed", "unchecked")
-    assert "bytes 400 to 403 of z" in declared.findings[0].message
+    assert "writes 4 bytes at offset 400 of z" in declared.findings[0].message
+    assert declared.findings[0].file == str(source)
 
 
 def test_read_past_a_guessed_size_is_unchecked(capture, work):

@@ -29,7 +29,9 @@ __aicore__ inline void run(GM_ADDR x, GM_ADDR y, GM_ADDR z, int32_t total, int32
         LocalTensor<half> a = queue.DeQue<half>();
         LocalTensor<half> b = queue.DeQue<half>();
         OPERATION(scratch.Get<half>(), a, b, tile);
+        PipeBarrier<PIPE_ALL>();
         DataCopy(output[at], scratch.Get<half>(), tile);
+        PipeBarrier<PIPE_ALL>();
         queue.FreeTensor(a);
         queue.FreeTensor(b);
     }
