@@ -1,5 +1,7 @@
 #include "checks/overlap.h"
 
+#include <utility>
+
 #include "checks/interval_map.h"
 #include "engine/digest.h"
 #include "engine/lanes.h"
@@ -81,9 +83,35 @@ std::optional<Overlap> overlap_of_repeats(const Step& step, size_t number) {
     return overlap;
 }
 
+// These results are not laid out like their sources, and kernels compute them in place where that is safe.
+bool has_own_layout(const Step& step) { return step.family != &kElementwise && step.family != &kGathers; }
+
+std::optional<Overlap> overlap_of_elements(Core& core, const Step& step) {
+    IntervalMap<bool> written;
+    // A value and its index come from the same sources, at once.
+    std::vector<Element> pending;
+    uint64_t pending_source = 0;
+    std::optional<Overlap> overlap;
+    step.family->trace(core, step, [&](const Element& result, const Element* sources, size_t count) {
+        if (overlap || count == 0 || result.space != Space::kUnified) return;
+        if (std::exchange(pending_source, sources->at) != sources->at) {
+            for (const Element& each : pending) written.assign(each.at / 8, each.end() / 8, true);
+            pending.clear();
+        }
+        pending.push_back(result);
+        for (const Element* source = sources; source != sources + count && !overlap; ++source) {
+            if (source->space == Space::kUnified)
+                overlap = first_in(written, source->at / 8, bytes_of(source->type),
+                                   "the call may not read what it has already written");
+        }
+    });
+    return overlap;
+}
+
 uint64_t digest_of_layout(const Step& step, size_t number) {
     uint64_t digest = mixed(mixed(step.site, number), step.active.total);
     digest = mixed(mixed(digest, step.active.mask[0]), step.active.mask[1]);
+    for (const uint64_t parameter : step.parameters) digest = mixed(digest, parameter);
     for (const Operand* operand : {&step.result, &step.operand(number)})
         digest =
             mixed(mixed(mixed(digest, operand->address.at), operand->strides.block), operand->strides.repeat);
@@ -92,8 +120,8 @@ uint64_t digest_of_layout(const Step& step, size_t number) {
 
 }  // namespace
 
-void OverlapCheck::check(const Core& core, const Step& step, const Footprint& footprint) {
-    if (step.family != &kElementwise && step.family != &kGathers) return;
+void OverlapCheck::check(Core& core, const Step& step, const Footprint& footprint) {
+    if (step.pipe != Pipe::kVector) return;
     constexpr size_t kOperands = 4;
     uint64_t lowest[kOperands] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     uint64_t highest[kOperands] = {};
@@ -110,8 +138,9 @@ void OverlapCheck::check(const Core& core, const Step& step, const Footprint& fo
         if (step.operation != Operation::kGather && !examined_.insert(digest_of_layout(step, number)).second)
             continue;
         const bool allows_none = step.family == &kGathers || (step.flags & msdump_sim::kIsLibraryCall) != 0;
-        const std::optional<Overlap> overlap =
-            allows_none ? any_overlap(footprint, number) : overlap_of_repeats(step, number);
+        const std::optional<Overlap> overlap = has_own_layout(step) ? overlap_of_elements(core, step)
+                                               : allows_none        ? any_overlap(footprint, number)
+                                                                    : overlap_of_repeats(step, number);
         if (!overlap) continue;
         observations_.add({{"overlap", Severity::kWarning, step.site}}, [&] {
             return prefix_of(core.block, step.call) + "the result overlaps its source in bytes " +

@@ -12,7 +12,7 @@ class OverlapCheck {
 public:
     explicit OverlapCheck(Observations& observations) : observations_(observations) {}
 
-    void check(const Core& core, const Step& step, const Footprint& footprint);
+    void check(Core& core, const Step& step, const Footprint& footprint);
 
 private:
     Observations& observations_;
