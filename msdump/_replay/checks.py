@@ -60,7 +60,12 @@ class OutputChecks:
         variation = Variation(stack_byte=_OTHER_STALE_BYTE, is_brief=True)
         with self._another_run("checking whether the result depends on variables", variation) as other:
             difference = None if other.failure is not None else self._first_difference(other)
-        if other.observations is None or not (reads := other.observations.each("unset-read")):
+        if other.observations is None:
+            return
+        if not (reads := other.observations.each("unset-read")):
+            # A struct that is copied whole, or read inside a call, shows no single read.
+            if difference:
+                yield from self._dependence("uninitialized-variable", "a variable that was never set", variation)
             return
         if other.failure is not None:
             effect = "the kernel fails with another value in it"

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "engine/memory.h"
+#include "engine/scheduler.h"
 
 namespace sim {
 namespace {
@@ -25,6 +26,13 @@ Lanes register_lanes(const Core& core, const Step& step, uint32_t per_repeat) {
     const uint64_t high = per_repeat > 64 ? state.mask[1] : 0;
     const uint64_t effective = (low | high) != 0 ? repeats : 0;
     return {per_repeat, effective, effective * per_repeat, {low, high}};
+}
+
+// The engine reads a mask array on the kernel's behalf, so the compiler's hooks do not see that.
+uint64_t mask_word(Core& core, const uint64_t* word) {
+    if (core.watcher != nullptr && core.scheduler->stack_byte() != 0)
+        core.watcher->on_stack_read(core, reinterpret_cast<uint64_t>(word), sizeof *word);
+    return *word;
 }
 
 }  // namespace
@@ -60,10 +68,11 @@ Lanes choose_lanes(Core& core, const Step& step, uint32_t per_repeat) {
             return first_lanes(core, step, per_repeat, choice.count * per_repeat);
         case LaneChoice::Form::kMask:
             if (core.vector.counter_mode) {
-                set_mask(core, 0, choice.bits != nullptr ? choice.bits[0] : choice.length);
+                set_mask(core, 0, choice.bits != nullptr ? mask_word(core, choice.bits) : choice.length);
             } else if (choice.bits != nullptr) {
                 // With 64 lanes or fewer, the array may have a single word.
-                set_mask(core, per_repeat > 64 ? choice.bits[1] : 0, choice.bits[0]);
+                set_mask(core, per_repeat > 64 ? mask_word(core, choice.bits + 1) : 0,
+                         mask_word(core, choice.bits));
             } else {
                 set_mask_length(core, choice.length);
             }
