@@ -58,11 +58,12 @@ def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
     """A read shows itself to be a poll only if it has to wait, which it does in one of the two orders of the blocks."""
     if not any(seen.kind == "core-race" and seen.weight == "error" for seen in observations.all):
         return None
-    if observations.first("timeout"):
-        polls = observations.each("poll")
-    else:
+    both = list(observations.all)
+    if not observations.first("timeout"):
         with another_run("checking whether the blocks poll", Variation(is_reversed=True, is_brief=True)) as other:
-            polls = observations.each("poll") + (other.observations.each("poll") if other.observations else [])
+            both += other.observations.all if other.observations else []
+    given_up, answered = ({s.stack for s in both if s.kind == kind} for kind in ("poll-given-up", "poll-answered"))
+    polls = [seen for seen in both if seen.kind == "poll" and (seen.stack in answered or seen.stack not in given_up)]
     facts = [(seen.address, *map(int, seen.message.split())) for seen in polls]
     return Polls([key for _, key, _ in facts], [(start, size) for start, _, size in facts]) if facts else None
 

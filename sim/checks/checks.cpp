@@ -75,8 +75,7 @@ void Checks::resume_block(Core& core) {
 
 void Checks::end_block(Core& core) {
     live_cores_[core.slot] = nullptr;
-    // The code that the compiler puts around an entry writes the cache back.
-    races_.clean_cache(core, 0);
+    races_.end_block(core);
     if (log_) log_->end_block(core);
 }
 

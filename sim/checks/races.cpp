@@ -1,6 +1,7 @@
 #include "checks/races.h"
 
 #include <cstring>
+#include <utility>
 
 #include "engine/memory.h"
 
@@ -10,6 +11,8 @@ namespace {
 // A stretch holds the clocks of every core.
 constexpr size_t kMaxPublishedStretches = size_t{1} << 14U;
 constexpr size_t kMaxNotedPolls = 4096;
+// A turn may come in the middle of a round of the loop.
+constexpr uint32_t kMaxReadsAfterPoll = 2;
 
 uint8_t atomic_mode_of(const Step& step, Use use) {
     if (use != Use::kAtomic) return 0;
@@ -51,6 +54,12 @@ Races::Races(const Settings& settings, Clocks& clocks, Observations& observation
 void Races::begin_block(const Core& core) {
     locals_.resize(std::max<size_t>(locals_.size(), core.slot + 1));
     locals_[core.slot].clear();
+}
+
+void Races::end_block(const Core& core) {
+    end_spin(core);
+    // The code that the compiler puts around an entry writes the cache back.
+    caches_.clean(core, 0);
 }
 
 bool Races::is_poll(const Step& step, const Range& range) const {
@@ -143,8 +152,13 @@ void Races::repair(const Core& core, const Step& step) {
 }
 
 void Races::before(Core& core, const Step& step, const Footprint& footprint) {
-    is_racing_ = false;
+    is_racing_ = may_be_poll_ = false;
     for (const Conflict& conflict : conflicts_) judge(core, step, conflict);
+    if (!core.idleness.is_polling()) {
+        end_spin(core);
+    } else if (may_be_poll_) {
+        note_poll(core, step, *footprint.begin());
+    }
     const uint32_t epoch = clocks_.epoch(core, step.pipe);
     for (const Range& range : footprint) {
         const bool is_cached = range.space == Space::kGlobal && step.operation == Operation::kStore;
@@ -199,8 +213,7 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
         const uint64_t key = observations_.sites()[step.site].key;
         suspects_.add({finding, core.block, step.pipe, conflict.space, epoch, epoch, key, conflict.start,
                        conflict.end});
-        if (earlier.block != core.block && core.idleness.is_polling())
-            note_poll(step, *core.footprint.begin());
+        may_be_poll_ |= earlier.block != core.block;
     } else if (earlier.use == Use::kRead && !conflict.is_lossy) {
         // The history has only the pipe's latest read, and those before it may be in the race too.
         suspects_.add({finding, earlier.block, earlier.pipe, conflict.space, done + 1, earlier.epoch, 0,
@@ -211,11 +224,29 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
 }
 
 // The replay runs the kernel again, and then takes such reads for synchronisation.
-void Races::note_poll(const Step& step, const Range& read) {
+void Races::note_poll(const Core& core, const Step& step, const Range& read) {
+    Spin& spin = spins_[core.slot];
+    if (std::exchange(spin.turn, core.idleness.turns()) != core.idleness.turns()) spin.reads.clear();
+    ++spin.reads[{step.site, read.start}];
     if (noted_polls_.size() == kMaxNotedPolls || !noted_polls_.emplace(step.site, read.start).second) return;
     const std::string facts =
         std::to_string(observations_.sites()[step.site].key) + " " + std::to_string(read.bytes);
     observations_.write({{"poll", Severity::kFact, step.site}, -1, read.start}, facts.c_str());
+}
+
+// GM changes only while other blocks run, so a poll ends right after their turn. A loop that ends later has
+// only counted to its end.
+void Races::end_spin(const Core& core) {
+    Spin& spin = spins_[core.slot];
+    if (spin.reads.empty()) return;
+    std::map<Site, uint32_t> most;
+    for (const auto& [read, count] : std::exchange(spin, {}).reads)
+        most[read.first] = std::max(most[read.first], count);
+    for (const auto& [site, count] : most) {
+        observations_.add(
+            {{count <= kMaxReadsAfterPoll ? "poll-answered" : "poll-given-up", Severity::kFact, site}},
+            [] { return ""; });
+    }
 }
 
 void Races::record(Core& core, const Step& step, const Range& range, const Stamp& stamp) {

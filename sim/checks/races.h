@@ -20,6 +20,7 @@ public:
           Suspects& suspects);
 
     void begin_block(const Core& core);
+    void end_block(const Core& core);
     void clean_cache(const Core& core, uint64_t address) { caches_.clean(core, address); }
 
     // Finds what the step collides with, and gives what the compiler's automatic synchronisation puts before
@@ -37,6 +38,12 @@ private:
         std::vector<uint8_t> old_bytes;
     };
 
+    // A block's racing reads since it last let the others run, counted by site and address.
+    struct Spin {
+        uint64_t turn = 0;
+        std::map<std::pair<Site, uint64_t>, uint32_t> reads;
+    };
+
     History& history_of(const Core& core, Space space) {
         return space == Space::kGlobal ? global_.history() : locals_[core.slot];
     }
@@ -49,7 +56,8 @@ private:
     bool may_overtake_read(const Core& core, const Step& step, const Uses& uses) const;
     void repair(const Core& core, const Step& step);
     void judge(Core& core, const Step& step, const Conflict& conflict);
-    void note_poll(const Step& step, const Range& read);
+    void note_poll(const Core& core, const Step& step, const Range& read);
+    void end_spin(const Core& core);
     void record(Core& core, const Step& step, const Range& range, const Stamp& stamp);
     void publish(const Core& core, const Step& step, const Footprint& footprint);
 
@@ -66,12 +74,15 @@ private:
     IntervalMap<std::shared_ptr<const Knowledge>> published_;
     IntervalMap<bool> polled_;
     std::set<std::pair<Site, uint64_t>> noted_polls_;
+    // By slot.
+    Spin spins_[kMaxLiveBlocks];
     // Of the present step.
     std::vector<Conflict> conflicts_;
     std::vector<Order> repairs_;
     std::vector<Overwrite> overwrites_;
     Clock read_before_{};
     bool is_racing_ = false;
+    bool may_be_poll_ = false;
 };
 
 }  // namespace sim

@@ -20,12 +20,14 @@ public:
     // Gives whether the other blocks should get a turn.
     bool note_global_read() { return ++rereads_ % kReadsPerTurn == 0; }
 
-    bool is_polling() const { return rereads_ >= kReadsPerTurn; }
+    bool is_polling() const { return turns() != 0; }
+    uint64_t turns() const { return rereads_ / kReadsPerTurn; }
 
 private:
     static constexpr unsigned kHashBits = 13;
     static constexpr uint32_t kMaxSeen = 1024;
-    static constexpr uint64_t kReadsPerTurn = 1000;
+    // A prime, so that a counted loop seldom ends just after a turn, as a poll does.
+    static constexpr uint64_t kReadsPerTurn = 1009;
 
     std::bitset<size_t{1} << kHashBits> seen_;
     uint32_t seen_count_ = 0;
