@@ -53,8 +53,12 @@ def any_fails(findings: Iterable[Finding], fail_on: Severity) -> bool:
 
 def twins_in(findings: Collection[Finding]) -> set[Finding]:
     """Those that only repeat a `core-race` under its older kind."""
-    races = {finding.message for finding in findings if finding.kind == "core-race"}
-    return {finding for finding in findings if finding.kind == WRITE_CONFLICT and finding.message in races}
+    races = {_places_of(finding) for finding in findings if finding.kind == "core-race"}
+    return {finding for finding in findings if finding.kind == WRITE_CONFLICT and _places_of(finding) in races}
+
+
+def _places_of(finding: Finding) -> tuple[str | int | None, ...]:
+    return finding.file, finding.line, finding.other_file, finding.other_line
 
 
 def without(findings: Collection[Finding], kinds: Collection[str]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Decides a replay's verdict, running the kernel again where one run cannot tell."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -222,7 +223,10 @@ def _weighed(finding: Finding, verdict: Verdict, bounds: Bounds) -> Finding:
 
 
 def _with_place(finding: Finding) -> str:
-    return f"{finding.message}, at {finding.file}:{finding.line}" if finding.file else finding.message
+    place = f"{finding.file}:{finding.line}"
+    # The list of waiting blocks may have named it already.
+    is_named = re.search(rf" waits? at {re.escape(place)}\b", finding.message)
+    return f"{finding.message}, at {place}" if finding.file and not is_named else finding.message
 
 
 def _changed(arg: StoredArgument, run: Execution) -> bool:
