@@ -61,6 +61,7 @@ RACES = {
     "poll_of_an_atomic_counter": between_cores("of workspace"),
     "poll_of_a_flag_from_each_block": between_cores("of workspace"),
     "poll_of_a_chain_of_scalar_flags": between_cores("of workspace"),
+    "counted_loop_that_is_no_poll": between_cores("GetValue: pipe S reads bytes 0 to 3 of workspace", blocks=2),
     "store_left_in_the_cache": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$", blocks=2),
     "store_read_by_a_copy": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$"),
     "stores_into_one_line": Bug("cache-race", "same cache line as bytes 0 to 3 of y, .* lines of its own", blocks=3),
@@ -85,10 +86,11 @@ HANGS = {
 def twins(shared_work):
     """That the capture ends shows that blocks which poll each other end in a plain run too."""
     blocks = {kernel: bug.blocks for kernel, bug in RACES.items()} | dict.fromkeys((*POLLS, *HANGS), 2)
-    return Twins(shared_work, "race_twins.cpp", {"every_pipe_pair": 1} | blocks)
+    blocks |= {"every_pipe_pair": 1, "poll_in_every_round": 3}
+    return Twins(shared_work, "race_twins.cpp", blocks)
 
 
-@pytest.mark.parametrize("kernel", ["every_pipe_pair", *RACES, *POLLS, *HANGS])
+@pytest.mark.parametrize("kernel", ["every_pipe_pair", "poll_in_every_round", *RACES, *POLLS, *HANGS])
 def test_fixed_twin_has_no_finding(twins, kernel):
     auto_sync = RACES[kernel].auto_sync if kernel in RACES else kernel != "every_pipe_pair"
     result = twins.fixed(kernel, auto_sync=auto_sync)

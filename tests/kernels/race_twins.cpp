@@ -367,20 +367,20 @@ TWINS(block_signal_too_early) {
 
 TWINS(store_left_in_the_cache) {
     if (block == 0) workspace.SetValue(0, 5.0f);  // OTHER
-    if (block == 0 && !bug) clean(workspace);
+    if (block == 0 && !bug) CLEAN(workspace);
     SyncAll();
     if (block == 1) y.SetValue(0, workspace.GetValue(0));  // FOUND
 }
 
 TWINS(store_read_by_a_copy) {
     y.SetValue(0, 5.0f);  // OTHER
-    if (!bug) clean(y);
+    if (!bug) CLEAN(y);
     DataCopy(a, y, kRow), store(y[kRow], a);  // FOUND
 }
 
 TWINS(stores_into_one_line) {
     y.SetValue(bug ? block : 16 * block, 5.0f);  // FOUND OTHER
-    clean(y[bug ? block : 16 * block]);
+    CLEAN(y[bug ? block : 16 * block]);
 }
 
 TWINS(store_beside_a_running_copy) {
@@ -392,7 +392,7 @@ TWINS(store_beside_a_running_copy) {
 
 TWINS(store_that_agrees_with_a_copy) {
     load(a, x);
-    if (block == 0) y.SetValue(0, 1.0f), clean(y);  // OTHER
+    if (block == 0) y.SetValue(0, 1.0f), CLEAN(y);  // OTHER
     if (!bug) SyncAll();
     if (block == 1) DataCopy(y, a, kRow);  // FOUND
 }
@@ -403,7 +403,7 @@ TWINS(stale_line_after_a_barrier) {
     SyncAll();
     if (block == 0) DataCopy(y, a, kRow);  // OTHER
     SyncAll();
-    if (!bug) clean(y);
+    if (!bug) CLEAN(y);
     if (block == 1) y.SetValue(kRow, before + y.GetValue(0));  // FOUND
 }
 
@@ -424,7 +424,7 @@ struct Polling {
 
 TWINS(poll_by_get_value) {
     if (block == 1) return Polling::send(*this);
-    do clean(y[3 * kRow]);
+    do CLEAN(y[3 * kRow]);
     while (y.GetValue(3 * kRow) == 0);
     Polling::receive(*this);
 }
@@ -432,7 +432,7 @@ TWINS(poll_by_get_value) {
 TWINS(poll_by_raw_pointer) {
     if (block == 0) return Polling::send(*this);
     const volatile __gm__ float* flag = y.GetPhyAddr(3 * kRow);
-    do clean(y[3 * kRow]);
+    do CLEAN(y[3 * kRow]);
     while (*flag == 0);
     Polling::receive(*this);
 }
@@ -475,22 +475,51 @@ TWINS(poll_of_a_flag_from_each_block) {
 
 TWINS(poll_of_a_chain_of_scalar_flags) {
     if (block < 2) {
-        do clean(y[mine + kRow]);
+        do CLEAN(y[mine + kRow]);
         while (y.GetValue(mine + kRow) == 0);
     }
     load(a, x);
     if (block == 2) DataCopy(workspace, a, kRow);  // OTHER
     UNLESS_BUG(MTE3_S);
-    y.SetValue(mine, 1.0f), clean(y[mine]);
+    y.SetValue(mine, 1.0f), CLEAN(y[mine]);
     if (block == 0) DataCopy(b, workspace, kRow), store(y[3 * kRow], b);  // FOUND
 }
 
+// It reads one address as often as a poll does, but would end whatever it found there.
+TWINS(counted_loop_that_is_no_poll) {
+    load(a, x);
+    if (block == 0) DataCopy(workspace, a, kRow);  // OTHER
+    if (!bug) SyncAll();
+    if (block == 0) return;
+    float sum = 0;
+    for (int n = 0; n < 2000; ++n) sum += workspace.GetValue(0);  // FOUND
+    y.SetValue(0, sum);
+}
+
+// The same addresses come round again, so the blocks look idle throughout. It has no faulty twin.
+TWINS(poll_in_every_round) {
+    load(a, x);
+    const auto meet = [&](float arrivals) {
+        SetAtomicAdd<float>();
+        store(y[3 * kRow], a, 8);
+        SetAtomicNone();
+        do load(c, y[3 * kRow], 8);
+        while (c.GetValue(0) < arrivals);
+    };
+    for (int round = 0; round < 4; ++round) {
+        if (block == 0) DataCopy(workspace, a, kRow);
+        meet(6 * round + 3);
+        if (block == 2) DataCopy(b, workspace, kRow), store(y[round / 2 * kRow], b);
+        meet(6 * round + 6);
+    }
+}
+
 TWINS(blocks_wait_for_each_other) {
-    y.SetValue(mine, bug ? 0.0f : 1.0f), clean(y[mine]);
+    y.SetValue(mine, bug ? 0.0f : 1.0f), CLEAN(y[mine]);
     if (block == 0) {
-        while (clean(y[kRow]), y.GetValue(kRow) == 0) continue;  // FOUND
+        while (CLEAN(y[kRow]), y.GetValue(kRow) == 0) continue;  // FOUND
     } else {
-        while (clean(y), y.GetValue(0) == 0) continue;  // OTHER
+        while (CLEAN(y), y.GetValue(0) == 0) continue;  // OTHER
     }
 }
 
@@ -507,11 +536,11 @@ TWINS(blocks_wait_on_different_flags) {
 
 // The count of turns is new each time, so nothing shows that the loop will never end.
 TWINS(blocks_count_while_they_wait) {
-    y.SetValue(mine, bug ? 0.0f : 1.0f), clean(y[mine]);
+    y.SetValue(mine, bug ? 0.0f : 1.0f), CLEAN(y[mine]);
     volatile uint64_t turns = 0;
     if (block == 0) {
-        while (clean(y[kRow]), y.GetValue(kRow) == 0) turns = turns + 1;  // FOUND
+        while (CLEAN(y[kRow]), y.GetValue(kRow) == 0) turns = turns + 1;  // FOUND
     } else {
-        while (clean(y), y.GetValue(0) == 0) turns = turns + 1;  // OTHER
+        while (CLEAN(y), y.GetValue(0) == 0) turns = turns + 1;  // OTHER
     }
 }

@@ -10,6 +10,8 @@ using namespace AscendC;
 constexpr int kRow = 64;
 
 #define ORDER(event) SetFlag<HardEvent::event>(7), WaitFlag<HardEvent::event>(7)
+// A macro, so that a block which is stopped here is at the line that uses it.
+#define CLEAN(tensor) DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(tensor)
 
 struct Twins {
     __aicore__ void init(GM_ADDR input, GM_ADDR output, GM_ADDR scratch, int64_t mistake) {
@@ -34,10 +36,6 @@ struct Twins {
         PipeBarrier<PIPE_ALL>();
     }
 
-    __aicore__ static void clean(const GlobalTensor<float>& tensor) {
-        DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(tensor);
-    }
-
     GlobalTensor<float> x, y, workspace;
     // They lie side by side, clear of what a TPipe hands out.
     LocalTensor<float> a{TPosition::VECCALC, 8192, kRow}, b{TPosition::VECCALC, 8448, kRow},
@@ -47,11 +45,11 @@ struct Twins {
 
 #define TWINS(name)                                                                                    \
     struct name##_twins : Twins {                                                                      \
-        __aicore__ void run();                                                                         \
+        [[gnu::always_inline]] __aicore__ inline void run();                                           \
     };                                                                                                 \
     extern "C" __global__ __aicore__ void name(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, int64_t bug) { \
         name##_twins twins;                                                                            \
         twins.init(x, y, workspace, bug);                                                              \
         twins.run();                                                                                   \
     }                                                                                                  \
-    __aicore__ void name##_twins::run()
+    __aicore__ inline void name##_twins::run()

@@ -32,11 +32,11 @@ class Bug(NamedTuple):
 
 
 class Twins:
-    def __init__(self, work, name, blocks):
+    def __init__(self, work, name, blocks, binary=None):
         """Captures each kernel of `blocks`, without its bug."""
         self.source = KERNELS / name
-        binary = work.folder / "twins.o"
-        compile_kernel(self.source, binary)
+        if binary is None:
+            compile_kernel(self.source, binary := work.folder / "twins.o")
         config = "kernels:\n" + "".join(f"  {kernel}:{_ARGUMENTS}" for kernel in blocks)
         script = _SCRIPT.format(kernels=list(blocks.items()))
         self.capture = work.capture(script, config=config, env={"TOOLBOX": str(binary)})
