@@ -107,7 +107,7 @@ void Checks::before(Core& core, const Step& step, const Footprint& footprint) {
         if (range.space == Space::kUnified) local_bounds_.check(core, step, range);
     }
     overlaps_.check(core, step, footprint);
-    if (taint_) taint_->before(core, step, footprint);
+    if (taint_) taint_->before(core, step, footprint, races_.unordered_overwrites(core, step));
     races_.before(core, step, footprint);
     if (provenance_) provenance_->before(core, step);
 }

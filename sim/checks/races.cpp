@@ -151,6 +151,17 @@ void Races::repair(const Core& core, const Step& step) {
     }
 }
 
+std::vector<Range> Races::unordered_overwrites(const Core& core, const Step& step) const {
+    std::vector<Range> ranges;
+    for (const Conflict& conflict : conflicts_) {
+        const Stamp& earlier = conflict.earlier;
+        if (conflict.use == Use::kWrite && earlier.use != Use::kRead &&
+            earlier.epoch > known(core, step, earlier))
+            ranges.push_back({conflict.space, Use::kWrite, 0, conflict.start, conflict.end - conflict.start});
+    }
+    return ranges;
+}
+
 void Races::before(Core& core, const Step& step, const Footprint& footprint) {
     is_racing_ = may_be_poll_ = false;
     for (const Conflict& conflict : conflicts_) judge(core, step, conflict);

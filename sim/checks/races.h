@@ -26,6 +26,8 @@ public:
     // Finds what the step collides with, and gives what the compiler's automatic synchronisation puts before
     // it.
     const std::vector<Order>& prepare(Core& core, const Step& step, const Footprint& footprint);
+    // Of the step that has been prepared: where an earlier write may yet land on top of it.
+    std::vector<Range> unordered_overwrites(const Core& core, const Step& step) const;
     void before(Core& core, const Step& step, const Footprint& footprint);
     void after(Core& core, const Step& step);
 

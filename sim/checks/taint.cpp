@@ -1,6 +1,7 @@
 #include "checks/taint.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace sim {
 namespace {
@@ -74,7 +75,21 @@ Taint::Marks Taint::marks_in(const Core& core, Space space, uint64_t start, uint
     return marks;
 }
 
-void Taint::before(Core& core, const Step& step, const Footprint& footprint) {
+void Taint::before(Core& core, const Step& step, const Footprint& footprint,
+                   const std::vector<Range>& contested) {
+    std::vector<std::tuple<Space, uint64_t, uint64_t, Marks>> kept;
+    for (const Range& range : contested) {
+        map_of(core, range.space)
+            .visit(range.start * 8, range.end() * 8, [&](uint64_t from, uint64_t to, Marks marks) {
+                kept.emplace_back(range.space, from, to, marks);
+            });
+    }
+    follow(core, step, footprint);
+    for (const auto& [space, from, to, marks] : kept)
+        map_of(core, space).update(from, to, [old = marks](Marks& held) { held |= old; });
+}
+
+void Taint::follow(Core& core, const Step& step, const Footprint& footprint) {
     seed(core, step, footprint);
     Marks read = 0;
     for (const Range& range : footprint) {

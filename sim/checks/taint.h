@@ -15,7 +15,9 @@ public:
     Taint(std::vector<Suspect> suspects, const Clocks& clocks, const Sites& sites);
 
     void begin_block(const Core& core);
-    void before(Core& core, const Step& step, const Footprint& footprint);
+    // The step may not replace what is in `contested`, because nothing orders it after the earlier write.
+    void before(Core& core, const Step& step, const Footprint& footprint,
+                const std::vector<Range>& contested);
 
     // The findings whose values have reached no tensor and no scalar code, and have steered no access.
     std::vector<int> harmless_findings(const std::vector<Tensor>& tensors) const;
@@ -40,6 +42,7 @@ private:
     MarkMap& map_of(const Core& core, Space space);
     Marks mark_of(int finding) const;
     void seed(const Core& core, const Step& step, const Footprint& footprint);
+    void follow(Core& core, const Step& step, const Footprint& footprint);
     Marks marks_in(const Core& core, Space space, uint64_t start, uint64_t end);
 
     const Clocks& clocks_;

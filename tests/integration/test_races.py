@@ -86,11 +86,13 @@ HANGS = {
 def twins(shared_work):
     """That the capture ends shows that blocks which poll each other end in a plain run too."""
     blocks = {kernel: bug.blocks for kernel, bug in RACES.items()} | dict.fromkeys((*POLLS, *HANGS), 2)
-    blocks |= {"every_pipe_pair": 1, "poll_in_every_round": 3}
+    blocks |= {"every_pipe_pair": 1, "poll_in_every_round": 3, "race_behind_equal_writes": 2}
     return Twins(shared_work, "race_twins.cpp", blocks)
 
 
-@pytest.mark.parametrize("kernel", ["every_pipe_pair", "poll_in_every_round", *RACES, *POLLS, *HANGS])
+@pytest.mark.parametrize(
+    "kernel", ["every_pipe_pair", "poll_in_every_round", "race_behind_equal_writes", *RACES, *POLLS, *HANGS]
+)
 def test_fixed_twin_has_no_finding(twins, kernel):
     auto_sync = RACES[kernel].auto_sync if kernel in RACES else kernel != "every_pipe_pair"
     result = twins.fixed(kernel, auto_sync=auto_sync)
@@ -131,6 +133,11 @@ def test_every_pair_of_pipes_needs_its_flag_unless_the_compiler_adds_it(twins, a
     for each in findings:
         assert each.kind == "pipe-race"
         assert wanted[each.line, each.other_line] in each.message
+
+
+def test_race_is_not_harmless_because_an_unordered_write_covers_its_values(twins):
+    found = {each.kind: each.severity for each in twins.faulty("race_behind_equal_writes").findings}
+    assert found == {"pipe-race": "error", "core-race": "note", "write-conflict": "note"}
 
 
 @pytest.mark.parametrize("kernel", POLLS)

@@ -303,6 +303,13 @@ TWINS(cleared_under_a_reader) {
     if (block == 0 || bug) DataCopy(y, a, kRow);  // FOUND OTHER
 }
 
+// Both blocks write the same values here, but the first has them from a race, and its write may land last.
+TWINS(race_behind_equal_writes) {
+    DataCopy(a, x, kRow);
+    if (!bug || block == 1) ORDER(MTE2_MTE3);
+    if (bug || block == 1) DataCopy(y, a, kRow);
+}
+
 TWINS(sum_cleared_without_a_barrier) {
     load(a, x[mine]);
     if (block == 0) InitGlobalMemory(y, kRow, 0.0f);  // OTHER
