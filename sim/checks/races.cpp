@@ -262,8 +262,9 @@ void Races::end_spin(const Core& core) {
 
 void Races::record(Core& core, const Step& step, const Range& range, const Stamp& stamp) {
     if (range.space == Space::kGlobal) {
-        caches_.on_access(core, step, range, stamp, is_racing_);
-        if (is_poll(step, range)) return;
+        const bool polls = is_poll(step, range);
+        caches_.on_access(core, step, range, stamp, is_racing_, polls);
+        if (polls) return;
         if (range.use == Use::kRead && global_.list_read(allocation_key(core, range), range, stamp)) return;
     }
     history_of(core, range.space).update(range.start, range.end(), [&](Uses& uses) {

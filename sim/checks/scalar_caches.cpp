@@ -15,7 +15,7 @@ uint64_t bytes_in(uint64_t line, const Range& range) {
 }  // namespace
 
 void ScalarCaches::on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp,
-                             bool is_racing) {
+                             bool is_racing, bool is_poll) {
     const bool is_scalar = step.pipe == Pipe::kScalar;
     if (range.use != Use::kRead) {
         has_seen_store_ |= is_scalar;
@@ -31,8 +31,12 @@ void ScalarCaches::on_access(const Core& core, const Step& step, const Range& ra
         }
     }
     for (uint64_t address = line_of(range.start); is_scalar && address < range.end(); address += kLineBytes) {
-        Line& line = fill(core, address);
+        const auto [line, is_new] = fill(core, address);
         const uint64_t bytes = bytes_in(address, range);
+        if (is_new && !is_poll) {
+            note_running_writes(core, step, address, line);
+            line.stale &= ~bytes;
+        }
         if (range.use != Use::kRead) {
             line.dirty |= bytes;
             line.stale &= ~bytes;
@@ -57,13 +61,10 @@ void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t
             if (other.epoch == 0 || other.use == Use::kRead ||
                 (other.pipe != Pipe::kScalar && step.pipe != Pipe::kScalar))
                 return;
-            bool collides = other.visible_epoch > clocks_.known(core, step.pipe, other.block, other.pipe);
-            if (other.block == core.block && other.pipe == Pipe::kScalar) {
-                collides = step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache;
-            } else if (other.block == core.block) {
-                // The compiler is taken to put a flag between a copy and a tensor's store next to it.
-                collides &= !has_auto_sync_ || step.is_raw;
-            }
+            const bool is_own_store = other.block == core.block && other.pipe == Pipe::kScalar;
+            const bool collides = is_own_store
+                                      ? step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache
+                                      : may_be_running(core, step, other);
             if (collides) reports_.shared_line(core, step, {Space::kGlobal, Use::kWrite, from, to, other});
         };
         check(uses.write);
@@ -71,7 +72,26 @@ void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t
     });
 }
 
-ScalarCaches::Line& ScalarCaches::fill(const Core& core, uint64_t line) {
+bool ScalarCaches::may_be_running(const Core& core, const Step& step, const Stamp& write) const {
+    // The compiler is taken to put a flag between a copy and a tensor's scalar access to the same line.
+    if (write.block == core.block && has_auto_sync_ && !step.is_raw) return false;
+    return write.visible_epoch > clocks_.known(core, step.pipe, write.block, write.pipe);
+}
+
+// The line may be fetched before such a write lands, and then keeps the old bytes.
+void ScalarCaches::note_running_writes(const Core& core, const Step& step, uint64_t address, Line& line) {
+    history_.visit(address, address + kLineBytes, [&](uint64_t from, uint64_t to, const Uses& uses) {
+        const auto note = [&](const Stamp& other) {
+            if (other.epoch == 0 || other.use == Use::kRead || !may_be_running(core, step, other)) return;
+            line.stale |= bytes_in(address, {Space::kGlobal, other.use, 0, from, to - from});
+            line.staled_by = other;
+        };
+        note(uses.write);
+        std::for_each(uses.shared.begin(), uses.shared.end(), note);
+    });
+}
+
+std::pair<ScalarCaches::Line&, bool> ScalarCaches::fill(const Core& core, uint64_t line) {
     const auto [found, is_new] = lines_.try_emplace({line, core.block});
     std::deque<uint64_t>& held = held_[core.slot];
     if (is_new) held.push_back(line);
@@ -79,7 +99,7 @@ ScalarCaches::Line& ScalarCaches::fill(const Core& core, uint64_t line) {
         write_back(core, held.front());
         held.pop_front();
     }
-    return found->second;
+    return {found->second, is_new};
 }
 
 void ScalarCaches::write_back(const Core& core, uint64_t line) {

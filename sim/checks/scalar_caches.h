@@ -17,8 +17,8 @@ public:
         : history_(history), clocks_(clocks), reports_(reports), has_auto_sync_(has_auto_sync) {}
 
     // Comes before the access enters the history. One that is in a race already needs no other finding.
-    void on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp,
-                   bool is_racing);
+    void on_access(const Core& core, const Step& step, const Range& range, const Stamp& stamp, bool is_racing,
+                   bool is_poll);
 
     // Writes the line back and drops it. `address` is 0 for all lines, as at the end of a block.
     void clean(const Core& core, uint64_t address);
@@ -32,7 +32,10 @@ private:
     };
 
     void check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end);
-    Line& fill(const Core& core, uint64_t line);
+    bool may_be_running(const Core& core, const Step& step, const Stamp& write) const;
+    void note_running_writes(const Core& core, const Step& step, uint64_t address, Line& line);
+    // Also gives whether the line is new.
+    std::pair<Line&, bool> fill(const Core& core, uint64_t line);
     void write_back(const Core& core, uint64_t line);
 
     History& history_;

@@ -66,6 +66,7 @@ RACES = {
     "store_read_by_a_copy": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$"),
     "stores_into_one_line": Bug("cache-race", "same cache line as bytes 0 to 3 of y, .* lines of its own", blocks=3),
     "store_beside_a_running_copy": Bug("cache-race", "same cache line .*" + flag("MTE3_S"), auto_sync=False),
+    "line_fetched_beside_a_copy": Bug("cache-race", "old values of bytes 0 to 3 of y", blocks=2),
     "stale_line_after_a_barrier": Bug("cache-race", "old values of bytes 0 to 3 of y, .* before this line$", blocks=2),
 }
 TWO_WRITERS = (

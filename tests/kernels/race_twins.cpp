@@ -414,6 +414,16 @@ TWINS(stale_line_after_a_barrier) {
     if (block == 1) y.SetValue(kRow, before + y.GetValue(0));  // FOUND
 }
 
+// The first read fetches the whole line while the other block may still be writing its half.
+TWINS(line_fetched_beside_a_copy) {
+    load(a, x);
+    if (block == 0) DataCopy(y, a, 8);  // OTHER
+    const float before = block == 1 ? y.GetValue(8) : 0;
+    SyncAll();
+    if (!bug) CLEAN(y);
+    if (block == 1) y.SetValue(kRow, before + y.GetValue(0));  // FOUND
+}
+
 // In these the writer raises its flag before its data is out if `bug` is set. The flag is in y's last row.
 struct Polling {
     __aicore__ static void send(Twins& t) {

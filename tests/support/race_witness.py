@@ -66,14 +66,14 @@ def words_of(step, *operands):
     return {(space, getattr(step, field) + n) for space, field in filter(None, operands) for n in range(step.count)}
 
 
-def extent_of(step):
-    """A scalar store takes its whole line in and out of the cache."""
-    return step._replace(a=step.a // LINE * LINE, count=LINE) if step.code == Code.GLOBAL_STORE else step
+def whole_line(step):
+    return step._replace(a=step.a // LINE * LINE, count=LINE)
 
 
 def dependence(first, second):
     """The words that one of the steps writes and the other uses."""
-    first, second = extent_of(first), extent_of(second)
+    # A scalar store takes its whole line in and out of the cache.
+    first, second = (whole_line(step) if step.code == Code.GLOBAL_STORE else step for step in (first, second))
     ours, theirs = EFFECTS[first.code], EFFECTS[second.code]
     return words_of(first, ours.written) & words_of(second, theirs.written, *theirs.read) | (
         words_of(first, *ours.read) & words_of(second, theirs.written)
@@ -91,7 +91,9 @@ def with_auto_sync(steps):
     for step in steps:
         if step.code in EFFECTS:
             pipe = EFFECTS[step.code].pipe
-            for other in [other for other in earlier if is_left_to_compiler(other, step) and dependence(other, step)]:
+            # The compiler is taken to see a scalar access to GM as one to the whole line.
+            seen = whole_line(step) if step.code == Code.GLOBAL_LOAD else step
+            for other in [other for other in earlier if is_left_to_compiler(other, step) and dependence(other, seen)]:
                 flag = (EFFECTS[other.code].pipe, pipe, "added")
                 result += [Step(Code.SET, *flag), Step(Code.WAIT, *flag)]
             earlier.append(step)
