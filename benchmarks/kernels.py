@@ -41,4 +41,4 @@ def rows(folder: Path, rounds: int) -> Iterator[Row]:
     yield Row("16M-element add, fp32", single, "NumPy", numpy_single, "ms", "at most", 2)
     run(*MSDUMP, "run", "--sim", "-o", capture, "--", *PROGRAM, kernel, "float32", 1)
     [checked] = medians(rounds, lambda: _replayed(capture))
-    yield Row("The fp32 add in a replay, with checks", checked, "without", single, "ms", "at most", 5)
+    yield Row("The fp32 add in a replay, with checks", checked, "without", single, "ms", "at most", 3)

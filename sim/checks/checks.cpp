@@ -113,7 +113,7 @@ void Checks::before(Core& core, const Step& step, const Footprint& footprint) {
 }
 
 void Checks::after(Core& core, const Step& step, const Footprint& footprint) {
-    races_.after(core, step);
+    races_.after(step);
     if (provenance_) provenance_->after(core, step);
     if (log_) log_->add(core, step, footprint);
 }

@@ -37,6 +37,9 @@ public:
     void on_mention(Core& core, const char* call, Access how, const Address& address,
                     uint64_t bytes) override;
     void on_clean_cache(Core& core, uint64_t address) override { races_.clean_cache(core, address); }
+    bool is_awaited(const Core& core, uint64_t address, uint64_t bytes) const override {
+        return races_.is_awaited(core, address, bytes);
+    }
     void on_narrowed(Core& core, int64_t before, int64_t after, uint32_t bits) override;
     void on_stack_read(Core& core, uint64_t address, uint64_t bytes) override;
 

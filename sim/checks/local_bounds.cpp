@@ -24,14 +24,22 @@ void LocalBounds::check(const Core& core, const Step& step, const Range& range) 
 
 void LocalBounds::check_inside(const Core& core, const Step& step, const Range& range, uint64_t start,
                                uint64_t end) {
-    if (range.use != Use::kRead) return spills_[core.slot].erase(start, end);
+    if (range.use != Use::kRead) {
+        std::vector<std::pair<uint64_t, uint64_t>> lost;
+        spills_[core.slot].visit(start, end, [&](uint64_t from, uint64_t to, const Spill& spill) {
+            if (!spill.is_lost) lost.emplace_back(from, to);
+        });
+        for (const auto& [from, to] : lost)
+            spills_[core.slot].update(from, to, [](Spill& spill) { spill.is_lost = true; });
+        return;
+    }
     spills_[core.slot].visit(start, end, [&](uint64_t from, uint64_t to, const Spill& spill) {
-        if (!spill.is_on_data) return;
+        if (!spill.is_on_data || spill.is_lost) return;
         const int finding =
             observations_.add({{kOutOfBoundsWrite, Severity::kError, spill.site, step.site}}, [&] {
                 return prefix_of(core.block, observations_.sites()[spill.site].call) +
                        describe("writes ", spill.buffer, spill.start, spill.bytes) +
-                       ", over data of another buffer that " + step.call + " reads at " + kOtherPlace;
+                       ", over data of another buffer that " + step.call + " reads (" + kOtherPlace + ")";
             });
         suspect(core, step, finding, from, to);
     });
@@ -48,7 +56,10 @@ void LocalBounds::check_outside(const Core& core, const Step& step, const Range&
                describe(is_read ? "reads " : "writes ", buffer, range.start, range.bytes) +
                (is_read ? "" : ", onto nothing that the kernel still needs");
     });
-    if (is_read) return suspect(core, step, finding, start, end);
+    if (is_read) {
+        suspect(core, step, finding, start, end);
+        return check_lost_spills(core, step, buffer, start, end);
+    }
 
     IntervalMap<bool> data;
     races_.local_history(core).visit(start, end, [&](uint64_t from, uint64_t to, const Uses& uses) {
@@ -56,13 +67,28 @@ void LocalBounds::check_outside(const Core& core, const Step& step, const Range&
     });
     IntervalMap<Spill>& spills = spills_[core.slot];
     spills.visit(start, end, [&](uint64_t from, uint64_t to, const Spill& earlier) {
-        data.assign(from, to, earlier.is_on_data);
+        data.assign(from, to, earlier.is_on_data || earlier.is_lost);
     });
     Spill spill{step.site, buffer, range.start, range.bytes, false};
     spills.assign(start, end, spill);
     data.visit(start, end, [&](uint64_t from, uint64_t to, bool is_data) {
         spill.is_on_data = is_data;
         spills.assign(from, to, spill);
+    });
+}
+
+void LocalBounds::check_lost_spills(const Core& core, const Step& step, const Address& buffer, uint64_t start,
+                                    uint64_t end) {
+    spills_[core.slot].visit(start, end, [&](uint64_t from, uint64_t to, const Spill& spill) {
+        if (!spill.is_lost || spill.buffer.origin != buffer.origin) return;
+        const int finding =
+            observations_.add({{kOutOfBoundsWrite, Severity::kError, spill.site, step.site}}, [&] {
+                return prefix_of(core.block, observations_.sites()[spill.site].call) +
+                       describe("writes ", spill.buffer, spill.start, spill.bytes) +
+                       ", and the next buffer overwrites that part before " + step.call + " reads it (" +
+                       kOtherPlace + ")";
+            });
+        suspect(core, step, finding, from, to);
     });
 }
 

@@ -54,9 +54,11 @@ Races::Races(const Settings& settings, Clocks& clocks, Observations& observation
 void Races::begin_block(const Core& core) {
     locals_.resize(std::max<size_t>(locals_.size(), core.slot + 1));
     locals_[core.slot].clear();
+    latest_reads_[core.slot] = {};
 }
 
 void Races::end_block(const Core& core) {
+    judge_overwrites();
     end_spin(core);
     // The code that the compiler puts around an entry writes the cache back.
     caches_.clean(core, 0);
@@ -64,14 +66,24 @@ void Races::end_block(const Core& core) {
 
 bool Races::is_poll(const Step& step, const Range& range) const {
     if (polled_.empty() || range.space != Space::kGlobal || range.use != Use::kRead) return false;
-    uint64_t polled_bytes = 0;
-    polled_.visit(range.start, range.end(),
-                  [&](uint64_t from, uint64_t to, bool /*is_polled*/) { polled_bytes += to - from; });
-    return polled_bytes == range.bytes ||
-           settings_.polling_sites.count(observations_.sites()[step.site].key) != 0;
+    return settings_.polling_sites.count(observations_.sites()[step.site].key) != 0;
+}
+
+// A block with a store in its cache keeps its turn, since a poll that saw the store would be told of a race.
+bool Races::is_awaited(const Core& core, uint64_t address, uint64_t bytes) const {
+    return is_polled(address, bytes) && !caches_.holds_store(core);
+}
+
+bool Races::is_polled(uint64_t address, uint64_t bytes) const {
+    bool is_any = false;
+    polled_.visit(address, address + bytes,
+                  [&](uint64_t /*from*/, uint64_t /*to*/, bool /*value*/) { is_any = true; });
+    return is_any;
 }
 
 const std::vector<Races::Order>& Races::prepare(Core& core, const Step& step, const Footprint& footprint) {
+    // When a struct is copied, the compiler announces the store and then the load, before it makes either.
+    if (step.operation != Operation::kLoad) judge_overwrites();
     conflicts_.clear();
     repairs_.clear();
     read_before_ = {};
@@ -165,6 +177,7 @@ std::vector<Range> Races::unordered_overwrites(const Core& core, const Step& ste
 void Races::before(Core& core, const Step& step, const Footprint& footprint) {
     is_racing_ = may_be_poll_ = false;
     for (const Conflict& conflict : conflicts_) judge(core, step, conflict);
+    if (step.sources[0].address.space == Space::kGlobal) note_read(core, step);
     if (!core.idleness.is_polling()) {
         end_spin(core);
     } else if (may_be_poll_) {
@@ -204,7 +217,7 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
     // A scalar store writes its whole line back, so it can undo the rest of a copy that agrees with it.
     const bool is_store_and_copy =
         conflict.space == Space::kGlobal && (step.pipe == Pipe::kScalar) != (earlier.pipe == Pipe::kScalar);
-    if (conflict.use == Use::kWrite && earlier.use == Use::kWrite && !step.is_raw && !is_store_and_copy &&
+    if (conflict.use == Use::kWrite && earlier.use == Use::kWrite && !is_store_and_copy &&
         !conflict.may_overtake_read) {
         require_data(core);
         std::vector<uint8_t> old_bytes(conflict.end - conflict.start);
@@ -214,7 +227,7 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
         } else {
             std::memcpy(old_bytes.data(), core.unified_buffer + conflict.start, old_bytes.size());
         }
-        overwrites_.push_back({conflict, std::move(old_bytes)});
+        overwrites_.push_back({&core, step, conflict, std::move(old_bytes)});
         return;
     }
 
@@ -234,15 +247,25 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
     }
 }
 
+// A polling loop often has a first read of its own, just before it.
+void Races::note_read(const Core& core, const Step& step) {
+    auto& [site, address] = latest_reads_[core.slot];
+    if (address == step.sources[0].address.at && site != step.site) first_reads_.try_emplace(step.site, site);
+    latest_reads_[core.slot] = {step.site, step.sources[0].address.at};
+}
+
 // The replay runs the kernel again, and then takes such reads for synchronisation.
 void Races::note_poll(const Core& core, const Step& step, const Range& read) {
     Spin& spin = spins_[core.slot];
     if (std::exchange(spin.turn, core.idleness.turns()) != core.idleness.turns()) spin.reads.clear();
     ++spin.reads[{step.site, read.start}];
     if (noted_polls_.size() == kMaxNotedPolls || !noted_polls_.emplace(step.site, read.start).second) return;
-    const std::string facts =
-        std::to_string(observations_.sites()[step.site].key) + " " + std::to_string(read.bytes);
-    observations_.write({{"poll", Severity::kFact, step.site}, -1, read.start}, facts.c_str());
+    const auto first = first_reads_.find(step.site);
+    for (const Site site : {step.site, first != first_reads_.end() ? first->second : step.site}) {
+        const std::string facts =
+            std::to_string(observations_.sites()[site].key) + " " + std::to_string(read.bytes);
+        observations_.write({{"poll", Severity::kFact, step.site}, -1, read.start}, facts.c_str());
+    }
 }
 
 // GM changes only while other blocks run, so a poll ends right after their turn. A loop that ends later has
@@ -280,10 +303,7 @@ void Races::publish(const Core& core, const Step& step, const Footprint& footpri
         // Polls are short, and so are the writes that they wait for.
         if (range.bytes > kRepeatBytes * kMaxLiveBlocks || published_.size() > kMaxPublishedStretches) {
             published_.erase(range.start, range.end());
-            bool is_polled = false;
-            polled_.visit(range.start, range.end(),
-                          [&](uint64_t /*from*/, uint64_t /*to*/, bool /*value*/) { is_polled = true; });
-            if (!is_polled) continue;
+            if (!is_polled(range.start, range.bytes)) continue;
         }
         published_.update(range.start, range.end(), [&](std::shared_ptr<const Knowledge>& held) {
             if (range.use == Use::kWrite || held == nullptr) {
@@ -298,8 +318,13 @@ void Races::publish(const Core& core, const Step& step, const Footprint& footpri
     }
 }
 
-void Races::after(Core& core, const Step& step) {
-    for (const auto& [conflict, old_bytes] : overwrites_) {
+void Races::after(const Step& step) {
+    if (step.family != &kScalars) judge_overwrites();
+}
+
+void Races::judge_overwrites() {
+    for (const auto& [writer, step, conflict, old_bytes] : overwrites_) {
+        Core& core = *writer;
         const bool is_same = std::memcmp(memory_at(core, conflict.space, conflict.start), old_bytes.data(),
                                          old_bytes.size()) == 0;
         // The same two lines may also be in a race that a further run would call harmless.

@@ -29,13 +29,16 @@ public:
     // Of the step that has been prepared: where an earlier write may yet land on top of it.
     std::vector<Range> unordered_overwrites(const Core& core, const Step& step) const;
     void before(Core& core, const Step& step, const Footprint& footprint);
-    void after(Core& core, const Step& step);
+    void after(const Step& step);
+    bool is_awaited(const Core& core, uint64_t address, uint64_t bytes) const;
 
     const History& local_history(const Core& core) const { return locals_[core.slot]; }
 
 private:
     // A write that is in a race with another. It is harmless if it changes nothing.
     struct Overwrite {
+        Core* core;
+        Step step;
         Conflict conflict;
         std::vector<uint8_t> old_bytes;
     };
@@ -58,6 +61,9 @@ private:
     bool may_overtake_read(const Core& core, const Step& step, const Uses& uses) const;
     void repair(const Core& core, const Step& step);
     void judge(Core& core, const Step& step, const Conflict& conflict);
+    void judge_overwrites();
+    bool is_polled(uint64_t address, uint64_t bytes) const;
+    void note_read(const Core& core, const Step& step);
     void note_poll(const Core& core, const Step& step, const Range& read);
     void end_spin(const Core& core);
     void record(Core& core, const Step& step, const Range& range, const Stamp& stamp);
@@ -78,6 +84,10 @@ private:
     std::set<std::pair<Site, uint64_t>> noted_polls_;
     // By slot.
     Spin spins_[kMaxLiveBlocks];
+    // By slot: the site and the address of the latest read of GM.
+    std::pair<Site, uint64_t> latest_reads_[kMaxLiveBlocks];
+    // For a site, the one that read the same address just before it.
+    std::map<Site, Site> first_reads_;
     // Of the present step.
     std::vector<Conflict> conflicts_;
     std::vector<Order> repairs_;

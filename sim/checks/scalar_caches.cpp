@@ -20,8 +20,9 @@ void ScalarCaches::on_access(const Core& core, const Step& step, const Range& ra
     if (range.use != Use::kRead) {
         has_seen_store_ |= is_scalar;
         if (has_seen_store_) {
-            check_neighbours(core, step, line_of(range.start), range.start);
-            check_neighbours(core, step, range.end(), line_of(range.end() + kLineBytes - 1));
+            const bool repeats_a_store = is_scalar && is_racing && is_stored_by_others(core, range);
+            check_neighbours(core, step, line_of(range.start), range.start, repeats_a_store);
+            check_neighbours(core, step, range.end(), line_of(range.end() + kLineBytes - 1), repeats_a_store);
         }
         for (auto at = lines_.lower_bound({line_of(range.start), 0});
              at != lines_.end() && at->first.first < range.end(); ++at) {
@@ -54,7 +55,8 @@ void ScalarCaches::on_access(const Core& core, const Step& step, const Range& ra
 }
 
 // Two writes to other bytes of one line collide if either is a scalar store.
-void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end) {
+void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end,
+                                    bool repeats_a_store) {
     if (start == end) return;
     history_.visit(start, end, [&](uint64_t from, uint64_t to, const Uses& uses) {
         const auto check = [&](const Stamp& other) {
@@ -65,11 +67,32 @@ void ScalarCaches::check_neighbours(const Core& core, const Step& step, uint64_t
             const bool collides = is_own_store
                                       ? step.pipe != Pipe::kScalar && other.visible_epoch == Stamp::kInCache
                                       : may_be_running(core, step, other);
-            if (collides) reports_.shared_line(core, step, {Space::kGlobal, Use::kWrite, from, to, other});
+            if (!collides) return;
+            const Conflict conflict{Space::kGlobal, Use::kWrite, from, to, other};
+            if (!repeats_a_store || other.pipe != Pipe::kScalar)
+                return reports_.shared_line(core, step, conflict);
+            Sharing& sharing =
+                sharings_.try_emplace({line_of(from), core.block}, Sharing{step, conflict, 0}).first->second;
+            sharing.bytes |= bytes_in(line_of(from), {Space::kGlobal, Use::kWrite, 0, from, to - from});
         };
         check(uses.write);
         std::for_each(uses.shared.begin(), uses.shared.end(), check);
     });
+}
+
+bool ScalarCaches::is_stored_by_others(const Core& core, const Range& range) const {
+    uint64_t bytes = 0;
+    history_.visit(range.start, range.end(), [&](uint64_t from, uint64_t to, const Uses& uses) {
+        if (uses.write.epoch != 0 && uses.write.pipe == Pipe::kScalar && uses.write.block != core.block)
+            bytes += to - from;
+    });
+    return bytes == range.bytes;
+}
+
+bool ScalarCaches::holds_store(const Core& core) const {
+    const std::deque<uint64_t>& held = held_[core.slot];
+    return std::any_of(held.begin(), held.end(),
+                       [&](uint64_t line) { return lines_.at({line, core.block}).dirty != 0; });
 }
 
 bool ScalarCaches::may_be_running(const Core& core, const Step& step, const Stamp& write) const {
@@ -106,6 +129,10 @@ void ScalarCaches::write_back(const Core& core, uint64_t line) {
     const auto found = lines_.find({line, core.block});
     const uint64_t dirty = found->second.dirty;
     lines_.erase(found);
+    // Writing the line back undoes nothing if this core has stored all those bytes too.
+    if (const auto shared = sharings_.extract({line, core.block});
+        shared && (shared.mapped().bytes & ~dirty) != 0)
+        reports_.shared_line(core, shared.mapped().step, shared.mapped().conflict);
     if (dirty == 0) return;
     history_.update(line + __builtin_ctzll(dirty), line + kLineBytes - __builtin_clzll(dirty),
                     [&](Uses& uses) {

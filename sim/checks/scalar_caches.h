@@ -23,7 +23,16 @@ public:
     // Writes the line back and drops it. `address` is 0 for all lines, as at the end of a block.
     void clean(const Core& core, uint64_t address);
 
+    bool holds_store(const Core& core) const;
+
 private:
+    // Another core's stores into a line, seen from a store that repeats one of them.
+    struct Sharing {
+        Step step;
+        Conflict conflict;
+        uint64_t bytes;
+    };
+
     struct Line {
         // One bit for each byte.
         uint64_t dirty = 0;
@@ -31,7 +40,9 @@ private:
         Stamp staled_by;
     };
 
-    void check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end);
+    void check_neighbours(const Core& core, const Step& step, uint64_t start, uint64_t end,
+                          bool repeats_a_store);
+    bool is_stored_by_others(const Core& core, const Range& range) const;
     bool may_be_running(const Core& core, const Step& step, const Stamp& write) const;
     void note_running_writes(const Core& core, const Step& step, uint64_t address, Line& line);
     // Also gives whether the line is new.
@@ -44,6 +55,7 @@ private:
     bool has_auto_sync_;
     // By the line's address and the block.
     std::map<std::pair<uint64_t, uint32_t>, Line> lines_;
+    std::map<std::pair<uint64_t, uint32_t>, Sharing> sharings_;
     // By slot, the oldest first.
     std::deque<uint64_t> held_[kMaxLiveBlocks];
     bool has_seen_store_ = false;

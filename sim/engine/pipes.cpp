@@ -72,7 +72,12 @@ uint64_t run(Core& core, const Step& step) {
             core.idleness.note_address(address.at);
     }
     if (step.pipe == Pipe::kMte2 || step.pipe == Pipe::kMte3) {
-        core.scheduler->note_global_access(core, step.call, step.pipe == Pipe::kMte3);
+        if (step.pipe == Pipe::kMte2) {
+            core.scheduler->note_global_read(core, step.call);
+        } else {
+            core.scheduler->note_global_write(core, step.call, step.result.address.at,
+                                              step.rows.count * step.rows.result_pitch);
+        }
         core.scheduler->count_copy(core, step.rows.count * step.rows.length);
     }
 

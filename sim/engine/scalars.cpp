@@ -17,7 +17,10 @@ Range range_of(const Address& address, bool is_store, uint64_t bytes) {
 void announce(Core& core, const char* call, Access how, const Operand& element, uint64_t bytes, bool is_raw) {
     const bool is_store = how == Access::kStore;
     if (element.address.space != Space::kRegister) core.idleness.note_address(element.address.at);
-    if (element.address.space == Space::kGlobal) core.scheduler->note_global_access(core, call, is_store);
+    if (element.address.space == Space::kGlobal) {
+        is_store ? core.scheduler->note_global_write(core, call, element.address.at, bytes)
+                 : core.scheduler->note_global_read(core, call);
+    }
     if (core.watcher == nullptr) return;
     Step& step = core.scalar_step;
     step.call = call;

@@ -18,6 +18,8 @@ namespace {
 constexpr int64_t kLargeLaunchBytes = 16 << 20;
 // A loop that goes through more states than this is left to the timeout.
 constexpr size_t kMaxPollingStates = 1 << 12;
+// Each costs two turns of every polling block.
+constexpr uint32_t kMaxPacedWrites = 128;
 // As much as the kernel's entry fills.
 constexpr uint64_t kWatchedStackBytes = 64 << 10;
 
@@ -54,7 +56,7 @@ void Scheduler::run() {
     start_blocks();
     if (pace_ == MSDUMP_RUN_DRY_RUN) launch_.accelerator->end_dry_run(nullptr);
     if (pace_ == MSDUMP_RUN_PARALLEL) launch_.accelerator->join_helpers();
-    while (live_count_ != 0) {
+    for (; live_count_ != 0; ++round_) {
         const auto can_go_on = [&](const Fibre* fibre) {
             return fibre->is_live && fibre->stalled_at != progress_;
         };
@@ -173,6 +175,14 @@ void Scheduler::poll(Core& core, const char* call) {
     if (!pause(core, call, here(core, call), state))
         fault(core, kDeadlock, call,
               "the block waits for a value in GM that no block is left to write, so the device would hang");
+}
+
+// A poll that is content too early shows its race only if it runs before the later writes. So between two
+// writes that blocks wait for, every block gets a turn.
+void Scheduler::let_pollers_see(Core& core, const char* call) {
+    if (++awaited_writes_ > kMaxPacedWrites) return;
+    while (round_ < round_of_awaited_write_ + 2) pause(core, call, here(core, call), Pause::kReady);
+    round_of_awaited_write_ = round_;
 }
 
 void Scheduler::try_threads(Core& core) {

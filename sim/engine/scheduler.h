@@ -35,13 +35,15 @@ public:
     void deliver_signal(uint64_t token);
     void note_progress() { ++progress_; }
 
-    // Comes before the access, and may pause the block.
-    void note_global_access(Core& core, const char* call, bool is_write) {
-        if (is_write) {
-            note_progress();
-        } else if (core.idleness.note_global_read()) {
-            poll(core, call);
-        }
+    // These two come before the access, and may pause the block.
+    void note_global_read(Core& core, const char* call) {
+        if (core.idleness.note_global_read()) poll(core, call);
+    }
+
+    void note_global_write(Core& core, const char* call, uint64_t address, uint64_t bytes) {
+        if (core.watcher != nullptr && core.watcher->is_awaited(core, address, bytes))
+            let_pollers_see(core, call);
+        note_progress();
     }
 
     // Comes before a copy from or to GM, and may turn the process into a dry run.
@@ -62,6 +64,7 @@ private:
     void start_blocks();
     void resume(Fibre& fibre);
     void poll(Core& core, const char* call);
+    void let_pollers_see(Core& core, const char* call);
     void try_threads(Core& core);
 
     const MsdumpKernelLaunch& launch_;
@@ -82,6 +85,10 @@ private:
     Meetings meetings_;
     // Counts what could let a stalled block go on.
     uint64_t progress_ = 0;
+    // In each round every live block gets one turn.
+    uint64_t round_ = 0;
+    uint64_t round_of_awaited_write_ = 0;
+    uint32_t awaited_writes_ = 0;
     bool is_deadlocked_ = false;
 };
 

@@ -78,6 +78,8 @@ public:
                             uint64_t bytes) = 0;
     // `address` is 0 for the whole cache.
     virtual void on_clean_cache(Core& core, uint64_t address) = 0;
+    // Whether other blocks are known to poll these bytes, which the core is about to write.
+    virtual bool is_awaited(const Core& core, uint64_t address, uint64_t bytes) const = 0;
     virtual void on_narrowed(Core& core, int64_t before, int64_t after, uint32_t bits) = 0;
     virtual void on_stack_read(Core& core, uint64_t address, uint64_t bytes) = 0;
 };

@@ -59,7 +59,7 @@ BUGS = {
 
 @pytest.fixture(scope="module")
 def twins(shared_work):
-    return Twins(shared_work, "escape_twins.cpp", dict.fromkeys(BUGS, 1))
+    return Twins(shared_work, "escape_twins.cpp", dict.fromkeys([*BUGS, "spill_that_is_overwritten"], 1))
 
 
 @pytest.mark.parametrize("kernel", BUGS)
@@ -79,3 +79,11 @@ def test_mistake_is_found_at_its_line(twins, kernel):
     assert (result.verdict == "failed") == (bug.severity == "error")
     if bug.severity == "note":
         assert (result.verdict, result.ok) == ("identical", True)
+
+
+def test_spill_that_is_overwritten_before_it_is_read_back_fails(twins):
+    kernel = "spill_that_is_overwritten"
+    assert twins.fixed(kernel).findings == []
+    result = twins.faulty(kernel)
+    assert [(each.kind, each.severity) for each in result.findings] == [(WRITE, "error"), (READ, "warning")]
+    assert (result.verdict, result.findings[0].line) == ("failed", twins.line(kernel, "FOUND"))

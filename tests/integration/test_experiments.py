@@ -82,7 +82,8 @@ def test_sweep_tabulates_which_combinations_keep_the_outputs(capture, work):
     assert header.split()[:6] == ["LAUNCH", "tiling.count", "launch.block_dim", "VERDICT", "CPU", "MS"]
     verdicts = [" ".join(row.split()[1:4]) for row in rows]
     assert verdicts == ["3 1 different", "3 2 different", "4 1 identical", "4 2 identical"]
-    assert total == "2 different, 2 identical; 2 findings"
+    # With two blocks, both store the same values, which is a note.
+    assert total == "2 different, 2 identical; 4 findings"
 
     on_device = (*sweep[:3], "--sweep=tiling.count=4", "--engine=acl")
     header, row = work.msdump(*on_device, env={"ASCEND_HOME_PATH": str(sim_home())}).splitlines()

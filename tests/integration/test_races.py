@@ -61,6 +61,9 @@ RACES = {
     "poll_of_an_atomic_counter": between_cores("of workspace"),
     "poll_of_a_flag_from_each_block": between_cores("of workspace"),
     "poll_of_a_chain_of_scalar_flags": between_cores("of workspace"),
+    "poll_that_is_content_too_early": between_cores("of workspace"),
+    "flag_read_once_beside_a_poll": between_cores("of y"),
+    "every_block_stores_the_same": Bug("core-race", "but they write the same values$", "note", blocks=3),
     "counted_loop_that_is_no_poll": between_cores("GetValue: pipe S reads bytes 0 to 3 of workspace", blocks=2),
     "store_left_in_the_cache": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$", blocks=2),
     "store_read_by_a_copy": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$"),
@@ -72,6 +75,7 @@ RACES = {
 TWO_WRITERS = (
     "rows_that_overlap",
     "every_block_writes_the_same",
+    "every_block_stores_the_same",
     "cleared_under_a_reader",
     "store_that_agrees_with_a_copy",
 )
@@ -87,7 +91,12 @@ HANGS = {
 def twins(shared_work):
     """That the capture ends shows that blocks which poll each other end in a plain run too."""
     blocks = {kernel: bug.blocks for kernel, bug in RACES.items()} | dict.fromkeys((*POLLS, *HANGS), 2)
-    blocks |= {"every_pipe_pair": 1, "poll_in_every_round": 3, "race_behind_equal_writes": 2}
+    blocks |= {
+        "every_pipe_pair": 1,
+        "poll_in_every_round": 3,
+        "race_behind_equal_writes": 2,
+        "one_block_stores_less": 2,
+    }
     return Twins(shared_work, "race_twins.cpp", blocks)
 
 
@@ -139,6 +148,11 @@ def test_every_pair_of_pipes_needs_its_flag_unless_the_compiler_adds_it(twins, a
 def test_race_is_not_harmless_because_an_unordered_write_covers_its_values(twins):
     found = {each.kind: each.severity for each in twins.faulty("race_behind_equal_writes").findings}
     assert found == {"pipe-race": "error", "core-race": "note", "write-conflict": "note"}
+
+
+def test_equal_stores_can_undo_the_bytes_that_only_another_block_stores(twins):
+    found = {each.kind: each.severity for each in twins.faulty("one_block_stores_less").findings}
+    assert found == {"cache-race": "error", "core-race": "note", "write-conflict": "note"}
 
 
 @pytest.mark.parametrize("kernel", POLLS)

@@ -209,6 +209,12 @@ TWINS(spill_onto_live_data) {
     store(y, b);
 }
 
+TWINS(spill_that_is_overwritten) {
+    DataCopy(a, x, kRow + 8 * bug);  // FOUND
+    load(b, x[2 * kRow]);
+    store(y, a, kRow + 8 * bug);
+}
+
 TWINS(spill_by_a_load_onto_live_data) {
     load(b, x);
     DataCopy(a, x, kRow + 8 * bug);  // FOUND

@@ -561,3 +561,36 @@ TWINS(blocks_count_while_they_wait) {
         while (CLEAN(y), y.GetValue(0) == 0) turns = turns + 1;  // OTHER
     }
 }
+
+TWINS(poll_that_is_content_too_early) {
+    load(a, x);
+    if (block == 2) DataCopy(workspace, a, kRow);  // OTHER
+    if (block != 0) {
+        SetAtomicAdd<float>();
+        store(y[3 * kRow], a, 8);
+        SetAtomicNone();
+        return;
+    }
+    do load(c, y[3 * kRow], 8);
+    while (c.GetValue(0) < 2 - bug);
+    DataCopy(b, workspace, kRow), store(y, b);  // FOUND
+}
+
+TWINS(flag_read_once_beside_a_poll) {
+    load(a, x);
+    if (block == 2) DataCopy(y[3 * kRow], a, 8);  // FOUND
+    if (block == 1) {
+        for (load(c, y[3 * kRow], 8); c.GetValue(0) == 0;) load(c, y[3 * kRow], 8);
+    }
+    if (block == 0 && bug) DataCopy(b, y[3 * kRow], 8), store(y, b, 8);  // OTHER
+}
+
+TWINS(every_block_stores_the_same) {
+    float* const out = y.GetPhyAddr();
+    for (int at = 0; at < (block == 0 || bug ? 4 : 0); ++at) out[at] = 7;  // FOUND OTHER
+}
+
+TWINS(one_block_stores_less) {
+    float* const out = y.GetPhyAddr();
+    for (int at = 0; at < (4 - block) * bug; ++at) out[at] = 7;
+}

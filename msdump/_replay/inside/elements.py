@@ -46,6 +46,8 @@ def named_element(launch: StoredLaunch, text: str) -> Element:
     """One index counts through the whole tensor, whatever its shape."""
     name, index = split_element(text)
     tensors = by_name(launch.tensors)
+    if name not in tensors and name in by_name(launch.args):
+        raise CannotReplay(f"{name} is no saved tensor of launch {launch.id}: ask about an element of an output")
     if (arg := tensors.get(name)) is None:
         raise CannotReplay(f"launch {launch.id} has no tensor {name}; {suggest(name, list(tensors) or ['none'])}")
     flat = (arg.nbytes // numpy_dtype(arg.dtype).itemsize,)

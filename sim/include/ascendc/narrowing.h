@@ -23,8 +23,15 @@ MSDUMP_INLINE constexpr Small narrowed(Number number) {
 // A parameter of the type `Small`, which sees what the caller had.
 template <typename Small>
 struct Narrow {
-    template <typename Number, std::enable_if_t<std::is_convertible_v<Number, Small>, int> = 0>
+    // By value, because a bit-field or a packed member cannot be referred to.
+    template <typename Number,
+              std::enable_if_t<std::is_scalar_v<Number> && std::is_convertible_v<Number, Small>, int> = 0>
     MSDUMP_INLINE constexpr Narrow(Number number) : value(narrowed<Small>(number)) {}
+    template <typename Object, std::enable_if_t<std::is_class_v<std::decay_t<Object>> &&
+                                                    !std::is_same_v<std::decay_t<Object>, Narrow> &&
+                                                    std::is_convertible_v<Object, Small>,
+                                                int> = 0>
+    MSDUMP_INLINE constexpr Narrow(Object&& object) : value(object) {}
     MSDUMP_INLINE constexpr Narrow() : value(0) {}
     MSDUMP_INLINE constexpr operator Small() const { return value; }
 
