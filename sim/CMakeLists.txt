@@ -120,6 +120,10 @@ add_library(msdump_engine SHARED
 )
 # Results must be the same on x86-64 and aarch64. The checks find a call's line through the frame pointers.
 set(engine_options -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-omit-frame-pointer)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    # By default g++ copies and clears an instruction with string operations, which take longer than the rest of it.
+    list(APPEND engine_options -mstringop-strategy=libcall)
+endif()
 target_compile_options(msdump_engine PRIVATE ${engine_options} -fno-semantic-interposition)
 target_link_options(msdump_engine PRIVATE "LINKER:-Bsymbolic-functions,-z,defs")
 target_link_libraries(msdump_engine PRIVATE Threads::Threads)

@@ -1,6 +1,7 @@
 """Turns preprocessed sources into the shared object that the simulated runtime loads."""
 
 import hashlib
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,8 +27,10 @@ _ENTRY_PREFIX = "msdump_entry_"
 
 # The compiler then reports raw accesses and signed overflows, to sim/instrumentation/hooks.cpp.
 _INSTRUMENTATION = "-fsanitize=thread,signed-integer-overflow"
+# By default g++ clears an instruction's description with a string operation, which takes longer than the instruction.
+_TUNING = ("-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign",) * (os.uname().machine == "x86_64")
 # With the whole program known, g++ drops host code unseen, and one source can be linked in once for each key.
-_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, _INSTRUMENTATION, "-g", "-fwhole-program", "-pipe", "-c")
+_COMPILE_FLAGS = (*toolchain.DEVICE_FLAGS, *_TUNING, _INSTRUMENTATION, "-g", "-fwhole-program", "-pipe", "-c")
 # Even -Og drops a variable after its last use. Unused host code must still be dropped.
 _DEBUGGER_FLAGS = ("-O0", "-ftoplevel-reorder")
 _LINK_FLAGS = ("-shared", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset")

@@ -4,6 +4,7 @@
 #include "engine/formulas.h"
 #include "engine/memory.h"
 #include "engine/numbers.h"
+#include "engine/scheduler.h"
 
 namespace sim {
 namespace {
@@ -118,17 +119,6 @@ void map_by_reading(const volatile uint8_t* target, uint64_t bytes) {
     for (uint64_t at = -reinterpret_cast<uint64_t>(target) % kWindow; at < bytes; at += kWindow) target[at];
 }
 
-// The next tile usually follows this one, and the CPU's own prefetching starts afresh on each page.
-[[gnu::noinline]] void prefetch_next_row(const uint8_t* row, uint64_t bytes) {
-    constexpr uint64_t kPage = 4096;
-    constexpr uint64_t kLine = 64;
-    for (uint64_t page = bytes; page + kPage <= 2 * bytes; page += kPage) {
-        for (uint64_t line = 0; line < 8; ++line) __builtin_prefetch(row + page + line * kLine, 0, 2);
-    }
-    // Keeps the compiler from dropping a call that has no result.
-    asm volatile("");
-}
-
 void combine_row(Operation operation, Type type, uint8_t* target, const uint8_t* source, uint64_t bytes) {
     with_type(type, [&](auto zero) {
         using Stored = decltype(zero);
@@ -153,8 +143,12 @@ void repeat_element(uint8_t* row, uint64_t from, uint64_t to, const void* elemen
 
 void copy_row_in(Core& core, const Step& step, uint8_t* target, uint64_t source) {
     const Rows& rows = step.rows;
-    read_global(core, step.sources[0].address, source, target + rows.left_padding, rows.length);
-    prefetch_next_row(reinterpret_cast<const uint8_t*>(source), rows.length);
+    const bool may_defer = rows.count == 1 && rows.result_length == rows.length &&
+                           core.scheduler->is_parallel() &&
+                           allocation_of(core, step.sources[0].address, source).holds(source, rows.length);
+    if (!may_defer || !core.deferred.add(step.result.address.at, source, rows.length))
+        read_global(core, step.sources[0].address, source, target + rows.left_padding, rows.length);
+    core.read_ahead.expect_after(reinterpret_cast<const uint8_t*>(source), rows.length);
     if (rows.result_length == rows.length) return;
     const Address& value = step.sources[1].address;
     const void* filler = value.space == Space::kValue ? static_cast<const void*>(&value.at) : target;
@@ -180,7 +174,7 @@ uint64_t execute(Core& core, const Step& step) {
         } else if (is_global(step.result)) {
             map_by_reading(target, rows.length);
             std::memcpy(target, core.unified_buffer + from, rows.length);
-            prefetch_next_row(target, rows.length);
+            core.read_ahead.expect_after(target, rows.length);
         } else {
             std::memmove(target, memory_at(core, source.space, from), rows.length);
         }

@@ -5,7 +5,9 @@
 #include <deque>
 #include <variant>
 
+#include "engine/deferred_copies.h"
 #include "engine/idleness.h"
+#include "engine/read_ahead.h"
 #include "engine/watcher.h"
 
 namespace sim {
@@ -114,6 +116,8 @@ struct BlockState {
     Recent<Reference, 8> references;
     Recent<Address, 16> exposed_buffers;
     Idleness idleness;
+    ReadAhead read_ahead;
+    DeferredCopies deferred;
     // Set while the block waits for another.
     Site waits_at;
     // A raw access is announced before it happens, so the watcher hears of its end at the next call.

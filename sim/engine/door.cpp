@@ -14,6 +14,9 @@ namespace {
 uint64_t control_core(Core& core, const char* call, Control control, const uint64_t* given) {
     const auto pipe = [&](size_t number) { return static_cast<Pipe>(given[number]); };
     const auto whole = [&](size_t number) { return static_cast<int64_t>(given[number]); };
+    const auto packed = [&](uint64_t number) {
+        return msdump_sim::packed_buffer(number, core.buffers[number].start, core.buffers[number].size);
+    };
     switch (control) {
         case Control::kBlockIndex:
             return core.block;
@@ -60,24 +63,22 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             core.atomic = {};
             break;
         case Control::kReserve:
-            return reserve_buffers(core, call, given[0], given[1]);
+            return packed(reserve_buffers(core, call, given[0], given[1]));
         case Control::kReleaseBuffers:
             release_buffers(core, call);
             break;
-        case Control::kBufferExtent:
-            return core.buffers[given[0]].start | uint64_t{core.buffers[given[0]].size} << 32U;
         case Control::kPlaceBuffer:
             return place_buffer(core, call, given[0], given[1]);
         case Control::kRequireAligned:
             require_aligned(core, call, given[0]);
             break;
         case Control::kAllocate:
-            return allocate_buffer(core, call, given[0]);
+            return packed(allocate_buffer(core, call, given[0]));
         case Control::kEnqueue:
             enqueue_buffer(core, call, given[0], given[1], given[2], pipe(3));
             break;
         case Control::kDequeue:
-            return dequeue_buffer(core, call, given[0], given[1], pipe(2));
+            return packed(dequeue_buffer(core, call, given[0], given[1], pipe(2)));
         case Control::kFree:
             free_buffer(core, call, given[0], given[1], pipe(2), pipe(3));
             break;
@@ -176,7 +177,10 @@ void touch(uint64_t address, uint64_t bytes, bool is_store) {
 #undef MSDUMP_WITH_SAVED_REGISTERS
 
 uint64_t control(const char* call, Control what, const uint64_t* arguments) {
-    return running_core != nullptr ? control_core(enter(), call, what, arguments) : 0;
+    if (running_core == nullptr) return 0;
+    settle(*running_core);
+    running_core->read_ahead.advance();
+    return control_core(*running_core, call, what, arguments);
 }
 
 void report(const char* kind, const char* call, const char* message, bool is_fatal) {

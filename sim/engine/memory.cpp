@@ -32,7 +32,7 @@ void require_aligned(const Core& core, Culprit culprit, uint64_t offset) {
           static_cast<int64_t>(offset));
 }
 
-void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
+void examine_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
     if (range.space == Space::kGlobal && address.origin == 0) {
         fault(core, kFault, culprit,
               "the GlobalTensor has no memory: SetGlobalBuffer was not called, or was given null");

@@ -31,7 +31,15 @@ inline void require_aligned(const Core& core, const Step& step, const Operand& o
 
 // The tensor must have memory, and an on-chip range must lie in its space. It may run into a neighbouring
 // buffer, which the device allows.
-void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range);
+void examine_memory(const Core& core, Culprit culprit, const Address& address, const Range& range);
+
+inline void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
+    const bool is_usual = range.space == Space::kGlobal
+                              ? address.origin != 0
+                              : address.buffer != 0 && core.watcher == nullptr &&
+                                    Allocation{0, kChip.unified_bytes}.holds(range.start, range.bytes);
+    if (!is_usual) examine_memory(core, culprit, address, range);
+}
 
 void require_writable(Core& core, Culprit culprit, const Address& address, const Range& range);
 

@@ -61,6 +61,7 @@ void for_each_flag(const Core& core, Visit visit) {
 }
 
 uint64_t run(Core& core, const Step& step) {
+    core.read_ahead.advance();
     Footprint& footprint = core.footprint;
     footprint.clear();
     step.family->measure(core, step, footprint);
@@ -90,6 +91,7 @@ uint64_t run(Core& core, const Step& step) {
             core.launch->accelerator->note_copy(core.block, how, range.start, range.bytes);
         }
     }
+    core.deferred.prepare(core.unified_buffer, footprint, step.family == &kElementwise);
     const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
     if (core.watcher != nullptr) core.watcher->after(core, step, footprint);
     return result;
@@ -186,7 +188,7 @@ uint64_t issue_instruction(Core& core, const Instruction& instruction) {
     return result;
 }
 
-void issue_sync(Core& core, const Sync& sync) {
+void issue_any_sync(Core& core, const Sync& sync) {
     if (sync.pipe == Pipe::kAll) {
         if (core.held_count != 0) hang(core);
         perform(core, sync);

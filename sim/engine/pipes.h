@@ -10,7 +10,19 @@ namespace sim {
 uint64_t issue_instruction(Core& core, const Instruction& instruction);
 
 // Hands the operation to its pipe.
-void issue_sync(Core& core, const Sync& sync);
+void issue_any_sync(Core& core, const Sync& sync);
+
+// A queue's calls come here a dozen times for each tile, so the usual case is inlined.
+inline void issue_sync(Core& core, const Sync& sync) {
+    const bool is_usual = core.watcher == nullptr && core.held_count == 0;
+    if (is_usual && sync.kind == Sync::Kind::kSet) {
+        ++core.raised[sync.token];
+    } else if (is_usual && sync.kind == Sync::Kind::kWait && core.raised[sync.token] != 0) {
+        --core.raised[sync.token];
+    } else {
+        issue_any_sync(core, sync);
+    }
+}
 
 void set_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id);
 void wait_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id);

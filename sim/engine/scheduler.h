@@ -31,6 +31,8 @@ public:
     void require_turns(const char* call);
     bool has_unstarted_blocks() const { return next_block_ < launch_.block_count; }
 
+    bool is_parallel() const { return leader_->pace_ == MSDUMP_RUN_PARALLEL; }
+
     Meetings& meetings() { return meetings_; }
     void deliver_signal(uint64_t token);
     void note_progress() { ++progress_; }

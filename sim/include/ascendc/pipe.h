@@ -27,14 +27,13 @@ public:
 
     template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig>
     bool InitBuffer(TQueBind<kSource, kDestination, kDepth, kConfig>& queue, uint8_t count, uint32_t bytes) {
-        queue.first_ = msdump_sim::control("InitBuffer", Control::kReserve, count, bytes);
+        queue.first_ = reserve(count, bytes).buffer;
         return true;
     }
 
     template <TPosition kPosition>
     bool InitBuffer(TBuf<kPosition>& scratch, uint32_t bytes) {
-        const uint64_t buffer = msdump_sim::control("InitBuffer", Control::kReserve, 1, bytes);
-        scratch.buffer_ = msdump_sim::whole_buffer("InitBuffer", buffer);
+        scratch.buffer_ = reserve(1, bytes);
         return true;
     }
 
@@ -80,6 +79,11 @@ public:
 
 private:
     using Control = msdump_sim::Control;
+
+    MSDUMP_CALL static msdump_sim::Address reserve(uint8_t count, uint32_t bytes) {
+        return msdump_sim::unpacked_buffer(
+            msdump_sim::control("InitBuffer", Control::kReserve, count, bytes));
+    }
 
     MSDUMP_CALL static TEventID take_event_id(const char* call, HardEvent event, bool reserves) {
         return static_cast<TEventID>(msdump_sim::control(call, Control::kTakeEventId,

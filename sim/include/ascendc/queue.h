@@ -23,7 +23,7 @@ class TQueBind {
 public:
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> AllocTensor() {
-        return whole<Element>("AllocTensor", msdump_sim::control("AllocTensor", Control::kAllocate, first_));
+        return whole<Element>(msdump_sim::control("AllocTensor", Control::kAllocate, first_));
     }
 
     template <typename Element>
@@ -41,7 +41,7 @@ public:
 
     template <TPosition kFrom, TPosition kTo, typename Element>
     MSDUMP_CALL LocalTensor<Element> DeQue() {
-        return whole<Element>("DeQue", dequeue<kFrom, kTo>(0));
+        return whole<Element>(dequeue<kFrom, kTo>(0));
     }
 
     template <typename Element>
@@ -93,8 +93,8 @@ private:
     }
 
     template <typename Element>
-    MSDUMP_INLINE static LocalTensor<Element> whole(const char* call, uint64_t buffer) {
-        const msdump_sim::Address address = msdump_sim::whole_buffer(call, buffer);
+    MSDUMP_INLINE static LocalTensor<Element> whole(uint64_t buffer) {
+        const msdump_sim::Address address = msdump_sim::unpacked_buffer(buffer);
         return {address, address.size};
     }
 

@@ -14,12 +14,6 @@ struct TensorExpression {
 // The size of a GlobalTensor that was given none.
 inline constexpr uint64_t kNoSize = ~0ULL;
 
-MSDUMP_CALL Address whole_buffer(const char* call, uint16_t number) {
-    const uint64_t extent = control(call, Control::kBufferExtent, number);
-    const uint64_t start = extent & UINT32_MAX;
-    return {start, start, static_cast<uint32_t>(extent >> 32U), number, Space::kUnified};
-}
-
 MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t bytes) {
     const uint64_t start = control(call, Control::kPlaceBuffer, address, bytes);
     const uint64_t size = (bytes + kDataBlockBytes - 1) / kDataBlockBytes * kDataBlockBytes;
@@ -113,7 +107,9 @@ using PrimT = Element;
 template <typename Element>
 class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::Space::kGlobal> {
 public:
-    using msdump_sim::TensorView<AscendC::GlobalTensor, Element, msdump_sim::Space::kGlobal>::TensorView;
+    GlobalTensor() = default;
+    MSDUMP_INLINE GlobalTensor(const msdump_sim::Address& address, uint64_t bytes)
+        : GlobalTensor::TensorView(address, bytes) {}
 
     // `count` only sets what GetSize returns. The bounds are those of the allocation.
     MSDUMP_CALL void SetGlobalBuffer(Element* buffer, uint64_t count) {
@@ -147,8 +143,8 @@ public:
 template <typename Element>
 class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_sim::Space::kUnified> {
 public:
-    using msdump_sim::TensorView<AscendC::LocalTensor, Element, msdump_sim::Space::kUnified>::TensorView;
-
+    MSDUMP_INLINE LocalTensor(const msdump_sim::Address& address, uint64_t bytes)
+        : LocalTensor::TensorView(address, bytes) {}
     LocalTensor() = default;
     LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
         : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element)),

@@ -58,6 +58,17 @@ struct Address {
     Space space = Space::kNone;
 };
 
+// A buffer in one word. Its start and its size are multiples of 32 bytes, below 4 GiB.
+constexpr uint64_t packed_buffer(uint64_t number, uint64_t start, uint64_t size) {
+    return number | start / 32 << 10U | size / 32 << 37U;
+}
+
+[[gnu::always_inline]] constexpr Address unpacked_buffer(uint64_t word) {
+    const uint64_t start = static_cast<uint32_t>(word >> 10U << 5U);
+    return {start, start, static_cast<uint32_t>(word >> 37U << 5U), static_cast<uint16_t>(word % 1024),
+            Space::kUnified};
+}
+
 // In data blocks, from start to start. The default is a contiguous operand of any width.
 struct Strides {
     static constexpr uint32_t kContiguous = ~0U;
@@ -249,21 +260,19 @@ enum class Control : uint16_t {
     // Type
     kSetAtomicType,
     kClearAtomic,
-    // count, bytes: the number of the first buffer
+    // count, bytes: the first buffer, packed
     kReserve,
     kReleaseBuffers,
-    // buffer: its start in the low half, and its size in the high half
-    kBufferExtent,
     // address or pointer, bytes: the address
     kPlaceBuffer,
     // offset in a buffer
     kRequireAligned,
     // A queue is the number of its first buffer.
-    // queue: a buffer
+    // queue: a buffer, packed
     kAllocate,
     // queue, buffer, depth, the pipe that has filled the buffer
     kEnqueue,
-    // queue, buffer or 0 for the oldest, the pipe that will use the buffer: the buffer
+    // queue, buffer or 0 for the oldest, the pipe that will use the buffer: the buffer, packed
     kDequeue,
     // queue, buffer, the pipe that used the buffer, the pipe that will fill it
     kFree,
