@@ -87,7 +87,7 @@ void decode(Core& core, Step& step) {
     // DataCopyPad takes any address in GM, but DataCopy only that of a whole element.
     const Operand& global = is_global(source) ? source : step.result;
     if ((step.operation == Operation::kCopyBlocks || step.operation == Operation::kCopyBytes) &&
-        is_global(global) && global.address.at % bytes_of(global.type) != 0) {
+        is_global(global) && (global.address.at & (bytes_of(global.type) - 1)) != 0) {
         warn(core, kMisaligned, step,
              "a GM operand starts at an address that is not a multiple of its %" PRIu64 "-byte elements",
              bytes_of(global.type));
@@ -107,10 +107,10 @@ void measure(Core& /*core*/, const Step& step, Footprint& footprint) {
     const Address& source = step.sources[0].address;
     const Address& result = step.result.address;
     for (uint64_t row = 0; row < rows.count && source.space != Space::kValue; ++row)
-        footprint.add({source.space, Use::kRead, 1, source.at + row * rows.source_pitch, rows.length});
+        footprint.add(source.space, Use::kRead, 1, source.at + row * rows.source_pitch, rows.length);
     const Use use = step.atomic.operation ? Use::kAtomic : Use::kWrite;
     for (uint64_t row = 0; row < rows.count; ++row)
-        footprint.add({result.space, use, 0, result.at + row * rows.result_pitch, rows.result_length});
+        footprint.add(result.space, use, 0, result.at + row * rows.result_pitch, rows.result_length);
 }
 
 // Linux maps 64 KiB of device memory when it is first read, but only one page when it is first written.

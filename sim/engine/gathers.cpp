@@ -73,7 +73,7 @@ void measure_gathered(Core& core, const Step& step, Footprint& footprint) {
         addresses = {*lowest, *highest};
     }
     for (const uint64_t address : addresses)
-        footprint.add({Space::kUnified, Use::kRead, 1, address, bytes_of(step.result.type)});
+        footprint.add(Space::kUnified, Use::kRead, 1, address, bytes_of(step.result.type));
 }
 
 void measure(Core& core, const Step& step, Footprint& footprint) {
@@ -85,8 +85,8 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
         const uint64_t elements = step.operation == Operation::kFillBlocks
                                       ? step.active.repeats * kBlocksPerRepeat
                                       : shapes.source_rows * shapes.source_columns;
-        footprint.add({Space::kUnified, Use::kRead, 1, step.sources[0].address.at,
-                       elements * bytes_of(step.result.type)});
+        footprint.add(Space::kUnified, Use::kRead, 1, step.sources[0].address.at,
+                      elements * bytes_of(step.result.type));
     }
     LaneLayout(step.active, step.result).measure(Use::kWrite, 0, footprint);
 }

@@ -51,7 +51,7 @@ Lanes first_lanes(const Core& core, const Step& step, uint32_t per_repeat, int64
     if (count < 0 || count > INT32_MAX) fault(core, kFault, step, "the count is %" PRId64, count);
     const auto total = static_cast<uint64_t>(count);
     return {per_repeat,
-            (total + per_repeat - 1) / per_repeat,
+            (total + per_repeat - 1) >> __builtin_ctz(per_repeat),
             total,
             {low_bits(per_repeat), per_repeat > 64 ? ~0ULL : 0}};
 }
@@ -86,10 +86,10 @@ Lanes choose_lanes(Core& core, const Step& step, uint32_t per_repeat) {
 void LaneLayout::measure(Use use, uint8_t number, Footprint& footprint) const {
     if (!is_in_memory()) return;
     const Space space = operand_.address.space;
-    if (is_contiguous_) return footprint.add({space, use, number, repeat_start(0), bytes_for(lanes_.total)});
+    if (is_contiguous_) return footprint.add(space, use, number, repeat_start(0), bytes_for(lanes_.total));
     for (uint64_t repeat = 0; repeat < lanes_.repeats; ++repeat) {
         for_each_run(repeat, [&](uint64_t address, uint64_t /*start*/, uint64_t bytes) {
-            footprint.add({space, use, number, address, bytes});
+            footprint.add(space, use, number, address, bytes);
         });
         // Every further repeat would be the same, or would lie beyond UB as this one does.
         if (repeat_bytes_ == 0 || repeat_start(repeat) > kChip.unified_bytes) break;

@@ -16,7 +16,7 @@ void set_mask_length(Core& core, uint64_t length);
 
 // The widest operand decides how many lanes a repeat has.
 constexpr uint32_t lanes_per_repeat(uint64_t widest_bytes) {
-    return kRepeatBytes / std::max<uint64_t>(widest_bytes, 2);
+    return kRepeatBytes >> __builtin_ctzll(std::max<uint64_t>(widest_bytes, 2));
 }
 
 // Room for the lanes of one repeat, side by side.

@@ -55,8 +55,8 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
     require_data(core);
     if (step.sources[1].address.space == Space::kUnified) {
         for (uint64_t repeat = 0; repeat < step.active.repeats; ++repeat)
-            footprint.add({Space::kUnified, Use::kRead, 2, pattern_start(step, repeat),
-                           (elements_per_repeat(step) + 7) / 8});
+            footprint.add(Space::kUnified, Use::kRead, 2, pattern_start(step, repeat),
+                          (elements_per_repeat(step) + 7) / 8);
         for (const Range& bits : footprint) require_memory(core, step, step.sources[1].address, bits);
     }
     const uint64_t size = bytes_of(step.result.type);
@@ -64,9 +64,9 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
         // This ends a count that would take for ever.
         if (result > kChip.unified_bytes)
             require_memory(core, step, step.result.address, {Space::kUnified, Use::kWrite, 0, result, size});
-        footprint.add({Space::kUnified, Use::kRead, 1, source, size});
+        footprint.add(Space::kUnified, Use::kRead, 1, source, size);
     });
-    footprint.add({Space::kUnified, Use::kWrite, 0, step.result.address.at, kept * size});
+    footprint.add(Space::kUnified, Use::kWrite, 0, step.result.address.at, kept * size);
 }
 
 uint64_t execute(Core& core, const Step& step) {

@@ -91,7 +91,7 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
         for (const Range& range : footprint) require_memory(core, step, step.sources[0].address, range);
     }
     const auto add_result = [&](uint32_t /*first*/, uint64_t address) {
-        footprint.add({Space::kUnified, Use::kWrite, 0, address, shape.result_bytes});
+        footprint.add(Space::kUnified, Use::kWrite, 0, address, shape.result_bytes);
     };
     for (uint64_t repeat = 0; shape.is_grouped && repeat < step.active.repeats; ++repeat)
         for_each_group(step, shape, repeat, add_result);

@@ -33,7 +33,8 @@ void announce(Core& core, const char* call, Access how, const Operand& element, 
     step.is_raw = is_raw;
     step.site = core.watcher->here(call);
     core.footprint.clear();
-    core.footprint.add(range_of(element.address, is_store, bytes));
+    const Range range = range_of(element.address, is_store, bytes);
+    core.footprint.add(range.space, range.use, range.operand, range.start, range.bytes);
     core.watcher->before(core, step, core.footprint);
     core.has_unsettled_step = true;
 }

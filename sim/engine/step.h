@@ -37,10 +37,9 @@ inline const char* name_of(Pipe pipe) {
     return kNames[index_of(pipe)];
 }
 
-constexpr uint32_t bits_of(Type type) {
-    constexpr uint8_t kBits[] = {8, 1, 4, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 64};
-    return kBits[static_cast<size_t>(type)];
-}
+inline constexpr uint8_t kTypeBits[] = {8, 1, 4, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 64};
+
+constexpr uint32_t bits_of(Type type) { return kTypeBits[static_cast<size_t>(type)]; }
 
 constexpr uint64_t bytes_of(Type type) { return (bits_of(type) + 7) / 8; }
 
@@ -117,17 +116,22 @@ class Footprint {
 public:
     void clear() { ranges_.clear(); }
 
-    void add(const Range& range) {
-        if (range.bytes == 0) return;
+    // The fields go one by one, because the CPU stalls on copying a struct that was just put together.
+    void add(Space space, Use use, uint8_t operand, uint64_t start, uint64_t bytes) {
+        if (bytes == 0) return;
         if (!ranges_.empty()) {
             Range& last = ranges_.back();
-            if (last.operand == range.operand && last.space == range.space &&
-                range.start - last.start <= last.bytes) {
-                last.bytes = std::max(last.bytes, range.start - last.start + range.bytes);
+            if (last.operand == operand && start - last.start <= last.bytes) {
+                last.bytes = std::max(last.bytes, start - last.start + bytes);
                 return;
             }
         }
-        ranges_.push_back(range);
+        Range& range = ranges_.emplace_back();
+        range.space = space;
+        range.use = use;
+        range.operand = operand;
+        range.start = start;
+        range.bytes = bytes;
     }
 
     auto begin() const { return ranges_.begin(); }

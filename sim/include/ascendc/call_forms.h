@@ -38,8 +38,8 @@ struct OperandStrides {
     issue({call,
            operation,
            lanes,
-           {dst.address, dst.type, strides.dst},
-           {{src0.address, src0.type, strides.src0}, {src1.address, src1.type, strides.src1}},
+           {moved(dst.address), dst.type, strides.dst},
+           {{moved(src0.address), src0.type, strides.src0}, {moved(src1.address), src1.type, strides.src1}},
            mode,
            flags});
 }

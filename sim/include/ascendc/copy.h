@@ -49,7 +49,7 @@ namespace AscendC {
                Operation::kCopyBytes,                                                                        \
                {},                                                                                           \
                copy_operand(dst),                                                                            \
-               {copy_operand(src)},                                                                          \
+               {copy_operand(src), Operand{}, Operand{}},                                                    \
                0,                                                                                            \
                0,                                                                                            \
                {count * sizeof(Element)}});                                                                  \
@@ -62,7 +62,7 @@ namespace AscendC {
                Operation::kCopyBlocks,                                                                       \
                {},                                                                                           \
                copy_operand(dst),                                                                            \
-               {copy_operand(src)},                                                                          \
+               {copy_operand(src), Operand{}, Operand{}},                                                    \
                0,                                                                                            \
                0,                                                                                            \
                {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride}});                           \

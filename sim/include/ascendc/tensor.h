@@ -20,20 +20,24 @@ MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t b
     return {start, start, static_cast<uint32_t>(size), kAddressedBuffer, Space::kUnified};
 }
 
+// The fields go one by one, because the CPU stalls on copying a struct that was just put together.
+MSDUMP_INLINE Address moved(const Address& address, uint64_t bytes = 0) {
+    return {address.at + bytes, address.origin, address.size, address.buffer, address.space};
+}
+
 template <template <typename> class Tensor, typename Element, Space kSpace>
 class TensorView {
 public:
     using PrimType = Element;
 
     TensorView() = default;
-    MSDUMP_INLINE TensorView(const Address& address, uint64_t bytes) : address_(address), bytes_(bytes) {}
+    MSDUMP_INLINE TensorView(const Address& address, uint64_t bytes, uint64_t skipped = 0)
+        : address_(moved(address, skipped)), bytes_(bytes) {}
 
     // A view that starts `index` elements further on, not an element.
     MSDUMP_CALL Tensor<Element> operator[](uint64_t index) const {
         const uint64_t skipped = index * sizeof(Element);
-        return {element(index).address, bytes_ == kNoSize  ? kNoSize
-                                        : skipped < bytes_ ? bytes_ - skipped
-                                                           : 0};
+        return {address_, bytes_ == kNoSize ? kNoSize : skipped < bytes_ ? bytes_ - skipped : 0, skipped};
     }
 
     template <typename Other>
@@ -72,21 +76,19 @@ protected:
 
 private:
     MSDUMP_INLINE Operand element(uint64_t index) const {
-        Operand operand{address_, type_of<Element>};
-        operand.address.at += index * sizeof(Element);
-        return operand;
+        return {moved(address_, index * sizeof(Element)), type_of<Element>};
     }
 };
 
 template <template <typename> class Tensor, typename Element, Space kSpace>
 MSDUMP_INLINE Operand operand(const TensorView<Tensor, Element, kSpace>& tensor, Strides strides = {}) {
-    return {address_of(tensor), type_of<Element>, strides};
+    return {moved(address_of(tensor)), type_of<Element>, strides};
 }
 
 // For a call that reads the tensor as another type.
 template <typename Tensor>
 MSDUMP_INLINE Operand operand_as(Type type, const Tensor& tensor, Strides strides = {}) {
-    return {address_of(tensor), type, strides};
+    return {moved(address_of(tensor)), type, strides};
 }
 
 }  // namespace msdump_sim
@@ -108,8 +110,8 @@ template <typename Element>
 class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::Space::kGlobal> {
 public:
     GlobalTensor() = default;
-    MSDUMP_INLINE GlobalTensor(const msdump_sim::Address& address, uint64_t bytes)
-        : GlobalTensor::TensorView(address, bytes) {}
+    MSDUMP_INLINE GlobalTensor(const msdump_sim::Address& address, uint64_t bytes, uint64_t skipped = 0)
+        : GlobalTensor::TensorView(address, bytes, skipped) {}
 
     // `count` only sets what GetSize returns. The bounds are those of the allocation.
     MSDUMP_CALL void SetGlobalBuffer(Element* buffer, uint64_t count) {
@@ -143,8 +145,8 @@ public:
 template <typename Element>
 class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_sim::Space::kUnified> {
 public:
-    MSDUMP_INLINE LocalTensor(const msdump_sim::Address& address, uint64_t bytes)
-        : LocalTensor::TensorView(address, bytes) {}
+    MSDUMP_INLINE LocalTensor(const msdump_sim::Address& address, uint64_t bytes, uint64_t skipped = 0)
+        : LocalTensor::TensorView(address, bytes, skipped) {}
     LocalTensor() = default;
     LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
         : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element)),
