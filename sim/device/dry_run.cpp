@@ -1,5 +1,6 @@
 #include "device/dry_run.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -44,6 +45,7 @@ struct DryRun {
     Extent unified_buffer;
     // Shared with the original.
     char* obstacle;
+    int answer;
     WrittenRanges writes{};
     std::vector<Read> reads{};
     std::vector<uint64_t> open_pages{};
@@ -139,17 +141,24 @@ std::optional<std::string> fork_dry_run(const KernelImage& image, Extent device_
     if (shared == MAP_FAILED) return "there is no memory for a dry run";
     auto* obstacle = static_cast<char*>(shared);
     std::snprintf(obstacle, kMaxObstacleSize, "the dry run could not run");
+    // The copy closes this when it has its answer, so that nothing waits while its memory is taken down.
+    int answer[2];
+    if (pipe2(answer, O_CLOEXEC) != 0) return obstacle;
+    static pid_t earlier_copy;
+    if (earlier_copy > 0) waitpid(earlier_copy, nullptr, 0);
     pause_checks();
     const pid_t original = getpid();
-    const pid_t copy = fork();
+    const pid_t copy = earlier_copy = fork();
     if (copy == 0) {
-        static DryRun state{device_memory, unified_buffer, obstacle};
+        static DryRun state{device_memory, unified_buffer, obstacle, answer[1]};
         dry_run = &state;
         begin_dry_run(image, original);
         return std::nullopt;
     }
-    while (copy > 0 && waitpid(copy, nullptr, 0) < 0 && errno == EINTR) {
+    close(answer[1]);
+    for (char byte = 0; read(answer[0], &byte, 1) < 0 && errno == EINTR;) {
     }
+    close(answer[0]);
     resume_checks(*obstacle == '\0');
     return obstacle;
 }
@@ -175,6 +184,7 @@ void end_dry_run(const char* obstacle) {
     if (obstacle == nullptr) obstacle = obstacle_at_end();
     if (obstacle == nullptr) finish_checks();
     std::snprintf(dry_run->obstacle, kMaxObstacleSize, "%s", obstacle != nullptr ? obstacle : "");
+    close(dry_run->answer);
     _exit(0);
 }
 

@@ -2,6 +2,7 @@
 #include "ascendc/float16.h"
 #include "engine/buffers.h"
 #include "engine/cross_core.h"
+#include "engine/dry_steps.h"
 #include "engine/lanes.h"
 #include "engine/memory.h"
 #include "engine/pipes.h"
@@ -158,6 +159,7 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
     asm volatile("")
 
 uint64_t issue(const Instruction* instruction) {
+    if (pass_dry_step(*running_core, *instruction)) return 0;
     MSDUMP_WITH_SAVED_REGISTERS(const uint64_t result = issue_instruction(enter(), *instruction));
     return result;
 }

@@ -32,7 +32,7 @@ public:
 private:
     static constexpr uint64_t kRows = 4;
     static constexpr uint64_t kLineBytes = 64;
-    static constexpr uint64_t kLinesPerCall = 24;
+    static constexpr uint64_t kLinesPerCall = 32;
     static constexpr uint64_t kMinRowBytes = 2048;
 
     struct Row {
