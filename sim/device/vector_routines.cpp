@@ -98,6 +98,15 @@ MSDUMP_VECTOR_CODE Floats apply(Floats left, Floats right) {
     }
 }
 
+// A source may lie in GM, where the CPU's own prefetching starts afresh on each page.
+template <size_t kBytes>
+void fetch_ahead(const void* source, uint64_t repeat) {
+    constexpr size_t kDistance = 2048;
+    constexpr size_t kLine = 64;
+    for (size_t at = 0; at < kBytes; at += kLine)
+        __builtin_prefetch(static_cast<const char*>(source) + repeat * kBytes + kDistance + at);
+}
+
 template <int kOperation, typename Source, typename Result>
 MSDUMP_VECTOR_CODE uint64_t run(void* result, const void* left, const void* right, float scalar,
                                 uint64_t repeats) {
@@ -105,6 +114,8 @@ MSDUMP_VECTOR_CODE uint64_t run(void* result, const void* left, const void* righ
     constexpr size_t kWidth = sizeof(Floats) / sizeof(float);
     const Floats scalars = repeated(scalar);
     for (uint64_t repeat = 0; repeat < repeats; ++repeat) {
+        fetch_ahead<kLanes * sizeof(Source)>(left, repeat);
+        if (right != nullptr) fetch_ahead<kLanes * sizeof(Source)>(right, repeat);
         // As on the device, a repeat reads all its sources before it writes.
         Floats values[kLanes / kWidth];
         decltype(nan_lanes(scalars)) nans{};

@@ -21,7 +21,8 @@ Queue& queue_at(Core& core, const char* call, uint64_t queue) {
     return core.queues[queue];
 }
 
-Buffer& held_buffer(Core& core, const char* call, uint64_t queue, uint64_t number) {
+[[gnu::always_inline]] inline Buffer& held_buffer(Core& core, const char* call, uint64_t queue,
+                                                  uint64_t number) {
     if (number - queue >= queue_at(core, call, queue).count)
         fault(core, kQueueMisuse, call, "the tensor is not from this queue");
     Buffer& buffer = core.buffers[number];
@@ -38,7 +39,7 @@ uint64_t queue_holding(const Core& core, uint64_t number) {
     return number;
 }
 
-void await_freed(Core& core, const char* call, uint64_t number, Site site = 0) {
+[[gnu::always_inline]] inline void await_freed(Core& core, const char* call, uint64_t number, Site site = 0) {
     std::optional<Pipe>& pipe = core.buffers[number].awaited_on;
     if (!pipe) return;
     issue_sync(core, {Sync::Kind::kWait, *pipe, freed_flag(number), site != 0 ? site : here(core, call)});
@@ -126,7 +127,8 @@ uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t b
 uint64_t allocate_buffer(Core& core, const char* call, uint64_t queue) {
     Queue& state = queue_at(core, call, queue);
     for (uint32_t tried = 0; tried < state.count; ++tried) {
-        const uint32_t index = (state.next + tried) % state.count;
+        const uint32_t turn = state.next + tried;
+        const uint32_t index = turn < state.count ? turn : turn - state.count;
         Buffer& buffer = core.buffers[queue + index];
         if (buffer.state != State::kFree) continue;
         state.next = index + 1;
@@ -161,7 +163,7 @@ uint64_t dequeue_buffer(Core& core, const char* call, uint64_t queue, uint64_t n
               number == 0 ? "the queue is empty" : "the tensor is not in the queue");
     }
     number = *found;
-    std::copy(found + 1, end, found);
+    if (found + 1 != end) std::copy(found + 1, end, found);
     --state.waiting;
     core.buffers[number].state = State::kHeld;
     issue_sync(core, {Sync::Kind::kWait, user, filled_flag(number), here(core, call)});
@@ -171,7 +173,8 @@ uint64_t dequeue_buffer(Core& core, const char* call, uint64_t queue, uint64_t n
 void free_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, Pipe user, Pipe filler) {
     // The library keeps a buffer's state with the buffer, so another queue can free it, with that queue's
     // flag.
-    if (const uint64_t owner = queue_holding(core, number); owner != 0 && owner != queue) {
+    const bool is_own = queue <= kChip.buffers && number - queue < core.queues[queue].count;
+    if (const uint64_t owner = is_own ? 0 : queue_holding(core, number); owner != 0) {
         warn(core, kQueueMisuse, call, "the tensor is from another queue");
         queue = owner;
     }

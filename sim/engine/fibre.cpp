@@ -45,6 +45,8 @@ Fibre* Fibre::take() {
     if (local.size == 0) {
         constexpr uint64_t kBytes = (kMaxFibres + 1) * kLocalPitch;
         if (const uint64_t start = map_memory(kBytes)) local = {start, kBytes};
+        // A dry run has no use for the UBs, and sharing them with it would cost a page fault for each page.
+        madvise(reinterpret_cast<void*>(local.start), local.size, MADV_WIPEONFORK);
     }
     const uint64_t stack =
         local.size != 0 && fibre_count < kMaxFibres ? map_memory(kGuardBytes + kStackBytes) : 0;

@@ -13,7 +13,7 @@ uint64_t issue_instruction(Core& core, const Instruction& instruction);
 void issue_any_sync(Core& core, const Sync& sync);
 
 // A queue's calls come here a dozen times for each tile, so the usual case is inlined.
-inline void issue_sync(Core& core, const Sync& sync) {
+[[gnu::always_inline]] inline void issue_sync(Core& core, Sync sync) {
     const bool is_usual = core.watcher == nullptr && core.held_count == 0;
     if (is_usual && sync.kind == Sync::Kind::kSet) {
         ++core.raised[sync.token];
