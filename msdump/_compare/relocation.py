@@ -36,8 +36,9 @@ class Relocation:
     def _is_original_address(self, words: Array) -> Array:
         order = np.argsort(self._starts + self._shifts)
         starts, ends = (self._starts + self._shifts)[order], np.maximum.accumulate((self._ends + self._shifts)[order])
-        is_inside: Array = words <= ends[np.searchsorted(starts, words, side="right") - 1]
-        return is_inside & (words >= starts[0])
+        nearest = np.searchsorted(starts, words, side="right") - 1
+        is_inside: Array = (nearest >= 0) & (words <= ends[nearest])
+        return is_inside
 
 
 def _without_views(moves: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:

@@ -78,9 +78,11 @@ CallStack Sites::unwind() const {
 Site Sites::number_of(const char* call, const CallStack& stack) {
     uint64_t key = 0;
     for (size_t depth = 0; depth < stack.size() && stack[depth] != 0; ++depth) key = mixed(key, stack[depth]);
+    Site& recent = recent_[key % recent_.size()];
+    if (recent != 0 && entries_[recent].key == key) return recent;
     const auto [found, is_new] = by_key_.try_emplace(key, entries_.size());
     if (is_new) entries_.push_back({call, stack, key});
-    return found->second;
+    return recent = found->second;
 }
 
 void Sites::save(const std::string& path) const {

@@ -46,6 +46,8 @@ private:
     uint64_t image_size_ = 0;
     std::vector<Entry> entries_{{"", {}, 0}};
     std::unordered_map<uint64_t, Site> by_key_;
+    // Spares most calls the search in `by_key_`.
+    std::array<Site, 1024> recent_{};
 };
 
 // Writes the offsets in hexadecimal, and gives the number of characters. `text` has room for them.

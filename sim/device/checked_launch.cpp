@@ -1,5 +1,6 @@
 #include "device/checked_launch.h"
 
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -144,6 +145,20 @@ void pause_checks() {
     const itimerval stopped{};
     setitimer(ITIMER_REAL, &stopped, &session->time_left);
     session->size_before_dry_run = session->observations.size();
+}
+
+// A replay's launch is the first of its process, and Linux maps 64 KiB of device memory at each first read.
+void map_tensors_until(int descriptor) {
+    constexpr uint64_t kWindow = 64U << 10U;
+    constexpr uint64_t kWindowsPerLook = 64;
+    if (session == nullptr) return;
+    pollfd answer{descriptor, POLLIN, 0};
+    for (const Tensor& tensor : session->settings.tensors) {
+        for (uint64_t window = 0; window * kWindow < tensor.size; ++window) {
+            if (window % kWindowsPerLook == 0 && poll(&answer, 1, 0) != 0) return;
+            *reinterpret_cast<const volatile uint8_t*>(tensor.start + window * kWindow);
+        }
+    }
 }
 
 void finish_checks() {

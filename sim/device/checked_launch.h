@@ -20,6 +20,8 @@ void show_fault_to_debugger(const char* message);
 // A dry run makes the same checks in the same order as the plain path. If it gets to its end, its findings
 // stand, and the blocks then run unchecked. The time that it takes does not count towards the timeout.
 void pause_checks();
+// Uses the wait for a dry run, until `descriptor` is ready.
+void map_tensors_until(int descriptor);
 void finish_checks();
 void resume_checks(bool passed_dry_run);
 

@@ -156,6 +156,7 @@ std::optional<std::string> fork_dry_run(const KernelImage& image, Extent device_
         return std::nullopt;
     }
     close(answer[1]);
+    map_tensors_until(answer[0]);
     for (char byte = 0; read(answer[0], &byte, 1) < 0 && errno == EINTR;) {
     }
     close(answer[0]);

@@ -1,10 +1,9 @@
 """Padded copies, atomics, barriers, the workspace and the scalar helpers, used correctly."""
 
+import re
 import struct
 
 import ml_dtypes
-import re
-
 import numpy as np
 import pytest
 
