@@ -44,8 +44,8 @@ std::vector<Parameter> parameters_of(const Core& core, const Step& step) {
         const Operand& operand = step.operand(number);
         if (operand.address.space != Space::kUnified || operand.strides.repeat == Strides::kContiguous)
             continue;
-        const bool has_blocks =
-            step.active.repeats != 0 && step.active.end(0) * bits_of(operand.type) > kBlockBytes * 8;
+        const bool has_blocks = step.active.repeats != 0 &&
+                                uint64_t{step.active.end(0)} * bits_of(operand.type) > kBlockBytes * 8;
         parameters.push_back({"repeat stride", operand.strides.repeat, has_repeats});
         parameters.push_back({"block stride", operand.strides.block, has_blocks});
     }

@@ -74,7 +74,8 @@ std::optional<Overlap> overlap_of_repeats(const Step& step, size_t number) {
             own.assign(address, address + bytes, true);
             earlier.assign(address, address + bytes, true);
         });
-        const bool has_one_block = step.active.end(repeat) * bits_of(operand.type) <= kBlockBytes * 8;
+        const bool has_one_block =
+            uint64_t{step.active.end(repeat)} * bits_of(operand.type) <= kBlockBytes * 8;
         const bool is_exact = source.repeat_start(repeat) == result.repeat_start(repeat) &&
                               (has_one_block || operand.strides.block == step.result.strides.block);
         if (has_same_width && !is_exact)

@@ -16,7 +16,7 @@ constexpr uint32_t kMaxReadsAfterPoll = 2;
 
 uint8_t atomic_mode_of(const Step& step, Use use) {
     if (use != Use::kAtomic) return 0;
-    const Operation operation = *step.atomic.operation;
+    const Operation operation = step.atomic.operation.value_or(Operation::kAdd);
     const unsigned number = operation == Operation::kAdd ? 1 : operation == Operation::kMaximum ? 2 : 3;
     return static_cast<unsigned>(step.atomic.type) << 2U | number;
 }
@@ -301,7 +301,8 @@ void Races::publish(const Core& core, const Step& step, const Footprint& footpri
     for (const Range& range : footprint) {
         if (range.space != Space::kGlobal) continue;
         // Polls are short, and so are the writes that they wait for.
-        if (range.bytes > kRepeatBytes * kMaxLiveBlocks || published_.size() > kMaxPublishedStretches) {
+        if (range.bytes > uint64_t{kRepeatBytes} * kMaxLiveBlocks ||
+            published_.size() > kMaxPublishedStretches) {
             published_.erase(range.start, range.end());
             if (!is_polled(range.start, range.bytes)) continue;
         }

@@ -31,6 +31,7 @@ TensorChecks::TensorChecks(const MsdumpKernelLaunch& launch, std::vector<Tensor>
     : launch_(launch), tensors_(std::move(tensors)), watched_(watched), observations_(observations) {
     for (Tensor& tensor : tensors_) by_start_.emplace(tensor.start, &tensor);
     std::vector<Tensor*> sorted;
+    sorted.reserve(tensors_.size());
     for (Tensor& tensor : tensors_) sorted.push_back(&tensor);
     std::sort(sorted.begin(), sorted.end(),
               [](const Tensor* left, const Tensor* right) { return left->start < right->start; });

@@ -111,7 +111,7 @@ void compute_lanes(const Step& step, uint64_t repeat, const Packed* sources, Pac
     Number values[kSources][kMaxLanes];
     const Number* rows[kSources];
     for (size_t number = 0; number < kSources; ++number) {
-        const bool is_given = step.sources[number].address.space != Space::kNone;
+        const bool is_given = number == 0 || step.sources[number].address.space != Space::kNone;
         if (is_given) unpack(step.sources[number].type, sources[number].bytes, values[number], count);
         rows[number] = values[is_given ? number : 0];
     }

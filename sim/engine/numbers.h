@@ -9,7 +9,8 @@
 
 namespace sim {
 
-// Calls `use` with a zero of the C++ type. Elements that are smaller than a byte count as int8_t.
+// Calls `use` with a zero of the C++ type. Elements that are smaller than a byte count as int8_t, and opaque
+// ones as bytes.
 template <typename Use>
 void with_type(Type type, Use use) {
     // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types.
@@ -18,9 +19,6 @@ void with_type(Type type, Use use) {
         case Type::kInt4:
         case Type::kInt8:
             return use(int8_t{});
-        case Type::kOpaque:
-        case Type::kUint8:
-            return use(uint8_t{});
         case Type::kInt16:
             return use(int16_t{});
         case Type::kUint16:
@@ -41,6 +39,8 @@ void with_type(Type type, Use use) {
             return use(float{});
         case Type::kDouble:
             return use(double{});
+        default:
+            return use(uint8_t{});
     }
     // NOLINTEND(bugprone-branch-clone)
 }
@@ -66,6 +66,7 @@ inline int8_t nibble_of(const void* packed, size_t lane) {
     return static_cast<int8_t>(((lane_of<uint8_t>(packed, lane / 2) >> lane % 2 * 4 & 0xf) ^ 8) - 8);
 }
 
+// NOLINTBEGIN(bugprone-signed-char-misuse): an int8_t lane is a number.
 template <typename Number>
 void unpack(Type type, const void* packed, Number* __restrict values, size_t count) {
     if (type == Type::kInt4) {
@@ -77,6 +78,8 @@ void unpack(Type type, const void* packed, Number* __restrict values, size_t cou
             values[lane] = static_cast<Number>(lane_of<decltype(zero)>(packed, lane));
     });
 }
+
+// NOLINTEND(bugprone-signed-char-misuse)
 
 // An integer keeps its low bits, and a float is rounded to nearest.
 template <typename Number>

@@ -166,7 +166,8 @@ void Scheduler::deliver_signal(uint64_t token) {
 void Scheduler::poll(Core& core, const char* call) {
     Fibre& fibre = *fibres_[core.slot];
     Pause state = Pause::kReady;
-    if (core.watcher != nullptr && !core.is_dry_run) {
+    // A lone block can only be waiting for the host or another stream, which is no deadlock of its own.
+    if (core.watcher != nullptr && !core.is_dry_run && launch_.block_count > 1) {
         if (fibre.polled_since != progress_ || fibre.polling_states.size() == kMaxPollingStates)
             fibre.polling_states.clear();
         fibre.polled_since = progress_;
@@ -174,7 +175,8 @@ void Scheduler::poll(Core& core, const char* call) {
     }
     if (!pause(core, call, here(core, call), state))
         fault(core, kDeadlock, call,
-              "the block waits for a value in GM that no block is left to write, so the device would hang");
+              "the block waits for a value in GM that no block is left to write, so the device would hang "
+              "unless the host or another stream writes it");
 }
 
 // A poll that is content too early shows its race only if it runs before the later writes. So between two
