@@ -15,6 +15,7 @@ def test_large_cache_that_is_mostly_zeros_or_stored_already_is_dumped(work):
         fetch("aclrtMemset", cache, size, 0, size)
         for _ in range(3):
             device.launch_host("double_in_place", write(cache, array("f", [3])), 1)
+            ok(device.sync())
         device.launch_host("double_in_place", upload(os.urandom(24 << 20)), 1)
         device.launch_host("double_in_place", floats([1]), 1)
     """

@@ -34,6 +34,7 @@ if plant == "sequence":
 tiling = struct.pack("<3i", 4, 5 if plant == "tiling" else 3, 0)
 device.launch_host("scale", z, scaled, Payload(tiling + junk * 4))
 if plant == "input":
+    ok(device.sync())
     write(x + 8, array("f", [3.31]))
 device.launch("add", x, scaled, upload(junk * 16), 3 if plant == "scalar" else 4)
 device.launch("double_in_place", x, 4, attributes=[{"id": 7, "value": 9}] * (plant == "launch"))
