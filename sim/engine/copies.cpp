@@ -34,7 +34,7 @@ Rows whole_blocks_of(const Core& core, const Step& step) {
 
 // A gap counts bytes in GM, and data blocks in UB.
 Rows padded_rows(const Core& core, Step& step) {
-    const auto [count, length, source_gap, result_gap, left, right] = step.parameters;
+    const auto& [count, length, source_gap, result_gap, left, right] = step.parameters;
     if (length > kMaxPaddedRowBytes)
         fault(core, kFault, step, "blockLen is %" PRIu64 ", above the limit of %" PRIu64, length,
               kMaxPaddedRowBytes);
