@@ -100,24 +100,8 @@ add_library(profapi SHARED profapi/names.cpp)
 target_compile_options(profapi PRIVATE -O0)
 target_link_options(profapi PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/profapi/exports.map")
 
-add_library(msdump_engine SHARED
-    engine/buffers.cpp
-    engine/casts.cpp
-    engine/copies.cpp
-    engine/cross_core.cpp
-    engine/door.cpp
-    engine/elementwise.cpp
-    engine/faults.cpp
-    engine/fibre.cpp
-    engine/gathers.cpp
-    engine/lanes.cpp
-    engine/memory.cpp
-    engine/packing.cpp
-    engine/pipes.cpp
-    engine/reductions.cpp
-    engine/scalars.cpp
-    engine/scheduler.cpp
-)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+add_library(msdump_engine SHARED ${engine_sources})
 # Results must be the same on x86-64 and aarch64. The checks find a call's line through the frame pointers.
 set(engine_options -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fno-omit-frame-pointer)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)

@@ -5,11 +5,11 @@ import hashlib
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from msdump._build import tiling_keys, trust
+from msdump._build import core_types, tiling_keys, trust
 from msdump._build.argument_types import type_macros
 from msdump._build.device_build import Export, Part, build_image, workspace_parameter
 from msdump._build.entries import Entry, entries_for, require_entries
@@ -87,17 +87,23 @@ def _parts_of(source: Path, options: Options) -> list[Part]:
             f"every entry of {source} is a template that nothing uses: name an instance, as in "
             f"--entry '{require_entries(unit)[0].name}<half>'"
         )
-    if exports[0].key is None or not tiling_keys.needs_constant_key(unit):
+    if exports[0].key is None or not (tiling_keys.needs_constant_key(unit) or core_types.depends_on_key(unit)):
         if unit.error:
             raise unit.error
-        return [Part(unit, exports)]
+        return [Part(unit, exports, reader_of(source, options))]
     parts = []
     for key in dict.fromkeys(export.key for export in exports):
-        keyed = preprocess(source, [f"TILING_KEY_VAR={key}ULL", *options.defines], options.include_dirs)
+        read_with = reader_of(source, replace(options, defines=[f"TILING_KEY_VAR={key}ULL", *options.defines]))
+        keyed = read_with([])
         entries = {entry.name: entry for entry in require_entries(keyed)}
         chosen = [each for each in exports if each.key == key and each.entry.name in entries]
-        parts += [Part(keyed, [replace(each, entry=entries[each.entry.name]) for each in chosen])] if chosen else []
+        if chosen:
+            parts.append(Part(keyed, [replace(each, entry=entries[each.entry.name]) for each in chosen], read_with))
     return parts
+
+
+def reader_of(source: Path, options: Options) -> Callable[[Sequence[str]], Unit]:
+    return lambda macros: preprocess(source, [*macros, *options.defines], options.include_dirs)
 
 
 def named_entry(unit: Unit, text: str) -> tuple[Entry, Instance]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from msdump._build import host_build, toolchain
-from msdump._build.compiler import Options, check_paths, install, vouch_for
+from msdump._build.compiler import Options, check_paths, install, reader_of, vouch_for
 from msdump._build.device_build import Export, Part, build_image
 from msdump._build.entries import find_entries
 from msdump._build.unit import ENTRY_MARK, Unit, preprocess, search_options
@@ -77,7 +77,10 @@ def _compile(source: Path, stem: Path, options: Options, launchers: Path | None)
             _write(launchers / f"aclrtlaunch_{entry.name}.h", host_build.launcher_header(host, entry))
     if exports:
         units.append(preprocess(source, options.defines, options.include_dirs))
-        image = build_image([Part(units[-1], exports)], options.tiling, options.sync_turned_off_by)
+        entries_on_device = {entry.name: entry for entry in find_entries(units[-1])}
+        on_device = [replace(each, entry=entries_on_device.get(each.entry.name, each.entry)) for each in exports]
+        part = Part(units[-1], on_device, reader_of(source, options))
+        image = build_image([part], options.tiling, options.sync_turned_off_by)
         stem.write_bytes(image)
         vouch_for(image)
         additions += host_build.module_definition(stem, exports, by_key=launchers is not None)

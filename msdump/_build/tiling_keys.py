@@ -111,7 +111,7 @@ class TemplateKeys:
     def _numbers(self, arguments: Sequence[range]) -> list[int]:
         # These two tie a type to one of the operator's tensors, and are no values.
         ties = ("ASCENDC_TPL_INPUT", "ASCENDC_TPL_OUTPUT")
-        return [_number(self._unit, each) for each in arguments if self._unit.tokens[each.start] not in ties]
+        return [number_in(self._unit, each) for each in arguments if self._unit.tokens[each.start] not in ties]
 
     def _expand(self, kind: str, numbers: list[int]) -> list[int]:
         if kind != "UINT":
@@ -137,7 +137,7 @@ def needs_constant_key(unit: Unit) -> bool:
 
 def compared_keys(unit: Unit) -> list[int]:
     """Those in TILING_KEY_IS."""
-    return sorted({_number(unit, call) for call in unit.calls("tiling_key_is")})
+    return sorted({number_in(unit, call) for call in unit.calls("tiling_key_is")})
 
 
 def too_many_keys(unit: Unit) -> MsdumpError:
@@ -148,7 +148,7 @@ def without_declarations(unit: Unit) -> Iterator[Edit]:
     return (Edit(call.start - 2, call.stop + 1) for name in (_DECLARATION, _SELECTION) for call in unit.calls(name))
 
 
-def _number(unit: Unit, span: range) -> int:
+def number_in(unit: Unit, span: range) -> int:
     def evaluate(node: ast.expr) -> int:
         if isinstance(node, ast.Constant) and isinstance(node.value, int):
             return node.value

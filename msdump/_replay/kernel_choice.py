@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from msdump._build import tiling_keys
+from msdump._build import core_types, tiling_keys
 from msdump._build.argument_types import type_macros
 from msdump._build.auto_sync import turned_off_by
 from msdump._build.compiler import check_source, named_entry
@@ -102,16 +102,21 @@ def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, sourc
     macros = type_macros(unit, source.defines, {**dtypes, **source.dtypes}, {**formats, **source.formats})
     if tiling_keys.tests_the_key(unit):
         _check_key(launch, unit, key, is_operator)
-        macros += [f"TILING_KEY_VAR={key}ULL"] * (tiling_keys.needs_constant_key(unit) and not given_key)
+        is_constant = tiling_keys.needs_constant_key(unit) or core_types.depends_on_key(unit)
+        macros += [f"TILING_KEY_VAR={key}ULL"] * (is_constant and not given_key)
+
+    def read_with(more: Sequence[str]) -> Unit:
+        return preprocess_among(source.neighbours, source.path, [*more, *macros, *source.defines], source.include_dirs)
+
     if macros or unit.error:
-        unit = preprocess_among(source.neighbours, source.path, [*macros, *source.defines], source.include_dirs)
+        unit = read_with([])
         entry, arguments = _choose_entry(launch, unit, source)
     if entry.template and not arguments:
         arguments = _template_arguments(launch, unit, entry, key, source)
 
     export = Export(entry.name, entry, arguments, key, workspace_parameter(entry) if is_operator else None)
     sync_turned_off_by = _sync_turned_off_by(launch, source, entry)
-    parts, tiling = [Part(unit, [export])], _tiling_origin(launch, source)
+    parts, tiling = [Part(unit, [export], read_with)], _tiling_origin(launch, source)
     image = build_image(parts, tiling, sync_turned_off_by, for_debugger=source.for_debugger)
     check_fit(launch, entry, image)
     path = folder / "kernel.o"

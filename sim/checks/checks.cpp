@@ -51,8 +51,10 @@ void Checks::report(const Finding& finding, const char* message) {
 void Checks::list_waiting_blocks() {
     for (const Core* core : live_cores_) {
         if (core == nullptr || core->waits_at == 0) continue;
-        char block[16];
-        std::snprintf(block, sizeof block, "%" PRIu32, core->block);
+        char block[24];
+        const bool is_cube = is_mix_cube_core(core->block);
+        std::snprintf(block, sizeof block, "%" PRIu32 "%s", is_cube ? core->group : core->block,
+                      is_cube ? " (cube)" : "");
         observations_.write({{"waiting", Severity::kFact, core->waits_at}}, block);
     }
 }
@@ -104,7 +106,7 @@ void Checks::before(Core& core, const Step& step, const Footprint& footprint) {
     }
     for (const Range& range : footprint) {
         if (range.space == Space::kGlobal) check_global(core, step, range);
-        if (range.space == Space::kUnified) local_bounds_.check(core, step, range);
+        if (is_on_chip(range.space)) local_bounds_.check(core, step, range);
     }
     overlaps_.check(core, step, footprint);
     if (taint_) taint_->before(core, step, footprint, races_.unordered_overwrites(core, step));

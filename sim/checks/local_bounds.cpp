@@ -7,8 +7,8 @@ namespace {
 
 std::string describe(const char* verb, const Address& buffer, uint64_t start, uint64_t bytes) {
     return verb + std::to_string(bytes) + " bytes at offset " +
-           std::to_string(static_cast<int64_t>(start - buffer.origin)) + " of a UB buffer of " +
-           std::to_string(buffer.size) + " bytes";
+           std::to_string(static_cast<int64_t>(start - buffer.origin)) + " of " + article_of(buffer.space) +
+           " " + name_of(buffer.space) + " buffer of " + std::to_string(buffer.size) + " bytes";
 }
 
 }  // namespace

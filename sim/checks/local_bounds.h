@@ -1,4 +1,4 @@
-// Holds each access to UB against the buffer that its tensor came from.
+// Holds each on-chip access against the buffer that its tensor came from.
 //
 // The device lets an access run into the next buffer. Such a write does harm if it lands on bytes that
 // their owner has written and goes on to read, or if the owner writes them before they are read back.

@@ -87,7 +87,7 @@ void NarrowingCheck::check_cuts(const Core& core, const Step& step) {
         // A count of 0 makes every stride unused, and is the likelier victim.
         if (used != parameters.end() && (!may_be_unused || cut.after == 0)) {
             observations_.add({{"narrowed", Severity::kWarning, cut.site, step.site}}, [&] {
-                return "block " + std::to_string(core.block) + ": " + std::to_string(cut.before) +
+                return std::string(BlockName(core.block).text) + ": " + std::to_string(cut.before) +
                        " is narrowed to " + std::to_string(cut.bits) + " bits and wraps to " +
                        std::to_string(cut.after) + ", which is the " + used->name + " of " + step.call +
                        " at " + kOtherPlace + ": split the work into several calls";

@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "checks/sites.h"
+#include "engine/faults.h"
 #include "engine/watcher.h"
 
 namespace sim {
@@ -68,7 +69,7 @@ private:
 inline constexpr const char* kChecksIncomplete = "checks-incomplete";
 
 inline std::string prefix_of(uint32_t block, const char* call) {
-    return "block " + std::to_string(block) + ": " + call + ": ";
+    return std::string(BlockName(block).text) + ": " + call + ": ";
 }
 
 }  // namespace sim

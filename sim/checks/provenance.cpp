@@ -30,7 +30,9 @@ void Provenance::begin_block(const Core& core) {
     locals_.resize(std::max<size_t>(locals_.size(), core.slot + 1));
     Local& local = locals_[core.slot];
     local.first = graph_.next();
-    local.bytes.resize(kChip.unified_bytes + msdump_sim::kRegisterBytes);
+    local.bytes.resize(core.is_cube ? msdump_sim::kOnChipBytes
+                                    : std::max<size_t>(local.bytes.size(),
+                                                       kChip.unified_bytes + msdump_sim::kRegisterBytes));
     local.bits.clear();
     local.loads.clear();
 }

@@ -21,12 +21,13 @@ std::string RaceReports::describe_bytes(const Conflict& conflict) {
     const int number = conflict.space == Space::kGlobal ? tensors_.number_at(conflict.start) : -1;
     const Tensor* const tensor = number >= 0 ? &tensors_.tensors()[number] : nullptr;
     const auto offset = [&](uint64_t address) {
-        return std::to_string(static_cast<int64_t>(address - (tensor != nullptr ? tensor->start : 0)));
+        return std::to_string(
+            static_cast<int64_t>(address - (tensor != nullptr ? tensor->start : start_of(conflict.space))));
     };
     return "bytes " + offset(conflict.start) + " to " + offset(conflict.end - 1) + " of " +
-           (tensor != nullptr                  ? tensor->name
-            : conflict.space == Space::kGlobal ? "GM"
-                                               : "UB");
+           (tensor != nullptr
+                ? tensor->name
+                : std::string(conflict.space >= Space::kBias ? "the " : "") + name_of(conflict.space));
 }
 
 std::string RaceReports::describe_access(const Core& core, const Step& step, const Conflict& conflict) {
@@ -35,7 +36,8 @@ std::string RaceReports::describe_access(const Core& core, const Step& step, con
 }
 
 std::string RaceReports::describe_earlier(const Core& core, const Stamp& earlier) const {
-    const std::string block = earlier.block != core.block ? " of block " + std::to_string(earlier.block) : "";
+    const std::string block =
+        earlier.block != core.block ? std::string(" of ") + BlockName(earlier.block).text : "";
     return std::string("pipe ") + name_of(earlier.pipe) + block + " " + verb_of(earlier.use) +
            (earlier.is_raw ? " through " : " in ") + observations_.sites()[earlier.site].call + " at " +
            kOtherPlace;
@@ -49,10 +51,13 @@ std::string RaceReports::remedy_for(const Core& core, const Step& step, const Co
     const std::string event = "Flag<HardEvent::" + source + "_" + name_of(step.pipe) + ">";
     std::string remedy = "put Set" + event + " after that line and Wait" + event + " before this one";
     const bool fits_queue = (earlier.pipe == Pipe::kMte2 && step.pipe == Pipe::kVector) ||
-                            (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kMte3);
+                            (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kMte3) ||
+                            (earlier.pipe == Pipe::kMte2 && step.pipe == Pipe::kMte1) ||
+                            (earlier.pipe == Pipe::kMte1 && step.pipe == Pipe::kCube) ||
+                            (earlier.pipe == Pipe::kCube && step.pipe == Pipe::kFix);
     if (fits_queue && earlier.use == Use::kWrite) remedy += ", or pass the tensor through EnQue and DeQue";
     const bool is_seen_by_compiler = earlier.pipe == Pipe::kScalar || step.pipe == Pipe::kScalar;
-    if (has_auto_sync_ && is_seen_by_compiler)
+    if (has_auto_sync_ && !core.is_cube && is_seen_by_compiler)
         remedy += ". The compiler's automatic synchronisation does not see raw pointers";
     return remedy;
 }

@@ -29,9 +29,9 @@ bool collides(const Stamp& shared, const Step& step, Use use) {
 }
 
 // The compiler adds barriers between vector instructions, and flags between tensors' scalar accesses and any
-// pipe.
+// pipe. It adds nothing on a cube core.
 bool is_repaired(const Core& core, const Step& step, const Stamp& earlier) {
-    if (earlier.block != core.block || earlier.is_raw || step.is_raw) return false;
+    if (core.is_cube || earlier.block != core.block || earlier.is_raw || step.is_raw) return false;
     return earlier.pipe == Pipe::kScalar || step.pipe == Pipe::kScalar ||
            (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kVector);
 }
@@ -225,7 +225,7 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
             read_global(core, {conflict.start, conflict.start}, conflict.start, old_bytes.data(),
                         old_bytes.size());
         } else {
-            std::memcpy(old_bytes.data(), core.unified_buffer + conflict.start, old_bytes.size());
+            std::memcpy(old_bytes.data(), core.local_memory + conflict.start, old_bytes.size());
         }
         overwrites_.push_back({&core, step, conflict, std::move(old_bytes)});
         return;

@@ -33,7 +33,7 @@ void Taint::begin_block(const Core& core) {
 
 Taint::MarkMap& Taint::map_of(const Core& core, Space space) {
     Local& local = locals_[core.slot];
-    return space == Space::kGlobal ? global_ : space == Space::kUnified ? local.unified : local.registers;
+    return space == Space::kGlobal ? global_ : is_on_chip(space) ? local.unified : local.registers;
 }
 
 Taint::Marks Taint::mark_of(int finding) const {

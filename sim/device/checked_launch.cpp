@@ -52,7 +52,7 @@ Session* session;
 thread_local char block_prefix[32];
 
 void name_block(uint32_t block) {
-    std::snprintf(block_prefix, sizeof block_prefix, "block %" PRIu32 ": ", block);
+    std::snprintf(block_prefix, sizeof block_prefix, "%s: ", BlockName(block).text);
 }
 
 // The next four are MsdumpChecks, for objects that were built before there was an engine.

@@ -47,18 +47,18 @@ uint64_t queue_holding(const Core& core, uint64_t number) {
 }
 
 // The device lets a kernel reserve more than there is, and fails only when that part is used.
-void note_extent(Core& core, Culprit culprit, uint64_t end) {
-    if (end > kChip.unified_bytes) {
+void note_extent(Core& core, Culprit culprit, Space space, uint64_t end) {
+    if (end > size_of(space) && core.is_cube == (space != Space::kUnified)) {
         note(core, kLocalMemoryExhausted, culprit,
-             "the buffer ends at byte %" PRIu64 " of a UB of %" PRIu64 " bytes, so its end must stay unused",
-             end, kChip.unified_bytes);
+             "the buffer ends at byte %" PRIu64 " of %s %s of %" PRIu64 " bytes, so its end must stay unused",
+             end, article_of(space), name_of(space), size_of(space));
     }
-    core.peak_bytes = std::max(core.peak_bytes, end);
+    if (space == Space::kUnified && !core.is_cube) core.peak_bytes = std::max(core.peak_bytes, end);
 }
 
 }  // namespace
 
-uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes) {
+uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes, Space space) {
     if (count == 0) fault(core, kQueueMisuse, call, "a queue needs at least one buffer");
     if (count > kChip.buffers - core.buffer_count) {
         fault(core, kLocalMemoryExhausted, call,
@@ -66,22 +66,23 @@ uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t 
               core.buffer_count + count);
     }
     const uint64_t size = whole_blocks(bytes);
-    if (core.reserved_bytes + count * size > UINT32_MAX) {
+    uint64_t& reserved = core.reserved_bytes[static_cast<size_t>(space)];
+    if (start_of(space) + reserved + count * size > UINT32_MAX) {
         fault(core, kLocalMemoryExhausted, call,
-              "UB is exhausted: %" PRIu64 " x %" PRIu64 " bytes wanted, of %" PRIu64, count, size,
-              kChip.unified_bytes);
+              "%s is exhausted: %" PRIu64 " x %" PRIu64 " bytes wanted, of %" PRIu64, name_of(space), count,
+              size, size_of(space));
     }
     const Site site = here(core, call);
     const uint64_t first = core.buffer_count + 1;
     for (uint64_t number = first; number < first + count; ++number) {
         core.buffers[number] = {
-            core.reserved_bytes, static_cast<uint32_t>(size), site, 0, State::kFree, false, {}};
+            start_of(space) + reserved, static_cast<uint32_t>(size), space, site, 0, State::kFree, false, {}};
         core.queues[number] = {};
-        core.reserved_bytes += size;
+        reserved += size;
     }
     core.queues[first].count = count;
     core.buffer_count += count;
-    note_extent(core, {call, site}, core.reserved_bytes);
+    note_extent(core, {call, site}, space, reserved);
     return first;
 }
 
@@ -100,27 +101,29 @@ void release_buffers(Core& core, const char* call) {
         await_freed(core, call, number);
         core.buffers[number].is_freed = false;
         // The next buffer with this number must not find the flag of a tensor that was left in the queue. A
-        // pipe that a vector core lacks takes it, so that it orders nothing.
+        // pipe that the core lacks takes it, so that it orders nothing.
         if (core.buffers[number].state == State::kQueued && core.raised[filled_flag(number)] != 0) {
-            issue_sync(core, {Sync::Kind::kWait, Pipe::kFix, filled_flag(number), here(core, call)});
+            issue_sync(core, {Sync::Kind::kWait, core.is_cube ? Pipe::kVector : Pipe::kFix,
+                              filled_flag(number), here(core, call)});
         }
     }
     core.buffer_count = 0;
-    core.reserved_bytes = 0;
+    std::fill(std::begin(core.reserved_bytes), std::end(core.reserved_bytes), 0);
     core.exposed_buffers.added = 0;
     for (auto& destinations : core.events) {
         for (Events& events : destinations) events.reserved = 0;
     }
 }
 
-uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes) {
+uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes, Space space) {
     // GetPhyAddr gives a pointer of this process, of which a 32-bit parameter keeps the low half.
-    const uint32_t from_pointer = address - reinterpret_cast<uint64_t>(core.unified_buffer);
-    if (address > kChip.unified_bytes && from_pointer < kChip.unified_bytes) address = from_pointer;
+    const uint32_t from_pointer = address - reinterpret_cast<uint64_t>(core.local_memory) - start_of(space);
+    if (address > size_of(space) && from_pointer < size_of(space)) address = from_pointer;
     if (address % kBlockBytes != 0)
-        fault(core, kMisaligned, call, "the UB address %" PRIu64 " is not a multiple of 32 bytes", address);
-    note_extent(core, call, address + bytes);
-    return address;
+        fault(core, kMisaligned, call, "the %s address %" PRIu64 " is not a multiple of 32 bytes",
+              name_of(space), address);
+    note_extent(core, call, space, address + bytes);
+    return start_of(space) + address;
 }
 
 // Buffers are handed out in turn, which is what makes two of them a double buffer.

@@ -1,4 +1,5 @@
-// Reserving UB, and the life of a queue's buffers: free, held by the kernel, or waiting in the queue.
+// Reserving on-chip memory, and the life of a queue's buffers: free, held by the kernel, or waiting in the
+// queue.
 //
 // A queue is the number of its first buffer. The functions follow their namesakes in msdump_sim::Control.
 #pragma once
@@ -7,9 +8,9 @@
 
 namespace sim {
 
-uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes);
+uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes, Space space);
 void release_buffers(Core& core, const char* call);
-uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes);
+uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes, Space space);
 
 uint64_t allocate_buffer(Core& core, const char* call, uint64_t queue);
 void enqueue_buffer(Core& core, const char* call, uint64_t queue, uint64_t number, uint64_t depth,

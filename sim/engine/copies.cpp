@@ -1,4 +1,4 @@
-// Instructions that move rows of bytes: between GM and UB, within UB, and to or from a register.
+// Instructions that move rows of bytes: between GM and the chip, within UB, and to or from a register.
 #include <cstring>
 
 #include "engine/formulas.h"
@@ -80,9 +80,15 @@ Rows rows_of(const Core& core, Step& step) {
     }
 }
 
+Pipe pipe_between(Space source, Space result) {
+    if (source == Space::kGlobal) return Pipe::kMte2;
+    if (result == Space::kGlobal || result == Space::kL1) return Pipe::kMte3;
+    return result == Space::kFixpipe ? Pipe::kFix : result > Space::kL1 ? Pipe::kMte1 : Pipe::kVector;
+}
+
 void decode(Core& core, Step& step) {
     const Operand& source = step.sources[0];
-    step.pipe = is_global(step.result) ? Pipe::kMte3 : is_global(source) ? Pipe::kMte2 : Pipe::kVector;
+    step.pipe = pipe_between(source.address.space, step.result.address.space);
     if (is_global(step.result) && step.operation != Operation::kFill) step.atomic = core.atomic;
     // DataCopyPad takes any address in GM, but DataCopy only that of a whole element.
     const Operand& global = is_global(source) ? source : step.result;
@@ -144,7 +150,7 @@ void repeat_element(uint8_t* row, uint64_t from, uint64_t to, const void* elemen
 void copy_row_in(Core& core, const Step& step, uint8_t* target, uint64_t source) {
     const Rows& rows = step.rows;
     const bool may_defer = rows.count == 1 && rows.result_length == rows.length &&
-                           core.scheduler->is_parallel() &&
+                           core.scheduler->is_parallel() && !core.is_cube && core.cube == nullptr &&
                            allocation_of(core, step.sources[0].address, source).holds(source, rows.length);
     if (!may_defer || !core.deferred.add(step.result.address.at, source, rows.length))
         read_global(core, step.sources[0].address, source, target + rows.left_padding, rows.length);
@@ -169,11 +175,11 @@ uint64_t execute(Core& core, const Step& step) {
         } else if (source.space == Space::kGlobal) {
             copy_row_in(core, step, target, from);
         } else if (step.atomic.operation) {
-            combine_row(*step.atomic.operation, step.atomic.type, target, core.unified_buffer + from,
+            combine_row(*step.atomic.operation, step.atomic.type, target, core.local_memory + from,
                         rows.length);
         } else if (is_global(step.result)) {
             map_by_reading(target, rows.length);
-            std::memcpy(target, core.unified_buffer + from, rows.length);
+            std::memcpy(target, core.local_memory + from, rows.length);
             core.read_ahead.expect_after(target, rows.length);
         } else {
             std::memmove(target, memory_at(core, source.space, from), rows.length);

@@ -20,6 +20,7 @@ struct Buffer {
 
     uint64_t start;
     uint32_t size;
+    Space space;
     Site reserved_at;
     Site taken_at;
     State state;
@@ -95,8 +96,9 @@ struct Reference {
 // What each block starts afresh.
 struct BlockState {
     uint32_t buffer_count;
-    uint64_t reserved_bytes;
-    // The end of the highest buffer so far, whoever placed it.
+    // By space.
+    uint64_t reserved_bytes[kSpaceCount];
+    // The end of the highest buffer in UB so far, whoever placed it.
     uint64_t peak_bytes;
     // By buffer number.
     Buffer buffers[kChip.buffers + 1];
@@ -108,6 +110,7 @@ struct BlockState {
     AtomicMode atomic;
     VectorState vector;
     uint8_t registers[msdump_sim::kRegisterBytes];
+    uint64_t cube_registers[kCubeRegisterCount];
     // The SetPadValue register, repeated to fill the word.
     uint64_t pad_pattern;
     // The kernel's TPipe.
@@ -120,6 +123,10 @@ struct BlockState {
     DeferredCopies deferred;
     // Set while the block waits for another.
     Site waits_at;
+    // How often a cube core has lent itself, or a vector core has dismissed it.
+    uint32_t loans;
+    // The vector core whose code runs on this cube core.
+    Core* borrower;
     // A raw access is announced before it happens, so the watcher hears of its end at the next call.
     bool has_unsettled_step;
 };
@@ -129,12 +136,19 @@ struct Core : BlockState {
     Scheduler* scheduler;
     // Null unless this run of the block is checked.
     Watcher* watcher;
+    // Tells the launch's cores apart. In a mix kernel the vector cores come first, and then the cube cores.
     uint32_t block;
+    // The block as the launch counts it.
+    uint32_t group;
+    bool is_cube;
+    // The cube core of the group, for a vector core of a mix kernel.
+    Core* cube;
     // Blocks that are alive at the same time have different slots, below kMaxLiveBlocks.
     uint32_t slot;
     // A dry run makes every check but moves no data.
     bool is_dry_run;
-    uint8_t* unified_buffer;
+    // The on-chip range, which starts with UB.
+    uint8_t* local_memory;
     // The kernel's part of the stack, at its latest call.
     uint64_t stack_low;
     uint64_t stack_high;
@@ -146,6 +160,11 @@ struct Core : BlockState {
 
 inline Site here(const Core& core, const char* call) {
     return core.watcher != nullptr ? core.watcher->here(call) : 0;
+}
+
+// The vendor's library compiles a call away on a core that lacks the pipe.
+inline bool has_pipe(const Core& core, Pipe pipe) {
+    return pipe == Pipe::kAll || (core.is_cube ? pipe != Pipe::kVector : pipe < Pipe::kMte1);
 }
 
 // Ends a dry run, which has no data to give.

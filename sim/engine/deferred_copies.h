@@ -22,7 +22,7 @@ public:
 
     // Makes the copies that the step would notice, and forgets those that it overwrites. If it
     // `may_read_through`, it gets its sources from `source`, or calls `make_all`.
-    void prepare(uint8_t* unified_buffer, const Footprint& footprint, bool may_read_through) {
+    void prepare(uint8_t* local_memory, const Footprint& footprint, bool may_read_through) {
         for (size_t index = count_; index-- != 0;) {
             const Copy& copy = copies_[index];
             bool is_read = false;
@@ -44,21 +44,21 @@ public:
                 }
             }
             is_needed |= is_read && is_overwritten;
-            if (is_needed) copy.make(unified_buffer);
+            if (is_needed) copy.make(local_memory);
             if (is_needed || is_overwritten) copies_[index] = copies_[--count_];
         }
     }
 
-    const uint8_t* source(const uint8_t* unified_buffer, uint64_t at) const {
+    const uint8_t* source(const uint8_t* local_memory, uint64_t at) const {
         for (size_t index = 0; index < count_; ++index) {
             const Copy& copy = copies_[index];
             if (copy.holds(at, 1)) return reinterpret_cast<const uint8_t*>(copy.from + (at - copy.to));
         }
-        return unified_buffer + at;
+        return local_memory + at;
     }
 
-    void make_all(uint8_t* unified_buffer) {
-        while (count_ != 0) copies_[--count_].make(unified_buffer);
+    void make_all(uint8_t* local_memory) {
+        while (count_ != 0) copies_[--count_].make(local_memory);
     }
 
 private:
@@ -68,8 +68,8 @@ private:
         uint64_t bytes;
 
         bool holds(uint64_t start, uint64_t size) const { return start >= to && start + size <= to + bytes; }
-        void make(uint8_t* unified_buffer) const {
-            std::memcpy(unified_buffer + to, reinterpret_cast<const void*>(from), bytes);
+        void make(uint8_t* local_memory) const {
+            std::memcpy(local_memory + to, reinterpret_cast<const void*>(from), bytes);
         }
     };
 

@@ -15,12 +15,15 @@ namespace {
 uint64_t control_core(Core& core, const char* call, Control control, const uint64_t* given) {
     const auto pipe = [&](size_t number) { return static_cast<Pipe>(given[number]); };
     const auto whole = [&](size_t number) { return static_cast<int64_t>(given[number]); };
+    const auto space = [&](size_t number) {
+        return given[number] != 0 ? static_cast<Space>(given[number]) : Space::kUnified;
+    };
     const auto packed = [&](uint64_t number) {
         return msdump_sim::packed_buffer(number, core.buffers[number].start, core.buffers[number].size);
     };
     switch (control) {
         case Control::kBlockIndex:
-            return core.block;
+            return core.is_cube ? core.group : core.block;
         case Control::kBlockCount:
             return core.launch->block_count;
         case Control::kSetSystemWorkspace:
@@ -64,12 +67,12 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             core.atomic = {};
             break;
         case Control::kReserve:
-            return packed(reserve_buffers(core, call, given[0], given[1]));
+            return packed(reserve_buffers(core, call, given[0], given[1], space(2)));
         case Control::kReleaseBuffers:
             release_buffers(core, call);
             break;
         case Control::kPlaceBuffer:
-            return place_buffer(core, call, given[0], given[1]);
+            return place_buffer(core, call, given[0], given[1], space(2));
         case Control::kRequireAligned:
             require_aligned(core, call, given[0]);
             break;
@@ -108,7 +111,7 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             release_event_id(core, call, pipe(0), pipe(1), whole(2));
             break;
         case Control::kSyncAll:
-            sync_all(core, call, given[0]);
+            sync_all(core, call, given[0], given[1] != 0);
             break;
         case Control::kSignalCores:
             signal_cores(core, call, given[0], pipe(1), given[2]);
@@ -137,6 +140,31 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             break;
         case Control::kStackByte:
             return core.scheduler->stack_byte();
+        case Control::kGroupIndex:
+            return core.group;
+        case Control::kIndexInGroup:
+            return core.cube != nullptr ? core.block % core.scheduler->vector_cores() : 0;
+        case Control::kCoresInGroup:
+            return core.is_cube ? 1 : core.scheduler->vector_cores();
+        case Control::kSetCubeRegister:
+            core.cube_registers[given[0] % kCubeRegisterCount] = given[1];
+            break;
+        case Control::kCubeRegister:
+            return core.cube_registers[given[0] % kCubeRegisterCount];
+        case Control::kLendCubeCore:
+            lend_cube_core(core, call);
+            break;
+        case Control::kDismissCubeCore:
+            dismiss_cube_core(core, call);
+            break;
+        case Control::kBorrowCubeCore:
+            borrow_cube_core(core, call);
+            break;
+        case Control::kReturnCubeCore:
+            return return_cube_core(core, call);
+        case Control::kAwaitCubeCore:
+            await_cube_core(core, call, given[0]);
+            break;
         default:
             fault(core, kFault, call, "a newer msdump built the kernel: build it again with this one");
     }

@@ -26,7 +26,7 @@ inline bool pass_dry_copy(Core& core, const Instruction& copy) {
     core.idleness.note_address(copy.result.address.at);
     core.idleness.note_address(copy.sources[0].address.at);
     if (is_read) core.scheduler->note_global_read(core, copy.call);
-    core.launch->accelerator->note_copy(core.block, is_read ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE,
+    core.launch->accelerator->note_copy(core.group, is_read ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE,
                                         global.at, bytes);
     return true;
 }
@@ -49,7 +49,7 @@ inline bool pass_dry_arithmetic(Core& core, const Instruction& instruction) {
 
 // Gives false, and does nothing, if the instruction needs the full path.
 inline bool pass_dry_step(Core& core, const Instruction& instruction) {
-    if (!core.is_dry_run || core.watcher != nullptr || core.held_count != 0) return false;
+    if (!core.is_dry_run || core.is_cube || core.watcher != nullptr || core.held_count != 0) return false;
     if (instruction.operation == Operation::kCopyBytes) return pass_dry_copy(core, instruction);
     return instruction.operation >= Operation::kAdd && instruction.operation <= Operation::kRemainder &&
            pass_dry_arithmetic(core, instruction);

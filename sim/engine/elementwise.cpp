@@ -197,14 +197,14 @@ uint64_t run_routine(Core& core, const Step& step, MsdumpVectorRoutine routine, 
                      uint64_t repeat) {
     const auto source = [&](size_t number) {
         const LaneLayout& layout = layouts[number];
-        return layout.is_in_memory() ? core.deferred.source(core.unified_buffer, layout.repeat_start(repeat))
+        return layout.is_in_memory() ? core.deferred.source(core.local_memory, layout.repeat_start(repeat))
                                      : nullptr;
     };
     float scalar = 0;
     if (step.sources[1].address.space == Space::kValue)
         unpack(step.sources[1].type, &step.sources[1].address.at, &scalar, 1);
-    return repeat + routine(core.unified_buffer + layouts[0].repeat_start(repeat), source(1), source(2),
-                            scalar, step.active.total / step.active.per_repeat - repeat);
+    return repeat + routine(core.local_memory + layouts[0].repeat_start(repeat), source(1), source(2), scalar,
+                            step.active.total / step.active.per_repeat - repeat);
 }
 
 // As on the device, a repeat reads all its sources before it writes.
@@ -216,7 +216,7 @@ uint64_t execute(Core& core, const Step& step) {
     uint64_t repeat = routine != nullptr ? run_routine(core, step, routine, layouts, 0) : 0;
     if (repeat == lanes.repeats) return 0;
 
-    core.deferred.make_all(core.unified_buffer);
+    core.deferred.make_all(core.local_memory);
     Packed sources[kSources]{};
     Packed result{};
     for (size_t number = 0; number < kSources; ++number) {

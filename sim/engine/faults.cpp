@@ -7,6 +7,7 @@ namespace sim {
 namespace {
 
 Watcher* current_watcher;
+uint32_t first_cube_core = UINT32_MAX;
 
 [[gnu::format(printf, 5, 0)]] void report(const Core& core, Severity severity, const char* kind,
                                           Culprit culprit, const char* format, va_list values) {
@@ -14,7 +15,7 @@ Watcher* current_watcher;
     Watcher* const watcher = is_fatal ? current_watcher : core.watcher;
     if (!is_fatal && watcher == nullptr) return;
     char message[400];
-    const int prefix = std::snprintf(message, sizeof message, "block %" PRIu32 ": %.64s%s", core.block,
+    const int prefix = std::snprintf(message, sizeof message, "%s: %.64s%s", BlockName(core.block).text,
                                      culprit.call, *culprit.call != '\0' ? ": " : "");
     std::vsnprintf(message + prefix, sizeof message - prefix, format, values);
     if (watcher != nullptr) watcher->report({kind, severity, culprit.site}, message);
@@ -45,6 +46,16 @@ void note(const Core& core, const char* kind, Culprit culprit, const char* forma
 }
 
 #undef MSDUMP_REPORT
+
+void set_first_cube_core(uint32_t block) { first_cube_core = block; }
+
+bool is_mix_cube_core(uint32_t block) { return block >= first_cube_core; }
+
+BlockName::BlockName(uint32_t block) {
+    const bool is_cube = is_mix_cube_core(block);
+    std::snprintf(text, sizeof text, "%sblock %" PRIu32, is_cube ? "cube " : "",
+                  is_cube ? block - first_cube_core : block);
+}
 
 void set_watcher(Watcher* watcher) { current_watcher = watcher; }
 

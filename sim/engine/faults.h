@@ -20,6 +20,7 @@ inline constexpr const char* kOutOfBoundsRead = "out-of-bounds-read";
 inline constexpr const char* kOutOfBoundsWrite = "out-of-bounds-write";
 inline constexpr const char* kQueueMisuse = "queue-misuse";
 inline constexpr const char* kSignedOverflow = "signed-overflow";
+inline constexpr const char* kWrongCore = "wrong-core";
 inline constexpr const char* kUninitializedMask = "uninitialized-mask";
 
 struct Culprit {
@@ -39,6 +40,18 @@ struct Culprit {
                                                    const char* format, ...);
 [[gnu::cold, gnu::format(printf, 4, 5)]] void note(const Core& core, const char* kind, Culprit culprit,
                                                    const char* format, ...);
+
+// In a mix kernel, cores from this number on are cube cores. It holds until the next call.
+void set_first_cube_core(uint32_t block);
+
+bool is_mix_cube_core(uint32_t block);
+
+// "block 3", or "cube block 3" in a mix kernel. Making one allocates nothing.
+struct BlockName {
+    explicit BlockName(uint32_t block);
+
+    char text[24];
+};
 
 // Stays set while blocks run unchecked after a dry run, so that a fault still gets its line.
 Watcher* launch_watcher();

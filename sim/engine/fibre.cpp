@@ -11,10 +11,10 @@ namespace {
 constexpr uint64_t kGuardBytes = 1U << 20U;
 constexpr uint64_t kStackBytes = 8U << 20U;
 // Whole pages, which a dry run closes.
-constexpr uint64_t kLocalPitch = 256U << 10U;
+constexpr uint64_t kLocalPitch = msdump_sim::kOnChipBytes;
 // Blocks that wait for each other, or one block on each of the threads.
 constexpr size_t kMaxFibres = 256;
-static_assert(kChip.unified_bytes < kLocalPitch && kMaxLiveBlocks <= kMaxFibres);
+static_assert(kChip.l1_bytes < msdump_sim::kSpacePitch && kMaxLiveBlocks <= kMaxFibres);
 
 std::mutex pool_lock;
 std::vector<Fibre*> spare_fibres;
@@ -39,13 +39,13 @@ Fibre* Fibre::take() {
         spare_fibres.pop_back();
         return fibre;
     }
-    // All UBs lie together, so that one comparison tells a pointer into any. A spare one comes first, for
-    // pointers that run backwards.
+    // All cores' memories lie together, so that one comparison tells a pointer into any. A spare one comes
+    // first, for pointers that run backwards.
     msdump_sim::Window& local = windows[kLocalWindow];
     if (local.size == 0) {
         constexpr uint64_t kBytes = (kMaxFibres + 1) * kLocalPitch;
         if (const uint64_t start = map_memory(kBytes)) local = {start, kBytes};
-        // A dry run has no use for the UBs, and sharing them with it would cost a page fault for each page.
+        // A dry run has no use for them, and sharing them with it would cost a page fault for each page.
         madvise(reinterpret_cast<void*>(local.start), local.size, MADV_WIPEONFORK);
     }
     const uint64_t stack =
@@ -53,7 +53,7 @@ Fibre* Fibre::take() {
     if (stack == 0) return nullptr;
     mprotect(reinterpret_cast<void*>(stack), kGuardBytes, PROT_NONE);
     auto* const fibre = new Fibre;
-    fibre->core.unified_buffer = reinterpret_cast<uint8_t*>(local.start + ++fibre_count * kLocalPitch);
+    fibre->core.local_memory = reinterpret_cast<uint8_t*>(local.start + ++fibre_count * kLocalPitch);
     fibre->core.stack_high = stack + kGuardBytes + kStackBytes;
     return fibre;
 }

@@ -1,4 +1,4 @@
-// The memory of one live block: a stack of its own, so that it can wait for others, and its UB.
+// The memory of one live core: a stack of its own, so that it can wait for others, and its on-chip range.
 #pragma once
 
 #include <ucontext.h>

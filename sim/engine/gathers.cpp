@@ -49,7 +49,7 @@ uint64_t source_of(Core& core, const Step& step, uint64_t repeat, uint32_t lane)
         return start + (row * shapes.source_columns + position % shapes.source_columns) * size;
     }
     const uint32_t offset =
-        step.parameters[0] + lane_of<uint32_t>(core.unified_buffer + step.sources[1].address.at, position);
+        step.parameters[0] + lane_of<uint32_t>(core.local_memory + step.sources[1].address.at, position);
     if (offset % size != 0) {
         fault(core, kMisaligned, step,
               "the byte offset %" PRIu32 " is not a multiple of the element size, %" PRIu64, offset, size);
@@ -104,7 +104,7 @@ uint64_t execute(Core& core, const Step& step) {
                 if (address > kChip.unified_bytes - sizeof(Stored))
                     require_memory(core, step, step.sources[0].address,
                                    {Space::kUnified, Use::kRead, 1, address, sizeof(Stored)});
-                set_lane(packed.bytes, lane, lane_of<Stored>(core.unified_buffer + address, 0));
+                set_lane(packed.bytes, lane, lane_of<Stored>(core.local_memory + address, 0));
             }
             result.store(core, repeat, packed);
         }

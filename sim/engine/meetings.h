@@ -11,7 +11,17 @@ namespace sim {
 
 class Meetings {
 public:
-    enum class Kind : uint8_t { kSyncAll, kAllCores, kPair, kOneBlock };
+    enum class Kind : uint8_t {
+        kSyncAll,
+        kAllCores,
+        kPair,
+        kOneBlock,
+        // The rest stay within the group of a mix kernel.
+        kToVectorCores,
+        kToCubeCore,
+        kHandOver,
+        kDismissal
+    };
 
     // Round n is complete when `block_count` blocks have signalled n times.
     struct Channel {

@@ -25,11 +25,11 @@ Allocation allocation_of(Core& core, const Address& address, uint64_t at) {
     return home.size != 0 ? home : allocation_at(core, at);
 }
 
-void require_aligned(const Core& core, Culprit culprit, uint64_t offset) {
+void require_aligned(const Core& core, Culprit culprit, uint64_t offset, Space space) {
     if (offset % kBlockBytes == 0) return;
     fault(core, kMisaligned, culprit,
-          "a UB operand starts at offset %" PRId64 " of its buffer, which is not a multiple of 32 bytes",
-          static_cast<int64_t>(offset));
+          "%s %s operand starts at offset %" PRId64 " of its buffer, which is not a multiple of 32 bytes",
+          article_of(space), name_of(space), static_cast<int64_t>(offset));
 }
 
 void examine_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
@@ -37,29 +37,32 @@ void examine_memory(const Core& core, Culprit culprit, const Address& address, c
         fault(core, kFault, culprit,
               "the GlobalTensor has no memory: SetGlobalBuffer was not called, or was given null");
     }
-    if (range.space != Space::kUnified) return;
+    if (!is_on_chip(range.space)) return;
     if (address.buffer == 0)
         fault(core, kFault, culprit, "the LocalTensor has no memory: it came from no queue or TBuf");
     const Buffer* const buffer = address.buffer <= kChip.buffers ? &core.buffers[address.buffer] : nullptr;
     if (buffer != nullptr && buffer->is_freed && core.watcher != nullptr)
         warn(core, kQueueMisuse, culprit, "the tensor is used after FreeTensor");
-    if (Allocation{0, kChip.unified_bytes}.holds(range.start, range.bytes)) return;
+    if (lies_in(range.space, range.start, range.bytes)) return;
 
     const char* verb = range.use == Use::kRead ? "reads" : "writes";
-    if (buffer != nullptr && buffer->start + buffer->size > kChip.unified_bytes) {
+    const uint64_t start = start_of(range.space);
+    const uint64_t size = size_of(range.space);
+    if (buffer != nullptr && buffer->start - start + buffer->size > size) {
         fault(core, kLocalMemoryExhausted, {"InitBuffer", buffer->reserved_at},
-              "UB is exhausted: this buffer ends at byte %" PRIu64 " of %" PRIu64
+              "%s is exhausted: this buffer ends at byte %" PRIu64 " of %" PRIu64
               ", and %s %s the part that does not exist",
-              buffer->start + buffer->size, kChip.unified_bytes, culprit.call, verb);
+              name_of(range.space), buffer->start - start + buffer->size, size, culprit.call, verb);
     }
-    const bool is_misplaced = buffer == nullptr && address.origin + address.size > kChip.unified_bytes &&
-                              address.size != UINT32_MAX;
+    const bool is_misplaced =
+        buffer == nullptr && address.origin - start + address.size > size && address.size != UINT32_MAX;
     fault(core,
           is_misplaced              ? kLocalMemoryExhausted
           : range.use == Use::kRead ? kOutOfBoundsRead
                                     : kOutOfBoundsWrite,
-          culprit, "%s %" PRIu64 " bytes at address %" PRId64 " of a UB of %" PRIu64 " bytes", verb,
-          range.bytes, static_cast<int64_t>(range.start), kChip.unified_bytes);
+          culprit, "%s %" PRIu64 " bytes at address %" PRId64 " of %s %s of %" PRIu64 " bytes", verb,
+          range.bytes, static_cast<int64_t>(range.start - start), article_of(range.space),
+          name_of(range.space), size);
 }
 
 void require_writable(Core& core, Culprit culprit, const Address& address, const Range& range) {
@@ -95,7 +98,7 @@ uint64_t bits_at(Core& core, const Element& element) {
     if (element.space == Space::kValue) return element.at & low_bits(bits_of(element.type));
     if (element.space == Space::kGlobal) {
         read_global(core, {at, at}, at, &bits, bytes);
-    } else if (Allocation{0, kChip.unified_bytes}.holds(at, bytes)) {
+    } else if (lies_in(element.space, at, bytes)) {
         std::memcpy(&bits, memory_at(core, element.space, at), bytes);
     }
     return bits >> element.at % 8 & low_bits(bits_of(element.type));

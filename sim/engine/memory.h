@@ -11,7 +11,11 @@ inline constexpr uint8_t kPoisonByte = 0xff;
 
 inline uint8_t* memory_at(Core& core, Space space, uint64_t at) {
     if (space == Space::kGlobal) return reinterpret_cast<uint8_t*>(at);
-    return (space == Space::kUnified ? core.unified_buffer : core.registers) + at;
+    return (space == Space::kRegister ? core.registers : core.local_memory) + at;
+}
+
+inline bool lies_in(Space space, uint64_t at, uint64_t bytes) {
+    return Allocation{start_of(space), size_of(space)}.holds(at, bytes);
 }
 
 // Empty if nothing holds `address`.
@@ -20,13 +24,13 @@ Allocation allocation_at(Core& core, uint64_t address);
 // That of the place where the tensor was pointed, so that running on into a neighbouring one is caught.
 Allocation allocation_of(Core& core, const Address& address, uint64_t at);
 
-// Copies and vector instructions address UB in whole data blocks.
-void require_aligned(const Core& core, Culprit culprit, uint64_t offset);
+// Copies and vector instructions address on-chip memory in whole data blocks.
+void require_aligned(const Core& core, Culprit culprit, uint64_t offset, Space space = Space::kUnified);
 
 inline void require_aligned(const Core& core, const Step& step, const Operand& operand) {
     const Address& address = operand.address;
-    if (address.space == Space::kUnified && (address.at - address.origin) % kBlockBytes != 0)
-        require_aligned(core, step, address.at - address.origin);
+    if (is_on_chip(address.space) && (address.at - address.origin) % kBlockBytes != 0)
+        require_aligned(core, step, address.at - address.origin, address.space);
 }
 
 // The tensor must have memory, and an on-chip range must lie in its space. It may run into a neighbouring
@@ -34,10 +38,9 @@ inline void require_aligned(const Core& core, const Step& step, const Operand& o
 void examine_memory(const Core& core, Culprit culprit, const Address& address, const Range& range);
 
 inline void require_memory(const Core& core, Culprit culprit, const Address& address, const Range& range) {
-    const bool is_usual = range.space == Space::kGlobal
-                              ? address.origin != 0
-                              : address.buffer != 0 && core.watcher == nullptr &&
-                                    Allocation{0, kChip.unified_bytes}.holds(range.start, range.bytes);
+    const bool is_usual = range.space == Space::kGlobal ? address.origin != 0
+                                                        : address.buffer != 0 && core.watcher == nullptr &&
+                                                              lies_in(range.space, range.start, range.bytes);
     if (!is_usual) examine_memory(core, culprit, address, range);
 }
 

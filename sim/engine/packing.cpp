@@ -31,7 +31,7 @@ uint64_t for_each_kept(const Core& core, const Step& step, Visit visit) {
             // A built-in pattern has four bits.
             const bool is_kept = pattern.space == Space::kValue
                                      ? bit_of(&pattern.at, index % 4)
-                                     : bit_of(core.unified_buffer + pattern_start(step, repeat), index);
+                                     : bit_of(core.local_memory + pattern_start(step, repeat), index);
             if (!is_kept) continue;
             const uint64_t block = repeat * source.strides.repeat + index / per_block * source.strides.block;
             visit(step.result.address.at + kept++ * size,
@@ -76,7 +76,7 @@ uint64_t execute(Core& core, const Step& step) {
         if (std::max(result, source) > kChip.unified_bytes - size)
             require_memory(core, step, step.result.address,
                            {Space::kUnified, Use::kWrite, 0, std::max(result, source), size});
-        std::memmove(core.unified_buffer + result, core.unified_buffer + source, size);
+        std::memmove(core.local_memory + result, core.local_memory + source, size);
     });
 }
 

@@ -11,6 +11,8 @@ constexpr uint64_t kMaxHeld = 1 << 16;
 
 const Family* family_of(Operation operation) {
     if (operation < Operation::kMove) return &kCopies;
+    if (operation >= Operation::kFirstCube) return cube_family(operation);
+    if (operation >= Operation::kFirstRearrangement) return rearrangement_family(operation);
     if (operation == Operation::kPack) return &kPacking;
     if (operation >= Operation::kGather && operation < Operation::kReduceGroups) return &kGathers;
     if (operation >= Operation::kReduceGroups && operation < Operation::kAdd) return &kReductions;
@@ -69,11 +71,12 @@ uint64_t run(Core& core, const Step& step) {
         require_memory(core, step, step.operand(range.operand).address, range);
     for (size_t number = 0; number <= 2; ++number) {
         const Address& address = step.operand(number).address;
-        if (address.space == Space::kGlobal || address.space == Space::kUnified)
+        if (address.space == Space::kGlobal || is_on_chip(address.space))
             core.idleness.note_address(address.at);
     }
-    if (step.pipe == Pipe::kMte2 || step.pipe == Pipe::kMte3) {
-        if (step.pipe == Pipe::kMte2) {
+    const bool reads_global = step.sources[0].address.space == Space::kGlobal;
+    if (reads_global || step.result.address.space == Space::kGlobal) {
+        if (reads_global) {
             core.scheduler->note_global_read(core, step.call);
         } else {
             core.scheduler->note_global_write(core, step.call, step.result.address.at,
@@ -88,10 +91,10 @@ uint64_t run(Core& core, const Step& step) {
         if (range.use != Use::kRead) require_writable(core, step, step.result.address, range);
         if (core.is_dry_run) {
             const int how = range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE;
-            core.launch->accelerator->note_copy(core.block, how, range.start, range.bytes);
+            core.launch->accelerator->note_copy(core.group, how, range.start, range.bytes);
         }
     }
-    core.deferred.prepare(core.unified_buffer, footprint, step.family == &kElementwise);
+    core.deferred.prepare(core.local_memory, footprint, step.family == &kElementwise);
     const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
     if (core.watcher != nullptr) core.watcher->after(core, step, footprint);
     return result;
@@ -134,6 +137,20 @@ bool is_held(const Core& core, Pipe pipe) {
     return core.held_count != 0 && !core.held[index_of(pipe)].empty();
 }
 
+// The vendor's library compiles a call away on a core of the other type, which mix kernels rely on.
+bool belongs_to(const Core& core, const Instruction& instruction) {
+    const Space result = instruction.result.address.space;
+    const Space source = instruction.sources[0].address.space;
+    return core.is_cube == (result >= Space::kL1 || source >= Space::kL1);
+}
+
+void skip(const Core& core, const Instruction& instruction) {
+    if (core.scheduler->is_mix()) return;
+    warn(core, kWrongCore, instruction.call,
+         "the call does nothing, because the kernel runs only on %s cores: give the entry __mix__(1, 2)",
+         core.is_cube ? "cube" : "vector");
+}
+
 // Such a repeat goes on past its eight blocks, at the same block stride.
 Instruction one_long_repeat(Instruction instruction, int64_t repeat) {
     instruction.flags = 0;
@@ -163,6 +180,10 @@ Sync counted_flag(Core& core, const char* call, Pipe source, Pipe destination, i
 
 // NOLINTNEXTLINE(misc-no-recursion): the parts of an instruction have no parts.
 uint64_t issue_instruction(Core& core, const Instruction& instruction) {
+    if (!belongs_to(core, instruction)) {
+        skip(core, instruction);
+        return 0;
+    }
     if ((instruction.flags & msdump_sim::kCountsPerRepeat) != 0 && core.vector.counter_mode) {
         for (int64_t repeat = 0; repeat < instruction.lanes.count; ++repeat)
             issue_instruction(core, one_long_repeat(instruction, repeat));
@@ -200,14 +221,17 @@ void issue_any_sync(Core& core, const Sync& sync) {
 }
 
 void set_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    if (!has_pipe(core, source) || !has_pipe(core, destination)) return;
     issue_sync(core, counted_flag(core, call, source, destination, id, 1));
 }
 
 void wait_flag(Core& core, const char* call, Pipe source, Pipe destination, int64_t id) {
+    if (!has_pipe(core, source) || !has_pipe(core, destination)) return;
     issue_sync(core, counted_flag(core, call, source, destination, id, -1));
 }
 
 void order_pipes(Core& core, const char* call, Pipe source, Pipe destination) {
+    if (!has_pipe(core, source) || !has_pipe(core, destination)) return;
     const uint64_t flag = flag_number(source, destination, kChip.event_ids);
     const Site site = here(core, call);
     issue_sync(core, {Sync::Kind::kSet, source, flag, site});
@@ -215,7 +239,7 @@ void order_pipes(Core& core, const char* call, Pipe source, Pipe destination) {
 }
 
 void set_barrier(Core& core, const char* call, Pipe pipe) {
-    issue_sync(core, {Sync::Kind::kBarrier, pipe, 0, here(core, call)});
+    if (has_pipe(core, pipe)) issue_sync(core, {Sync::Kind::kBarrier, pipe, 0, here(core, call)});
 }
 
 uint64_t take_event_id(Core& core, const char* call, Pipe source, Pipe destination, bool reserves) {

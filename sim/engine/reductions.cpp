@@ -128,7 +128,7 @@ Reduced reduce_tree(const Step& step, uint64_t repeat, const float* values, uint
 }
 
 void store(Core& core, const Step& step, const Shape& shape, uint64_t address, const Reduced& result) {
-    uint8_t* const target = core.unified_buffer + address;
+    uint8_t* const target = core.local_memory + address;
     if (shape.has_value()) pack(step.result.type, &result.value, target + shape.value_offset(), 1);
     std::memcpy(target + shape.index_offset(), &result.index, shape.index_bytes());
 }

@@ -46,19 +46,26 @@ Type type_of_size(uint64_t bytes) {
                         : Type::kOpaque;
 }
 
+Space space_at(uint64_t at) {
+    const uint64_t number = at / msdump_sim::kSpacePitch;
+    return number - 1 < std::size(kCubeSpaces) ? kCubeSpaces[number - 1] : Space::kUnified;
+}
+
 // A raw pointer is held against the nearest buffer that the kernel took a pointer into.
 Address buffer_near(Core& core, uint64_t at) {
-    Address nearest{at, 0, UINT32_MAX, msdump_sim::kAddressedBuffer, Space::kUnified};
+    const Space space = space_at(at);
+    Address nearest{at, start_of(space), UINT32_MAX, msdump_sim::kAddressedBuffer, space};
     if (core.exposed_buffers.added > core.exposed_buffers.items.size()) return nearest;
     uint64_t least = UINT64_MAX;
     core.exposed_buffers.find([&](const Address& buffer) {
+        if (buffer.space != space) return false;
         // Pointers run past an end far more often than before a start.
         const uint64_t distance = at < buffer.origin ? kChip.unified_bytes + buffer.origin - at
                                   : at - buffer.origin < buffer.size ? 0
                                                                      : at - buffer.origin - buffer.size + 1;
         if (distance < least) {
             least = distance;
-            nearest = {at, buffer.origin, buffer.size, msdump_sim::kAddressedBuffer, Space::kUnified};
+            nearest = {at, buffer.origin, buffer.size, msdump_sim::kAddressedBuffer, space};
         }
         return distance == 0;
     });
@@ -134,7 +141,7 @@ void touch_raw(Core& core, uint64_t address, uint64_t bytes, bool is_store) {
     constexpr const char* kCall = "a raw pointer";
     Operand element{{address, address, 0, 0, Space::kGlobal}, type_of_size(bytes)};
     if (is_local_memory(address)) {
-        element.address = buffer_near(core, address - reinterpret_cast<uint64_t>(core.unified_buffer));
+        element.address = buffer_near(core, address - reinterpret_cast<uint64_t>(core.local_memory));
         require_memory(core, kCall, element.address, range_of(element.address, is_store, bytes));
         require_data(core);
     }

@@ -1,4 +1,6 @@
 // Runs the blocks of a launch in turn. A block keeps its turn until it ends, waits for others, or polls GM.
+// A block of a mix kernel is a group of cores, which take turns among themselves until one needs another
+// block.
 //
 // Once a launch proves large, the device gives it a dry run. If that shows the blocks to be independent,
 // other threads take some of those that have not begun.
@@ -28,8 +30,16 @@ public:
 
     // Lets the other blocks run. Gives false if none of them can go on either.
     bool pause(Core& core, const char* call, Site site, Pause state);
+    // The same for a core that cannot go on, and that may be waiting only for its own group.
+    bool stall(Core& core, const char* call, Site site);
+    // The code on the stack of `owner` goes on as `core`.
+    void switch_to(Core& core, const Core& owner);
     void require_turns(const char* call);
     bool has_unstarted_blocks() const { return next_block_ < launch_.block_count; }
+
+    bool is_mix() const { return cube_side_ != nullptr && vector_side_ != nullptr; }
+    // In each block.
+    uint32_t vector_cores() const { return vector_cores_; }
 
     bool is_parallel() const { return leader_->pace_ == MSDUMP_RUN_PARALLEL; }
 
@@ -64,6 +74,14 @@ private:
     static void help(void* leader);
 
     void start_blocks();
+    // Gives false if there is no memory.
+    bool reserve_fibres(uint32_t count);
+    Fibre& start_core(uint32_t group, uint32_t block, bool is_cube);
+    void run_group(Fibre* const* members, size_t count);
+    bool yield(Core& core, Site site, Pause state);
+    const msdump_sim::Kernel& side_of(const Core& core) const {
+        return core.is_cube ? *cube_side_ : *vector_side_;
+    }
     void resume(Fibre& fibre);
     void poll(Core& core, const char* call);
     void let_pollers_see(Core& core, const char* call);
@@ -71,6 +89,10 @@ private:
 
     const MsdumpKernelLaunch& launch_;
     const msdump_sim::Kernel& kernel_;
+    // One of the two is null unless this is a mix kernel.
+    const msdump_sim::Kernel* cube_side_;
+    const msdump_sim::Kernel* vector_side_;
+    uint32_t vector_cores_;
     Watcher* watcher_;
     RunOptions options_;
     bool may_dry_run_;
@@ -91,6 +113,7 @@ private:
     uint64_t round_ = 0;
     uint64_t round_of_awaited_write_ = 0;
     uint32_t awaited_writes_ = 0;
+    bool has_crossed_blocks_ = false;
     bool is_deadlocked_ = false;
 };
 

@@ -18,7 +18,6 @@ using msdump_sim::LaneChoice;
 using msdump_sim::Operand;
 using msdump_sim::Operation;
 using msdump_sim::Pipe;
-using msdump_sim::Space;
 using msdump_sim::Strides;
 using msdump_sim::Type;
 
@@ -169,6 +168,12 @@ struct Family {
 
 extern const Family kCopies, kElementwise, kGathers, kPacking, kReductions, kScalars;
 
+// Null for an operation that only a newer msdump knows.
+const Family* rearrangement_family(Operation operation);
+const Family* cube_family(Operation operation);
+
+inline constexpr size_t kCubeRegisterCount = 16;
+
 struct Step : Instruction {
     const Family* family = nullptr;
     Pipe pipe = Pipe::kScalar;
@@ -178,6 +183,8 @@ struct Step : Instruction {
     Lanes active{};
     Rows rows{};
     AtomicMode atomic{};
+    // What a cube instruction has read from the core's registers when it was issued.
+    uint64_t latched[4]{};
 
     const Operand& operand(size_t number) const { return number == 0 ? result : sources[number - 1]; }
 };

@@ -1,4 +1,4 @@
-// Ascend C for the CPU: the vector core of an Atlas A2.
+// Ascend C for the CPU: the vector and cube cores of an Atlas A2.
 //
 // Names in AscendC and at global scope are the language's. Those in msdump_sim are its implementation.
 // These headers leave out <cmath> and <cstdlib>, so that an entry may be called `cos` or `abs`.
@@ -8,19 +8,24 @@
 #include "ascendc/atomics.h"
 #include "ascendc/bitwise.h"
 #include "ascendc/block.h"
+#include "ascendc/builtins/builtins.h"
 #include "ascendc/cast.h"
 #include "ascendc/compare.h"
 #include "ascendc/constants.h"
 #include "ascendc/copy.h"
 #include "ascendc/copy_pad.h"
+#include "ascendc/cube/cube.h"
 #include "ascendc/fill.h"
 #include "ascendc/float16.h"
 #include "ascendc/gather.h"
+#include "ascendc/library/library.h"
 #include "ascendc/maths.h"
+#include "ascendc/matmul/matmul.h"
 #include "ascendc/operators.h"
 #include "ascendc/pipe.h"
 #include "ascendc/print.h"
 #include "ascendc/qualifiers.h"
+#include "ascendc/rearrangement/rearrangement.h"
 #include "ascendc/reduce.h"
 #include "ascendc/scalar.h"
 #include "ascendc/sync.h"

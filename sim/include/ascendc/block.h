@@ -1,4 +1,5 @@
-// Where the current block stands in its launch. Every block runs on a vector core of its own.
+// Where the current block stands in its launch. A block of a mix kernel has a cube core and one or two vector
+// cores.
 #pragma once
 
 #include "door.h"
@@ -17,11 +18,15 @@ MSDUMP_CALL int64_t GetBlockNum() {
     return static_cast<int64_t>(msdump_sim::control("GetBlockNum", msdump_sim::Control::kBlockCount));
 }
 
-inline int64_t GetSubBlockIdx() { return 0; }
+MSDUMP_CALL int64_t GetSubBlockIdx() {
+    return static_cast<int64_t>(msdump_sim::control("GetSubBlockIdx", msdump_sim::Control::kIndexInGroup));
+}
 
-inline int64_t GetSubBlockNum() { return 1; }
+MSDUMP_CALL int64_t GetSubBlockNum() {
+    return static_cast<int64_t>(msdump_sim::control("GetSubBlockNum", msdump_sim::Control::kCoresInGroup));
+}
 
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 
@@ -29,9 +34,19 @@ MSDUMP_CALL void InitSocState() { msdump_sim::control("InitSocState", msdump_sim
 
 }  // namespace AscendC
 
+#ifdef __DAV_C220_CUBE__
+inline constexpr int32_t g_coreType = AscendC::AIC;
+#else
 inline constexpr int32_t g_coreType = AscendC::AIV;
+#endif
 
-inline int64_t get_block_idx() { return AscendC::GetBlockIdx(); }
+MSDUMP_CALL int64_t get_block_idx() {
+    return static_cast<int64_t>(msdump_sim::control("get_block_idx", msdump_sim::Control::kGroupIndex));
+}
+
+inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
+
+inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 

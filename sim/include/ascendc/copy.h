@@ -45,27 +45,27 @@ namespace AscendC {
     template <typename Element>                                                                              \
     MSDUMP_CALL void DataCopy(const Destination<Element>& dst, const Source<Element>& src, uint32_t count) { \
         using namespace msdump_sim;                                                                          \
-        issue({"DataCopy",                                                                                   \
-               Operation::kCopyBytes,                                                                        \
-               {},                                                                                           \
-               copy_operand(dst),                                                                            \
-               {copy_operand(src), Operand{}, Operand{}},                                                    \
-               0,                                                                                            \
-               0,                                                                                            \
-               {count * sizeof(Element)}});                                                                  \
+        issue_copy({"DataCopy",                                                                              \
+                    Operation::kCopyBytes,                                                                   \
+                    {},                                                                                      \
+                    copy_operand(dst),                                                                       \
+                    {copy_operand(src), Operand{}, Operand{}},                                               \
+                    0,                                                                                       \
+                    0,                                                                                       \
+                    {count * sizeof(Element)}});                                                             \
     }                                                                                                        \
     template <typename Element>                                                                              \
     MSDUMP_CALL void DataCopy(const Destination<Element>& dst, const Source<Element>& src,                   \
                               const DataCopyParams& rows) {                                                  \
         using namespace msdump_sim;                                                                          \
-        issue({"DataCopy",                                                                                   \
-               Operation::kCopyBlocks,                                                                       \
-               {},                                                                                           \
-               copy_operand(dst),                                                                            \
-               {copy_operand(src), Operand{}, Operand{}},                                                    \
-               0,                                                                                            \
-               0,                                                                                            \
-               {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride}});                           \
+        issue_copy({"DataCopy",                                                                              \
+                    Operation::kCopyBlocks,                                                                  \
+                    {},                                                                                      \
+                    copy_operand(dst),                                                                       \
+                    {copy_operand(src), Operand{}, Operand{}},                                               \
+                    0,                                                                                       \
+                    0,                                                                                       \
+                    {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride}});                      \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -53,15 +53,15 @@ MSDUMP_INLINE void copy_padded(const Destination& dst, const Source& src, const 
     if constexpr (sizeof padding.paddingValue <= sizeof(uint64_t)) {
         if (padding.isPad) value = {value_operand(padding.paddingValue).address, copy_operand(dst).type};
     }
-    issue({"DataCopyPad",
-           Operation::kCopyPadded,
-           {},
-           copy_operand(dst),
-           {copy_operand(src), value},
-           0,
-           0,
-           {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride, padding.leftPadding,
-            padding.rightPadding}});
+    issue_copy({"DataCopyPad",
+                Operation::kCopyPadded,
+                {},
+                copy_operand(dst),
+                {copy_operand(src), value},
+                0,
+                0,
+                {rows.blockCount, rows.blockLen, rows.srcStride, rows.dstStride, padding.leftPadding,
+                 padding.rightPadding}});
 }
 
 }  // namespace msdump_sim

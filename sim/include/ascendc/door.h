@@ -34,7 +34,7 @@ inline constexpr uint64_t kDataBlockBytes = 32;
 
 // Null outside a launch, which is when a kernel's global variables are made and destroyed.
 inline const MsdumpEngine* engine;
-// The running block's UB. A debugger shows a tensor's elements through it.
+// The running core's on-chip range, which starts with UB. A debugger shows a tensor's elements through it.
 inline thread_local uint8_t* unified_buffer;
 
 template <typename Element, typename... Allowed>
@@ -70,7 +70,31 @@ MSDUMP_INLINE Operand register_operand(Register place, Type type) {
     return {{place, 0, kRegisterBytes, 0, Space::kRegister}, type, {1, 0}};
 }
 
-MSDUMP_INLINE uint64_t issue(const Instruction& instruction) { return engine->issue(&instruction); }
+// Where a source leaves its core type open, the build looks for these two names in the compiled code.
+MSDUMP_INLINE void mark_vector_unit() { asm volatile(".set msdump_uses_vector_unit, 1"); }
+MSDUMP_INLINE void mark_cube_unit() { asm volatile(".set msdump_uses_cube_unit, 1"); }
+
+// For a copy, whose spaces show only at run time which core it is for.
+MSDUMP_INLINE uint64_t issue_copy(const Instruction& instruction) { return engine->issue(&instruction); }
+
+MSDUMP_INLINE uint64_t issue(const Instruction& instruction) {
+    mark_vector_unit();
+    return engine->issue(&instruction);
+}
+
+MSDUMP_INLINE void issue_cube(const Instruction& instruction) {
+    mark_cube_unit();
+    engine->issue(&instruction);
+}
+
+// What a built-in gets in place of a tensor: a pointer from GetPhyAddr, or a plain address in the space.
+MSDUMP_INLINE Address address_in(Space space, const volatile void* pointer) {
+    const auto given = reinterpret_cast<uint64_t>(pointer);
+    if (space == Space::kGlobal) return {given, given, 0, 0, space};
+    const uint64_t at =
+        given < kSpacePitch ? start_of(space) + given : given - reinterpret_cast<uint64_t>(unified_buffer);
+    return {at, start_of(space), UINT32_MAX, kAddressedBuffer, space};
+}
 
 template <typename... Arguments>
 MSDUMP_INLINE uint64_t control(const char* call, Control what, Arguments... arguments) {

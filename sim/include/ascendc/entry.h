@@ -57,6 +57,10 @@ struct Wrapper {
     // Which parameter is the workspace, or -1.
     int workspace;
     bool has_thread_locals = false;
+    // A mix kernel starts on its vector side, which hands itself to the cube side.
+    uint32_t vector_cores = 0;
+    void (*cube_side)(const MsdumpKernelLaunch* launch, const Kernel* vector_side) = nullptr;
+    const Kernel* vector_side = nullptr;
 };
 
 // The kernel gets what follows the system's part of the workspace.
@@ -114,12 +118,17 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
             entry, pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
                                              static_cast<int>(kIndices) == wrapper.workspace)...);
     };
-    const Kernel kernel{sizeof kernel, wrapper.has_thread_locals,
+    const Kernel kernel{sizeof kernel,
+                        wrapper.has_thread_locals,
                         [](const void* closure) { (*static_cast<decltype(&run_block)>(closure))(); },
-                        &run_block, enter_block};
+                        &run_block,
+                        enter_block,
+                        g_coreType == AscendC::AIC,
+                        wrapper.vector_cores,
+                        wrapper.vector_side};
     engine = launch.engine;
     msdump_connect_hooks(engine);
-    engine->run(&launch, &kernel);
+    wrapper.cube_side != nullptr ? wrapper.cube_side(&launch, &kernel) : engine->run(&launch, &kernel);
     engine = nullptr;
 }
 

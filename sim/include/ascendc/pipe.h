@@ -1,4 +1,4 @@
-// TPipe, which divides UB among queues and scratch buffers.
+// TPipe, which divides on-chip memory among queues and scratch buffers.
 #pragma once
 
 #include "block.h"
@@ -27,13 +27,13 @@ public:
 
     template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig>
     bool InitBuffer(TQueBind<kSource, kDestination, kDepth, kConfig>& queue, uint8_t count, uint32_t bytes) {
-        queue.first_ = reserve(count, bytes).buffer;
+        queue.first_ = reserve<msdump_sim::route<kSource, kDestination>.space>(count, bytes).buffer;
         return true;
     }
 
     template <TPosition kPosition>
     bool InitBuffer(TBuf<kPosition>& scratch, uint32_t bytes) {
-        scratch.buffer_ = reserve(1, bytes);
+        scratch.buffer_ = reserve<msdump_sim::space_of(kPosition)>(1, bytes);
         return true;
     }
 
@@ -80,9 +80,11 @@ public:
 private:
     using Control = msdump_sim::Control;
 
+    template <msdump_sim::Space kSpace>
     MSDUMP_CALL static msdump_sim::Address reserve(uint8_t count, uint32_t bytes) {
+        msdump_sim::mark_unit_of<kSpace>();
         return msdump_sim::unpacked_buffer(
-            msdump_sim::control("InitBuffer", Control::kReserve, count, bytes));
+            msdump_sim::control("InitBuffer", Control::kReserve, count, bytes, kSpace), kSpace);
     }
 
     MSDUMP_CALL static TEventID take_event_id(const char* call, HardEvent event, bool reserves) {
@@ -92,7 +94,7 @@ private:
     }
 };
 
-// Hands out UB in order, for kernels that have no pipe.
+// Hands out one memory in order, for kernels that have no pipe.
 template <Hardware kHardware = Hardware::UB>
 class LocalMemAllocator {
 public:
@@ -101,7 +103,8 @@ public:
     template <typename Element>
     LocalTensor<Element> Alloc(uint32_t count) {
         const uint64_t bytes = count * sizeof(Element);
-        const msdump_sim::Address buffer = msdump_sim::placed_buffer("Alloc", next_, bytes);
+        const msdump_sim::Address buffer = msdump_sim::placed_buffer("Alloc", next_, bytes, kSpace);
+        msdump_sim::mark_unit_of<kSpace>();
         next_ += buffer.size;
         return {buffer, bytes};
     }
@@ -122,6 +125,8 @@ public:
     }
 
 private:
+    static constexpr msdump_sim::Space kSpace = msdump_sim::space_of(kHardware);
+
     uint32_t next_ = 0;
 };
 

@@ -11,7 +11,13 @@
 #ifndef __CCE_AICORE__
 #define __CCE_AICORE__ 220
 #endif
+// A mix kernel is compiled once for each type of core.
+#ifdef __DAV_C220_CUBE__
+#define __DAV_CUBE__ 1
+#else
 #define __DAV_C220_VEC__ 1
+#define __DAV_VEC__ 1
+#endif
 #endif
 
 // `msdump sim cc` defines it as a mark, by which it finds the entries.
@@ -22,9 +28,10 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
-#define __vector__
-#define __cube__
-#define __mix__(cube_cores, vector_cores)
+// The compiler ignores the attributes of this file. `msdump sim cc` reads the kernel's cores from them.
+#define __mix__(cube_cores, vector_cores) __attribute__((msdump_cores(cube_cores, vector_cores)))
+#define __vector__ __mix__(0, 1)
+#define __cube__ __mix__(1, 0)
 #define __schedmode__(mode)
 #define __forceinline__ inline
 #define __inout_pipe__(...)
@@ -34,6 +41,11 @@
 #define __BLOCK_LOCAL__
 #define __gm__
 #define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -42,6 +54,5 @@
 
 #define GM_ADDR __gm__ uint8_t*
 
-// They choose the mix of cube and vector cores, and only vector cores are simulated.
-#define KERNEL_TASK_TYPE_DEFAULT(type)
-#define KERNEL_TASK_TYPE(key, type)
+#define KERNEL_TASK_TYPE_DEFAULT(type) [[msdump::msdump_task_type(type)]]
+#define KERNEL_TASK_TYPE(key, type) [[msdump::msdump_task_type(type, key)]]

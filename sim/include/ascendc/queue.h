@@ -6,13 +6,45 @@
 
 namespace msdump_sim {
 
-using AscendC::TPosition;
+struct Route {
+    // Where the queue's buffers lie.
+    Space space;
+    Pipe filler;
+    Pipe user;
+};
+
+constexpr Route route_between(Space source, Space destination) {
+    if (source == Space::kL0C || destination == Space::kL0C) return {Space::kL0C, Pipe::kCube, Pipe::kFix};
+    if (destination == Space::kGlobal)
+        return {source, source == Space::kL1 ? Pipe::kMte2 : Pipe::kVector, Pipe::kMte3};
+    const Pipe filler = source == Space::kL1 ? Pipe::kMte1 : Pipe::kMte2;
+    if (destination == Space::kUnified)
+        return {destination, filler, source == Space::kUnified ? Pipe::kMte3 : Pipe::kVector};
+    if (destination == Space::kL1)
+        return {destination, source == Space::kUnified ? Pipe::kMte3 : filler, Pipe::kMte1};
+    return {destination, filler, destination == Space::kFixpipe ? Pipe::kFix : Pipe::kCube};
+}
 
 template <TPosition kSource, TPosition kDestination>
-inline constexpr Pipe filling_pipe = kDestination == TPosition::GM ? Pipe::kVector : Pipe::kMte2;
+inline constexpr Route route = route_between(space_of(kSource), space_of(kDestination));
 
 template <TPosition kSource, TPosition kDestination>
-inline constexpr Pipe using_pipe = kSource == TPosition::GM ? Pipe::kVector : Pipe::kMte3;
+inline constexpr Pipe filling_pipe = route<kSource, kDestination>.filler;
+
+template <TPosition kSource, TPosition kDestination>
+inline constexpr Pipe using_pipe = route<kSource, kDestination>.user;
+
+// A TQue names only one end of its route.
+constexpr TPosition source_of(TPosition position) {
+    if (position == TPosition::VECIN || space_of(position) == Space::kL1) return TPosition::GM;
+    return space_of(position) > Space::kL1 && position != TPosition::CO1 ? TPosition::A1 : position;
+}
+
+constexpr TPosition destination_of(TPosition position) {
+    return position == TPosition::VECOUT ? TPosition::GM
+           : position == TPosition::CO1  ? TPosition::CO2
+                                         : position;
+}
 
 }  // namespace msdump_sim
 
@@ -85,6 +117,7 @@ public:
 private:
     friend class TPipe;
     using Control = msdump_sim::Control;
+    static constexpr msdump_sim::Space kSpace = msdump_sim::route<kSource, kDestination>.space;
 
     template <TPosition kFrom, TPosition kTo>
     MSDUMP_INLINE uint64_t dequeue(uint16_t buffer) {
@@ -94,7 +127,7 @@ private:
 
     template <typename Element>
     MSDUMP_INLINE static LocalTensor<Element> whole(uint64_t buffer) {
-        const msdump_sim::Address address = msdump_sim::unpacked_buffer(buffer);
+        const msdump_sim::Address address = msdump_sim::unpacked_buffer(buffer, kSpace);
         return {address, address.size};
     }
 
@@ -103,8 +136,8 @@ private:
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
-class TQue : public TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
-                             kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {};
+class TQue : public TQueBind<msdump_sim::source_of(kPosition), msdump_sim::destination_of(kPosition), kDepth,
+                             kConfig> {};
 
 template <TPosition kPosition = TPosition::VECCALC>
 class TBuf {

@@ -3,7 +3,7 @@
 
 #include "tensor.h"
 
-enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
+enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_MTE1, PIPE_M, PIPE_FIX, PIPE_ALL };
 enum event_t : int32_t {
     EVENT_ID0,
     EVENT_ID1,
@@ -19,39 +19,60 @@ namespace AscendC {
 
 using TEventID = int8_t;
 
-// Each value is the source pipe times PIPE_ALL, plus the destination pipe.
+// The two hexadecimal digits of a value are the source pipe and the destination pipe.
 enum class HardEvent : uint8_t {
-    S_V = 1,
-    S_MTE2,
-    S_MTE3,
-    V_S,
-    V_V,
-    V_MTE2,
-    V_MTE3,
-    MTE2_S,
-    MTE2_V,
-    MTE2_MTE2,
-    MTE2_MTE3,
-    MTE3_S,
-    MTE3_V,
-    MTE3_MTE2,
-    MTE3_MTE3
+    S_V = 0x01,
+    S_MTE2 = 0x02,
+    S_MTE3 = 0x03,
+    V_S = 0x10,
+    V_V = 0x11,
+    V_MTE2 = 0x12,
+    V_MTE3 = 0x13,
+    V_MTE1 = 0x14,
+    V_M = 0x15,
+    MTE2_S = 0x20,
+    MTE2_V = 0x21,
+    MTE2_MTE2 = 0x22,
+    MTE2_MTE3 = 0x23,
+    MTE2_MTE1 = 0x24,
+    MTE2_M = 0x25,
+    MTE2_FIX = 0x26,
+    MTE3_S = 0x30,
+    MTE3_V = 0x31,
+    MTE3_MTE2 = 0x32,
+    MTE3_MTE3 = 0x33,
+    MTE3_MTE1 = 0x34,
+    MTE1_V = 0x41,
+    MTE1_MTE2 = 0x42,
+    MTE1_MTE3 = 0x43,
+    MTE1_M = 0x45,
+    MTE1_FIX = 0x46,
+    M_S = 0x50,
+    M_V = 0x51,
+    M_MTE2 = 0x52,
+    M_MTE1 = 0x54,
+    M_FIX = 0x56,
+    FIX_S = 0x60,
+    FIX_MTE2 = 0x62,
+    FIX_MTE3 = 0x63,
+    FIX_MTE1 = 0x64,
+    FIX_M = 0x65,
+    FIX_FIX = 0x66,
+    MAX
 };
 
 }  // namespace AscendC
 
 namespace msdump_sim {
 
-MSDUMP_INLINE constexpr Pipe pipe_of(pipe_t pipe) {
-    return pipe == PIPE_ALL ? Pipe::kAll : static_cast<Pipe>(pipe);
-}
+MSDUMP_INLINE constexpr Pipe pipe_of(pipe_t pipe) { return static_cast<Pipe>(pipe); }
 
 MSDUMP_INLINE constexpr Pipe source_of(AscendC::HardEvent event) {
-    return static_cast<Pipe>(static_cast<unsigned>(event) / PIPE_ALL);
+    return static_cast<Pipe>(static_cast<unsigned>(event) / 16);
 }
 
 MSDUMP_INLINE constexpr Pipe destination_of(AscendC::HardEvent event) {
-    return static_cast<Pipe>(static_cast<unsigned>(event) % PIPE_ALL);
+    return static_cast<Pipe>(static_cast<unsigned>(event) % 16);
 }
 
 }  // namespace msdump_sim
@@ -104,7 +125,7 @@ public:
 
 template <bool kVectorCoresOnly = true>
 MSDUMP_CALL void SyncAll() {
-    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, 0);
+    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, 0, !kVectorCoresOnly);
 }
 
 // In these three the device counts arrivals in the two buffers. Here they are left as they are.

@@ -1,7 +1,7 @@
-// GlobalTensor and LocalTensor: typed views of GM and UB.
+// GlobalTensor and LocalTensor: typed views of GM and of on-chip memory.
 #pragma once
 
-#include "door.h"
+#include "positions.h"
 
 namespace msdump_sim {
 
@@ -14,10 +14,11 @@ struct TensorExpression {
 // The size of a GlobalTensor that was given none.
 inline constexpr uint64_t kNoSize = ~0ULL;
 
-MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t bytes) {
-    const uint64_t start = control(call, Control::kPlaceBuffer, address, bytes);
+MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t bytes,
+                                  Space space = Space::kUnified) {
+    const uint64_t start = control(call, Control::kPlaceBuffer, address, bytes, space);
     const uint64_t size = (bytes + kDataBlockBytes - 1) / kDataBlockBytes * kDataBlockBytes;
-    return {start, start, static_cast<uint32_t>(size), kAddressedBuffer, Space::kUnified};
+    return {start, start, static_cast<uint32_t>(size), kAddressedBuffer, space};
 }
 
 // The fields go one by one, because the CPU stalls on copying a struct that was just put together.
@@ -95,11 +96,6 @@ MSDUMP_INLINE Operand operand_as(Type type, const Tensor& tensor, Strides stride
 
 namespace AscendC {
 
-// The cube unit's positions are left out, so that the compiler refuses them by name.
-enum class TPosition { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
-using QuePosition = TPosition;
-enum class Hardware { GM, UB };
-
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
@@ -148,9 +144,13 @@ public:
     MSDUMP_INLINE LocalTensor(const msdump_sim::Address& address, uint64_t bytes, uint64_t skipped = 0)
         : LocalTensor::TensorView(address, bytes, skipped) {}
     LocalTensor() = default;
-    LocalTensor(TPosition /*position*/, uint32_t address, uint32_t count)
-        : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element)),
-                      count * sizeof(Element)) {}
+    MSDUMP_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t count)
+        : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element),
+                                                msdump_sim::space_of(position)),
+                      count * sizeof(Element)) {
+        if (__builtin_constant_p(position) && position > TPosition::GM && position < TPosition::CO2)
+            msdump_sim::mark_cube_unit();
+    }
 
     template <typename Assign>
     void operator=(const msdump_sim::TensorExpression<Assign>& expression) const {

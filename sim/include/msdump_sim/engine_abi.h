@@ -11,7 +11,32 @@
 
 namespace msdump_sim {
 
-enum class Space : uint8_t { kNone, kGlobal, kUnified, kRegister, kValue };
+// The spaces from kL1 on belong to the cube core.
+enum class Space : uint8_t {
+    kNone,
+    kGlobal,
+    kUnified,
+    kRegister,
+    kValue,
+    kL1,
+    kL0A,
+    kL0B,
+    kL0C,
+    kBias,
+    kFixpipe
+};
+
+constexpr bool is_on_chip(Space space) { return space == Space::kUnified || space >= Space::kL1; }
+
+// On the device each space starts at address 0. Here they share one range of addresses, with UB at its start.
+inline constexpr uint64_t kSpacePitch = 1U << 20U;
+inline constexpr uint64_t kOnChipBytes = 7 * kSpacePitch;
+
+constexpr uint64_t start_of(Space space) {
+    return space < Space::kL1
+               ? 0
+               : (static_cast<uint64_t>(space) - static_cast<uint64_t>(Space::kValue)) * kSpacePitch;
+}
 
 enum class Type : uint8_t {
     // A struct or an array, which is only ever moved.
@@ -48,7 +73,7 @@ enum Register : uint8_t {
 inline constexpr uint16_t kAddressedBuffer = 0xffff;
 
 struct Address {
-    // A pointer in GM, an offset in an on-chip space, or the bits of a value.
+    // A pointer in GM, an address in the on-chip range, or the bits of a value.
     uint64_t at = 0;
     // Where a GlobalTensor was pointed, or where an on-chip buffer starts.
     uint64_t origin = 0;
@@ -63,10 +88,10 @@ constexpr uint64_t packed_buffer(uint64_t number, uint64_t start, uint64_t size)
     return number | start / 32 << 10U | size / 32 << 37U;
 }
 
-[[gnu::always_inline]] constexpr Address unpacked_buffer(uint64_t word) {
+[[gnu::always_inline]] constexpr Address unpacked_buffer(uint64_t word, Space space) {
     const uint64_t start = static_cast<uint32_t>(word >> 10U << 5U);
     return {start, start, static_cast<uint32_t>(word >> 37U << 5U), static_cast<uint16_t>(word % 1024),
-            Space::kUnified};
+            space};
 }
 
 // In data blocks, from start to start. The default is a contiguous operand of any width.
@@ -174,6 +199,10 @@ enum class Operation : uint16_t {
     kPower,
     kRemainder,
 
+    // rearrangement_abi.h and cube_abi.h number their instructions from these.
+    kFirstRearrangement = 256,
+    kFirstCube = 512,
+
     // The engine makes these two itself, from `access` and `touch`.
     kLoad = 1024,
     kStore
@@ -236,6 +265,7 @@ enum class Access : uint8_t {
 
 // What has no operands in memory. The comments name the arguments, and after a colon the result.
 enum class Control : uint16_t {
+    // A vector core of a mix kernel counts the vector cores, and any other core the blocks.
     kBlockIndex,
     kBlockCount,
     // pointer, whether to replace one that is set
@@ -260,10 +290,10 @@ enum class Control : uint16_t {
     // Type
     kSetAtomicType,
     kClearAtomic,
-    // count, bytes: the first buffer, packed
+    // count, bytes, Space or 0 for UB: the first buffer, packed
     kReserve,
     kReleaseBuffers,
-    // address or pointer, bytes: the address
+    // address in the space or pointer, bytes, Space or 0 for UB: the address in the on-chip range
     kPlaceBuffer,
     // offset in a buffer
     kRequireAligned,
@@ -291,7 +321,7 @@ enum class Control : uint16_t {
     kTakeEventId,
     // source pipe, destination pipe, id
     kReleaseEventId,
-    // how many blocks take part, or 0 for all
+    // how many cores take part or 0 for all, whether the cores of both types do
     kSyncAll,
     // mode, pipe, id
     kSignalCores,
@@ -307,7 +337,26 @@ enum class Control : uint16_t {
     // the left operand, the right one, the sign of the operation, their bits
     kNoteOverflow,
     // Gives the byte that a block's stack starts with.
-    kStackByte
+    kStackByte,
+    // A block of a mix kernel is a group: one cube core, and one or two vector cores.
+    kGroupIndex,
+    kIndexInGroup,
+    // Counts the group's cores of the caller's type.
+    kCoresInGroup,
+    // number, value. cube_abi.h names the registers.
+    kSetCubeRegister,
+    // number: the value
+    kCubeRegister,
+    // The cube core lends itself to the vector cores of its group, until each has dismissed it.
+    kLendCubeCore,
+    kDismissCubeCore,
+    // What a vector core issues between these two runs on the cube core, after the vector core's earlier
+    // copies
+    // to GM. The second gives a ticket.
+    kBorrowCubeCore,
+    kReturnCubeCore,
+    // ticket. Until then nothing orders the vector core after that work.
+    kAwaitCubeCore
 };
 
 struct Kernel {
@@ -318,7 +367,12 @@ struct Kernel {
     void (*run_block)(const void* closure);
     const void* closure;
     // Called on the thread that is about to start or resume a block.
-    void (*enter_block)(uint32_t block, uint8_t* unified_buffer);
+    void (*enter_block)(uint32_t block, uint8_t* local_memory);
+    // Older objects end here, and run on vector cores.
+    bool is_for_cube_core;
+    // For a mix kernel: how many vector cores go with each cube core, and what they run.
+    uint32_t vector_cores;
+    const Kernel* vector_side;
 };
 
 // Raw accesses within these addresses go to `touch`.

@@ -1,0 +1,2 @@
+// The device compiler's built-in functions.
+#pragma once

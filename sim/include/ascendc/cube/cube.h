@@ -1,0 +1,2 @@
+// The basic calls of the cube core.
+#pragma once

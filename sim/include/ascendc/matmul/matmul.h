@@ -1,0 +1,2 @@
+// The Matmul API.
+#pragma once

@@ -1,0 +1,2 @@
+// The calls that sort, transpose and scatter.
+#pragma once
