@@ -29,3 +29,5 @@ class Mismatch:
     # The way that nearly all errors go, if there are enough to tell, and how many go that way.
     bias: Bias | None = None
     biased: int = 0
+    # What the order of a matrix product's sums adds to the absolute tolerance, if the tensor needed that.
+    summation_tolerance: float | None = None

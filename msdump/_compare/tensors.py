@@ -31,7 +31,8 @@ def bits_differ(first: Array, second: Array) -> NDArray[np.bool_]:
     return differs
 
 
-def compare(arg: StoredArgument, expected: Pieces, actual: Pieces) -> Mismatch | None:
+def compare(arg: StoredArgument, expected: Pieces, actual: Pieces, allowance: float = 0) -> Mismatch | None:
+    """`allowance` is added to the absolute tolerance."""
     total = count = beyond_count = 0
     largest: float = 0
     pattern = ErrorPattern(arg.dtype)
@@ -40,7 +41,7 @@ def compare(arg: StoredArgument, expected: Pieces, actual: Pieces) -> Mismatch |
     for wanted, got in zip(batches(expected, arg.dtype), batches(actual, arg.dtype), strict=True):
         positions = np.flatnonzero(bits_differ(wanted, got))
         if positions.size:
-            errors, beyond = errors_of(wanted[positions], got[positions], arg)
+            errors, beyond = errors_of(wanted[positions], got[positions], arg, allowance)
             pattern.add(wanted[positions], got[positions])
             count += positions.size
             beyond_count += int(beyond.sum())
@@ -69,8 +70,9 @@ def tolerance_of(arg: StoredArgument) -> tuple[float, float]:
     return float(relative), float(absolute)
 
 
-def errors_of(wanted: Array, got: Array, arg: StoredArgument) -> tuple[Array, NDArray[np.bool_]]:
-    return measure_errors(wanted, got, *tolerance_of(arg))
+def errors_of(wanted: Array, got: Array, arg: StoredArgument, allowance: float = 0) -> tuple[Array, NDArray[np.bool_]]:
+    relative, absolute = tolerance_of(arg)
+    return measure_errors(wanted, got, relative, absolute + allowance)
 
 
 def measure_errors(wanted: Array, got: Array, relative: float, absolute: float) -> tuple[Array, NDArray[np.bool_]]:

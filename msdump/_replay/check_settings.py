@@ -24,6 +24,7 @@ def _settings(checks: Checks, timeout_ms: int, memory: ReplayMemory) -> Iterator
     yield "stale", checks.stale_byte
     yield "stack", checks.stack_byte
     yield "reversed", int(checks.is_reversed)
+    yield "sums-backwards", int(checks.sums_backwards)
     yield "auto-sync", int(checks.auto_sync)
     yield "follow", int(checks.follows_suspects)
     yield "log", int(checks.logs_instructions)

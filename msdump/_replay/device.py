@@ -131,6 +131,7 @@ class DeviceExecutor:
                 stale_byte=variation.stale_byte,
                 stack_byte=variation.stack_byte,
                 is_reversed=variation.is_reversed,
+                sums_backwards=variation.sums_backwards,
                 polls=variation.polls,
                 follows_suspects=bool(variation.suspects),
                 logs_instructions=variation.logs_instructions,

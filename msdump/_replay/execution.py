@@ -81,6 +81,8 @@ class Variation:
     stack_byte: int = 0
     # The last block starts first.
     is_reversed: bool = False
+    # Each matrix product adds its terms from the last to the first.
+    sums_backwards: bool = False
     # The change may keep the kernel from ending, so it gets little more time than the first run took.
     is_brief: bool = False
     polls: Polls | None = None

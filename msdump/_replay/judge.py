@@ -16,6 +16,7 @@ from msdump._replay.checks import UNCERTAIN_SIZES, OutputChecks, overlap, stored
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.findings import RACES, WRITE_CONFLICT, Finding
 from msdump._replay.result import Verdict
+from msdump._replay.summation import allowing_for_order
 from msdump._store.arrays import batches
 from msdump._store.gaps import Gap, path_of, with_remedy
 from msdump._store.launch import StoredArgument, StoredLaunch
@@ -51,6 +52,8 @@ class Judge:
         for arg in self._outputs:
             if mismatch := compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg))):
                 self.mismatches.append(mismatch)
+        if not self._same_kernel:
+            self.mismatches = allowing_for_order(self._launch, self.mismatches, run, self._another_run)
         self._note_written_inputs(run)
         if overreach := self._overreach(bounds):
             return overreach
@@ -197,6 +200,8 @@ class Judge:
 
     def _is_rewritten(self, arg: StoredArgument) -> bool:
         """Spoils the tensor, and sees whether the kernel puts the captured values back."""
+        allowances = (each.summation_tolerance for each in self.mismatches if (each.arg, *each.member) == arg.path)
+        allowance = next(allowances, None) or 0
         with self._another_run(f"checking that the kernel writes {arg.label}", Variation(inverted=[arg])) as probe:
             if probe.failure is not None:
                 return False
@@ -205,7 +210,7 @@ class Judge:
             for before, wanted, got in zip(*(batches(stored(s), arg.dtype) for s in streams), strict=True):
                 touched = bits_differ(np.invert(before.view(np.uint8)).view(before.dtype), got)
                 wrong = touched & bits_differ(wanted, got)
-                if errors_of(wanted[wrong], got[wrong], arg)[1].any():
+                if errors_of(wanted[wrong], got[wrong], arg, allowance)[1].any():
                     return False
                 written += int(touched.sum())
                 total += got.size

@@ -57,6 +57,11 @@ class Observations:
         """False for an object that runs its own instructions, which most checks cannot see."""
         return self.first("engine") is not None
 
+    @property
+    def first_cube_core(self) -> int | None:
+        """The engine numbers a launch's vector cores first, and then its cube cores."""
+        return int(seen.message) if (seen := self.first("first-cube-core")) else None
+
     def first(self, *kinds: str, tensor: int | None = None) -> Observation | None:
         """One of the first kind that has any."""
         return next(filter(None, (self._firsts.get((kind, tensor)) for kind in kinds)), None)

@@ -74,6 +74,7 @@ class Checks(Struct):
     stale_byte: int = 0
     stack_byte: int = 0
     is_reversed: bool = False
+    sums_backwards: bool = False
     polls: Polls | None = None
     follows_suspects: bool = False
     logs_instructions: bool = False

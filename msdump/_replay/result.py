@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
@@ -68,6 +68,12 @@ class ReplayOutcome:
     @property
     def ok(self) -> bool:
         return self.verdict in ("identical", "close") and not any_fails(self.findings, self.fail_on)
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """What a report and a saved result both take over as it is."""
+        names = ("source", "source_match", "missing_checks", "why", "parting", "costs")
+        return {name: getattr(self, name) for name in names}
 
     def __deepcopy__(self, _memo: object) -> "ReplayOutcome":
         """A copy of the folder's handle would not keep the folder alive."""

@@ -110,24 +110,18 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
         if result.chart:
             write_whole(folder / _CHART_FILE, json.dumps(asdict(result.chart), separators=(",", ":")).encode())
         compared = [
-            ComparedTensor(arg.path, arg.record.data_at, arg.nbytes, arg.array_shape, tolerance_of(arg))
-            for arg in unequal
+            ComparedTensor(arg.path, arg.record.data_at, arg.nbytes, arg.array_shape, _tolerance(arg, mismatch))
+            for arg, mismatch in zip(unequal, result.mismatches, strict=True)
         ]
         outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
         saved = SavedResult(launch.process.run, launch.id, launch.kernel, *outcome)
-        _write(
-            folder,
-            replace(
-                saved,
-                source=result.source,
-                source_match=result.source_match,
-                missing_checks=result.missing_checks,
-                why=result.why,
-                parting=result.parting,
-                costs=result.costs,
-            ),
-        )
+        _write(folder, replace(saved, **result.extras))
     return paths
+
+
+def _tolerance(arg: StoredArgument, mismatch: Mismatch) -> tuple[float, float]:
+    relative, absolute = tolerance_of(arg)
+    return relative, absolute + (mismatch.summation_tolerance or 0)
 
 
 def save_not_run(launch: StoredLaunch, reason: str, folder: Path) -> None:

@@ -150,16 +150,7 @@ def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: d
     report = ReplayReport(
         launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved
     )
-    return replace(
-        report,
-        source=result.source,
-        source_match=result.source_match,
-        ok=result.ok,
-        missing_checks=result.missing_checks,
-        why=result.why,
-        parting=result.parting,
-        costs=result.costs,
-    )
+    return replace(report, ok=result.ok, **result.extras)
 
 
 def _not_run(launch: StoredLaunch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:

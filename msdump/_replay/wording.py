@@ -91,6 +91,8 @@ def mismatch_line(mismatch: Mismatch) -> str:
     )
     if mismatch.max_ulps:
         line += f"; at most {counted(mismatch.max_ulps, 'ULP')}"
+    if mismatch.summation_tolerance:
+        line += f"; the order of summation adds {mismatch.summation_tolerance:.2g} to the tolerance"
     if mismatch.bias:
         share = "all " * (mismatch.biased == mismatch.count) + str(mismatch.biased)
         line += f"; the errors are one-sided: {share} are {_DIRECTIONS[mismatch.bias]}"

@@ -61,6 +61,9 @@ void Checks::list_waiting_blocks() {
 
 void Checks::begin_block(Core& core) {
     if (!std::exchange(has_begun_, true)) observations_.write({{"engine", Severity::kFact}}, "");
+    if (core.is_cube && !std::exchange(has_cube_cores_, true))
+        observations_.write({{"first-cube-core", Severity::kFact}},
+                            std::to_string(core.block - core.group).c_str());
     live_cores_[core.slot] = &core;
     clocks_.begin_block(core);
     races_.begin_block(core);
@@ -100,6 +103,8 @@ void Checks::check_global(const Core& core, const Step& step, const Range& range
 
 void Checks::before(Core& core, const Step& step, const Footprint& footprint) {
     narrowing_.check(core, step);
+    if (step.pipe == Pipe::kCube && is_real(step.result.type) && !std::exchange(has_matrix_sums_, true))
+        observations_.write({{"matrix-sums", Severity::kFact}}, "");
     // This may move the pipe's epoch, by which suspect reads are known.
     for (const auto& [source, destination] : races_.prepare(core, step, footprint)) {
         if (log_) log_->add_automatic(core, step.site, source, destination);

@@ -54,6 +54,8 @@ private:
     // By slot.
     const Core* live_cores_[kMaxLiveBlocks] = {};
     bool has_begun_ = false;
+    bool has_cube_cores_ = false;
+    bool has_matrix_sums_ = false;
     Clocks clocks_;
     Suspects suspects_;
     Races races_;

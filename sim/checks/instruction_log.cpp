@@ -1,5 +1,7 @@
 #include "checks/instruction_log.h"
 
+#include <cmath>
+
 #include "engine/digest.h"
 #include "engine/memory.h"
 
@@ -10,6 +12,24 @@ namespace {
 constexpr uint64_t kMaxRecords = uint64_t{1} << 21U;
 // No flag of the kernel has this number.
 constexpr uint64_t kAutomaticFlag = kFlagCount;
+
+// A product of m by k and k by n fractals has a result of m by n tiles, so the three sizes multiply to the
+// square of mkn.
+uint64_t fractal_products(const Footprint& footprint) {
+    constexpr double kFractalBytes = 512;
+    constexpr double kTileBytes = 1024;
+    double left = 0;
+    double right = 0;
+    double result = 0;
+    for (const Range& range : footprint) {
+        const auto bytes = static_cast<double>(range.bytes);
+        if (range.space == Space::kL0A) left += bytes;
+        if (range.space == Space::kL0B) right += bytes;
+        if (range.use != Use::kRead) result += bytes;
+    }
+    return std::llround(std::sqrt(std::ceil(left / kFractalBytes) * std::ceil(right / kFractalBytes) *
+                                  std::ceil(result / kTileBytes)));
+}
 
 }  // namespace
 
@@ -30,9 +50,10 @@ void InstructionLog::add(Core& core, const Step& step, const Footprint& footprin
                   step.result.type,
                   step.operation};
     record.token = core.peak_bytes;
-    record.work = step.family == &kScalars  ? 1
-                  : step.family == &kCopies ? step.rows.count
-                                            : step.active.repeats;
+    record.work = step.family == &kScalars   ? 1
+                  : step.pipe == Pipe::kCube ? fractal_products(footprint)
+                  : step.family == &kCopies  ? step.rows.count
+                                             : step.active.repeats;
     for (const Range& range : footprint) {
         if (range.use == Use::kRead) continue;
         // A raw store is not held against an allocation, and has happened by now.

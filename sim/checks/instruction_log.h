@@ -32,7 +32,7 @@ private:
         Space to = Space::kNone;
         Type type = Type::kOpaque;
         Operation operation{};
-        // Repeats, or rows of a copy.
+        // Repeats, rows of a copy, or the products of fractals in a matrix product.
         uint64_t work = 0;
         // What a copy or a scalar access moves, or else what the step writes.
         uint64_t bytes = 0;

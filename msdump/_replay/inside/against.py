@@ -8,6 +8,7 @@ import numpy as np
 from msdump._compare.tensors import bits_differ, errors_of, tolerance_of
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.inside.ancestry import FEW_SOURCES, Ancestry, Value
+from msdump._replay.inside.blocks import block_of
 from msdump._replay.inside.descent import Descent, Version
 from msdump._replay.inside.elements import Element, where_is
 from msdump._replay.inside.explanation import value_text
@@ -147,7 +148,8 @@ def _side(run: _Run, value: Value, text: str, tensors: Sequence[StoredArgument])
     if (rest := len(sources) - FEW_SOURCES) > 0:
         operands.append(f"and {counted(rest, 'more value')}")
     site = run.results.log.sites[value.site]
-    return Side(site.call, site.place[0], site.place[1], value.block, text, operands)
+    block, is_cube_block = block_of(value.block, run.results.log.first_cube_core)
+    return Side(site.call, site.place[0], site.place[1], block, text, operands, is_cube_block)
 
 
 def _idle_side(run: _Run, other: _Run, written: Value | None) -> Side | None:
@@ -170,7 +172,8 @@ def _by_whole_results(ours: Results, theirs: Results) -> tuple[Side, Side] | Non
 
 def _logged_side(log: Log, step: int, value: str | None) -> Side:
     site = log.sites[log.steps["site"][step]]
-    return Side(site.call, site.place[0], site.place[1], int(log.steps["block"][step]), value)
+    block, is_cube_block = block_of(int(log.steps["block"][step]), log.first_cube_core)
+    return Side(site.call, site.place[0], site.place[1], block, value, [], is_cube_block)
 
 
 def _value_texts(ours: Value | None, theirs: Value | None) -> tuple[str, str]:

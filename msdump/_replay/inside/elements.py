@@ -12,6 +12,7 @@ from msdump._config.values import suggest
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.execution import Execution
+from msdump._replay.inside.vocabulary import L1, SPACE_PITCH, SPACES
 from msdump._store.addressing import by_name, number_of
 from msdump._store.launch import StoredArgument, StoredLaunch
 
@@ -67,8 +68,8 @@ def first_mismatch(launch: StoredLaunch, mismatch: Mismatch) -> Element:
 
 
 def where_is(space: str, bit: int, dtype: str, run: Execution, tensors: Sequence[StoredArgument]) -> str:
-    if space == "UB":
-        return f"UB {dtype} at {bit // 8}" + f", bit {bit % 8}" * (dtype in ("bit", "int4"))
+    if space == "UB" or space in SPACES[L1:]:
+        return f"{space} {dtype} at {bit // 8 % SPACE_PITCH}" + f", bit {bit % 8}" * (dtype in ("bit", "int4"))
     if space != "GM":
         return "a register" if space == "register" else "a scalar"
     address = bit // 8

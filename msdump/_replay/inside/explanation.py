@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from msdump._replay.inside.blocks import block_name
 from msdump._replay.inside.vocabulary import REAL_TYPES
 from msdump._units import counted, number_text
 
@@ -36,6 +37,8 @@ class Step:
     line: int | None = None
     # How many further sources it has.
     left_out: int = 0
+    # Whether the cube core of a mix kernel made it.
+    is_cube_block: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def _step_text(step: Step) -> str:
 
 
 def _story(step: Step) -> str:
-    block = f" in block {step.block}" * (step.depth == 0)
+    block = f" in {block_name(step.block, step.is_cube_block)}" * (step.depth == 0)
     return {
         "instruction": f"from {_call(step)}{block}",
         "again": "as above",

@@ -32,6 +32,11 @@ class Log:
     # The launch went on after the last record.
     is_cut: bool
     failure: str | None
+    # The records of a block with this number or a higher one are a cube core's.
+    first_cube_core: int | None = None
+
+    def is_cube(self, block: int) -> bool:
+        return self.first_cube_core is not None and block >= self.first_cube_core
 
     @cached_property
     def steps(self) -> Array:
@@ -49,4 +54,5 @@ def read_log(run: Execution) -> Log:
     # The sites are saved after the last record, so without them the log lacks its end.
     records = np.fromfile(run.folder / _FILE, _RECORD) if sites else np.empty(0, _RECORD)
     is_cut = bool(records.size) and bool(records["kind"][-1] == _CUT)
-    return Log(records[:-1] if is_cut else records, sites, is_cut, run.failure)
+    first_cube_core = run.observations.first_cube_core if run.observations else None
+    return Log(records[:-1] if is_cut else records, sites, is_cut, run.failure, first_cube_core)

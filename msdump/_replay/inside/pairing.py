@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from msdump._replay.inside.log import Log
-from msdump._replay.inside.vocabulary import GM, LOAD, UB
+from msdump._replay.inside.vocabulary import GM, L1, LOAD, UB
 from msdump._store.arrays import Array
 
 # How many instructions that the other version lacks may come before the first that has a counterpart.
@@ -85,7 +85,9 @@ def _paired_sites(ours: Log, theirs: Log) -> set[tuple[int, int]]:
 
 def unlike_tiles(ours: Log, theirs: Log) -> tuple[int, int] | None:
     """The bytes in a tile of each, if they cut the work differently. A copy that is merely too short does not."""
-    first, second = (log.steps["bytes"][(log.steps["from"] == GM) & (log.steps["to"] == UB)] for log in (ours, theirs))
+    first, second = (
+        log.steps["bytes"][(log.steps["from"] == GM) & np.isin(log.steps["to"], (UB, L1))] for log in (ours, theirs)
+    )
     if not (first.size and second.size) or first.size == second.size:
         return None
     tiles = _usual_size(first), _usual_size(second)

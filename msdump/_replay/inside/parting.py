@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msdump._replay.inside.blocks import block_name
+
 # `same`: the outputs are. `unpaired`: they are not, and no instruction can be named.
 Outcome = Literal["parted", "same", "unpaired"]
 
@@ -20,6 +22,8 @@ class Side:
     value: str | None
     # The first few that it was made from.
     operands: list[str] = field(default_factory=list)
+    # Whether the cube core of a mix kernel ran it.
+    is_cube_block: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,11 @@ def parting_lines(parting: Parting) -> Iterator[str]:
     if parting.outcome == "same":
         yield lead + "nothing parts; both versions give the same outputs, bit for bit"
     elif side := parting.ours or parting.theirs:
-        yield lead + f"the results first part in block {side.block}" + f", so that {effect}" * bool(parting.element)
+        yield (
+            lead
+            + f"the results first part in {block_name(side.block, side.is_cube_block)}"
+            + f", so that {effect}" * bool(parting.element)
+        )
         yield f"  here:  {_side_text(parting.ours)}"
         yield f"  there: {_side_text(parting.theirs)}"
     else:

@@ -3,14 +3,14 @@
 import heapq
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from msdump._replay.inside.log import BARRIER, END_OF_BLOCK, PASS, SET, SIGNAL, STEP, WAIT, Log
-from msdump._replay.inside.rates import CORES, cycles_of
-from msdump._replay.inside.vocabulary import ALL_PIPES, FIX_PIPE, SCALAR_PIPE
+from msdump._replay.inside.rates import CORES, CUBE_CORES, cycles_of
+from msdump._replay.inside.vocabulary import ALL_PIPES, FIX_PIPE, SCALAR_PIPE, VECTOR_PIPE
 from msdump._store.arrays import Array
 
 # A cycle, and the number of the step that ends then. The later of two moments is their maximum.
@@ -30,6 +30,8 @@ class Schedule:
     # The chain of steps, each waiting for the one before, that ends last.
     is_critical: Array
     core_count: int
+    # This one has an item for each core.
+    is_cube_core: Array
 
     @property
     def end(self) -> Array:
@@ -43,7 +45,7 @@ class Schedule:
 
 def schedule_of(log: Log) -> Schedule:
     cycles = cycles_of(log.steps)
-    cores = _Cores()
+    cores = _Cores(log.is_cube)
     starts, causes = _run(log.records, cycles, cores)
     start = np.array(starts, np.int64)
     is_critical = np.zeros(start.size, np.bool_)
@@ -53,28 +55,37 @@ def schedule_of(log: Log) -> Schedule:
         step = causes[step]
     core_of_block = np.zeros(max(cores.of_block, default=0) + 1, np.int64)
     core_of_block[list(cores.of_block)] = list(cores.of_block.values())
-    return Schedule(log, start, cycles, core_of_block[log.steps["block"]], is_critical, cores.count)
+    return Schedule(
+        log, start, cycles, core_of_block[log.steps["block"]], is_critical, cores.count, np.array(cores.types, np.bool_)
+    )
 
 
 class _Cores:
-    """Once every core has had a block, the next block goes to the core that is free first."""
+    """Once every core has had a block, the next block goes to the core of its type that is free first."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, is_cube: Callable[[int], bool]) -> None:
+        self.is_cube = is_cube
         self.of_block: dict[int, int] = {}
-        self._free: list[tuple[_Moment, int]] = []
+        # For each core, whether it is a cube core. The free cores are kept apart in the same way.
+        self.types: list[bool] = []
+        self._free: list[list[tuple[_Moment, int]]] = [[], []]
+
+    @property
+    def count(self) -> int:
+        return len(self.types)
 
     def take(self, block: int) -> _Moment:
+        is_cube = self.is_cube(block)
         # Blocks that wait for each other must all have a core, however many they are.
-        if self.count < CORES or not self._free:
+        if self.types.count(is_cube) < (CUBE_CORES if is_cube else CORES) or not self._free[is_cube]:
             self.of_block[block] = self.count
-            self.count += 1
+            self.types.append(is_cube)
             return _START
-        moment, self.of_block[block] = heapq.heappop(self._free)
+        moment, self.of_block[block] = heapq.heappop(self._free[is_cube])
         return moment
 
     def release(self, block: int, moment: _Moment) -> None:
-        heapq.heappush(self._free, (moment, self.of_block[block]))
+        heapq.heappush(self._free[self.is_cube(block)], (moment, self.of_block[block]))
 
 
 def _run(records: Array, cycles: Array, cores: _Cores) -> tuple["array[int]", "array[int]"]:
@@ -98,8 +109,8 @@ def _run(records: Array, cycles: Array, cores: _Cores) -> tuple["array[int]", "a
             flags[token].append(now)
         elif kind == WAIT and flags[token]:
             raised = flags[token].popleft()
-            # The engine clears a flag that nobody will wait for with a wait on this pipe.
-            if pipe != FIX_PIPE:
+            # The engine clears a flag that nobody will wait for with a wait on a pipe that the core lacks.
+            if pipe != (VECTOR_PIPE if cores.is_cube(block) else FIX_PIPE):
                 free[pipe] = max(now, raised)
         elif kind == BARRIER and pipe == ALL_PIPES:
             free[SCALAR_PIPE] = max(free)

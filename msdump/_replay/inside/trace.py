@@ -81,8 +81,10 @@ def _slices(schedule: Schedule) -> Iterator[bytes]:
     steps = schedule.log.steps
     # Whole nanoseconds, because Perfetto drops a slice that rounding makes overlap the next.
     start, end = (np.rint(cycles / CYCLES_PER_NS) for cycles in (schedule.start, schedule.end))
+    first_cube_core = schedule.log.first_cube_core or 0
+    blocks = steps["block"] - first_cube_core * (steps["block"] >= first_cube_core)
     columns = (
-        *(steps["site"], schedule.core, steps["pipe"], steps["block"], steps["bytes"], schedule.is_critical),
+        *(steps["site"], schedule.core, steps["pipe"], blocks, steps["bytes"], schedule.is_critical),
         *(start / 1000, (end - start) / 1000),
     )
     for first in range(0, steps.size, _EVENTS_AT_A_TIME):

@@ -5,6 +5,7 @@ from typing import get_args
 
 from msdump._compare.tensors import tolerance_of
 from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._replay.inside.blocks import block_of
 from msdump._replay.inside.elements import Element, where_is
 from msdump._replay.inside.explanation import Explanation, Origin, Step, value_text
 from msdump._replay.inside.vocabulary import SPACES, TYPES
@@ -53,11 +54,11 @@ def explain(element: Element, another_run: AnotherRun, *, is_brief: bool) -> Exp
 
 
 def _step(row: Sequence[str], sites: Sequence[Site], run: Execution, tensors: Sequence[StoredArgument]) -> Step:
-    depth, origin_number, block, site_number, space, bit, type_number = map(int, row[1:8])
+    depth, origin_number, core, site_number, space, bit, type_number = map(int, row[1:8])
     origin: Origin = "again" if row[0] == "again" else "loop" if row[0] == "loop" else get_args(Origin)[origin_number]
     actual, shadow = (value_text(float(value), TYPES[type_number]) for value in row[8:10])
     site = sites[site_number]
     where = where_is(SPACES[space], bit, TYPES[type_number], run, tensors)
-    return Step(
-        depth, origin, where, actual, shadow, block, site.call or None, site.place[0], site.place[1], int(row[10])
-    )
+    block, is_cube_block = block_of(core, run.observations.first_cube_core if run.observations else None)
+    call, (file, line) = site.call or None, site.place
+    return Step(depth, origin, where, actual, shadow, block, call, file, line, int(row[10]), is_cube_block)

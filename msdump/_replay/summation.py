@@ -1,0 +1,82 @@
+"""The tolerance that a result earns because a matrix product may add its terms in any order.
+
+No document gives the order in which the cube unit adds. Where terms cancel, two orders differ by far more than a
+rounding of the result, and later calls can enlarge that. So the kernel runs once more with every sum backwards. How far
+each output then moves is a measure of how far another right implementation may lie from ours.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from msdump._compare.mismatch import Mismatch
+from msdump._compare.tensors import bits_differ, compare, measure_errors, tolerance_of
+from msdump._replay.checks import stored
+from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._store.arrays import batches, widened
+from msdump._store.launch import StoredArgument, StoredLaunch
+
+# One other order is one sample, so both the size and the number of the differences get this margin.
+_MARGIN = 4
+# Of a tensor's root mean square. A result that moves further than this is too unsteady to be called close.
+_MAX_SHARE = 0.01
+# A rounding that tips the other way is rare, so a run may show few where another shows several.
+_SPARE_ELEMENTS = 8
+
+
+@dataclass(frozen=True)
+class _Movement:
+    # The most by which an element moves beyond the relative tolerance.
+    excess: float
+    # How many elements move beyond the relative tolerance.
+    count: int
+    root_mean_square: float
+
+
+def allowing_for_order(
+    launch: StoredLaunch, mismatches: Sequence[Mismatch], run: Execution, another_run: AnotherRun
+) -> list[Mismatch]:
+    """Each mismatch that the order of summation explains is counted again, with the tolerance that it earns."""
+    has_sums = run.observations is not None and run.observations.first("matrix-sums") is not None
+    if not has_sums or launch.tolerance != (None, None) or not any(m.beyond_tolerance and m.dtype for m in mismatches):
+        return list(mismatches)
+    tensors = {arg.path: arg for arg in launch.tensors}
+    # Blocks that add their parts atomically may come in any order too.
+    backwards = Variation(sums_backwards=True, is_reversed=True)
+    with another_run("measuring what the order of summation changes", backwards) as other:
+        if other.failure is not None:
+            return list(mismatches)
+        return [_recounted(tensors[(each.arg, *each.member)], each, run, other) for each in mismatches]
+
+
+def _recounted(arg: StoredArgument, mismatch: Mismatch, run: Execution, other: Execution) -> Mismatch:
+    if not (mismatch.beyond_tolerance and arg.dtype):
+        return mismatch
+    moved = _movement(arg, run, other)
+    if not moved.count or mismatch.beyond_tolerance > _MARGIN * moved.count + _SPARE_ELEMENTS:
+        return mismatch
+    is_whole = isinstance(mismatch.expected, int)
+    # A quantised value may land on the next step. An index that moves further names another element.
+    allowance = 1 if is_whole else min(_MARGIN * moved.excess, _MAX_SHARE * moved.root_mean_square)
+    if is_whole and moved.excess > 1:
+        return mismatch
+    again = compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg)), allowance)
+    assert again is not None
+    return replace(again, summation_tolerance=allowance)
+
+
+def _movement(arg: StoredArgument, run: Execution, other: Execution) -> _Movement:
+    relative, _ = tolerance_of(arg)
+    excess = squares = 0.0
+    count = total = 0
+    for ours, theirs in zip(*(batches(stored(each.pieces(arg)), arg.dtype) for each in (run, other)), strict=True):
+        sizes = np.abs(widened(ours))
+        moved = np.flatnonzero(bits_differ(ours, theirs) & np.isfinite(sizes))
+        errors, _ = measure_errors(ours[moved], theirs[moved], relative, 0)
+        beyond = (errors - relative * sizes[moved])[np.isfinite(errors)]
+        excess, count = max(excess, float(beyond.max(initial=0))), count + int((beyond > 0).sum())
+        finite = sizes[np.isfinite(sizes)]
+        squares, total = squares + float(np.square(finite, dtype=np.float64).sum()), total + finite.size
+    return _Movement(excess, count, math.sqrt(squares / max(total, 1)))
