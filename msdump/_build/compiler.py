@@ -37,6 +37,8 @@ class Options:
     tiling: TilingOrigin = field(default_factory=TilingOrigin)
     # The device compiler's option. It changes no code here, and is kept in the object for replay's checks.
     auto_sync: bool = True
+    # For the host's side of a program.
+    host_flags: Sequence[str] = ()
 
     @property
     def sync_turned_off_by(self) -> str | None:

@@ -1,5 +1,6 @@
 """Builds host code that launches kernels: a whole program, or one object of a library."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from msdump._build.unit import ENTRY_MARK, Unit, preprocess, search_options
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 
-_LINKER_INPUTS = (".o", ".a", ".so")
+_LINKER_INPUT = re.compile(r".*\.(o|a|so(\.\d+)*)")
 _HOST_OBJECT = (*toolchain.HOST_FLAGS, "-g", "-pipe", "-c")
 
 
@@ -25,7 +26,7 @@ def compile_program(
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
         objects, units = [], []
         for number, source in enumerate(sources):
-            if source.suffix in _LINKER_INPUTS:
+            if _LINKER_INPUT.fullmatch(source.name):
                 objects.append(source.absolute())
             else:
                 compiled, read = _compile(source, Path(scratch, str(number)), options, launchers=None)
@@ -38,8 +39,8 @@ def compile_program(
     return units
 
 
-def compile_library_object(source: Path, output: Path, options: Options, launchers: Path) -> list[Unit]:
-    """As `ascendc_library` does. An `aclrtlaunch_<entry>.h` for each entry goes into the folder `launchers`."""
+def compile_object(source: Path, output: Path, options: Options, launchers: Path | None = None) -> list[Unit]:
+    """With `launchers`, as `ascendc_library` does: an `aclrtlaunch_<entry>.h` for each entry goes into that folder."""
     check_paths([source], output)
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
         built, units = _compile(source, Path(scratch, "source"), options, launchers)
@@ -55,12 +56,12 @@ def write_dependencies(path: Path, output: Path, units: Sequence[Unit]) -> None:
 
 
 def _compile(source: Path, stem: Path, options: Options, launchers: Path | None) -> tuple[Path, list[Unit]]:
-    output = stem.with_suffix(".o")
+    output, flags = stem.with_suffix(".o"), (*_HOST_OBJECT, *options.host_flags)
     host = preprocess(source, options.defines, options.include_dirs, host=True)
     if source.suffix != ".asc" and not {ENTRY_MARK, "<<<", "AscendC"} & set(host.tokens):
         # Plain host code is spared the names that Ascend C adds.
         search = search_options(options.defines, options.include_dirs)
-        toolchain.run([*_HOST_OBJECT, *search, str(source.absolute()), "-o", str(output)], source)
+        toolchain.run([*flags, *search, str(source.absolute()), "-o", str(output)], source)
         return output, [host]
 
     entries = find_entries(host)
@@ -85,7 +86,7 @@ def _compile(source: Path, stem: Path, options: Options, launchers: Path | None)
         vouch_for(image)
         additions += host_build.module_definition(stem, exports, by_key=launchers is not None)
     text = host_build.host_text(host, additions)
-    toolchain.run([*_HOST_OBJECT, *toolchain.PREPROCESSED_INPUT, "-o", str(output)], source, text)
+    toolchain.run([*flags, *toolchain.PREPROCESSED_INPUT, "-o", str(output)], source, text)
     return output, units
 
 

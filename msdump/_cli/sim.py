@@ -3,8 +3,10 @@ from typing import Any
 
 import click
 
+from msdump import __version__
+from msdump._build import bisheng as vendor_command
 from msdump._build.compiler import Options, compile_kernels
-from msdump._build.program import compile_library_object, compile_program, write_dependencies
+from msdump._build.program import compile_object, compile_program, write_dependencies
 from msdump._build.tiling_types import TilingOrigin
 from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import print_json
@@ -82,8 +84,21 @@ def cc(
         link_options = [*(f"-L{folder}" for folder in library_dirs), *(f"-l{name}" for name in libraries)]
         units = compile_program(sources, output, options, link_options)
     elif len(sources) == 1:
-        units = compile_library_object(sources[0], output, options, launchers)
+        units = compile_object(sources[0], output, options, launchers)
     else:
         raise MsdumpError("--launchers builds one source at a time")
     if depfile:
         write_dependencies(depfile, output, units)
+
+
+@sim.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", metavar="ARGUMENT...", nargs=-1, type=click.UNPROCESSED)
+def bisheng(words: tuple[str, ...]) -> None:
+    """Compile with the options of the vendor's compiler.
+
+    After `source set_env.sh`, the command `bisheng` and CMake's language ASC both run this.
+    """
+    if "--version" in words:
+        click.echo(f"msdump {__version__}, which stands in for bisheng and builds for the simulated runtime")
+    else:
+        vendor_command.run(words)
