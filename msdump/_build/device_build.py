@@ -29,6 +29,8 @@ _ENTRY_PREFIX = "msdump_entry_"
 
 # The cube side of a mix kernel, which its vector side calls.
 _CUBE_PREFIX = "msdump_cube_"
+# It becomes the entry if there is no vector side.
+_ALONE_PREFIX = "msdump_alone_"
 
 # The compiler then reports raw accesses and signed overflows, to sim/instrumentation/hooks.cpp.
 _INSTRUMENTATION = "-fsanitize=thread,signed-integer-overflow"
@@ -176,7 +178,7 @@ def _trampoline(export: Export, cores: Cores, is_cube: bool, has_thread_locals: 
     shown = 'extern "C" __attribute__((visibility("default"), externally_visible'
     if is_cube:
         text = f"{shown})) {cube_head} {{ {run} {{{wrapper}, nullptr, vector_side}}); }}\n"
-        text += f"{shown}, weak)) {head} {{ {cube_side}(launch, nullptr); }}\n"
+        text += f"{shown})) {head.replace(_ENTRY_PREFIX, _ALONE_PREFIX, 1)} {{ {cube_side}(launch, nullptr); }}\n"
     else:
         text = f'extern "C" __attribute__((weak, visibility("hidden"))) {cube_head};\n'
         text += f"{shown})) {head} {{ {run} {{{wrapper}, {cube_side}}}); }}\n"
@@ -199,7 +201,7 @@ def _compile(options: Sequence[str], source: Path, text: str) -> None:
             raise error from None
 
 
-def _needed_objects(sides: Sequence[_Side], objects: Sequence[Path]) -> Iterator[Path]:
+def _needed_objects(sides: Sequence[_Side], objects: Sequence[Path]) -> Iterator[tuple[_Side, Path]]:
     """An open export keeps the sides whose units it uses, and runs on vector cores if it uses neither."""
     has_cube_side = False
     for side, path in zip(sides, objects, strict=True):
@@ -208,7 +210,7 @@ def _needed_objects(sides: Sequence[_Side], objects: Sequence[Path]) -> Iterator
         else:
             is_needed = not (side.is_open and has_cube_side) or uses_vector_unit(path.read_bytes())
         if is_needed:
-            yield path
+            yield side, path
 
 
 def _compile_and_link(sides: Sequence[_Side], texts: Sequence[str], flags: Sequence[str]) -> bytes:
@@ -224,7 +226,11 @@ def _compile_and_link(sides: Sequence[_Side], texts: Sequence[str], flags: Seque
             list(pool.map(compile_side, sides, texts, objects))
         built, script = Path(scratch, "kernel.so"), Path(scratch, "exports.map")
         script.write_text(f"{{ global: {_ENTRY_PREFIX}*; local: *; }};\n")
-        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *map(str, _needed_objects(sides, objects))]
+        needed = list(_needed_objects(sides, objects))
+        link = [*_LINK_FLAGS, "-Xlinker", f"--version-script={script}", *(str(path) for _, path in needed)]
+        names = [export.name for side, _ in needed if not side.is_cube for export, _ in side.exports]
+        alone = [export.name for side, _ in needed for export, _ in side.exports if export.name not in names]
+        link += [f'-Wl,--defsym="{_ENTRY_PREFIX}{name}"="{_ALONE_PREFIX}{name}"' for name in alone]
         link += [str(_hooks_library()), "-o", str(built)]
         toolchain.run(link, sides[0].unit.source)
         return built.read_bytes()
