@@ -1,9 +1,31 @@
 // CANN's tiling macros, each making a plain struct whose bytes are the tiling data itself. So a kernel on the
-// CPU can copy its tiling into one and read the fields by name. Needs nothing from the C++ runtime library.
+// CPU can copy its tiling into one and read the fields by name.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+
+// A kernel has no use for the names that an operator's host code expects from this header.
+#ifndef __global__
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+#include <map>
+
+#include "../graph/tensor.h"
+#include "../securec.h"
+#include "../tiling/platform/platform_ascendc.h"
+
+namespace gert {
+class TilingContext;
+class TilingParseContext;
+}  // namespace gert
+#endif
+
+namespace optiling {
+class TilingDef;
+}
 
 // Takes no room, but starts at a multiple of 8. It also keeps the size of a struct with no fields at 0.
 #define MSDUMP_TILING_BOUNDARY(name) alignas(8) uint8_t name[0]
