@@ -12,8 +12,12 @@ Value = Any
 
 _TENSOR = re.compile(r"AscendC::(Local|Global)Tensor<.*>")
 _FLOATS = {"msdump_sim::Float16<10>": "half", "msdump_sim::Float16<7>": "bfloat16_t"}
-# kNoSize in ascendc/tensor.h.
+# kNoSize in ascendc/tensor_address.h.
 _NO_SIZE = (1 << 64) - 1
+# kStartByPosition in the same header, without the positions in UB.
+_START_BY_POSITION = {1: 1, 2: 2, 3: 1, 4: 3, 5: 1, 6: 5, 7: 4, 12: 1, 13: 1, 14: 6}
+_SPACE_PITCH = 1 << 20
+_POSITIONS = 16
 _SHOWN_WITHOUT_SIZE = 8
 _CALLER_OF_ENTRY = "msdump_sim::call_on_filled_stack"
 
@@ -23,10 +27,8 @@ class TensorPrinter:
         self._tensor = tensor
         self._kind = kind
         self._element = _element_type(tensor)
-        size = int(tensor["bytes_"])
+        self._address, size, self._is_set = _place_of(tensor)
         self._count = None if size == _NO_SIZE else size // self._element.sizeof
-        self._address = int(tensor["address_"]["at"])
-        self._is_set = bool(tensor["address_"]["buffer"] if kind == "Local" else self._address)
 
     def to_string(self) -> str:
         name = f"{self._kind}Tensor<{_FLOATS.get(self._element.tag, self._element)}>"
@@ -116,8 +118,23 @@ def _element_type(tensor: Value) -> Any:
     return tensor.type.strip_typedefs().template_argument(0).strip_typedefs().unqualified()
 
 
+def _place_of(tensor: Value) -> tuple[int, int, bool]:
+    """Its address in GM or in the on-chip range, its bytes, and whether it has memory."""
+    address = tensor["address_"]
+    tag = address.type.strip_typedefs().tag
+    if tag == "AscendC::TBuffAddr":
+        position = int(address["logicPos"])
+        start = _SPACE_PITCH * _START_BY_POSITION.get(position, 0)
+        return start + int(address["bufferAddr"]), int(address["dataLen"]), position < _POSITIONS
+    if tag is None:
+        return int(address), int(tensor["bytes_"]), bool(int(address))
+    # An object from an earlier release.
+    is_local = _tag_of(tensor).startswith("AscendC::LocalTensor")
+    return int(address["at"]), int(tensor["bytes_"]), bool(address["buffer" if is_local else "at"])
+
+
 def _first_element(tensor: Value) -> Value:
-    address = int(tensor["address_"]["at"])
+    address = _place_of(tensor)[0]
     if _tag_of(tensor).startswith("AscendC::LocalTensor"):
         address += int(gdb.parse_and_eval("msdump_sim::unified_buffer"))
     return gdb.Value(address).cast(_element_type(tensor).pointer())

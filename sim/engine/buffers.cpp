@@ -4,6 +4,7 @@
 
 #include "engine/faults.h"
 #include "engine/pipes.h"
+#include "engine/scheduler.h"
 
 namespace sim {
 namespace {
@@ -74,16 +75,29 @@ uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t 
     }
     const Site site = here(core, call);
     const uint64_t first = core.buffer_count + 1;
+    // The vector cores of a group share their cube core's L1, so each gets a part of its own.
+    const uint64_t sharers = core.cube != nullptr && space == Space::kL1 ? core.scheduler->vector_cores() : 1;
+    const uint64_t end = reserved + sharers * count * size;
+    reserved += core.block % sharers * count * size;
     for (uint64_t number = first; number < first + count; ++number) {
         core.buffers[number] = {
             start_of(space) + reserved, static_cast<uint32_t>(size), space, site, 0, State::kFree, false, {}};
         core.queues[number] = {};
         reserved += size;
     }
+    reserved = end;
     core.queues[first].count = count;
     core.buffer_count += count;
     note_extent(core, {call, site}, space, reserved);
     return first;
+}
+
+uint64_t reserve_bytes(Core& core, const char* call, uint64_t bytes, Space space) {
+    uint64_t& reserved = core.reserved_bytes[static_cast<size_t>(space)];
+    const uint64_t start = reserved;
+    reserved += whole_blocks(bytes);
+    if (bytes != 0) note_extent(core, call, space, reserved);
+    return start;
 }
 
 void require_freed_buffers(Core& core) {

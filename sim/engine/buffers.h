@@ -9,6 +9,7 @@
 namespace sim {
 
 uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes, Space space);
+uint64_t reserve_bytes(Core& core, const char* call, uint64_t bytes, Space space);
 void release_buffers(Core& core, const char* call);
 uint64_t place_buffer(Core& core, const char* call, uint64_t address, uint64_t bytes, Space space);
 

@@ -165,6 +165,10 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
         case Control::kAwaitCubeCore:
             await_cube_core(core, call, given[0]);
             break;
+        case Control::kReserveBytes:
+            return reserve_bytes(core, call, given[0], space(1));
+        case Control::kIsMaskCount:
+            return core.vector.counter_mode ? 1 : 0;
         default:
             fault(core, kFault, call, "a newer msdump built the kernel: build it again with this one");
     }

@@ -45,7 +45,7 @@ void each_tile(From* x, To* y, Call call) {
 CAST(int32_to_float16, int32_t, half)
 __global__ void through_int4(half* x, half* y, int mode) {
     each_tile(x, y, [=](auto d, auto a) {
-        LocalTensor<int4b_t> packed(TPosition::VECCALC, 131072, 4096);
+        LocalTensor<int4b_t> packed(TPosition::VECCALC, 131072, 8192);
         Cast(packed, a, RoundMode(mode), 8192);
         Cast(d, packed, RoundMode::CAST_NONE, 8192);
     });

@@ -30,6 +30,20 @@ inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 
+inline int64_t GetBlockIdxImpl() { return GetBlockIdx(); }
+
+inline int64_t GetSubBlockIdxImpl() { return GetSubBlockIdx(); }
+
+inline void GetArchVersion(uint32_t& version) { version = 220; }
+
+// These serve only a device's profiler and its timing.
+inline void MetricsProfStart() {}
+inline void MetricsProfStop() {}
+inline void PrintTimeStamp(uint32_t /*label*/) {}
+
+template <int = 1>
+void Nop() {}
+
 MSDUMP_CALL void InitSocState() { msdump_sim::control("InitSocState", msdump_sim::Control::kResetState); }
 
 }  // namespace AscendC

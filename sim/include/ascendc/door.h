@@ -19,9 +19,13 @@ inline thread_local int64_t block_idx;
 
 namespace AscendC {
 
-// Tensors hold two of these in a byte, low half first. Only Cast reads or writes them.
+// Tensors hold two of these in a byte, low half first.
 struct int4b_t {
-    uint8_t pair;
+    int4b_t() = default;
+    constexpr int4b_t(int32_t value) : storage(value & 15) {}
+    constexpr operator int8_t() const { return static_cast<int8_t>(((storage & 15) ^ 8) - 8); }
+
+    uint8_t storage;
 };
 
 }  // namespace AscendC
@@ -57,6 +61,16 @@ constexpr Type type_for() {
 
 template <typename Element>
 inline constexpr Type type_of = type_for<std::remove_cv_t<Element>>();
+
+template <typename Element>
+MSDUMP_INLINE constexpr uint64_t bytes_for(uint64_t count) {
+    return type_of<Element> == Type::kInt4 ? count / 2 : count * sizeof(Element);
+}
+
+template <typename Element>
+MSDUMP_INLINE constexpr uint64_t elements_in(uint64_t bytes) {
+    return type_of<Element> == Type::kInt4 ? bytes * 2 : bytes / sizeof(Element);
+}
 
 template <typename Element>
 MSDUMP_INLINE Operand value_operand(Element value) {

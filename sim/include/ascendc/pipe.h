@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block.h"
+#include "constants.h"
 #include "queue.h"
 #include "sync.h"
 
@@ -27,13 +28,14 @@ public:
 
     template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig>
     bool InitBuffer(TQueBind<kSource, kDestination, kDepth, kConfig>& queue, uint8_t count, uint32_t bytes) {
-        queue.first_ = reserve<msdump_sim::route<kSource, kDestination>.space>(count, bytes).buffer;
+        queue.first_ = reserve<msdump_sim::route<kSource, kDestination>.space>(count, bytes) % 1024;
         return true;
     }
 
     template <TPosition kPosition>
     bool InitBuffer(TBuf<kPosition>& scratch, uint32_t bytes) {
-        scratch.buffer_ = reserve<msdump_sim::space_of(kPosition)>(1, bytes);
+        scratch.buffer_ = msdump_sim::whole_buffer(reserve<TBuf<kPosition>::kSpace>(1, bytes),
+                                                   TBuf<kPosition>::kSpace, kPosition);
         return true;
     }
 
@@ -47,11 +49,23 @@ public:
     }
 
     void Destroy() {
-        if (msdump_sim::engine == nullptr ||
-            msdump_sim::control("TPipe", Control::kPipe) != reinterpret_cast<uint64_t>(this))
-            return;
-        msdump_sim::control("TPipe", Control::kReleaseBuffers);
+        if (!is_current()) return;
+        DestroyWithoutPipeAll();
         msdump_sim::control("TPipe", Control::kBarrier, msdump_sim::Pipe::kAll);
+    }
+
+    void DestroyWithoutPipeAll() {
+        if (is_current()) msdump_sim::control("TPipe", Control::kReleaseBuffers);
+    }
+
+    template <TPosition kPosition>
+    TBuffAddr GetAbsAddr(int32_t address, int32_t bytes) const {
+        return GetAbsAddr<kPosition, uint8_t>(address, bytes).address_;
+    }
+
+    template <TPosition kPosition, typename Element>
+    LocalTensor<Element> GetAbsAddr(int32_t address, int32_t count) const {
+        return LocalTensor<Element>(kPosition, address, count);
     }
 
     void Reset() {
@@ -80,11 +94,15 @@ public:
 private:
     using Control = msdump_sim::Control;
 
+    bool is_current() const {
+        return msdump_sim::engine != nullptr &&
+               msdump_sim::control("TPipe", Control::kPipe) == reinterpret_cast<uint64_t>(this);
+    }
+
     template <msdump_sim::Space kSpace>
-    MSDUMP_CALL static msdump_sim::Address reserve(uint8_t count, uint32_t bytes) {
+    MSDUMP_CALL static uint64_t reserve(uint8_t count, uint32_t bytes) {
         msdump_sim::mark_unit_of<kSpace>();
-        return msdump_sim::unpacked_buffer(
-            msdump_sim::control("InitBuffer", Control::kReserve, count, bytes, kSpace), kSpace);
+        return msdump_sim::control("InitBuffer", Control::kReserve, count, bytes, kSpace);
     }
 
     MSDUMP_CALL static TEventID take_event_id(const char* call, HardEvent event, bool reserves) {
@@ -94,6 +112,20 @@ private:
     }
 };
 
+// Gives all of UB that the pipe has not handed out, up to the library's last 128 bytes. It reserves nothing,
+// so a second call gives the same bytes.
+template <typename Element, TPosition kPosition>
+MSDUMP_CALL bool PopStackBuffer(LocalTensor<Element>& tensor) {
+    using namespace msdump_sim;
+    static_assert(space_of(kPosition) == Space::kUnified, "PopStackBuffer takes only a position in UB");
+    constexpr uint64_t kEnd = TOTAL_UB_SIZE - 128;
+    const uint64_t start = control("PopStackBuffer", Control::kReserveBytes, 0, Space::kUnified);
+    const uint64_t bytes = start < kEnd ? kEnd - start : 0;
+    tensor.SetAddr(
+        whole_buffer(packed_buffer(kPackedAddressedBuffer, start, bytes), Space::kUnified, kPosition));
+    return bytes != 0;
+}
+
 // Hands out one memory in order, for kernels that have no pipe.
 template <Hardware kHardware = Hardware::UB>
 class LocalMemAllocator {
@@ -102,7 +134,7 @@ public:
 
     template <typename Element>
     LocalTensor<Element> Alloc(uint32_t count) {
-        const uint64_t bytes = count * sizeof(Element);
+        const uint64_t bytes = msdump_sim::bytes_for<Element>(count);
         const msdump_sim::Address buffer = msdump_sim::placed_buffer("Alloc", next_, bytes, kSpace);
         msdump_sim::mark_unit_of<kSpace>();
         next_ += buffer.size;
@@ -114,14 +146,16 @@ public:
         return Alloc<Element>(kCount);
     }
 
-    template <TPosition, typename Element>
+    template <TPosition kPosition, typename Element>
     LocalTensor<Element> Alloc(uint32_t count) {
-        return Alloc<Element>(count);
+        LocalTensor<Element> tensor = Alloc<Element>(count);
+        if (GetPhyType(kPosition) == kHardware) tensor.address_.logicPos = static_cast<uint8_t>(kPosition);
+        return tensor;
     }
 
-    template <TPosition, typename Element, uint32_t kCount>
+    template <TPosition kPosition, typename Element, uint32_t kCount>
     LocalTensor<Element> Alloc() {
-        return Alloc<Element>(kCount);
+        return Alloc<kPosition, Element>(kCount);
     }
 
 private:

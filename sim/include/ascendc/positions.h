@@ -57,6 +57,13 @@ constexpr Hardware GetPhyType(TPosition position) {
     }
 }
 
+constexpr TPosition GetDefaultPosition(Hardware memory) {
+    constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC,   TPosition::A1,
+                                        TPosition::A2, TPosition::B2,        TPosition::CO1,
+                                        TPosition::C2, TPosition::C2PIPE2GM, TPosition::MAX};
+    return kPositions[static_cast<int>(memory)];
+}
+
 }  // namespace AscendC
 
 namespace msdump_sim {
@@ -72,6 +79,12 @@ MSDUMP_INLINE constexpr Space space_of(AscendC::Hardware memory) {
 }
 
 constexpr Space space_of(TPosition position) { return space_of(AscendC::GetPhyType(position)); }
+
+MSDUMP_INLINE constexpr TPosition position_in(Space space) {
+    if (space < Space::kL1) return TPosition::VECCALC;
+    return AscendC::GetDefaultPosition(static_cast<AscendC::Hardware>(
+        static_cast<int>(space) - static_cast<int>(Space::kL1) + static_cast<int>(AscendC::Hardware::L1)));
+}
 
 template <Space kSpace>
 MSDUMP_INLINE void mark_unit_of() {

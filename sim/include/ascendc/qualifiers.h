@@ -37,6 +37,8 @@
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
+#define __sync_alias__
+#define __sync_noalias__
 #define __kfc_workspace__
 #define __BLOCK_LOCAL__
 #define __gm__
@@ -48,8 +50,8 @@
 #define __fbuf__
 
 #ifndef likely
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define likely(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 1)
+#define unlikely(...) __builtin_expect(static_cast<bool>(__VA_ARGS__), 0)
 #endif
 
 #define GM_ADDR __gm__ uint8_t*

@@ -50,6 +50,27 @@ constexpr TPosition destination_of(TPosition position) {
 
 namespace AscendC {
 
+// What a queue's last parameter may point to. It saves the device scalar work, and changes no result.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
+constexpr TQueConfig GetTQueConfig(bool nd2nz, bool nz2nd, bool block_group, uint32_t bytes, uint32_t count,
+                                   uint32_t consumer_count, const TPosition consumers[], bool static_events,
+                                   bool loops = false) {
+    TQueConfig config{nd2nz, nz2nd, block_group, bytes, count, consumer_count, {}, static_events, loops};
+    for (uint32_t index = 0; index < consumer_count; ++index) config.consumer[index] = consumers[index];
+    return config;
+}
+
 template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig = 0>
 class TQueBind {
 public:
@@ -66,7 +87,8 @@ public:
     // The positions choose other pipes for this one hand-over.
     template <TPosition kFrom, TPosition kTo, typename Element>
     MSDUMP_CALL bool EnQue(const LocalTensor<Element>& tensor) {
-        msdump_sim::control("EnQue", Control::kEnqueue, first_, address_of(tensor).buffer, kDepth,
+        msdump_sim::control("EnQue", Control::kEnqueue, first_,
+                            msdump_sim::number_of(tensor.address_.bufferHandle), kDepth,
                             msdump_sim::filling_pipe<kFrom, kTo>);
         return true;
     }
@@ -90,7 +112,7 @@ public:
     template <typename Element>
     MSDUMP_CALL void DeQue(LocalTensor<Element>& tensor) {
         if constexpr (kDepth == 0) {
-            dequeue<kSource, kDestination>(address_of(tensor).buffer);
+            dequeue<kSource, kDestination>(msdump_sim::number_of(tensor.address_.bufferHandle));
         } else {
             tensor = DeQue<Element>();
         }
@@ -98,9 +120,15 @@ public:
 
     template <typename Element>
     MSDUMP_CALL void FreeTensor(const LocalTensor<Element>& tensor) {
-        msdump_sim::control("FreeTensor", Control::kFree, first_, address_of(tensor).buffer,
-                            msdump_sim::using_pipe<kSource, kDestination>,
-                            msdump_sim::filling_pipe<kSource, kDestination>);
+        give_back("FreeTensor", tensor.address_.bufferHandle);
+    }
+
+    // The same steps on a tensor's GetBufferHandle.
+    MSDUMP_CALL bool EnQue(TBufHandle buffer) { return EnQue(LocalTensor<uint8_t>(GetBufferAddr(buffer))); }
+    MSDUMP_CALL TBufHandle DeQue() { return DeQue<uint8_t>().GetBufferHandle(); }
+    MSDUMP_CALL void FreeBuffer(TBufHandle buffer) { give_back("FreeBuffer", buffer); }
+    MSDUMP_CALL TBuffAddr GetBufferAddr(TBufHandle buffer) const {
+        return msdump_sim::whole_buffer(reinterpret_cast<uint64_t>(buffer), kSpace, kPosition);
     }
 
     bool HasTensorInQue() const { return GetTensorCountInQue() != 0; }
@@ -118,6 +146,14 @@ private:
     friend class TPipe;
     using Control = msdump_sim::Control;
     static constexpr msdump_sim::Space kSpace = msdump_sim::route<kSource, kDestination>.space;
+    static constexpr TPosition kPosition =
+        msdump_sim::space_of(kDestination) == kSpace ? kDestination : kSource;
+
+    MSDUMP_INLINE void give_back(const char* call, TBufHandle buffer) {
+        msdump_sim::control(call, Control::kFree, first_, msdump_sim::number_of(buffer),
+                            msdump_sim::using_pipe<kSource, kDestination>,
+                            msdump_sim::filling_pipe<kSource, kDestination>);
+    }
 
     template <TPosition kFrom, TPosition kTo>
     MSDUMP_INLINE uint64_t dequeue(uint16_t buffer) {
@@ -127,8 +163,7 @@ private:
 
     template <typename Element>
     MSDUMP_INLINE static LocalTensor<Element> whole(uint64_t buffer) {
-        const msdump_sim::Address address = msdump_sim::unpacked_buffer(buffer, kSpace);
-        return {address, address.size};
+        return LocalTensor<Element>(msdump_sim::whole_buffer(buffer, kSpace, kPosition));
     }
 
     // The number of the first buffer, or 0 before InitBuffer.
@@ -139,28 +174,31 @@ template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
 class TQue : public TQueBind<msdump_sim::source_of(kPosition), msdump_sim::destination_of(kPosition), kDepth,
                              kConfig> {};
 
+template <TPosition kSource, int32_t kDepth = 1, auto kConfig = 0>
+using TSCM = TQueBind<kSource, TPosition::TSCM, kDepth, kConfig>;
+
 template <TPosition kPosition = TPosition::VECCALC>
 class TBuf {
 public:
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> Get() const {
-        return part<Element>("Get", buffer_.size, 0);
+        return part<Element>("Get", buffer_.dataLen, 0);
     }
 
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> Get(uint32_t count) const {
-        return part<Element>("Get", count * sizeof(Element), 0);
+        return part<Element>("Get", msdump_sim::bytes_for<Element>(count), 0);
     }
 
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> GetWithOffset(uint32_t count, uint32_t byte_offset) const {
-        return part<Element>("GetWithOffset", count * sizeof(Element), byte_offset);
+        return part<Element>("GetWithOffset", msdump_sim::bytes_for<Element>(count), byte_offset);
     }
 
     // A TBuf also answers to a queue's calls. It always gives its one buffer, and orders nothing.
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> AllocTensor() const {
-        return part<Element>("AllocTensor", buffer_.size, 0);
+        return part<Element>("AllocTensor", buffer_.dataLen, 0);
     }
 
     template <typename Element>
@@ -170,7 +208,7 @@ public:
 
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> DeQue() const {
-        return part<Element>("DeQue", buffer_.size, 0);
+        return part<Element>("DeQue", buffer_.dataLen, 0);
     }
 
     template <typename Element>
@@ -181,19 +219,22 @@ private:
 
     template <typename Element>
     MSDUMP_INLINE LocalTensor<Element> part(const char* call, uint64_t bytes, uint64_t offset) const {
-        if (buffer_.buffer == 0) msdump_sim::fault(call, "the TBuf has no memory: InitBuffer was not called");
-        if (offset + bytes > buffer_.size) {
+        if (buffer_.bufferHandle == nullptr)
+            msdump_sim::fault(call, "the TBuf has no memory: InitBuffer was not called");
+        if (offset + bytes > buffer_.dataLen) {
             msdump_sim::fault(call,
                               "wants %" PRIu64 " bytes at offset %" PRIu64 " of a TBuf of %" PRIu32 " bytes",
-                              bytes, offset, buffer_.size);
+                              bytes, offset, buffer_.dataLen);
         }
-        msdump_sim::Address address = buffer_;
-        address.at += offset;
         if (offset != 0) msdump_sim::control(call, msdump_sim::Control::kRequireAligned, offset);
-        return {address, bytes};
+        return LocalTensor<Element>(TBuffAddr{static_cast<uint32_t>(bytes),
+                                              static_cast<uint32_t>(buffer_.bufferAddr + offset),
+                                              buffer_.bufferHandle, buffer_.logicPos});
     }
 
-    msdump_sim::Address buffer_;
+    static constexpr msdump_sim::Space kSpace = msdump_sim::space_of(kPosition);
+
+    TBuffAddr buffer_;
 };
 
 }  // namespace AscendC

@@ -28,6 +28,19 @@ constexpr float Cast(bfloat16_t value) { return value; }
 constexpr int64_t CountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
 constexpr int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
+// How many bits after the sign bit equal it, or -1 if all do.
+constexpr int64_t CountBitsCntSameAsSignBit(int64_t value) {
+    return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value);
+}
+
+template <typename From, typename To>
+To GetScalarBitcodeValue(From value) {
+    To result{};
+    __builtin_memcpy(static_cast<void*>(&result), &value,
+                     sizeof value < sizeof result ? sizeof value : sizeof result);
+    return result;
+}
+
 // How many bits equal kBit.
 template <int kBit>
 constexpr int64_t GetBitCount(uint64_t value) {

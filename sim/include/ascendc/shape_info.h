@@ -1,11 +1,11 @@
-// The shape in which DumpTensor prints.
+// The shape that a tensor may carry, for DumpTensor and high-level calls. Host code includes this too.
 #pragma once
 
 #include <cstdint>
 
 namespace AscendC {
 
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 inline constexpr int32_t K_MAX_DIM = 8;
 
@@ -28,5 +28,11 @@ struct ShapeInfo {
     uint32_t originalShape[K_MAX_DIM] = {};
     DataFormat dataFormat = DataFormat::ND;
 };
+
+inline uint64_t GetShapeSize(const ShapeInfo& info) {
+    uint64_t size = 1;
+    for (uint8_t axis = 0; axis < info.shapeDim; ++axis) size *= info.shape[axis];
+    return size;
+}
 
 }  // namespace AscendC

@@ -1,4 +1,4 @@
-// Ordering between a core's pipes, between cores, and between the scalar unit's cache and GM.
+// Ordering between a core's pipes.
 #pragma once
 
 #include "tensor.h"
@@ -18,6 +18,7 @@ enum event_t : int32_t {
 namespace AscendC {
 
 using TEventID = int8_t;
+inline constexpr TEventID INVALID_TEVENTID = -1;
 
 // The two hexadecimal digits of a value are the source pipe and the destination pipe.
 enum class HardEvent : uint8_t {
@@ -122,53 +123,5 @@ public:
     void SetFlag(TEventID id) { set_flag(kSource, kDestination, id); }
     void WaitFlag(TEventID id) { wait_flag(kSource, kDestination, id); }
 };
-
-template <bool kVectorCoresOnly = true>
-MSDUMP_CALL void SyncAll() {
-    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, 0, !kVectorCoresOnly);
-}
-
-// In these three the device counts arrivals in the two buffers. Here they are left as they are.
-template <bool kVectorCoresOnly = true>
-MSDUMP_CALL void SyncAll(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
-                         int32_t blocks = 0) {
-    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, blocks > 0 ? blocks : 0);
-}
-
-template <bool kVectorCoresOnly = true>
-MSDUMP_CALL void IBSet(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
-                       int32_t block, int32_t id) {
-    msdump_sim::control("IBSet", msdump_sim::Control::kSignalBlock, block, id);
-}
-
-template <bool kVectorCoresOnly = true>
-MSDUMP_CALL void IBWait(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
-                        int32_t block, int32_t id) {
-    msdump_sim::control("IBWait", msdump_sim::Control::kAwaitBlock, block, id);
-}
-
-template <uint8_t kMode, pipe_t kPipe>
-MSDUMP_CALL void CrossCoreSetFlag(uint16_t id) {
-    using namespace msdump_sim;
-    control("CrossCoreSetFlag", Control::kSignalCores, kMode, pipe_of(kPipe), id);
-}
-
-template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
-MSDUMP_CALL void CrossCoreWaitFlag(uint16_t id) {
-    msdump_sim::control("CrossCoreWaitFlag", msdump_sim::Control::kAwaitCores, id);
-}
-
-enum class CacheLine { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
-enum class DcciDst { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
-
-template <typename Element, CacheLine kLines, DcciDst = DcciDst::CACHELINE_OUT>
-MSDUMP_CALL void DataCacheCleanAndInvalid(const GlobalTensor<Element>& tensor) {
-    msdump_sim::control("DataCacheCleanAndInvalid", msdump_sim::Control::kCleanCache,
-                        kLines == CacheLine::SINGLE_CACHE_LINE ? address_of(tensor).at : 0);
-}
-
-// UB does not pass through the cache.
-template <typename Element, CacheLine, DcciDst>
-void DataCacheCleanAndInvalid(const LocalTensor<Element>& /*tensor*/) {}
 
 }  // namespace AscendC

@@ -1,7 +1,9 @@
 // GlobalTensor and LocalTensor: typed views of GM and of on-chip memory.
 #pragma once
 
-#include "positions.h"
+#include "layout.h"
+#include "shape_info.h"
+#include "tensor_address.h"
 
 namespace msdump_sim {
 
@@ -11,50 +13,58 @@ struct TensorExpression {
     Assign assign_to;
 };
 
-// The size of a GlobalTensor that was given none.
-inline constexpr uint64_t kNoSize = ~0ULL;
+// Few tensors have a shape, and the others should not pay for clearing or copying one.
+struct OptionalShape {
+    MSDUMP_INLINE OptionalShape() {}
 
-MSDUMP_CALL Address placed_buffer(const char* call, uint32_t address, uint64_t bytes,
-                                  Space space = Space::kUnified) {
-    const uint64_t start = control(call, Control::kPlaceBuffer, address, bytes, space);
-    const uint64_t size = (bytes + kDataBlockBytes - 1) / kDataBlockBytes * kDataBlockBytes;
-    return {start, start, static_cast<uint32_t>(size), kAddressedBuffer, space};
-}
-
-// The fields go one by one, because the CPU stalls on copying a struct that was just put together.
-MSDUMP_INLINE Address moved(const Address& address, uint64_t bytes = 0) {
-    return {address.at + bytes, address.origin, address.size, address.buffer, address.space};
-}
+    union {
+        AscendC::ShapeInfo info;
+    };
+    bool is_set = false;
+};
 
 template <template <typename> class Tensor, typename Element, Space kSpace>
-class TensorView {
+class TensorView : public std::conditional_t<kSpace == Space::kGlobal, GlobalAddress<Element>, LocalAddress> {
+    static_assert(!AscendC::is_tensorTrait_v<Element>,
+                  "a tensor of TensorTrait is not simulated: give the tensor its element type");
+
 public:
     using PrimType = Element;
 
-    TensorView() = default;
-    MSDUMP_INLINE TensorView(const Address& address, uint64_t bytes, uint64_t skipped = 0)
-        : address_(moved(address, skipped)), bytes_(bytes) {}
+    MSDUMP_INLINE TensorView() {}
+    MSDUMP_INLINE TensorView(const Address& address, uint64_t bytes, uint64_t skipped = 0) {
+        this->point_at(moved(address, skipped), bytes);
+    }
 
     // A view that starts `index` elements further on, not an element.
     MSDUMP_CALL Tensor<Element> operator[](uint64_t index) const {
-        const uint64_t skipped = index * sizeof(Element);
-        return {address_, bytes_ == kNoSize ? kNoSize : skipped < bytes_ ? bytes_ - skipped : 0, skipped};
+        Tensor<Element> rest = view<Element>();
+        rest.skip(bytes_for<Element>(index));
+        return rest;
     }
 
     template <typename Other>
     MSDUMP_CALL Tensor<Other> ReinterpretCast() const {
-        return {address_, bytes_};
+        return view<Other>();
     }
 
     MSDUMP_CALL Element GetValue(uint64_t index) const {
         std::remove_cv_t<Element> value;
         access("GetValue", Access::kLoad, index, &value);
+        if constexpr (type_of<Element> == Type::kInt4) value = value.storage >> index % 2 * 4;
         return value;
     }
 
     template <typename Value = Element>
     MSDUMP_CALL void SetValue(uint64_t index, Value value) const {
         auto converted = static_cast<Element>(value);
+        if constexpr (type_of<Element> == Type::kInt4) {
+            // The byte's other half is kept, whether or not it was ever written.
+            uint8_t pair = 0;
+            access("SetValue", Access::kPeek, index, &pair);
+            const unsigned shift = index % 2 * 4;
+            converted.storage = (pair & 0xf0U >> shift) | converted.storage << shift;
+        }
         access("SetValue", Access::kStore, index, &converted);
     }
 
@@ -62,67 +72,80 @@ public:
         return *static_cast<Element*>(access("operator()", Access::kReference, index, nullptr));
     }
 
-    [[gnu::always_inline]] friend const Address& address_of(const TensorView& tensor) {
-        return tensor.address_;
+    MSDUMP_CALL void SetShapeInfo(const AscendC::ShapeInfo& info) {
+        shape_.info = info;
+        shape_.is_set = true;
+    }
+
+    MSDUMP_CALL AscendC::ShapeInfo GetShapeInfo() const {
+        return shape_.is_set ? shape_.info : AscendC::ShapeInfo();
     }
 
 protected:
     MSDUMP_INLINE void* access(const char* call, Access how, uint64_t index, void* value) const {
-        const Operand operand = element(index);
-        return engine->access(call, how, &operand, sizeof(Element), value);
+        const Operand element{moved(address_of(*this), bytes_for<Element>(index)), type_of<Element>};
+        return engine->access(call, how, &element, sizeof(Element), value);
     }
-
-    Address address_{0, 0, 0, 0, kSpace};
-    uint64_t bytes_ = 0;
 
 private:
-    MSDUMP_INLINE Operand element(uint64_t index) const {
-        return {moved(address_, index * sizeof(Element)), type_of<Element>};
+    template <template <typename> class, typename, Space>
+    friend class TensorView;
+
+    template <typename Other>
+    MSDUMP_INLINE Tensor<Other> view() const {
+        Tensor<Other> other;
+        other.copy_address(*this);
+        if (shape_.is_set) other.SetShapeInfo(shape_.info);
+        return other;
     }
+
+    OptionalShape shape_;
 };
 
 template <template <typename> class Tensor, typename Element, Space kSpace>
 MSDUMP_INLINE Operand operand(const TensorView<Tensor, Element, kSpace>& tensor, Strides strides = {}) {
-    return {moved(address_of(tensor)), type_of<Element>, strides};
+    return {address_of(tensor), type_of<Element>, strides};
 }
 
 // For a call that reads the tensor as another type.
 template <typename Tensor>
 MSDUMP_INLINE Operand operand_as(Type type, const Tensor& tensor, Strides strides = {}) {
-    return {moved(address_of(tensor)), type, strides};
+    return {address_of(tensor), type, strides};
 }
 
 }  // namespace msdump_sim
 
 namespace AscendC {
 
-enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
-template <typename Element>
-using PrimT = Element;
+using TTagType = int32_t;
 
 template <typename Element>
 class GlobalTensor : public msdump_sim::TensorView<GlobalTensor, Element, msdump_sim::Space::kGlobal> {
 public:
-    GlobalTensor() = default;
+    MSDUMP_INLINE GlobalTensor() {}
     MSDUMP_INLINE GlobalTensor(const msdump_sim::Address& address, uint64_t bytes, uint64_t skipped = 0)
         : GlobalTensor::TensorView(address, bytes, skipped) {}
 
     // `count` only sets what GetSize returns. The bounds are those of the allocation.
     MSDUMP_CALL void SetGlobalBuffer(Element* buffer, uint64_t count) {
         SetGlobalBuffer(buffer);
-        this->bytes_ = count * sizeof(Element);
+        this->bytes_ = msdump_sim::bytes_for<Element>(count);
     }
 
     MSDUMP_CALL void SetGlobalBuffer(Element* buffer) {
-        this->address_.at = this->address_.origin = reinterpret_cast<uint64_t>(buffer);
-        this->bytes_ = msdump_sim::kNoSize;
+        const auto at = reinterpret_cast<uint64_t>(buffer);
+        this->point_at({at, at}, msdump_sim::kNoSize);
         if (buffer != nullptr) this->access("SetGlobalBuffer", msdump_sim::Access::kBind, 0, nullptr);
     }
 
+    // Moves the tensor on by `count` elements.
+    MSDUMP_CALL void SetAddr(uint64_t count) { this->skip(msdump_sim::bytes_for<Element>(count)); }
+
     MSDUMP_CALL uint64_t GetSize() const {
-        if (this->bytes_ != msdump_sim::kNoSize) return this->bytes_ / sizeof(Element);
+        if (this->bytes_ != msdump_sim::kNoSize) return msdump_sim::elements_in<Element>(this->bytes_);
         msdump_sim::engine->report(
             "size-never-given", "GetSize",
             "the tensor has no size, so the result is 0: give SetGlobalBuffer the number of elements", false);
@@ -130,7 +153,8 @@ public:
     }
 
     MSDUMP_CALL Element* GetPhyAddr(uint64_t index = 0) const {
-        return reinterpret_cast<Element*>(this->address_.at) + index;
+        return reinterpret_cast<Element*>(reinterpret_cast<uint64_t>(this->address_) +
+                                          msdump_sim::bytes_for<Element>(index));
     }
 
     // The L2 cache is shared by all cores, so it changes no result.
@@ -141,13 +165,12 @@ public:
 template <typename Element>
 class LocalTensor : public msdump_sim::TensorView<LocalTensor, Element, msdump_sim::Space::kUnified> {
 public:
+    MSDUMP_INLINE LocalTensor() {}
     MSDUMP_INLINE LocalTensor(const msdump_sim::Address& address, uint64_t bytes, uint64_t skipped = 0)
         : LocalTensor::TensorView(address, bytes, skipped) {}
-    LocalTensor() = default;
-    MSDUMP_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t count)
-        : LocalTensor(msdump_sim::placed_buffer("LocalTensor", address, count * sizeof(Element),
-                                                msdump_sim::space_of(position)),
-                      count * sizeof(Element)) {
+    MSDUMP_INLINE explicit LocalTensor(const TBuffAddr& address) { SetAddr(address); }
+    MSDUMP_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t count) {
+        place("LocalTensor", position, address, count);
         if (__builtin_constant_p(position) && position > TPosition::GM && position < TPosition::CO2)
             msdump_sim::mark_cube_unit();
     }
@@ -157,20 +180,44 @@ public:
         expression.assign_to(*this);
     }
 
-    uint32_t GetSize() const { return this->bytes_ / sizeof(Element); }
-    uint32_t GetLength() const { return GetSize() * sizeof(Element); }
-    void SetSize(uint32_t count) { this->bytes_ = count * sizeof(Element); }
-    void SetBufferLen(uint32_t bytes) { this->bytes_ = bytes; }
+    MSDUMP_CALL uint32_t GetSize() const { return msdump_sim::elements_in<Element>(this->address_.dataLen); }
+    MSDUMP_CALL uint32_t GetLength() const { return msdump_sim::bytes_for<Element>(GetSize()); }
+    MSDUMP_CALL void SetSize(uint32_t count) { SetBufferLen(msdump_sim::bytes_for<Element>(count)); }
+    MSDUMP_CALL void SetBufferLen(uint32_t bytes) { this->address_.dataLen = bytes; }
+    MSDUMP_CALL int32_t GetPosition() const { return this->address_.logicPos; }
+    MSDUMP_CALL TBufHandle GetBufferHandle() const { return this->address_.bufferHandle; }
+
+    MSDUMP_INLINE void SetAddr(const TBuffAddr& address) {
+        this->address_.dataLen = address.dataLen;
+        this->address_.bufferAddr = address.bufferAddr;
+        this->address_.bufferHandle = address.bufferHandle;
+        this->address_.logicPos = address.logicPos;
+    }
+
+    // The kernel sets `address_.logicPos` itself, before or after.
+    MSDUMP_CALL void InitBuffer(uint32_t address, uint32_t count) {
+        const bool has_position = GetPosition() < static_cast<int32_t>(TPosition::MAX);
+        SetAddr({static_cast<uint32_t>(msdump_sim::bytes_for<Element>(count)), address, nullptr,
+                 has_position ? this->address_.logicPos : static_cast<uint8_t>(TPosition::VECCALC)});
+    }
 
     template <typename Other>
     void SetAddrWithOffset(const LocalTensor<Other>& source, uint32_t index) {
-        *this = source[index].template ReinterpretCast<Element>();
+        SetAddr(source[index].address_);
     }
 
     // A pointer of this process, so that a kernel can cast it to `__ubuf__ T*`.
     MSDUMP_CALL uint64_t GetPhyAddr(uint32_t index = 0) const {
         return reinterpret_cast<uint64_t>(
             this->access("GetPhyAddr", msdump_sim::Access::kExpose, index, nullptr));
+    }
+
+private:
+    MSDUMP_CALL void place(const char* call, TPosition position, uint32_t address, uint32_t count) {
+        const uint64_t bytes = msdump_sim::bytes_for<Element>(count);
+        this->point_at(msdump_sim::placed_buffer(call, address, bytes, msdump_sim::space_of(position)),
+                       bytes);
+        if (GetPhyType(position) != Hardware::GM) this->address_.logicPos = static_cast<uint8_t>(position);
     }
 };
 

@@ -66,7 +66,12 @@ enum Register : uint8_t {
     kSum = 16,
     kExtreme = 20,
     kExtremeIndex = 24,
-    kRegisterBytes = 32
+    kMergedCounts = 32,
+    kKeptCount = 40,
+    kDeqWord = 48,
+    kControlWord = 56,
+    kAddressLists = 64,
+    kRegisterBytes = 192
 };
 
 // The number of a buffer that the kernel placed itself, without a pipe.
@@ -356,7 +361,10 @@ enum class Control : uint16_t {
     kBorrowCubeCore,
     kReturnCubeCore,
     // ticket. Until then nothing orders the vector core after that work.
-    kAwaitCubeCore
+    kAwaitCubeCore,
+    // bytes, Space: their address in the space. They belong to no buffer.
+    kReserveBytes,
+    kIsMaskCount
 };
 
 struct Kernel {
