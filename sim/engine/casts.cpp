@@ -1,6 +1,7 @@
 #include "engine/casts.h"
 
 #include "ascendc/rounding.h"
+#include "engine/formulas.h"
 #include "engine/numbers.h"
 
 namespace sim {
@@ -53,6 +54,29 @@ void cast_lanes(const Step& step, const Packed& source, Packed& result, size_t c
     };
     for (size_t pair = 0; 2 * pair < count; ++pair)
         result.bytes[pair] = nibble(2 * pair) | nibble(2 * pair + 1) << 4;
+}
+
+void narrow_lanes(const Step& step, const float* values, Packed& result, size_t count) {
+    const bool saturates = (step.flags & msdump_sim::kSaturates) != 0;
+    with_type(step.result.type, [&](auto zero) {
+        using To = decltype(zero);
+        if constexpr (sizeof(To) == 1 || std::is_same_v<To, half>) {
+            for (size_t lane = 0; lane < count; ++lane)
+                set_lane(result.bytes, lane,
+                         msdump_sim::convert<To>(values[lane], RoundMode::CAST_RINT, saturates));
+        }
+    });
+}
+
+void add_scaled_lanes(const Step& step, const Packed* sources, Packed& result, size_t count) {
+    const auto scale = lane_of<float>(&step.sources[2].address.at, 0);
+    float values[kMaxLanes];
+    for (size_t lane = 0; lane < count; ++lane) {
+        const auto sum = static_cast<int32_t>(lane_of<uint32_t>(sources[0].bytes, lane) +
+                                              lane_of<uint32_t>(sources[1].bytes, lane));
+        values[lane] = maximum(static_cast<float>(sum) * scale, 0.0F);
+    }
+    narrow_lanes(step, values, result, count);
 }
 
 }  // namespace sim

@@ -53,12 +53,21 @@ void decode_comparison(const Core& core, Step& step) {
     if (repeats == 1 && masked.repeats == 1) keep_within_ub(core, step, masked.end(0));
 }
 
-void decode_cast(const Core& core, Step& step) {
-    if (step.sources[0].type != Type::kInt32 || step.result.type != Type::kHalf) return;
+bool is_scaled(const Step& step) {
+    return step.sources[0].type == Type::kInt32 && step.result.type == Type::kHalf;
+}
+
+// Arithmetic that ends with a cast to a narrower type.
+bool is_compound(const Step& step) {
+    return step.operation >= Operation::kAdd && step.result.type != step.sources[0].type;
+}
+
+// The scale becomes the last source.
+void decode_scale(const Core& core, Step& step) {
     if (!core.vector.deq_scale)
         fault(core, kFault, step, "int32_t to half needs a scale: call SetDeqScale first");
-    step.sources[1] = {{msdump_sim::bits_as<uint32_t>(*core.vector.deq_scale), 0, 0, 0, Space::kValue},
-                       Type::kFloat};
+    step.sources[is_compound(step) ? 2 : 1] = {
+        {msdump_sim::bits_as<uint32_t>(*core.vector.deq_scale), 0, 0, 0, Space::kValue}, Type::kFloat};
 }
 
 void decode(Core& core, Step& step) {
@@ -67,7 +76,7 @@ void decode(Core& core, Step& step) {
     for (const Operand& source : step.sources) widest = std::max(widest, bytes_of(source.type));
     step.active = choose_lanes(core, step, lanes_per_repeat(widest));
     if (step.operation == Operation::kCompare) decode_comparison(core, step);
-    if (step.operation == Operation::kCast) decode_cast(core, step);
+    if (is_scaled(step)) decode_scale(core, step);
     if (step.active.repeats == 0) return;
     for (size_t number = 0; number <= kSources; ++number) require_aligned(core, step, step.operand(number));
 }
@@ -121,7 +130,11 @@ void compute_lanes(const Step& step, uint64_t repeat, const Packed* sources, Pac
         rows[2] = values[2];
     }
     Number results[kMaxLanes];
-    if (compute(step.operation, rows, results, count)) pack(step.result.type, results, result.bytes, count);
+    if (!compute(step.operation, rows, results, count)) return;
+    if constexpr (std::is_same_v<Number, float>) {
+        if (is_compound(step)) return narrow_lanes(step, results, result, count);
+    }
+    pack(step.result.type, results, result.bytes, count);
 }
 
 // It also sees lanes that are off, whose results are then not stored.
@@ -139,7 +152,8 @@ void compute_repeat(const Step& step, uint64_t repeat, const Packed* sources, Pa
         case Operation::kCast:
             return cast_lanes(step, sources[0], result, count);
         default:
-            return is_real(step.result.type)
+            if (is_scaled(step)) return add_scaled_lanes(step, sources, result, count);
+            return is_real(step.result.type) || is_compound(step)
                        ? compute_lanes<float>(step, repeat, sources, result, compute_reals<float>)
                        : compute_lanes<int64_t>(step, repeat, sources, result, compute_wholes);
     }
@@ -182,7 +196,8 @@ int vector_operation(const Step& step) {
 MsdumpVectorRoutine vector_routine_for(const Core& core, const Step& step, const LaneLayout* layouts) {
     const MsdumpAccelerator* accelerator = core.launch->accelerator;
     const Type type = step.sources[0].type;
-    if (accelerator == nullptr || (type != Type::kHalf && type != Type::kFloat) || !layouts[1].is_in_memory())
+    if (accelerator == nullptr || (type != Type::kHalf && type != Type::kFloat) ||
+        !layouts[1].is_in_memory() || is_compound(step))
         return nullptr;
     const auto fits = [](const LaneLayout& layout) {
         return layout.is_contiguous() || !layout.is_in_memory();
@@ -270,7 +285,8 @@ std::optional<double> compute_widely(const Step& step, const double* sources, si
     }
     const double* rows[] = {sources, sources + (count > 1 ? 1 : 0), sources + (count > 2 ? 2 : 0)};
     double result = 0;
-    return compute_reals(step.operation, rows, &result, 1) ? std::optional(result) : std::nullopt;
+    if (!compute_reals(step.operation, rows, &result, 1)) return std::nullopt;
+    return is_scaled(step) ? maximum((sources[0] + sources[1]) * sources[2], 0.0) : result;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "engine/lanes.h"
 #include "engine/memory.h"
 #include "engine/numbers.h"
+#include "msdump_sim/rearrangement_abi.h"
 
 namespace sim {
 namespace {
@@ -45,8 +46,14 @@ void decode(Core& core, Step& step) {
     step.pipe = Pipe::kVector;
     step.active = choose_lanes(core, step, lanes_per_repeat(bytes_of(step.result.type)));
     for (size_t number = 0; number <= 2; ++number) require_aligned(core, step, step.operand(number));
+    const bool is_built_in = step.mode == msdump_sim::kCountsAsRegisterSays;
+    if (is_built_in) {
+        step.mode = core.vector.counter_mode;
+        step.parameters[0] = core.vector.mask[0];
+    }
     if (elements_per_repeat(step) > kChip.unified_bytes)
         fault(core, kFault, step, "the mask is %" PRIu64 " elements, more than UB holds", step.parameters[0]);
+    if (is_built_in) return;
     if (counts_elements(step)) set_mask(core, 0, step.parameters[0]);
     core.vector.counter_mode = false;
 }
@@ -71,13 +78,15 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
 
 uint64_t execute(Core& core, const Step& step) {
     const uint64_t size = bytes_of(step.result.type);
-    return for_each_kept(core, step, [&](uint64_t result, uint64_t source) {
+    const uint64_t kept = for_each_kept(core, step, [&](uint64_t result, uint64_t source) {
         // The results may have changed the pattern since it was measured.
         if (std::max(result, source) > kChip.unified_bytes - size)
             require_memory(core, step, step.result.address,
                            {Space::kUnified, Use::kWrite, 0, std::max(result, source), size});
         std::memmove(core.local_memory + result, core.local_memory + source, size);
     });
+    set_lane(core.registers + msdump_sim::kKeptCount, 0, kept);
+    return kept;
 }
 
 void trace(Core& core, const Step& step, const FlowVisitor& visit) {

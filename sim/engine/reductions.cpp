@@ -65,6 +65,20 @@ void for_each_group(const Step& step, const Shape& shape, uint64_t repeat, Visit
     }
 }
 
+// A sum may go to its register alone.
+bool has_one_result(const Step& step) {
+    return step.operation != Operation::kReduceGroups && step.result.address.space != Space::kNone;
+}
+
+// The second source is scratch, in which the library keeps a value, or a value and an index, for each whole
+// repeat. Its later rounds need a little more, which is left out.
+uint64_t scratch_bytes(const Step& step, const Shape& shape) {
+    if (step.sources[1].address.space == Space::kNone) return 0;
+    const uint64_t repeats = std::max<uint64_t>(step.active.total / step.active.per_repeat, 1);
+    if (shape.index_bytes() != 0 && step.active.repeats == 1) return 0;
+    return repeats * shape.value_bytes * (shape.type == ReduceType::SUM ? 1 : 2);
+}
+
 void decode(Core& core, Step& step) {
     step.pipe = Pipe::kVector;
     step.active = choose_lanes(core, step, lanes_per_repeat(bytes_of(step.result.type)));
@@ -95,7 +109,8 @@ void measure(Core& core, const Step& step, Footprint& footprint) {
     };
     for (uint64_t repeat = 0; shape.is_grouped && repeat < step.active.repeats; ++repeat)
         for_each_group(step, shape, repeat, add_result);
-    if (!shape.is_grouped) add_result(0, step.result.address.at);
+    if (has_one_result(step)) add_result(0, step.result.address.at);
+    footprint.add(Space::kUnified, Use::kWrite, 2, step.sources[1].address.at, scratch_bytes(step, shape));
 }
 
 Reduced combine(const Step& step, const Reduced& left, const Reduced& right) {
@@ -133,6 +148,15 @@ void store(Core& core, const Step& step, const Shape& shape, uint64_t address, c
     std::memcpy(target + shape.index_offset(), &result.index, shape.index_bytes());
 }
 
+void keep_in_scratch(const Step& step, const Shape& shape, std::vector<uint8_t>& scratch, uint64_t repeat,
+                     const Reduced& result) {
+    const bool has_index = shape.type != ReduceType::SUM;
+    const uint64_t at = repeat * shape.value_bytes * (has_index ? 2 : 1);
+    if (at >= scratch.size()) return;
+    pack(step.result.type, &result.value, &scratch[at], 1);
+    if (has_index) std::memcpy(&scratch[at + shape.value_bytes], &result.index, shape.value_bytes);
+}
+
 uint64_t execute(Core& core, const Step& step) {
     if (step.active.repeats == 0) return 0;
     const Shape shape(step);
@@ -140,6 +164,8 @@ uint64_t execute(Core& core, const Step& step) {
     Packed packed{};
     // As a tree, entry n waits for another 2^n repeats to pair with.
     Reduced waiting[32];
+    // It is written last, because it may be the source.
+    std::vector<uint8_t> scratch(scratch_bytes(step, shape));
     for (uint64_t repeat = 0; repeat < step.active.repeats; ++repeat) {
         float values[kMaxLanes];
         source.load(core, repeat, packed);
@@ -149,6 +175,7 @@ uint64_t execute(Core& core, const Step& step) {
             result = reduce_tree(step, repeat, values, first, shape.group);
             if (shape.is_grouped) store(core, step, shape, address, result);
         });
+        keep_in_scratch(step, shape, scratch, repeat, result);
         result.index += repeat * step.active.per_repeat;
         unsigned level = 0;
         for (; step.operation == Operation::kReduceAsTree && (repeat >> level & 1U) != 0; ++level) {
@@ -160,7 +187,9 @@ uint64_t execute(Core& core, const Step& step) {
     if (shape.groups != 1) return 0;
     Reduced overall;
     for (const Reduced& earlier : waiting) overall = combine(step, earlier, overall);
-    if (!shape.is_grouped) store(core, step, shape, step.result.address.at, overall);
+    if (shape.index_bytes() == 0) keep_in_scratch(step, shape, scratch, 0, overall);
+    std::copy(scratch.begin(), scratch.end(), core.local_memory + step.sources[1].address.at);
+    if (has_one_result(step)) store(core, step, shape, step.result.address.at, overall);
     pack(step.result.type, &overall.value, core.registers + shape.value_register(), 1);
     if (shape.type != ReduceType::SUM) set_lane(core.registers + msdump_sim::kExtremeIndex, 0, overall.index);
     return 0;
@@ -189,7 +218,13 @@ void trace(Core& /*core*/, const Step& step, const FlowVisitor& visit) {
             visit({Space::kRegister, Type::kUint32, uint64_t{msdump_sim::kExtremeIndex} * 8}, lanes.data(),
                   lanes.size());
     }
-    if (!shape.is_grouped) return visit_result(step.result.address.at);
+    if (has_one_result(step)) visit_result(step.result.address.at);
+    for (uint64_t at = step.sources[1].address.at, end = at + scratch_bytes(step, shape); at < end;
+         at += shape.value_bytes) {
+        if (at - step.result.address.at >= shape.result_bytes)
+            visit({Space::kUnified, step.result.type, at * 8}, nullptr, 0);
+    }
+    if (!shape.is_grouped) return;
     for (uint64_t repeat = 0; repeat < step.active.repeats; ++repeat) {
         for_each_group(step, shape, repeat, [&](uint32_t first, uint64_t address) {
             lanes.clear();

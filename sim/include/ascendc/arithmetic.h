@@ -45,6 +45,22 @@ MSDUMP_UNARY(Sqrt, kSquareRoot, half, float)
 MSDUMP_UNARY(Rsqrt, kReciprocalRoot, half, float)
 MSDUMP_UNARY(Reciprocal, kReciprocal, half, float)
 
+// These two come with the Ascend 950, where the scalar may stand on either side. Template libraries use them.
+#define MSDUMP_WITH_SCALAR_ON_EITHER_SIDE(Name, operation, ...)                                \
+    MSDUMP_WITH_SCALAR(Name, operation, __VA_ARGS__)                                           \
+    template <typename Element, bool kSetsMask = true>                                         \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, msdump_sim::Scalar<Element> scalar, \
+                          const LocalTensor<Element>& src, int32_t count) {                    \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                      \
+        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::value_operand(scalar),     \
+                   msdump_sim::operand(src));                                                  \
+    }
+
+MSDUMP_WITH_SCALAR_ON_EITHER_SIDE(Subs, kSubtract, half, float, int16_t, int32_t)
+MSDUMP_WITH_SCALAR_ON_EITHER_SIDE(Divs, kDivide, half, float)
+
+#undef MSDUMP_WITH_SCALAR_ON_EITHER_SIDE
+
 #define MSDUMP_ACCUMULATE(Name, operation, lanes, strides, first, second)           \
     static_assert(msdump_sim::can_accumulate<Result, Source>,                       \
                   #Name " takes only half, float, or half into float");             \

@@ -45,4 +45,11 @@ MSDUMP_CALL void ShiftRight(const LocalTensor<Element>& dst, const LocalTensor<E
                msdump_sim::value_operand(places));
 }
 
+template <typename Element, typename Value, bool kSetsMask = true>
+void ShiftRight(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+                msdump_sim::Scalar<Value> places, MSDUMP_MASK_PARAMETERS, const UnaryRepeatParams& params,
+                bool rounds) {
+    ShiftRight<Element, kSetsMask>(dst, src, places, mask, repeats, params, rounds);
+}
+
 }  // namespace AscendC

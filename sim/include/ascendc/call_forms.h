@@ -10,6 +10,11 @@
     static_assert(msdump_sim::is_one_of<Element, __VA_ARGS__>, #Name " takes only " #__VA_ARGS__)
 #define MSDUMP_REQUIRE_16_OR_32_BITS(Name, Element) \
     static_assert(sizeof(Element) == 2 || sizeof(Element) == 4, #Name " takes only 16-bit and 32-bit types")
+// For the calls that the vendor's library compiles with any type. Kernels have those in branches that never
+// run.
+#define MSDUMP_EXPECT_16_OR_32_BITS(Name, Element)    \
+    if (sizeof(Element) != 2 && sizeof(Element) != 4) \
+    msdump_sim::fault(#Name, "it takes only 16-bit and 32-bit types")
 
 namespace msdump_sim {
 
@@ -20,6 +25,8 @@ using Scalar = std::enable_if_t<true, Element>;
 // The strides of a call's operands.
 struct OperandStrides {
     MSDUMP_INLINE OperandStrides() {}
+    MSDUMP_INLINE OperandStrides(Strides of_dst, Strides of_src0, Strides of_src1 = {})
+        : dst(of_dst), src0(of_src0), src1(of_src1) {}
     MSDUMP_INLINE OperandStrides(const AscendC::UnaryRepeatParams& params)
         : dst{params.dstBlkStride, params.dstRepStride}, src0{params.srcBlkStride, params.srcRepStride} {}
     MSDUMP_INLINE OperandStrides(const AscendC::BinaryRepeatParams& params)
@@ -42,6 +49,33 @@ struct OperandStrides {
            {{moved(src0.address), src0.type, strides.src0}, {moved(src1.address), src1.type, strides.src1}},
            mode,
            flags});
+}
+
+// From what GetPhyAddr gave, or from the low half of that, or from a plain address.
+MSDUMP_INLINE Address unified_address(uint64_t pointer) {
+    const auto offset = static_cast<uint32_t>(pointer - reinterpret_cast<uint64_t>(unified_buffer));
+    const bool is_cut = pointer >= kSpacePitch && pointer <= UINT32_MAX && offset < kSpacePitch;
+    return address_in(Space::kUnified, reinterpret_cast<const void*>(is_cut ? offset : pointer));
+}
+
+template <typename Value>
+MSDUMP_INLINE void store_register(const char* call, Register place, Value value) {
+    const Operand element = register_operand(place, type_of<Value>);
+    engine->access(call, Access::kStore, &element, sizeof value, &value);
+}
+
+// Fills what the device would use of a scratch tensor with NaN, so that the checks see its size and its use.
+template <typename Element>
+MSDUMP_INLINE void use_scratch(const char* call, const AscendC::LocalTensor<Element>& scratch,
+                               uint64_t bytes) {
+    issue({call,
+           Operation::kFill,
+           {},
+           operand_as(Type::kUint8, scratch),
+           {value_operand(uint8_t{0xff})},
+           0,
+           0,
+           {bytes}});
 }
 
 }  // namespace msdump_sim

@@ -39,15 +39,18 @@ constexpr unsigned cast_modes() {
 template <typename To, typename From>
 MSDUMP_INLINE void cast_lanes(const LaneChoice& lanes, const OperandStrides& strides,
                               const AscendC::LocalTensor<To>& dst, const AscendC::LocalTensor<From>& src,
-                              RoundMode mode) {
+                              RoundMode mode, const char* call = "Cast") {
     constexpr unsigned kModes = cast_modes<To, From>();
-    static_assert(kModes != 0, "Cast cannot convert between these two types on an Atlas A2");
+    // The vendor's library compiles these two pairs, and kernels have them in branches that never run.
+    constexpr bool kIsDeclared = std::is_same_v<From, int16_t> && is_one_of<To, int8_t, uint8_t>;
+    static_assert(kModes != 0 || kIsDeclared, "Cast cannot convert between these two types on an Atlas A2");
+    if (kIsDeclared) fault(call, "an Atlas A2 converts int16_t to bytes only with CastDequant");
     if ((kModes >> static_cast<unsigned>(mode) & 1U) == 0) {
-        engine->report("rounding-mode", "Cast",
+        engine->report("rounding-mode", call,
                        "the device lacks this rounding mode for these two types, so its result may differ",
                        false);
     }
-    map_lanes("Cast", Operation::kCast, lanes, strides, operand(dst), operand(src), {},
+    map_lanes(call, Operation::kCast, lanes, strides, operand(dst), operand(src), {},
               static_cast<uint8_t>(mode), kSaturatesFloats ? kSaturates : 0);
 }
 

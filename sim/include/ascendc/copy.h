@@ -52,7 +52,7 @@ namespace AscendC {
                     {copy_operand(src), Operand{}, Operand{}},                                               \
                     0,                                                                                       \
                     0,                                                                                       \
-                    {count * sizeof(Element)}});                                                             \
+                    {bytes_for<Element>(count)}});                                                           \
     }                                                                                                        \
     template <typename Element>                                                                              \
     MSDUMP_CALL void DataCopy(const Destination<Element>& dst, const Source<Element>& src,                   \

@@ -47,13 +47,13 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 namespace msdump_sim {
 
 template <typename Destination, typename Source, typename Rows, typename Padding = AscendC::DataCopyPadParams>
-MSDUMP_INLINE void copy_padded(const Destination& dst, const Source& src, const Rows& rows,
+MSDUMP_INLINE void copy_padded(const char* call, const Destination& dst, const Source& src, const Rows& rows,
                                const Padding& padding = {}) {
     Operand value;
     if constexpr (sizeof padding.paddingValue <= sizeof(uint64_t)) {
         if (padding.isPad) value = {value_operand(padding.paddingValue).address, copy_operand(dst).type};
     }
-    issue_copy({"DataCopyPad",
+    issue_copy({call,
                 Operation::kCopyPadded,
                 {},
                 copy_operand(dst),
@@ -72,26 +72,26 @@ template <typename Element>
 MSDUMP_CALL void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
                              const DataCopyExtParams& rows,
                              const DataCopyPadExtParams<std::enable_if_t<true, Element>>& padding) {
-    msdump_sim::copy_padded(dst, src, rows, padding);
+    msdump_sim::copy_padded("DataCopyPad", dst, src, rows, padding);
 }
 
 template <typename Element>
 MSDUMP_CALL void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
                              const DataCopyExtParams& rows) {
-    msdump_sim::copy_padded(dst, src, rows);
+    msdump_sim::copy_padded("DataCopyPad", dst, src, rows);
 }
 
 // In these forms DataCopyParams counts its length in bytes.
 template <typename Element>
 MSDUMP_CALL void DataCopyPad(const LocalTensor<Element>& dst, const GlobalTensor<Element>& src,
                              const DataCopyParams& rows, const DataCopyPadParams& padding) {
-    msdump_sim::copy_padded(dst, src, rows, padding);
+    msdump_sim::copy_padded("DataCopyPad", dst, src, rows, padding);
 }
 
 template <typename Element>
 MSDUMP_CALL void DataCopyPad(const GlobalTensor<Element>& dst, const LocalTensor<Element>& src,
                              const DataCopyParams& rows) {
-    msdump_sim::copy_padded(dst, src, rows);
+    msdump_sim::copy_padded("DataCopyPad", dst, src, rows);
 }
 
 template <typename Element, TPosition = TPosition::MAX>

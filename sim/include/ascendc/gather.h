@@ -9,8 +9,15 @@ template <typename Element>
 MSDUMP_INLINE void gather(const LaneChoice& lanes, const Operand& dst,
                           const AscendC::LocalTensor<Element>& src,
                           const AscendC::LocalTensor<uint32_t>& offsets, uint32_t base) {
-    MSDUMP_REQUIRE_16_OR_32_BITS(Gather, Element);
+    MSDUMP_EXPECT_16_OR_32_BITS(Gather, Element);
     issue({"Gather", Operation::kGather, lanes, dst, {operand(src), operand(offsets)}, 0, 0, {base}});
+}
+
+MSDUMP_INLINE Operand fixed_pattern(const char* call, uint8_t number) {
+    if (number < 1 || number > 7) fault(call, "the pattern is %d, not 1 to 7", number);
+    // Which of every four elements each pattern keeps.
+    constexpr uint8_t kPatterns[] = {0b0101, 0b1010, 0b0001, 0b0010, 0b0100, 0b1000, 0b1111};
+    return value_operand(kPatterns[number - 1]);
 }
 
 // Packs the elements that `pattern` keeps, and gives their number.
@@ -18,7 +25,7 @@ template <typename Element>
 MSDUMP_INLINE uint64_t pack(const AscendC::LocalTensor<Element>& dst,
                             const AscendC::LocalTensor<Element>& src, const Operand& pattern, bool counts,
                             uint32_t count, const AscendC::GatherMaskParams& params) {
-    MSDUMP_REQUIRE_16_OR_32_BITS(GatherMask, Element);
+    MSDUMP_EXPECT_16_OR_32_BITS(GatherMask, Element);
     return issue({"GatherMask",
                   Operation::kPack,
                   {LaneChoice::Form::kWholeRepeats, params.repeatTimes},
@@ -36,7 +43,7 @@ namespace AscendC {
 template <typename Element, bool kSetsMask = true>
 MSDUMP_CALL void Copy(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
                       MSDUMP_MASK_PARAMETERS, const CopyRepeatParams& params) {
-    MSDUMP_REQUIRE_16_OR_32_BITS(Copy, Element);
+    MSDUMP_EXPECT_16_OR_32_BITS(Copy, Element);
     using namespace msdump_sim;
     issue({"Copy",
            Operation::kMove,
@@ -60,17 +67,19 @@ MSDUMP_CALL void Gather(const LocalTensor<Element>& dst, const LocalTensor<Eleme
     msdump_sim::gather(MSDUMP_MASKED, msdump_sim::operand(dst, {1, repeat_stride}), src, offsets, base);
 }
 
-template <typename Element>
+// An Atlas A2 has one instruction for both.
+enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
+inline constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
+inline constexpr GatherMaskMode defaultGahterMaskMode = defaultGatherMaskMode;
+
+template <typename Element, GatherMaskMode = defaultGatherMaskMode>
 MSDUMP_CALL void GatherMask(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, uint8_t pattern,
                             bool counts, uint32_t count, const GatherMaskParams& params, uint64_t& kept) {
-    if (pattern < 1 || pattern > 7) msdump_sim::fault("GatherMask", "the pattern is %d, not 1 to 7", pattern);
-    // Which of every four elements each pattern keeps.
-    constexpr uint8_t kPatterns[] = {0b0101, 0b1010, 0b0001, 0b0010, 0b0100, 0b1000, 0b1111};
     kept =
-        msdump_sim::pack(dst, src, msdump_sim::value_operand(kPatterns[pattern - 1]), counts, count, params);
+        msdump_sim::pack(dst, src, msdump_sim::fixed_pattern("GatherMask", pattern), counts, count, params);
 }
 
-template <typename Element, typename Bits>
+template <typename Element, typename Bits, GatherMaskMode = defaultGatherMaskMode>
 MSDUMP_CALL void GatherMask(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
                             const LocalTensor<Bits>& pattern, bool counts, uint32_t count,
                             const GatherMaskParams& params, uint64_t& kept) {
@@ -83,8 +92,9 @@ MSDUMP_CALL void GatherMask(const LocalTensor<Element>& dst, const LocalTensor<E
 template <typename Element>
 MSDUMP_CALL void Brcb(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
                       msdump_sim::Narrow8 repeats, const BrcbRepeatParams& params) {
-    MSDUMP_REQUIRE_16_OR_32_BITS(Brcb, Element);
+    MSDUMP_EXPECT_16_OR_32_BITS(Brcb, Element);
     using namespace msdump_sim;
+    ResetMask();
     issue({"Brcb",
            Operation::kFillBlocks,
            {LaneChoice::Form::kWholeRepeats, repeats},

@@ -1,4 +1,4 @@
-// The reductions, under their older and newer names. None of them needs its scratch tensor here.
+// The reductions, under their older and newer names.
 #pragma once
 
 #include "call_forms.h"
@@ -34,14 +34,15 @@ MSDUMP_INLINE void reduce_groups(const char* call, ReduceType type, const LaneCh
 template <typename Element>
 MSDUMP_INLINE void reduce_all(const char* call, Operation operation, ReduceType type, const LaneChoice& lanes,
                               const AscendC::LocalTensor<Element>& dst,
-                              const AscendC::LocalTensor<Element>& src, Strides strides, bool with_index) {
+                              const AscendC::LocalTensor<Element>& src, Strides strides, bool with_index,
+                              const Operand& scratch = {}) {
     static_assert(is_one_of<Element, half, float>, "reductions take only half, float");
     const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
     issue({call,
            operation,
            lanes,
            operand(dst),
-           {operand(src, strides)},
+           {operand(src, strides), scratch},
            static_cast<uint8_t>(type),
            0,
            {static_cast<uint64_t>(order)}});
@@ -58,6 +59,7 @@ MSDUMP_CALL void finish_on_scalar_unit(const char* call) {
 
 namespace AscendC {
 
+// This form adds in a register, and leaves its scratch tensor alone.
 template <typename Element, bool kSetsMask = true>
 MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
                            const LocalTensor<Element>& /*scratch*/, int32_t count) {
@@ -68,31 +70,32 @@ MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<El
 
 template <typename Element, bool kSetsMask = true>
 MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
-                           const LocalTensor<Element>& /*scratch*/, msdump_sim::MaskArgument mask,
+                           const LocalTensor<Element>& scratch, msdump_sim::MaskArgument mask,
                            int32_t repeats, msdump_sim::Narrow16 repeat_stride) {
     using namespace msdump_sim;
     reduce_all("ReduceSum", Operation::kReduceAsTree, ReduceType::SUM, MSDUMP_MASKED, dst, src,
-               {1, repeat_stride}, false);
+               {1, repeat_stride}, false, operand(scratch));
     if (repeats == 1) finish_on_scalar_unit("ReduceSum");
 }
 
-#define MSDUMP_REDUCE_EXTREME(Name, type)                                                                    \
-    template <typename Element, bool kSetsMask = true>                                                       \
-    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                  \
-                          const LocalTensor<Element>& /*scratch*/, int32_t count, bool with_index = false) { \
-        using namespace msdump_sim;                                                                          \
-        reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_COUNTED, dst, src, {}, with_index);         \
-        if (with_index || static_cast<uint32_t>(count) <= lanes_per_repeat<Element>)                         \
-            finish_on_scalar_unit(#Name);                                                                    \
-    }                                                                                                        \
-    template <typename Element, bool kSetsMask = true>                                                       \
-    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                  \
-                          const LocalTensor<Element>& /*scratch*/, msdump_sim::MaskArgument mask,            \
-                          int32_t repeats, msdump_sim::Narrow16 repeat_stride, bool with_index = false) {    \
-        using namespace msdump_sim;                                                                          \
-        reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_MASKED, dst, src, {1, repeat_stride},       \
-                   with_index);                                                                              \
-        if (with_index || repeats == 1) finish_on_scalar_unit(#Name);                                        \
+#define MSDUMP_REDUCE_EXTREME(Name, type)                                                                 \
+    template <typename Element, bool kSetsMask = true>                                                    \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,               \
+                          const LocalTensor<Element>& scratch, int32_t count, bool with_index = false) {  \
+        using namespace msdump_sim;                                                                       \
+        reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_COUNTED, dst, src, {}, with_index,       \
+                   operand(scratch));                                                                     \
+        if (with_index || static_cast<uint32_t>(count) <= lanes_per_repeat<Element>)                      \
+            finish_on_scalar_unit(#Name);                                                                 \
+    }                                                                                                     \
+    template <typename Element, bool kSetsMask = true>                                                    \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,               \
+                          const LocalTensor<Element>& scratch, msdump_sim::MaskArgument mask,             \
+                          int32_t repeats, msdump_sim::Narrow16 repeat_stride, bool with_index = false) { \
+        using namespace msdump_sim;                                                                       \
+        reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_MASKED, dst, src, {1, repeat_stride},    \
+                   with_index, operand(scratch));                                                         \
+        if (with_index || repeats == 1) finish_on_scalar_unit(#Name);                                     \
     }
 
 #define MSDUMP_REDUCE_WHOLE(Name, type)                                                                   \
@@ -186,8 +189,13 @@ void GetReduceRepeatMaxMinSpr(Element& value, Element& index) {
 }
 
 template <typename Element>
-void GetReduceMaxMinCount(Element& value, Element& index) {
-    GetReduceRepeatMaxMinSpr(value, index);
+void GetReduceRepeatMaxMinSpr(Element& value) {
+    value = msdump_sim::load_register<Element>("GetReduceRepeatMaxMinSpr", msdump_sim::kExtreme);
+}
+
+template <typename Element, typename... Index>
+void GetReduceMaxMinCount(Element& value, Index&... index) {
+    GetReduceRepeatMaxMinSpr(value, index...);
 }
 
 // `outter` rows, `inner` elements apart, of which the first `n` count.

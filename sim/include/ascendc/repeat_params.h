@@ -16,18 +16,21 @@ inline constexpr int32_t ONE_REPEAT_HALF_SIZE = 128;
 struct UnaryRepeatParams {
     constexpr UnaryRepeatParams() = default;
     constexpr UnaryRepeatParams(msdump_sim::Narrow16 dst_block, msdump_sim::Narrow16 src_block,
-                                msdump_sim::Narrow8 dst_repeat, msdump_sim::Narrow8 src_repeat)
+                                msdump_sim::Narrow8 dst_repeat, msdump_sim::Narrow8 src_repeat,
+                                bool half_block = false)
         : dstBlkStride(dst_block),
           srcBlkStride(src_block),
           dstRepStride(dst_repeat),
-          srcRepStride(src_repeat) {}
+          srcRepStride(src_repeat),
+          halfBlock(half_block) {}
 
     uint16_t dstBlkStride = 1;
     uint16_t srcBlkStride = 1;
     uint8_t dstRepStride = 8;
     uint8_t srcRepStride = 8;
-    // Reserved: kernels may set it, to no effect.
+    // Reserved: kernels may set these, and their like in the structs below, to no effect.
     uint32_t blockNumber = 8;
+    bool repeatStrideMode = false, strideSizeMode = false, halfBlock = false;
 };
 
 struct BinaryRepeatParams {
@@ -49,6 +52,7 @@ struct BinaryRepeatParams {
     uint8_t src0RepStride = 8;
     uint8_t src1RepStride = 8;
     uint32_t blockNumber = 8;
+    bool repeatStrideMode = false, strideSizeMode = false;
 };
 
 struct CopyRepeatParams {
@@ -70,6 +74,9 @@ struct BrcbRepeatParams {
 
     uint16_t dstBlkStride = 1;
     uint16_t dstRepStride = 8;
+    uint32_t blockNumber = 8;
+    uint8_t src0BlkStride = 1, src1BlkStride = 1, src0RepStride = 8, src1RepStride = 8;
+    bool repeatStrideMode = false, strideSizeMode = false;
 };
 
 struct GatherMaskParams {
