@@ -78,6 +78,11 @@ inline constexpr uint32_t kMaxLanes = 128;
 // No device has this many cores.
 inline constexpr uint32_t kMaxLiveBlocks = 128;
 
+// The unit of a copy into the space.
+constexpr uint64_t burst_bytes(Space space) {
+    return space == Space::kBias ? 64 : space == Space::kFixpipe ? 128 : kBlockBytes;
+}
+
 constexpr uint64_t whole_blocks(uint64_t bytes) {
     return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
 }

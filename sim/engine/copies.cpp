@@ -1,6 +1,9 @@
 // Instructions that move rows of bytes: between GM and the chip, within UB, and to or from a register.
+#include "engine/copies.h"
+
 #include <cstring>
 
+#include "engine/cube/cube.h"
 #include "engine/formulas.h"
 #include "engine/memory.h"
 #include "engine/numbers.h"
@@ -21,13 +24,13 @@ Rows rows_with_gaps(uint64_t count, uint64_t length, uint64_t source_gap, uint64
 // The device moves whole data blocks, and drops the rest without a word.
 Rows whole_blocks_of(const Core& core, const Step& step) {
     const uint64_t bytes = step.parameters[0];
-    const uint64_t copied = bytes / kBlockBytes * kBlockBytes;
+    const uint64_t unit = burst_bytes(step.result.address.space);
+    const uint64_t copied = bytes / unit * unit;
     if (copied != bytes) {
         warn(core, kDroppedTail, step,
-             "the length of %" PRIu64
-             " bytes is rounded down to a multiple of 32, so the bytes from offset %" PRIu64
-             " are not copied: use DataCopyPad",
-             bytes, copied);
+             "the length of %" PRIu64 " bytes is rounded down to a multiple of %" PRIu64
+             ", so the bytes from offset %" PRIu64 " are not copied: %s",
+             bytes, unit, copied, core.is_cube ? "round the count up" : "use DataCopyPad");
     }
     return rows_with_gaps(1, copied, 0, 0);
 }
@@ -61,10 +64,10 @@ Rows padded_rows(const Core& core, Step& step) {
 
 Rows rows_of(const Core& core, Step& step) {
     const uint64_t* given = step.parameters;
+    const uint64_t unit = burst_bytes(step.result.address.space);
     switch (step.operation) {
         case Operation::kCopyBlocks:
-            return rows_with_gaps(given[0], given[1] * kBlockBytes, given[2] * kBlockBytes,
-                                  given[3] * kBlockBytes);
+            return rows_with_gaps(given[0], given[1] * unit, given[2] * kBlockBytes, given[3] * unit);
         case Operation::kCopyBytes:
             return whole_blocks_of(core, step);
         case Operation::kCopyPadded:
@@ -86,6 +89,22 @@ Pipe pipe_between(Space source, Space result) {
     return result == Space::kFixpipe ? Pipe::kFix : result > Space::kL1 ? Pipe::kMte1 : Pipe::kVector;
 }
 
+// The cube core's other paths have calls of their own.
+void require_cube_path(const Core& core, const Step& step) {
+    const Space source = step.sources[0].address.space;
+    const Space result = step.result.address.space;
+    const bool is_to_table = source == Space::kL1 && (result == Space::kBias || result == Space::kFixpipe);
+    if (is_to_table) return cube::require_operand(core, step, step.result, "dst", {result});
+    if ((source == Space::kGlobal && result == Space::kL1) ||
+        (source == Space::kL1 && result == Space::kGlobal))
+        return;
+    fault(core, kFault, step, "an Atlas A2 has no plain copy from %s to %s%s", name_of(source),
+          name_of(result),
+          source == Space::kL0C                            ? ": use Fixpipe"
+          : result == Space::kL0A || result == Space::kL0B ? ": use LoadData"
+                                                           : "");
+}
+
 void decode(Core& core, Step& step) {
     const Operand& source = step.sources[0];
     step.pipe = pipe_between(source.address.space, step.result.address.space);
@@ -104,6 +123,7 @@ void decode(Core& core, Step& step) {
               kMaxRows);
     if (step.rows.length == 0) step.rows.count = 0;
     if (step.rows.count == 0 || step.operation == Operation::kCopyRegister) return;
+    if (core.is_cube) require_cube_path(core, step);
     require_aligned(core, step, step.result);
     require_aligned(core, step, source);
 }
@@ -117,30 +137,6 @@ void measure(Core& /*core*/, const Step& step, Footprint& footprint) {
     const Use use = step.atomic.operation ? Use::kAtomic : Use::kWrite;
     for (uint64_t row = 0; row < rows.count; ++row)
         footprint.add(result.space, use, 0, result.at + row * rows.result_pitch, rows.result_length);
-}
-
-// Linux maps 64 KiB of device memory when it is first read, but only one page when it is first written.
-void map_by_reading(const volatile uint8_t* target, uint64_t bytes) {
-    constexpr uint64_t kWindow = 64U << 10U;
-    for (uint64_t at = -reinterpret_cast<uint64_t>(target) % kWindow; at < bytes; at += kWindow) target[at];
-}
-
-void combine_row(Operation operation, Type type, uint8_t* target, const uint8_t* source, uint64_t bytes) {
-    with_type(type, [&](auto zero) {
-        using Stored = decltype(zero);
-        for (uint64_t index = 0; index < bytes / sizeof(Stored); ++index) {
-            auto held = lane_of<Stored>(target, index);
-            const auto given = lane_of<Stored>(source, index);
-            if (operation != Operation::kAdd) {
-                if (operation == Operation::kMaximum ? given > held : given < held) held = given;
-            } else if constexpr (std::is_integral_v<Stored>) {
-                __builtin_add_overflow(held, given, &held);
-            } else {
-                held = held + given;
-            }
-            set_lane(target, index, held);
-        }
-    });
 }
 
 void repeat_element(uint8_t* row, uint64_t from, uint64_t to, const void* element, uint64_t size) {
@@ -221,6 +217,24 @@ std::optional<double> compute_widely(const Step& step, const double* sources, si
 }
 
 }  // namespace
+
+void combine_row(Operation operation, Type type, uint8_t* target, const uint8_t* source, uint64_t bytes) {
+    with_type(type, [&](auto zero) {
+        using Stored = decltype(zero);
+        for (uint64_t index = 0; index < bytes / sizeof(Stored); ++index) {
+            auto held = lane_of<Stored>(target, index);
+            const auto given = lane_of<Stored>(source, index);
+            if (operation != Operation::kAdd) {
+                if (operation == Operation::kMaximum ? given > held : given < held) held = given;
+            } else if constexpr (std::is_integral_v<Stored>) {
+                __builtin_add_overflow(held, given, &held);
+            } else {
+                held = held + given;
+            }
+            set_lane(target, index, held);
+        }
+    });
+}
 
 const Family kCopies{decode, measure, execute, trace, compute_widely};
 

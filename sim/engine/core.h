@@ -28,6 +28,9 @@ struct Buffer {
     bool is_freed;
     // The pipe that has yet to wait for the flag of that FreeTensor.
     std::optional<Pipe> awaited_on;
+    // The TBufPool that the buffer came from, or 0.
+    uint64_t pool = 0;
+    int32_t tag = -1;
 };
 
 struct Queue {
@@ -93,6 +96,11 @@ struct Reference {
     uint64_t bytes;
 };
 
+inline constexpr uint64_t kUnitFlagBytes = 512;
+
+// A flag that is just cleared has yet to order an Mmad after the copy that cleared it.
+enum class UnitState : uint8_t { kClear, kSet, kJustCleared };
+
 // What each block starts afresh.
 struct BlockState {
     uint32_t buffer_count;
@@ -111,6 +119,9 @@ struct BlockState {
     VectorState vector;
     uint8_t registers[msdump_sim::kRegisterBytes];
     uint64_t cube_registers[kCubeRegisterCount];
+    UnitState unit_flags[kChip.l0c_bytes / kUnitFlagBytes];
+    // What GetSystemCycle gave last.
+    uint64_t cycles;
     // The SetPadValue register, repeated to fill the word.
     uint64_t pad_pattern;
     // The kernel's TPipe.

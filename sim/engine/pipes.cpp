@@ -1,5 +1,7 @@
 #include "engine/pipes.h"
 
+#include "engine/cube/shared_l1.h"
+#include "engine/cube/unit_flags.h"
 #include "engine/memory.h"
 #include "engine/scheduler.h"
 
@@ -56,48 +58,12 @@ void for_each_flag(const Core& core, Visit visit) {
     });
     Site site = 0;
     for (const auto& held : core.held) {
-        if (site == 0 && !held.empty()) site = std::get<Sync>(held.front()).site;
+        if (held.empty()) continue;
+        if (const Step* step = std::get_if<Step>(&held.front())) cube::hang_on_unit_flag(core, *step);
+        if (site == 0) site = std::get<Sync>(held.front()).site;
     }
     fault(core, kFlagMisuse, {"WaitFlag", site},
           "the pipes wait for each other's flags in a circle, so the device would hang");
-}
-
-uint64_t run(Core& core, const Step& step) {
-    core.read_ahead.advance();
-    Footprint& footprint = core.footprint;
-    footprint.clear();
-    step.family->measure(core, step, footprint);
-    for (const Range& range : footprint)
-        require_memory(core, step, step.operand(range.operand).address, range);
-    for (size_t number = 0; number <= 2; ++number) {
-        const Address& address = step.operand(number).address;
-        if (address.space == Space::kGlobal || is_on_chip(address.space))
-            core.idleness.note_address(address.at);
-    }
-    const bool reads_global = step.sources[0].address.space == Space::kGlobal;
-    if (reads_global || step.result.address.space == Space::kGlobal) {
-        if (reads_global) {
-            core.scheduler->note_global_read(core, step.call);
-        } else {
-            core.scheduler->note_global_write(core, step.call, step.result.address.at,
-                                              step.rows.count * step.rows.result_pitch);
-        }
-        core.scheduler->count_copy(core, step.rows.count * step.rows.length);
-    }
-
-    if (core.watcher != nullptr) core.watcher->before(core, step, footprint);
-    for (const Range& range : footprint) {
-        if (range.space != Space::kGlobal) continue;
-        if (range.use != Use::kRead) require_writable(core, step, step.result.address, range);
-        if (core.is_dry_run) {
-            const int how = range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE;
-            core.launch->accelerator->note_copy(core.group, how, range.start, range.bytes);
-        }
-    }
-    core.deferred.prepare(core.local_memory, footprint, step.family == &kElementwise);
-    const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
-    if (core.watcher != nullptr) core.watcher->after(core, step, footprint);
-    return result;
 }
 
 // Gives false for a wait whose flag has not fired.
@@ -112,12 +78,74 @@ bool perform(Core& core, const Sync& sync) {
     return true;
 }
 
+// These orders are the hardware's own, so nothing can hold them up.
+void order_by_unit_flags(Core& core, const Step& step, const Footprint& footprint) {
+    const std::optional<Pipe> source = cube::pass_unit_flags(core, step, footprint);
+    if (!source || core.watcher == nullptr) return;
+    const uint64_t flag = flag_number(*source, step.pipe, kChip.event_ids);
+    perform(core, {Sync::Kind::kSet, *source, flag, step.site});
+    perform(core, {Sync::Kind::kWait, step.pipe, flag, step.site});
+}
+
+// Comes before the step, and may pause the block or turn the process into a dry run.
+void announce_global_use(Core& core, const Step& step) {
+    const Space source = step.sources[0].address.space;
+    if (source != Space::kGlobal && step.result.address.space != Space::kGlobal) return;
+    uint64_t bytes = 0;
+    uint64_t end = 0;
+    for (const Range& range : core.footprint) {
+        if (range.space != Space::kGlobal) continue;
+        bytes += range.bytes;
+        end = std::max(end, range.end());
+    }
+    if (source == Space::kGlobal) {
+        core.scheduler->note_global_read(core, step.call);
+    } else {
+        const uint64_t start = step.result.address.at;
+        core.scheduler->note_global_write(core, step.call, start, std::max(start, end) - start);
+    }
+    core.scheduler->count_copy(core, bytes);
+}
+
+uint64_t run(Core& core, const Step& step) {
+    core.read_ahead.advance();
+    Footprint& footprint = core.footprint;
+    footprint.clear();
+    step.family->measure(core, step, footprint);
+    for (const Range& range : footprint)
+        require_memory(core, step, step.operand(range.operand).address, range);
+    for (size_t number = 0; number <= 2; ++number) {
+        const Address& address = step.operand(number).address;
+        if (address.space == Space::kGlobal || is_on_chip(address.space))
+            core.idleness.note_address(address.at);
+    }
+    announce_global_use(core, step);
+    if (core.is_cube) order_by_unit_flags(core, step, footprint);
+
+    if (core.watcher != nullptr) core.watcher->before(core, step, footprint);
+    for (const Range& range : footprint) {
+        if (range.space != Space::kGlobal) continue;
+        if (range.use != Use::kRead) require_writable(core, step, step.result.address, range);
+        if (core.is_dry_run) {
+            const int how = range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE;
+            core.launch->accelerator->note_copy(core.group, how, range.start, range.bytes);
+        }
+    }
+    core.deferred.prepare(core.local_memory, footprint, step.family == &kElementwise);
+    const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
+    if (core.watcher == nullptr) return result;
+    core.watcher->after(core, step, footprint);
+    if (cube::needs_no_barrier(step)) perform(core, {Sync::Kind::kBarrier, step.pipe, 0, step.site});
+    return result;
+}
+
 void release_held(Core& core) {
     for (uint64_t before = 0; core.held_count != 0 && core.held_count != before;) {
         before = core.held_count;
         for (auto& held : core.held) {
             for (; !held.empty(); held.pop_front(), --core.held_count) {
                 if (const Step* step = std::get_if<Step>(&held.front())) {
+                    if (cube::awaits_unit_flag(core, *step)) break;
                     run(core, *step);
                 } else if (!perform(core, std::get<Sync>(held.front()))) {
                     break;
@@ -141,7 +169,8 @@ bool is_held(const Core& core, Pipe pipe) {
 bool belongs_to(const Core& core, const Instruction& instruction) {
     const Space result = instruction.result.address.space;
     const Space source = instruction.sources[0].address.space;
-    return core.is_cube == (result >= Space::kL1 || source >= Space::kL1);
+    return core.is_cube ==
+           (result >= Space::kL1 || source >= Space::kL1 || instruction.operation >= Operation::kFirstCube);
 }
 
 void skip(const Core& core, const Instruction& instruction) {
@@ -180,6 +209,7 @@ Sync counted_flag(Core& core, const char* call, Pipe source, Pipe destination, i
 
 // NOLINTNEXTLINE(misc-no-recursion): the parts of an instruction have no parts.
 uint64_t issue_instruction(Core& core, const Instruction& instruction) {
+    if (core.cube != nullptr && cube::forward_copy_to_l1(core, instruction)) return 0;
     if (!belongs_to(core, instruction)) {
         skip(core, instruction);
         return 0;
@@ -198,8 +228,9 @@ uint64_t issue_instruction(Core& core, const Instruction& instruction) {
     const Sync barrier{Sync::Kind::kBarrier, step.pipe, 0, step.site};
     if (is_library_call) issue_sync(core, barrier);
     uint64_t result = 0;
-    if (!is_held(core, step.pipe)) {
+    if (!is_held(core, step.pipe) && !(core.is_cube && cube::awaits_unit_flag(core, step))) {
         result = run(core, step);
+        if (core.is_cube) release_held(core);
     } else if (step.operation == Operation::kPack) {
         hang(core);
     } else {

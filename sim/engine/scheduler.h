@@ -65,6 +65,7 @@ public:
     }
 
     uint8_t stack_byte() const { return options_.stack_byte; }
+    bool sums_backwards() const { return leader_->options_.sums_backwards; }
 
     // All blocks share it, and it is forgotten when the launch ends.
     uint64_t system_workspace = 0;

@@ -52,6 +52,8 @@ struct RunOptions {
     uint8_t stack_byte = 0;
     // The last block starts first.
     bool is_reversed = false;
+    // Mmad adds the products of floats from the last to the first.
+    bool sums_backwards = false;
     // Whether the watcher can do without the data.
     bool allows_dry_run = true;
 };
