@@ -3,17 +3,10 @@
 
 #include "../register/tilingdata_base.h"
 #include "kernel_tiling/kernel_tiling.h"
+#include "matmul/matmul_tiling.h"
 #include "platform/platform_ascendc.h"
 #include "tensor_types.h"
 
-#if __has_include("matmul/matmul_tiling.h")
-#include "matmul/matmul_tiling.h"
-#else
-namespace matmul_tiling {}
-namespace optiling {
-using AscendC::tiling::TCubeTiling;
-}
-#endif
 #if __has_include("library/library_tiling.h")
 #include "library/library_tiling.h"
 #endif
