@@ -48,7 +48,7 @@ def supply_tiling(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigi
                 "header with `tiling` in the kernel's signature or with --tiling-header of `msdump sim cc`"
             )
         # CANN's own structs are already there.
-        defined = set(re.findall(r"struct (\w+)", (STAND_INS / "kernel_tiling" / "kernel_tiling.h").read_text()))
+        defined = set(re.findall(r"tiling::(\w+);", (STAND_INS / "kernel_tiling" / "kernel_tiling.h").read_text()))
         structs = "".join(text for layout in layouts for text in _definitions(layout, unit, defined))
         definitions = f"#pragma pack(push, 1)\n{structs}#pragma pack(pop)\n"
         name = layouts[0].name if layouts else None

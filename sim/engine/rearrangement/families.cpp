@@ -1,8 +1,11 @@
 #include "engine/rearrangement/families.h"
 
+#include "engine/library/grids.h"
+
 namespace sim {
 
 const Family* rearrangement_family(Operation operation) {
+    if (is_grid_operation(operation)) return &kGrids;
     static constexpr const Family* kFamilies[] = {
         &kSorts, &kMerges, &kBlockTransposes, &kMatrixTransposes, &kBlockGathers, &kHalfBlockCasts};
     const size_t number =

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "library_fields.h"
+
 #pragma pack(push, 8)
 namespace AscendC::tiling {
 
@@ -23,34 +25,16 @@ struct TCubeTiling {
     int32_t BatchNum, mxTypePara;
 };
 
-struct SoftMaxTiling {
-    uint32_t srcM, srcK, srcSize;
-    uint32_t outMaxM, outMaxK, outMaxSize;
-    uint32_t splitM, splitK, splitSize;
-    uint32_t reduceM, reduceK, reduceSize;
-    uint32_t rangeM, tailM, tailSplitSize, tailReduceSize;
-};
-
-struct LogSoftMaxTiling {
-    uint32_t srcM, srcK, srcSize;
-    uint32_t outMaxM, outMaxK, outMaxSize;
-    uint32_t splitM, splitK, splitSize;
-    uint32_t reduceM, reduceK, reduceSize;
-    uint32_t rangeM, tailM, tailSplitSize, tailReduceSize;
-};
-
-struct RmsNormTiling {
-    uint32_t bLength, sLength, hLength, originalHLength;
-    float reciprocalOfHLength;
-    uint32_t mainBshLength, mainBsLength, mainBsLengthAlign;
-    uint32_t loopRound, inputTailPos, tailBshLength, tailBsLength;
-};
-
-struct UnPadTiling {
-    uint32_t srcHeight, srcWidth;
-    uint32_t tmpBuffer1BlockNum, tmpBuffer1RowNum, tmpBuffer2Offset;
-    uint32_t widthTiling, widthFractal, widthFractalTail;
-};
+#define MSDUMP_FIELD(Type, name) Type name = {};
+#define MSDUMP_UNSIGNED_FIELD(name) MSDUMP_FIELD(uint32_t, name)
+#define MSDUMP_STRUCT(Name, FIELDS)                 \
+    struct Name {                                   \
+        FIELDS(MSDUMP_UNSIGNED_FIELD, MSDUMP_FIELD) \
+    };
+MSDUMP_LIBRARY_TILINGS(MSDUMP_STRUCT)
+#undef MSDUMP_STRUCT
+#undef MSDUMP_UNSIGNED_FIELD
+#undef MSDUMP_FIELD
 
 struct Mc2ServerCfg {
     uint32_t version;
@@ -75,12 +59,22 @@ struct Mc2CcTiling {
 }  // namespace AscendC::tiling
 #pragma pack(pop)
 
+using AscendC::tiling::BatchNormTiling;
+using AscendC::tiling::ConfusionTransposeTiling;
+using AscendC::tiling::DeepNormTiling;
+using AscendC::tiling::GroupNormTiling;
+using AscendC::tiling::LayerNormGradBetaTiling;
+using AscendC::tiling::LayerNormGradTiling;
+using AscendC::tiling::LayerNormSeparateTiling;
+using AscendC::tiling::LayerNormTiling;
 using AscendC::tiling::LogSoftMaxTiling;
 using AscendC::tiling::Mc2CcTiling;
 using AscendC::tiling::Mc2HcommCfg;
 using AscendC::tiling::Mc2InitTiling;
 using AscendC::tiling::Mc2ServerCfg;
+using AscendC::tiling::PadTiling;
 using AscendC::tiling::RmsNormTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;
+using AscendC::tiling::TopkTiling;
 using AscendC::tiling::UnPadTiling;
