@@ -26,7 +26,6 @@
 #include "ascendc/gather.h"
 #include "ascendc/library/library.h"
 #include "ascendc/maths.h"
-#include "ascendc/matmul/matmul.h"
 #include "ascendc/numeric_limits.h"
 #include "ascendc/operators.h"
 #include "ascendc/pipe.h"

@@ -1,4 +1,3 @@
-// Many vector kernels include the matrix library and use nothing of it. The cube unit is not simulated.
 #pragma once
 
-namespace matmul {}
+#include "ascendc/matmul/matmul.h"

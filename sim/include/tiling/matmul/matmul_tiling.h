@@ -1,6 +1,9 @@
 // The classes that make a TCubeTiling on the host, and the room that such a tiling needs.
 #pragma once
 
+// Programs rely on CANN's header to bring this one in.
+#include <iostream>
+
 #include "matmul_tiling_base.h"
 
 namespace matmul_tiling {
