@@ -18,8 +18,9 @@ from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._store.arrays import batches, widened
 from msdump._store.launch import StoredArgument, StoredLaunch
 
-# One other order is one sample, so both the size and the number of the differences get this margin.
-_MARGIN = 4
+# One other order is only one sample. Hardware may also cut each sum toward zero, and such errors add up faster.
+_SIZE_MARGIN = 16
+_COUNT_MARGIN = 4
 # Of a tensor's root mean square. A result that moves further than this is too unsteady to be called close.
 _MAX_SHARE = 0.01
 # A rounding that tips the other way is rare, so a run may show few where another shows several.
@@ -55,11 +56,11 @@ def _recounted(arg: StoredArgument, mismatch: Mismatch, run: Execution, other: E
     if not (mismatch.beyond_tolerance and arg.dtype):
         return mismatch
     moved = _movement(arg, run, other)
-    if not moved.count or mismatch.beyond_tolerance > _MARGIN * moved.count + _SPARE_ELEMENTS:
+    if not moved.count or mismatch.beyond_tolerance > _COUNT_MARGIN * moved.count + _SPARE_ELEMENTS:
         return mismatch
     is_whole = isinstance(mismatch.expected, int)
     # A quantised value may land on the next step. An index that moves further names another element.
-    allowance = 1 if is_whole else min(_MARGIN * moved.excess, _MAX_SHARE * moved.root_mean_square)
+    allowance = 1 if is_whole else min(_SIZE_MARGIN * moved.excess, _MAX_SHARE * moved.root_mean_square)
     if is_whole and moved.excess > 1:
         return mismatch
     again = compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg)), allowance)

@@ -17,6 +17,7 @@ Settings::Settings(const std::string& its_folder) : folder(its_folder) {
         if (key == "stale") run.stale_byte = number();
         if (key == "stack") run.stack_byte = number();
         if (key == "reversed") file >> run.is_reversed;
+        if (key == "sums-backwards") file >> run.sums_backwards;
         if (key == "auto-sync") file >> has_auto_sync;
         if (key == "watched") file >> watched;
         if (key == "fence") fences.push_back({number(), number()});

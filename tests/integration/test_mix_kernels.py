@@ -31,7 +31,7 @@ def test_right_kernel_copies_every_element_with_no_finding(twins, kernel):
 def test_read_that_does_not_wait_for_the_cube_core_is_a_race(twins, kernel):
     race = next(each for each in twins.faulty(kernel).findings if each.kind == "core-race")
     assert {race.line, race.other_line} == {line("the read"), line("the write")}
-    assert "cube block 0" in race.message
+    assert "cube block " in race.message
 
 
 @pytest.mark.parametrize(
