@@ -131,18 +131,21 @@ MSDUMP_CALL Columns bring_to_l1(const Job& job, const Piece& piece, const Addres
     return {to, height, 0, 0};
 }
 
-// Only the load for convolutions can transpose 32-bit columns of any height. Its filter is 1 by 1 here.
+// The load for convolutions takes a whole piece at once, if its filter is 1 by 1. Into L0B it always
+// transposes.
+template <typename Element>
 MSDUMP_CALL void load_as_image(const Piece& piece, const Columns& from, const Address& to) {
-    AscendC::LoadData3DParamsV2<float> image;
+    const bool transposes = piece.has_k_rows();
+    AscendC::LoadData3DParamsV2<Element> image;
     image.l1H = image.strideW = image.strideH = image.filterW = image.filterH = 1;
     image.dilationFilterW = image.dilationFilterH = 1;
     image.l1W = from.height;
-    image.channelSize = image.kExtension = padded(piece.side, piece.form.per_block());
-    image.mExtension = padded(piece.k, kFractalRows);
-    image.mStartPt = from.k_start;
-    image.enTranspose = piece.is_a;
-    const int64_t skipped = piece.form.bytes(from.side_start * from.height);
-    AscendC::LoadData(on_chip<float>(to), on_chip<float>(from.address, skipped), image);
+    image.channelSize = image.kExtension = padded(piece.width(), piece.form.per_block());
+    image.mExtension = padded(piece.height(), kFractalRows);
+    image.mStartPt = transposes ? from.k_start : from.side_start;
+    image.enTranspose = transposes && piece.is_a;
+    const int64_t skipped = piece.form.bytes((transposes ? from.side_start : from.k_start) * from.height);
+    AscendC::LoadData(on_chip<Element>(to), on_chip<Element>(from.address, skipped), image);
 }
 
 // Each square of small elements becomes several fractals, which are neighbours along the side.
@@ -171,30 +174,29 @@ MSDUMP_CALL void load_squares(const Piece& piece, const Columns& from, const Add
     }
 }
 
-// In L0A the fractals follow each other along K, and in L0B along the side.
+// The fractals of a transposed B already have the form of L0B, where they follow each other along N.
+template <typename Element>
+MSDUMP_CALL void load_fractals(const Piece& piece, const Columns& from, const Address& to) {
+    const int64_t columns = parts(piece.k, piece.form.per_block()), height = padded(piece.side, kFractalRows);
+    const int64_t at_once = height == from.height ? columns : 1;
+    const Address start =
+        moved(from.address, piece.form.bytes(from.k_start * from.height) + from.side_start * kRowBytes);
+    AscendC::LoadData2DParams fractals{};
+    fractals.repeatTimes = at_once * height / kFractalRows;
+    fractals.srcStride = 1;
+    for (int64_t column = 0; column < columns; column += at_once) {
+        AscendC::LoadData(on_chip<Element>(to, column * height * kRowBytes),
+                          on_chip<Element>(start, column * from.height * kRowBytes), fractals);
+    }
+}
+
 template <typename Element>
 MSDUMP_CALL void bring_to_l0(const Piece& piece, const Columns& from, const Address& to) {
-    const bool transposes = piece.has_k_rows();
-    if constexpr (bits_in<Element> == 32) {
-        if (transposes) return load_as_image(piece, from, to);
-    } else if constexpr (bits_in<Element> < 16) {
-        if (transposes) return load_squares<Element>(piece, from, to);
+    if (!piece.is_a && !piece.has_k_rows()) return load_fractals<Element>(piece, from, to);
+    if constexpr (bits_in<Element> < 16) {
+        if (piece.has_k_rows()) return load_squares<Element>(piece, from, to);
     }
-    const int64_t k_fractals = parts(piece.k, piece.form.per_block());
-    const int64_t side_fractals = parts(piece.side, kFractalRows);
-    AscendC::LoadData2DParams fractals{};
-    fractals.repeatTimes = k_fractals;
-    fractals.srcStride = transposes ? 1 : from.height / kFractalRows;
-    fractals.dstGap = piece.is_a ? 0 : side_fractals - 1;
-    fractals.ifTranspose = transposes;
-    for (int64_t line = 0; line < side_fractals; ++line) {
-        const int64_t side = from.side_start + line * kFractalRows;
-        const int64_t row = transposes ? from.k_start : side, column = transposes ? side : from.k_start;
-        AscendC::LoadData(
-            on_chip<Element>(to, line * (piece.is_a ? k_fractals : 1) * kFractalBytes),
-            on_chip<Element>(from.address, piece.form.bytes(column * from.height) + row * kRowBytes),
-            fractals);
-    }
+    load_as_image<Element>(piece, from, to);
 }
 
 // The index of a sparse B has two bits for each element, in columns of 8 bytes.

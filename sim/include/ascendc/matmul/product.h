@@ -71,7 +71,26 @@ MSDUMP_CALL Address l1_room(const Job& job, Piece piece, int64_t start) {
 MSDUMP_CALL Address l0_room(const Piece& piece) {
     const int64_t k = padded(piece.k, piece.has_k_rows() ? piece.square() : piece.form.per_block());
     const int64_t side = padded(piece.side, piece.has_k_rows() ? piece.square() : kFractalRows);
-    return scratch(piece.is_a ? Space::kL0A : Space::kL0B, 0, piece.form.bytes(side * k));
+    const int64_t bytes = piece.form.bytes(side * k);
+    if (bytes > kL0Bytes) {
+        const char name = piece.is_a ? 'A' : 'B';
+        fault("Matmul",
+              "a base block of %c takes %" PRId64
+              " bytes, and L0%c has %d: make the tiling's base block smaller",
+              name, bytes, name, kL0Bytes);
+    }
+    return scratch(piece.is_a ? Space::kL0A : Space::kL0B, 0, bytes);
+}
+
+// A device keeps depthA1 and depthB1 base blocks in L1. The engine reports it if they do not fit.
+MSDUMP_CALL void claim_l1_of_tiling(const Job& job) {
+    const Declaration& declared = *job.declared;
+    const TCubeTiling& tiling = job.tiling;
+    if (declared.a.layout != LayoutMode::NONE || declared.is_sparse) return;
+    const int64_t a_rows = declared.a.format == CubeFormat::VECTOR ? 1 : tiling.baseM;
+    const int64_t rows = (declared.a.space == Space::kL1 ? 0 : a_rows * most(0, tiling.depthA1)) +
+                         (declared.b.space == Space::kL1 ? 0 : tiling.baseN * most(0, tiling.depthB1));
+    scratch(Space::kL1, first_free_byte(job, Space::kL1), declared.a.bytes(rows * tiling.baseK));
 }
 
 // Every pipe waits for the one before it, and in the end for the one after it. So the next call, or the

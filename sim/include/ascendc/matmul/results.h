@@ -27,6 +27,10 @@ MSDUMP_CALL int64_t c_row_length(const Job& job, int64_t columns) {
     return c.format == CubeFormat::ND_ALIGN ? padded(columns, c.per_block()) : columns;
 }
 
+MSDUMP_CALL int64_t c_pitch_of(const Job& job) {
+    return c_row_length(job, job.c_pitch != 0 ? job.c_pitch : job.whole_n);
+}
+
 MSDUMP_CALL int64_t c_column_width(const Job& job) {
     const Form& c = job.declared->c;
     return job.config().isEnableChannelSplit ? c.per_block() : most(kFractalRows, c.per_block());
@@ -37,9 +41,8 @@ MSDUMP_CALL Place place_of(const Job& job, const Output& output) {
     const Shape start = output.is_sequential ? Shape{} : tile.start;
     if (job.declared->c.format != CubeFormat::NZ) {
         const int64_t pitch = output.is_sequential ? tile.size.n
-                              : output.pitch != 0
-                                  ? output.pitch
-                                  : c_row_length(job, job.c_pitch != 0 ? job.c_pitch : job.whole_n);
+                              : output.pitch != 0  ? output.pitch
+                                                   : c_pitch_of(job);
         const int64_t offset = start.m * pitch + start.n;
         return {offset, pitch, offset + (tile.size.m - 1) * pitch + tile.size.n};
     }

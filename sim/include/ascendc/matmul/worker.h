@@ -172,6 +172,7 @@ protected:
     MSDUMP_CALL bool iterate(bool accumulates, const Address& sums) {
         require_ready(job_, "Iterate");
         if (job_.tiles_done >= tile_count(job_)) return false;
+        if (job_.tiles_done == 0) claim_l1_of_tiling(job_);
         job_.tile = tile_at(job_, job_.tiles_done++);
         job_.has_bias = job_.has_bias && !accumulates;
         if (sums.space != Space::kNone) {
