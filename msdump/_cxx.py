@@ -6,15 +6,16 @@ import shutil
 
 from msdump._errors import MsdumpError
 
+CLANG = "clang++"
+ADVICE = "install g++ 9 or clang 14 or a later one, or set CXX to its path"
+
 
 def compiler() -> list[str]:
-    """The words of `CXX`, or g++."""
+    """The words of `CXX`, or g++, or clang where there is no g++."""
     try:
-        command = shlex.split(os.environ.get("CXX", "")) or ["g++"]
+        command = shlex.split(os.environ.get("CXX", "")) or [next(filter(shutil.which, ("g++", CLANG)), "g++")]
     except ValueError as error:
-        raise MsdumpError(f"CXX is not a valid command ({error}): set it to g++ 9 or later") from error
+        raise MsdumpError(f"CXX is not a valid command ({error}): set it to the path of g++ or clang++") from error
     if shutil.which(command[0]) is None:
-        raise MsdumpError(
-            f"the C++ compiler {command[0]} was not found: install g++ 9 or later, or set CXX to its path"
-        )
+        raise MsdumpError(f"the C++ compiler {command[0]} was not found: {ADVICE}")
     return command

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from msdump._build.diagnostics import unknown_types
 from msdump._build.unit import Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ALIASES
@@ -39,7 +40,7 @@ def type_macros(unit: Unit, defines: Sequence[str], dtypes: Mapping[str, str], f
         if dtype in TYPES:
             known |= {f"DTYPE_{name}": TYPES[dtype][0], f"ORIG_DTYPE_{name}": str(TYPES[dtype][1])}
     text = unit.original_text
-    macros = []
+    macros, tested = [], []
     for macro in sorted(set(re.findall(r"\b(?:ORIG_DTYPE|DTYPE|FORMAT)_\w+", text)) - set(given)):
         if _is_the_sources_own(macro, text):
             continue
@@ -47,17 +48,18 @@ def type_macros(unit: Unit, defines: Sequence[str], dtypes: Mapping[str, str], f
             macros += [f"{macro}={known[macro]}"] * (known[macro] != macro)
         elif macro.startswith("ORIG_") and _is_compared_unguarded(macro, text):
             # The preprocessor would take it for 0, which is float.
-            wanted = macro.removeprefix("ORIG_")
-            raise MsdumpError(
-                f"{unit.source} tests {macro}, and that type is not known: give it, as in -D{wanted}=half"
-            )
+            tested.append(macro)
+    if tested:
+        used = [word for word in unit.words if word.startswith("DTYPE_") and word not in known]
+        missing = [*tested, *(macro for macro in used if not _is_the_sources_own(macro, text))]
+        raise MsdumpError(f"{unit.source} tests {tested[0]}, and {unknown_types(missing)}")
     return macros
 
 
 def _is_the_sources_own(name: str, text: str) -> bool:
-    return bool(
-        re.search(rf"\b(typename|class)\s+{name}\b(?!\s*::)|\btypedef\b[^;]*\b{name}\s*;|\b{name}\s*=[^=]", text)
-    )
+    declaration = re.compile(rf"\b(typename|class)\s+{name}\b(?!\s*::)|\btypedef\b[^;]*\b{name}\s*;|\b{name}\s*=[^=]")
+    # Trying that at every place of a large text takes seconds.
+    return any(declaration.search(text, max(at.start() - 200, 0), at.end() + 50) for at in re.finditer(name, text))
 
 
 def _is_compared_unguarded(macro: str, text: str) -> bool:

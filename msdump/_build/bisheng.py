@@ -38,15 +38,15 @@ def run(words: Sequence[str]) -> None:
     options = Options(command.defines, command.include_dirs, auto_sync=command.auto_sync, host_flags=command.host_flags)
     if "-c" not in command.rest:
         output = Path(command.rest.get("-o", "a.out"))
-        units = compile_program(command.inputs, output, options, command.link_options)
+        files = compile_program(command.inputs, output, options, command.link_options)
     elif len(command.inputs) == 1:
         output = Path(command.rest.get("-o", f"{command.inputs[0].stem}.o"))
-        units = compile_object(command.inputs[0], output, options)
+        files = compile_object(command.inputs[0], output, options)
     else:
         raise MsdumpError("-c compiles one source at a time")
     if {"-MD", "-MMD"} & set(command.rest):
         path = Path(command.rest.get("-MF", output.with_suffix(".d")))
-        write_dependencies(path, Path(command.rest.get("-MT", output)), units)
+        write_dependencies(path, Path(command.rest.get("-MT", output)), files)
 
 
 def _parse(words: Sequence[str]) -> _Command:

@@ -1,36 +1,64 @@
-"""Kernels that were built before, by the hash of all that went into them."""
+"""What was built before, by the hash of all that went into it."""
 
 import contextlib
 import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msdump._build.user_folders import cache_folder, make_private
 
 MAX_BYTES = 256 << 20
+_MAX_PRELUDE_BYTES = 512 << 20
+_BLOCK_BYTES = 4096
 
 
 def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
     """A cache that cannot be used only costs time."""
-    key = hashlib.sha256("\0".join(ingredients).encode(errors="surrogateescape")).hexdigest()
-    with contextlib.ExitStack() as stack:
-        try:
-            folder = cache_folder() / "kernels"
-            make_private(folder)
-            # Parallel replays of one kernel wait for the first. Keys share locks, which bounds their number.
-            fcntl.flock(stack.enter_context((folder / f"{key[:2]}.lock").open("w")), fcntl.LOCK_EX)
-        except OSError:
-            return build()
-        path = folder / f"{key}.o"
-        image = _load(path)
+    with _locked("kernels", ingredients) as path:
+        image = _load(path) if path else None
         if image is None:
             image = build()
-            with contextlib.suppress(OSError):
-                path.write_bytes(image + hashlib.sha256(image).digest())
-                _drop_oldest(folder)
+            if path:
+                with contextlib.suppress(OSError):
+                    path.write_bytes(image + hashlib.sha256(image).digest())
+                    _drop_oldest(path.parent, MAX_BYTES)
         return image
+
+
+def cached_prelude(ingredients: Iterable[str], build: Callable[[Path], bool]) -> Path | None:
+    """It takes longer to build than it saves in one use, so the first request only leaves an empty file."""
+    with _locked("preludes", ingredients) as path, contextlib.suppress(OSError):
+        if path is None:
+            return None
+        was_wanted = path.exists()
+        path.touch()
+        if was_wanted and not path.stat().st_size:
+            unfinished = path.with_suffix(".unfinished.o")
+            if build(unfinished):
+                unfinished.replace(path)
+            _drop_oldest(path.parent, _MAX_PRELUDE_BYTES)
+        return path if path.stat().st_size else None
+    return None
+
+
+@contextlib.contextmanager
+def _locked(kind: str, ingredients: Iterable[str]) -> Iterator[Path | None]:
+    digest = hashlib.sha256()
+    for ingredient in ingredients:
+        digest.update(ingredient.encode(errors="surrogateescape") + b"\0")
+    key = digest.hexdigest()
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = cache_folder() / kind
+            make_private(folder)
+            # Parallel builds of one thing wait for the first. Keys share locks, which bounds their number.
+            fcntl.flock(stack.enter_context((folder / f"{key[:2]}.lock").open("w")), fcntl.LOCK_EX)
+            path = folder / f"{key}.o"
+        except OSError:
+            path = None
+        yield path
 
 
 def _load(path: Path) -> bytes | None:
@@ -44,10 +72,10 @@ def _load(path: Path) -> bytes | None:
     return stored[:-size] if hashlib.sha256(stored[:-size]).digest() == stored[-size:] else None
 
 
-def _drop_oldest(folder: Path) -> None:
+def _drop_oldest(folder: Path, most: int) -> None:
     total = 0
     files = [(path.stat(), path) for path in folder.glob("*.o")]
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
-        total += status.st_size
-        if total > MAX_BYTES:
+        total += status.st_size or _BLOCK_BYTES
+        if total > most:
             path.unlink(missing_ok=True)

@@ -9,14 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from msdump._build import core_types, tiling_keys, trust
+from msdump._build import core_types, tiling_keys, toolchain, trust
 from msdump._build.argument_types import type_macros
-from msdump._build.device_build import Export, Part, build_image, workspace_parameter
-from msdump._build.entries import Entry, entries_for, require_entries
-from msdump._build.host_build import used_instances
+from msdump._build.device_build import build_image
+from msdump._build.entries import Entry, counterpart, entries_for, require_entries
+from msdump._build.exports import Export, Part, workspace_parameter
+from msdump._build.host_build import compile_to_assembly
 from msdump._build.mangling import Instance, parse_instance
+from msdump._build.overloads import choose_overload
+from msdump._build.preprocessing import preprocess
 from msdump._build.tiling_types import TilingOrigin
-from msdump._build.unit import Unit, preprocess
+from msdump._build.unit import Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.names import operator_of
 
@@ -63,11 +66,15 @@ def compile_kernel(
 
 def compile_kernels(sources: Sequence[Path], output: Path, options: Options, *, trusted: bool = True) -> list[Part]:
     check_paths(sources, output)
-    parts = [part for source in sources for part in _parts_of(source, options)]
-    names = [export.name for part in parts for export in part.exports]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
-    image = build_image(parts, options.tiling, options.sync_turned_off_by)
+
+    def build() -> tuple[list[Part], bytes]:
+        parts = [part for source in sources for part in _parts_of(source, options)]
+        names = [export.name for part in parts for export in part.exports]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise MsdumpError(f"more than one entry would be called {repeated[0]}: give each its own name")
+        return parts, build_image(parts, options.tiling, options.sync_turned_off_by)
+
+    parts, image = toolchain.with_either_compiler(build)
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
         built = Path(scratch, "kernel.so")
         built.write_bytes(image)
@@ -97,10 +104,10 @@ def _parts_of(source: Path, options: Options) -> list[Part]:
     for key in dict.fromkeys(export.key for export in exports):
         read_with = reader_of(source, replace(options, defines=[f"TILING_KEY_VAR={key}ULL", *options.defines]))
         keyed = read_with([])
-        entries = {entry.name: entry for entry in require_entries(keyed)}
-        chosen = [each for each in exports if each.key == key and each.entry.name in entries]
-        if chosen:
-            parts.append(Part(keyed, [replace(each, entry=entries[each.entry.name]) for each in chosen], read_with))
+        require_entries(keyed)
+        entries = [(each, counterpart(each.entry, keyed)) for each in exports if each.key == key]
+        if chosen := [replace(each, entry=entry) for each, entry in entries if entry]:
+            parts.append(Part(keyed, chosen, read_with))
     return parts
 
 
@@ -113,9 +120,9 @@ def named_entry(unit: Unit, text: str) -> tuple[Entry, Instance]:
     if instance is None:
         raise MsdumpError(f"{text!r} is not an entry: write a name, or an instance such as 'add<half, 8>'")
     found = entries_for(instance.entry, entries)
-    if len(found) != 1:
+    if len({entry.name for entry in found}) != 1:
         raise MsdumpError(f"{unit.source} has no entry {instance.entry}: it has {', '.join(e.name for e in entries)}")
-    return found[0], instance
+    return choose_overload(unit, found, instance), instance
 
 
 def vouch_for(image: bytes) -> None:
@@ -155,8 +162,10 @@ def install(built: Path, output: Path) -> None:
 
 
 def _exports(unit: Unit, options: Options) -> Iterator[Export]:
-    templates = tiling_keys.TemplateKeys(unit)
+    templates = tiling_keys.template_keys(unit)
     for export in _functions(unit, options, bool(templates)):
+        workspace = workspace_parameter(export.entry, options.defines, is_operator=bool(options.operator))
+        export = replace(export, workspace=workspace)
         is_packed = bool(export.entry.template and not export.arguments)
         keys = options.tiling_keys or (templates.selected() if is_packed else tiling_keys.compared_keys(unit))
         if len(keys) > tiling_keys.MAX_KEYS:
@@ -180,22 +189,30 @@ def _functions(unit: Unit, options: Options, has_template_keys: bool) -> list[Ex
         entry, instance = named_entry(unit, wanted)
         if name and not _IDENTIFIER.fullmatch(name):
             raise MsdumpError(f"{name!r} cannot name an entry: use letters, digits and underscores")
-        exports.append(Export(name or ("" if instance.arguments else entry.name), entry, instance.arguments))
+        name = name or ("" if instance.arguments or entry.is_overloaded else entry.name)
+        exports.append(Export(name, entry, instance.arguments, signature=instance.signature))
     exports = exports or [Export(entry.name, entry) for entry in entries]
     open_templates = [each for each in exports if each.entry.template and not (each.arguments or has_template_keys)]
     if options.operator:
         export = _as_operator(unit, exports, options)
         return [] if any(export.entry is each.entry for each in open_templates) else [export]
 
-    unnamed = [each for each in exports if not each.name]
-    exports = [each for each in exports if each not in (*open_templates, *unnamed)]
-    if open_templates or unnamed:
-        host = preprocess(unit.source, options.defines, options.include_dirs, host=True)
-        wanted_entries = {each.entry.name: each.entry for each in (*open_templates, *unnamed)}
-        for used in used_instances(host, [each.function for each in unnamed]):
-            if used.entry.name in wanted_entries:
-                exports.append(replace(used, entry=wanted_entries[used.entry.name]))
-    return exports
+    # Only the host's side can tell the mangled names of these, and which instances there are.
+    mangled = [each for each in exports if each in open_templates or not each.name or _is_open_overload(each)]
+    if not mangled:
+        return exports
+    host = preprocess(unit.source, options.defines, options.include_dirs, host=True)
+    uses = [f"auto msdump_use_{number} = {each.address};\n" for number, each in enumerate(mangled) if not each.name]
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        stubs = compile_to_assembly(host, (), Path(scratch, "host.s"), "".join(uses))
+    used = [(export, counterpart(export.entry, unit)) for _, export in stubs]
+    wanted_entries = [each.entry for each in mangled]
+    found = [replace(export, entry=entry) for export, entry in used if entry and entry in wanted_entries]
+    return [each for each in exports if each not in mangled] + found
+
+
+def _is_open_overload(export: Export) -> bool:
+    return export.entry.is_overloaded and not (export.signature or export.arguments)
 
 
 def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Export:
@@ -209,4 +226,4 @@ def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Exp
     exports = [export for export in exports if export.entry in entries] or exports
     if len(exports) != 1:
         raise MsdumpError(f"{unit.source} has several entries that could be {options.operator}: choose with --entry")
-    return replace(exports[0], name=name, workspace=workspace_parameter(exports[0].entry))
+    return replace(exports[0], name=name)

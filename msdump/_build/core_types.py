@@ -1,10 +1,11 @@
 """Which cores a kernel runs on: as its source declares, or else as the calls that it makes imply."""
 
+import functools
 import re
 from dataclasses import dataclass
 
 from msdump._build.entries import Entry
-from msdump._build.tiling_keys import number_in
+from msdump._build.tiling_keys import number_in, template_keys
 from msdump._build.unit import ENTRY_MARK, Unit
 from msdump._errors import MsdumpError
 
@@ -38,17 +39,28 @@ _TASK_TYPES = {
     "KERNEL_TYPE_MIX_AIC_1_1": Cores(1, 1),
     "KERNEL_TYPE_MIX_AIC_1_2": MIX,
 }
+# By the numbers of ASCENDC_TPL_AIV_ONLY and its kin.
+_TEMPLATE_TYPES: dict[int | None, Cores] = {0: VECTOR, 1: CUBE, 4: VECTOR, 5: CUBE, 6: Cores(1, 1), 7: MIX}
 
 
-def declared_cores(unit: Unit, entry: Entry, key: int | None) -> Cores | None:
-    """None if only the compiled code can tell."""
-    return _qualifier(unit, entry) or _task_type(unit, entry, key) or (None if _mentions_cube(unit) else VECTOR)
+def declared_cores(unit: Unit, entry: Entry, key: int | None, built_for: Cores | None = None) -> Cores | None:
+    """None if only the compiled code can tell. `built_for` is what a binary of this kernel says."""
+    selected = None if key is None else _TEMPLATE_TYPES.get(template_keys(unit).kernel_type(key))
+    declared = _qualifier(unit, entry) or selected or _task_type(unit, entry, key) or built_for
+    return declared or (None if _mentions_cube(unit) else VECTOR)
+
+
+def cores_in_metadata(core_type: str | None, ratio: tuple[int, int] | None) -> Cores | None:
+    """A mix kernel may have cores of only one type, so its name alone does not tell."""
+    if ratio and (cores := Cores(*ratio)) in _TASK_TYPES.values():
+        return cores
+    return {"vector": VECTOR, "cube": CUBE}.get(core_type or "")
 
 
 def depends_on_key(unit: Unit) -> bool:
     """Whether each tiling key must be compiled alone, to show which cores it needs."""
     has_default = any(len(unit.split(call)) == 1 for call in unit.calls(_TASK_TYPE))
-    return "tiling_key_is" in unit.tokens and not has_default and _mentions_cube(unit)
+    return "tiling_key_is" in unit.words and not has_default and _mentions_cube(unit)
 
 
 def uses_cube_unit(compiled: bytes) -> bool:
@@ -59,6 +71,7 @@ def uses_vector_unit(compiled: bytes) -> bool:
     return _USES_VECTOR in compiled
 
 
+@functools.lru_cache(maxsize=4)
 def _mentions_cube(unit: Unit) -> bool:
     return bool(_CUBE_WORDS.search(unit.original_text))
 

@@ -2,9 +2,11 @@
 
 import ctypes
 import functools
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from msdump._build.diagnostics import ONLY_FOR_950
 from msdump._build.unit import ENTRY_MARK, Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.names import operator_of, tiling_key_of, without_mix_suffix
@@ -12,11 +14,15 @@ from msdump._kernel.names import spelling as spelling
 
 RENAMED_PREFIX = "msdump_kernel_"
 
-_ATTRIBUTES = {"__attribute__", "alignas", "__launch_bounds__"}
+ATTRIBUTES = frozenset(("__attribute__", "alignas", "__launch_bounds__"))
+# What entry.h makes of __kfc_workspace__.
+_SYSTEM_WORKSPACE = "__attribute__((msdump_system_workspace))"
 _QUALIFIERS = {"const", "volatile", "struct", "enum", "__restrict", "__restrict__"}
 _TYPE_WORDS = {"bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double", "auto", "void"}
 # Ascend C has templates by these names at global scope.
 _GLOBAL_TEMPLATES = {"min", "max"}
+_TESTS_FOR_950 = re.compile(r"#\s*(el)?if.*(__NPU_ARCH__\s*==\s*(3510|3101)|__CCE_AICORE__\s*==\s*310|__DAV_C310__)")
+_NO_STATEMENTS = re.compile(r"\{(\[\[[^;]*\]\]|[ ;])*\}")
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Parameter:
     name: str | None
     # The token before which a name would go.
     end: int
+    is_system_workspace: bool = False
 
     @property
     def is_pointer(self) -> bool:
@@ -47,11 +54,17 @@ class Entry:
     name_at: int
     # With its braces. Empty for a declaration.
     body: range
+    # Which of the entries of this name it is, if there are several.
+    overload: int | None = None
+
+    @property
+    def is_overloaded(self) -> bool:
+        return self.overload is not None
 
     @property
     def compiled_name(self) -> str:
         """A kernel called `hypot` would clash with the C library's, or be called in its place."""
-        return RENAMED_PREFIX + self.name if _is_taken(self.name) else self.name
+        return RENAMED_PREFIX * (is_in_c_library(self.name) or self.name in _GLOBAL_TEMPLATES) + self.name
 
     @property
     def qualified_name(self) -> str:
@@ -61,39 +74,46 @@ class Entry:
         return f"{self.name}({', '.join(f'{each.type} {each.name or str()}'.strip() for each in self.parameters)})"
 
 
-def declarations(unit: Unit) -> Iterator[Entry]:
-    scopes: list[list[str]] = []
-    opening: list[str] = []
-    statement = 0
-    for index, token in enumerate(unit.tokens):
-        if token in ("{", "}", ";"):
-            if token == "{":
-                opening = unit.tokens[statement:index]
-                names = opening[opening.index("namespace") + 1 :] if "namespace" in opening else []
-                scopes.append([name for name in names if name.isidentifier()])
-            elif token == "}" and scopes:
-                scopes.pop()
-            statement = index + 1
-        elif token == ENTRY_MARK:
-            yield _read_entry(unit, statement, index, [name for scope in scopes for name in scope])
+@functools.lru_cache(maxsize=4)
+def declarations(unit: Unit) -> list[Entry]:
+    found = list(_marked_functions(unit))
+    definitions = [entry for entry in found if entry.body and not entry.specialisation]
+    for position, entry in enumerate(found):
+        namesakes = [each.name_at for each in definitions if each.name == entry.name]
+        if len(namesakes) > 1 and entry.name_at in namesakes:
+            found[position] = replace(entry, overload=namesakes.index(entry.name_at))
+    return found
 
 
 def find_entries(unit: Unit) -> list[Entry]:
-    entries = [entry for entry in declarations(unit) if entry.body and not entry.specialisation]
-    names = [entry.name for entry in entries]
-    for name in names:
-        if names.count(name) > 1:
-            raise MsdumpError(f"{unit.source} has more than one entry called {name}: give each its own name")
-    return entries
+    return [entry for entry in declarations(unit) if entry.body and not entry.specialisation]
+
+
+def counterpart(entry: Entry, unit: Unit) -> Entry | None:
+    """The same entry in another reading of its source."""
+    return next(
+        (each for each in find_entries(unit) if (each.name, each.overload) == (entry.name, entry.overload)), None
+    )
 
 
 def require_entries(unit: Unit) -> list[Entry]:
     if entries := find_entries(unit):
         return entries
+    if "__global__" in unit.original_text and _TESTS_FOR_950.search(unit.original_text):
+        raise MsdumpError(f"{unit.source} has a kernel only for {ONLY_FOR_950}: give the source for the Atlas A2")
     raise unit.error or MsdumpError(
         f"{unit.source} defines no kernel entry: it needs a function such as "
         '`extern "C" __global__ __aicore__ void add(GM_ADDR x)`'
     )
+
+
+def require_code(unit: Unit, entry: Entry) -> None:
+    """An entry whose statements were all for another chip would run, and do nothing."""
+    if _NO_STATEMENTS.fullmatch(unit.spell(entry.body[:40])) and _TESTS_FOR_950.search(unit.original_text):
+        raise MsdumpError(
+            f"{unit.place(entry.name_at)}: {entry.name} has code only for {ONLY_FOR_950}: "
+            "give the source for the Atlas A2"
+        )
 
 
 def entries_for(kernel: str, entries: Sequence[Entry], operator: str | None = None) -> list[Entry]:
@@ -108,9 +128,13 @@ def entries_for(kernel: str, entries: Sequence[Entry], operator: str | None = No
 
 
 def keyword_edits(unit: Unit) -> Iterator[Edit]:
-    """What g++ needs changed in the declarations of device functions."""
+    """What the compiler needs changed in the declarations of device functions."""
     for index in unit.find(ENTRY_MARK):
         yield Edit(index, index + 1, "__attribute__((noinline, noclone))")
+    for index in unit.find("used") if unit.compiler.is_clang else ():
+        # The linker would drop it with the unused code.
+        if "__attribute__" in unit.tokens[index - 12 : index] and unit.at(index - 1) in ("(", ","):
+            yield Edit(index, index + 1, "used, retain")
     for entry in declarations(unit):
         if entry.compiled_name != entry.name:
             yield Edit(entry.name_at, entry.name_at + 1, entry.compiled_name)
@@ -121,9 +145,26 @@ def keyword_edits(unit: Unit) -> Iterator[Edit]:
             yield Edit(start, index + 2)
 
 
+def _marked_functions(unit: Unit) -> Iterator[Entry]:
+    scopes: list[list[str]] = []
+    statement = 0
+    for index in sorted(at for token in ("{", "}", ";", ENTRY_MARK) for at in unit.find(token)):
+        token = unit.tokens[index]
+        if token == ENTRY_MARK:
+            yield _read_entry(unit, statement, index, [name for scope in scopes for name in scope])
+            continue
+        if token == "{":
+            opening = unit.tokens[statement:index]
+            names = opening[opening.index("namespace") + 1 :] if "namespace" in opening else []
+            scopes.append([name for name in names if name.isidentifier()])
+        elif token == "}" and scopes:
+            scopes.pop()
+        statement = index + 1
+
+
 def _read_entry(unit: Unit, statement: int, mark: int, namespaces: list[str]) -> Entry:
     opener = mark
-    while unit.at(opener) != "(" or unit.at(opener - 1) in _ATTRIBUTES:
+    while unit.at(opener) != "(" or unit.at(opener - 1) in ATTRIBUTES:
         if unit.at(opener) in ("", "{", ";"):
             raise MsdumpError(f"{unit.place(mark)}: __global__ must be on a function")
         opener = (unit.closer(opener) if unit.at(opener) == "(" else opener) + 1
@@ -162,15 +203,16 @@ def _parameters(unit: Unit, span: range) -> tuple[Parameter, ...]:
         last = unit.tokens[end - 1]
         named = len(words) > 1 and last.isidentifier() and last not in _TYPE_WORDS | _QUALIFIERS and words[-2] != "::"
         if words != ["void"]:
-            parameters.append(Parameter(unit.spell(range(part.start, end - named)), last if named else None, end))
+            before, mark, after = unit.spell(range(part.start, end - named)).partition(_SYSTEM_WORKSPACE)
+            parameters.append(Parameter((before + after).strip(), last if named else None, end, bool(mark)))
     return tuple(parameters)
 
 
 @functools.cache
-def _is_taken(name: str) -> bool:
+def is_in_c_library(name: str) -> bool:
     try:
         # The search goes on into the C library.
         ctypes.CDLL("libm.so.6")[name]
     except (AttributeError, OSError):
-        return name in _GLOBAL_TEMPLATES
+        return False
     return True

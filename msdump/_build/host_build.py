@@ -4,109 +4,69 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msdump._build import toolchain
-from msdump._build.device_build import Export
-from msdump._build.entries import Entry, declarations, find_entries, keyword_edits
+from msdump._build.compilation import compile_text
+from msdump._build.device_functions import without_device_bodies, without_marks
+from msdump._build.entries import Entry, declarations, keyword_edits
+from msdump._build.exports import Export
 from msdump._build.launches import launches_as_calls
 from msdump._build.mangling import demangle
 from msdump._build.tiling_keys import without_declarations
 from msdump._build.unit import Edit, Unit, escaped
 
-_FUNCTION_SYMBOL = re.compile(r"^\s*\.type\s+(_Z\w+), *[@%]function", re.MULTILINE)
-_MODULE = "static ::msdump_sim::Module& msdump_module();\n"
+# A stub leaves its number in the assembly, after the line that names its symbol.
+_SYMBOL_OR_STUB = re.compile(
+    r'^\s*(?:\.type\s+"?([^\s,"]+)"?, *[@%]function|\.set \.Lmsdump_stub, (\d+))', re.MULTILINE
+)
+_MODULE = (
+    'extern "C" __attribute__((visibility("hidden"))) const ::msdump_sim::Module::Contents msdump_contents;\n'
+    "static ::msdump_sim::Module& msdump_module() {{\n"
+    "static ::msdump_sim::{}Module module(msdump_contents); return module; }}\n"
+)
 
 
-def host_text(unit: Unit, after: str) -> str:
-    edits = [*keyword_edits(unit), *launches_as_calls(unit), *without_declarations(unit)]
-    for entry in declarations(unit):
-        edits += _stub(entry) if entry.body else []
-    return unit.rewritten(edits, _MODULE, after)
+def compile_to_assembly(
+    unit: Unit, flags: Sequence[str], output: Path, after: str = "", *, by_key: bool = False
+) -> list[tuple[str, Export]]:
+    """Gives the entries and instances that the code has, each with the symbol of its stub."""
+    entries = [entry for entry in declarations(unit) if entry.body]
+    edits = [*keyword_edits(unit), *launches_as_calls(unit), *without_declarations(unit), *without_device_bodies(unit)]
+    edits += [edit for number, entry in enumerate(entries) for edit in _stub(entry, number)]
+    text = unit.rewritten(edits, _MODULE.format("Registered" if by_key else "Loaded"), after)
+    compile_text(unit, [*unit.compiler.host_flags, *flags], without_marks(text), output)
+
+    stubs, symbol = {}, ""
+    for name, number in _SYMBOL_OR_STUB.findall(output.read_text(encoding="utf-8", errors="surrogateescape")):
+        symbol = name or symbol
+        if number:
+            stubs[symbol] = int(number)
+    found = []
+    for (symbol, number), instance in zip(stubs.items(), demangle(list(stubs)), strict=True):
+        entry = entries[number]
+        if entry.specialisation:
+            entry = next((each for each in entries if each.name == entry.name and each.template), entry)
+        if instance and (entry.template or entry.is_overloaded):
+            export = Export(symbol, entry, instance.arguments, signature=instance.signature * entry.is_overloaded)
+        else:
+            export = Export(entry.name, entry)
+        found.append((symbol, export))
+    return sorted(found, key=lambda stub: (bool(stub[1].entry.template), stub[1].entry.name_at))
 
 
-def used_instances(unit: Unit, also: Sequence[str] = ()) -> list[Export]:
-    """The instances of template entries that the host code uses, and those in `also`, under their mangled names."""
-    templates = {entry.compiled_name: entry for entry in find_entries(unit) if entry.template}
-    uses = "".join(f"auto msdump_use_{number} = &{function};\n" for number, function in enumerate(also))
-    options = [*toolchain.HOST_FLAGS, "-S", *toolchain.PREPROCESSED_INPUT, "-o", "-"]
-    assembly = toolchain.run(options, unit.source, host_text(unit, uses))
-    marks = [f"{len(name.encode())}{name}I" for name in templates]
-    symbols = [symbol for symbol in _FUNCTION_SYMBOL.findall(assembly) if any(mark in symbol for mark in marks)]
-    return [
-        Export(symbol, templates[instance.entry], instance.arguments)
-        for symbol, instance in zip(symbols, demangle(symbols), strict=True)
-        if instance and instance.entry in templates
-    ]
+def contents_in_assembly(image: Path, stubs: Sequence[tuple[str, Export]]) -> str:
+    """Module::Contents of host_launch.h: the device's object, and the function in it for each stub."""
+    lines = [".section .rodata", ".balign 16", f'.Lmsdump_image: .incbin "{escaped(image)}"']
+    lines += [f'.Lmsdump_name_{number}: .asciz "{export.name}"' for number, (_, export) in enumerate(stubs)]
+    lines += ['.section .data.rel.ro, "aw"', ".balign 8", ".Lmsdump_functions:"]
+    lines += [f'.quad "{stub}", .Lmsdump_name_{number}, {each.key or 0}' for number, (stub, each) in enumerate(stubs)]
+    lines += [".quad 0, 0, 0", f"msdump_contents: .quad .Lmsdump_image, {image.stat().st_size}, .Lmsdump_functions"]
+    return "\n".join(["", *lines, ""])
 
 
-def module_definition(image: Path, exports: Sequence[Export], *, by_key: bool) -> str:
-    """Embeds the device's object, and tells each stub its function in it."""
-    directives = f'.pushsection .rodata\n.balign 16\nmsdump_image: .incbin "{escaped(image)}"\n.popsection'
-    functions = "".join(
-        f'{{::msdump_sim::address_of_stub(&{export.function}), "{export.name}", {export.key or 0}}},\n'
-        for export in exports
-    )
-    return (
-        f'asm("{escaped(directives)}");\n'
-        'extern "C" __attribute__((visibility("hidden"))) const char msdump_image[];\n'
-        "static ::msdump_sim::Module& msdump_module() {\n"
-        f"static const ::msdump_sim::Module::Function functions[] = {{\n{functions}{{}}}};\n"
-        f"static ::msdump_sim::{'Registered' if by_key else 'Loaded'}Module "
-        f"module(msdump_image, {image.stat().st_size}, functions);\n"
-        "return module;\n}\n"
-    )
-
-
-def launcher_definition(unit: Unit, entry: Entry) -> str:
-    """Of `aclrtlaunch_<entry>`, which ACLRT_LAUNCH_KERNEL names."""
-    arguments = []
-    for number, parameter in enumerate(entry.parameters):
-        cast = f"({parameter.type})" if parameter.is_pointer else "*" if _struct_of(unit, parameter.type) else ""
-        arguments.append(f"{cast}argument_{number}")
-    call = f"{entry.qualified_name}({', '.join(arguments)})"
-    body = f"{{ ::msdump_sim::PendingLaunch launch(blocks, 0, stream); {call}; return launch.status(); }}"
-    return _inside(entry.namespaces, f"{_launcher_signature(unit, entry)} {body}")
-
-
-def launcher_header(unit: Unit, entry: Entry) -> str:
-    lines = [f"// Launches {entry.name}. Generated by msdump sim cc.", "#pragma once", "#include <stdint.h>"]
-    lines.append('#include "acl/acl_base.h"')
-    for parameter in entry.parameters:
-        if struct := _struct_of(unit, parameter.type):
-            *namespaces, name = struct.split("::")
-            lines.append(_inside(namespaces, f"struct {name};"))
-        elif not parameter.is_pointer and re.search(r"\b(half|bfloat16_t)\b", parameter.type):
-            lines.append('#include "ascendc/float16.h"')
-    lines += ["#ifndef ACLRT_LAUNCH_KERNEL", "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel", "#endif"]
-    return "\n".join([*lines, f"{_launcher_signature(unit, entry)};", ""])
-
-
-def _launcher_signature(unit: Unit, entry: Entry) -> str:
-    """Every pointer is untyped, and a struct is passed by its host address."""
-    parameters = ["uint32_t blocks", "aclrtStream stream"]
-    for number, parameter in enumerate(entry.parameters):
-        struct = _struct_of(unit, parameter.type)
-        type_name = "const void*" if parameter.is_pointer else f"const {struct}*" if struct else parameter.type
-        parameters.append(f"{type_name} argument_{number}")
-    return f'extern "C" uint32_t aclrtlaunch_{entry.name}({", ".join(parameters)})'
-
-
-def _struct_of(unit: Unit, type_name: str) -> str | None:
-    match = re.fullmatch(r"(?:const |struct )*((?:\w+::)*(\w+))", type_name)
-    is_struct = match and any(
-        unit.at(at - 1) in ("struct", "class") and unit.at(at - 2) != "enum" for at in unit.find(match[2])
-    )
-    return match[1] if match and is_struct else None
-
-
-def _inside(namespaces: Sequence[str], text: str) -> str:
-    return f"namespace {'::'.join(namespaces)} {{ {text} }}\n" if namespaces else f"{text}\n"
-
-
-def _stub(entry: Entry) -> Iterator[Edit]:
+def _stub(entry: Entry, number: int) -> Iterator[Edit]:
     names: dict[str, list[str]] = {"template": [], "function": []}
     for kind, parameters in (("template", entry.template or ()), ("function", entry.parameters)):
-        for number, parameter in enumerate(parameters):
-            name = parameter.name or f"msdump_{kind}_parameter_{number}"
+        for position, parameter in enumerate(parameters):
+            name = parameter.name or f"msdump_{kind}_parameter_{position}"
             names[kind].append(name + "..." * parameter.is_pack)
             if parameter.name is None:
                 yield Edit(parameter.end, parameter.end, name)
@@ -114,4 +74,4 @@ def _stub(entry: Entry) -> Iterator[Edit]:
     types = ", ".join(re.sub(r"^(\w+)", r"decltype(\1)", name) for name in names["function"])
     itself = f"static_cast<void (*)({types})>(&{entry.qualified_name}{arguments})"
     call = f"::msdump_sim::launch({', '.join(['msdump_module()', itself, *names['function']])})"
-    yield Edit(entry.body.start, entry.body.stop, f"{{ {call}; }}")
+    yield Edit(entry.body.start, entry.body.stop, f'{{ asm volatile(".set .Lmsdump_stub, {number}"); {call}; }}')

@@ -26,14 +26,6 @@ def without_launches(unit: Unit) -> Iterator[Edit]:
     return (Edit(launch.start, launch.last + 1, "(0)") for launch in _launches(unit))
 
 
-def without_main(unit: Unit) -> Iterator[Edit]:
-    """For the device. With nothing left to call it, the compiler drops the rest of the host code."""
-    for parameters in unit.calls("main"):
-        body = parameters.stop + 1
-        if unit.at(body) == "{" and unit.at(parameters.start - 3) in ("int", "int32_t"):
-            yield Edit(body, unit.closer(body) + 1, ";")
-
-
 def launches_as_calls(unit: Unit) -> Iterator[Edit]:
     """For the host, where a kernel's body is a stub. So C++ itself converts arguments and deduces templates."""
     compiled_names = {entry.name: entry.compiled_name for entry in declarations(unit)}

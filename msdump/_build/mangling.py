@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from msdump._errors import MsdumpError
 from msdump._kernel.names import without_mix_suffix
 
-_MANGLED = re.compile(r"_Z\w{1,4000}")
+_MANGLED = re.compile(r"_Z\w{1,40000}")
 # The device compiler's address spaces and built-in types.
 _SPELLINGS = {r" AS\d+\b": "", r"\(anonymous namespace\)::": "", r"\b(__bf16|std::bfloat16_t)\b": "bfloat16_t"}
 # A name may come from a stranger's capture, and this text gets compiled. It can only name types and numbers.
 _INSTANCE = re.compile(r"(?:void )?(?:\w*::)*(\w+)(<[\w:<>,()*& -]*>)?")
+_SIGNATURE = re.compile(r"\([\w:<>,()*& -]*\)")
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,26 @@ class Instance:
     entry: str
     # With their brackets; empty if the entry is no template.
     arguments: str = ""
+    # The types of its parameters, in parentheses; empty if they are not known.
+    signature: str = ""
+
+    @property
+    def parameter_count(self) -> int:
+        types, removed = self.signature[1:-1], 1
+        while removed:
+            types, removed = re.subn(r"<[^<>]*>|\([^()]*\)", "", types)
+        return types.count(",") + bool(types.strip())
 
 
 def parse_instance(text: str) -> Instance | None:
-    match = _INSTANCE.fullmatch(text.strip())
-    return Instance(match[1], match[2] or "") if match else None
+    """As in `add<half, 8>` or `add(uint8_t*, int)`."""
+    text, depth = text.strip(), 0
+    start = len(text)
+    while text.endswith(")") and start > 0 and (depth or start == len(text)):
+        start -= 1
+        depth += (text[start] == ")") - (text[start] == "(")
+    match = _INSTANCE.fullmatch(text[:start])
+    return match and Instance(match[1], match[2] or "", text[start:] if _SIGNATURE.fullmatch(text, start) else "")
 
 
 def instance_of(kernel: str) -> Instance | None:
@@ -44,17 +60,13 @@ def demangle(symbols: Sequence[str]) -> list[Instance | None]:
     except (OSError, subprocess.CalledProcessError) as error:
         raise MsdumpError(f"cannot run c++filt to read a kernel's name ({error}): install binutils") from error
     texts = dict(zip(mangled, output.stdout.splitlines(), strict=False))
-    return [_without_parameters(texts.get(symbol, "")) for symbol in symbols]
+    return [
+        parse_instance(_in_our_words(texts.get(symbol, ""))) if texts.get(symbol, symbol) != symbol else None
+        for symbol in symbols
+    ]
 
 
-def _without_parameters(text: str) -> Instance | None:
+def _in_our_words(text: str) -> str:
     for pattern, replacement in _SPELLINGS.items():
         text = re.sub(pattern, replacement, text)
-    if not text.endswith(")"):
-        return None
-    depth = 0
-    for index in reversed(range(len(text))):
-        depth += (text[index] == ")") - (text[index] == "(")
-        if depth == 0:
-            return parse_instance(text[:index])
-    return None
+    return text

@@ -4,9 +4,10 @@ Values are followed by name, and only while nothing computes with them. That may
 reports a cut only if a call that it can reach gets that very number. See sim/include/ascendc/narrowing.h.
 """
 
+import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msdump._build.outline import Function, Outline
@@ -43,30 +44,36 @@ class _Conversion:
 _Origin = _Name | _Conversion
 
 
-def conversion_edits(unit: Unit) -> list[Edit]:
+def conversion_edits(unit: Unit, dropped: Sequence[range]) -> list[Edit]:
     try:
-        return _Flows(unit).edits()
+        return _Flows(unit, dropped).edits()
     except RecursionError:
         return []
 
 
 class _Flows:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, dropped: Sequence[range]) -> None:
         self._unit = unit
         self._code = code = Outline(unit)
         self._counting = _counting_positions(unit.prelude)
         self._fields = _params_fields(unit.prelude)
         self._small_types = _SMALL_TYPES | set(_small_aliases(unit))
-        functions = list(code.functions())
+        starts, stops = [0, *(span.stop for span in dropped)], [*(span.start for span in dropped), len(unit.tokens)]
+        kept = {span: list(code.functions(span)) for span in map(range, starts, stops)}
+        functions = [function for inside in kept.values() for function in inside]
         self._functions = defaultdict(list)
         for function in functions:
             self._functions[function.name].append(function)
-        gaps = zip(
-            [0, *(each.body.stop for each in functions)],
-            [*(each.body.start for each in functions), len(unit.tokens)],
-            strict=True,
+        gaps = (
+            gap
+            for span, inside in kept.items()
+            for gap in map(
+                range,
+                [span.start, *(each.body.stop for each in inside)],
+                [*(each.body.start for each in inside), span.stop],
+            )
         )
-        outside = (variable for start, stop in gaps for _, variable in code.variables(range(start, stop)))
+        outside = (variable for gap in gaps for _, variable in code.variables(gap))
         self._small = {_Name(variable.name) for variable in outside if variable.type in self._small_types}
         self._origins: defaultdict[_Name, list[_Origin]] = defaultdict(list)
         # For each call: its first argument, and the origins of its counts and strides.
@@ -278,6 +285,7 @@ class _Flows:
         return at(index) == ">" == at(index + 1) and bool(_WHOLE_BYTES.fullmatch(at(index + 2)))
 
 
+@functools.lru_cache(maxsize=2)
 def _counting_positions(headers: str) -> dict[str, set[int]]:
     """For each call, which of its arguments may hold a count or a stride."""
     positions: defaultdict[str, set[int]] = defaultdict(set)
@@ -287,13 +295,15 @@ def _counting_positions(headers: str) -> dict[str, set[int]]:
     return dict(positions)
 
 
+@functools.lru_cache(maxsize=2)
 def _params_fields(headers: str) -> set[str]:
     return {field for body in _PARAMS_STRUCT.findall(headers) for field in re.findall(r"int\d+_t (\w+)(?: =|;)", body)}
 
 
 def _small_aliases(unit: Unit) -> Iterator[str]:
-    for index, token in enumerate(unit.tokens):
-        if token == "using" and unit.at(index + 3) in _SMALL_TYPES and unit.at(index + 4) == ";":
+    for index in unit.find("using"):
+        if unit.at(index + 3) in _SMALL_TYPES and unit.at(index + 4) == ";":
             yield unit.at(index + 1)
-        elif token == "typedef" and unit.at(index + 1) in _SMALL_TYPES and unit.at(index + 3) == ";":
+    for index in unit.find("typedef"):
+        if unit.at(index + 1) in _SMALL_TYPES and unit.at(index + 3) == ";":
             yield unit.at(index + 2)

@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from msdump._build.unit import Unit, escaped, preprocess
+from msdump._build.preprocessing import preprocess
+from msdump._build.unit import Unit, escaped
 from msdump._errors import MsdumpError
 
 # The deepest file that includes a neighbour goes up by so many folders.
@@ -41,4 +42,4 @@ def preprocess_among(
         except MsdumpError as error:
             raise MsdumpError(with_real_paths(str(error))) from error
     error_left = unit.error and MsdumpError(with_real_paths(str(unit.error)))
-    return Unit(source, with_real_paths(unit.text), error_left)
+    return Unit(source, with_real_paths(unit.text), unit.compiler, error_left)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from msdump._build.unit import Unit
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # These may stand before a name that is not being declared.
 _STATEMENT_WORDS = frozenset(("return", "else", "do", "case", "goto", "new", "delete", "throw", "sizeof"))
 _NO_FUNCTIONS = frozenset(("__attribute__", "alignas", "decltype", "noexcept", "static_assert"))
@@ -36,13 +35,7 @@ class Outline:
     def __init__(self, unit: Unit) -> None:
         self._tokens = unit.tokens
         self.at = unit.at
-        self._closers: dict[int, int] = {}
-        opened: list[int] = []
-        for index, token in enumerate(unit.tokens):
-            if token in _CLOSERS:
-                opened.append(index)
-            elif opened and token == _CLOSERS[unit.tokens[opened[-1]]]:
-                self._closers[opened.pop()] = index
+        self._closers = unit.closers
         self._openers = {closer: opener for opener, closer in self._closers.items()}
 
     def is_name(self, index: int) -> bool:
@@ -76,9 +69,9 @@ class Outline:
         ends = (at for at in self.outermost(range(start, len(self._tokens))) if self.at(at) in (";", ",", *")]}"))
         return range(start, next(ends, start))
 
-    def functions(self) -> Iterator[Function]:
-        index = 0
-        while index < len(self._tokens):
+    def functions(self, span: range) -> Iterator[Function]:
+        index = span.start
+        while index < span.stop:
             is_call = self.at(index + 1) == "(" and self.is_name(index) and self.at(index) not in _NO_FUNCTIONS
             if is_call and (function := self._function_at(index)):
                 yield function

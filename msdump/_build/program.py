@@ -2,92 +2,106 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from msdump._build import host_build, toolchain
 from msdump._build.compiler import Options, check_paths, install, reader_of, vouch_for
-from msdump._build.device_build import Export, Part, build_image
-from msdump._build.entries import find_entries
-from msdump._build.unit import ENTRY_MARK, Unit, preprocess, search_options
+from msdump._build.device_build import build_image
+from msdump._build.entries import counterpart, find_entries
+from msdump._build.exports import Part, workspace_parameter
+from msdump._build.launchers import launcher_definition, launcher_header
+from msdump._build.preprocessing import plain_options, preprocess
+from msdump._build.unit import Unit
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 
 _LINKER_INPUT = re.compile(r".*\.(o|a|so(\.\d+)*)")
-_HOST_OBJECT = (*toolchain.HOST_FLAGS, "-g", "-pipe", "-c")
+_ASCEND_C = frozenset(("__global__", "__aicore__", "<<<"))
 
 
 def compile_program(
     sources: Sequence[Path], output: Path, options: Options, link_options: Sequence[str] = ()
-) -> list[Unit]:
+) -> list[Path]:
+    """Gives the files that it read."""
     check_paths(sources, output)
     libraries = sim_home() / "lib64"
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
-        objects, units = [], []
+        objects, files = [], []
         for number, source in enumerate(sources):
             if _LINKER_INPUT.fullmatch(source.name):
                 objects.append(source.absolute())
             else:
-                compiled, read = _compile(source, Path(scratch, str(number)), options, launchers=None)
-                objects.append(compiled)
-                units += read
+                objects.append(Path(scratch, f"{number}.o"))
+                files += toolchain.with_either_compiler(partial(_compile, source, objects[-1], options, None))
         built = Path(scratch, "program")
         runtime = [f"-L{libraries}", "-Xlinker", f"-rpath={libraries}", "-lascendcl", "-lruntime", "-pthread"]
-        toolchain.run([*map(str, objects), *link_options, *runtime, "-o", str(built)], sources[0])
+        toolchain.current().run([*map(str, objects), *link_options, *runtime, "-o", str(built)], sources[0])
         install(built, output)
-    return units
+    return files
 
 
-def compile_object(source: Path, output: Path, options: Options, launchers: Path | None = None) -> list[Unit]:
+def compile_object(source: Path, output: Path, options: Options, launchers: Path | None = None) -> list[Path]:
     """With `launchers`, as `ascendc_library` does: an `aclrtlaunch_<entry>.h` for each entry goes into that folder."""
     check_paths([source], output)
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
-        built, units = _compile(source, Path(scratch, "source"), options, launchers)
+        built = Path(scratch, "source.o")
+        files = toolchain.with_either_compiler(partial(_compile, source, built, options, launchers))
         install(built, output)
-    return units
+    return files
 
 
-def write_dependencies(path: Path, output: Path, units: Sequence[Unit]) -> None:
+def write_dependencies(path: Path, output: Path, files: Iterable[Path]) -> None:
     """In the syntax of make."""
-    files = dict.fromkeys(file for unit in units for file in unit.files)
     names = [str(file).replace(" ", "\\ ").replace("#", "\\#").replace("$", "$$") for file in (output, *files)]
-    _write(path, f"{names[0]}: {' '.join(names[1:])}\n")
+    _write(path, f"{names[0]}: {' '.join(dict.fromkeys(names[1:]))}\n")
 
 
-def _compile(source: Path, stem: Path, options: Options, launchers: Path | None) -> tuple[Path, list[Unit]]:
-    output, flags = stem.with_suffix(".o"), (*_HOST_OBJECT, *options.host_flags)
+def _compile(source: Path, output: Path, options: Options, launchers: Path | None) -> list[Path]:
+    flags = ("-g", *options.host_flags)
+    if source.suffix != ".asc" and (plain := _as_plain_host_code(source, options)):
+        command = [*plain_options(options.defines, options.include_dirs), *flags, "-pipe", "-c", str(source.absolute())]
+        plain.compiler.run([*command, "-o", str(output)], source)
+        return list(plain.files)
+
     host = preprocess(source, options.defines, options.include_dirs, host=True)
-    if source.suffix != ".asc" and not {ENTRY_MARK, "<<<", "AscendC"} & set(host.tokens):
-        # Plain host code is spared the names that Ascend C adds.
-        search = search_options(options.defines, options.include_dirs)
-        toolchain.run([*flags, *search, str(source.absolute()), "-o", str(output)], source)
-        return output, [host]
-
-    entries = find_entries(host)
-    plain = [entry for entry in entries if not entry.template]
-    exports = [Export(entry.name, entry) for entry in plain]
-    if len(plain) < len(entries):
-        exports += host_build.used_instances(host)
-    units, additions = [host], ""
+    assembly, image, files = output.with_suffix(".s"), output.with_suffix(".image"), list(host.files)
+    launched = [entry for entry in find_entries(host) if launchers and not (entry.template or entry.is_overloaded)]
+    definitions = "".join(launcher_definition(host, entry) for entry in launched)
+    stubs = host_build.compile_to_assembly(host, flags, assembly, definitions, by_key=launchers is not None)
     if launchers:
         # The vendor's library build numbers its kernels, and launches them by that number.
-        exports = [replace(each, name=f"{each.name}_{key}", key=key) for key, each in enumerate(exports)]
-        for entry in plain:
-            additions += host_build.launcher_definition(host, entry)
-            _write(launchers / f"aclrtlaunch_{entry.name}.h", host_build.launcher_header(host, entry))
-    if exports:
-        units.append(preprocess(source, options.defines, options.include_dirs))
-        entries_on_device = {entry.name: entry for entry in find_entries(units[-1])}
-        on_device = [replace(each, entry=entries_on_device.get(each.entry.name, each.entry)) for each in exports]
-        part = Part(units[-1], on_device, reader_of(source, options))
-        image = build_image([part], options.tiling, options.sync_turned_off_by)
-        stem.write_bytes(image)
-        vouch_for(image)
-        additions += host_build.module_definition(stem, exports, by_key=launchers is not None)
-    text = host_build.host_text(host, additions)
-    toolchain.run([*flags, *toolchain.PREPROCESSED_INPUT, "-o", str(output)], source, text)
-    return output, units
+        stubs = [(stub, replace(each, name=f"{each.name}_{key}", key=key)) for key, (stub, each) in enumerate(stubs)]
+        for entry in launched:
+            _write(launchers / f"aclrtlaunch_{entry.name}.h", launcher_header(host, entry))
+    if stubs:
+        device, exports = preprocess(source, options.defines, options.include_dirs), []
+        for _, export in stubs:
+            entry = counterpart(export.entry, device) or export.entry
+            workspace = workspace_parameter(entry, options.defines, is_operator=False)
+            exports.append(replace(export, entry=entry, workspace=workspace))
+        built = build_image(
+            [Part(device, exports, reader_of(source, options))], options.tiling, options.sync_turned_off_by
+        )
+        image.write_bytes(built)
+        vouch_for(built)
+        files += device.files
+        with assembly.open("a", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(host_build.contents_in_assembly(image, stubs))
+    host.compiler.run(["-c", str(assembly), "-o", str(output)], source)
+    return files
+
+
+def _as_plain_host_code(source: Path, options: Options) -> Unit | None:
+    """None if it has Ascend C in it, or includes a header that only such a source finds."""
+    compiler = toolchain.current()
+    result = compiler.attempt([*plain_options(options.defines, options.include_dirs), "-E", str(source.absolute())])
+    if result.returncode != 0 or "/kernel_operator.h" in result.stdout:
+        return None
+    unit = Unit(source, result.stdout, compiler)
+    return unit if _ASCEND_C.isdisjoint(unit.words) else None
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """The tiling keys that a source has code for, and the template arguments that ASCENDC_TPL_* packs into one."""
 
 import ast
+import functools
 import itertools
 import math
 import operator
@@ -40,6 +41,16 @@ class _Field:
         return self.values.index(value) if self.kind == "UINT" else value
 
 
+@dataclass(frozen=True)
+class _Selection:
+    """One ASCENDC_TPL_ARGS_SEL."""
+
+    # The bits that each field may add to a key.
+    codes: list[list[int]]
+    tiling_struct: str | None
+    kernel_type: int | None
+
+
 class TemplateKeys:
     """A key holds the declared arguments from bit 0: a UINT as its index among the values, any other as itself."""
 
@@ -70,17 +81,26 @@ class TemplateKeys:
 
     def selected(self) -> list[int]:
         keys: set[int] = set()
-        for codes, _ in self._selections():
-            if math.prod(map(len, codes)) > MAX_KEYS:
+        for selection in self._selections:
+            if math.prod(map(len, selection.codes)) > MAX_KEYS:
                 raise too_many_keys(self._unit)
-            keys.update(map(sum, itertools.product(*codes)))
+            keys.update(map(sum, itertools.product(*selection.codes)))
         return sorted(keys)
 
     def tiling_struct(self, key: int) -> str | None:
-        for codes, struct in self._selections():
-            if struct and all(key & mask in each for mask, each in zip(self._masks(), codes, strict=True)):
-                return struct
-        return None
+        return next((each.tiling_struct for each in self._selections_of(key) if each.tiling_struct), None)
+
+    def kernel_type(self, key: int) -> int | None:
+        """From an argument that is declared as one, or from the key's selection."""
+        for field, mask in zip(self._fields, self._masks(), strict=True):
+            if field.kind == "KERNEL_TYPE":
+                return (key & mask) // (mask & -mask)
+        return next((each.kernel_type for each in self._selections_of(key) if each.kernel_type is not None), None)
+
+    def _selections_of(self, key: int) -> Iterator[_Selection]:
+        for selection in self._selections:
+            if all(key & mask in codes for mask, codes in zip(self._masks(), selection.codes, strict=True)):
+                yield selection
 
     def _masks(self) -> Iterator[int]:
         shift = 0
@@ -88,8 +108,9 @@ class TemplateKeys:
             yield ((1 << field.width) - 1) << shift
             shift += field.width
 
-    def _selections(self) -> Iterator[tuple[list[list[int]], str | None]]:
-        """For each ASCENDC_TPL_ARGS_SEL: the bits that each field may add to a key, and the struct that it names."""
+    @functools.cached_property
+    def _selections(self) -> list[_Selection]:
+        selections = []
         for call in self._unit.calls("ASCENDC_TPL_ARGS_SEL"):
             items = list(self._items(self._unit.split(call)))
             chosen = {name: arguments for _, name, arguments in items}
@@ -98,7 +119,12 @@ class TemplateKeys:
                 values = self._expand(field.kind, self._numbers(chosen.get(field.name, [])))
                 codes.append([field.code_of(value) << shift for value in values if value in field.values])
                 shift += field.width
-            yield codes, next((name for kind, name, _ in items if kind == "TILING_STRUCT"), None)
+            named = {kind: name for kind, name, _ in items}
+            kernel_type = named.get("KERNEL_TYPE", "")
+            selections.append(
+                _Selection(codes, named.get("TILING_STRUCT"), int(kernel_type) if kernel_type.isdecimal() else None)
+            )
+        return selections
 
     def _items(self, parts: Sequence[range]) -> Iterator[tuple[str, str, list[range]]]:
         for part in parts:
@@ -125,8 +151,13 @@ class TemplateKeys:
         return [*itertools.chain(*ranges), *([] if form == _RANGES else rest[2 * count :])]
 
 
+@functools.lru_cache(maxsize=4)
+def template_keys(unit: Unit) -> TemplateKeys:
+    return TemplateKeys(unit)
+
+
 def tests_the_key(unit: Unit) -> bool:
-    return "tiling_key_is" in unit.tokens or "TILING_KEY_VAR" in unit.original_text
+    return "tiling_key_is" in unit.words or "TILING_KEY_VAR" in unit.original_text
 
 
 def needs_constant_key(unit: Unit) -> bool:

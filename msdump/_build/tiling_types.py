@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msdump._build.argument_types import TYPES
 from msdump._build.entries import Entry, spelling
-from msdump._build.tiling_keys import TemplateKeys
+from msdump._build.tiling_keys import template_keys
 from msdump._build.unit import Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
@@ -39,9 +39,9 @@ def supply_tiling(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigi
     edits = [Edit(call.start - 2, call.stop + 1) for name in (_DEFAULT, _FOR_KEY) for call in unit.calls(name)]
     name = _registered_by_kernel(unit, entry, key)
     definitions = ""
-    if name is None and (_MARK in unit.tokens or "load_tiling" in unit.tokens):
+    if name is None and (_MARK in unit.words or "load_tiling" in unit.words):
         layouts = list(_layouts(unit, entry, key, origin))
-        if _MARK in unit.tokens and not layouts:
+        if _MARK in unit.words and not layouts:
             raise MsdumpError(
                 f"{unit.place(unit.find(_MARK)[0])}: GET_TILING_DATA needs the operator's tiling struct, and no "
                 "op_host folder beside the source has it: name the operator's source tree with --checkout, or the "
@@ -65,7 +65,7 @@ def _registered_by_kernel(unit: Unit, entry: Entry, key: int | None) -> str | No
         condition = unit.tokens[call.start].strip('"').replace("TILING_KEY_VAR", f"{key}ULL")
         struct = unit.spell(range(call.start + 2, call.stop))
         name = f"::std::conditional_t<({condition}), {struct}, {name or struct}>"
-    return TemplateKeys(unit).tiling_struct(key) or name
+    return template_keys(unit).tiling_struct(key) or name
 
 
 def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> Iterator[Layout]:
@@ -85,7 +85,7 @@ def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) ->
     if not origin.layout:
         yield first
     for name in _DEFINITION.findall(_text_of(header)):
-        if name != first.name and name in unit.tokens and not unit.defines_type(name):
+        if name != first.name and name in unit.words and not unit.defines_type(name):
             yield read_layout(header, name, origin.include_dirs)
 
 

@@ -1,15 +1,22 @@
-"""Runs the user's g++."""
+"""Runs the user's g++ or clang."""
 
+import functools
 import os
+import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
-from msdump._build.diagnostics import explain
-from msdump._cxx import compiler
+from msdump import _cxx
+from msdump._build.diagnostics import Refused, explain
 from msdump._errors import MsdumpError
 
-LANGUAGE_FLAGS = (
+_Built = TypeVar("_Built")
+
+_LANGUAGE_FLAGS = (
     "-std=c++17",
     "-fPIC",
     # Kernels reinterpret memory freely.
@@ -17,60 +24,104 @@ LANGUAGE_FLAGS = (
     # The same results on x86-64 and aarch64.
     "-ffp-contract=off",
     "-fsigned-char",
-    # The device compiler is a clang, which takes some code that g++ would not.
-    "-fpermissive",
-    "-Wno-narrowing",
     # Output is shown only on failure, where warnings would crowd out the errors.
     "-w",
-    "-fno-diagnostics-show-caret",
-    "-fmax-errors=50",
 )
-DEVICE_FLAGS = (
-    *LANGUAGE_FLAGS,
+# The device compiler is a clang, which takes some code that g++ would not.
+LANGUAGE_FLAGS = (*_LANGUAGE_FLAGS, "-fpermissive", "-Wno-narrowing", "-fno-diagnostics-show-caret", "-fmax-errors=50")
+_CLANG_LANGUAGE_FLAGS = (
+    *_LANGUAGE_FLAGS,
+    "-Wno-everything",
+    "-fno-caret-diagnostics",
+    "-fno-spell-checking",
+    "-ferror-limit=50",
+    # A template that nothing uses may then name what the simulator lacks, such as the calls of another chip.
+    "-fdelayed-template-parsing",
+)
+_DEVICE_FLAGS = (
     # The engine does the heavy work, so a kernel is built for the debugger.
     "-Og",
     # The checks find a call's line through them.
     "-fno-omit-frame-pointer",
-    # Each loaded kernel keeps its own state and can be unloaded.
-    "-fno-gnu-unique",
     "-fvisibility=hidden",
     # Device code has neither feature, and without them the object does not need libstdc++.
     "-fno-exceptions",
     "-fno-threadsafe-statics",
 )
-HOST_FLAGS = (*LANGUAGE_FLAGS, "-DMSDUMP_HOST_PASS")
-PREPROCESSED_INPUT = ("-x", "c++-cpp-output", "-")
+
+_stand_in: ContextVar[str | None] = ContextVar("stand_in", default=None)
 
 
-def compiler_identity() -> str:
-    return f"{compiler()} {os.uname().machine} {attempt(['--version']).stdout}"
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+
+    @functools.cached_property
+    def identity(self) -> str:
+        return f"{self.command} {os.uname().machine} {self.attempt(['--version']).stdout}"
+
+    @property
+    def is_clang(self) -> bool:
+        return "clang version" in self.identity
+
+    @property
+    def host_flags(self) -> tuple[str, ...]:
+        return _CLANG_LANGUAGE_FLAGS if self.is_clang else LANGUAGE_FLAGS
+
+    @property
+    def device_flags(self) -> tuple[str, ...]:
+        # Without unique symbols, each loaded kernel keeps its own state and can be unloaded.
+        return (*self.host_flags, *_DEVICE_FLAGS, *(() if self.is_clang else ("-fno-gnu-unique",)))
+
+    def attempt(self, options: Sequence[str], standard_input: str = "") -> subprocess.CompletedProcess[str]:
+        try:
+            return run_tool([*self.command, *options], standard_input)
+        except OSError as error:
+            raise MsdumpError(f"cannot run {self.command[0]}: {error.strerror}; {_cxx.ADVICE}") from error
+
+    def run(self, options: Sequence[str], source: Path, standard_input: str = "") -> str:
+        """`source` is blamed if it fails."""
+        result = self.attempt(options, standard_input)
+        if result.returncode != 0:
+            raise failure(result, source)
+        return result.stdout
 
 
-def attempt(options: Sequence[str], standard_input: str = "") -> subprocess.CompletedProcess[str]:
-    command = compiler()
+def current() -> Compiler:
+    return _compiler_for((stand_in,) if (stand_in := _stand_in.get()) else tuple(_cxx.compiler()))
+
+
+def with_either_compiler(build: Callable[[], _Built]) -> _Built:
+    """Unless CXX names a compiler, clang gets a source that g++ refuses."""
     try:
-        return subprocess.run(
-            [*command, *options],
-            input=standard_input,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            # The diagnostics are matched in English.
-            env={**os.environ, "LC_ALL": "C"},
-        )
-    except OSError as error:
-        raise MsdumpError(f"cannot run {command[0]}: {error.strerror}; set CXX to g++ 9 or later") from error
+        return build()
+    except Refused as first:
+        if first.is_final or os.environ.get("CXX") or current().is_clang or not shutil.which(_cxx.CLANG):
+            raise
+        previous = _stand_in.set(_cxx.CLANG)
+        try:
+            return build()
+        except Refused as second:
+            # The one with fewer complaints is nearer to the real obstacle.
+            raise (second if second.count < first.count else first) from None
+        finally:
+            _stand_in.reset(previous)
+
+
+def run_tool(command: Sequence[str], standard_input: str = "") -> subprocess.CompletedProcess[str]:
+    # The diagnostics are matched in English.
+    environment = {**os.environ, "LC_ALL": "C"}
+    return subprocess.run(
+        command, input=standard_input, capture_output=True, encoding="utf-8", errors="surrogateescape", env=environment
+    )
 
 
 def failure(result: subprocess.CompletedProcess[str], source: Path) -> MsdumpError:
     if not result.stderr.strip():
         return MsdumpError(f"cannot compile {source}: {result.args[0]} ended with status {result.returncode}")
-    return MsdumpError(explain(result.stderr.encode(errors="replace").decode(), source))
+    return MsdumpError(explain(result.stderr, source))
 
 
-def run(options: Sequence[str], source: Path, standard_input: str = "") -> str:
-    """`source` is blamed if it fails."""
-    result = attempt(options, standard_input)
-    if result.returncode != 0:
-        raise failure(result, source)
-    return result.stdout
+@functools.cache
+def _compiler_for(command: tuple[str, ...]) -> Compiler:
+    return Compiler(command)

@@ -77,18 +77,18 @@ def cc(
     """
     options = Options(tiling=TilingOrigin(tiling_header, tiling_struct, how["include_dirs"]), **how)
     if output.suffix in (".o", ".so") and not launchers:
-        units = [part.unit for part in compile_kernels(sources, output, options)]
+        files = [file for part in compile_kernels(sources, output, options) for file in part.unit.files]
     elif options.operator or options.tiling_keys or options.entries:
         raise MsdumpError("--operator, --tiling-key and --entry are for an object of kernels: name the output KERNEL.o")
     elif not launchers:
         link_options = [*(f"-L{folder}" for folder in library_dirs), *(f"-l{name}" for name in libraries)]
-        units = compile_program(sources, output, options, link_options)
+        files = compile_program(sources, output, options, link_options)
     elif len(sources) == 1:
-        units = compile_object(sources[0], output, options, launchers)
+        files = compile_object(sources[0], output, options, launchers)
     else:
         raise MsdumpError("--launchers builds one source at a time")
     if depfile:
-        write_dependencies(depfile, output, units)
+        write_dependencies(depfile, output, files)
 
 
 @sim.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})

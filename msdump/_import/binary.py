@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from msdump import _reasons as reasons
-from msdump._build.device_build import PARAMETERS_PREFIX
+from msdump._build.trampolines import PARAMETERS_PREFIX
 from msdump._errors import MsdumpError
 from msdump._format import Reason
 from msdump._import.files import Files

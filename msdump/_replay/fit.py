@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from elftools.elf.elffile import ELFFile
 
 from msdump._arguments.block import WORD, align, word_at
-from msdump._build.device_build import PARAMETERS_PREFIX
 from msdump._build.entries import Entry
+from msdump._build.trampolines import PARAMETERS_PREFIX
 from msdump._errors import CannotReplay
 from msdump._format import SIMT_PREFIX, ArgRecord, SystemSlot
 from msdump._store.launch import StoredLaunch

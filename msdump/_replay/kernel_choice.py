@@ -2,26 +2,29 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
-from msdump._build import core_types, tiling_keys
+from msdump._build import core_types, tiling_keys, toolchain
 from msdump._build.argument_types import type_macros
 from msdump._build.auto_sync import turned_off_by
 from msdump._build.compiler import check_source, named_entry
-from msdump._build.device_build import Export, Part, build_image, workspace_parameter
+from msdump._build.device_build import build_image
 from msdump._build.entries import Entry, entries_for, require_entries
+from msdump._build.exports import Export, Part, workspace_parameter
 from msdump._build.mangling import Instance, instance_of
 from msdump._build.neighbours import preprocess_among
+from msdump._build.overloads import choose_overload
 from msdump._build.tiling_types import TilingOrigin
 from msdump._build.trust import is_trusted
 from msdump._build.unit import Unit
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.catalog import Catalog
-from msdump._kernel.elf import is_device_code
+from msdump._kernel.elf import is_device_code, read_kernel_file
 from msdump._kernel.metadata_files import installed_operators
-from msdump._kernel.names import tiling_key_of
+from msdump._kernel.names import tiling_key_of, without_mix_suffix
 from msdump._kernel.order import ordered_slots
 from msdump._replay.engines import Engine
 from msdump._replay.fit import check_fit
@@ -90,8 +93,12 @@ def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: b
 def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, source: Source) -> Kernel:
     if engine.name != "sim":
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
+    return toolchain.with_either_compiler(lambda: _build(launch, folder, source))
+
+
+def _build(launch: StoredLaunch, folder: Path, source: Source) -> Kernel:
     unit = _first_reading(source)
-    entry, arguments = _choose_entry(launch, unit, source)
+    entry, instance = _choose_entry(launch, unit, source)
     key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
     given_key = [define for define in source.defines if define.startswith("TILING_KEY_VAR=")]
     if given_key:
@@ -110,11 +117,14 @@ def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, sourc
 
     if macros or unit.error:
         unit = read_with([])
-        entry, arguments = _choose_entry(launch, unit, source)
+        entry, instance = _choose_entry(launch, unit, source)
+    arguments = instance.arguments
     if entry.template and not arguments:
         arguments = _template_arguments(launch, unit, entry, key, source)
 
-    export = Export(entry.name, entry, arguments, key, workspace_parameter(entry) if is_operator else None)
+    workspace = workspace_parameter(entry, source.defines, is_operator=is_operator)
+    signature = instance.signature * entry.is_overloaded
+    export = Export(entry.name, entry, arguments, key, workspace, signature, _captured_cores(launch))
     sync_turned_off_by = _sync_turned_off_by(launch, source, entry)
     parts, tiling = [Part(unit, [export], read_with)], _tiling_origin(launch, source)
     image = build_image(parts, tiling, sync_turned_off_by, for_debugger=source.for_debugger)
@@ -152,32 +162,40 @@ def _sync_turned_off_by(launch: StoredLaunch, source: Source, entry: Entry) -> s
     return "the option --cce-auto-sync=off in the captured object's build" if is_off else None
 
 
+def _captured_cores(launch: StoredLaunch) -> core_types.Cores | None:
+    binary = launch.record.dump and launch.record.dump.binary
+    image = launch.blobs.read_all(binary.image) if binary else b""
+    with suppress(MsdumpError):
+        if is_device_code(image) and (entry := read_kernel_file(image).entries.get(without_mix_suffix(launch.kernel))):
+            return core_types.cores_in_metadata(entry.core_type, entry.core_ratio)
+    return None
+
+
 def _first_reading(source: Source) -> Unit:
     """Without the macros that depend on the launch."""
     check_source(source.path)
     return preprocess_among(source.neighbours, source.path, source.defines, source.include_dirs, tolerant=True)
 
 
-def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) -> tuple[list[Entry], str]:
-    """With the template arguments that the name holds."""
+def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) -> tuple[list[Entry], Instance]:
+    """With the template arguments and the signature that the name holds."""
     instance = instance_of(kernel) or Instance(kernel)
-    return entries_for(instance.entry, entries, operator), instance.arguments
+    return entries_for(instance.entry, entries, operator), instance
 
 
-def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Entry, str]:
+def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Entry, Instance]:
     entries = require_entries(unit)
-    found, arguments = _entries_named(launch.kernel, source.interface or source.operator or launch.operator, entries)
+    found, instance = _entries_named(launch.kernel, source.interface or source.operator or launch.operator, entries)
     if source.entry:
-        entry, instance = named_entry(unit, source.entry)
-        arguments = instance.arguments or arguments
-    elif len(found or entries) == 1:
-        [entry] = found or entries
-    else:
+        entry, given = named_entry(unit, source.entry)
+        return entry, Instance(entry.name, given.arguments or instance.arguments, given.signature)
+    if len({entry.name for entry in found or entries}) > 1:
         raise CannotReplay(
             f"{source.path} has no entry named {launch.kernel}, and several others: "
             f"{', '.join(entry.name for entry in entries)}. Choose one with --entry"
         )
-    return entry, arguments if entry.template or source.entry else ""
+    entry = choose_overload(unit, found or entries, instance)
+    return entry, instance if entry.template else replace(instance, arguments="")
 
 
 def _types_and_formats(launch: StoredLaunch, entry: Entry) -> tuple[dict[str, str], dict[str, str]]:
@@ -229,7 +247,7 @@ def _check_key(launch: StoredLaunch, unit: Unit, key: int | None, is_operator: b
 
 
 def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int | None, source: Source) -> str:
-    if key is not None and (templates := tiling_keys.TemplateKeys(unit)):
+    if key is not None and (templates := tiling_keys.template_keys(unit)):
         if arguments := templates.arguments(key):
             return arguments
         raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot give the tiling key {key} of {launch.id}")

@@ -60,11 +60,14 @@ void __tsan_init() {}
 void __tsan_func_entry(void* /*caller*/) {}
 void __tsan_func_exit() {}
 void __tsan_vptr_update(void* /*place*/, void* /*table*/) {}
+void __tsan_vptr_read(void* /*place*/) {}
 void __tsan_read_range(void* pointer, size_t bytes) { touch(pointer, bytes, false); }
 void __tsan_write_range(void* pointer, size_t bytes) { touch(pointer, bytes, true); }
 
-#define MSDUMP_ACCESS_HOOKS(bytes)                                           \
-    void __tsan_read##bytes(void* pointer) { touch(pointer, bytes, false); } \
+#define MSDUMP_ACCESS_HOOKS(bytes)                                                     \
+    void __tsan_unaligned_read##bytes(void* pointer) { touch(pointer, bytes, false); } \
+    void __tsan_unaligned_write##bytes(void* pointer) { touch(pointer, bytes, true); } \
+    void __tsan_read##bytes(void* pointer) { touch(pointer, bytes, false); }           \
     void __tsan_write##bytes(void* pointer) { touch(pointer, bytes, true); }
 
 MSDUMP_ACCESS_HOOKS(1)
@@ -101,6 +104,10 @@ MSDUMP_ACCESS_HOOKS(16)
     MSDUMP_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                          \
     MSDUMP_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                        \
     MSDUMP_UPDATE_HOOK(bits, fetch_nand, __atomic_fetch_nand)                                      \
+    uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(                                     \
+        uint##bits##_t* place, uint##bits##_t expected, uint##bits##_t value, int, int) {          \
+        return __sync_val_compare_and_swap(place, expected, value);                                \
+    }                                                                                              \
     MSDUMP_EXCHANGE_HOOK(bits, strong)                                                             \
     MSDUMP_EXCHANGE_HOOK(bits, weak)
 
@@ -133,6 +140,11 @@ void* __wrap_memset(void* to, int byte, size_t bytes) {
     touch(to, bytes, true);
     return __real_memset(to, byte, bytes);
 }
+
+// Clang calls these in their place, from version 16.
+void* __tsan_memcpy(void* to, const void* from, size_t bytes) { return __wrap_memcpy(to, from, bytes); }
+void* __tsan_memmove(void* to, const void* from, size_t bytes) { return __wrap_memmove(to, from, bytes); }
+void* __tsan_memset(void* to, int byte, size_t bytes) { return __wrap_memset(to, byte, bytes); }
 
 void __ubsan_handle_add_overflow(void* overflow, void* left, void* right) {
     note_overflow(static_cast<Overflow*>(overflow), reinterpret_cast<uint64_t>(left),

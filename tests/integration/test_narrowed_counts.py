@@ -47,5 +47,5 @@ def test_cut_is_reported_at_its_line(launch, form):
 
 
 def test_source_builds_without_marks_that_do_not_compile(work, monkeypatch):
-    monkeypatch.setattr(device_build, "conversion_edits", lambda _unit: [Edit(0, 0, "not C++")])
+    monkeypatch.setattr(device_build, "conversion_edits", lambda *_: [Edit(0, 0, "not C++")])
     assert compile_kernel(work.kernel_source("plain.cpp", "plain() {}"), work.folder / "plain.o") == ["plain"]

@@ -120,7 +120,12 @@ def test_awkward_paths_and_text_with_defines_and_includes(tmp_path, monkeypatch)
     [
         ("void helper() {}", "defines no kernel entry"),
         ("template <int> __global__ void k() {}", "a template that nothing uses.*--entry"),
-        ("__global__ void k(int) {}\n__global__ void k(float) {}", "more than one entry called k"),
+        ("#if __NPU_ARCH__ == 3510\n__global__ void k() {}\n#endif", "only for the Ascend 950"),
+        ("__global__ void k() {\n#if __NPU_ARCH__ == 3510\nf();\n#endif\n}", "k has code only for the Ascend 950"),
+        (
+            "template <class, class> void f();\n__global__ void k() { f<DTYPE_Y, DTYPE_X>(); }",
+            "-DDTYPE_X=half -DDTYPE_Y",
+        ),
         ("\n__global__ void k() { misspelt(); }", r"kernel\.cpp:2:.*misspelt"),
         ("void absent();\n__global__ void k() { absent(); }", r"(?s)absent.*must define all that it uses"),
         ('#include "absent.h"', r"(?s)absent\.h.*with -I"),
@@ -145,10 +150,11 @@ def test_failed_build_says_why_and_keeps_the_old_output(source, text, message):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("AscendC::Mmad(t, t, t, {}); AscendC::Fixpipe(t);", r"Mmad is not simulated \(nor Fixpipe\)"),
-        ("AscendC::MicroAPI::RegTensor<T> r;", "MicroAPI is not simulated"),
-        ("using namespace AscendC; LoadData(t, t);", "LoadData is neither declared nor simulated"),
-        ("AscendC::Add(t, t);", "this form of Add is not simulated"),
+        ("AscendC::Absent(t, t, t, {}); AscendC::Missing(t);", r"Absent is not simulated \(nor Missing\)"),
+        ("AscendC::MicroAPI::RegTensor<T> r;", "MicroAPI exists only on the Ascend 950"),
+        ("using namespace AscendC; Absent(t, t);", "Absent is neither declared nor simulated"),
+        ("TPipe pipe;", "write AscendC::TPipe"),
+        ("AscendC::Add(t, t);", "no simulated form of Add takes these arguments"),
         ("AscendC::Add(t, t, t, 1);", "Add takes only"),
     ],
 )
@@ -173,13 +179,15 @@ def test_each_key_keeps_its_own_copy_of_an_inline_function(source):
 
 def test_rewritten_text_keeps_its_line_numbers(source):
     gap = "\n" * 20
-    source.write_text(f"__global__ void k(int) {{}}\nvoid host() {{ k<<<1,{gap}0, 0>>>(\n1); }}\nint x = wrong;")
+    source.write_text(
+        f"__global__ void k(int);\nvoid host() {{ k<<<1,{gap}0, 0>>>(\n1); }}\n__global__ void k(int) {{ wrong; }}"
+    )
     with pytest.raises(MsdumpError, match=r"kernel\.cpp:24: 'wrong'"):
         compile_kernel(source, source.with_suffix(".o"))
 
 
 def test_long_compiler_output_is_cut(source):
-    source.write_text(TRIVIAL + "".join(f"int v{number} = unknown{number};\n" for number in range(100)))
+    source.write_text("__global__ void k() {" + "".join(f"unknown{number};\n" for number in range(100)) + "}")
     with pytest.raises(MsdumpError, match=r"(?s)unknown0.*and \d+ more") as error:
         compile_kernel(source, source.with_suffix(".o"))
     assert len(str(error.value).splitlines()) < 10

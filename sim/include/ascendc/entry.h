@@ -11,6 +11,10 @@
 #include "type_numbers.h"
 #include "workspace.h"
 
+// The compiler ignores this attribute. `msdump sim cc` finds the parameter by it.
+#undef __kfc_workspace__
+#define __kfc_workspace__ __attribute__((msdump_system_workspace))
+
 namespace msdump_sim {
 
 // The runtime reads these bytes from the section .msdump.params.<entry>.
@@ -51,11 +55,18 @@ Parameter load_argument(const uint8_t* source) {
     return *reinterpret_cast<std::remove_reference_t<Parameter>*>(storage);
 }
 
-// What the operator framework's wrapper around an entry knows.
+// The numbers of two parameters, or -1.
+struct WorkspaceParameters {
+    // It becomes the system's workspace.
+    int system;
+    // The kernel gets what follows the system's part.
+    int moved;
+};
+
+// What the vendor's wrapper around an entry knows.
 struct Wrapper {
     uint64_t tiling_key;
-    // Which parameter is the workspace, or -1.
-    int workspace;
+    WorkspaceParameters workspace;
     bool has_thread_locals = false;
     // A mix kernel starts on its vector side, which hands itself to the cube side.
     uint32_t vector_cores = 0;
@@ -63,15 +74,13 @@ struct Wrapper {
     const Kernel* vector_side = nullptr;
 };
 
-// The kernel gets what follows the system's part of the workspace.
 template <typename Parameter>
-Parameter pass_argument(const uint8_t* source, bool is_workspace) {
+Parameter pass_argument(const uint8_t* source, int number, WorkspaceParameters workspace) {
     if constexpr (std::is_pointer_v<Parameter>) {
         auto* const base = load_argument<uint8_t*>(source);
-        if (is_workspace && base != nullptr) {
-            AscendC::SetSysWorkspaceForce(base);
+        if (number == workspace.system && base != nullptr) AscendC::SetSysWorkspaceForce(base);
+        if (number == workspace.moved && base != nullptr)
             return reinterpret_cast<Parameter>(AscendC::GetUserWorkspace(base));
-        }
     }
     return load_argument<Parameter>(source);
 }
@@ -116,7 +125,7 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
         if (global_pipe != nullptr) AscendC::InitSocState();
         call_on_filled_stack<Parameters...>(
             entry, pass_argument<Parameters>(launch.args + kLayout.places[kIndices].offset,
-                                             static_cast<int>(kIndices) == wrapper.workspace)...);
+                                             static_cast<int>(kIndices), wrapper.workspace)...);
     };
     const Kernel kernel{sizeof kernel,
                         wrapper.has_thread_locals,

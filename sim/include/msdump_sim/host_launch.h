@@ -40,6 +40,12 @@ private:
     PendingLaunch* outer_;
 };
 
+// The body that an __aicore__ function has on the host's side.
+[[noreturn]] inline void refuse_device_function() {
+    std::fputs("msdump: host code called an __aicore__ function: declare it __host__ __aicore__\n", stderr);
+    __builtin_abort();
+}
+
 using StubAddress = void (*)();
 
 template <typename... Parameters>
@@ -56,9 +62,16 @@ public:
         uint64_t key;
     };
 
-    // `functions` ends with an empty one.
-    Module(const char* image, size_t size, const Function* functions)
-        : image_(image), size_(size), functions_(functions) {}
+    // The build writes this in assembly, once it has the device's object.
+    struct Contents {
+        const char* image;
+        size_t size;
+        // Ends with an empty one.
+        const Function* functions;
+    };
+
+    explicit Module(const Contents& contents)
+        : image_(contents.image), size_(contents.size), functions_(contents.functions) {}
 
     // `block` has room for one more word after its `size` bytes.
     aclError launch(StubAddress stub, const PendingLaunch& pending, uint8_t* block, uint32_t size) {

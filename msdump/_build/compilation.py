@@ -1,0 +1,64 @@
+"""Compiles the rewritten text of a unit. Our headers, which are most of it, are precompiled."""
+
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msdump._build import toolchain
+from msdump._build.cache import cached_prelude
+from msdump._build.diagnostics import has_errors, refusal, undeclared_names
+from msdump._build.unit import Unit, escaped
+
+# The header's text goes into the result, so that clang does not look for the file later.
+_CLANG_PRECOMPILING = ("-Xclang", "-fmodules-embed-all-files")
+
+
+def compile_text(unit: Unit, flags: Sequence[str], text: str, output: Path) -> None:
+    """`text` follows the unit's prelude. An output named .s gets assembly."""
+    result = _attempt(unit, flags, text, output)
+    if result.returncode == 0:
+        return
+    if not has_errors(result.stderr):
+        raise toolchain.failure(result, unit.source)
+    # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
+    templates = (name for name in undeclared_names(result.stderr) if f" {name}(" in unit.prelude)
+    if not unit.compiler.is_clang and any(unit.at(at + 1) == "<" for name in templates for at in unit.find(name)):
+        result = _attempt(unit, [*flags, "-std=c++2a"], text, output)
+    if result.returncode != 0:
+        raise refusal(result.stderr, unit.source, unit.prelude, unit.words)
+
+
+def _attempt(unit: Unit, flags: Sequence[str], text: str, output: Path) -> subprocess.CompletedProcess[str]:
+    compiler = unit.compiler
+    options = [*flags, "-pipe", "-S" if output.suffix == ".s" else "-c", "-x", "c++-cpp-output", "-", "-o", str(output)]
+    # The first line names the file in the debugging information.
+    first_line = f'# 1 "{escaped(unit.source.absolute())}"\n'
+    if prelude := _precompiled(unit, flags):
+        if compiler.is_clang:
+            result = compiler.attempt(
+                [*options, "-Xclang", "-fno-validate-pch", "-Xclang", "-include-pch", "-Xclang", str(prelude)],
+                first_line + text,
+            )
+        else:
+            result = compiler.attempt(options, f'{first_line}#pragma GCC pch_preprocess "{escaped(prelude)}"\n{text}')
+        if result.returncode == 0 or (has_errors(result.stderr) and prelude.name not in result.stderr):
+            return result
+        # It is damaged, or another build of the same compiler made it.
+        with suppress(OSError):
+            prelude.unlink()
+    return compiler.attempt(options, first_line + unit.prelude + text)
+
+
+def _precompiled(unit: Unit, flags: Sequence[str]) -> Path | None:
+    compiler = unit.compiler
+
+    def build(path: Path) -> bool:
+        with tempfile.NamedTemporaryFile(prefix="msdump-cc-") as header:
+            header.write(unit.prelude.encode(errors="surrogateescape"))
+            header.flush()
+            how = _CLANG_PRECOMPILING if compiler.is_clang else ("-fpreprocessed",)
+            return compiler.attempt([*flags, *how, "-x", "c++-header", header.name, "-o", str(path)]).returncode == 0
+
+    return cached_prelude([compiler.identity, *flags, unit.prelude], build)

@@ -1,0 +1,116 @@
+"""Reads a source through the preprocessor, after our headers."""
+
+import contextlib
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msdump._build import toolchain
+from msdump._build.device_functions import MARKING_DIRECTIVES
+from msdump._build.type_numbers import with_type_numbers_resolved
+from msdump._build.unit import ENTRY_MARK, STANDARD_INPUT, Unit, escaped
+from msdump._build.user_folders import cache_folder, make_private
+from msdump._errors import MsdumpError
+from msdump._paths import sim_home
+from msdump._tiling.compiler import CANN_HOST_HEADER, STAND_INS
+
+_LIBRARY_HEADER = re.compile(
+    r"(adv_api|basic_api|c_api|dav_c220|highlevel_api|impl|lib|micro_api|reg_compute|simt_api|utils/(base|debug|std))"
+    r"(/\w+)+\.h"
+    r"|kernel_(basic_intf|common|event|log|macros|pop_stack_buffer|simt_intf|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
+    # A tiling header that the kernel shares with its host code brings these in.
+    rf"|{CANN_HOST_HEADER.pattern}"
+)
+# Only host code can need these, and the device's passes drop it.
+_FRAMEWORK_HEADER = re.compile(
+    r"(torch|torch_npu|ATen|c10|pybind11|third_party/(acl|op-plugin))(/[\w-]+)+\.h|Python\.h"
+)
+_NOT_FOUND = re.compile("No such file or directory|file not found")
+_HOST_MACROS = ("-DMSDUMP_HOST_PASS", "-D__NPU_HOST__")
+
+
+def preprocess(
+    source: Path, defines: Sequence[str], include_dirs: Sequence[Path], *, host: bool = False, tolerant: bool = False
+) -> Unit:
+    headers, compiler = sim_home() / "include", toolchain.current()
+    _check_defines(defines)
+    # Our headers are spared a macro such as -DN=8, unless it is one that configures them or the C library.
+    early = [define for define in defines if define.startswith(("_", "TILING_KEY_VAR", "NDEBUG"))]
+    late = [define.partition("=") for define in defines if define not in early]
+    directives = "".join(f"#define {name} {value if equals else 1}\n" for name, equals, value in late)
+    directives += MARKING_DIRECTIVES * host
+    options = [
+        *((*compiler.host_flags, *_HOST_MACROS) if host else compiler.device_flags),
+        *_search_options(early, include_dirs),
+        # After the user's folders: a project may have headers of its own by these names.
+        f"-I{headers / 'ascendc_stand_ins'}",
+        f"-I{STAND_INS}",
+        f"-D__global__={ENTRY_MARK}",
+        # The device compiler knows __global__ and half with no #include. Coming first also keeps the
+        # kernel's macros out of these headers.
+        *("-include", str(headers / "kernel_operator.h")),
+        *("-include", str(headers / "ascendc" / "entry.h")),
+        *("-include", str(STAND_INS / "kernel_tiling" / "kernel_tiling.h")),
+        *(("-include", str(headers / "msdump_sim" / "host_launch.h")) if host else ()),
+        *("-include", STANDARD_INPUT),
+        *("-x", "c++", str(source.absolute())),
+    ]
+    result = _with_empty_headers(options, directives, host)
+    error = toolchain.failure(result, source) if result.returncode else None
+    if error and not (tolerant and result.stdout and not _NOT_FOUND.search(result.stderr)):
+        raise error
+    text = with_type_numbers_resolved(result.stdout, (escaped(sim_home()), escaped(STAND_INS)))
+    return Unit(source, text, compiler, error)
+
+
+def plain_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[str]:
+    """For host code that has no Ascend C in it, and is spared the names which that adds."""
+    _check_defines(defines)
+    return [*toolchain.current().host_flags, *_search_options(defines, include_dirs), f"-I{STAND_INS}"]
+
+
+def _with_empty_headers(options: Sequence[str], directives: str, host: bool) -> subprocess.CompletedProcess[str]:
+    """kernel_operator.h has all that is simulated, so a missing part of CANN's library is taken as empty."""
+    compiler = toolchain.current()
+    with _folder_of_empty_headers() as empty:
+        folders = {empty / "library": _LIBRARY_HEADER} | ({} if host else {empty / "frameworks": _FRAMEWORK_HEADER})
+        options = [*options, *(f"-idirafter{folder}" for folder in folders)]
+        result = compiler.attempt([*options, "-E"], directives)
+        if _NOT_FOUND.search(result.stderr):
+            wanted = compiler.attempt([*options, "-M", "-MG"], directives).stdout.split()
+            for path in (folder / name for folder, kind in folders.items() for name in filter(kind.fullmatch, wanted)):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+            result = compiler.attempt([*options, "-E"], directives)
+    # The text is the key of the cache, so it cannot hold a random path.
+    result.stdout = result.stdout.replace(escaped(empty), escaped(STAND_INS))
+    return result
+
+
+@contextlib.contextmanager
+def _folder_of_empty_headers() -> Iterator[Path]:
+    """Kept in the cache, where the next reading finds them at its first try."""
+    with contextlib.ExitStack() as stack:
+        try:
+            folder = cache_folder() / "empty-headers"
+            make_private(folder)
+        except OSError:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="msdump-cc-")))
+        yield folder
+
+
+def _check_defines(defines: Sequence[str]) -> None:
+    for define in defines:
+        if not re.match(r"(?!\d)\w+($|[=(])", define):
+            raise MsdumpError(f"{define!r} does not define a macro: write -DNAME or -DNAME=VALUE")
+
+
+def _search_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[str]:
+    return [
+        # First, in case the user's folders include those of an installed CANN.
+        f"-I{sim_home() / 'include'}",
+        *(f"-I{folder.absolute()}" for folder in include_dirs),
+        *(f"-D{define}" for define in defines),
+    ]
