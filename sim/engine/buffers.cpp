@@ -57,15 +57,54 @@ void note_extent(Core& core, Culprit culprit, Space space, uint64_t end) {
     if (space == Space::kUnified && !core.is_cube) core.peak_bytes = std::max(core.peak_bytes, end);
 }
 
+// The first of `count` numbers in a row that no buffer has. A pool's Reset leaves gaps.
+uint64_t unused_numbers(const Core& core, uint64_t count) {
+    uint64_t first = 1;
+    for (uint64_t number = 1; number <= core.buffer_count && number - first < count; ++number) {
+        if (core.buffers[number].space != Space::kNone) first = number + 1;
+    }
+    return first;
+}
+
+void require_freed(Core& core, const Buffer& buffer) {
+    if (buffer.state != State::kFree)
+        warn(core, kQueueMisuse, {"AllocTensor", buffer.taken_at},
+             "the tensor is never freed: a FreeTensor is missing");
+}
+
+void release(Core& core, const char* call, uint64_t number) {
+    await_freed(core, call, number);
+    core.buffers[number].is_freed = false;
+    // The next buffer with this number must not find the flag of a tensor that was left in the queue. A
+    // pipe that the core lacks takes it, so that it orders nothing.
+    if (core.buffers[number].state == State::kQueued && core.raised[filled_flag(number)] != 0) {
+        issue_sync(core, {Sync::Kind::kWait, core.is_cube ? Pipe::kVector : Pipe::kFix, filled_flag(number),
+                          here(core, call)});
+    }
+}
+
 }  // namespace
 
-uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes, Space space) {
+uint64_t number_buffers(Core& core, const char* call, uint64_t count, Space space) {
     if (count == 0) fault(core, kQueueMisuse, call, "a queue needs at least one buffer");
-    if (count > kChip.buffers - core.buffer_count) {
+    const uint64_t first = unused_numbers(core, count);
+    if (count > kChip.buffers + 1 - first) {
         fault(core, kLocalMemoryExhausted, call,
               "a kernel may have %" PRIu32 " buffers, and this makes %" PRIu64, kChip.buffers,
-              core.buffer_count + count);
+              first - 1 + count);
     }
+    const Site site = here(core, call);
+    for (uint64_t number = first; number < first + count; ++number) {
+        core.buffers[number] = {start_of(space), 0, space, site, 0, State::kFree, false, {}, 0, -1};
+        core.queues[number] = {};
+    }
+    core.queues[first].count = count;
+    core.buffer_count = std::max<uint64_t>(core.buffer_count, first - 1 + count);
+    return first;
+}
+
+uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t bytes, Space space) {
+    const uint64_t first = number_buffers(core, call, count, space);
     const uint64_t size = whole_blocks(bytes);
     uint64_t& reserved = core.reserved_bytes[static_cast<size_t>(space)];
     if (start_of(space) + reserved + count * size > UINT32_MAX) {
@@ -73,23 +112,39 @@ uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t 
               "%s is exhausted: %" PRIu64 " x %" PRIu64 " bytes wanted, of %" PRIu64, name_of(space), count,
               size, size_of(space));
     }
-    const Site site = here(core, call);
-    const uint64_t first = core.buffer_count + 1;
     // The vector cores of a group share their cube core's L1, so each gets a part of its own.
     const uint64_t sharers = core.cube != nullptr && space == Space::kL1 ? core.scheduler->vector_cores() : 1;
-    const uint64_t end = reserved + sharers * count * size;
-    reserved += core.block % sharers * count * size;
-    for (uint64_t number = first; number < first + count; ++number) {
-        core.buffers[number] = {
-            start_of(space) + reserved, static_cast<uint32_t>(size), space, site, 0, State::kFree, false, {}};
-        core.queues[number] = {};
-        reserved += size;
+    for (uint64_t index = 0; index < count; ++index) {
+        core.buffers[first + index].start += reserved + (core.block % sharers * count + index) * size;
+        core.buffers[first + index].size = static_cast<uint32_t>(size);
     }
-    reserved = end;
-    core.queues[first].count = count;
-    core.buffer_count += count;
-    note_extent(core, {call, site}, space, reserved);
+    reserved += sharers * count * size;
+    note_extent(core, {call, core.buffers[first].reserved_at}, space, reserved);
     return first;
+}
+
+Buffer& buffer_at(Core& core, const char* call, uint64_t number) {
+    if (number - 1 >= core.buffer_count || core.buffers[number].space == Space::kNone)
+        fault(core, kQueueMisuse, call, "the buffer is from no queue or TBuf");
+    return core.buffers[number];
+}
+
+void move_buffer(Core& core, const char* call, uint64_t number, uint64_t address, uint64_t bytes,
+                 uint64_t pool) {
+    Buffer& buffer = buffer_at(core, call, number);
+    buffer.start = place_buffer(core, call, address, bytes, buffer.space);
+    buffer.size = static_cast<uint32_t>(whole_blocks(bytes));
+    buffer.pool = pool;
+}
+
+void reset_pool(Core& core, const char* call, uint64_t pool) {
+    for (uint32_t number = 1; number <= core.buffer_count; ++number) {
+        if (core.buffers[number].pool != pool) continue;
+        require_freed(core, core.buffers[number]);
+        release(core, call, number);
+        core.buffers[number] = {};
+        core.queues[number] = {};
+    }
 }
 
 uint64_t reserve_bytes(Core& core, const char* call, uint64_t bytes, Space space) {
@@ -101,26 +156,13 @@ uint64_t reserve_bytes(Core& core, const char* call, uint64_t bytes, Space space
 }
 
 void require_freed_buffers(Core& core) {
-    for (uint32_t number = 1; number <= core.buffer_count; ++number) {
-        Buffer& buffer = core.buffers[number];
-        if (buffer.state != State::kFree)
-            warn(core, kQueueMisuse, {"AllocTensor", buffer.taken_at},
-                 "the tensor is never freed: a FreeTensor is missing");
-    }
+    for (uint32_t number = 1; number <= core.buffer_count; ++number)
+        require_freed(core, core.buffers[number]);
 }
 
 void release_buffers(Core& core, const char* call) {
     require_freed_buffers(core);
-    for (uint32_t number = 1; number <= core.buffer_count; ++number) {
-        await_freed(core, call, number);
-        core.buffers[number].is_freed = false;
-        // The next buffer with this number must not find the flag of a tensor that was left in the queue. A
-        // pipe that the core lacks takes it, so that it orders nothing.
-        if (core.buffers[number].state == State::kQueued && core.raised[filled_flag(number)] != 0) {
-            issue_sync(core, {Sync::Kind::kWait, core.is_cube ? Pipe::kVector : Pipe::kFix,
-                              filled_flag(number), here(core, call)});
-        }
-    }
+    for (uint32_t number = 1; number <= core.buffer_count; ++number) release(core, call, number);
     core.buffer_count = 0;
     std::fill(std::begin(core.reserved_bytes), std::end(core.reserved_bytes), 0);
     core.exposed_buffers.added = 0;

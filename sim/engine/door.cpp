@@ -169,6 +169,22 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             return reserve_bytes(core, call, given[0], space(1));
         case Control::kIsMaskCount:
             return core.vector.counter_mode ? 1 : 0;
+        case Control::kNumberBuffers:
+            return number_buffers(core, call, given[0], space(1));
+        case Control::kMoveBuffer:
+            move_buffer(core, call, given[0], given[1], given[2], given[3]);
+            return packed(given[0]);
+        case Control::kResetPool:
+            reset_pool(core, call, given[0]);
+            break;
+        case Control::kSetTag:
+            buffer_at(core, call, given[0]).tag = static_cast<int32_t>(given[1]);
+            break;
+        case Control::kTag:
+            return buffer_at(core, call, given[0]).tag;
+        case Control::kCycles:
+            // One microsecond for each reading, so that a loop that waits for some time ends.
+            return core.cycles += 50;
         default:
             fault(core, kFault, call, "a newer msdump built the kernel: build it again with this one");
     }

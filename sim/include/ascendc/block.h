@@ -36,6 +36,11 @@ inline int64_t GetSubBlockIdxImpl() { return GetSubBlockIdx(); }
 
 inline void GetArchVersion(uint32_t& version) { version = 220; }
 
+// The simulator keeps no time. The counter advances only when it is read.
+MSDUMP_CALL int64_t GetSystemCycle() {
+    return static_cast<int64_t>(msdump_sim::control("GetSystemCycle", msdump_sim::Control::kCycles));
+}
+
 // These serve only a device's profiler and its timing.
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}

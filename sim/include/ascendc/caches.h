@@ -34,6 +34,29 @@ MSDUMP_CALL void DataCacheCleanAndInvalid(const GlobalTensor<Element>& tensor) {
 template <typename Element, CacheLine, DcciDst>
 void DataCacheCleanAndInvalid(const LocalTensor<Element>& /*tensor*/) {}
 
+// The line is dropped before and after, so the load neither uses nor leaves a copy of it.
+template <typename Word>
+MSDUMP_CALL Word ReadGmByPassDCache(Word* address) {
+    using namespace msdump_sim;
+    constexpr const char* kCall = "ReadGmByPassDCache";
+    const Operand element{address_in(Space::kGlobal, address), type_of<Word>};
+    std::remove_cv_t<Word> value;
+    control(kCall, Control::kCleanCache, address);
+    engine->access(kCall, Access::kLoad, &element, sizeof value, &value);
+    control(kCall, Control::kCleanCache, address);
+    return value;
+}
+
+// It is a copy that the scalar unit waits for, which writes only its own bytes of the line.
+template <typename Word>
+MSDUMP_CALL void WriteGmByPassDCache(Word* address, Word value) {
+    using namespace msdump_sim;
+    constexpr const char* kCall = "WriteGmByPassDCache";
+    const Operand element{address_in(Space::kGlobal, address), type_of<Word>};
+    issue_copy({kCall, Operation::kFill, {}, element, {value_operand(value)}, 0, 0, {1}});
+    control(kCall, Control::kOrder, Pipe::kMte3, Pipe::kScalar);
+}
+
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 
 template <MemDsbT kMemory>

@@ -1,12 +1,48 @@
-// AscendCUtils, a class of the vendor's implementation that operators call all the same.
+// The saturation switches, and AscendCUtils, a class of the vendor's implementation that operators call all
+// the same.
 #pragma once
 
+#include "builtins/registers.h"
 #include "constants.h"
 #include "mask.h"
+#include "rounding.h"
 
 namespace AscendC {
 
+enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
+
+template <SaturationMode kMode>
+constexpr bool GetSaturationFlag() {
+    static_assert(kMode == SaturationMode::FLOAT || kMode == SaturationMode::CAST,
+                  "only the saturation of floats and of casts is simulated");
+    return kMode == SaturationMode::CAST || msdump_sim::kSaturatesFloats;
+}
+
+// The simulator has one setting of each switch, so a kernel may only confirm that.
+template <SaturationMode kMode>
+void SetSaturationFlag(bool saturates) {
+    if (saturates != GetSaturationFlag<kMode>())
+        msdump_sim::fault("SetSaturationFlag", "turning saturation %s is not simulated",
+                          saturates ? "on" : "off");
+}
+
+// Bit 48 is set while floats overflow to infinity.
+template <int8_t kFirstBit, int8_t kLastBit>
+int64_t GetCtrlSpr() {
+    static_assert(kFirstBit == 48 && kLastBit == 48, "an Atlas A2 has only bit 48");
+    return GetSaturationFlag<SaturationMode::FLOAT>() ? 0 : 1;
+}
+
+template <int8_t kFirstBit, int8_t kLastBit>
+void SetCtrlSpr(int64_t value) {
+    static_assert(kFirstBit == 48 && kLastBit == 48, "an Atlas A2 has only bit 48");
+    SetSaturationFlag<SaturationMode::FLOAT>(value == 0);
+}
+
 struct AscendCUtils {
+    static void SetOverflow(uint64_t overflows) { SetSaturationFlag<SaturationMode::FLOAT>(overflows != 1); }
+    static int64_t GetRsvdCnt() { return msdump_builtins::get_rsvd_cnt(); }
+
     static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "block.h"
+#include "buffer_pool.h"
 #include "constants.h"
-#include "queue.h"
+#include "spill.h"
 #include "sync.h"
 
 namespace AscendC {
@@ -19,7 +20,7 @@ inline AscendC::TPipe* global_pipe;
 
 namespace AscendC {
 
-class TPipe {
+class TPipe : public msdump_sim::SpillBuffer {
 public:
     TPipe() { Init(); }
     TPipe(const TPipe&) = delete;
@@ -37,6 +38,33 @@ public:
         scratch.buffer_ = msdump_sim::whole_buffer(reserve<TBuf<kPosition>::kSpace>(1, bytes),
                                                    TBuf<kPosition>::kSpace, kPosition);
         return true;
+    }
+
+    // Each tuple is the address and the bytes of one buffer.
+    template <typename Queue, typename Address, typename Bytes, typename... More>
+    bool InitBuffer(Queue& queue, const Std::tuple<Address, Bytes>& first, const More&... more) {
+        queue.InitStartBufHandle(nullptr, 1 + sizeof...(more), 0);
+        uint32_t index = 0;
+        const auto place = [&](const auto& buffer) {
+            queue.template InitBufHandle<void>(nullptr, index++, nullptr, Std::get<0>(buffer),
+                                               Std::get<1>(buffer));
+        };
+        place(first);
+        (place(more), ...);
+        return true;
+    }
+
+    template <typename Pool>
+    bool InitBufPool(Pool& pool, uint32_t bytes) {
+        const uint64_t start = msdump_sim::control("InitBufPool", Control::kReserveBytes, bytes,
+                                                   msdump_sim::space_of(Pool::poolPos));
+        pool.tBufPoolImpl.cover(start, AlignUp(bytes, ONE_BLK_SIZE));
+        return true;
+    }
+
+    template <typename Pool, typename Shared>
+    bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared) {
+        return TBufPool<Pool::poolPos>::InitBufPool(pool, bytes, shared);
     }
 
     void Init() {

@@ -46,6 +46,12 @@ constexpr TPosition destination_of(TPosition position) {
                                          : position;
 }
 
+template <Space kSpace>
+MSDUMP_INLINE uint16_t numbered_buffers(uint8_t count) {
+    mark_unit_of<kSpace>();
+    return static_cast<uint16_t>(control("InitBuffer", Control::kNumberBuffers, count, kSpace));
+}
+
 }  // namespace msdump_sim
 
 namespace AscendC {
@@ -142,6 +148,17 @@ public:
     }
     void FreeAllEvent() { msdump_sim::control("FreeAllEvent", Control::kAwaitFreed, first_); }
 
+    // With these two a pool gives the queue its buffers: first how many, then where each lies.
+    MSDUMP_CALL void InitStartBufHandle(TBufHandle /*first*/, uint8_t count, uint32_t /*bytes*/) {
+        first_ = msdump_sim::numbered_buffers<kSpace>(count);
+    }
+
+    template <typename Pool>
+    MSDUMP_CALL void InitBufHandle(Pool* pool, uint32_t index, TBufHandle /*buffer*/, uint32_t address,
+                                   uint32_t bytes) {
+        msdump_sim::control("InitBuffer", Control::kMoveBuffer, first_ + index, address, bytes, pool);
+    }
+
 private:
     friend class TPipe;
     using Control = msdump_sim::Control;
@@ -213,6 +230,20 @@ public:
 
     template <typename Element>
     void FreeTensor(const LocalTensor<Element>& /*tensor*/) const {}
+
+    MSDUMP_CALL TBuffAddr GetBufferAddr(TBufHandle /*buffer*/) const { return buffer_; }
+
+    // Its one buffer gets a number in the second call.
+    void InitStartBufHandle(TBufHandle /*first*/, uint8_t /*count*/, uint32_t /*bytes*/) {}
+
+    template <typename Pool>
+    MSDUMP_CALL void InitBufHandle(Pool* pool, uint32_t /*index*/, TBufHandle /*buffer*/, uint32_t address,
+                                   uint32_t bytes) {
+        using namespace msdump_sim;
+        buffer_ = whole_buffer(
+            control("InitBuffer", Control::kMoveBuffer, numbered_buffers<kSpace>(1), address, bytes, pool),
+            kSpace, kPosition);
+    }
 
 private:
     friend class TPipe;

@@ -206,6 +206,16 @@ public:
         SetAddr(source[index].address_);
     }
 
+    // A tag belongs to the buffer, so it passes through a queue.
+    MSDUMP_CALL void SetUserTag(TTagType tag) {
+        msdump_sim::control("SetUserTag", msdump_sim::Control::kSetTag, address_of(*this).buffer, tag);
+    }
+
+    MSDUMP_CALL TTagType GetUserTag() const {
+        return static_cast<TTagType>(
+            msdump_sim::control("GetUserTag", msdump_sim::Control::kTag, address_of(*this).buffer));
+    }
+
     // A pointer of this process, so that a kernel can cast it to `__ubuf__ T*`.
     MSDUMP_CALL uint64_t GetPhyAddr(uint32_t index = 0) const {
         return reinterpret_cast<uint64_t>(

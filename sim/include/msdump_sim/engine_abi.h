@@ -70,8 +70,7 @@ enum Register : uint8_t {
     kKeptCount = 40,
     kDeqWord = 48,
     kControlWord = 56,
-    kAddressLists = 64,
-    kRegisterBytes = 192
+    kRegisterBytes = 64
 };
 
 // The number of a buffer that the kernel placed itself, without a pipe.
@@ -364,7 +363,18 @@ enum class Control : uint16_t {
     kAwaitCubeCore,
     // bytes, Space: their address in the space. They belong to no buffer.
     kReserveBytes,
-    kIsMaskCount
+    kIsMaskCount,
+    // count, Space: the number of a queue whose buffers have no bytes yet
+    kNumberBuffers,
+    // buffer, address in its space, bytes, the pool that it comes from or 0: the buffer, packed
+    kMoveBuffer,
+    // pool. The numbers of its buffers become free.
+    kResetPool,
+    // buffer, tag
+    kSetTag,
+    // buffer: the tag
+    kTag,
+    kCycles
 };
 
 struct Kernel {
