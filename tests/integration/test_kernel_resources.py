@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pytest
 
 from support.twins import Bug, Twins
@@ -25,9 +24,8 @@ def twins(shared_work):
 
 @pytest.mark.parametrize("kernel", BUGS)
 def test_the_right_kernel_doubles_its_input_with_no_finding(twins, kernel):
-    result = twins.fixed(kernel)
-    assert not result.findings
-    np.testing.assert_array_equal(twins.launches[kernel].args["y"].after, 2 * np.arange(1, 257))
+    result = twins.fixed(kernel, reference=lambda x: {"y": 2 * x})
+    assert (result.verdict, result.findings) == ("identical", [])
 
 
 @pytest.mark.parametrize("kernel", BUGS)

@@ -57,8 +57,8 @@ TWINS(placed_queues) {
     pipe.InitBufPool(pool, 2048);
     TQue<TPosition::VECIN, 1, &kConfig> in;
     TQue<TPosition::VECOUT, 1> out;
-    pipe.InitBuffer(in, Std::make_tuple(4096, kRowBytes),
-                    Std::make_tuple(bug ? 2050 : 2048, kRowBytes));  // FOUND
+    const auto second = Std::make_tuple(bug ? 2050 : 2048, kRowBytes);
+    pipe.InitBuffer(in, Std::make_tuple(4096, kRowBytes), second);  // FOUND
     pool.InitBuffer(out, kRowBytes);
     for (int row = 0; row < 4; ++row) double_row(in, out, y[row * kRow], x[row * kRow]);
     LocalTensor<float> next = in.AllocTensor<float>();
@@ -102,6 +102,7 @@ TWINS(own_addresses) {
 TWINS(turns) {
     GlobalTensor<int32_t> counters = workspace.ReinterpretCast<int32_t>();
     LocalTensor<int32_t> scratch = c.ReinterpretCast<int32_t>();
+    if (block == 0) WriteGmByPassDCache(counters.GetPhyAddr(kRow), 0);
     InitDetermineComputeWorkspace(counters, scratch);
     for (int round = 0; round < 2; ++round) {
         if (!bug) WaitPreBlock(counters, scratch);

@@ -39,7 +39,6 @@
 #define __out_pipe__(...)
 #define __sync_alias__
 #define __sync_noalias__
-#define __kfc_workspace__
 #define __BLOCK_LOCAL__
 #define __gm__
 #define __ubuf__

@@ -19,18 +19,12 @@ inline constexpr int64_t UNKNOWN_DIM_NUM = -2;
 // GetSizeByDataType adds this to the bits of a type that is smaller than a byte.
 inline constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
-// In an operator's kernel these names are macros, so the enumerations cannot have them.
-#ifdef DT_FLOAT
-enum DataType : int32_t {};
-enum Format : int32_t {};
-#else
 #define MSDUMP_DATA_TYPE(name, number, bits) DT_##name = (number),
 #define MSDUMP_FORMAT(name, number) FORMAT_##name = (number),
 enum DataType : int32_t { MSDUMP_GE_DATA_TYPES(MSDUMP_DATA_TYPE) DT_MAX };
 enum Format : int32_t { MSDUMP_GE_FORMATS(MSDUMP_FORMAT) FORMAT_END, FORMAT_MAX = 0xff };
 #undef MSDUMP_DATA_TYPE
 #undef MSDUMP_FORMAT
-#endif
 
 }  // namespace ge
 

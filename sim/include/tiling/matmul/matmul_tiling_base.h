@@ -8,10 +8,6 @@
 
 namespace matmul_tiling {
 
-// In an operator's kernel these names are macros, so the enumeration cannot have them.
-#ifdef DT_FLOAT
-enum class DataType : int32_t {};
-#else
 // The numbers are those of ge::DataType, which operators cast to this type.
 // clang-format off
 enum class DataType : int32_t {
@@ -20,7 +16,6 @@ enum class DataType : int32_t {
     DT_FLOAT8_E5M2, DT_FLOAT4_E2M1, DT_FLOAT8_E8M0, DT_FLOAT4_E1M2, DT_MAX
 };
 // clang-format on
-#endif
 
 // clang-format off
 enum class TPosition : int32_t {
