@@ -5,6 +5,7 @@
 #include "checks/interval_map.h"
 #include "engine/digest.h"
 #include "engine/lanes.h"
+#include "engine/rearrangement/families.h"
 
 namespace sim {
 namespace {
@@ -122,7 +123,8 @@ uint64_t digest_of_layout(const Step& step, size_t number) {
 }  // namespace
 
 void OverlapCheck::check(Core& core, const Step& step, const Footprint& footprint) {
-    if (step.pipe != Pipe::kVector) return;
+    // A transposition reads all sixteen blocks before it writes.
+    if (step.pipe != Pipe::kVector || step.family == &kBlockTransposes) return;
     constexpr size_t kOperands = 4;
     uint64_t lowest[kOperands] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     uint64_t highest[kOperands] = {};

@@ -4,6 +4,7 @@
 
 #include "checks/explanation.h"
 #include "engine/memory.h"
+#include "engine/rearrangement/families.h"
 
 namespace sim {
 namespace {
@@ -135,6 +136,8 @@ void Provenance::before(Core& core, const Step& step) {
         return;
     }
     std::pair<Element, ValueId> scalars[std::size(Instruction{}.sources)]{};
+    // A transposition in place reads all its sources before it writes.
+    std::vector<std::pair<Element, ValueId>> unplaced;
     step.family->trace(core, step, [&](const Element& result, const Element* sources, size_t count) {
         sources_.clear();
         for (size_t index = 0; index < count; ++index) {
@@ -153,8 +156,13 @@ void Provenance::before(Core& core, const Step& step) {
         value.operation = step.operation;
         value.step = number;
         results_.push_back(graph_.add(value, sources_.data(), sources_.size()));
-        place(core, result, results_.back());
+        if (step.family == &kBlockTransposes) {
+            unplaced.emplace_back(result, results_.back());
+        } else {
+            place(core, result, results_.back());
+        }
     });
+    for (const auto& [result, id] : unplaced) place(core, result, id);
 }
 
 void Provenance::after(Core& core, const Step& step) {

@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <tuple>
 
+#include "msdump_sim/rearrangement_abi.h"
+
 namespace sim {
 namespace {
 
 constexpr size_t kMaxMarkedStretches = size_t{1} << 20U;
 
-// The offsets of Gather and the pattern of GatherMask decide where the instruction reads and writes.
+// The offsets of Gather and Gatherb and the pattern of GatherMask decide where the instruction reads and
+// writes.
 bool steers(const Step& step, const Range& range) {
-    return range.operand == 2 && (step.operation == Operation::kGather || step.operation == Operation::kPack);
+    return range.operand == 2 &&
+           (step.operation == Operation::kGather || step.operation == Operation::kPack ||
+            step.operation == msdump_sim::kGatherBlocks);
 }
 
 }  // namespace

@@ -89,11 +89,12 @@ MSDUMP_INLINE void use_scratch(const char* call, const AscendC::LocalTensor<Elem
     msdump_sim::map_lanes(#Name, msdump_sim::Operation::operation, lanes, strides, msdump_sim::operand(dst), \
                           __VA_ARGS__)
 
+// The count form has no second template parameter, because Exp<T, 0> is a high-level call.
 #define MSDUMP_UNARY(Name, operation, ...)                                                                   \
-    template <typename Element, bool kSetsMask = true>                                                       \
+    template <typename Element>                                                                              \
     MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, int32_t count) { \
         MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                    \
-        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src));                           \
+        MSDUMP_MAP(Name, operation, msdump_sim::counted(count), {}, msdump_sim::operand(src));               \
     }                                                                                                        \
     template <typename Element, bool kSetsMask = true>                                                       \
     MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                  \
