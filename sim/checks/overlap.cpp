@@ -6,6 +6,7 @@
 #include "engine/digest.h"
 #include "engine/lanes.h"
 #include "engine/rearrangement/families.h"
+#include "msdump_sim/library_abi.h"
 
 namespace sim {
 namespace {
@@ -125,6 +126,8 @@ uint64_t digest_of_layout(const Step& step, size_t number) {
 void OverlapCheck::check(Core& core, const Step& step, const Footprint& footprint) {
     // A transposition reads all sixteen blocks before it writes.
     if (step.pipe != Pipe::kVector || step.family == &kBlockTransposes) return;
+    // A scan is traced to its own earlier results.
+    if (static_cast<msdump_sim::GridOperation>(step.operation) == msdump_sim::GridOperation::kScan) return;
     constexpr size_t kOperands = 4;
     uint64_t lowest[kOperands] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
     uint64_t highest[kOperands] = {};

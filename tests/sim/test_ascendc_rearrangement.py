@@ -187,6 +187,17 @@ def scalar_on_either_side(d, a, b):
     d[72:142] = 3 / d[:70]
 
 
+@case(
+    """using L = const LocalTensor<T>&; void (*unary)(L, L, const int32_t&) = Abs;
+    void (*binary)(L, L, L, const int32_t&) = Mul; void (*scalar)(L, L, const T&, const int32_t&) = Adds;
+    void (*masked)(L, L, L, uint64_t, uint8_t, const BinaryRepeatParams&) = Sub;
+    unary(d, a, 50); binary(d, d, a, 50); scalar(d, d, 2, 50); masked(d, d, b, 50, 1, {})""",
+    "float32",
+)
+def calls_through_pointers(d, a, b):
+    d[:50] = (abs(a) * a + 2 - b)[:50]
+
+
 @case("ReduceMax(d[256], a, d, 200)", "float32")
 def scratch_holds_each_repeat(d, a, b):
     rows = a[:192].reshape(3, 64)

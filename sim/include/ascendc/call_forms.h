@@ -22,6 +22,11 @@ namespace msdump_sim {
 template <typename Element>
 using Scalar = std::enable_if_t<true, Element>;
 
+// Kernels pass calls as template arguments, which needs the vendor's exact parameter types. The overloads
+// with this condition serve only that, because a call never deduces a reference.
+template <typename Deduced, typename Referred>
+using IfReferenceTo = std::enable_if_t<std::is_same_v<Deduced, const Referred&>, int>;
+
 // The strides of a call's operands.
 struct OperandStrides {
     MSDUMP_INLINE OperandStrides() {}
@@ -101,26 +106,42 @@ MSDUMP_INLINE void use_scratch(const char* call, const AscendC::LocalTensor<Elem
                           MSDUMP_MASK_PARAMETERS, const UnaryRepeatParams& params) {                         \
         MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                                    \
         MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src));                        \
+    }                                                                                                        \
+    template <typename Element, typename Count, msdump_sim::IfReferenceTo<Count, int32_t> = 0>               \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, Count count) {               \
+        Name<Element>(dst, src, count);                                                                      \
     }
 
-#define MSDUMP_BINARY(Name, operation, ...)                                                  \
-    template <typename Element, bool kSetsMask = true>                                       \
-    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, \
-                          const LocalTensor<Element>& src1, int32_t count) {                 \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                    \
-        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src0),           \
-                   msdump_sim::operand(src1));                                               \
-    }                                                                                        \
-    template <typename Element, bool kSetsMask = true>                                       \
-    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0, \
-                          const LocalTensor<Element>& src1, MSDUMP_MASK_PARAMETERS,          \
-                          const BinaryRepeatParams& params) {                                \
-        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                    \
-        MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src0),        \
-                   msdump_sim::operand(src1));                                               \
+#define MSDUMP_BINARY(Name, operation, ...)                                                      \
+    template <typename Element, bool kSetsMask = true>                                           \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,     \
+                          const LocalTensor<Element>& src1, int32_t count) {                     \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                        \
+        MSDUMP_MAP(Name, operation, MSDUMP_COUNTED, {}, msdump_sim::operand(src0),               \
+                   msdump_sim::operand(src1));                                                   \
+    }                                                                                            \
+    template <typename Element, bool kSetsMask = true>                                           \
+    MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,     \
+                          const LocalTensor<Element>& src1, MSDUMP_MASK_PARAMETERS,              \
+                          const BinaryRepeatParams& params) {                                    \
+        MSDUMP_REQUIRE_TYPES(Name, Element, __VA_ARGS__);                                        \
+        MSDUMP_MAP(Name, operation, MSDUMP_MASKED, params, msdump_sim::operand(src0),            \
+                   msdump_sim::operand(src1));                                                   \
+    }                                                                                            \
+    template <typename Element, typename Count, msdump_sim::IfReferenceTo<Count, int32_t> = 0>   \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                 \
+              const LocalTensor<Element>& src1, Count count) {                                   \
+        Name<Element>(dst, src0, src1, count);                                                   \
+    }                                                                                            \
+    template <typename Element, bool kSetsMask = true, typename Params,                          \
+              msdump_sim::IfReferenceTo<Params, BinaryRepeatParams> = 0>                         \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src0,                 \
+              const LocalTensor<Element>& src1, uint64_t mask, uint8_t repeats, Params params) { \
+        Name<Element, kSetsMask>(dst, src0, src1, mask, repeats, params);                        \
     }
 
-// The last two overloads are for kernels that also name the scalar's type: `Adds<half, half, false>(...)`.
+// The third and fourth overloads are for kernels that also name the scalar's type: `Adds<half, half,
+// false>(...)`.
 #define MSDUMP_WITH_SCALAR(Name, operation, ...)                                                           \
     template <typename Element, bool kSetsMask = true>                                                     \
     MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                \
@@ -146,4 +167,10 @@ MSDUMP_INLINE void use_scratch(const char* call, const AscendC::LocalTensor<Elem
     void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,                            \
               msdump_sim::Scalar<Value> scalar, MSDUMP_MASK_PARAMETERS, const UnaryRepeatParams& params) { \
         Name<Element, kSetsMask>(dst, src, scalar, mask, repeats, params);                                 \
+    }                                                                                                      \
+    template <typename Element, bool kSetsMask = true, typename Count,                                     \
+              msdump_sim::IfReferenceTo<Count, int32_t> = 0>                                               \
+    void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src, const Element& scalar,     \
+              Count count) {                                                                               \
+        Name<Element, kSetsMask>(dst, src, scalar, count);                                                 \
     }
