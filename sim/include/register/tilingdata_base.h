@@ -7,20 +7,28 @@
 
 // A kernel has no use for the names that an operator's host code expects from this header.
 #ifndef __global__
-#include <algorithm>
-#include <array>
-#include <cstring>
-#include <limits>
 #include <map>
 
+#include "../exe_graph/runtime/tiling_context.h"
+#include "../exe_graph/runtime/tiling_parse_context.h"
 #include "../graph/tensor.h"
-#include "../securec.h"
 #include "../tiling/platform/platform_ascendc.h"
+#endif
 
-namespace gert {
-class TilingContext;
-class TilingParseContext;
-}  // namespace gert
+// A kernel's struct needs nothing from the C++ runtime library, so its fields are always at home in it.
+#if defined(__global__) && !defined(MSDUMP_HOST_PASS)
+#define MSDUMP_TILING_HOME(field) (field)
+#define MSDUMP_TILING_BINDING(Name)            \
+    Name() = default;                          \
+    explicit Name(void*) { __builtin_trap(); } \
+    void SetDataPtr(void*) { __builtin_trap(); }
+#else
+#include "tiling_mirror.h"
+#define MSDUMP_TILING_HOME(field) ::msdump_sim::TilingMirrors::home(field)
+#define MSDUMP_TILING_BINDING(Name)                     \
+    Name() { SetDataPtr(nullptr); }                     \
+    explicit Name(void* buffer) { SetDataPtr(buffer); } \
+    void SetDataPtr(void* buffer) { ::msdump_sim::TilingMirrors::bind(this, sizeof *this, buffer); }
 #endif
 
 namespace optiling {
@@ -31,25 +39,30 @@ class TilingDef;
 #define MSDUMP_TILING_BOUNDARY(name) alignas(8) uint8_t name[0]
 
 // CANN computes the offsets at run time, so no `#pragma pack` around the definition may change them.
-#define BEGIN_TILING_DATA_DEF(Name)                                                     \
-    _Pragma("pack(push, 8)") struct Name {                                              \
-        MSDUMP_TILING_BOUNDARY(msdump_start);                                           \
-        size_t GetDataSize() const { return sizeof *this; }                             \
-        void SaveToBuffer(void* buffer, size_t capacity) const {                        \
-            if (capacity >= sizeof *this) __builtin_memcpy(buffer, this, sizeof *this); \
+#define BEGIN_TILING_DATA_DEF(Name)                                           \
+    _Pragma("pack(push, 8)") struct Name {                                    \
+        MSDUMP_TILING_BOUNDARY(msdump_start);                                 \
+        MSDUMP_TILING_BINDING(Name)                                           \
+        size_t GetDataSize() const { return sizeof *this; }                   \
+        void SaveToBuffer(void* buffer, size_t capacity) const {              \
+            if (capacity >= sizeof *this && MSDUMP_TILING_HOME(this) == this) \
+                __builtin_memcpy(buffer, this, sizeof *this);                 \
         }
 
-#define TILING_DATA_FIELD_DEF(Type, name)                             \
-    Type name = {};                                                   \
-    void set_##name(Type msdump_value) { this->name = msdump_value; } \
+#define TILING_DATA_FIELD_DEF(Type, name)                \
+    Type name = {};                                      \
+    void set_##name(Type msdump_value) {                 \
+        this->name = msdump_value;                       \
+        *MSDUMP_TILING_HOME(&this->name) = msdump_value; \
+    }                                                    \
     Type get_##name() const { return this->name; }
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                     \
-    Type name[count] = {};                                               \
-    void set_##name(const Type* msdump_values) {                         \
-        __builtin_memmove(this->name, msdump_values, sizeof this->name); \
-    }                                                                    \
-    Type* get_##name() { return this->name; }
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                       \
+    Type name[count] = {};                                                 \
+    void set_##name(const Type* msdump_values) {                           \
+        __builtin_memmove(get_##name(), msdump_values, sizeof this->name); \
+    }                                                                      \
+    Type* get_##name() { return MSDUMP_TILING_HOME(this->name); }
 
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
     alignas(8) Type name;                        \

@@ -3,10 +3,7 @@
 
 #include "../register/tilingdata_base.h"
 #include "kernel_tiling/kernel_tiling.h"
+#include "library/library_tiling.h"
 #include "matmul/matmul_tiling.h"
 #include "platform/platform_ascendc.h"
 #include "tensor_types.h"
-
-#if __has_include("library/library_tiling.h")
-#include "library/library_tiling.h"
-#endif

@@ -1,0 +1,8 @@
+// Graphs are not simulated. An operator's host code may declare functions that take a node of one.
+#pragma once
+
+#include "tensor.h"
+
+namespace ge {
+class Operator;
+}
