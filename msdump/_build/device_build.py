@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump._build import reachable
-from msdump._build.auto_sync import section_definition
 from msdump._build.cache import cached
 from msdump._build.compilation import compile_text
 from msdump._build.diagnostics import Refused
@@ -22,7 +21,7 @@ from msdump._build.linking import LINK_FLAGS, hooks_library, link
 from msdump._build.narrowing import conversion_edits
 from msdump._build.tiling_keys import without_declarations
 from msdump._build.tiling_types import TilingOrigin, supply_tiling
-from msdump._build.trampolines import trampolines
+from msdump._build.trampolines import auto_sync_definition, trampolines
 from msdump._errors import MsdumpError
 
 # The compiler then reports raw accesses and signed overflows, to sim/instrumentation/hooks.cpp.
@@ -94,7 +93,7 @@ def build_image(
         for export in part.exports:
             require_code(part.unit, export.entry)
     # Every side says so, since any of them may be left out.
-    ending = section_definition(sync_turned_off_by) if sync_turned_off_by else ""
+    ending = auto_sync_definition(sync_turned_off_by) if sync_turned_off_by else ""
     jobs = [_Job(side, tiling, ending) for part in parts for side in sides_of(part)]
     compiler = parts[0].unit.compiler
     if for_debugger:

@@ -13,7 +13,6 @@ from msdump._build.unit import Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._tiling.compiler import STAND_INS
-from msdump._tiling.header import read_layout
 from msdump._tiling.layout import Layout, check
 
 # What ascendc/tiling.h leaves where the struct's name belongs.
@@ -70,6 +69,9 @@ def _registered_by_kernel(unit: Unit, entry: Entry, key: int | None) -> str | No
 
 def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> Iterator[Layout]:
     """The operator's struct, then the others of its header that the kernel names."""
+    # Reading debugging information takes a large library, which most builds do not need.
+    from msdump._tiling.header import read_layout
+
     header, struct = origin.header, origin.struct
     if origin.layout:
         check(origin.layout)

@@ -1,10 +1,11 @@
-"""The functions through which the runtime enters a kernel."""
+"""The functions through which the runtime enters a kernel, and the sections that describe them."""
 
 from msdump._build.core_types import MIX, Cores
 from msdump._build.exports import Export, Side
+from msdump._kernel.parameters import LAYOUT_PREFIX, NAMES_PREFIX, TYPES_PREFIX
 
-# The sections in which the runtime finds the offset and size of each parameter.
-PARAMETERS_PREFIX = ".msdump.params."
+# It names what turned the compiler's automatic synchronisation off.
+AUTO_SYNC_SECTION = ".msdump.auto_sync_off"
 # MSDUMP_ENTRY_PREFIX in kernel_abi.h.
 ENTRY_PREFIX = "msdump_entry_"
 # The cube side of a mix kernel, which its vector side calls.
@@ -34,7 +35,18 @@ def _trampoline(export: Export, cores: Cores, is_cube: bool, has_thread_locals: 
     else:
         text = f'extern "C" __attribute__((weak, visibility("hidden"))) {cube_head};\n'
         text += f"{_EXPORTED} void {ENTRY_PREFIX}{name}({launch}) {{ {run} {{{wrapper}, {CUBE_PREFIX}{name}}}); }}\n"
-    return (
-        f'{text}__attribute__((used, retain, section("{PARAMETERS_PREFIX}{name}"))) static constexpr auto '
-        f"msdump_layout_{name} = msdump_sim::layout_of({export.address});\n"
-    )
+    text += _in_section(LAYOUT_PREFIX + name, f"auto msdump_layout_{name} = msdump_sim::layout_of({export.address})")
+    text += _in_section(TYPES_PREFIX + name, f"auto msdump_types_{name} = msdump_sim::types_of({export.address})")
+    if export.tells_names:
+        names = ",".join("" if each.is_pack else each.name or "" for each in export.entry.parameters)
+        text += _in_section(NAMES_PREFIX + name, f'char msdump_names_{name}[] = "{names}"')
+    return text
+
+
+def auto_sync_definition(turned_off_by: str) -> str:
+    data = ", ".join(map(str, turned_off_by.encode(errors="surrogateescape")))
+    return _in_section(AUTO_SYNC_SECTION, f"uint8_t msdump_sync_off[] = {{{data}, 0}}")
+
+
+def _in_section(section: str, definition: str) -> str:
+    return f'__attribute__((used, retain, section("{section}"))) static constexpr {definition};\n'

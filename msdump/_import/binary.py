@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from msdump import _reasons as reasons
-from msdump._build.trampolines import PARAMETERS_PREFIX
 from msdump._errors import MsdumpError
 from msdump._format import Reason
 from msdump._import.files import Files
@@ -16,6 +15,7 @@ from msdump._kernel.catalog import Catalog
 from msdump._kernel.elf import Entry, KernelFile, contents, open_elf, read_kernel_file
 from msdump._kernel.metadata import MAX_METADATA_BYTES, parse_metadata, read_limited
 from msdump._kernel.names import binary_names_of, without_mix_suffix
+from msdump._kernel.parameters import LAYOUT_PREFIX
 from msdump._kernel.slots import Slot
 
 MAX_BINARY_BYTES = 1 << 30
@@ -114,7 +114,7 @@ def _read_sidecar(binary: Path, files: Files, notes: list[Reason]) -> bytes:
 def _declared_bytes(image: bytes, entry: Entry) -> int | None:
     """Of a CPU kernel."""
     with open_elf(image) as elf:
-        section = elf.get_section_by_name(PARAMETERS_PREFIX + entry.name)
+        section = elf.get_section_by_name(LAYOUT_PREFIX + entry.name)
         return None if section is None else int(struct.unpack_from("<II", contents(image, section))[1])
 
 

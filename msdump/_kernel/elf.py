@@ -4,13 +4,14 @@ import io
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import Section, Symbol, SymbolTableSection
 
 from msdump._errors import MsdumpError
 from msdump._kernel.names import tiling_key_of, without_mix_suffix
+from msdump._kernel.parameters import SECTION_PREFIX, Parameter, parameters_in
 
 ELF_MAGIC = b"\x7fELF"
 DEVICE_MACHINE = 0x1029
@@ -51,6 +52,8 @@ class Entry:
     argument_bytes: int | None = None
     # The argument records, which `dfx.read_slots` decodes.
     dfx: bytes = b""
+    # Of a kernel that msdump built.
+    parameters: tuple[Parameter, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,7 @@ def read_kernel_file(image: bytes) -> KernelFile:
     with open_elf(image) as elf:
         sections = list(elf.iter_sections())
         meta = {s.name: list(_records(contents(image, s))) for s in sections if s.name.startswith(_META)}
+        ours = {s.name: contents(image, s) for s in sections if s.name.startswith(SECTION_PREFIX)}
         symbols = [
             symbol
             for table in sections
@@ -125,6 +129,7 @@ def read_kernel_file(image: bytes) -> KernelFile:
         if _is_entry(symbol, device_code):
             name = symbol.name.removeprefix(CPU_ENTRY_PREFIX)
             entry = _entry(name, dict(meta.get(f"{_META}.{name}", [])), sizes.get(name))
+            entry = replace(entry, parameters=parameters_in(ours, name)) if ours else entry
             # Of a mix kernel's two halves, only one may have the argument records.
             if entry.name not in entries or (entry.dfx and not entries[entry.name].dfx):
                 entries[entry.name] = entry

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from msdump._arguments.compiled_signature import with_compiled_arguments
 from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
 from msdump._arguments.signature import Signature, TilingSpec, find_signature
 from msdump._arguments.views import StridedHistory
@@ -84,6 +85,8 @@ class Describer:
             if binary and not function.is_ai_cpu:
                 slots = self._catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
             signature = find_signature(settings.kernels, function.name, self.operator_of(function))
+            if binary and binary.file and (entry := binary.file.entries.get(function.name)):
+                signature = with_compiled_arguments(signature, entry.parameters)
             layout = self._stored_layout(signature.tiling) if signature and signature.tiling else None
             layout = layout or self._sources.tbe_layout_of(function)
             facts = self._facts[function] = KernelFacts(slots or (), signature, layout, settings.dump.max_guess)

@@ -1,20 +1,15 @@
 """Whether an entry's parameters can be what a captured argument block holds."""
 
-import io
-import struct
 from collections.abc import Sequence
-
-from elftools.elf.elffile import ELFFile
 
 from msdump._arguments.block import WORD, align, word_at
 from msdump._build.entries import Entry
-from msdump._build.trampolines import PARAMETERS_PREFIX
 from msdump._errors import CannotReplay
 from msdump._format import SIMT_PREFIX, ArgRecord, SystemSlot
+from msdump._kernel.elf import read_kernel_file
+from msdump._kernel.parameters import Parameter
 from msdump._store.launch import StoredLaunch
 
-# ArgumentLayout in ascendc/entry.h: the count and the total size, then each parameter's offset and size.
-_PAIR = struct.Struct("<II")
 # A generated launcher adds the addresses of a debugging buffer and of an overflow flag.
 _HIDDEN_WORDS = 2
 _OVERFLOW_FLAG_BYTES = 8
@@ -27,9 +22,8 @@ def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
     assert block is not None
     origin = SIMT_PREFIX.size * bool(launch.record.simt)
     origin += WORD * (SystemSlot(origin, "ffts") in block.system_slots)
-    section = ELFFile(io.BytesIO(image)).get_section_by_name(PARAMETERS_PREFIX + entry.name)
-    assert section is not None
-    (count, size), *places = _PAIR.iter_unpack(section.data())
+    parameters = read_kernel_file(image).entries[entry.name].parameters
+    size = max((parameter.offset + parameter.size for parameter in parameters), default=0)
     args = [arg.record for arg in launch.args if arg.record.offset >= origin]
     captured = max((param.offset + param.size for param in block.params), default=origin) - origin
 
@@ -37,7 +31,7 @@ def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
     if size > captured or not _are_hidden([arg for arg in args if arg.offset >= origin + align(size, WORD)], launch):
         problem = f"it takes {size} bytes of arguments, but the launch gave {captured}"
     else:
-        problem = _confusion(entry, [(origin + at, length) for at, length in places[:count]], args, block.data)
+        problem = _confusion(entry, parameters, origin, args, block.data)
     if problem:
         shown = [_describe(arg) for arg in args[:_MAX_SHOWN]] + ["..."] * (len(args) > _MAX_SHOWN)
         raise CannotReplay(
@@ -59,13 +53,14 @@ def _are_hidden(extra: Sequence[ArgRecord], launch: StoredLaunch) -> bool:
     return is_flag or is_unused or any(slot.offset > last.offset for slot in block.system_slots)
 
 
-def _confusion(entry: Entry, places: Sequence[tuple[int, int]], args: Sequence[ArgRecord], data: bytes) -> str | None:
+def _confusion(
+    entry: Entry, parameters: Sequence[Parameter], origin: int, args: Sequence[ArgRecord], data: bytes
+) -> str | None:
     """A pointer where the launch has a number, or the reverse."""
-    if any(parameter.is_pack for parameter in entry.parameters):
-        return None
     addresses = {arg.offset for arg in args if arg.kind != "value"}
-    for number, (parameter, (offset, size)) in enumerate(zip(entry.parameters, places, strict=False)):
-        name = parameter.name or f"parameter {number}"
+    names = {number: each.name for number, each in enumerate(entry.parameters) if not each.is_pack}
+    for number, parameter in enumerate(parameters):
+        name, offset, size = names.get(number) or f"parameter {number}", origin + parameter.offset, parameter.size
         word = word_at(data, offset)
         # A stale or wild address is a bug that a replay should show.
         if parameter.is_pointer and offset not in addresses and word and word not in _PLAUSIBLE_ADDRESSES:

@@ -46,6 +46,50 @@ constexpr ArgumentLayout<Parameters...> layout_of(void (*)(Parameters...)) {
     return {};
 }
 
+// msdump/_kernel/parameters.py reads these from the section .msdump.types.<entry>.
+struct ParameterType {
+    bool is_pointer;
+    // By NumPy's name.
+    char dtype[15];
+};
+
+template <typename Number>
+constexpr const char* dtype_of() {
+    constexpr const char* kIntegers[2][4] = {{"uint8", "uint16", "uint32", "uint64"},
+                                             {"int8", "int16", "int32", "int64"}};
+    if constexpr (std::is_enum_v<Number>) {
+        return dtype_of<std::underlying_type_t<Number>>();
+    } else if constexpr (std::is_integral_v<Number> && !std::is_same_v<Number, bool>) {
+        return kIntegers[std::is_signed_v<Number>][__builtin_ctz(sizeof(Number))];
+    }
+    if (std::is_same_v<Number, bool>) return "bool";
+    if (std::is_same_v<Number, half>) return "float16";
+    if (std::is_same_v<Number, bfloat16_t>) return "bfloat16";
+    if (std::is_same_v<Number, float>) return "float32";
+    return std::is_same_v<Number, double> ? "float64" : "";
+}
+
+template <typename Parameter>
+constexpr ParameterType parameter_type() {
+    using Element = std::remove_cv_t<std::remove_pointer_t<Parameter>>;
+    ParameterType type{std::is_pointer_v<Parameter>, {}};
+    // GM_ADDR says nothing of the elements.
+    const char* name = type.is_pointer && std::is_same_v<Element, uint8_t> ? "" : dtype_of<Element>();
+    for (char* letter = type.dtype; *name != 0;) *letter++ = *name++;
+    return type;
+}
+
+template <size_t kCount>
+struct ParameterTypes {
+    // One spare, because an array cannot be empty.
+    ParameterType each[kCount + 1];
+};
+
+template <typename... Parameters>
+constexpr ParameterTypes<sizeof...(Parameters)> types_of(void (*)(Parameters...)) {
+    return {{parameter_type<Parameters>()...}};
+}
+
 template <typename Parameter>
 Parameter load_argument(const uint8_t* source) {
     static_assert(!std::is_reference_v<Parameter>, "a __global__ function cannot take a reference");

@@ -1,0 +1,151 @@
+"""What g++ and clang are given of a source, and that both give the same kernel."""
+
+import os
+import shutil
+import struct
+
+import pytest
+
+from msdump._build.compiler import compile_kernel
+from msdump._build.core_types import CUBE, MIX, VECTOR, Cores, cores_in_metadata, declared_cores
+from msdump._build.entries import find_entries
+from msdump._build.preprocessing import preprocess
+from msdump._build.reachable import select
+from support.direct_kernel import launch
+
+needs_clang = pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang")
+
+EXTENSION = """
+#include <pybind11/pybind11.h>
+#include <torch/extension.h>
+#include "torch_npu/csrc/core/npu/NPUStream.h"
+namespace py = pybind11;
+using namespace at;
+constexpr int kStep = 3;
+__global__ __aicore__ void step(__gm__ int32_t* x) { *x += kStep; }
+namespace ops {
+static const auto kOptions = torch::TensorOptions();
+struct Step : torch::autograd::Function<Step> { static at::Tensor forward(at::Tensor x); };
+at::Tensor step(const at::Tensor& x) {
+    ::step<<<1, nullptr, c10_npu::getCurrentNPUStream().stream(false)>>>((int32_t*)x.data_ptr());
+    return x;
+}
+}
+TORCH_LIBRARY(ops, m) { m.def("step(Tensor x) -> Tensor"); }
+PYBIND11_MODULE(ops, m) { m.def("step", &ops::step); }
+"""
+
+DECLARATIONS = """
+namespace outer { inline namespace inner {
+template <typename T, bool kWide = (sizeof(T) > 2)> struct Kept { Kept(); void Run(); T a, b; static T shared; };
+template <typename T, bool kWide> Kept<T, kWide>::Kept() : a{1}, b{kept_by_member} {}
+template <typename T, bool kWide> void Kept<T, kWide>::Run() { kept_helper<T>(); }
+template <typename T> struct Dropped { void Run(); };
+template <typename T> void Dropped<T>::Run() { dropped_helper(); }
+}}
+extern "C" { int dropped_first = 1, dropped_second[2] = {1, 2}; int other = 0, kept_second = 2; }
+const auto dropped_lambda = [](int x) { return x; };
+typedef struct { int x; } KeptAlias;
+enum { kAlways };
+bool operator==(KeptAlias, KeptAlias) { return kept_by_operator; }
+template <> void kept_helper<int>() { kept_by_specialisation; }
+void (*kept_pointer)(int) = nullptr;
+std::vector<int> dropped_function(int x = 1) noexcept { return {}; }
+__global__ void k() { outer::Kept<int>().Run(); kept_second; }
+"""
+
+# g++ refuses a specialisation inside a class.
+ONLY_FOR_CLANG = """
+struct Kernel {
+    template <int kKey> [[gnu::noinline]] static int Get() { return TILING_KEY_VAR; }
+    template <> [[gnu::noinline]] int Get<1>() { return 10 * TILING_KEY_VAR + (g_coreType == AscendC::AIC); }
+};
+__global__ __mix__(1, 1) void k(__gm__ int32_t* x) {
+    if (TILING_KEY_IS(3) || TILING_KEY_IS(4)) x[16 * (g_coreType == AscendC::AIC)] = Kernel::Get<1>();
+}
+"""
+
+
+@pytest.fixture
+def source(tmp_path):
+    return tmp_path / "kernel.cpp"
+
+
+@pytest.fixture
+def compiler_runs(tmp_path, monkeypatch):
+    """The command lines of all compilers since the last look, except those that only preprocess."""
+    log, folder = tmp_path / "log", tmp_path / "bin"
+    folder.mkdir()
+    for name in filter(shutil.which, ("g++", "clang++")):
+        (folder / name).write_text(f'#!/bin/sh\necho {name} "$@" >> "{log}"\nexec {shutil.which(name)} "$@"\n')
+        (folder / name).chmod(0o700)
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    monkeypatch.delenv("CXX", raising=False)
+
+    def take():
+        lines = log.read_text().splitlines()
+        log.unlink()
+        return [line for line in lines if not line.endswith((" -E", " --version"))]
+
+    return take
+
+
+def test_kernel_beside_torch_code_needs_none_of_its_headers(source):
+    source.write_text(EXTENSION)
+    compile_kernel(source, source.with_suffix(".o"))
+    assert launch(source.with_suffix(".o"), "step", struct.pack("i", 4)).buffers == [struct.pack("i", 7)]
+
+
+def test_declarations_are_kept_if_a_name_leads_to_them(source):
+    source.write_text(DECLARATIONS)
+    unit = preprocess(source, [], [])
+    words = select(unit, ["k"]).words
+    assert {word for word in unit.words if word.lower().startswith("kept")} | {"kAlways"} <= words
+    assert not [word for word in words if word.lower().startswith("dropped")]
+
+
+@needs_clang
+def test_clang_takes_over_and_each_key_and_core_keeps_its_own_code(source, compiler_runs):
+    source.write_text(ONLY_FOR_CLANG)
+    output = source.with_suffix(".o")
+    assert compile_kernel(source, output) == ["k_3", "k_4"]
+    results = [struct.unpack("i60xi", launch(output, f"k_{key}", bytes(68)).buffers[0]) for key in (3, 4)]
+    assert results == [(30, 31), (40, 41)]
+    assert {line.split()[0] for line in compiler_runs()} == {"g++", "clang++"}
+    compile_kernel(source, output)
+    assert compiler_runs() == []
+
+
+def test_headers_are_precompiled_at_their_second_use_and_a_damaged_copy_is_dropped(
+    source, compiler_runs, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def build(number):
+        source.write_text(f"__global__ void k(int* x) {{ *x = {number}; }}")
+        compile_kernel(source, source.with_suffix(".o"))
+        assert launch(source.with_suffix(".o"), "k", bytes(4)).buffers == [struct.pack("i", number)]
+        return sum("c++-header" in line for line in compiler_runs())
+
+    assert [build(number) for number in range(3)] == [0, 1, 0]
+    [precompiled] = (tmp_path / "cache" / "msdump" / "preludes").glob("*.o")
+    precompiled.write_bytes(b"damaged")
+    build(3)
+    assert not precompiled.exists()
+
+
+def test_core_type_comes_from_the_key_s_selection_then_from_the_binary(source):
+    source.write_text("""
+        #include "ascendc/host_api/tiling/template_argument.h"
+        ASCENDC_TPL_ARGS_DECL(K, ASCENDC_TPL_UINT_DECL(MODE, 2, ASCENDC_TPL_UI_LIST, 5, 6, 7));
+        #define MODE_IS(mode) ASCENDC_TPL_UINT_SEL(MODE, ASCENDC_TPL_UI_LIST, mode)
+        ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIC_ONLY), MODE_IS(5)),
+                        ASCENDC_TPL_ARGS_SEL(MODE_IS(6), ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_MIX_AIC_1_1)),
+                        ASCENDC_TPL_ARGS_SEL(MODE_IS(7)));
+        template <int MODE> __global__ void k() {}
+        """)
+    unit = preprocess(source, [], [])
+    [entry] = find_entries(unit)
+    built_for = cores_in_metadata("mix", (1, 2))
+    assert [declared_cores(unit, entry, key, built_for) for key in range(3)] == [CUBE, Cores(1, 1), MIX]
+    assert declared_cores(unit, entry, 2, cores_in_metadata("mix", None)) == VECTOR
