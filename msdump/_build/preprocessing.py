@@ -52,7 +52,7 @@ def preprocess(
         # kernel's macros out of these headers.
         *("-include", str(headers / "kernel_operator.h")),
         *("-include", str(headers / "ascendc" / "entry.h")),
-        *("-include", str(STAND_INS / "kernel_tiling" / "kernel_tiling.h")),
+        *("-include", str(headers / "kernel_tiling" / "kernel_tiling.h")),
         *(("-include", str(headers / "msdump_sim" / "host_launch.h")) if host else ()),
         *("-include", STANDARD_INPUT),
         *("-x", "c++", str(source.absolute())),
@@ -68,7 +68,7 @@ def preprocess(
 def plain_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[str]:
     """For host code that has no Ascend C in it, and is spared the names which that adds."""
     _check_defines(defines)
-    return [*toolchain.current().host_flags, *_search_options(defines, include_dirs), f"-I{STAND_INS}"]
+    return [*toolchain.current().host_flags, *_search_options(defines, include_dirs)]
 
 
 def _with_empty_headers(options: Sequence[str], directives: str, host: bool) -> subprocess.CompletedProcess[str]:

@@ -12,7 +12,7 @@ from msdump._build.tiling_keys import template_keys
 from msdump._build.unit import Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._tiling.compiler import STAND_INS
+from msdump._paths import sim_home
 from msdump._tiling.layout import Layout, check
 
 # What ascendc/tiling.h leaves where the struct's name belongs.
@@ -47,7 +47,7 @@ def supply_tiling(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigi
                 "header with `tiling` in the kernel's signature or with --tiling-header of `msdump sim cc`"
             )
         # CANN's own structs are already there.
-        defined = set(re.findall(r"tiling::(\w+);", (STAND_INS / "kernel_tiling" / "kernel_tiling.h").read_text()))
+        defined = set(re.findall(r"tiling::(\w+);", (sim_home() / "include/kernel_tiling/kernel_tiling.h").read_text()))
         structs = "".join(text for layout in layouts for text in _definitions(layout, unit, defined))
         definitions = f"#pragma pack(push, 1)\n{structs}#pragma pack(pop)\n"
         name = layouts[0].name if layouts else None

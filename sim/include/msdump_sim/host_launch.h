@@ -10,6 +10,8 @@
 #include "../acl/acl.h"
 #include "../ascendc/entry.h"
 #include "../runtime/kernel.h"
+// Host code counts on the vendor's kernel_operator.h for memcpy and memcpy_s.
+#include "../securec.h"
 
 namespace msdump_sim {
 
