@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msdump._cxx import compiler
@@ -29,6 +29,9 @@ CANN_HOST_HEADER = re.compile(
     r"(?:acl|aclnn|err|error|exe_graph|graph|log|opdev|platform|register|tiling|toolchain)(?:/\w+)+\.h"
     r"|op_host/tiling_\w+\.h|(?:securec|op_log|error_log|error_util|platform_ascendc)\.h"
 )
+# The simulator has these for host programs. With them, the compiler and the reader would take seconds.
+_HOST_FOLDERS = ("base", "exe_graph", "graph", "platform", "register", "tiling", "toolchain")
+_MISSING_FILE = re.compile(r"No such file or directory|file not found")
 _MAX_MESSAGE_LENGTH = 300
 
 
@@ -40,11 +43,17 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
     """An object file with the types of `header`, and of the C++ in `addition`."""
     with tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
         empty, output = Path(scratch, "empty"), Path(scratch, "header.o")
+        headers = sim_home() / "include"
+        hidden = (path.relative_to(headers) for name in _HOST_FOLDERS for path in (headers / name).rglob("*.h"))
+        _make_empty(Path(scratch, "hidden"), map(str, hidden))
         options = [
             *_FLAGS,
+            # Otherwise clang may leave out a struct whose constructor nothing calls.
+            *(["-fstandalone-debug"] if "clang version" in _run(["--version"], "").stdout else []),
             # First, in case the user's folders include those of an installed CANN.
             f"-I{STAND_INS}",
-            f"-I{sim_home() / 'include'}",
+            f"-I{Path(scratch, 'hidden')}",
+            f"-I{headers}",
             *(f"-I{folder.absolute()}" for folder in (*include_dirs, header.parent)),
             f"-I{empty}",
             *("-include", str(STAND_INS / "msdump_tiling" / "prelude.h")),
@@ -54,10 +63,9 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
         ]
         build = [*options, "-c", "-o", str(output)]
         result = _run(build, addition)
-        if "No such file or directory" in result.stderr:
-            for name in filter(CANN_HOST_HEADER.fullmatch, _run([*options, "-M", "-MG"], addition).stdout.split()):
-                (empty / name).parent.mkdir(parents=True, exist_ok=True)
-                (empty / name).touch()
+        if _MISSING_FILE.search(result.stderr):
+            wanted = _run([*options, "-M", "-MG"], addition).stdout.split()
+            _make_empty(empty, filter(CANN_HOST_HEADER.fullmatch, wanted))
             result = _run(build, addition)
         if re.search(r"error: .*\b(half|bfloat16_t)\b", result.stderr):
             retried = _run([*build, "-DMSDUMP_HEADER_DEFINES_HALF"], addition)
@@ -65,6 +73,12 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
         if result.returncode != 0:
             raise CannotCompile(f"cannot compile {header}: {_first_error(result)}")
         return output.read_bytes()
+
+
+def _make_empty(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
 
 
 def _run(options: Sequence[str], source: str) -> subprocess.CompletedProcess[str]:
@@ -90,6 +104,6 @@ def _first_error(result: subprocess.CompletedProcess[str]) -> str:
     if not lines:
         return f"the compiler ended with status {result.returncode}"
     message = re.sub(r"(fatal )?error: ", "", lines[0], count=1).removeprefix("<stdin>:")[:_MAX_MESSAGE_LENGTH]
-    if "No such file or directory" in message:
+    if _MISSING_FILE.search(message):
         return f"{message}; add the folder that holds it to the include folders"
     return f"{message}; correct it, or copy the struct into a header of its own"

@@ -18,7 +18,7 @@ _ALIASES = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_T
 _ADDRESSES = ("DW_TAG_pointer_type", "DW_TAG_reference_type")
 # By DW_AT_encoding.
 _NUMBER_KINDS = {2: "bool", 4: "float", 5: "int", 6: "int", 7: "uint", 8: "uint", 16: "uint"}
-# The first two are the simulated runtime's half and bfloat16_t.
+# The first two are the simulated runtime's half and bfloat16_t. clang writes 10U for 10.
 _SMALL_FLOATS = {"Float16<10>": "float16", "Float16<7>": "bfloat16", "__bf16": "bfloat16"}
 
 
@@ -157,7 +157,7 @@ def _length(dimension: DIE) -> int:
 def _dtype(die: DIE) -> str | None:
     if die.tag == "DW_TAG_enumeration_type":
         die = _resolved(die.get_DIE_from_attribute("DW_AT_type"))
-    if small := _SMALL_FLOATS.get(_name(die)):
+    if small := _SMALL_FLOATS.get(_name(die).replace("U>", ">")):
         return small
     kind, size = _NUMBER_KINDS.get(_number(die, "DW_AT_encoding")), _number(die, "DW_AT_byte_size")
     if die.tag != "DW_TAG_base_type" or kind is None or size > 8:

@@ -137,7 +137,7 @@ def test_a_cpu_kernel_can_read_a_macro_struct(work):
         extern "C" __global__ __aicore__ void copy(GM_ADDR out, Data tiling) { *out = tiling.total; }
         """,
     )
-    work.msdump("sim", "cc", source, "-o", "kernel.o", f"-I{STAND_INS}")
+    work.msdump("sim", "cc", source, "-o", "kernel.o")
 
 
 @pytest.mark.parametrize(

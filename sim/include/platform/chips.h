@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "platform_infos_def.h"
+#include "chip_description.h"
 
 namespace msdump_sim {
 

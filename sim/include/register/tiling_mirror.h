@@ -45,3 +45,9 @@ private:
 };
 
 }  // namespace msdump_sim
+
+#define MSDUMP_TILING_HOME(field) ::msdump_sim::TilingMirrors::home(field)
+#define MSDUMP_TILING_BINDING(Name)                     \
+    Name() { SetDataPtr(nullptr); }                     \
+    explicit Name(void* buffer) { SetDataPtr(buffer); } \
+    void SetDataPtr(void* buffer) { ::msdump_sim::TilingMirrors::bind(this, sizeof *this, buffer); }

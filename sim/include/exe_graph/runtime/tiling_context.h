@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "../../platform/platform_infos_def.h"
+#include "../../platform/chip_description.h"
 #include "../../securec.h"
 #include "extended_kernel_context.h"
 #include "tiling_data.h"

@@ -1,7 +1,7 @@
 // The argument of an operator's TilingParse function, which fills the operator's compile info.
 #pragma once
 
-#include "../../platform/platform_infos_def.h"
+#include "../../platform/chip_description.h"
 #include "extended_kernel_context.h"
 
 namespace gert {
