@@ -90,6 +90,7 @@ TWINS(own_addresses) {
     LocalTensor<float> rows = all[bug ? TOTAL_UB_SIZE - kRowBytes : 512].ReinterpretCast<float>(), same;
     same.address_.logicPos = uint8_t(TPosition::VECOUT);
     same.address_.bufferAddr = rows.GetPhyAddr();
+    same.address_.bufferHandle = TBufHandle(3);
     GlobalTensor<float> tensor = x;
     DataCopy(rows, tensor, 4 * kRow);  // FOUND
     ORDER(MTE2_V);

@@ -57,6 +57,9 @@ MSDUMP_CALL void WriteGmByPassDCache(Word* address, Word value) {
     control(kCall, Control::kOrder, Pipe::kMte3, Pipe::kScalar);
 }
 
+// It only keeps the compiler from moving accesses across it.
+inline void Barrier() { asm volatile("" ::: "memory"); }
+
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 
 template <MemDsbT kMemory>

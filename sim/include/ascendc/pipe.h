@@ -23,8 +23,9 @@ namespace AscendC {
 class TPipe : public msdump_sim::SpillBuffer {
 public:
     TPipe() { Init(); }
-    TPipe(const TPipe&) = delete;
-    TPipe& operator=(const TPipe&) = delete;
+    // A copy goes on handing out the same memory. Only the original ends the pipe's work.
+    TPipe(const TPipe&) = default;
+    TPipe& operator=(const TPipe&) = default;
     ~TPipe() { Destroy(); }
 
     template <TPosition kSource, TPosition kDestination, int32_t kDepth, auto kConfig>

@@ -134,7 +134,8 @@ public:
     MSDUMP_CALL TBufHandle DeQue() { return DeQue<uint8_t>().GetBufferHandle(); }
     MSDUMP_CALL void FreeBuffer(TBufHandle buffer) { give_back("FreeBuffer", buffer); }
     MSDUMP_CALL TBuffAddr GetBufferAddr(TBufHandle buffer) const {
-        return msdump_sim::whole_buffer(reinterpret_cast<uint64_t>(buffer), kSpace, kPosition);
+        return msdump_sim::whole_buffer(reinterpret_cast<uint64_t>(buffer) % msdump_sim::kOurHandle, kSpace,
+                                        kPosition);
     }
 
     bool HasTensorInQue() const { return GetTensorCountInQue() != 0; }

@@ -12,7 +12,7 @@ struct TBuffAddr {
     uint32_t dataLen = 0;
     // From the start of the position's memory.
     uint32_t bufferAddr = 0;
-    // Null if the kernel chose the address itself.
+    // Null, or any number, if the kernel chose the address itself.
     TBufHandle bufferHandle = nullptr;
     uint8_t logicPos = static_cast<uint8_t>(TPosition::MAX);
 };
@@ -49,6 +49,9 @@ inline constexpr uint64_t kSpaceByPosition = by_position([](Space space) { retur
 inline constexpr uint64_t kStartByPosition =
     by_position([](Space space) { return start_of(space) / kSpacePitch; });
 
+// Tells a packed buffer from a handle that the kernel made up.
+inline constexpr uint64_t kOurHandle = 1ULL << 63U;
+
 // What packed_buffer keeps of kAddressedBuffer.
 inline constexpr uint16_t kPackedAddressedBuffer = kAddressedBuffer % 1024;
 
@@ -67,7 +70,7 @@ inline constexpr uint16_t kPackedAddressedBuffer = kAddressedBuffer % 1024;
 MSDUMP_INLINE AscendC::TBuffAddr whole_buffer(uint64_t packed, Space space, TPosition position) {
     const Address buffer = unpacked_buffer(packed, space);
     return {buffer.size, static_cast<uint32_t>(buffer.at - start_of(space)),
-            reinterpret_cast<AscendC::TBufHandle>(packed), static_cast<uint8_t>(position)};
+            reinterpret_cast<AscendC::TBufHandle>(packed | kOurHandle), static_cast<uint8_t>(position)};
 }
 
 MSDUMP_INLINE uint64_t number_of(AscendC::TBufHandle buffer) {
@@ -78,9 +81,10 @@ class LocalAddress {
 public:
     MSDUMP_INLINE friend Address address_of(const LocalAddress& tensor) {
         const AscendC::TBuffAddr& given = tensor.address_;
-        if (given.bufferHandle == nullptr) return address_without_buffer(given.bufferAddr, given.logicPos);
+        const auto handle = reinterpret_cast<uint64_t>(given.bufferHandle);
+        if (handle < kOurHandle) return address_without_buffer(given.bufferAddr, given.logicPos);
         const unsigned shift = given.logicPos % 16U * 4;
-        const Address buffer = unpacked_buffer(reinterpret_cast<uint64_t>(given.bufferHandle), Space::kNone);
+        const Address buffer = unpacked_buffer(handle - kOurHandle, Space::kNone);
         return {(kStartByPosition >> shift & 15U) * kSpacePitch + static_cast<int32_t>(given.bufferAddr),
                 buffer.origin, buffer.size,
                 buffer.buffer == kPackedAddressedBuffer ? kAddressedBuffer : buffer.buffer,
@@ -96,7 +100,7 @@ protected:
         const uint64_t packed = packed_buffer(address.buffer % 1024, address.origin, address.size + 31ULL);
         address_.dataLen = static_cast<uint32_t>(bytes);
         address_.bufferAddr = static_cast<uint32_t>(address.at - start_of(address.space));
-        address_.bufferHandle = reinterpret_cast<AscendC::TBufHandle>(has_bounds ? packed : 0);
+        address_.bufferHandle = reinterpret_cast<AscendC::TBufHandle>(has_bounds ? packed | kOurHandle : 0);
         address_.logicPos = static_cast<uint8_t>(position_in(address.space));
     }
 
