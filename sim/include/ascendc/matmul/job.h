@@ -104,6 +104,10 @@ MSDUMP_CALL int64_t first_free_byte(const Job& job, Space space) {
                 space == Space::kL1 ? job.lent_l1_bytes : 0);
 }
 
+MSDUMP_CALL Address scratch(Space space, int64_t start, int64_t bytes) {
+    return placed_buffer("Matmul", start, bytes, space);
+}
+
 MSDUMP_CALL void require_simulated(const Declaration& declared) {
     const MatmulConfig& config = *declared.config;
     if (declared.replaces_modules)

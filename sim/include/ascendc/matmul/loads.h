@@ -77,20 +77,6 @@ MSDUMP_CALL void copy_rows(const Address& to, int64_t to_height, const Address& 
     }
 }
 
-MSDUMP_CALL Columns copy_by_callback(const Job& job, const Piece& piece, CopyIn callback, const Address& to) {
-    const TCubeTiling& tiling = job.tiling;
-    const int64_t base_side = piece.is_a ? tiling.baseM : tiling.baseN;
-    const int side_index = static_cast<int>(piece.side_start / base_side),
-              side = static_cast<int>(piece.side);
-    const int k_index = static_cast<int>(piece.k_start / tiling.baseK), k = static_cast<int>(piece.k);
-    callback(on_chip<int8_t>(to), reinterpret_cast<const void*>(piece.input.address.at),
-             piece.is_a ? side_index : k_index, piece.is_a ? k_index : side_index, piece.is_a ? side : k,
-             piece.is_a ? k : side, job.callback_tiling, job.callback_data);
-    const bool is_padded = job.config().enableStaticPadZeros && job.declared->constants != nullptr;
-    const int64_t base_height = piece.has_k_rows() ? tiling.baseK : base_side;
-    return {to, piece.rows_for(is_padded ? base_height : piece.height()), 0, 0};
-}
-
 // Puts the piece at `to`, unless its matrix is in L1 already.
 template <typename Element>
 MSDUMP_CALL Columns bring_to_l1(const Job& job, const Piece& piece, const Address& to) {
@@ -103,8 +89,6 @@ MSDUMP_CALL Columns bring_to_l1(const Job& job, const Piece& piece, const Addres
         return {from, piece.rows_for(extent_of(job, piece, is_whole).height), piece.side_start,
                 piece.k_start};
     }
-    if (const CopyIn callback = piece.is_a ? job.declared->copy_a : job.declared->copy_b)
-        return copy_by_callback(job, piece, callback, to);
 
     const Extent whole = extent_of(job, piece, form.space == Space::kGlobal && piece.input.pitch == 0);
     const int64_t row = piece.has_k_rows() ? piece.k_start : piece.side_start;

@@ -1,17 +1,13 @@
 // Computes one tile of C in L0C.
 #pragma once
 
-#include "loads.h"
+#include "callbacks.h"
 
 namespace msdump_sim::matmul {
 
 // Room in L1 for the bias or the scales of a tile, and for the index of a sparse piece.
 inline constexpr int64_t kSideBytes = 16 * 1024;
 inline constexpr uint8_t kUnitFlagKeep = 2, kUnitFlagFlip = 3;
-
-MSDUMP_CALL Address scratch(Space space, int64_t start, int64_t bytes) {
-    return placed_buffer("Matmul", start, bytes, space);
-}
 
 // The unit flag matters only where the kernel's own Fixpipe takes the sums out of L0C.
 MSDUMP_CALL bool uses_unit_flag(const Job& job) {
@@ -24,8 +20,7 @@ template <typename Element>
 MSDUMP_CALL Address row_in_l1(const Job& job, const Address& values, int64_t start, int64_t count) {
     const Address first = moved(values, start * sizeof(Element));
     if (values.space == Space::kL1) return first;
-    const Address room =
-        scratch(Space::kL1, first_free_byte(job, Space::kL1), padded(count * sizeof(Element), 128));
+    const Address room = scratch(Space::kL1, first_spare_byte(job), padded(count * sizeof(Element), 128));
     copy_rows<Element>(room, 1, first, 1, count, count);
     return room;
 }
@@ -58,14 +53,15 @@ MSDUMP_CALL int64_t k_step_of(const Job& job, int64_t free_l1_bytes) {
     return most(job.tiling.baseK, room / declared.a.bytes(side * kGrain) * kGrain);
 }
 
-// Keeps the room of a piece that a callback may pad to the base block.
-MSDUMP_CALL Address l1_room(const Job& job, Piece piece, int64_t start) {
-    if (piece.input.address.space == Space::kL1) return {};
-    if ((piece.is_a ? job.declared->copy_a : job.declared->copy_b) != nullptr) {
-        piece.side = piece.is_a ? job.tiling.baseM : job.tiling.baseN;
-        piece.k = job.tiling.baseK;
-    }
+MSDUMP_CALL Address l1_room(const Job& job, const Piece& piece, int64_t start) {
+    if (piece.input.address.space == Space::kL1 || callback_of(job, piece) != nullptr) return {};
     return scratch(Space::kL1, start, piece.bytes());
+}
+
+template <typename Element>
+MSDUMP_CALL Columns columns_of(const Job& job, const Piece& piece, const Address& room) {
+    const bool calls_back = callback_of(job, piece) != nullptr && piece.input.address.space != Space::kL1;
+    return calls_back ? bring_by_callback(job, piece) : bring_to_l1<Element>(job, piece, room);
 }
 
 MSDUMP_CALL Address l0_room(const Piece& piece) {
@@ -101,7 +97,7 @@ MSDUMP_CALL void multiply(Job& job, bool accumulates) {
     const Declaration& declared = *job.declared;
     const Tile& tile = job.tile;
     const Address bias = job.has_bias ? load_bias<Sum, Bias>(job) : Address{};
-    const int64_t l1 = first_free_byte(job, Space::kL1), step = k_step_of(job, kL1Bytes - l1);
+    const int64_t l1 = first_spare_byte(job), step = k_step_of(job, kL1Bytes - l1);
     const int64_t thinning = declared.is_sparse ? 2 : 1;
     for (int64_t done = 0; done < tile.size.k; done += step) {
         const int64_t k_start = tile.start.k + done, k = least(step, tile.size.k - done);
@@ -110,8 +106,8 @@ MSDUMP_CALL void multiply(Job& job, bool accumulates) {
                       parts(k, thinning)};
         const Address a_l1 = l1_room(job, a, l1), b_l1 = l1_room(job, b, l1 + a_l1.size);
         const Address a_l0 = l0_room(a), b_l0 = l0_room(b);
-        const Columns a_columns = bring_to_l1<Element>(job, a, a_l1),
-                      b_columns = bring_to_l1<Element>(job, b, b_l1);
+        const Columns a_columns = columns_of<Element>(job, a, a_l1),
+                      b_columns = columns_of<Element>(job, b, b_l1);
         order(Pipe::kMte2, Pipe::kMte1);
         bring_to_l0<Element>(a, a_columns, a_l0);
         constexpr bool kCanBeSparse = std::is_same_v<Element, int8_t>;
