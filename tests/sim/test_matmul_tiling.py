@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from msdump._paths import sim_home
 from msdump._tiling.compiler import STAND_INS
 from support.matmul_cases import TILING_FIELDS
 

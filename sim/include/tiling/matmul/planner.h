@@ -58,14 +58,15 @@ inline int64_t part_of(const Axis& axis, int64_t count, int64_t grain) {
     return part <= axis.singles.most || axis.singles.most <= 0 ? part : 0;
 }
 
-// The time of the slowest core: its products and its loads.
+// The time of the slowest core: its products and its loads. A is loaded again for each fixed baseN.
 inline double cost_of(const Wishes& wishes, int64_t m, int64_t n) {
     constexpr double kLoadWeight = 64, kRaggedPenalty = 1.5;
     const auto penalty = [&](const Axis& axis, int64_t part) {
         return axis.length % part != 0 ? kRaggedPenalty : 1.0;
     };
-    return (static_cast<double>(m * n) + kLoadWeight * static_cast<double>(m + n)) * penalty(wishes.m, m) *
-           penalty(wishes.n, n);
+    const int64_t bands = wishes.n.bases.most > 0 ? parts(n, wishes.n.bases.most) : 1;
+    return (static_cast<double>(m * n) + kLoadWeight * static_cast<double>(m * bands + n)) *
+           penalty(wishes.m, m) * penalty(wishes.n, n);
 }
 
 inline bool split_among_cores(const Wishes& wishes, AscendC::tiling::TCubeTiling& tiling) {
@@ -77,7 +78,8 @@ inline bool split_among_cores(const Wishes& wishes, AscendC::tiling::TCubeTiling
             if (m == 0 || n == 0) continue;
             const int64_t used = parts(wishes.m.length, m) * parts(wishes.n.length, n);
             const double cost = cost_of(wishes, m, n) * static_cast<double>(parts(used, wishes.cores));
-            if (cost >= best || (used > wishes.cores && rows * columns > 1)) continue;
+            // Of two equal divisions the later wins, which has more cores along M.
+            if (cost > best || (used > wishes.cores && rows * columns > 1)) continue;
             best = cost;
             tiling.singleCoreM = static_cast<int32_t>(m);
             tiling.singleCoreN = static_cast<int32_t>(n);
