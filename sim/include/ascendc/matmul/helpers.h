@@ -34,6 +34,16 @@ constexpr Number CeilAlign(Number value, Number step) {
     return Ceil(value, step) * step;
 }
 
+template <typename Number>
+constexpr Number Align(Number value, Number step) {
+    return step == 0 ? 0 : CeilAlign(value, step);
+}
+
+template <typename Number>
+constexpr Number AlignDown(Number value, Number step) {
+    return step == 0 ? 0 : value / step * step;
+}
+
 // Arguments of two different types end up here, and are cut to 16 bits as on the device.
 constexpr uint16_t CeilDiv(uint16_t value, uint16_t step) { return Ceil<int32_t>(value, step); }
 constexpr uint16_t CeilAlign(uint16_t value, uint16_t step) { return CeilDiv(value, step) * step; }
