@@ -18,11 +18,12 @@ from pathlib import Path
 from benchmarks.harness import HERE, MSDUMP, Row, medians, require, run
 from msdump._sim_environment import with_simulated_runtime
 
-PROGRAM = (sys.executable, HERE / "tiled_add.py")
+PROGRAM = (sys.executable, "-m", "benchmarks.tiled_add")
 
 
-def _kernel_and_numpy(kernel: Path, dtype: str, rounds: int) -> list[float]:
-    lines = run(*PROGRAM, kernel, dtype, rounds + 1, env=with_simulated_runtime(os.environ)).stdout.splitlines()
+def kernel_and_numpy(*command: object, env: dict[str, str]) -> list[float]:
+    """The medians of the rounds that the command prints, without the first."""
+    lines = run(*command, env=env).stdout.splitlines()
     return [statistics.median(map(float, column)) for column in zip(*map(str.split, lines[1:]), strict=True)]
 
 
@@ -35,9 +36,10 @@ def _replayed(capture: Path) -> float:
 def rows(folder: Path, rounds: int) -> Iterator[Row]:
     kernel, capture = folder / "add.o", folder / "capture"
     run(*MSDUMP, "sim", "cc", HERE / "tiled_add.cpp", "-o", kernel)
-    half, numpy_half = _kernel_and_numpy(kernel, "float16", rounds)
+    variables = with_simulated_runtime(os.environ)
+    half, numpy_half = kernel_and_numpy(*PROGRAM, kernel, "float16", rounds + 1, env=variables)
     yield Row("16M-element add, fp16", half, "NumPy", numpy_half, "ms", "at most", 1)
-    single, numpy_single = _kernel_and_numpy(kernel, "float32", rounds)
+    single, numpy_single = kernel_and_numpy(*PROGRAM, kernel, "float32", rounds + 1, env=variables)
     yield Row("16M-element add, fp32", single, "NumPy", numpy_single, "ms", "at most", 2)
     run(*MSDUMP, "run", "--sim", "-o", capture, "--", *PROGRAM, kernel, "float32", 1)
     [checked] = medians(rounds, lambda: _replayed(capture))

@@ -21,7 +21,7 @@ KINDS = (
     *("nondeterministic", "out-of-bounds-access", "out-of-bounds-read", "out-of-bounds-write", "overlap"),
     *("padding-read", "padding-write", "queue-misuse", "rounding-mode", "signed-overflow", "size-never-given"),
     *("tiling-size", "timeout", "uninitialized-local", "uninitialized-mask", "uninitialized-variable"),
-    *("uninitialized-workspace", "unwritten-output", "wrong-core", WRITE_CONFLICT),
+    *("uninitialized-workspace", "unwritten-output", "wrong-core", "wrong-layout", WRITE_CONFLICT),
 )
 # An object that runs its own instructions gets no check for these.
 NEEDING_THE_ENGINE = (

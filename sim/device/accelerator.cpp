@@ -98,7 +98,7 @@ const MsdumpAccelerator* accelerator_for(const KernelImage& image, Extent device
     static const MsdumpAccelerator accelerator{
         sizeof accelerator, vector_routine, options().threads > 1 ? start_dry_run : nullptr,
         note_copy,          end_dry_run,    start_helpers,
-        join_helpers};
+        join_helpers,       note_work};
     running_image = &image;
     all_device_memory = device_memory;
     return options().is_plain ? nullptr : &accelerator;

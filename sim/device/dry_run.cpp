@@ -50,6 +50,7 @@ struct DryRun {
     std::vector<Read> reads{};
     std::vector<uint64_t> open_pages{};
     uint64_t rows = 0;
+    // With what the matrix products are worth.
     uint64_t row_bytes = 0;
 };
 
@@ -180,6 +181,8 @@ void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes) {
     if (dry_run->reads.size() + dry_run->writes.size() > kMaxRanges)
         end_dry_run("the copies are too scattered");
 }
+
+void note_work(uint64_t bytes) { dry_run->row_bytes += bytes; }
 
 void end_dry_run(const char* obstacle) {
     if (obstacle == nullptr) obstacle = obstacle_at_end();

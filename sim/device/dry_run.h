@@ -21,6 +21,7 @@ bool is_dry_run();
 
 // As in MsdumpAccelerator.
 void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes);
+void note_work(uint64_t bytes);
 [[noreturn]] void end_dry_run(const char* obstacle);
 
 }  // namespace sim

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <deque>
+#include <memory>
 #include <variant>
 
 #include "engine/deferred_copies.h"
@@ -13,6 +14,10 @@
 namespace sim {
 
 class Scheduler;
+
+namespace cube {
+class Layouts;
+}
 
 // A TBuf, or one buffer of a queue.
 struct Buffer {
@@ -120,6 +125,8 @@ struct BlockState {
     uint8_t registers[msdump_sim::kRegisterBytes];
     uint64_t cube_registers[kCubeRegisterCount];
     UnitState unit_flags[kChip.l0c_bytes / kUnitFlagBytes];
+    // Null unless this is a cube core that is checked.
+    std::shared_ptr<cube::Layouts> layouts;
     // What GetSystemCycle gave last.
     uint64_t cycles;
     // The SetPadValue register, repeated to fill the word.

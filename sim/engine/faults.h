@@ -21,6 +21,7 @@ inline constexpr const char* kOutOfBoundsWrite = "out-of-bounds-write";
 inline constexpr const char* kQueueMisuse = "queue-misuse";
 inline constexpr const char* kSignedOverflow = "signed-overflow";
 inline constexpr const char* kWrongCore = "wrong-core";
+inline constexpr const char* kWrongLayout = "wrong-layout";
 inline constexpr const char* kUninitializedMask = "uninitialized-mask";
 
 struct Culprit {

@@ -1,5 +1,7 @@
 #include "engine/pipes.h"
 
+#include "engine/cube/layout_check.h"
+#include "engine/cube/product_layout.h"
 #include "engine/cube/shared_l1.h"
 #include "engine/cube/unit_flags.h"
 #include "engine/memory.h"
@@ -104,7 +106,24 @@ void announce_global_use(Core& core, const Step& step) {
         const uint64_t start = step.result.address.at;
         core.scheduler->note_global_write(core, step.call, start, std::max(start, end) - start);
     }
-    core.scheduler->count_copy(core, bytes);
+    core.scheduler->count_copy(bytes);
+}
+
+// The many short rows of a matrix count as one read, gaps included. At worst the blocks then run in turn.
+void tell_dry_run(const Core& core, const Step& step) {
+    const auto note_copy = core.launch->accelerator->note_copy;
+    uint64_t matrix_end = 0;
+    for (const Range& range : core.footprint) {
+        if (range.space != Space::kGlobal) continue;
+        if (step.operation == cube::kNdToNz) {
+            matrix_end = std::max(matrix_end, range.end());
+        } else {
+            note_copy(core.group, range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE,
+                      range.start, range.bytes);
+        }
+    }
+    const uint64_t start = step.sources[0].address.at;
+    if (matrix_end != 0) note_copy(core.group, MSDUMP_ACCESS_READ, start, matrix_end - start);
 }
 
 uint64_t run(Core& core, const Step& step) {
@@ -120,17 +139,18 @@ uint64_t run(Core& core, const Step& step) {
             core.idleness.note_address(address.at);
     }
     announce_global_use(core, step);
-    if (core.is_cube) order_by_unit_flags(core, step, footprint);
+    if (core.is_cube) {
+        order_by_unit_flags(core, step, footprint);
+        if (step.operation == cube::kMmad) core.scheduler->count_work(core, cube::worth_in_bytes(step));
+        if (core.watcher != nullptr) cube::check_layout(core, step, footprint);
+    }
 
     if (core.watcher != nullptr) core.watcher->before(core, step, footprint);
     for (const Range& range : footprint) {
-        if (range.space != Space::kGlobal) continue;
-        if (range.use != Use::kRead) require_writable(core, step, step.result.address, range);
-        if (core.is_dry_run) {
-            const int how = range.use == Use::kRead ? MSDUMP_ACCESS_READ : MSDUMP_ACCESS_WRITE;
-            core.launch->accelerator->note_copy(core.group, how, range.start, range.bytes);
-        }
+        if (range.space == Space::kGlobal && range.use != Use::kRead)
+            require_writable(core, step, step.result.address, range);
     }
+    if (core.is_dry_run) tell_dry_run(core, step);
     core.deferred.prepare(core.local_memory, footprint, step.family == &kElementwise);
     const uint64_t result = core.is_dry_run ? 0 : step.family->execute(core, step);
     if (core.watcher == nullptr) return result;
@@ -169,6 +189,7 @@ bool is_held(const Core& core, Pipe pipe) {
 bool belongs_to(const Core& core, const Instruction& instruction) {
     const Space result = instruction.result.address.space;
     const Space source = instruction.sources[0].address.space;
+    if (cube::is_copy_to_l1(instruction) && source == Space::kUnified) return false;
     return core.is_cube ==
            (result >= Space::kL1 || source >= Space::kL1 || instruction.operation >= Operation::kFirstCube);
 }

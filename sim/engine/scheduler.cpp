@@ -262,12 +262,13 @@ void Scheduler::let_pollers_see(Core& core, const char* call) {
     round_of_awaited_write_ = round_;
 }
 
-void Scheduler::try_threads(Core& core) {
+void Scheduler::try_threads() {
     bytes_until_large_ = INT64_MAX;
     if (!may_dry_run_) return;
     may_dry_run_ = false;
     workspace_at_dry_run_ = system_workspace;
-    pace_ = launch_.accelerator->start_dry_run(core.local_memory, kChip.unified_bytes);
+    const msdump_sim::Window& local = windows[kLocalWindow];
+    pace_ = launch_.accelerator->start_dry_run(reinterpret_cast<void*>(local.start), local.size);
     // The dry run has made the checks.
     if (pace_ == MSDUMP_RUN_PARALLEL) watcher_ = nullptr;
     for (Fibre* fibre : fibres_) {

@@ -59,9 +59,15 @@ public:
     }
 
     // Comes before a copy from or to GM, and may turn the process into a dry run.
-    void count_copy(Core& core, uint64_t bytes) {
+    void count_copy(uint64_t bytes) {
         bytes_until_large_ -= static_cast<int64_t>(bytes);
-        if (bytes_until_large_ < 0) try_threads(core);
+        if (bytes_until_large_ < 0) try_threads();
+    }
+
+    // The same for arithmetic that takes as long as a copy of so many bytes.
+    void count_work(const Core& core, uint64_t bytes) {
+        count_copy(bytes);
+        if (core.is_dry_run) launch_.accelerator->note_work(bytes);
     }
 
     uint8_t stack_byte() const { return options_.stack_byte; }
@@ -86,7 +92,7 @@ private:
     void resume(Fibre& fibre);
     void poll(Core& core, const char* call);
     void let_pollers_see(Core& core, const char* call);
-    void try_threads(Core& core);
+    void try_threads();
 
     const MsdumpKernelLaunch& launch_;
     const msdump_sim::Kernel& kernel_;

@@ -8,9 +8,9 @@ namespace sim {
 
 const Family* cube_family(Operation operation) {
     using namespace cube;
-    static const Family* const kFamilies[] = {&kNdToNzCopies, &kLoads,    &kLoads,
-                                              &kSparseLoads,  &kLoads,    &kLoads,
-                                              &kBiasCopies,   &kProducts, &kResultCopies};
+    static const Family* const kFamilies[] = {&kNdToNzCopies, &kLoads,       &kLoads,      &kSparseLoads,
+                                              &kLoads,        &kLoads,       &kBiasCopies, &kProducts,
+                                              &kResultCopies, &kNdToNzCopies};
     const size_t number = static_cast<size_t>(operation) - static_cast<size_t>(Operation::kFirstCube);
     return number < std::size(kFamilies) ? kFamilies[number] : nullptr;
 }

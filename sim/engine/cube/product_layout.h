@@ -55,6 +55,13 @@ inline uint64_t sparse_depth(const Core& core, uint64_t weight_address, uint64_t
     return weight_number / 2 * 4 + weight_number % 2 + index;
 }
 
+// A copy of so many bytes takes about as long as the step.
+inline uint64_t worth_in_bytes(const Step& step) {
+    constexpr uint64_t kProductsPerByte = 4;
+    const auto product = parameters_of<Product>(step);
+    return uint64_t{product.m} * product.k * product.n / kProductsPerByte;
+}
+
 void multiply(Core& core, const Step& step);
 
 // What a step has latched.

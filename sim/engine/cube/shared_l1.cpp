@@ -10,8 +10,8 @@
 namespace sim::cube {
 namespace {
 
-// Each vector core has room for all of its UB in the upper part of the system workspace.
-constexpr uint64_t kSystemWorkspaceBytes = 16 << 20;
+// Each vector core has a part of the system workspace. The Matmul API uses that from its end.
+constexpr uint64_t kPartBytes = 320 * kKibibyte;
 constexpr uint64_t kMaxStagingCores = 50;
 
 // Gives the ticket.
@@ -28,7 +28,17 @@ void copy_to_global(Core& core, const Instruction& copy, const Operand& staging)
     Instruction out = copy;
     out.result = staging;
     if (copy.operation == Operation::kCopyBlocks) out.parameters[3] = copy.parameters[2];
-    if (copy.operation == kNdToNz) {
+    if (copy.operation == kPaddedNdToNz) {
+        const auto rows = parameters_of<PaddedMatrices>(Step{copy});
+        out = {copy.call,
+               Operation::kCopyPadded,
+               {},
+               staging,
+               {copy.sources[0]},
+               0,
+               0,
+               {rows.count, rows.length, rows.source_gap, rows.result_gap}};
+    } else if (copy.operation == kNdToNz) {
         const auto shape = parameters_of<NdMatrices>(Step{copy});
         if (shape.count == 0 || shape.rows == 0) return;
         const uint64_t last_row =
@@ -44,12 +54,17 @@ void copy_to_global(Core& core, const Instruction& copy, const Operand& staging)
 
 }  // namespace
 
+bool is_copy_to_l1(const Instruction& instruction) {
+    const Operation operation = instruction.operation;
+    return instruction.result.address.space == Space::kL1 &&
+           (operation == Operation::kCopyBlocks || operation == Operation::kCopyBytes ||
+            operation == kNdToNz || operation == kPaddedNdToNz);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the copies that it issues are not forwarded.
 bool forward_copy_to_l1(Core& core, const Instruction& instruction) {
     const Operation operation = instruction.operation;
-    if (instruction.result.address.space != Space::kL1 ||
-        (operation != Operation::kCopyBlocks && operation != Operation::kCopyBytes && operation != kNdToNz))
-        return false;
+    if (!is_copy_to_l1(instruction)) return false;
     const Operand& source = instruction.sources[0];
     if (source.address.space == Space::kGlobal) {
         if (core.cube->loans <= core.loans) return false;
@@ -64,8 +79,9 @@ bool forward_copy_to_l1(Core& core, const Instruction& instruction) {
               "workspace, REGIST_MATMUL_OBJ and at most %" PRIu64 " vector cores",
               kMaxStagingCores);
     }
-    const uint64_t place = workspace + kSystemWorkspaceBytes - (core.block + 1) * kChip.unified_bytes;
+    const uint64_t place = workspace + core.block * kPartBytes;
     Instruction from_global = instruction;
+    if (operation == kPaddedNdToNz) from_global.operation = kNdToNz;
     from_global.sources[0] = {{place, workspace, 0, 0, Space::kGlobal}, source.type};
     copy_to_global(core, instruction, from_global.sources[0]);
     // The next such copy uses the same place.

@@ -5,6 +5,8 @@
 
 namespace sim::cube {
 
+bool is_copy_to_l1(const Instruction& instruction);
+
 // For a vector core of a mix kernel. Gives false, and does nothing, unless the instruction is such a request.
 bool forward_copy_to_l1(Core& core, const Instruction& instruction);
 

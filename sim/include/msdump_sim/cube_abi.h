@@ -57,6 +57,8 @@ inline constexpr Operation kWidenBias = numbered(6);
 inline constexpr Operation kMmad = numbered(7);
 // ResultCopy. The second source, if any, has a quantisation word for each column. The mode is a UnitFlag.
 inline constexpr Operation kFixpipe = numbered(8);
+// PaddedMatrices. A vector core copies rows to GM, and the cube core goes on with kNdToNz.
+inline constexpr Operation kPaddedNdToNz = numbered(9);
 
 enum UnitFlag : uint8_t { kNoUnitFlag = 0, kKeepsUnitFlag = 2, kFlipsUnitFlag = 3, kClearsUnitFlags = 0x80 };
 
@@ -91,6 +93,15 @@ struct NdMatrices {
     uint16_t result_block_stride;
     uint16_t result_row_stride;
     uint16_t result_matrix_stride;
+};
+
+// The gap in UB counts data blocks, and the rest bytes.
+struct PaddedMatrices {
+    NdMatrices matrices;
+    uint32_t count;
+    uint32_t length;
+    uint32_t source_gap;
+    uint32_t result_gap;
 };
 
 struct Fractals {

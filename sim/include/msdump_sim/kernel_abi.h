@@ -79,6 +79,8 @@ typedef struct MsdumpAccelerator {
     // Calls `work` on up to `most` other threads.
     void (*start_helpers)(void (*work)(void* context), void* context, uint32_t most);
     void (*join_helpers)(void);
+    // In a dry run, in place of arithmetic that takes as long as a copy of so many bytes.
+    void (*note_work)(uint64_t bytes);
 } MsdumpAccelerator;
 
 typedef struct MsdumpKernelLaunch {

@@ -118,11 +118,6 @@ MSDUMP_CALL void SetFmatrix(uint16_t height, uint16_t width, const uint8_t paddi
     set_register("SetFmatrix", mode == FmatrixMode::FMATRIX_LEFT ? kLeftFeatureMap : kRightFeatureMap, word);
 }
 
-// The library's own name for it, which template libraries call.
-MSDUMP_CALL void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t padding[4]) {
-    SetFmatrix(height, width, padding, FmatrixMode::FMATRIX_LEFT);
-}
-
 template <typename Element>
 MSDUMP_CALL void SetLoadDataPaddingValue(Element value) {
     using namespace msdump_sim;

@@ -1,7 +1,7 @@
 // The forms of DataCopy that change a matrix's layout between ND and NZ, and the one that widens a bias.
 #pragma once
 
-#include "../copy.h"
+#include "../copy_pad.h"
 #include "instruction.h"
 
 namespace AscendC {
@@ -156,6 +156,17 @@ MSDUMP_CALL void DataCopy(const GlobalTensor<Element>& dst, const LocalTensor<El
                 kSize);
         }
     }
+}
+
+// From UB to L1.
+template <typename Element, typename Rows = DataCopyExtParams>
+MSDUMP_CALL void DataCopyPad(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,
+                             const Rows& rows, const Nd2NzParams& how) {
+    using namespace msdump_sim;
+    const cube::PaddedMatrices copy{cube::nd_matrices(how), rows.blockCount, rows.blockLen, rows.srcStride,
+                                    rows.dstStride};
+    issue_copy(
+        cube::instruction("DataCopyPad", cube::kPaddedNdToNz, copy, copy_operand(dst), copy_operand(src)));
 }
 
 // From L1 to the bias table.
