@@ -140,6 +140,22 @@ inline uint32_t GetSortTmpSize(MSDUMP_PLATFORM, uint32_t count, uint32_t /*eleme
     return count * 8;
 }
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+
+// An Atlas A2 has one way to sort, so this changes no size.
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false;
+    bool hasSrcIndex = false;
+    bool hasDstIndex = false;
+};
+
+inline void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType /*score_type*/,
+                                 TensorDataType /*index_type*/, bool /*reuses_source*/,
+                                 const SortConfig& /*config*/, uint32_t& most, uint32_t& least) {
+    most = least = static_cast<uint32_t>(shape.GetShapeSize()) * 8;
+}
+
 #undef MSDUMP_ALONG_AXIS
 #undef MSDUMP_ELEMENTWISE
 #undef MSDUMP_FACTOR
