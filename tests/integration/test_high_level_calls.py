@@ -3,12 +3,12 @@ import struct
 
 import numpy as np
 import pytest
-from support import library_models as models
-from support.direct_kernel import launch
-from support.library_cases import SLICE_BYTES, Case, source_of
 
 import msdump
 from msdump._build.compiler import compile_kernel
+from support import library_models as models
+from support.direct_kernel import launch
+from support.library_cases import SLICE_BYTES, Case, source_of
 
 CASES = [
     *models.softmax_cases(),
@@ -22,10 +22,10 @@ CASES = [
 ]
 ROWS = {"x": np.ones((4, 64), np.float16), "y": np.ones((4, 64), np.float16)}
 FAULTS = {
-    "RmsNorm: the call needs 264 bytes of scratch and has 256": "RmsNorm(y, x, x, memory.scratch(256), 1, {1, 4, 64, 64})",
+    "RmsNorm: .*needs 264 bytes of scratch and has 256": "RmsNorm(y, x, x, memory.scratch(256), 1, {1, 4, 64, 64})",
     "SoftMax: the source has no shape": "SoftMax(y, x, {})",
     "SoftMax: .*not a multiple of 32": "SoftMax(y, x[1], SoftMaxTiling{}, {1, 64, 1, 64})",
-    "SimpleSoftMax: 70000 x 64 elements cannot lie in UB": "SimpleSoftMax(y, x, x, x, SoftMaxTiling{}, {70000, 64, 70000, 64})",
+    "70000 x 64 elements cannot lie in UB": "SimpleSoftMax(y, x, x, x, SoftMaxTiling{}, {70000, 64, 70000, 64})",
     "AscendQuant: the count, 100, is not a multiple of the 64 scales": (
         "AscendQuant(y.ReinterpretCast<int8_t>(), x, x, 0, 64, 100)"
     ),

@@ -275,7 +275,8 @@ def _welford_cases():
             WelfordUpdate(means, squares, means, squares, x, {{1, 16, 16, 1}});
             WelfordUpdate(means, squares, means, squares, x[16], {{1, 16, 16, 0.5}});
             WelfordUpdate<half, float, false, keeps>(a, b, means, squares, x[32], {{1, 16, {length - 32}, 1.0f / 3}});
-            WelfordFinalize(mean, variance, a, b, {counts} {{3, 16, 3, {length - 32}, {tail}, 0.0625, 1.0f / {length}}})""",
+            WelfordFinalize(mean, variance, a, b, {counts}
+            {{3, 16, 3, {length - 32}, {tail}, 0.0625, 1.0f / {length}}})""",
             {"x": x, "counts": np.array([3] * 5 + [2] * 11, np.int32)}
             | {key: np.zeros(16, FLOAT) for key in ["means", "squares", "a", "b"]}
             | {key: normal(FLOAT, 1) for key in ["mean", "variance"]},
@@ -315,6 +316,15 @@ def activation_cases():
             tensors | {f"y{number}": tensors["g"] for number in range(len(results))},
             {f"y{number}": values for number, values in enumerate(results.values())},
         )
+    x = normal(FLOAT, 16)
+    lost = np.where(np.arange(16) < 8, np.nan, x)
+    yield Case(
+        "data_in_the_scratch_is_lost",
+        """Sin(y, x, a.ReinterpretCast<uint8_t>()); Gelu(y, x, b.ReinterpretCast<uint8_t>(), 16);
+        Floor(y, x, c.ReinterpretCast<uint8_t>()); Tanh(y, x, y.ReinterpretCast<uint8_t>())""",
+        dict.fromkeys("xyabc", x),
+        {"y": np.tanh(x), "a": lost, "b": lost},
+    )
 
 
 def _rounded(values):
@@ -437,7 +447,8 @@ def sort_cases():
         yield Case(
             f"sort_{name}",
             f"""LocalTensor<{name}> scores; Concat(scores, x, y, {2 * repeats});
-            Sort<{name}, true>(records, scores, places, memory.scratch({8 * count}).ReinterpretCast<{name}>(), {repeats});
+            Sort<{name}, true>(records, scores, places,
+            memory.scratch({8 * count}).ReinterpretCast<{name}>(), {repeats});
             Extract(y, order, records[GetSortOffset<{name}>(0)], {repeats})""",
             {"x": x, "y": x, "places": np.arange(count, dtype=np.uint32), "order": np.zeros(count * factor, np.uint32)}
             | {"records": np.zeros(2 * count * factor**2, dtype)},

@@ -21,6 +21,18 @@ MSDUMP_CALL Bytes rest_of_ub() {
     return rest;
 }
 
+// For a call that needs no scratch here, but always writes the start of it on a device. This fills that start
+// with NaN, so that data which the kernel keeps there is lost here too and the checks see the write.
+[[gnu::noinline]] MSDUMP_CALL void spoil(const char* name, const Bytes& scratch, const Address& result,
+                                         uint32_t result_bytes) {
+    const uint32_t bytes = least(least(scratch.GetSize(), result_bytes), kDataBlockBytes);
+    const uint64_t start = address_of(scratch).at;
+    // Some kernels lend the result as scratch, which the device writes last.
+    if (bytes == 0 || (start < result.at + result_bytes && result.at < start + bytes)) return;
+    const Call call(name);
+    call.move({1, bytes}, call.matrix(scratch), Grid(value_operand(uint8_t{0xff})));
+}
+
 // Cuts a call's rows into batches, and lends out floats for each row of a batch. It uses less than the
 // vendor's least size, because a kernel may keep data further on in the same buffer.
 class Batches {
