@@ -9,6 +9,7 @@ KINDS = {
     "merge_before_its_copy": "pipe-race",
     "transposition_onto_other_data": "out-of-bounds-write",
     "reduction_with_too_little_scratch": "out-of-bounds-write",
+    "reduction_that_orders_its_result": "pipe-race",
     "built_in_before_its_copy": "pipe-race",
 }
 KERNELS = [*KINDS, "reduction_in_place"]

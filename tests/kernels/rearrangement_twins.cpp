@@ -52,6 +52,14 @@ TWINS(reduction_in_place) {
     store(y, all, 8);
 }
 
+TWINS(reduction_that_orders_its_result) {
+    const LocalTensor<float> all{TPosition::VECCALC, 0, 256};
+    Duplicate(a, 0.0f, kRow);
+    load(all, x, 256);
+    ReduceMax(a, all, b, bug ? kRow : 256, bug);  // OTHER
+    DataCopy(y, a, 8);                            // FOUND
+}
+
 TWINS(built_in_before_its_copy) {
     const auto data = (__ubuf__ float*)a.GetPhyAddr();
     copy_gm_to_ubuf(data, x.GetPhyAddr(), 0, 1, 8, 0, 0);  // OTHER

@@ -75,9 +75,10 @@ MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<El
     using namespace msdump_sim;
     reduce_all("ReduceSum", Operation::kReduceAsTree, ReduceType::SUM, MSDUMP_MASKED, dst, src,
                {1, repeat_stride}, false, operand(scratch));
-    if (repeats == 1) finish_on_scalar_unit("ReduceSum");
+    if (static_cast<uint32_t>(repeats) <= lanes_per_repeat<Element>) finish_on_scalar_unit("ReduceSum");
 }
 
+// Only a single repeat with its index goes straight from the vector unit to the result.
 #define MSDUMP_REDUCE_EXTREME(Name, type)                                                                 \
     template <typename Element, bool kSetsMask = true>                                                    \
     MSDUMP_CALL void Name(const LocalTensor<Element>& dst, const LocalTensor<Element>& src,               \
@@ -85,7 +86,7 @@ MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<El
         using namespace msdump_sim;                                                                       \
         reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_COUNTED, dst, src, {}, with_index,       \
                    operand(scratch));                                                                     \
-        if (with_index || static_cast<uint32_t>(count) <= lanes_per_repeat<Element>)                      \
+        if (!with_index || static_cast<uint32_t>(count) > lanes_per_repeat<Element>)                      \
             finish_on_scalar_unit(#Name);                                                                 \
     }                                                                                                     \
     template <typename Element, bool kSetsMask = true>                                                    \
@@ -95,7 +96,7 @@ MSDUMP_CALL void ReduceSum(const LocalTensor<Element>& dst, const LocalTensor<El
         using namespace msdump_sim;                                                                       \
         reduce_all(#Name, Operation::kReduceInTurn, type, MSDUMP_MASKED, dst, src, {1, repeat_stride},    \
                    with_index, operand(scratch));                                                         \
-        if (with_index || repeats == 1) finish_on_scalar_unit(#Name);                                     \
+        if (!with_index || repeats > 1) finish_on_scalar_unit(#Name);                                     \
     }
 
 #define MSDUMP_REDUCE_WHOLE(Name, type)                                                                   \
