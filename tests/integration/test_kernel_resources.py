@@ -7,13 +7,13 @@ import pytest
 from support.twins import Bug, Twins
 
 BUGS = {
-    "pools": Bug("local-memory-exhausted", "TBufPool has too few bytes", severity="warning"),
+    "pools": Bug("local-memory-exhausted", "TBufPool has too few bytes"),
     "placed_queues": Bug("misaligned", "address 2050"),
     "stack_and_spill": Bug("fault", "InitSpmBuffer was not called"),
     "own_addresses": Bug("out-of-bounds-write", "writes 1024 bytes"),
     "turns": Bug("core-race", "ReadGmByPassDCache", blocks=2),
     "tensor_list": Bug("fault", "SetShapeAddr"),
-    "four_bits": Bug("fault", "turning saturation on is not simulated"),
+    "four_bits": Bug("checks-incomplete", "saturation is not simulated"),
 }
 
 

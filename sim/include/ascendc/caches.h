@@ -78,3 +78,5 @@ inline void ICachePreLoad(int64_t /*length*/) {}
 inline int64_t GetICachePreloadStatus() { return 0; }
 
 }  // namespace AscendC
+
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)

@@ -18,12 +18,14 @@ constexpr bool GetSaturationFlag() {
     return kMode == SaturationMode::CAST || msdump_sim::kSaturatesFloats;
 }
 
-// The simulator has one setting of each switch, so a kernel may only confirm that.
+// The simulator has one setting of each switch, and says so if a kernel asks for the other.
 template <SaturationMode kMode>
 void SetSaturationFlag(bool saturates) {
-    if (saturates != GetSaturationFlag<kMode>())
-        msdump_sim::fault("SetSaturationFlag", "turning saturation %s is not simulated",
-                          saturates ? "on" : "off");
+    if (saturates == GetSaturationFlag<kMode>()) return;
+    msdump_sim::engine->report("checks-incomplete", "SetSaturationFlag",
+                               "this setting of saturation is not simulated, so a later result that "
+                               "overflows differs from a device's",
+                               false);
 }
 
 // Bit 48 is set while floats overflow to infinity.

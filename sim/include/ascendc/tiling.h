@@ -36,7 +36,7 @@ void load_tiling(Data& data, const void* tiling, size_t offset = 0) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
-    Struct name;                                          \
+    [[maybe_unused]] Struct name;                         \
     ::msdump_sim::load_tiling(name, tiling);
 
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(__msdump_tiling_type__, name, tiling)
