@@ -259,6 +259,46 @@ COMPOUND = {
     "multiply": ("MulCast", "float16", "uint8", lambda a, b: a * b),
     "add_scaled": ("AddDeqRelu", "int32", "float16", lambda a, b: np.maximum(a + b, 0) / 4),
 }
+TWO, ONE = "2, 1, 2, 1, 9, 16, 7", "2, 1, 2, 9, 16"
+WITH_TWO, WITH_ONE = "50, 2, {1, 2, 1, 9, 16, 7}", "50, 2, {1, 2, 9, 16}"
+AS_WORDS = "auto x = d.ReinterpretCast<int16_t>(), y = a.ReinterpretCast<int16_t>();"
+# Each built-in, and the call that must give the same bytes.
+BUILT_INS = [
+    *(
+        (f"{raw}(raw(d), raw(a), raw(b), {TWO})", f"{call}(d, a, b, {WITH_TWO})")
+        for raw, call in [("vdiv", "Div"), ("vmin", "Min"), ("vsubrelu", "SubRelu"), ("vmadd", "FusedMulAdd")]
+    ),
+    *(
+        (f"{raw}(raw(d), raw(a), 3, {ONE})", f"{call}(d, a, 3, {WITH_ONE})")
+        for raw, call in [("vlrelu", "LeakyRelu"), ("vaxpy", "Axpy")]
+    ),
+    (f"vcopy(raw(d), raw(a), {ONE})", f"Copy(d, a, {WITH_ONE})"),
+    (
+        f"{AS_WORDS} vshr(raw(x), raw(y), 7, {ONE}, true)",
+        f"{AS_WORDS} ShiftRight(x, y, 7, {WITH_ONE}, true)",
+    ),
+    (
+        f"vconv_f162s4c(raw(d), raw(a.ReinterpretCast<half>()), {ONE})",
+        f"Cast(d.ReinterpretCast<int4b_t>(), a.ReinterpretCast<half>(), RoundMode::CAST_CEIL, {WITH_ONE})",
+    ),
+    (f"vcmpv_ge(raw(bytes_d), raw(a), raw(b), {TWO})", f"Compare(bytes_d, a, b, CMPMODE::GE, {WITH_TWO})"),
+    (
+        f"set_cmpmask(raw(a)); vsel(raw(d), raw(a), raw(b), {TWO}, 1)",
+        f"Select(d, bytes_b, a, a.GetValue(0), SELMODE::VSEL_TENSOR_SCALAR_MODE, {WITH_TWO})",
+    ),
+    (
+        f"words(b).SetValue(0, a.GetPhyAddr()); set_cmpmask(raw(b)); vsel(raw(d), raw(a), raw(b[8]), {TWO}, 2)",
+        f"Select(d, bytes_a, a, b[8], SELMODE::VSEL_TENSOR_TENSOR_MODE, {WITH_TWO})",
+    ),
+    (
+        "vcmin(raw(d), raw(a), 2, 1, 2, 16, INDEX_VALUE); d.SetValue(9, get_max_min_cnt() >> 32)",
+        """WholeReduceMin(d, a, 50, 2, 1, 2, 16, ReduceOrder::ORDER_INDEX_VALUE);
+        float value, index; GetReduceMaxMinCount(value, index); d.SetValue(9, *(uint32_t*)&index)""",
+    ),
+    ("BlockReduceMaxIntrinsicsImpl(raw(d), raw(a), 2, 1, 2, 16)", "BlockReduceMax(d, a, 2, 50, 1, 2, 16)"),
+    ("DuplicateIntrinsicsImpl(raw(d), 5, 2, 2, 17)", "Duplicate(d, 5, 50, 2, 2, 17)"),
+    ("copy_ubuf_to_ubuf((void*)32, raw(a), 0, 3, 2, 1, 4)", "DataCopy(d[8], a, {3, 2, 1, 4})"),
+]
 FAULTS = {
     "Sort32(d[4], a, words(b), 1)": "not a multiple of 32 bytes",
     "uint16_t n[] = {4096, 1, 0, 0}; MrgSort(d, {a, a, a, a}, {n, false, 3, 1})": "above the limit of 4095",
@@ -283,6 +323,9 @@ def kernel(tmp_path_factory):
         entry(name, "SetDeqScale(half(0.25));" + in_every_form(call, "d, a, b", "BINARY", "R, T"), dtype, result)
         for name, (call, dtype, result, _) in COMPOUND.items()
     ]
+    for name, bodies in zip(["built_ins", "their_calls"], zip(*BUILT_INS, strict=True), strict=True):
+        cases = "".join(f"if (f.count == {index}) {{ {body}; }}" for index, body in enumerate(bodies))
+        entries.append(entry(name, f"SetVectorMask<T>(50); {cases}", "float32"))
     entries += [entry(f"fault_{index}", body, "float32") for index, body in enumerate(FAULTS)]
     return build(tmp_path_factory.mktemp("rearrangement"), calls.HARNESS + HELPERS + "".join(entries))
 
@@ -322,6 +365,16 @@ def test_compound_call_equals_numpy_in_every_form(kernel, name):
         d[form.places(0, result)] = values
 
     calls.check(kernel, name, model, dtype, result, prepare=prepare)
+
+
+def test_built_ins_equal_their_calls(kernel):
+    forms = [Form(COUNT, index, [0, 0], 0, [0] * 3, [0] * 3, 64) for index in range(len(BUILT_INS))]
+    d, a, b = np.random.default_rng(2).normal(0, 3, (3, len(forms), 2048)).astype(np.float32)
+    raw_fault, raw = calls.run(kernel, "built_ins", forms, d, a, b)
+    fault, expected = calls.run(kernel, "their_calls", forms, d, a, b)
+    assert (raw_fault, fault) == (None, None)
+    for index, (built_in, _) in enumerate(BUILT_INS):
+        assert raw[index].tobytes() == expected[index].tobytes() != d[index].tobytes(), built_in
 
 
 def test_slices_go_in_and_out(kernel):
