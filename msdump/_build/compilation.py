@@ -23,11 +23,17 @@ def compile_text(unit: Unit, flags: Sequence[str], text: str, output: Path) -> N
     if not has_errors(result.stderr):
         raise toolchain.failure(result, unit.source)
     # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
-    templates = (name for name in undeclared_names(result.stderr) if f" {name}(" in unit.prelude)
-    if not unit.compiler.is_clang and any(unit.at(at + 1) == "<" for name in templates for at in unit.find(name)):
+    if not unit.compiler.is_clang and any(
+        _is_function_template(unit, name) for name in undeclared_names(result.stderr)
+    ):
         result = _attempt(unit, [*flags, "-std=c++2a"], text, output)
     if result.returncode != 0:
         raise refusal(result.stderr, unit.source, unit.prelude, unit.words)
+
+
+def _is_function_template(unit: Unit, name: str) -> bool:
+    followers = {unit.at(at + 1) for at in unit.find(name)}
+    return "<" in followers and ("(" in followers or f" {name}(" in unit.prelude)
 
 
 def _attempt(unit: Unit, flags: Sequence[str], text: str, output: Path) -> subprocess.CompletedProcess[str]:

@@ -141,7 +141,11 @@ def keyword_edits(unit: Unit) -> Iterator[Edit]:
     for index in unit.find("aicore"):
         start = index - 3 if unit.tokens[index - 2 : index] == ["host", ","] else index - 1
         # A subscript is never followed by a name.
-        if unit.at(start) == "[" and unit.at(index + 1) == "]" and unit.at(index + 2).isidentifier():
+        if (
+            unit.at(start) == "["
+            and unit.at(index + 1) == "]"
+            and (unit.at(index + 2).isidentifier() or unit.at(index + 2) == "~")
+        ):
             yield Edit(start, index + 2)
 
 

@@ -17,9 +17,9 @@ from msdump._paths import sim_home
 from msdump._tiling.compiler import CANN_HOST_HEADER, STAND_INS
 
 _LIBRARY_HEADER = re.compile(
-    r"(adv_api|basic_api|c_api|dav_c220|highlevel_api|impl|lib|micro_api|reg_compute|simt_api|utils/(base|debug|std))"
+    r"(adv_api|basic_api|c_api|dav_c220|highlevel_api|impl|lib|micro_api|reg_compute|simt_api|std|utils/(base|debug|std))"
     r"(/\w+)+\.h"
-    r"|kernel_(basic_intf|common|event|log|macros|pop_stack_buffer|simt_intf|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
+    r"|asc_devkit_version\.h|kernel_(basic_intf|common|event|log|macros|pop_stack_buffer|simt_intf|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
     # A tiling header that the kernel shares with its host code brings these in.
     rf"|{CANN_HOST_HEADER.pattern}"
 )
@@ -28,7 +28,9 @@ _FRAMEWORK_HEADER = re.compile(
     r"(torch|torch_npu|ATen|c10|pybind11|third_party/(acl|op-plugin))(/[\w-]+)+\.h|Python\.h"
 )
 _NOT_FOUND = re.compile("No such file or directory|file not found")
-_HOST_MACROS = ("-DMSDUMP_HOST_PASS", "-D__NPU_HOST__")
+# What the vendor's build defines on each side, besides what ascendc/qualifiers.h has.
+_HOST_MACROS = ("-D__CCE__", "-D__NPU_HOST__", "-DMSDUMP_HOST_PASS")
+_DEVICE_MACROS = ("-D__CCE__", "-DASCENDC_TPL_KERNEL")
 
 
 def preprocess(
@@ -42,7 +44,7 @@ def preprocess(
     directives = "".join(f"#define {name} {value if equals else 1}\n" for name, equals, value in late)
     directives += MARKING_DIRECTIVES * host
     options = [
-        *((*compiler.host_flags, *_HOST_MACROS) if host else compiler.device_flags),
+        *((*compiler.host_flags, *_HOST_MACROS) if host else (*compiler.device_flags, *_DEVICE_MACROS)),
         *_search_options(early, include_dirs),
         # After the user's folders: a project may have headers of its own by these names.
         f"-I{headers / 'ascendc_stand_ins'}",
@@ -52,6 +54,7 @@ def preprocess(
         # kernel's macros out of these headers.
         *("-include", str(headers / "kernel_operator.h")),
         *("-include", str(headers / "ascendc" / "entry.h")),
+        *("-include", str(headers / "version" / "asc_devkit_version.h")),
         *("-include", str(headers / "kernel_tiling" / "kernel_tiling.h")),
         *(("-include", str(headers / "msdump_sim" / "host_launch.h")) if host else ()),
         *("-include", STANDARD_INPUT),
