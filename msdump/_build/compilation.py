@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump._build import toolchain
-from msdump._build.cache import cached_prelude
 from msdump._build.diagnostics import has_errors, refusal, undeclared_names
 from msdump._build.unit import Unit, escaped
+from msdump._cache import cached_prelude
 
 # The header's text goes into the result, so that clang does not look for the file later.
 _CLANG_PRECOMPILING = ("-Xclang", "-fmodules-embed-all-files")

@@ -11,17 +11,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump._build import reachable
-from msdump._build.cache import cached
 from msdump._build.compilation import compile_text
 from msdump._build.diagnostics import Refused
 from msdump._build.entries import keyword_edits, require_code
 from msdump._build.exports import Part, Side, sides_of
 from msdump._build.launches import without_launches
+from msdump._build.leaked_names import supply_leaked_names
 from msdump._build.linking import LINK_FLAGS, hooks_library, link
 from msdump._build.narrowing import conversion_edits
 from msdump._build.tiling_keys import without_declarations
 from msdump._build.tiling_types import TilingOrigin, supply_tiling
 from msdump._build.trampolines import auto_sync_definition, trampolines
+from msdump._cache import cached
 from msdump._errors import MsdumpError
 
 # The compiler then reports raw accesses and signed overflows, to sim/instrumentation/hooks.cpp.
@@ -45,6 +46,8 @@ class _Job:
     def __init__(self, side: Side, tiling: TilingOrigin, ending: str) -> None:
         self.side, unit, first = side, side.unit, side.exports[0][0]
         self._before, edits = supply_tiling(unit, first.entry, first.key, tiling)
+        leaked, renamings = supply_leaked_names(unit)
+        self._before, edits = leaked + self._before, edits + renamings
         self._after = trampolines(side) + ending
         mentioned = re.findall(r"\w+", " ".join([self._after, *(edit.text for edit in edits)]))
         self._selection = reachable.select(unit, [*mentioned, *(export.entry.name for export, _ in side.exports)])

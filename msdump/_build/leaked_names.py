@@ -17,7 +17,7 @@ _DEFINITIONS = {
 
 def supply_leaked_names(unit: Unit) -> tuple[str, list[Edit]]:
     """The definitions to put before the source, and the edits to it."""
-    wanted = sorted(_DEFINITIONS.keys() & set(unit.tokens))
+    wanted = sorted(_DEFINITIONS.keys() & unit.words)
     definitions = "".join(f"{_DEFINITIONS[name]}\n" for name in wanted if not _is_declared(unit, name))
     return definitions, [Edit(at, at + 1, "bfloat16_t") for at in unit.find("__bf16")]
 

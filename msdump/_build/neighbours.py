@@ -1,5 +1,6 @@
 """Lets a kernel in a source tree include `../other_operator/file.h`, which otherwise works only in a build."""
 
+import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -7,7 +8,6 @@ from pathlib import Path
 
 from msdump._build.preprocessing import preprocess
 from msdump._build.unit import Unit, escaped
-from msdump._errors import MsdumpError
 
 # The deepest file that includes a neighbour goes up by so many folders.
 _DEPTH = 3
@@ -28,18 +28,13 @@ def preprocess_among(
         inner = [Path(scratch, *[".in"] * depth) for depth in range(1, _DEPTH + 1)]
         inner[-1].mkdir(parents=True)
         for name, folder in neighbours.items():
-            Path(scratch, name).symlink_to(folder)
+            os.symlink(folder, f"{scratch}/{name}")  # noqa: PTH211 - Path takes longer than the call
         link = re.compile(rf"{re.escape(escaped(scratch))}(?:/\.in|/\.\.?)+/([^/\"]+)(?=/)")
 
         def with_real_paths(text: str) -> str:
             """Findings name these paths, and the text is the key of the cache."""
             return link.sub(lambda match: escaped(neighbours.get(match[1], match[0])), text)
 
-        try:
-            # A build's tree has the kernel's own folder, and the headers in `common`, on the search path.
-            folders = [*include_dirs, *inner, source.parent, *filter(None, [neighbours.get("common")])]
-            unit = preprocess(source, defines, folders, tolerant=tolerant)
-        except MsdumpError as error:
-            raise MsdumpError(with_real_paths(str(error))) from error
-    error_left = unit.error and MsdumpError(with_real_paths(str(unit.error)))
-    return Unit(source, with_real_paths(unit.text), unit.compiler, error_left)
+        # A build's tree has the kernel's own folder, and the headers in `common`, on the search path.
+        folders = [*include_dirs, *inner, source.parent, *filter(None, [neighbours.get("common")])]
+        return preprocess(source, defines, folders, tolerant=tolerant, renaming=with_real_paths)

@@ -4,17 +4,17 @@ import contextlib
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msdump._build import toolchain
 from msdump._build.device_functions import MARKING_DIRECTIVES
 from msdump._build.type_numbers import with_type_numbers_resolved
 from msdump._build.unit import ENTRY_MARK, STANDARD_INPUT, Unit, escaped
-from msdump._build.user_folders import cache_folder, make_private
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 from msdump._tiling.compiler import CANN_HOST_HEADER, STAND_INS
+from msdump._user_folders import cache_folder, make_private
 
 _LIBRARY_HEADER = re.compile(
     r"(adv_api|basic_api|c_api|dav_c220|highlevel_api|impl|lib|micro_api|reg_compute|simt_api|std|utils/(base|debug|std))"
@@ -34,8 +34,15 @@ _DEVICE_MACROS = ("-D__CCE__", "-DASCENDC_TPL_KERNEL")
 
 
 def preprocess(
-    source: Path, defines: Sequence[str], include_dirs: Sequence[Path], *, host: bool = False, tolerant: bool = False
+    source: Path,
+    defines: Sequence[str],
+    include_dirs: Sequence[Path],
+    *,
+    host: bool = False,
+    tolerant: bool = False,
+    renaming: Callable[[str], str] = str,
 ) -> Unit:
+    """`renaming` changes the paths in the text and in an error."""
     headers, compiler = sim_home() / "include", toolchain.current()
     _check_defines(defines)
     # Our headers are spared a macro such as -DN=8, unless it is one that configures them or the C library.
@@ -61,10 +68,10 @@ def preprocess(
         *("-x", "c++", str(source.absolute())),
     ]
     result = _with_empty_headers(options, directives, host)
-    error = toolchain.failure(result, source) if result.returncode else None
+    error = MsdumpError(renaming(str(toolchain.failure(result, source)))) if result.returncode else None
     if error and not (tolerant and result.stdout and not _NOT_FOUND.search(result.stderr)):
         raise error
-    text = with_type_numbers_resolved(result.stdout, (escaped(sim_home()), escaped(STAND_INS)))
+    text = with_type_numbers_resolved(renaming(result.stdout), (escaped(sim_home()), escaped(STAND_INS)))
     return Unit(source, text, compiler, error)
 
 

@@ -68,7 +68,7 @@ def _registered_by_kernel(unit: Unit, entry: Entry, key: int | None) -> str | No
 
 
 def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> Iterator[Layout]:
-    """The operator's struct, then the others of its header that the kernel names."""
+    """The operator's struct, then the others that the kernel names."""
     # Reading debugging information takes a large library, which most builds do not need.
     from msdump._tiling.header import read_layout
 
@@ -86,19 +86,27 @@ def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) ->
     first = origin.layout or read_layout(header, struct, origin.include_dirs)
     if not origin.layout:
         yield first
-    for name in _DEFINITION.findall(_text_of(header)):
-        if name != first.name and name in unit.words and not unit.defines_type(name):
-            yield read_layout(header, name, origin.include_dirs)
+    seen = {first.name}
+    # The vendor's build defines the structs of all the operator's keys, which may be in several headers.
+    for each in dict.fromkeys([header, *_host_headers(unit)]):
+        for name in _DEFINITION.findall(_text_of(each)):
+            if name not in seen and name in unit.words and not unit.defines_type(name):
+                seen.add(name)
+                yield read_layout(each, name, origin.include_dirs)
 
 
-def _header_beside(unit: Unit, entry: Entry, key: int | None) -> tuple[Path | None, str | None]:
+def _host_headers(unit: Unit) -> list[Path]:
+    """Those beside the source that define tiling structs."""
     folder = unit.source.absolute().resolve().parent
     host = folder.parent / "op_host"
     # arch22 and arch32 are both names for the Atlas A2.
     patterns = ("*.h", "arch[23]2/*.h", "*/*.h")
     headers = [*(path for each in patterns for path in sorted(host.glob(each))), *sorted(folder.glob("*tiling*.h"))]
-    headers = list(dict.fromkeys(headers))
-    headers = [header for header in headers if _DEFINITION.search(_text_of(header))]
+    return [header for header in dict.fromkeys(headers) if _DEFINITION.search(_text_of(header))]
+
+
+def _header_beside(unit: Unit, entry: Entry, key: int | None) -> tuple[Path | None, str | None]:
+    headers = _host_headers(unit)
     for header in headers:
         if struct := _registered_by_host(header, entry, key):
             return header, struct

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from msdump._build.user_folders import is_own, make_private, state_folder
+from msdump._user_folders import is_own, make_private, state_folder
 
 
 def remember(binary: bytes) -> None:

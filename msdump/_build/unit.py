@@ -120,7 +120,8 @@ class Unit:
     def defines_type(self, name: str) -> bool:
         return any(
             (self.at(at - 1) in ("struct", "class", ")") and self.at(at + 1) in ("{", ":", "final"))
-            or self.at(at - 1) in ("using", "}")
+            or self.at(at - 1) == "using"
+            or (self.at(at - 1) == "}" and self.at(at + 1) in (";", ","))
             for at in self.find(name)
         )
 

@@ -21,8 +21,13 @@ _SKIPPED = {"build", "build_out", "tests", "third_party"}
 # No toolkit is built from these, although their operators have the names of built-in ones.
 _UNRELEASED = {"experimental", "examples"}
 _CONFIGS = ("op_host/config/*/*_binary.json", "op_host/*/*_binary.json")
-# Where opbase keeps the headers that a build copies into `ascendc/common`.
-_COMMON_HEADERS = ("include/op_common", "pkg_inc/op_common")
+# Where opbase and the operators' trees keep the headers that a build puts on every kernel's search path.
+_COMMON_HEADERS = (
+    *("include/op_common", "pkg_inc/op_common", "common/include/kernel"),
+    *("csrc/common/include/kernel", "csrc/utils/inc/kernel"),
+)
+# A build copies this folder to `inc`, beside the operators.
+_SHARED_KERNEL_HEADERS = "common/inc/op_kernel"
 # An operator's `_apt` file is for these, if it has another one too.
 _NEWER_CHIPS = ("ascend950", "ascend910_95", "ascend350")
 
@@ -63,14 +68,16 @@ class Checkouts:
         """Every operator's folder. Trees repeat their operators' names, and the nearest is the one that is meant."""
 
         def distance(folder: Path) -> tuple[int, bool]:
-            shared = len(Path(os.path.commonpath([folder, path])).parts)
+            shared = len(os.path.commonprefix([folder.parts, path.parts]))  # noqa: RUF071 - these are parts
             return -shared, not _UNRELEASED.isdisjoint(folder.parts[shared:])
 
         return sorted((folder for folders in self._folders.values() for folder in folders), key=distance)
 
     def neighbours(self, source: Path) -> dict[str, Path]:
         """A build puts each `op_kernel` beside the others, under its operator's name."""
-        return {folder.name: folder / "op_kernel" for folder in reversed(self.nearest_first(source))}
+        operators = {folder.name: folder / "op_kernel" for folder in reversed(self.nearest_first(source))}
+        shared = next(filter(Path.is_dir, (root / _SHARED_KERNEL_HEADERS for root in self._roots)), None)
+        return {"inc": shared, **operators} if shared else operators
 
     @cached_property
     def _folders(self) -> dict[Path, list[Path]]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -48,7 +48,9 @@ def tiling_structs(
     # Most such kernels have nothing registered, and finding that out would read the host code of every operator.
     folders = operator_folders[:1] if names and len(defined) == len(names) else operator_folders
     # A custom package may install its tiling headers beside its kernels.
-    groups = chain([sorted(source.parent.glob("*tiling*.h"))], map(_host_files, folders))
+    groups = chain(
+        [sorted(source.parent.glob("*tiling*.h"))], (each for folder in folders for each in _host_files(folder, source))
+    )
     host, registrations = _registrations(operator, groups) if operator else ({}, {})
 
     if for_key := _definition(registrations.get(f"{operator}_{key}"), host):
@@ -98,11 +100,16 @@ def _registrations(operator: str, groups: Iterable[list[Path]]) -> tuple[dict[Pa
     return {}, {}
 
 
-def _host_files(folder: Path) -> list[Path]:
-    """Those for the newer chips come last."""
+def _host_files(folder: Path, source: Path) -> Iterator[list[Path]]:
+    """First without those for the newer chips, which may register other structs under the same keys."""
     paths = (Path(place, name) for place, _, names in os.walk(folder / "op_host") for name in names)
-    wanted = (path for path in paths if path.suffix == ".h" or (path.suffix == ".cpp" and "tiling" in path.name))
-    return sorted(wanted, key=lambda path: (_NEWER_CODE in str(path.relative_to(folder)), path))
+    wanted = sorted(path for path in paths if path.suffix == ".h" or (path.suffix == ".cpp" and "tiling" in path.name))
+    newer = [path for path in wanted if _NEWER_CODE in str(path).removeprefix(str(folder))]
+    older = [path for path in wanted if path not in newer]
+    if not _is_newer(source):
+        yield older
+    if newer or _is_newer(source):
+        yield older + newer
 
 
 def _definition(name: str | None, files: Mapping[Path, str]) -> TilingStruct | None:

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from msdump._build import trust
-from msdump._build.cache import cached
+from msdump._cache import cached
 
 
 @pytest.fixture

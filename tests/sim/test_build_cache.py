@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from msdump._build import cache
+from msdump import _cache as cache
 from msdump._build.compiler import compile_kernel
 from support.direct_kernel import launch
 

@@ -123,8 +123,8 @@ Parameter pass_argument(const uint8_t* source, int number, WorkspaceParameters w
     if constexpr (std::is_pointer_v<Parameter>) {
         auto* const base = load_argument<uint8_t*>(source);
         if (number == workspace.system && base != nullptr) AscendC::SetSysWorkspaceForce(base);
-        if (number == workspace.moved && base != nullptr)
-            return reinterpret_cast<Parameter>(AscendC::GetUserWorkspace(base));
+        // A null one is moved too, and operators count on that when they ask for no workspace.
+        if (number == workspace.moved) return reinterpret_cast<Parameter>(AscendC::GetUserWorkspace(base));
     }
     return load_argument<Parameter>(source);
 }

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from msdump._build.user_folders import cache_folder, make_private
+from msdump._user_folders import cache_folder, make_private
 
 MAX_BYTES = 256 << 20
 _MAX_PRELUDE_BYTES = 512 << 20
