@@ -80,7 +80,7 @@ void apply_formula(Formula formula, Real c, const Real* const* sources, Real* __
         MSDUMP_FORMULA(kShiftAndScale, (x - y) * z);
         MSDUMP_FORMULA(kInterpolate, y + (x - y) * c);
         MSDUMP_FORMULA(kSquaredDistance, (x - y) * (x - y) * z);
-        MSDUMP_FORMULA(kAddSquaredDistance, (x - y) * (x - y) * c + z);
+        MSDUMP_FORMULA(kAddMoment, z + (x - y) * (x - (y + (x - y) * c)));
         MSDUMP_FORMULA(kInverseRoot, 1 / std::sqrt(x + y));
         MSDUMP_FORMULA(kMaximum, maximum(x, y));
         MSDUMP_FORMULA(kChoose, x == 0 ? y : z);

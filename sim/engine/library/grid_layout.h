@@ -55,7 +55,7 @@ public:
 
     void load(const Core& core, uint64_t row, float* __restrict values) const {
         if (!is_in_memory()) {
-            float value = 0;
+            float value = 1;
             if (is_given()) unpack(operand_.type, &operand_.address.at, &value, 1);
             std::fill_n(values, columns_, value);
             return;

@@ -181,7 +181,7 @@ std::optional<double> compute_widely(const Step& step, const double* sources, si
         return sources[0];
     std::vector<double> terms(grids.operation == GridOperation::kFold ? grids.columns : 1);
     for (double& term : terms) {
-        double values[kSources] = {};
+        double values[kSources] = {1, 1, 1};
         for (size_t number = 0; number < kSources; ++number) {
             const Operand& source = step.sources[number];
             if (is_traced(grids, grids.sources[number])) {

@@ -24,7 +24,7 @@ enum class GridOperation : uint16_t {
     kRank
 };
 
-// The sources are x, y and z. The instruction's constant is c.
+// The sources are x, y and z, and one that is left out is 1. The instruction's constant is c.
 enum class Formula : uint8_t {
     // x
     kFirst,
@@ -40,8 +40,8 @@ enum class Formula : uint8_t {
     kInterpolate,
     // (x - y)^2 z
     kSquaredDistance,
-    // (x - y)^2 c + z
-    kAddSquaredDistance,
+    // z + (x - y) (x - m), where m is what kInterpolate gives
+    kAddMoment,
     // 1 / sqrt(x + y)
     kInverseRoot,
     kMaximum,

@@ -16,7 +16,7 @@ MSDUMP_CALL void activate(const char* name, Formula formula, InPlace in_place, u
                           const Scalar<AscendC::LocalTensor<Element>>* gate = nullptr, float constant = 0) {
     const Call call(name);
     const Grid result = call.matrix(dst), source = call.matrix(src),
-               factor = gate != nullptr ? call.matrix(*gate) : Grid(1);
+               factor = gate != nullptr ? call.matrix(*gate) : Grid();
     if (in_place == InPlace::kForbidden) {
         call.require_apart(result, source, count * sizeof(Element));
         if (gate != nullptr) call.require_apart(result, factor, count * sizeof(Element));

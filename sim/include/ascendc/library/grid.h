@@ -78,12 +78,12 @@ struct Extent {
     uint32_t columns;
 };
 
-// A formula with its sources.
+// A formula with its sources. One that is left out is 1.
 struct Term {
     Formula formula;
     Grid x;
-    Grid y = 1.0F;
-    Grid z = 1.0F;
+    Grid y = {};
+    Grid z = {};
     float constant = 0;
 };
 
@@ -100,11 +100,11 @@ public:
     }
 
     MSDUMP_CALL void move(Extent extent, const Grid& dst, const Grid& src) const {
-        run(GridOperation::kMove, extent, dst, {Formula::kFirst, src, {}, {}});
+        run(GridOperation::kMove, extent, dst, {Formula::kFirst, src});
     }
 
     MSDUMP_CALL void convert(Extent extent, const Grid& dst, const Grid& src) const {
-        if (dst.is_given()) map(extent, dst, {Formula::kFirst, src, {}, {}});
+        if (dst.is_given()) map(extent, dst, {Formula::kFirst, src});
     }
 
     MSDUMP_CALL void map(Extent extent, const Grid& dst, const Term& term) const {
@@ -122,12 +122,12 @@ public:
     }
 
     MSDUMP_CALL void scan(Extent extent, const Grid& dst, const Grid& src) const {
-        run(GridOperation::kScan, extent, dst, {Formula::kFirst, src, {}, {}});
+        run(GridOperation::kScan, extent, dst, {Formula::kFirst, src});
     }
 
     MSDUMP_CALL void rank(Fold leader, Extent extent, uint16_t kept, const Grid& dst, const Grid& keys,
                           const Grid& carried) const {
-        run(GridOperation::kRank, extent, dst, {Formula::kFirst, keys, carried, {}}, leader, kept);
+        run(GridOperation::kRank, extent, dst, {Formula::kFirst, keys, carried}, leader, kept);
     }
 
     // For calls that the device cannot do in place, although a grid instruction could.

@@ -116,8 +116,8 @@ struct Norm : Call {
     uint32_t samples;
     Panels sample_panels{};
     float epsilon;
-    // Adding this zero keeps the sign of another.
-    Grid gamma = 1.0F, beta = -0.0F;
+    // Without weights, gamma is 1. Adding this beta keeps the sign of a zero.
+    Grid gamma, beta = -0.0F;
     Moments moments = Moments::kMeasured;
     // One for each row. They may be left out.
     Grid mean, variance, inverse_deviation;

@@ -64,9 +64,9 @@ flash_grids(const Softmax& call, bool updates, bool fills_blocks, const AscendC:
         if (columns > kHead) {
             call.sum({kParts, part - kRun}, later,
                      {Formula::kFirst, src.from(0, kHead).strided(kParts, 1, {kParts, kRun})});
-            call.map({1, kParts}, means, {Formula::kMultiplyAdd, means, 1, spare});
+            call.map({1, kParts}, means, {Formula::kMultiplyAdd, means, {}, spare});
         }
-        call.map({1, kParts}, means, {Formula::kQuotient, means, 1, static_cast<float>(part)});
+        call.map({1, kParts}, means, {Formula::kQuotient, means, {}, static_cast<float>(part)});
         call.sum({1, kParts}, new_mean, {Formula::kFirst, means}, 1.0F / kParts);
         SoftmaxGrids one{grids.dst.from(row), shifted, grids.sum.from(row), grids.max.from(row)};
         if (old_mean.is_given()) {
@@ -75,7 +75,7 @@ flash_grids(const Softmax& call, bool updates, bool fills_blocks, const AscendC:
                 {1, 1}, new_mean,
                 {Formula::kInterpolate, new_mean, earlier, {}, 1.0F / static_cast<float>(params.loopCnt)});
             call.map({1, 1}, old_max, {Formula::kShiftAndScale, earlier, new_mean, factor});
-            call.map({1, 1}, old_max, {Formula::kMultiplyAdd, old_max, 1, grids.old_max.from(row)});
+            call.map({1, 1}, old_max, {Formula::kMultiplyAdd, old_max, {}, grids.old_max.from(row)});
             one.old_sum = grids.old_sum.from(row);
             one.old_max = old_max;
             one.decay = grids.decay.from(row);
@@ -83,7 +83,7 @@ flash_grids(const Softmax& call, bool updates, bool fills_blocks, const AscendC:
         call.publish(batch, mean, new_mean);
         call.map({1, kParts}, means, {Formula::kShiftAndScale, means, new_mean, factor});
         call.map({kParts, part}, shifted.strided(part, 1),
-                 {Formula::kMultiplyAdd, src.strided(part, 1), 1, part_means});
+                 {Formula::kMultiplyAdd, src.strided(part, 1), {}, part_means});
         call.run(one, SoftmaxResult::kExponentials, scratch[floats * sizeof(float)]);
     }
 }

@@ -112,9 +112,9 @@ public:
             if (!keeps_powers) {
                 const Formula formula =
                     result == SoftmaxResult::kLogarithms ? Formula::kLogSoftmax : Formula::kSoftmax;
-                map(padded, dst, {formula, src, max, divides ? sum : Grid(1)});
+                map(padded, dst, {formula, src, max, divides ? sum : Grid()});
             } else if (divides) {
-                map(padded, dst, {Formula::kQuotient, dst, 1, sum});
+                map(padded, dst, {Formula::kQuotient, dst, {}, sum});
             }
             publish(batch, grids.sum, sum);
             publish(batch, grids.max, max);

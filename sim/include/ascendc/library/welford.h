@@ -54,8 +54,7 @@ struct Moments {
     if (shape.rnLength != 1 || count > shape.abLength)
         fault(call.name, "rnLength must be 1, and abComputeLength at most abLength");
     // The squares come first, since the new mean may replace the old one.
-    call.map({1, count}, next.squares,
-             {Formula::kAddSquaredDistance, x, old.mean, old.squares, 1 - shape.nRec});
+    call.map({1, count}, next.squares, {Formula::kAddMoment, x, old.mean, old.squares, shape.nRec});
     call.map({1, count}, next.mean, {Formula::kInterpolate, x, old.mean, {}, shape.nRec});
     if (!copies_rest) return;
     call.move({1, shape.abLength - count}, next.squares.from(0, count), old.squares.from(0, count));
@@ -78,7 +77,7 @@ struct Moments {
     constexpr Extent kSums{1, 3};
     const Grid sums = Batches(call, scratch, 1, kSums.columns).lend_rows(kSums.columns);
     call.convert(kSums, sums, 0.0F);
-    call.sum(heads, sums, {Formula::kProduct, columns.mean, is_even ? Grid(1) : head_counts});
+    call.sum(heads, sums, {Formula::kProduct, columns.mean, is_even ? Grid() : head_counts});
     call.sum(tails, sums.from(0, 1), {Formula::kProduct, tail_means, tail_counts});
     call.sum(kSums, mean, {Formula::kFirst, sums}, is_even ? shape.abRec : shape.rRec);
     call.sum(heads, sums, {Formula::kSquaredDistance, columns.mean, mean, head_counts});
