@@ -29,6 +29,7 @@ FAULTS = {
     "AscendQuant: the count, 100, is not a multiple of the 64 scales": (
         "AscendQuant(y.ReinterpretCast<int8_t>(), x, x, 0, 64, 100)"
     ),
+    "SoftMax: oriSrcK is 65": "SoftMax(y, x, SoftMaxTiling{}, {4, 64, 4, 65})",
     "TopK: k is 40": "TopK(y, y.ReinterpretCast<int32_t>(), x, {}, {}, 40, {}, {1, 64, 33})",
 }
 FINDINGS = {

@@ -427,7 +427,7 @@ def filter_cases():
     yield Case(
         "filters",
         """DropOut(a, x, mask, 0.8, {3, 48, 64}); DropOut(b, x, bits, 0.8, {3, 48, 32});
-        DropOut<half, false, 3>(c, x, dense, memory.scratch(256), 0.8, {3, 48, 32});
+        DropOutBitModeInit(); DropOut<half, true, 3>(c, x, dense, memory.scratch(256), 0.8, {3, 48, 32});
         Select(d, x, 7, mask, memory.scratch(256), {3, 48, 64});
         SelectWithBytesMask(x, 7, x, words, memory.scratch(256), {3, 48, 64})""",
         {"x": x, "mask": mask, "bits": bits, "dense": bits[:, :6], "words": mask.astype(np.int32) << 20}

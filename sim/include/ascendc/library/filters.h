@@ -1,6 +1,7 @@
 // The calls that keep or replace elements by a mask. None needs its scratch tensor here, or changes its mask.
 #pragma once
 
+#include "../compare.h"
 #include "scratch.h"
 
 namespace AscendC {
@@ -75,6 +76,21 @@ namespace AscendC {
     }
 MSDUMP_WITH_AND_WITHOUT_SCRATCH(MSDUMP_FORMS)
 #undef MSDUMP_FORMS
+
+// Puts the zeros in the compare register that DropOut with kIsBitModeReady takes on a device.
+template <typename Element>
+MSDUMP_CALL void DropOutBitModeInit(const LocalTensor<Element>& scratch) {
+    const msdump_sim::library::Call call("DropOutBitModeInit");
+    const LocalTensor<int16_t> zeros = scratch.template ReinterpretCast<int16_t>();
+    call.convert({1, 128}, call.matrix(zeros), 0.0F);
+    AscendC::SetCmpMask(zeros);
+    msdump_sim::control(call.name, msdump_sim::Control::kBarrier, msdump_sim::Pipe::kVector);
+}
+
+template <typename = void>
+void DropOutBitModeInit() {
+    AscendC::DropOutBitModeInit(msdump_sim::library::rest_of_ub());
+}
 
 #define MSDUMP_SELECT_BY_BYTES(Name)                                                                \
     template <typename Element, typename Mask, bool kReusesMask = true>                             \

@@ -84,6 +84,7 @@ public:
 
     [[gnu::noinline]] MSDUMP_CALL void run(const SoftmaxGrids& grids, SoftmaxResult result,
                                            const Bytes& scratch) const {
+        require_real_columns();
         Batches batch(*this, scratch, rows, 3);
         const Grid max = batch.lend_number(), sum = batch.lend_number(), decay = batch.lend_number();
         const bool divides = result != SoftmaxResult::kExponentials;
@@ -124,6 +125,7 @@ public:
     // With `is_front`, `dst` is a statistic that gets only the sums.
     [[gnu::noinline]] MSDUMP_CALL void run_gradient(const Grid& dst, const Grid& gradient, const Grid& src,
                                                     bool is_front, const Bytes& scratch) const {
+        require_real_columns();
         Batches batch(*this, scratch, rows, 1);
         const Grid sums = batch.lend_number();
         while (batch.next()) {
@@ -142,6 +144,12 @@ public:
     uint32_t rows;
 
 private:
+    MSDUMP_CALL void require_real_columns() const {
+        if (rows != 0 && (shape.oriSrcK == 0 || shape.oriSrcK > shape.srcK))
+            fault(name, "oriSrcK is %" PRIu32 ", and must be from 1 to srcK, which is %" PRIu32,
+                  shape.oriSrcK, shape.srcK);
+    }
+
     [[gnu::noinline]] MSDUMP_CALL void take_shape(const AscendC::ShapeInfo& info) {
         if (info.shapeDim == 0 || info.originalShapeDim == 0)
             fault(name,
