@@ -25,6 +25,13 @@ def toolbox(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def cube_steps_kernel(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cube") / "cube_steps.o"
+    compile_kernel(KERNELS / "cube_steps.cpp", path)
+    return path
+
+
+@pytest.fixture(scope="session")
 def framework(tmp_path_factory):
     return Framework(tmp_path_factory.mktemp("framework"))
 

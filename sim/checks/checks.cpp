@@ -87,6 +87,7 @@ void Checks::end_block(Core& core) {
 void Checks::check_global(const Core& core, const Step& step, const Range& range) {
     static constexpr int kHow[] = {MSDUMP_ACCESS_READ, MSDUMP_ACCESS_WRITE, MSDUMP_ACCESS_ATOMIC};
     const uint64_t origin = step.operand(range.operand).address.origin;
+    if (range.use == Use::kRead && kernel_segment_at(core, origin).holds(range.start, range.bytes)) return;
     const auto overread = tensors_.check(
         {step.call, kHow[static_cast<int>(range.use)], origin, range.start, range.bytes, step.site});
     if (!overread) return;

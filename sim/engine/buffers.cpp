@@ -49,7 +49,10 @@ uint64_t queue_holding(const Core& core, uint64_t number) {
 
 // The device lets a kernel reserve more than there is, and fails only when that part is used.
 void note_extent(Core& core, Culprit culprit, Space space, uint64_t end) {
-    if (end > size_of(space) && core.is_cube == (space != Space::kUnified)) {
+    // Template libraries reserve the Fixpipe buffer together with its parts for other parameters.
+    constexpr uint64_t kAllFixpipeBytes = 7 * kKibibyte;
+    if (end > (space == Space::kFixpipe ? kAllFixpipeBytes : size_of(space)) &&
+        core.is_cube == (space != Space::kUnified)) {
         note(core, kLocalMemoryExhausted, culprit,
              "the buffer ends at byte %" PRIu64 " of %s %s of %" PRIu64 " bytes, so its end must stay unused",
              end, article_of(space), name_of(space), size_of(space));

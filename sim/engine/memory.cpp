@@ -1,8 +1,11 @@
 #include "engine/memory.h"
 
+#include <link.h>
+
 #include <cstring>
 
 #include "engine/numbers.h"
+#include "engine/scheduler.h"
 
 namespace sim {
 
@@ -23,6 +26,32 @@ Allocation allocation_of(Core& core, const Address& address, uint64_t at) {
     const Allocation home = allocation_at(core, address.origin);
     // A tensor may start outside its allocation and be indexed back into it.
     return home.size != 0 ? home : allocation_at(core, at);
+}
+
+Allocation kernel_segment_at(const Core& core, uint64_t address) {
+    struct Search {
+        uint64_t code;
+        uint64_t address;
+        Allocation found;
+    } search{core.scheduler->kernel_code(), address, {}};
+    if (is_program_memory(address)) return {};
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, size_t /*size*/, void* context) {
+            auto& [code, wanted, found] = *static_cast<Search*>(context);
+            const auto segment_at = [&](uint64_t at) {
+                for (const auto* header = object->dlpi_phdr; header != object->dlpi_phdr + object->dlpi_phnum;
+                     ++header) {
+                    const Allocation segment{object->dlpi_addr + header->p_vaddr, header->p_memsz};
+                    if (header->p_type == PT_LOAD && segment.holds(at, 1)) return segment;
+                }
+                return Allocation{};
+            };
+            if (segment_at(code).size == 0) return 0;
+            found = segment_at(wanted);
+            return 1;
+        },
+        &search);
+    return search.found;
 }
 
 void require_aligned(const Core& core, Culprit culprit, uint64_t offset, Space space) {
@@ -80,7 +109,8 @@ void require_writable(Core& core, Culprit culprit, const Address& address, const
 }
 
 void read_global(Core& core, const Address& address, uint64_t at, void* destination, uint64_t bytes) {
-    const Allocation bounds = allocation_of(core, address, at);
+    Allocation bounds = allocation_of(core, address, at);
+    if (bounds.size == 0) bounds = kernel_segment_at(core, address.origin);
     if (bounds.holds(at, bytes)) {
         std::memcpy(destination, reinterpret_cast<const void*>(at), bytes);
         return;

@@ -24,6 +24,9 @@ Allocation allocation_at(Core& core, uint64_t address);
 // That of the place where the tensor was pointed, so that running on into a neighbouring one is caught.
 Allocation allocation_of(Core& core, const Address& address, uint64_t at);
 
+// A kernel may keep tables in its own object, and read them as GM. Empty unless they hold `address`.
+Allocation kernel_segment_at(const Core& core, uint64_t address);
+
 // Copies and vector instructions address on-chip memory in whole data blocks.
 void require_aligned(const Core& core, Culprit culprit, uint64_t offset, Space space = Space::kUnified);
 

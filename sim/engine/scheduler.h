@@ -41,6 +41,9 @@ public:
     // In each block.
     uint32_t vector_cores() const { return vector_cores_; }
 
+    // An address in the kernel's object.
+    uint64_t kernel_code() const { return reinterpret_cast<uint64_t>(kernel_.run_block); }
+
     bool is_parallel() const { return leader_->pace_ == MSDUMP_RUN_PARALLEL; }
 
     Meetings& meetings() { return meetings_; }

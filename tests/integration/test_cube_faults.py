@@ -25,6 +25,14 @@ BUGS = {
 }
 
 
+# Of the kernels that have no mistake.
+RESULTS = {
+    "large_sums": lambda x: np.full_like(x, 64),
+    "ub_to_l1": lambda x: np.append(x[:128], x[128:].reshape(2, 4, 2, 8).swapaxes(1, 2)),
+    "own_table": lambda x: np.where(x <= 3, x, 0),
+}
+
+
 def line(mark):
     return next(number for number, text in enumerate(LINES, 1) if text.endswith(f"// {mark}"))
 
@@ -36,12 +44,18 @@ def product(x):
 
 @pytest.fixture(scope="module")
 def twins(shared_work):
-    return Twins(shared_work, "cube_twins.cpp", dict.fromkeys(BUGS, 1))
+    return Twins(shared_work, "cube_twins.cpp", dict.fromkeys([*BUGS, *RESULTS], 1))
 
 
 @pytest.mark.parametrize("kernel", BUGS)
 def test_right_kernel_gives_the_product_with_no_finding(twins, kernel):
     result = twins.fixed(kernel, reference=lambda x: {"y": product(x) * (2 if kernel == "small_sums" else 1)})
+    assert (result.verdict, result.findings) == ("identical", [])
+
+
+@pytest.mark.parametrize("kernel", RESULTS)
+def test_unusual_path_or_order_is_no_finding(twins, kernel):
+    result = twins.fixed(kernel, reference=lambda x: {"y": RESULTS[kernel](x)})
     assert (result.verdict, result.findings) == ("identical", [])
 
 

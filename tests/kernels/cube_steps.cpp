@@ -151,7 +151,8 @@ __aicore__ inline void run(const Step& step, GM_ADDR x, GM_ADDR y) {
     kByType[step.type](step, x, y);
 }
 
-extern "C" __global__ __cube__ void steps(GM_ADDR x, GM_ADDR y, GM_ADDR list) {
+extern "C" __global__ __cube__ void steps(GM_ADDR x, GM_ADDR y, GM_ADDR list, int64_t block_bytes) {
+    y += GetBlockIdx() * block_bytes;
     for (const auto* step = reinterpret_cast<const __gm__ Step*>(list); step->call != kEnd; ++step) {
         run(*step, x, y);
         PipeBarrier<PIPE_ALL>();

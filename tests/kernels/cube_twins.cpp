@@ -143,3 +143,43 @@ TWINS(unmatched_flag) {
     ORDER(MTE2_MTE3);
     DataCopy(result, tile, 256);
 }
+
+// These have no mistake. In the first, twelve tiles are enough for the device to order the two products.
+TWINS(large_sums) {
+    Product product(x, y);
+    const LocalTensor<half> left(TPosition::A2, 0, 64 * 16), right(TPosition::B2, 0, 48 * 16);
+    const LocalTensor<float> sums(TPosition::CO1, 0, 64 * 48);
+    Fill(left, {1, 4, 0, 1});
+    Fill(right, {1, 3, 0, 2});
+    ORDER(MTE1_M);
+    for (const bool starts : {true, false}) Mmad(sums, left, right, MmadParams(64, 48, 16, 0, false, starts));
+    ORDER(M_FIX);
+    Fixpipe(product.y, sums, FixpipeParamsV220(32, 8, 64, 32, false));
+}
+
+// The cube core serves the vector core as it does for the Matmul API, and then shows what L1 has got.
+TWINS(ub_to_l1) {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
+    const Product product(x, y);
+    const LocalTensor<float> ub(TPosition::VECCALC, 0, 256), l1(TPosition::TSCM, 0, 256);
+    SetSysWorkspace(workspace);
+    if ASCEND_IS_AIC {
+        msdump_sim::control("", msdump_sim::Control::kLendCubeCore);
+        return DataCopy(product.y, l1, 256);
+    }
+    DataCopy(ub, product.x, 256);
+    ORDER(MTE2_MTE3);
+    DataCopy(l1, ub, 128);
+    DataCopy(l1[128], ub[128], Nd2NzParams(1, 4, 16, 0, 16, 4, 1, 0));
+    DataCopyPad(l1[192], ub[192], DataCopyExtParams(4, 64, 0, 4, 0), Nd2NzParams(1, 4, 16, 0, 17, 4, 1, 0));
+    msdump_sim::control("", msdump_sim::Control::kDismissCubeCore);
+}
+
+TWINS(own_table) {
+    static constexpr __gm__ float kTable[256] = {1, 2, 3};
+    const Product product((GM_ADDR)kTable, y);
+    const LocalTensor<float> l1(TPosition::A1, 0, 256);
+    DataCopy(l1, product.x, 256);
+    ORDER(MTE2_MTE3);
+    DataCopy(product.y, l1, 256);
+}

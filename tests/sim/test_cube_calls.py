@@ -5,16 +5,13 @@ import struct
 import numpy as np
 import pytest
 
-from msdump._build.compiler import compile_kernel
 from support import direct_kernel
 from support.cube_steps import BFLOAT16, BIAS, FIXPIPE, FLOAT, GM, HALF, INT4, INT8, L0A, L0B, L0C, L1, Steps, parts
-from support.workspace import KERNELS
 
 
 @pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    compile_kernel(KERNELS / "cube_steps.cpp", path := tmp_path_factory.mktemp("cube") / "steps.o")
-    return path
+def kernel(cube_steps_kernel):
+    return cube_steps_kernel
 
 
 def numbers(dtype, *shape):
@@ -26,7 +23,7 @@ def product(a, b):
 
 
 def launch(kernel, steps, y):
-    return direct_kernel.launch(kernel, "steps", bytes(steps.x) or bytes(32), y, steps.listed())
+    return direct_kernel.launch(kernel, "steps", bytes(steps.x) or bytes(32), y, steps.listed(), scalars=bytes(8))
 
 
 def require(kernel, steps, expected, before=None):
