@@ -73,16 +73,17 @@ ON_CUBE(by_heads, InGm<half, ND, LayoutMode::BSNGD>, InGm<half, ND, LayoutMode::
         InGm<float, ND, LayoutMode::BNGS1S2>, InGm<float>)
 
 // Takes the base blocks of A from the bottom up. The tiling pointer holds M, and the data K.
+template <typename Element>
 __aicore__ void copy_upside_down(const LocalTensor<int8_t>& l1, const __gm__ void* gm, int row, int column,
                                  int rows, int columns, uint64_t m, uint64_t k) {
-    const auto block = at<half>((GM_ADDR)gm)[(m - (row + 1) * rows) * k + column * columns];
-    DataCopy(l1.ReinterpretCast<half>(), block, Nd2NzParams(1, rows, columns, 0, k, rows, 1, 0));
+    const auto block = at<Element>((GM_ADDR)gm)[(m - (row + 1) * rows) * k + column * columns];
+    DataCopy(l1.ReinterpretCast<Element>(), block, Nd2NzParams(1, rows, columns, 0, k, rows, 1, 0));
 }
 
 extern "C" __global__ __cube__ void with_callback(ARGUMENTS) {
     START;
     MatmulImpl<InGm<half>, InGm<half>, InGm<float>, InGm<float>, CFG_NORM,
-               MatmulCallBackFunc<nullptr, copy_upside_down>>
+               MatmulCallBackFunc<nullptr, copy_upside_down<half>>>
         mm;
     mm.Init(&tiling, &pipe);
     mm.SetUserDefInfo(tiling.M);

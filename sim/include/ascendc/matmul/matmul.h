@@ -18,6 +18,19 @@ inline constexpr bool is_sparse = false;
 template <typename Matrix>
 inline constexpr bool is_sparse<Matrix, std::void_t<decltype(Matrix::indexPosition)>> = true;
 
+// g++ does not compile a function template that is only named in a template argument, so this calls it.
+template <typename Callback, Callback kCallback, typename... Arguments>
+MSDUMP_CALL void call_back(Arguments... arguments) {
+    kCallback(arguments...);
+}
+
+template <typename Callback, Callback kCallback>
+inline constexpr Callback caller_of = &call_back<Callback, kCallback>;
+template <>
+inline constexpr CopyIn caller_of<CopyIn, nullptr> = nullptr;
+template <>
+inline constexpr CopyOut caller_of<CopyOut, nullptr> = nullptr;
+
 template <typename... Modules>
 inline constexpr bool are_own = (std::is_same_v<Modules, OwnModule> && ...);
 
@@ -47,9 +60,9 @@ private:
         form_of<Bias>,
         &AscendC::ToMatmulConfig(kConfig),
         constants_in(kConfig),
-        Callbacks::CopyA1Ptr,
-        Callbacks::CopyB1Ptr,
-        Callbacks::DataCopyOutPtr,
+        caller_of<CopyIn, Callbacks::CopyA1Ptr>,
+        caller_of<CopyIn, Callbacks::CopyB1Ptr>,
+        caller_of<CopyOut, Callbacks::DataCopyOutPtr>,
         P::kTriangle,
         is_sparse<B>,
         A::ibShare,
@@ -64,8 +77,8 @@ private:
 // Gives whether the cube core serves the vector cores.
 template <typename Object, typename... Rest>
 MSDUMP_CALL bool enrol([[maybe_unused]] Link& link, [[maybe_unused]] uint32_t number, Object& object,
-                       const TCubeTiling* tiling = nullptr, Rest&&... rest) {
-    object.Init(tiling);
+                       const void* tiling = nullptr, Rest&&... rest) {
+    object.Init(static_cast<const TCubeTiling*>(tiling));
     if constexpr (sizeof...(rest) > 0) enrol(link, number + 1, rest...);
     if constexpr (Object::kIsClient) {
         object.join(link, number);
