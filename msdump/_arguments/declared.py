@@ -122,7 +122,10 @@ class _Cutter:
                 yield self._placeholder(param)
             else:
                 yield from self._values(param)
-        if self._specs:
+        # The last parameter may be the address for synchronising cores, which belongs to the process.
+        end = max((param.offset + param.size for param in self._block.params), default=0)
+        is_sync_last = any(slot.kind == "ffts" and slot.offset >= end for slot in self._block.system_slots)
+        if len(self._specs) > is_sync_last:
             raise SignatureMismatch(f"the launch has no argument left for {_name(self._specs[0])}")
 
     def _placeholder(self, param: Param) -> ArgRecord:

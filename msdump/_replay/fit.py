@@ -25,7 +25,10 @@ def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
     parameters = read_kernel_file(image).entries[entry.name].parameters
     size = max((parameter.offset + parameter.size for parameter in parameters), default=0)
     args = [arg.record for arg in launch.args if arg.record.offset >= origin]
-    captured = max((param.offset + param.size for param in block.params), default=origin) - origin
+    ends = [param.offset + param.size for param in block.params]
+    # A kernel may take the address for synchronising cores as a parameter of its own.
+    ends += [slot.offset + WORD for slot in block.system_slots if slot.kind == "ffts"]
+    captured = max(ends, default=origin) - origin
 
     problem: str | None
     if size > captured or not _are_hidden([arg for arg in args if arg.offset >= origin + align(size, WORD)], launch):

@@ -80,3 +80,19 @@ def test_explanation_follows_a_sum_back_to_its_factors(launches, number):
     steps = msdump.replay(launches[number + 1], why=f"y[{18 * 20 + 17}]").why.steps
     assert [step.call for step in steps[:4]] == ["Fixpipe", "Mmad", "LoadData", "DataCopy"]
     assert float(steps[0].shadow) == pytest.approx(exact[18, 17], rel=1e-5)
+
+
+def test_last_parameter_may_be_the_address_for_synchronising_cores(work):
+    source = work.kernel_source(
+        "k.cpp", "k(__gm__ float* y, uint64_t sync) { AscendC::SetSyncBaseAddr(sync); *y = 1; }"
+    )
+    work.msdump("sim", "cc", source, "-o", "k.o")
+    script = """
+        device = Device()
+        device.launch_host("k", floats([0]), fetch("aclrtGetHardwareSyncAddr", OUT))
+        ok(device.sync())
+    """
+    config = "kernels: {k: {args: [{name: y, dtype: float32}, {name: sync, dtype: uint64}]}}"
+    [launch] = work.capture(script, config=config, env={"TOOLBOX": str(work.folder / "k.o")}).launches
+    assert [arg.name for arg in launch.args] == ["y"]
+    assert msdump.replay(launch, source=source).verdict == "identical"
