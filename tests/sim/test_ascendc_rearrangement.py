@@ -220,7 +220,8 @@ def raw_arithmetic(d, a, b):
 
 @case(
     """set_vector_mask(0, 0xffff); vcmax(raw(d), raw(a), 2, 1, 1, 8, ONLY_VALUE); vcgadd(raw(d[8]), raw(a), 1, 1, 1, 8);
-    vcadd(raw(d), raw(a), 3, 1, 1, 8, 1); int64_t sum = get_acc_val(); d.SetValue(16, *(float*)&sum)""",
+    vcadd(raw(d), raw(a), 3, 1, 1, 8, 1); int64_t sum = get_acc_val() & GetAccVal();
+    d.SetValue(16, *(float*)&sum)""",
     "float32",
 )
 def raw_reductions(d, a, b):

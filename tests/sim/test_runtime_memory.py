@@ -54,6 +54,13 @@ def test_each_allocator_pads_in_its_own_way(device, call, policy, size):
     assert device.read(address, size) == b"\xcd" * size
 
 
+def test_fresh_memory_holds_the_chosen_byte(device, monkeypatch):
+    monkeypatch.setenv("MSDUMP_SIM_FRESH_BYTE", "0x07")
+    assert device.read(device.get("Malloc", OUT, 64, 0), 64) == b"\x07" * 64
+    monkeypatch.setenv("MSDUMP_SIM_FRESH_BYTE", "256")
+    assert device.attempt("Malloc", OUT, 64, 0)[0] == RT_PARAM_INVALID
+
+
 def test_allocations_never_overlap_and_freed_addresses_come_back(device):
     rng = random.Random(7)
     first = device.get("Malloc", OUT, 1 << 24, 0)

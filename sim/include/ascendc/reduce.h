@@ -173,12 +173,14 @@ MSDUMP_CALL void RepeatReduceSum(const LocalTensor<Element>& dst, const LocalTen
                               {block_stride, repeat_stride});
 }
 
-template <typename Element>
+// Without a type, these two give the bits of the sum.
+template <typename Element = int64_t>
 Element GetReduceRepeatSumSpr() {
-    return msdump_sim::load_register<Element>("GetReduceRepeatSumSpr", msdump_sim::kSum);
+    using Stored = std::conditional_t<sizeof(Element) <= sizeof(uint32_t), Element, uint32_t>;
+    return msdump_sim::load_register<Stored>("GetReduceRepeatSumSpr", msdump_sim::kSum);
 }
 
-template <typename Element>
+template <typename Element = int64_t>
 Element GetAccVal() {
     return GetReduceRepeatSumSpr<Element>();
 }

@@ -32,8 +32,17 @@ constexpr uint64_t kBaseSpread = 0x1000'0000'0000;
 #endif
 
 // Zeros would hide a read of memory that nothing wrote. Only the start is filled, to keep the rest sparse.
-constexpr uint8_t kFreshByte = 0xCD;
+constexpr uint8_t kUsualFreshByte = 0xCD;
 constexpr uint64_t kMaxFilledSize = uint64_t{4} << 20U;
+
+uint8_t fresh_byte() {
+    const char* chosen = std::getenv("MSDUMP_SIM_FRESH_BYTE");
+    if (chosen == nullptr || *chosen == '\0') return kUsualFreshByte;
+    char* end = nullptr;
+    const unsigned long value = std::strtoul(chosen, &end, 0);
+    require(*end == '\0' && value <= UINT8_MAX, "MSDUMP_SIM_FRESH_BYTE must be a number from 0 to 255");
+    return static_cast<uint8_t>(value);
+}
 
 uint64_t page_size() { return static_cast<uint64_t>(getpagesize()); }
 
@@ -128,6 +137,7 @@ uint64_t DeviceMemory::allocate(Region region, int32_t device, uint64_t size, Or
     const bool is_managed = origin == Origin::kManaged;
     const uint64_t alignment = is_managed ? page_size() : kAllocationAlignment;
     const uint64_t held_size = round_up(size, alignment) + (is_managed ? alignment : 0);
+    const uint8_t filler = fresh_byte();
     std::optional<uint64_t> start;
     if (size <= available && !table.is_full()) start = heaps_[region].take(held_size);
     if (!start)
@@ -136,7 +146,7 @@ uint64_t DeviceMemory::allocate(Region region, int32_t device, uint64_t size, Or
     allocations_.emplace(base, Allocation{base, size, device, region, origin, {*start, held_size}});
     table.insert({base, size});
     if (region == kProgramRegion) bytes_in_use_[device] += size;
-    std::memset(window(base), kFreshByte, std::min(size, kMaxFilledSize));
+    std::memset(window(base), filler, std::min(size, kMaxFilledSize));
     if (is_managed) show_to_host({base, size}, true);
     return base;
 }
@@ -182,7 +192,7 @@ void DeviceMemory::charge(int32_t device, uint64_t size) {
 }
 
 SparseBytes DeviceMemory::fresh_content(uint64_t size) {
-    return {{0, std::string(std::min(size, kMaxFilledSize), static_cast<char>(kFreshByte))}};
+    return {{0, std::string(std::min(size, kMaxFilledSize), static_cast<char>(fresh_byte()))}};
 }
 
 void DeviceMemory::map(Extent range, int32_t device, const SparseBytes& content) {
