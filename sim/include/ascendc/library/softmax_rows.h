@@ -29,6 +29,11 @@ struct SoftMaxShapeInfo {
     uint32_t oriSrcK = 0;
 };
 
+// No call takes it, but kernels borrow it for reductions of their own.
+struct ReduceLastND {
+    uint32_t originalSrcM, originalSrcK, srcM, srcK, dstM, dstK;
+};
+
 }  // namespace AscendC
 
 namespace msdump_sim::library {
