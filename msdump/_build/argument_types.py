@@ -24,6 +24,7 @@ TYPES = {
     "bool": ("bool", 12),
     "complex64": ("complex64", 16),
     "bfloat16": ("bfloat16_t", 27),
+    "int4": ("int4b_t", 29),
 }
 
 

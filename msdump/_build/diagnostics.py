@@ -36,7 +36,7 @@ _LIKE_ASCENDC = re.compile(
     r"|v(add|sub|mul|div|max|min|abs|exp|ln|sqrt|relu|conv|cmp|sel|cadd|cmax|cmin|gather|ector_dup)\w*"
 )
 _OF_THE_950 = re.compile(
-    r"(MicroAPI|Reg|Simt)(::.*)?|RegTensor|MaskReg|__(simt|simd)_(vf|callee)__|__VEC_SCOPE__|threadIdx"
+    r"(MicroAPI|Reg|Simt)(::.*)?|RegTensor|MaskReg|__(simt|simd)_(vf|callee)__|__VEC_SCOPE__|threadIdx|__launch_bounds__"
     r"|(fp8_e\w+|fp4x2_e\w+|float8_e\w+|hifloat8)_t"
 )
 _ARGUMENT_MACRO = re.compile(r"(?:ORIG_)?(DTYPE_\w+)")
@@ -103,7 +103,7 @@ def refusal(output: str, source: Path, library: str, words: Collection[str]) -> 
     errors = _errors(output.encode(errors="replace").decode())
     if not errors:
         return Refused(explain(output, source))
-    refused = _refusal(errors, library, words) or Refused(explain(output, source), len(errors))
+    refused = _refusal(errors, library, words) or Refused(explain(output, source) + _about_950(words), len(errors))
     refused.undeclared = _name_in(_MISSING_FROM_ASCENDC, errors[0].text) or _name_in(_UNDECLARED, errors[0].text)
     return refused
 
@@ -142,6 +142,11 @@ def _errors(output: str) -> list[_Error]:
         elif errors and is_ours and text.startswith("candidate"):
             errors[-1].about_ours = True
     return errors
+
+
+def _about_950(words: Collection[str]) -> str:
+    name = next(filter(_OF_THE_950.fullmatch, words), None)
+    return f"\nThe source uses {name}, which exists only on {ONLY_FOR_950}." if name else ""
 
 
 def _undeclared_in(errors: list[_Error]) -> set[str]:

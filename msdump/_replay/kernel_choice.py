@@ -107,17 +107,23 @@ def _build(launch: StoredLaunch, folder: Path, source: Source) -> Kernel:
 
     dtypes, formats = _types_and_formats(launch, entry)
     macros = type_macros(unit, source.defines, {**dtypes, **source.dtypes}, {**formats, **source.formats})
+
+    def read_with(more: Sequence[str], tolerant: bool = False) -> Unit:
+        defines = [*more, *macros, *source.defines]
+        return preprocess_among(source.neighbours, source.path, defines, source.include_dirs, tolerant=tolerant)
+
+    # Which keys the source has code for may depend on the types.
+    unit = read_with([], tolerant=True) if macros else unit
+    is_constant = False
     if tiling_keys.tests_the_key(unit):
         _check_key(launch, unit, key, is_operator)
-        is_constant = tiling_keys.needs_constant_key(unit) or core_types.depends_on_key(unit)
-        macros += [f"TILING_KEY_VAR={key}ULL"] * (is_constant and not given_key)
-
-    def read_with(more: Sequence[str]) -> Unit:
-        return preprocess_among(source.neighbours, source.path, [*more, *macros, *source.defines], source.include_dirs)
-
-    if macros or unit.error:
+        is_constant = not given_key and (tiling_keys.needs_constant_key(unit) or core_types.depends_on_key(unit))
+    if is_constant:
+        macros.append(f"TILING_KEY_VAR={key}ULL")
         unit = read_with([])
-        entry, instance = _choose_entry(launch, unit, source)
+    if unit.error:
+        raise unit.error
+    entry, instance = _choose_entry(launch, unit, source)
     arguments = instance.arguments
     if entry.template and not arguments:
         arguments = _template_arguments(launch, unit, entry, key, source)

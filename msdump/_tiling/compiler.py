@@ -40,7 +40,18 @@ class CannotCompile(MsdumpError):
 
 
 def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "") -> bytes:
-    """An object file with the types of `header`, and of the C++ in `addition`."""
+    """An ELF file with the types of `header`, and of the C++ in `addition`."""
+    # Linked, because the reader would take seconds to apply an object's relocations.
+    return _translate(header, include_dirs, ("-shared", "-fPIC"), addition)
+
+
+def fingerprint(header: Path, include_dirs: Sequence[Path]) -> list[str]:
+    """All that decides what `compile_header` gives."""
+    text = _translate(header, include_dirs, ("-E", "-P"), "").decode(errors="surrogateescape")
+    return [*compiler(), _run(["--version"], "").stdout, *_FLAGS, text]
+
+
+def _translate(header: Path, include_dirs: Sequence[Path], step: Sequence[str], addition: str) -> bytes:
     with tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
         empty, output = Path(scratch, "empty"), Path(scratch, "header.o")
         headers = sim_home() / "include"
@@ -61,7 +72,7 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
             *("-include", str(header.absolute())),
             *("-x", "c++", "-"),
         ]
-        build = [*options, "-c", "-o", str(output)]
+        build = [*options, *step, "-o", str(output)]
         result = _run(build, addition)
         if _MISSING_FILE.search(result.stderr):
             wanted = _run([*options, "-M", "-MG"], addition).stdout.split()

@@ -8,9 +8,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
+from msdump import __version__
+from msdump._cache import cached
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
-from msdump._tiling.compiler import STAND_INS, CannotCompile, compile_header
+from msdump._tiling.compiler import STAND_INS, CannotCompile, compile_header, fingerprint
 from msdump._tiling.dwarf import NamedType, is_struct, layout_of, named_types, parts_of
 from msdump._tiling.excerpt import macro_structs
 from msdump._tiling.layout import Layout, check
@@ -40,6 +44,12 @@ def read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path] =
 
 
 def _read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path]) -> Layout:
+    ingredients = ["layout", __version__, header.name, struct or "", *fingerprint(header, include_dirs)]
+    stored = cached(ingredients, lambda: msgspec.json.encode(_compiled_layout(header, struct, include_dirs)))
+    return msgspec.json.decode(stored, type=Layout)
+
+
+def _compiled_layout(header: Path, struct: str | None, include_dirs: Sequence[Path]) -> Layout:
     if struct and "<" in struct:
         chosen = _instantiate(header, struct, include_dirs)
     else:

@@ -77,7 +77,7 @@ FILES = {
         __global__ __aicore__ void sqrt(GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
             REGISTER_TILING_DEFAULT(Plain);
             GET_TILING_DATA(data, tiling);
-            const int32_t values[] = {sizeof(T), mode, flag, data.base, workspace == nullptr, TILING_KEY_VAR};
+            const int32_t values[] = {sizeof(T), mode, flag, data.base, uint64_t(workspace) == 1 << 24, TILING_KEY_VAR};
             __builtin_memcpy(y, values, sizeof values);
         }
         """,
