@@ -35,6 +35,12 @@ static inline errno_t strcpy_s(char* to, size_t room, const char* from) {
     return memmove_s(to, room, from, from != NULL ? strlen(from) + 1 : 0);
 }
 
+static inline errno_t strcat_s(char* to, size_t room, const char* from) {
+    if (to == NULL) return kMsdumpInvalidArgument;
+    const size_t used = strnlen(to, room);
+    return strcpy_s(to + used, room - used, from);
+}
+
 // The functions that format give -1 if the text was cut.
 static inline int vsnprintf_s(char* to, size_t room, size_t most, const char* format, va_list values) {
     const size_t limit = most < room ? most + 1 : room;
