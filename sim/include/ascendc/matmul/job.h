@@ -115,14 +115,17 @@ MSDUMP_CALL void require_simulated(const Declaration& declared) {
     if (config.intraBlockPartSum || config.enableRelu)
         fault("Matmul", "an Atlas A2 does not support %s",
               config.enableRelu ? "enableRelu" : "intraBlockPartSum");
+    // A matrix in L1 is in fractals, even if its type says ND.
     const auto is_plain = [](const Form& form) {
-        return form.format == CubeFormat::NZ || (form.format == CubeFormat::ND && form.space != Space::kL1);
+        return form.format == CubeFormat::NZ || form.format == CubeFormat::ND;
     };
     const bool is_vector = declared.a.format == CubeFormat::VECTOR && declared.a.space != Space::kL1;
-    if (!(is_plain(declared.a) || is_vector) || !is_plain(declared.b) ||
-        !(is_plain(declared.c) || declared.c.format == CubeFormat::ND_ALIGN))
+    const bool is_c_plain = declared.c.space == Space::kL1
+                                ? declared.c.format == CubeFormat::NZ
+                                : is_plain(declared.c) || declared.c.format == CubeFormat::ND_ALIGN;
+    if (!(is_plain(declared.a) || is_vector) || !is_plain(declared.b) || !is_c_plain)
         fault("Matmul",
-              "the formats are not simulated: use NZ, or outside L1 ND, VECTOR for A or ND_ALIGN for C");
+              "the formats are not simulated: use NZ or ND, or outside L1 VECTOR for A or ND_ALIGN for C");
 }
 
 MSDUMP_CALL void set_tiling(Job& job, const TCubeTiling* given) {
