@@ -21,6 +21,9 @@ namespace {
 // Enough for tens of gigabytes in ordinary tiles. It ends the dry run of a kernel that never ends.
 constexpr suseconds_t kMaxMicroseconds = 500'000;
 constexpr size_t kMaxRanges = size_t{1} << 18U;
+// Matrix products of this worth take about that long to compute, and earn the dry run both limits again.
+constexpr uint64_t kWorkPerExtension = uint64_t{4} << 30U;
+constexpr uint64_t kMaxExtensions = 32;
 constexpr size_t kMaxOpenPages = 256;
 // Shorter rows take about as long in a dry run as in a real one.
 constexpr uint64_t kMinMeanRowBytes = 1024;
@@ -50,8 +53,12 @@ struct DryRun {
     std::vector<Read> reads{};
     std::vector<uint64_t> open_pages{};
     uint64_t rows = 0;
-    // With what the matrix products are worth.
     uint64_t row_bytes = 0;
+    // What the matrix products are worth in bytes.
+    uint64_t work = 0;
+    uint64_t periods = 0;
+
+    uint64_t extensions() const { return std::min(work / kWorkPerExtension, kMaxExtensions); }
 };
 
 constexpr size_t kMaxObstacleSize = 256;
@@ -81,7 +88,10 @@ void open_for_reading(uint64_t page) {
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-    if (signal == SIGPROF) end_dry_run("the dry run takes too long");
+    if (signal == SIGPROF) {
+        if (++dry_run->periods > dry_run->extensions()) end_dry_run("the dry run takes too long");
+        return;
+    }
     if (signal != SIGSEGV) end_dry_run("a block crashes");
     const auto address = reinterpret_cast<uint64_t>(info->si_addr);
     if (holds(dry_run->unified_buffer, address))
@@ -96,10 +106,10 @@ void begin_dry_run(const KernelImage& image, pid_t original) {
     if (getppid() != original) _exit(1);
     struct sigaction action{};
     action.sa_sigaction = on_signal;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
     for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGPROF})
         sigaction(signal, &action, nullptr);
-    const itimerval limit{{}, {0, kMaxMicroseconds}};
+    const itimerval limit{{0, kMaxMicroseconds}, {0, kMaxMicroseconds}};
     setitimer(ITIMER_PROF, &limit, nullptr);
     close(STDOUT_FILENO);
     std::clearerr(stdout);
@@ -176,13 +186,14 @@ void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes) {
     }
     dry_run->row_bytes += bytes;
     ++dry_run->rows;
-    if (dry_run->rows >= kRowsBeforeJudging && dry_run->row_bytes < dry_run->rows * kMinMeanRowBytes)
+    if (dry_run->rows >= kRowsBeforeJudging &&
+        dry_run->row_bytes + dry_run->work < dry_run->rows * kMinMeanRowBytes)
         end_dry_run("the copies are too short for threads to pay");
-    if (dry_run->reads.size() + dry_run->writes.size() > kMaxRanges)
+    if (dry_run->reads.size() + dry_run->writes.size() > kMaxRanges * (1 + dry_run->extensions()))
         end_dry_run("the copies are too scattered");
 }
 
-void note_work(uint64_t bytes) { dry_run->row_bytes += bytes; }
+void note_work(uint64_t bytes) { dry_run->work += bytes; }
 
 void end_dry_run(const char* obstacle) {
     if (obstacle == nullptr) obstacle = obstacle_at_end();
