@@ -21,6 +21,7 @@ from msdump._build.linking import LINK_FLAGS, hooks_library, link
 from msdump._build.narrowing import conversion_edits
 from msdump._build.tiling_keys import without_declarations
 from msdump._build.tiling_types import TilingOrigin, supply_tiling
+from msdump._build.toolchain import Compiler
 from msdump._build.trampolines import auto_sync_definition, trampolines
 from msdump._cache import cached
 from msdump._errors import MsdumpError
@@ -31,6 +32,8 @@ _INSTRUMENTATION = "-fsanitize=thread,signed-integer-overflow"
 _TUNING = ("-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign",) * (os.uname().machine == "x86_64")
 # With the whole program known, g++ drops unused code, and one source can be linked in once for each key.
 _GCC_FLAGS = (*_TUNING, "-g", "-fwhole-program")
+# No check needs a call at each function's start and end.
+_NO_FUNCTION_HOOKS = "--param=tsan-instrument-func-entry-exit=0"
 _CLANG_FLAGS = (
     *("-gdwarf-4", "-ffunction-sections", "-fdata-sections", "-fno-addrsig", "-fno-sanitize-thread-func-entry-exit"),
     *("-mllvm", "-tsan-instrument-read-before-write"),
@@ -53,9 +56,7 @@ class _Job:
         self._selection = reachable.select(unit, [*mentioned, *(export.entry.name for export, _ in side.exports)])
         self._edits = [*edits, *keyword_edits(unit), *without_launches(unit), *without_declarations(unit)]
         self._marks = conversion_edits(unit, self._selection.dropped)
-        self.flags = [*unit.compiler.device_flags, _INSTRUMENTATION]
-        self.flags += _CLANG_FLAGS if unit.compiler.is_clang else _GCC_FLAGS
-        self.flags += ["-fexceptions"] * bool({"try", "throw"} & self._selection.words)
+        self.flags = _flags_for(unit.compiler) + ["-fexceptions"] * bool({"try", "throw"} & self._selection.words)
         self.text = self._text(marked=True, lean=self._selection.needs_no_headers)
 
     def compile(self, more_flags: Sequence[str], output: Path) -> None:
@@ -106,6 +107,11 @@ def build_image(
     return _build(jobs, [])
 
 
+def _flags_for(compiler: Compiler) -> list[str]:
+    own = _CLANG_FLAGS if compiler.is_clang else _GCC_FLAGS + (_NO_FUNCTION_HOOKS,) * (compiler.major_version >= 11)
+    return [*compiler.device_flags, _INSTRUMENTATION, *own]
+
+
 def _build(jobs: Sequence[_Job], more_flags: Sequence[str]) -> bytes:
     """A refusal is kept too, so that a source which needs clang does not go through g++ each time."""
 
@@ -121,8 +127,8 @@ def _build(jobs: Sequence[_Job], more_flags: Sequence[str]) -> bytes:
 
     ingredients = [hashlib.sha256(hooks_library().read_bytes()).hexdigest(), *LINK_FLAGS, *more_flags]
     for job in jobs:
-        unit = job.side.unit
-        ingredients += [unit.compiler.identity, *job.flags, str(unit.source.absolute()), unit.prelude, job.text]
+        # The whole text counts, since a later attempt may compile what the first left out.
+        ingredients += [job.side.unit.compiler.identity, *job.flags, job.side.unit.text, job.text]
     built = cached(ingredients, build)
     if built.startswith(b"["):
         raise Refused(*json.loads(built))

@@ -30,7 +30,10 @@ def link(sides: Sequence[Side], objects: Sequence[Path], scratch: Path) -> bytes
         options.append("-Wl,--gc-sections")
         for path in needed if len(needed) > 1 else ():
             _make_private(path, unit.source)
-    unit.compiler.run([*options, "-o", str(built)], unit.source)
+    options += ["-o", str(built)]
+    # Few kernels need the C++ library, and reading it takes most of the link's time.
+    if unit.compiler.attempt([*options, "-nodefaultlibs", "-lc", "-lgcc"]).returncode != 0:
+        unit.compiler.run(options, unit.source)
     return built.read_bytes()
 
 

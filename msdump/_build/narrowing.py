@@ -4,7 +4,6 @@ Values are followed by name, and only while nothing computes with them. That may
 reports a cut only if a call that it can reach gets that very number. See sim/include/ascendc/narrowing.h.
 """
 
-import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -55,7 +54,7 @@ class _Flows:
     def __init__(self, unit: Unit, dropped: Sequence[range]) -> None:
         self._unit = unit
         self._code = code = Outline(unit)
-        self._counting = _counting_positions(unit.prelude)
+        self._counting = _counting_positions(unit)
         self._fields = _params_fields(unit.prelude)
         self._small_types = _SMALL_TYPES | set(_small_aliases(unit))
         starts, stops = [0, *(span.stop for span in dropped)], [*(span.start for span in dropped), len(unit.tokens)]
@@ -285,17 +284,15 @@ class _Flows:
         return at(index) == ">" == at(index + 1) and bool(_WHOLE_BYTES.fullmatch(at(index + 2)))
 
 
-@functools.lru_cache(maxsize=2)
-def _counting_positions(headers: str) -> dict[str, set[int]]:
-    """For each call, which of its arguments may hold a count or a stride."""
+def _counting_positions(unit: Unit) -> dict[str, set[int]]:
+    """For each call that the source names, which of its arguments may hold a count or a stride."""
     positions: defaultdict[str, set[int]] = defaultdict(set)
-    for name, text in _CALL.findall(headers):
+    for name, text in (call for call in _CALL.findall(unit.prelude) if call[0] in unit.words):
         parameters = re.sub(r"<[^<>]*>|\n#.*", "", text).split(",")
         positions[name] |= {number for number, each in enumerate(parameters) if _COUNTING_PARAMETER.search(each)}
     return dict(positions)
 
 
-@functools.lru_cache(maxsize=2)
 def _params_fields(headers: str) -> set[str]:
     return {field for body in _PARAMS_STRUCT.findall(headers) for field in re.findall(r"int\d+_t (\w+)(?: =|;)", body)}
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Sequence
@@ -63,6 +64,12 @@ class Compiler:
     @property
     def is_clang(self) -> bool:
         return "clang version" in self.identity
+
+    @property
+    def major_version(self) -> int:
+        """0 if it does not tell."""
+        match = re.search(r"(?:\)|version) (\d+)\.", self.identity)
+        return int(match[1]) if match else 0
 
     @property
     def host_flags(self) -> tuple[str, ...]:
