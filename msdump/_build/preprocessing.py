@@ -19,6 +19,8 @@ from msdump._user_folders import cache_folder, make_private
 _LIBRARY_HEADER = re.compile(
     r"(adv_api|basic_api|c_api|dav_c220|highlevel_api|impl|lib|micro_api|reg_compute|simt_api|std|utils/(base|debug|std))"
     r"(/\w+)+\.h"
+    # The folders of adv_api are on the vendor's search path too.
+    r"|(activation|filter|index|math|normalization|pad|quantization|reduce|select|sort|transpose)/\w+\.h"
     r"|asc_devkit_version\.h|kernel_(basic_intf|common|event|log|macros|pop_stack_buffer|simt_intf|tensor|type|utils|(operator|struct|tpipe)\w*)\.h"
     # A tiling header that the kernel shares with its host code brings these in.
     rf"|{CANN_HOST_HEADER.pattern}"

@@ -1,5 +1,7 @@
 """Kernels with cube cores: which cores run, how they wait for each other, and what a replay says of them."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -91,3 +93,12 @@ def test_core_type_that_the_source_leaves_open_follows_from_each_keys_code(tmp_p
 def test_block_with_too_many_vector_cores_is_refused(tmp_path):
     with pytest.raises(msdump.MsdumpError, match=r"kernel.cpp:1: .* write __mix__\(1, 1\) or __mix__\(1, 2\)"):
         direct_kernel.build(tmp_path, "__global__ __mix__(1, 3) void wide() {}")
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang")
+def test_clang_s_build_gives_the_same_race_at_the_same_lines(twins, monkeypatch):
+    monkeypatch.setenv("CXX", "clang++")
+    assert twins.fixed("two_vector_cores", source=twins.source).findings == []
+    findings = twins.faulty("two_vector_cores", source=twins.source).findings
+    race = next(each for each in findings if each.kind == "core-race")
+    assert {race.line, race.other_line} == {line("the read"), line("the write")}
