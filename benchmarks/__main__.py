@@ -11,7 +11,19 @@ import click
 from benchmarks.harness import Row, rows_of
 
 # Each is a module with `rows(folder, rounds)`.
-GROUPS = ("operators", "tracing", "mappings", "dumping", "graphs", "start", "reading", "kernels", "matmul", "memory")
+GROUPS = (
+    "operators",
+    "tracing",
+    "mappings",
+    "dumping",
+    "graphs",
+    "start",
+    "reading",
+    "kernels",
+    "matmul",
+    "compiling",
+    "memory",
+)
 
 
 def _figure(value: float) -> str:

@@ -17,6 +17,7 @@ WRITE_CONFLICT = "write-conflict"
 KINDS = (
     *RACES,
     *("assertion", "atomic-left-on", "barrier-misuse", "checks-incomplete", "crash", "deadlock", "dropped-tail"),
+    "division-by-zero",
     *("fault", "flag-misuse", "input-written", "local-memory-exhausted", "misaligned", "narrowed"),
     *("nondeterministic", "out-of-bounds-access", "out-of-bounds-read", "out-of-bounds-write", "overlap"),
     *("padding-read", "padding-write", "queue-misuse", "rounding-mode", "signed-overflow", "size-never-given"),

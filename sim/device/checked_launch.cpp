@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "checks/checks.h"
+#include "engine/zero_division.h"
 
 namespace sim {
 namespace {
@@ -172,6 +173,18 @@ void resume_checks(bool passed_dry_run) {
     session->passed_dry_run = passed_dry_run;
     if (!passed_dry_run) session->observations.truncate(session->size_before_dry_run);
     setitimer(ITIMER_REAL, &session->time_left, nullptr);
+}
+
+bool goes_on_after(int signal, void* context) {
+    if (signal != SIGFPE || !step_over_zero_division(context)) return false;
+    if (session == nullptr) return true;
+    // The signal came from the kernel's own code, so nothing here has been interrupted.
+    const std::string message =
+        block_prefix + std::string(
+                           "an integer is divided by zero. The quotient is taken as 0 and the remainder as "
+                           "the dividend, but a device may give others: test the divisor first");
+    report("division-by-zero", message.c_str(), 0, 0);
+    return true;
 }
 
 void note_crash(int signal, uint64_t address) {

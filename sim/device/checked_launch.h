@@ -12,6 +12,9 @@ bool is_traced();
 
 void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* library);
 
+// For a signal handler, which returns if this gives true.
+bool goes_on_after(int signal, void* context);
+
 // Each does nothing unless a checked launch is running.
 void note_crash(int signal, uint64_t address);
 void note_failure();

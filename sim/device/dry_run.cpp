@@ -87,7 +87,8 @@ void open_for_reading(uint64_t page) {
     protect({page, page_size()}, PROT_READ);
 }
 
-void on_signal(int signal, siginfo_t* info, void* /*context*/) {
+void on_signal(int signal, siginfo_t* info, void* context) {
+    if (goes_on_after(signal, context)) return;
     if (signal == SIGPROF) {
         if (++dry_run->periods > dry_run->extensions()) end_dry_run("the dry run takes too long");
         return;

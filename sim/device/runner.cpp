@@ -48,7 +48,8 @@ void claim_fault() {
     fail((std::string(action) + ": " + std::strerror(errno)).c_str());
 }
 
-void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
+void on_fatal_signal(int signal, siginfo_t* info, void* context) {
+    if (goes_on_after(signal, context)) return;
     claim_fault();
     shared_fault->signal = signal;
     shared_fault->address = reinterpret_cast<uint64_t>(info->si_addr);

@@ -1,5 +1,7 @@
 """Mistakes in matrix kernels are found at their lines, and the same kernels without them are clean."""
 
+import platform
+
 import numpy as np
 import pytest
 
@@ -25,10 +27,11 @@ BUGS = {
 }
 
 
-# Of the kernels that have no mistake.
+# Of the other kernels.
 RESULTS = {
     "large_sums": lambda x: np.full_like(x, 64),
     "ub_to_l1": lambda x: np.append(x[:128], x[128:].reshape(2, 4, 2, 8).swapaxes(1, 2)),
+    "zero_divisor": lambda x: np.where(x <= 4, 13, 0).astype(np.float32),
     "own_table": lambda x: np.where(x <= 3, x, 0),
 }
 
@@ -65,3 +68,12 @@ def test_mistake_is_found_at_its_line(twins, kernel):
     [finding] = [each for each in twins.faulty(kernel).findings if each.kind == kind]
     assert [each for each in (finding.line, finding.other_line) if each] == [line(mark) for mark in marks]
     assert words in finding.message
+
+
+def test_division_by_zero_goes_on_as_on_aarch64(twins):
+    result = twins.faulty("zero_divisor", reference=lambda x: {"y": np.where(x <= 4, 7, 0).astype(np.float32)})
+    assert result.verdict == "identical"
+    found = {(each.kind, each.severity, each.line) for each in result.findings}
+    assert found == (
+        {("division-by-zero", "warning", line("the division"))} if platform.machine() == "x86_64" else set()
+    )

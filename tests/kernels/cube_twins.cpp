@@ -183,3 +183,17 @@ TWINS(own_table) {
     ORDER(MTE2_MTE3);
     DataCopy(product.y, l1, 256);
 }
+
+template <typename Number>
+__aicore__ float quotient_and_remainder(int64_t bug) {
+    volatile Number dividend = 7, divisor = bug ? 0 : 4;
+    return dividend / divisor * 10 + dividend % divisor;  // the division
+}
+
+TWINS(zero_divisor) {
+    const auto results = reinterpret_cast<__gm__ float*>(y);
+    results[0] = quotient_and_remainder<uint8_t>(bug);
+    results[1] = quotient_and_remainder<uint16_t>(bug);
+    results[2] = quotient_and_remainder<int32_t>(bug);
+    results[3] = quotient_and_remainder<uint64_t>(bug);
+}
