@@ -11,6 +11,8 @@ _SMALL_FLOATS = ("fp8_e4m3fn_t", "fp8_e5m2_t", "fp8_e8m0_t", "fp4x2_e2m1_t", "fp
 _DEFINITIONS = {
     **{name: f"constexpr uint32_t {name} = {value};" for name, value in _NUMBERS.items()},
     **{name: f"using {name} = uint8_t; namespace AscendC {{ using ::{name}; }}" for name in _SMALL_FLOATS},
+    # The values of Mmad's unit flag.
+    **{f"UFMode{value}": f"constexpr uint8_t UFMode{value} = {value};" for value in (0, 2, 3)},
     "PI": "namespace AscendC { constexpr float PI = 3.14159265358979323846F; }",
 }
 
