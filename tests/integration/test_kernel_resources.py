@@ -10,6 +10,7 @@ BUGS = {
     "pools": Bug("local-memory-exhausted", "TBufPool has too few bytes"),
     "placed_queues": Bug("misaligned", "address 2050"),
     "stack_and_spill": Bug("fault", "InitSpmBuffer was not called"),
+    "pipes_in_turn": Bug("local-memory-exhausted", "ends at byte 205056"),
     "own_addresses": Bug("out-of-bounds-write", "writes 1024 bytes"),
     "turns": Bug("core-race", "ReadGmByPassDCache", blocks=2),
     "tensor_list": Bug("fault", "SetShapeAddr"),

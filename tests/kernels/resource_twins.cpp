@@ -83,6 +83,18 @@ TWINS(stack_and_spill) {
     store(y, rows, 4 * kRow);
 }
 
+TWINS(pipes_in_turn) {
+    TPipe pipes[2];
+    for (int stage = 0; stage < 2; ++stage) {
+        TQue<TPosition::VECIN, 1> in;
+        TQue<TPosition::VECOUT, 1> out;
+        pipes[stage].InitBuffer(in, 1, 100 * 1024);  // FOUND
+        pipes[stage].InitBuffer(out, 1, kRowBytes);
+        for (int row = stage; row < 4; row += 2) double_row(in, out, y[row * kRow], x[row * kRow]);
+        if (!bug) pipes[stage].Destroy();
+    }
+}
+
 TWINS(own_addresses) {
     LocalTensor<uint8_t> all;
     all.InitBuffer(0, TOTAL_UB_SIZE);

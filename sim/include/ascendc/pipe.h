@@ -23,7 +23,7 @@ namespace AscendC {
 class TPipe : public msdump_sim::SpillBuffer {
 public:
     TPipe() { Init(); }
-    // A copy goes on handing out the same memory. Only the original ends the pipe's work.
+    // A copy goes on handing out the same memory.
     TPipe(const TPipe&) = default;
     TPipe& operator=(const TPipe&) = default;
     ~TPipe() { Destroy(); }
@@ -78,13 +78,14 @@ public:
     }
 
     void Destroy() {
-        if (!is_current()) return;
+        if (!is_in_use()) return;
         DestroyWithoutPipeAll();
         msdump_sim::control("TPipe", Control::kBarrier, msdump_sim::Pipe::kAll);
     }
 
     void DestroyWithoutPipeAll() {
-        if (is_current()) msdump_sim::control("TPipe", Control::kReleaseBuffers);
+        if (is_in_use()) msdump_sim::control("TPipe", Control::kReleaseBuffers);
+        has_reserved_ = false;
     }
 
     template <TPosition kPosition>
@@ -123,13 +124,17 @@ public:
 private:
     using Control = msdump_sim::Control;
 
-    bool is_current() const {
+    // A kernel may make all its pipes first, and then use and destroy them in turn.
+    bool is_in_use() const {
         return msdump_sim::engine != nullptr &&
-               msdump_sim::control("TPipe", Control::kPipe) == reinterpret_cast<uint64_t>(this);
+               (has_reserved_ ||
+                msdump_sim::control("TPipe", Control::kPipe) == reinterpret_cast<uint64_t>(this));
     }
 
     template <msdump_sim::Space kSpace>
-    MSDUMP_CALL static uint64_t reserve(uint8_t count, uint32_t bytes) {
+    MSDUMP_CALL uint64_t reserve(uint8_t count, uint32_t bytes) {
+        // Writing to a global pipe would keep the blocks from running on threads.
+        if (this != msdump_sim::global_pipe) has_reserved_ = true;
         msdump_sim::mark_unit_of<kSpace>();
         return msdump_sim::control("InitBuffer", Control::kReserve, count, bytes, kSpace);
     }
@@ -139,6 +144,8 @@ private:
                                                          msdump_sim::source_of(event),
                                                          msdump_sim::destination_of(event), reserves));
     }
+
+    bool has_reserved_ = false;
 };
 
 // Gives all of UB that the pipe has not handed out, up to the library's last 128 bytes. It reserves nothing,
