@@ -1,6 +1,7 @@
 // Runs an Mmad: widens its fractals to rows of floats, and multiplies those. Whole numbers take the same way,
 // in stretches of K whose sums a float holds exactly.
 #include <algorithm>
+#include <memory>
 
 #include "engine/cube/panels.h"
 #include "engine/cube/pieces.h"
@@ -18,7 +19,9 @@ constexpr unsigned kHf32DroppedBits = 12;
 // Gives room that starts on a cache line.
 float* room_for(std::vector<float>& storage, size_t count) {
     if (storage.size() < count + kSide) storage.resize(count + kSide);
-    return storage.data() + -reinterpret_cast<uint64_t>(storage.data()) % kSumRowBytes / sizeof(float);
+    void* start = storage.data();
+    size_t bytes = storage.size() * sizeof(float);
+    return static_cast<float*>(std::align(kSumRowBytes, count * sizeof(float), start, bytes));
 }
 
 class Multiplication {

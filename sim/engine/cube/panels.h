@@ -9,6 +9,8 @@
 
 namespace sim::cube {
 
+inline constexpr float kNan = __builtin_nanf("");
+
 // A matrix times 16 columns, which is added to `sums`.
 struct PanelProduct {
     const float* left;
@@ -27,6 +29,9 @@ struct PanelRoutines {
     void (*widen_halves)(const uint8_t* fractal, float* to, size_t pitch);
     void (*multiply)(const PanelProduct& product);
 };
+
+// Null if this CPU lacks the instructions.
+const PanelRoutines* vector_panel_routines();
 
 const PanelRoutines& panel_routines(bool may_use_vector_instructions);
 
