@@ -23,7 +23,7 @@ _MISSING_FROM_ASCENDC = re.compile(
     r"|no (?:member|type|template) named '(\w+)' in (?:namespace )?'AscendC\b"
 )
 _UNDECLARED = re.compile(
-    r"'(\w+)' (?:was not declared in this scope|has not been declared|does not name a type|is not a namespace-name)"
+    r"'(?:::)?(\w+)' (?:was not declared in this scope|has not been declared|does not name a type|is not a namespace)"
     r"|(?:use of undeclared identifier|unknown type name|no template named) '(\w+)'$"
 )
 _NO_SUCH_FORM = re.compile(r"no matching (?:member )?function for call to '(?:.*?::)??(\w+)(?:<.*?>)?[(']")

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from msdump._build.preprocessing import preprocess
+from msdump._build.preprocessing import MissingHeader, preprocess
 from msdump._build.unit import Unit, escaped
 
 # The deepest file that includes a neighbour goes up by so many folders.
@@ -37,4 +37,16 @@ def preprocess_among(
 
         # A build's tree has the kernel's own folder, and the headers in `common`, on the search path.
         folders = [*include_dirs, *inner, source.parent, *filter(None, [neighbours.get("common")])]
-        return preprocess(source, defines, folders, tolerant=tolerant, renaming=with_real_paths)
+        while True:
+            try:
+                return preprocess(source, defines, folders, tolerant=tolerant, renaming=with_real_paths)
+            except MissingHeader as missing:
+                # Some builds copy the files of all kernels into one folder.
+                owners = [folder for folder in neighbours.values() if _has_file(folder, missing.name)]
+                if len(owners) != 1 or owners[0] in folders:
+                    raise
+                folders += owners
+
+
+def _has_file(folder: Path, name: str) -> bool:
+    return "/" not in name and os.path.isfile(folder / name)  # noqa: PTH113 - Path raises for a closed folder

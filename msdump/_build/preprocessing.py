@@ -1,6 +1,7 @@
 """Reads a source through the preprocessor, after our headers."""
 
 import contextlib
+import hashlib
 import re
 import subprocess
 import tempfile
@@ -29,10 +30,15 @@ _LIBRARY_HEADER = re.compile(
 _FRAMEWORK_HEADER = re.compile(
     r"(torch|torch_npu|ATen|c10|pybind11|third_party/(acl|op-plugin))(/[\w-]+)+\.h|Python\.h"
 )
-_NOT_FOUND = re.compile("No such file or directory|file not found")
+_NOT_FOUND = re.compile("error: (.*): No such file or directory|error: '(.*)' file not found")
 # What the vendor's build defines on each side, besides what ascendc/qualifiers.h has.
 _HOST_MACROS = ("-D__CCE__", "-D__NPU_HOST__", "-DMSDUMP_HOST_PASS")
 _DEVICE_MACROS = ("-D__CCE__", "-DASCENDC_TPL_KERNEL")
+
+
+class MissingHeader(MsdumpError):
+    # As the #include spells it.
+    name = ""
 
 
 def preprocess(
@@ -69,9 +75,13 @@ def preprocess(
         *("-include", STANDARD_INPUT),
         *("-x", "c++", str(source.absolute())),
     ]
-    result = _with_empty_headers(options, directives, host)
+    result = _with_empty_headers(source, options, directives, host)
     error = MsdumpError(renaming(str(toolchain.failure(result, source)))) if result.returncode else None
-    if error and not (tolerant and result.stdout and not _NOT_FOUND.search(result.stderr)):
+    if error and (match := _NOT_FOUND.search(result.stderr)):
+        missing = MissingHeader(str(error))
+        missing.name = match[1] or match[2]
+        raise missing
+    if error and not (tolerant and result.stdout):
         raise error
     text = with_type_numbers_resolved(renaming(result.stdout), (escaped(sim_home()), escaped(STAND_INS)))
     return Unit(source, text, compiler, error)
@@ -83,10 +93,12 @@ def plain_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[
     return [*toolchain.current().host_flags, *_search_options(defines, include_dirs)]
 
 
-def _with_empty_headers(options: Sequence[str], directives: str, host: bool) -> subprocess.CompletedProcess[str]:
+def _with_empty_headers(
+    source: Path, options: Sequence[str], directives: str, host: bool
+) -> subprocess.CompletedProcess[str]:
     """kernel_operator.h has all that is simulated, so a missing part of CANN's library is taken as empty."""
     compiler = toolchain.current()
-    with _folder_of_empty_headers() as empty:
+    with _folder_of_empty_headers(source) as empty:
         folders = {empty / "library": _LIBRARY_HEADER} | ({} if host else {empty / "frameworks": _FRAMEWORK_HEADER})
         options = [*options, *(f"-idirafter{folder}" for folder in folders)]
         result = compiler.attempt([*options, "-E"], directives)
@@ -102,12 +114,16 @@ def _with_empty_headers(options: Sequence[str], directives: str, host: bool) -> 
 
 
 @contextlib.contextmanager
-def _folder_of_empty_headers() -> Iterator[Path]:
-    """Kept in the cache, where the next reading finds them at its first try."""
+def _folder_of_empty_headers(source: Path) -> Iterator[Path]:
+    """Kept in the cache, where the next reading finds them at its first try.
+
+    Each source has its own, since `__has_include` would otherwise tell what was built before.
+    """
     with contextlib.ExitStack() as stack:
         try:
             folder = cache_folder() / "empty-headers"
             make_private(folder)
+            folder /= hashlib.sha256(bytes(source.absolute())).hexdigest()[:16]
         except OSError:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="msdump-cc-")))
         yield folder

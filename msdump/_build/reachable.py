@@ -15,6 +15,8 @@ _NO_PARAMETERS = ATTRIBUTES | {"decltype"}
 _AFTER_DECLARED_NAME = frozenset("=;,([{)")
 # What these do needs no mention of their name.
 _ALWAYS_KEPT = frozenset(("enum", "operator", "static_assert", "asm", "__asm__", "used", "constructor", "friend"))
+# These macros are left unexpanded, and may have no semicolon after them.
+_READ_BY_THE_BUILD = ("ASCENDC_TPL_", "REGISTER_TILING_")
 # The language itself calls these.
 _IMPLIED = ("begin", "end", "get")
 # The namespaces of the frameworks whose headers may be missing.
@@ -76,6 +78,8 @@ def _declarations(unit: Unit) -> Iterator[range]:
                 scope += 1
         if unit.at(scope) in ("{", "}"):
             index = scope + 1
+        elif unit.at(index).startswith(_READ_BY_THE_BUILD) and unit.at(index + 1) == "(":
+            index = unit.closer(index + 1) + 1
         else:
             start, index = index, _end_of_declaration(unit, index)
             yield range(start, index)

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +24,7 @@ _REGISTERED = "msdump_tiling_of_"
 _PROBE = "MsdumpProbe"
 _TYPE_NAME = re.compile(r"[\w:]+(<[\w:<>, -]*>)?", re.ASCII)
 _SYSTEM_HEADERS = re.compile(r"/usr/include/|.*/(lib/gcc|sysroot|include/c\+\+)/")
+_LOCAL_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
 _MAX_NAMES_SHOWN = 8
 
 
@@ -37,10 +38,19 @@ def read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path] =
         return _read_layout(header, struct, include_dirs)
     except CannotCompile as error:
         with suppress(OSError, CannotCompile), tempfile.TemporaryDirectory(prefix="msdump-tiling-") as scratch:
-            if text := macro_structs(header):
-                (excerpt := Path(scratch, header.name)).write_text(text)
+            if macro_structs(header):
+                (excerpt := Path(scratch, header.name)).write_text("".join(_excerpts(header, set())))
                 return _read_layout(excerpt, struct, ())
         raise error
+
+
+def _excerpts(header: Path, seen: set[Path]) -> Iterator[str]:
+    """Its own comes after those of the headers beside it that it includes, which may define its fields' types."""
+    seen.add(header.resolve())
+    for name in _LOCAL_INCLUDE.findall(header.read_text(errors="replace")):
+        if (included := header.parent / name).is_file() and included.resolve() not in seen:
+            yield from _excerpts(included, seen)
+    yield macro_structs(header) or ""
 
 
 def _read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path]) -> Layout:

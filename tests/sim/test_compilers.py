@@ -9,7 +9,8 @@ import pytest
 from msdump._build.compiler import compile_kernel
 from msdump._build.core_types import CUBE, MIX, VECTOR, Cores, cores_in_metadata, declared_cores
 from msdump._build.entries import find_entries
-from msdump._build.preprocessing import preprocess
+from msdump._build.neighbours import preprocess_among
+from msdump._build.preprocessing import MissingHeader, preprocess
 from msdump._build.reachable import select
 from support.direct_kernel import launch
 
@@ -51,6 +52,7 @@ bool operator==(KeptAlias, KeptAlias) { return kept_by_operator; }
 template <> void kept_helper<int>() { kept_by_specialisation; }
 void (*kept_pointer)(int) = nullptr;
 std::vector<int> dropped_function(int x = 1) noexcept { return {}; }
+ASCENDC_TPL_SEL()
 __global__ void k() { outer::Kept<int>().Run(); kept_second; }
 """
 
@@ -149,3 +151,15 @@ def test_core_type_comes_from_the_key_s_selection_then_from_the_binary(source):
     built_for = cores_in_metadata("mix", (1, 2))
     assert [declared_cores(unit, entry, key, built_for) for key in range(3)] == [CUBE, Cores(1, 1), MIX]
     assert declared_cores(unit, entry, 2, cores_in_metadata("mix", None)) == VECTOR
+
+
+def test_header_of_exactly_one_neighbour_is_found_by_its_plain_name(source, tmp_path):
+    source.write_text('#include "shared.h"\n')
+    neighbours = {name: tmp_path / name for name in "ab"}
+    for folder in neighbours.values():
+        folder.mkdir()
+    (tmp_path / "a" / "shared.h").write_text("int found;")
+    assert "found" in preprocess_among(neighbours, source, [], []).words
+    (tmp_path / "b" / "shared.h").write_text("int other;")
+    with pytest.raises(MissingHeader):
+        preprocess_among(neighbours, source, [], [])
