@@ -138,6 +138,8 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
                  " bits: compute it in a wider type",
                  whole(0), static_cast<char>(given[2]), whole(1), given[3]);
             break;
+        case Control::kArgumentBlock:
+            return reinterpret_cast<uint64_t>(core.launch->args);
         case Control::kStackByte:
             return core.scheduler->stack_byte();
         case Control::kGroupIndex:

@@ -249,7 +249,7 @@ GLOBAL_CASES = {
         DataCopy(d, in, packed, from, 3); DataCopy(out, d, from, packed, 3)""",
     "raw_copies": """set_mov_pad_val(0); copy_gm_to_ubuf_align_b32(raw(d), in.GetPhyAddr(), 0, 1, 20, 1, 2, 0, 0);
         DataCopy(d[8], d, {1, 1, 0, 0}, DataCopyEnhancedParams()); set_atomic_f32(); set_atomic_max();
-        copy_ubuf_to_gm(out.GetPhyAddr(), raw(d), 0, 2, 1, 0, 1); set_atomic_none();
+        copy_ubuf_to_gm(*(GM_ADDR*)get_para_base(), raw(d), 0, 2, 1, 0, 1); set_atomic_none();
         DataCopyPadUB2GMImpl(out.GetPhyAddr(100), raw(d), DataCopyExtParams(1, 12, 0, 0, 0))""",
 }
 # The operation, the types of its sources and result, and the result before it is cast.

@@ -374,7 +374,9 @@ enum class Control : uint16_t {
     kSetTag,
     // buffer: the tag
     kTag,
-    kCycles
+    kCycles,
+    // Gives a pointer to the launch's argument block.
+    kArgumentBlock
 };
 
 struct Kernel {

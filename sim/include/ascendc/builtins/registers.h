@@ -43,6 +43,10 @@ MSDUMP_CALL void set_mov_pad_val(uint64_t bits) {
     msdump_sim::control("set_mov_pad_val", msdump_sim::Control::kSetPadValue, bits);
 }
 
+MSDUMP_CALL uint64_t get_para_base() {
+    return msdump_sim::control("get_para_base", msdump_sim::Control::kArgumentBlock);
+}
+
 template <typename Scale>
 void set_deqscale(Scale scale) {
     static_assert(std::is_same_v<Scale, half>, "set_deqscale is simulated only for a half: call SetDeqScale");
