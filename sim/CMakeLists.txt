@@ -163,6 +163,6 @@ install(DIRECTORY cmake/ASC DESTINATION sim/lib64/cmake)
 # Projects link these by name. What is simulated of them is in headers, so each is an empty archive.
 foreach(name ascend_hal ascendalog ascendc_runtime c_sec error_manager exe_graph ge_common_base graph graph_base mmpa
              platform register tiling_api unified_dlog)
-    file(CONFIGURE OUTPUT empty/lib${name}.a CONTENT "!<arch>\n")
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/empty/lib${name}.a "!<arch>\n")
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/empty/lib${name}.a DESTINATION sim/lib64)
 endforeach()
