@@ -6,7 +6,7 @@ using namespace AscendC;
 
 struct Options {
     TCubeTiling tiling;
-    int32_t transposes_a, transposes_b, atomic, a_batches, b_batches, bug;
+    int32_t transposes_a, transposes_b, has_bias, atomic, a_batches, b_batches, bug;
     // 0 for none, 1 for one scale for each column, or else the scale itself.
     uint64_t scale;
 };
@@ -27,7 +27,7 @@ template <typename Object>
 __aicore__ void set_inputs(Object& mm, const Options& options, GM_ADDR a, GM_ADDR b, GM_ADDR bias) {
     mm.SetTensorA(at<typename Object::AType::T>(a), options.transposes_a);
     mm.SetTensorB(at<typename Object::BType::T>(b), options.transposes_b);
-    if (options.tiling.isBias) mm.SetBias(at<typename Object::BiasType::T>(bias));
+    if (options.has_bias) mm.SetBias(at<typename Object::BiasType::T>(bias));
 }
 
 // `extra` holds the scales, the sparse index or a workspace.
@@ -92,6 +92,19 @@ extern "C" __global__ __cube__ void with_callback(ARGUMENTS) {
     mm.IterateAll(at<float>(c));
 }
 
+// Writes only what is above zero.
+__aicore__ void copy_rectified(const __gm__ void* gm, const LocalTensor<int8_t>& sums, const void* given,
+                               uint64_t, uint64_t) {
+    const auto& tile = *static_cast<const DataCopyOutParams*>(given);
+    const uint16_t rows = tile.burstLen / 2;
+    FixpipeParamsV220 shape(tile.oriNSize, rows, AlignUp(rows, 16), tile.dstStride, true);
+    shape.unitFlag = tile.enUnitFlag ? 3 : 0;
+    Fixpipe(at<float>((GM_ADDR)gm), sums.ReinterpretCast<float>(), shape);
+}
+
+ON_CUBE(rectified, InGm<half>, InGm<half>, InGm<float>, InGm<float>, CFG_NORM,
+        MatmulCallBackFunc<copy_rectified>)
+
 // Sums the two halves of K in L0C.
 extern "C" __global__ __cube__ void in_two_halves(ARGUMENTS) {
     START;
@@ -133,6 +146,21 @@ __aicore__ void unload_tiles(Object& mm, TPipe& pipe, const TCubeTiling& tiling,
 
 TILE_BY_TILE(tile_by_tile, true)
 TILE_BY_TILE(tiles_at_once, false)
+
+// C gets the batch as it lies in UB, with its rows filled to whole data blocks.
+extern "C" __global__ __mix__(1, 1) void batch_in_ub(ARGUMENTS) {
+    START;
+    using Input = InGm<half, ND, LayoutMode::NORMAL>;
+    using Result = MatmulType<TPosition::VECIN, CubeFormat::ND_ALIGN, float, false, LayoutMode::NORMAL>;
+    Matmul<Input, Input, Result, InGm<float>> mm;
+    REGIST_MATMUL_OBJ(&pipe, extra, mm, &tiling);
+    const uint32_t count = options.a_batches * tiling.M * AlignUp(tiling.N, 8);
+    const LocalTensor<float> batch(TPosition::VECIN, 0, count);
+    set_inputs(mm, options, a, b, bias);
+    mm.IterateBatch(batch, options.a_batches, options.b_batches, true);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(at<float>(c), batch, count);
+}
 
 // Each vector core multiplies its half of A, which it holds in UB or in L1.
 template <typename Object, typename Queue>
@@ -178,6 +206,7 @@ __aicore__ void multiply_then_copy(Object& mm, TPipe& pipe, const Options& optio
     TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> queue;
     pipe.InitBuffer(queue, 1, count * sizeof(float));
     set_inputs(mm, options, a, b, bias);
+    if (options.bug == 3) mm.SetOrgShape(options.tiling.M, options.tiling.N, options.tiling.Ka);
     mm.template IterateAll<false>(at<float>(extra), 0, false, options.bug != 2);  // the product
     if (options.bug != 1) mm.WaitIterateAll();                                    // the wait
     if ASCEND_IS_AIV {

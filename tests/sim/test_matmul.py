@@ -112,6 +112,19 @@ def test_callback_loads_the_blocks_of_a(check):
     check(case, case.product().reshape(3, 16, 20)[::-1])
 
 
+def test_callback_writes_the_tiles_of_c(check):
+    case = Case("rectified", RAGGED, has_bias=True)
+    check(case, np.maximum(case.product(), 0))
+
+
+def test_nd_align_fills_the_rows_of_a_batch_in_ub_with_zeros(binary):
+    case = Case("batch_in_ub", (5, 13, 20), batches=(3, 3))
+    arguments = case.arguments()
+    arguments[3] = np.ones((3, 5, 16), np.float32)
+    result = np.frombuffer(direct_kernel.launch(binary, case.kernel, *arguments).buffers[3], np.float32)
+    np.testing.assert_array_equal(result, np.pad(case.product(), [(0, 0), (0, 0), (0, 3)]).ravel())
+
+
 def test_partial_sums_add_the_bias_once(check):
     check(Case("in_two_halves", (30, 40, 100), has_bias=True))
 
@@ -163,6 +176,8 @@ def test_mix_forms(check, case):
         (Case("of_half", RAGGED, base=(24, 16, 16)), "baseM and baseN must be multiples of 16"),
         (Case("of_half", RAGGED, tiling={"singleCoreK": 0}), "must be above 0"),
         (Case("of_half", (256, 16, 256), base=(256, 16, 256)), "L0A"),
+        (Case("of_half", RAGGED, has_bias=True, tiling={"isBias": 0}), "its isBias is 0"),
+        (Case("asynchronous", RAGGED, bug=3), "SetOrgShape must come before"),
         (Case("dequantised", RAGGED), "call SetQuantScalar or SetQuantVector"),
         (Case("batched", RAGGED, batches=(2, 3)), "one count must be a multiple of the other"),
     ],

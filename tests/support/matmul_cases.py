@@ -69,7 +69,7 @@ class Case:
         )
         tiling = dict.fromkeys(TILING_FIELDS, 1) | {"isBias": self.has_bias, "iterateOrder": 0}
         tiling |= zip(TILING_FIELDS[1:11], (m, n, k, k, m, n, k, *self.base), strict=True)
-        numbers = (*(tiling | self.tiling).values(), *(name in self.transposed for name in "ab"), self.atomic)
-        options = struct.pack("56iQ", *numbers, *self.batches, self.bug, self.scale)
+        numbers = (*(tiling | self.tiling).values(), *(name in self.transposed for name in "ab"), self.has_bias)
+        options = struct.pack("57iQ", *numbers, self.atomic, *self.batches, self.bug, self.scale)
         c = np.ones((len(self.bias), m, n), self.result_type)
         return [a.tobytes(), b.tobytes(), self.bias.tobytes(), c.tobytes(), bytes(self.extra), options]

@@ -163,6 +163,8 @@ MSDUMP_CALL void require_ready(const Job& job, const char* call) {
               ": singleCoreM, N and K must be above 0",
               job.single.m, job.single.n, job.single.k);
     }
+    if (job.has_bias && tiling.isBias == 0)
+        fault(call, "SetBias was called, but the tiling has no room for a bias: its isBias is 0");
     if (job.a.address.space == Space::kNone || job.b.address.space == Space::kNone)
         fault(call, "%s was not called", job.a.address.space == Space::kNone ? "SetTensorA" : "SetTensorB");
 }

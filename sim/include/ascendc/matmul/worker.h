@@ -54,6 +54,9 @@ public:
     MSDUMP_CALL void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
     MSDUMP_CALL uint8_t GetSubBlockIdx() const { return sub_block_; }
 
+    // How many results of a batch leave L0C together changes only the speed.
+    void SetNBatchOutNum(int32_t /*count*/) {}
+
     // Only other chips need room in UB.
     void SetLocalWorkspace(const LocalTensor<uint8_t>& /*room*/) {}
 
