@@ -87,6 +87,7 @@ def test_a_faulty_call_is_refused_with_its_cause(built, fault, library, message)
     [
         ("", 0, "24 48 3 196352 524032 131072 1024"),
         ("Ascend910B4", 0, "20 40 3 196352 524032 131072 1024"),
+        ("Ascend910_9372", 0, "20 40 3 196352 524032 131072 1024"),
         ("Ascend950PR_9599", 3, ""),
     ],
 )

@@ -19,10 +19,9 @@ struct ChipModel {
 
 // A name takes the first row that it starts with.
 inline constexpr ChipModel kChipModels[] = {
-    {"Ascend910B3", "Ascend910B", 20, 192, 64},
-    {"Ascend910B4", "Ascend910B", 20, 96, 32},
-    {"Ascend910B", "Ascend910B", 24, 192, 64},
-    {"Ascend910_93", "Ascend910_93", 24, 192, 64},
+    {"Ascend910B3", "Ascend910B", 20, 192, 64},      {"Ascend910B4", "Ascend910B", 20, 96, 32},
+    {"Ascend910B", "Ascend910B", 24, 192, 64},       {"Ascend910_9362", "Ascend910_93", 20, 168, 32},
+    {"Ascend910_9372", "Ascend910_93", 20, 192, 64}, {"Ascend910_93", "Ascend910_93", 24, 192, 64},
 };
 
 // The simulated runtime chooses its chip in the same way. Asking it would make every tiling library need it.
