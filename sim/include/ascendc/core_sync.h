@@ -37,23 +37,27 @@ MSDUMP_CALL void SyncAll() {
     msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, 0, !kVectorCoresOnly);
 }
 
-// In these three the device counts arrivals in the two buffers. Here they are left as they are.
+// In these three the device counts arrivals in the two buffers. Here they are left as they are. A cube
+// core takes no part.
 template <bool kVectorCoresOnly = true>
 MSDUMP_CALL void SyncAll(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
                          int32_t blocks = 0) {
-    msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, blocks > 0 ? blocks : 0);
+    if constexpr (g_coreType == AIV)
+        msdump_sim::control("SyncAll", msdump_sim::Control::kSyncAll, blocks > 0 ? blocks : 0);
 }
 
 template <bool kVectorCoresOnly = true>
 MSDUMP_CALL void IBSet(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
                        int32_t block, int32_t id) {
-    msdump_sim::control("IBSet", msdump_sim::Control::kSignalBlock, block, id);
+    if constexpr (g_coreType == AIV)
+        msdump_sim::control("IBSet", msdump_sim::Control::kSignalBlock, block, id);
 }
 
 template <bool kVectorCoresOnly = true>
 MSDUMP_CALL void IBWait(const GlobalTensor<int32_t>& /*counters*/, const LocalTensor<int32_t>& /*scratch*/,
                         int32_t block, int32_t id) {
-    msdump_sim::control("IBWait", msdump_sim::Control::kAwaitBlock, block, id);
+    if constexpr (g_coreType == AIV)
+        msdump_sim::control("IBWait", msdump_sim::Control::kAwaitBlock, block, id);
 }
 
 template <uint8_t kMode, pipe_t kPipe>
