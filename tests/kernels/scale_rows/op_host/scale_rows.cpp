@@ -1,10 +1,15 @@
 // The host's side of ScaleRows, and of Echo, which prints what its tiling function is told.
 #include "../op_kernel/scale_rows_key.h"
 #include "base/err_msg.h"
+#include "graph/operator_reg.h"
 #include "graph/utils/type_utils.h"
 #include "register/op_def_registry.h"
 #include "scale_rows_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace ge {
+REG_OP(ScaleRows).INPUT(x, TensorType({DT_FLOAT})).ATTR(factor, Float, 1).OP_END_FACTORY_REG(ScaleRows)
+}
 
 namespace optiling {
 
