@@ -245,6 +245,7 @@ def test_two_matrices_are_added_to_parts_of_wider_rows(kernel):
         ("load", (0, 1), HALF, (L0A.at(32), L1), "address 32 of L0A, which is not a multiple of 512"),
         ("load", (0, 1, 0, 0, 1), INT8, (L0B, L1), "use LoadDataWithTranspose"),
         ("load_image", (0, 0, 0, 0, 1, 16, 32, 32, 16, 0, 0, 1, 1, 1, 1), INT8, (L0B, L1), "cannot transpose int8_t"),
+        ("fixpipe", (8192, 16, 16, 16, 0, 0, 0, 65535), FLOAT, (GM, L0C), "the number of bytes to read"),
         ("copy", (1, 1), HALF, (L0A, L1), "no plain copy from L1 to L0A: use LoadData"),
         ("copy", (1, 1), HALF, (BIAS.at(32), L1), "not a multiple of 64 bytes"),
         (

@@ -100,6 +100,9 @@ void decode(Core& core, Step& step) {
     require_operand(core, step, step.result, "dst", {Space::kGlobal, Space::kL1});
     require_at_most(core, step, "nSize", shape.n, kMaxColumns);
     if (shape.is_row_major) require_at_most(core, step, "mSize", shape.m, kMaxRowMajorRows);
+    // The footprint of a larger copy could fill this process's memory before the bounds are checked.
+    require_at_most(core, step, "the number of bytes to read",
+                    shape.matrices * shape.m * shape.n * sizeof(float), 16 * size_of(Space::kL0C));
     require_conversion(core, step, shape.quantisation);
     if (shape.splits_channels && (shape.is_row_major || step.result.type != Type::kFloat))
         fault(core, kFault, step, "the channel split needs a float result in the NZ layout");
