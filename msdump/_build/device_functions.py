@@ -9,10 +9,9 @@ from msdump._build.unit import ENTRY_MARK, Edit, Unit
 
 # What `__aicore__` and `__host__` expand to after the prelude.
 DEVICE_MARK, HOST_MARK = "__msdump_device__", "__msdump_host__"
-MARKING_DIRECTIVES = "".join(
-    f"#undef {macro}\n#define {macro} {mark}\n"
-    for macro, mark in (("__aicore__", DEVICE_MARK), ("__host__", HOST_MARK))
-)
+# With no architecture, the host's side also meets the functions that a source keeps for the Ascend 950.
+_MARKS = {"__aicore__": DEVICE_MARK, "__simd_vf__": DEVICE_MARK, "__host__": HOST_MARK}
+MARKING_DIRECTIVES = "".join(f"#undef {macro}\n#define {macro} {mark}\n" for macro, mark in _MARKS.items())
 # The host may need the value or the type that such a body gives. An entry gets a stub instead.
 _KEEPS_BODY = frozenset(("constexpr", "auto", HOST_MARK, ENTRY_MARK))
 
