@@ -230,6 +230,14 @@ using Shared = MatmulType<TPosition::GM, ND, half, true, LayoutMode::NONE, true>
 constexpr MatmulConfig kTwoMasters = GetNormalConfig(
     false, false, false, BatchMode::NONE, true, IterateOrder::UNDEF, ScheduleType::INNER_PRODUCT, true, true);
 
+constexpr MatmulConfig kOnlyBatches = [] {
+    MatmulConfig config = CFG_NORM;
+    config.iterateMode = ITERATE_MODE_BATCH;
+    return config;
+}();
+
+THEN_COPY(misdeclared, 1, MatmulType<TPosition::GM, ND, half>, InGm<half>, InGm<float>, InGm<float>,
+          kOnlyBatches)
 THEN_COPY(asynchronous, 1, InGm<half>, InGm<half>, InGm<float>)
 THEN_COPY(shared_inputs, 2, Shared, Shared, InGm<float>)
 THEN_COPY(two_masters, 1, InGm<half>, InGm<half>, InGm<float>, InGm<float>, kTwoMasters)

@@ -197,7 +197,7 @@ RIGHT = [
 
 @pytest.fixture(scope="module")
 def launches(shared_work, binary):
-    cases = [*RIGHT, Case("asynchronous", (48, 40, 50), bug=1)]
+    cases = [*RIGHT, Case("asynchronous", (48, 40, 50), bug=1), Case("misdeclared", (48, 40, 50), transposed="a")]
     (shared_work.folder / "cases").write_bytes(pickle.dumps([(case.kernel, case.arguments()) for case in cases]))
     script = """
         import pickle
@@ -227,3 +227,10 @@ def test_read_before_wait_iterate_all_is_a_race_with_the_product(launches):
 def test_wait_for_a_product_that_reports_nothing_is_a_deadlock(binary):
     case = Case("asynchronous", (48, 40, 50), bug=2)
     assert "the device would hang" in direct_kernel.launch(binary, case.kernel, *case.arguments()).fault
+
+
+def test_what_the_declaration_rules_out_is_a_warning(launches):
+    findings = msdump.replay(launches[len(launches) - 1]).findings
+    assert [(each.kind, each.severity) for each in findings] == [("fault", "warning")] * 2
+    assert {"ISTRANS" in each.message for each in findings} == {True, False}
+    assert line("// the product") in {each.line for each in findings}

@@ -63,7 +63,7 @@ public:
     MSDUMP_CALL bool Iterate(bool accumulates = false) {
         if (job_.tiles_done != 0 && is_buffered_) return ++tiles_offered_ < job_.tiles_done;
         is_buffered_ = !kWaits;
-        if (!requests_.start("Iterate", job_)) return false;
+        if (!requests_.start("Iterate", job_, ITERATE_MODE_NORMAL)) return false;
         if (kWaits) {
             const bool has_tile = this->iterate(accumulates, {});
             Requests::give_back("Iterate");
@@ -161,7 +161,7 @@ public:
     MSDUMP_CALL void IterateBatch(const GlobalTensor<C>& c, uint32_t a_batches, uint32_t b_batches,
                                   bool is_sequential, uint32_t a_stride = 0, uint32_t b_stride = 0,
                                   uint32_t /*reserved*/ = 0, bool accumulates = false, uint8_t atomic = 0) {
-        if (!requests_.start("IterateBatch", job_)) return;
+        if (!requests_.start("IterateBatch", job_, ITERATE_MODE_BATCH)) return;
         this->SetBatchNum(a_batches, b_batches);
         this->iterate_batch({address_of(c), atomic, is_sequential}, accumulates, a_stride, b_stride);
         requests_.finish("IterateBatch", kWaits, kIsAwaited);
@@ -188,7 +188,7 @@ public:
                                    uint32_t /*reserved*/ = 0, bool accumulates = false, uint8_t atomic = 0) {
         if (!job_.config().isNBatch)
             fault("IterateNBatch", "the call does nothing unless the MatmulConfig sets isNBatch");
-        if (!requests_.start("IterateNBatch", job_)) return;
+        if (!requests_.start("IterateNBatch", job_, ITERATE_MODE_N_BATCH)) return;
         this->SetBatchNum(a_batches, b_batches);
         const Job first = job_;
         for (uint32_t round = 0; round < rounds; ++round) {
@@ -254,7 +254,7 @@ private:
         const bool is_skipped = is_fake && (job_.declared->shares_a || job_.declared->shares_b);
         const bool is_own = requests_.claim_product("IterateAll");
         is_buffered_ = false;
-        requests_.start("IterateAll", job_);
+        requests_.start("IterateAll", job_, ITERATE_MODE_ALL | ITERATE_MODE_NORMAL);
         if (is_own && !is_skipped) this->iterate_all(output);
         requests_.finish("IterateAll", waits, is_awaited || is_skipped);
     }
@@ -277,6 +277,8 @@ private:
         if (!requests_.borrow("GetTensorC", job_)) return;
         if (is_buffered_)
             fault("GetTensorC", "after Iterate<false> the tiles are in the workspace: fetch them to UB");
+        warn_unless(job_.config().enableGetTensorC, "GetTensorC",
+                    "enableGetTensorC is false, so a device does not serve this call");
         this->write(output);
         const uint64_t ticket = Requests::give_back("GetTensorC");
         if (waits) control("GetTensorC", Control::kAwaitCubeCore, ticket);

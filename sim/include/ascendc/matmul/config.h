@@ -1,7 +1,7 @@
 // MatmulConfig and the functions that make one.
 //
 // Most of its fields choose among the vendor's ways of loading and caching. Those change only the speed of a
-// device, so the simulator accepts and ignores them.
+// device, so the simulator accepts and ignores them. requests.h warns of the switches that turn a call off.
 #pragma once
 
 #include <cstdint>

@@ -25,6 +25,7 @@ struct Form {
     CubeFormat format;
     LayoutMode layout;
     int32_t bits;
+    bool can_transpose;
 
     MSDUMP_CALL int64_t bytes(int64_t count) const { return count * bits / 8; }
     MSDUMP_CALL int64_t per_block() const { return 8 * kRowBytes / bits; }
@@ -106,6 +107,11 @@ MSDUMP_CALL int64_t first_free_byte(const Job& job, Space space) {
 
 MSDUMP_CALL Address scratch(Space space, int64_t start, int64_t bytes) {
     return placed_buffer("Matmul", start, bytes, space);
+}
+
+// For what the simulator can do, but a device gets wrong.
+MSDUMP_CALL void warn_unless(bool holds, const char* call, const char* message) {
+    if (!holds) engine->report("fault", call, message, false);
 }
 
 MSDUMP_CALL void require_simulated(const Declaration& declared) {

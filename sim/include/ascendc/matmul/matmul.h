@@ -11,7 +11,7 @@ namespace msdump_sim::matmul {
 
 template <typename Matrix>
 inline constexpr Form form_of{space_of(Matrix::pos), Matrix::format, Matrix::layout,
-                              bits_in<typename Matrix::T>};
+                              bits_in<typename Matrix::T>, Matrix::isTrans};
 
 template <typename Matrix, typename = void>
 inline constexpr bool is_sparse = false;

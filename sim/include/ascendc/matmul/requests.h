@@ -39,6 +39,28 @@ private:
 // What a request carries to the cube core. The next request has no bias unless it is set again.
 enum Setting : uint8_t { kSetsA = 1, kSetsB = 2, kSetsBias = 4 };
 
+// A MatmulConfig can leave parts of a request out of the cube core's code. `modes` are those that serve the
+// call.
+MSDUMP_CALL void warn_of_disabled_parts(const char* call, const Job& job, uint8_t modes) {
+    const MatmulConfig& config = job.config();
+    const TCubeTiling& tiling = job.tiling;
+    const bool keeps_part = job.single.m == tiling.singleCoreM && job.single.n == tiling.singleCoreN &&
+                            job.single.k == tiling.singleCoreK;
+    const bool keeps_whole = job.whole_m == tiling.M && job.whole_n == tiling.N &&
+                             job.whole_ka == tiling.Ka && job.whole_kb == tiling.Kb &&
+                             (job.c_pitch == 0 || job.c_pitch == tiling.N);
+    warn_unless((config.iterateMode & modes) != 0, call,
+                "iterateMode leaves this call out, so a device does not serve it");
+    warn_unless(config.enableSetTail || keeps_part, call,
+                "enableSetTail is false, so a device ignores SetTail and SetSingleShape");
+    warn_unless(config.enableSetOrgShape || keeps_whole, call,
+                "enableSetOrgShape is false, so a device ignores SetOrgShape");
+    warn_unless(config.enableQuantVector || job.scaling == Scaling::kNone, call,
+                "enableQuantVector is false, so a device ignores SetQuantScalar and SetQuantVector");
+    warn_unless(config.enableSetDefineData || (job.callback_tiling == 0 && job.callback_data == 0), call,
+                "enableSetDefineData is false, so a device ignores SetUserDefInfo and SetSelfDefineData");
+}
+
 class Requests {
 public:
     MSDUMP_CALL void join(Link& link, uint32_t number, const Declaration& declared) {
@@ -77,8 +99,10 @@ public:
         return control(call, Control::kReturnCubeCore);
     }
 
-    MSDUMP_CALL bool start(const char* call, Job& job) {
-        if (!kIsCube && dropped_ != 0)
+    MSDUMP_CALL bool start(const char* call, Job& job, uint8_t modes) {
+        if (kIsCube) return false;
+        warn_of_disabled_parts(call, job, modes);
+        if (dropped_ != 0)
             fault(call,
                   "SetOrgShape must come before SetTensorA, SetTensorB and SetBias, or the device forgets "
                   "them");

@@ -70,6 +70,9 @@ protected:
     }
 
     MSDUMP_CALL void set_input(bool is_a, const Address& address, bool is_transposed) {
+        warn_unless(!is_transposed || (is_a ? job_.declared->a : job_.declared->b).can_transpose,
+                    is_a ? "SetTensorA" : "SetTensorB",
+                    "the matrix is transposed, so a device needs ISTRANS to be true in its MatmulType");
         (is_a ? job_.a : job_.b) = {address, is_transposed};
         job_.tiles_done = 0;
     }
