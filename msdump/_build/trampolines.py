@@ -2,6 +2,7 @@
 
 from msdump._build.core_types import MIX, Cores
 from msdump._build.exports import Export, Side
+from msdump._kernel.elf import CORES_PREFIX
 from msdump._kernel.parameters import LAYOUT_PREFIX, NAMES_PREFIX, TYPES_PREFIX
 
 # It names what turned the compiler's automatic synchronisation off.
@@ -37,6 +38,8 @@ def _trampoline(export: Export, cores: Cores, is_cube: bool, has_thread_locals: 
         text += f"{_EXPORTED} void {ENTRY_PREFIX}{name}({launch}) {{ {run} {{{wrapper}, {CUBE_PREFIX}{name}}}); }}\n"
     text += _in_section(LAYOUT_PREFIX + name, f"auto msdump_layout_{name} = msdump_sim::layout_of({export.address})")
     text += _in_section(TYPES_PREFIX + name, f"auto msdump_types_{name} = msdump_sim::types_of({export.address})")
+    if cores.cube:
+        text += _in_section(CORES_PREFIX + name, f'char msdump_cores_{name}[] = "{"c" if is_cube else cores.vector}"')
     if export.tells_names:
         names = ",".join("" if each.is_pack else each.name or "" for each in export.entry.parameters)
         text += _in_section(NAMES_PREFIX + name, f'char msdump_names_{name}[] = "{names}"')

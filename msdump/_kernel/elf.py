@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -22,6 +22,9 @@ _MAX_READINGS = 16
 
 _META = ".ascend.meta"
 _ARGUMENT_SIZES = "__CCE_KernelArgSize"
+
+# Of a kernel that msdump built. A cube side writes `c` there, and the vector side of a mix kernel its number of cores.
+CORES_PREFIX = SECTION_PREFIX + "cores."
 
 # Records about one entry.
 _CORE_TYPE = 1
@@ -129,7 +132,7 @@ def read_kernel_file(image: bytes) -> KernelFile:
         if _is_entry(symbol, device_code):
             name = symbol.name.removeprefix(CPU_ENTRY_PREFIX)
             entry = _entry(name, dict(meta.get(f"{_META}.{name}", [])), sizes.get(name))
-            entry = replace(entry, parameters=parameters_in(ours, name)) if ours else entry
+            entry = _as_built(entry, name, ours) if ours else entry
             # Of a mix kernel's two halves, only one may have the argument records.
             if entry.name not in entries or (entry.dfx and not entries[entry.name].dfx):
                 entries[entry.name] = entry
@@ -161,6 +164,16 @@ def _entry(symbol: str, records: dict[int, bytes], argument_bytes: int | None) -
         argument_bytes=argument_bytes,
         dfx=records.get(_DFX, b""),
     )
+
+
+def _as_built(entry: Entry, symbol: str, sections: Mapping[str, bytes]) -> Entry:
+    """With what msdump's own sections say."""
+    entry = replace(entry, parameters=parameters_in(sections, symbol))
+    sides = sections.get(CORES_PREFIX + symbol, b"")
+    if b"c" not in sides:
+        return entry
+    ratio = next(((1, count) for count in (1, 2) if b"%d" % count in sides), None)
+    return replace(entry, core_type="mix" if ratio else "cube", core_ratio=ratio)
 
 
 def _number(payload: bytes) -> int:

@@ -74,6 +74,15 @@ std::optional<aclrtKernelType> core_of_instructions(const Elf& elf) {
     return name == "cube" ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_VECTOR;
 }
 
+// A cube side writes `c` into this section, and the vector side of a mix kernel its number of cores.
+std::optional<aclrtKernelType> type_as_built(const Elf& elf, const std::string& name) {
+    const auto section = elf.sections.find(".msdump.cores." + name);
+    if (section == elf.sections.end()) return std::nullopt;
+    const std::string_view sides = section->second;
+    if (sides.find('c') == std::string_view::npos) return std::nullopt;
+    return sides.find_first_of("12") == std::string_view::npos ? ACL_KERNEL_TYPE_CUBE : ACL_KERNEL_TYPE_MIX;
+}
+
 bool erase_last(std::string& text, std::string_view part) {
     const size_t position = text.rfind(part);
     if (position != std::string::npos) text.erase(position, part.size());
@@ -89,6 +98,7 @@ Function describe_symbol(const Elf& elf, const Elf::Symbol& symbol, aclrtKernelT
     const bool cube_half = erase_last(function.name, kCubeSuffix);
     const bool vector_half = !cube_half && erase_last(function.name, kVectorSuffix);
     require(!function.name.empty(), "a kernel in the binary has no name");
+    default_type = type_as_built(elf, function.name).value_or(default_type);
     function.is_mix = cube_half || vector_half;
     function.type = cube_half ? ACL_KERNEL_TYPE_CUBE : vector_half ? ACL_KERNEL_TYPE_VECTOR : default_type;
     switch (function.meta.kind) {
