@@ -12,6 +12,8 @@ DEVICE_MARK, HOST_MARK = "__msdump_device__", "__msdump_host__"
 # With no architecture, the host's side also meets the functions that a source keeps for the Ascend 950.
 _MARKS = {"__aicore__": DEVICE_MARK, "__simd_vf__": DEVICE_MARK, "__host__": HOST_MARK}
 MARKING_DIRECTIVES = "".join(f"#undef {macro}\n#define {macro} {mark}\n" for macro, mark in _MARKS.items())
+# An emptied function calls this one, of host_launch.h.
+REFUSAL = "refuse_device_function"
 # The host may need the value or the type that such a body gives. An entry gets a stub instead.
 _KEEPS_BODY = frozenset(("constexpr", "auto", HOST_MARK, ENTRY_MARK))
 
@@ -26,7 +28,7 @@ def without_device_bodies(unit: Unit) -> Iterator[Edit]:
             continue
         parameters, body = found
         if _KEEPS_BODY.isdisjoint(unit.tokens[start:parameters]):
-            yield Edit(body, unit.closer(body) + 1, "{ ::msdump_sim::refuse_device_function(); }")
+            yield Edit(body, unit.closer(body) + 1, f"{{ ::msdump_sim::{REFUSAL}(); }}")
 
 
 def without_marks(text: str) -> str:

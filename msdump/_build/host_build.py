@@ -1,11 +1,12 @@
 """The host's side of a source: each kernel's body becomes a stub that launches it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msdump._build.compilation import compile_text
-from msdump._build.device_functions import without_device_bodies, without_marks
+from msdump._build.device_functions import REFUSAL, without_device_bodies, without_marks
+from msdump._build.diagnostics import Refused
 from msdump._build.entries import Entry, declarations, keyword_edits
 from msdump._build.exports import Export
 from msdump._build.launches import launches_as_calls
@@ -29,13 +30,24 @@ def compile_to_assembly(
 ) -> list[tuple[str, Export]]:
     """Gives the entries and instances that the code has, each with the symbol of its stub."""
     entries = [entry for entry in declarations(unit) if entry.body]
-    edits = [*keyword_edits(unit), *launches_as_calls(unit), *without_declarations(unit), *without_device_bodies(unit)]
+    edits = [*keyword_edits(unit), *launches_as_calls(unit), *without_declarations(unit)]
     edits += [edit for number, entry in enumerate(entries) for edit in _stub(entry, number)]
-    text = unit.rewritten(edits, _MODULE.format("Registered" if by_key else "Loaded"), after)
-    compile_text(unit, [*unit.compiler.host_flags, *flags], without_marks(text), output)
+
+    def assembly_with(more: Iterable[Edit]) -> str:
+        text = unit.rewritten([*edits, *more], _MODULE.format("Registered" if by_key else "Loaded"), after)
+        compile_text(unit, [*unit.compiler.host_flags, *flags], without_marks(text), output)
+        return output.read_text(encoding="utf-8", errors="surrogateescape")
+
+    assembly = assembly_with(without_device_bodies(unit))
+    # Host code may call one of those functions, or construct a global object with one.
+    if REFUSAL in assembly:
+        try:
+            assembly = assembly_with(())
+        except Refused:
+            output.write_text(assembly, encoding="utf-8", errors="surrogateescape")
 
     stubs, symbol = {}, ""
-    for name, number in _SYMBOL_OR_STUB.findall(output.read_text(encoding="utf-8", errors="surrogateescape")):
+    for name, number in _SYMBOL_OR_STUB.findall(assembly):
         symbol = name or symbol
         if number:
             stubs[symbol] = int(number)

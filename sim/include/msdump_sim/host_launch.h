@@ -42,8 +42,8 @@ private:
     PendingLaunch* outer_;
 };
 
-// The body that an __aicore__ function has on the host's side.
-[[noreturn]] inline void refuse_device_function() {
+// The body that an __aicore__ function has on the host's side. The build looks for calls of it.
+[[noreturn, gnu::noinline]] inline void refuse_device_function() {
     std::fputs("msdump: host code called an __aicore__ function: declare it __host__ __aicore__\n", stderr);
     __builtin_abort();
 }
