@@ -12,6 +12,8 @@ from msdump._user_folders import cache_folder, make_private
 MAX_BYTES = 256 << 20
 _MAX_PRELUDE_BYTES = 512 << 20
 _BLOCK_BYTES = 4096
+# Precompiling costs about as much as it saves in this many builds.
+_PRELUDE_PAYS_AFTER = 3
 
 
 def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
@@ -28,18 +30,22 @@ def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
 
 
 def cached_prelude(ingredients: Iterable[str], build: Callable[[Path], bool]) -> Path | None:
-    """It takes longer to build than it saves in one use, so the first request only leaves an empty file."""
+    """It is built once it has been wanted often enough. Until then, its file has a byte for each request."""
     with _locked("preludes", ingredients) as path, contextlib.suppress(OSError):
         if path is None:
             return None
-        was_wanted = path.exists()
         path.touch()
-        if was_wanted and not path.stat().st_size:
+        if (requests := path.stat().st_size) < _PRELUDE_PAYS_AFTER:
+            os.truncate(path, requests + 1)
+        elif requests == _PRELUDE_PAYS_AFTER:
+            # If it fails, as on a full disk, the count starts again.
+            os.truncate(path, 0)
             unfinished = path.with_suffix(".unfinished.o")
             if build(unfinished):
                 unfinished.replace(path)
+            unfinished.unlink(missing_ok=True)
             _drop_oldest(path.parent, _MAX_PRELUDE_BYTES)
-        return path if path.stat().st_size else None
+        return path if path.stat().st_size > _PRELUDE_PAYS_AFTER else None
     return None
 
 
@@ -76,6 +82,6 @@ def _drop_oldest(folder: Path, most: int) -> None:
     total = 0
     files = [(path.stat(), path) for path in folder.glob("*.o")]
     for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
-        total += status.st_size or _BLOCK_BYTES
+        total += max(status.st_size, _BLOCK_BYTES)
         if total > most:
             path.unlink(missing_ok=True)

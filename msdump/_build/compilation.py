@@ -18,17 +18,17 @@ _CLANG_PRECOMPILING = ("-Xclang", "-fmodules-embed-all-files")
 def compile_text(unit: Unit, flags: Sequence[str], text: str, output: Path) -> None:
     """`text` follows the unit's prelude. An output named .s gets assembly."""
     result = _attempt(unit, flags, text, output)
-    if result.returncode == 0:
-        return
-    if not has_errors(result.stderr):
-        raise toolchain.failure(result, unit.source)
     # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
     if not unit.compiler.is_clang and any(
         _is_function_template(unit, name) for name in undeclared_names(result.stderr)
     ):
         result = _attempt(unit, [*flags, "-std=c++2a"], text, output)
-    if result.returncode != 0:
-        raise refusal(result.stderr, unit.source, unit.prelude, unit.words)
+    if result.returncode == 0:
+        return
+    # A refusal is cached, so a full disk must not count as one.
+    if not has_errors(result.stderr):
+        raise toolchain.failure(result, unit.source)
+    raise refusal(result.stderr, unit.source, unit.prelude, unit.words)
 
 
 def _is_function_template(unit: Unit, name: str) -> bool:

@@ -39,6 +39,10 @@ _OF_THE_950 = re.compile(
     r"(MicroAPI|Reg|Simt)(::.*)?|RegTensor|MaskReg|__(simt|simd)_(vf|callee)__|__VEC_SCOPE__|threadIdx|__launch_bounds__"
     r"|(fp8_e\w+|fp4x2_e\w+|float8_e\w+|hifloat8)_t"
 )
+_PASSING_TROUBLE = re.compile(
+    "internal compiler error|signal terminated|No space left|quota exceeded|Cannot allocate"
+    "|PCH file|precompiled header|AST file"
+)
 _ARGUMENT_MACRO = re.compile(r"(?:ORIG_)?(DTYPE_\w+)")
 _SUBSET = "docs/kernels.md says what is, and --model replays any kernel"
 _HINTS = {
@@ -82,7 +86,7 @@ def explain(output: str, source: Path) -> str:
 
 def has_errors(output: str) -> bool:
     """As against a compiler that crashed, or found no room."""
-    return bool(_errors(output)) and not re.search("internal compiler error|No space left|Cannot allocate", output)
+    return bool(_errors(output)) and not _PASSING_TROUBLE.search(output)
 
 
 def undeclared_names(output: str) -> set[str]:

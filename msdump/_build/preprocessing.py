@@ -5,7 +5,7 @@ import hashlib
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msdump._build import toolchain
@@ -96,37 +96,33 @@ def plain_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[
 def _with_empty_headers(
     source: Path, options: Sequence[str], directives: str, host: bool
 ) -> subprocess.CompletedProcess[str]:
-    """kernel_operator.h has all that is simulated, so a missing part of CANN's library is taken as empty."""
+    """kernel_operator.h has all that is simulated, so a missing part of CANN's library is taken as empty.
+
+    The empty files stay in the cache, where the next reading finds them at its first try. Each source has its own,
+    since `__has_include` would otherwise tell what was built before.
+    """
+    with contextlib.suppress(OSError):
+        folder = cache_folder() / "empty-headers"
+        make_private(folder)
+        return _read(options, directives, host, folder / hashlib.sha256(bytes(source.absolute())).hexdigest()[:16])
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        return _read(options, directives, host, Path(scratch))
+
+
+def _read(options: Sequence[str], directives: str, host: bool, empty: Path) -> subprocess.CompletedProcess[str]:
     compiler = toolchain.current()
-    with _folder_of_empty_headers(source) as empty:
-        folders = {empty / "library": _LIBRARY_HEADER} | ({} if host else {empty / "frameworks": _FRAMEWORK_HEADER})
-        options = [*options, *(f"-idirafter{folder}" for folder in folders)]
+    folders = {empty / "library": _LIBRARY_HEADER} | ({} if host else {empty / "frameworks": _FRAMEWORK_HEADER})
+    options = [*options, *(f"-idirafter{folder}" for folder in folders)]
+    result = compiler.attempt([*options, "-E"], directives)
+    if _NOT_FOUND.search(result.stderr):
+        wanted = compiler.attempt([*options, "-M", "-MG"], directives).stdout.split()
+        for path in (folder / name for folder, kind in folders.items() for name in filter(kind.fullmatch, wanted)):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
         result = compiler.attempt([*options, "-E"], directives)
-        if _NOT_FOUND.search(result.stderr):
-            wanted = compiler.attempt([*options, "-M", "-MG"], directives).stdout.split()
-            for path in (folder / name for folder, kind in folders.items() for name in filter(kind.fullmatch, wanted)):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch()
-            result = compiler.attempt([*options, "-E"], directives)
     # The text is the key of the cache, so it cannot hold a random path.
     result.stdout = result.stdout.replace(escaped(empty), escaped(STAND_INS))
     return result
-
-
-@contextlib.contextmanager
-def _folder_of_empty_headers(source: Path) -> Iterator[Path]:
-    """Kept in the cache, where the next reading finds them at its first try.
-
-    Each source has its own, since `__has_include` would otherwise tell what was built before.
-    """
-    with contextlib.ExitStack() as stack:
-        try:
-            folder = cache_folder() / "empty-headers"
-            make_private(folder)
-            folder /= hashlib.sha256(bytes(source.absolute())).hexdigest()[:16]
-        except OSError:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="msdump-cc-")))
-        yield folder
 
 
 def _check_defines(defines: Sequence[str]) -> None:

@@ -17,6 +17,7 @@ from msdump._errors import MsdumpError
 
 _Built = TypeVar("_Built")
 
+_OLDEST_CLANG = 14
 _LANGUAGE_FLAGS = (
     "-std=c++17",
     "-fPIC",
@@ -103,7 +104,7 @@ def with_either_compiler(build: Callable[[], _Built]) -> _Built:
     try:
         return build()
     except Refused as first:
-        if first.is_final or os.environ.get("CXX") or current().is_clang or not shutil.which(_cxx.CLANG):
+        if first.is_final or os.environ.get("CXX") or current().is_clang or not _is_clang_usable():
             raise
         previous = _stand_in.set(_cxx.CLANG)
         try:
@@ -113,6 +114,15 @@ def with_either_compiler(build: Callable[[], _Built]) -> _Built:
             raise (second if second.count < first.count else first) from None
         finally:
             _stand_in.reset(previous)
+
+
+def _is_clang_usable() -> bool:
+    """The complaint of one that is too old, or has no C++ library, would hide the error in the source."""
+    if not shutil.which(_cxx.CLANG):
+        return False
+    clang = _compiler_for((_cxx.CLANG,))
+    is_recent = clang.major_version >= _OLDEST_CLANG
+    return is_recent and clang.attempt(["-x", "c++", "-", "-E"], "#include <cstdint>\n").returncode == 0
 
 
 def run_tool(command: Sequence[str], standard_input: str = "") -> subprocess.CompletedProcess[str]:

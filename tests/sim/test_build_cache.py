@@ -57,14 +57,14 @@ def test_damaged_file_is_built_again(folder):
 
 
 def test_least_recently_used_go_first(folder, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 2500)
+    monkeypatch.setattr(cache, "MAX_BYTES", 25000)
     for name in "ab":
-        cache.cached([name], lambda: bytes(1000))
+        cache.cached([name], lambda: bytes(10000))
     for file in folder.glob("*.o"):
         os.utime(file, (0, 0))
     for name in "ac":
-        cache.cached([name], lambda: bytes(1000))
-    assert [cache.cached([name], lambda: b"again") for name in "acb"] == [bytes(1000), bytes(1000), b"again"]
+        cache.cached([name], lambda: bytes(10000))
+    assert [cache.cached([name], lambda: b"again") for name in "acb"] == [bytes(10000), bytes(10000), b"again"]
 
 
 def test_unusable_folder_only_costs_time(tmp_path):
