@@ -1,27 +1,46 @@
-"""The time that `msdump sim cc` takes for tiled_add.cpp, when the cache has our precompiled headers and no kernel.
+"""The CPU time that `msdump sim cc` takes for tiled_add.cpp: with an empty cache, and with our headers precompiled.
 
-The baseline is g++ building a program that prints a number. Before msdump had the cube unit and the high-level calls,
-whose headers are most of the text now, the ratio was 1.45.
+The goal is to be no slower than commit d2f262f, which had only the vector calls and no precompiled headers. That
+commit cannot run here, so g++ building a small program stands in as the measure of the machine's speed.
 """
 
+import resource
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import HERE, MSDUMP, Row, medians, run
+from benchmarks.harness import HERE, MSDUMP, Row, medians, require, run
+
+# That of d2f262f: 0.555 s over 0.361 s, the medians of seven rounds with an empty cache and g++ 12.2 on x86-64.
+_EARLIER_RATIO = 1.54
+
+
+def _cpu_seconds(*command: object, env: dict[str, str] | None = None) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    run(*command, env=env)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def rows(folder: Path, rounds: int) -> Iterator[Row]:
-    cache, program = folder / "cache", folder / "print.cpp"
+    program, cold, warm = folder / "print.cpp", folder / "cold", folder / "warm"
     program.write_text("#include <iostream>\nint main() { std::cout << 1; }\n")
 
-    def build_kernel() -> float:
-        shutil.rmtree(cache / "msdump" / "kernels", ignore_errors=True)
+    def build_kernel(cache: Path, *, without: str) -> float:
+        shutil.rmtree(cache / without, ignore_errors=True)
         command = (*MSDUMP, "sim", "cc", HERE / "tiled_add.cpp", "-o", folder / "add.o")
-        return run(*command, env={"XDG_CACHE_HOME": str(cache)}).seconds
+        return _cpu_seconds(*command, env={"XDG_CACHE_HOME": str(cache)})
 
-    # The second build precompiles the headers.
-    for _ in range(2):
-        build_kernel()
-    kernel, plain = medians(rounds, build_kernel, lambda: run("g++", program, "-o", folder / "print").seconds)
-    yield Row("Compiling the add", kernel, "g++ on a small program", plain, "s", "at most", 1.45)
+    for _ in range(4):
+        build_kernel(warm, without="msdump/kernels")
+    preludes = (warm / "msdump" / "preludes").glob("*.o")
+    require(any(path.stat().st_size > 1 << 20 for path in preludes), "the headers were not precompiled")
+    first, later, plain = medians(
+        rounds,
+        lambda: build_kernel(cold, without="msdump"),
+        lambda: build_kernel(warm, without="msdump/kernels"),
+        lambda: _cpu_seconds("g++", program, "-o", folder / "print"),
+    )
+    for cache, seconds in (("an empty cache", first), ("precompiled headers", later)):
+        yield Row(
+            f"Compiling the add, with {cache}", seconds, "g++ on a small program", plain, "s", "at most", _EARLIER_RATIO
+        )
