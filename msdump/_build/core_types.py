@@ -17,7 +17,8 @@ _CORES, _TASK_TYPE = "msdump_cores", "msdump_task_type"
 # These two are symbols, from door.h.
 _USES_CUBE, _USES_VECTOR = b"msdump_uses_cube_unit", b"msdump_uses_vector_unit"
 _CUBE_WORDS = re.compile(
-    r"Position\s*::\s*(?:[AB][12]|CO1|TSCM)\b|\b(?:Mmad|Fixpipe|Matmul(?:Type\w*|Impl)|__c(?:buf|a|b|c)__"
+    r"Position\s*::\s*(?:[ABC][12]|CO1|C2PIPE2GM|TSCM)\b|\b(?:Mmad(?:With\w+)?|Fixpipe|Matmul(?:Type\w*|Impl)"
+    r"|LoadData(?:With\w+)?|InitConstValue|mad|(?:copy|load)_\w+_to_(?:cbuf|ca|cb)\w*|TSCM|__c(?:buf|a|b|c)__"
     r"|Hardware\s*::\s*L[01]\w?|__DAV_(?:C220_)?CUBE__)\b"
 )
 
@@ -73,7 +74,8 @@ def uses_vector_unit(compiled: bytes) -> bool:
 
 @functools.lru_cache(maxsize=4)
 def _mentions_cube(unit: Unit) -> bool:
-    return bool(_CUBE_WORDS.search(unit.original_text))
+    """The files have what is in `#if` and the qualifiers. The tokens have what a -D option brings."""
+    return any(_CUBE_WORDS.search(text) for text in (unit.original_text, " ".join(unit.tokens)))
 
 
 def _qualifier(unit: Unit, entry: Entry) -> Cores | None:

@@ -62,28 +62,31 @@ class _Job:
     def compile(self, more_flags: Sequence[str], output: Path) -> None:
         """The marks and the cuts are placed without a parser, and neither a check nor speed is worth a failed build."""
         errors: list[Refused] = []
-        for text in self._texts(errors):
+        unit = self.side.unit
+        for text, is_whole in self._texts():
             try:
-                return compile_text(self.side.unit, [*self.flags, *more_flags], text, output)
+                return compile_text(unit, [*self.flags, *more_flags], text, output)
             except Refused as error:
-                errors.append(error)
-                if error.is_final or (error.undeclared and not self._has_cut(error.undeclared)):
+                # The errors of host code must not crowd out the kernel's.
+                if not (is_whole and error.count >= errors[-1].count):
+                    errors.append(error)
+                if error.is_final or (
+                    error.undeclared and not self._selection.may_have_dropped(unit, error.undeclared)
+                ):
                     break
         # Of equals, the last has the fewest changes of ours.
         raise min(reversed(errors), key=lambda error: error.count)
 
-    def _texts(self, errors: Sequence[Refused]) -> Iterator[str]:
-        yield self.text
+    def _texts(self) -> Iterator[tuple[str, bool]]:
+        """Each with whether it has the declarations that seem unused."""
+        yield self.text, False
         if self._selection.needs_no_headers:
-            yield self._text(marked=True)
+            yield self._text(marked=True), False
         if self._marks:
-            yield self._text(marked=False)
-        # The error may be about a declaration that was taken for unused.
-        if self._has_cut(errors[-1].undeclared):
-            yield self.side.unit.rewritten(self._edits, self._before, self._after)
-
-    def _has_cut(self, name: str | None) -> bool:
-        return name is not None and self._selection.may_have_dropped(self.side.unit, name)
+            yield self._text(marked=False), False
+        # The error may come from a declaration that was taken for unused.
+        if self._selection.dropped and not self.side.unit.lacks_frameworks:
+            yield self.side.unit.rewritten(self._edits, self._before, self._after), True
 
     def _text(self, *, marked: bool, lean: bool = False) -> str:
         edits = [*self._selection.edits, *self._edits, *(self._marks if marked else ())]

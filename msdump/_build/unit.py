@@ -19,7 +19,8 @@ ENTRY_MARK = "__msdump_entry__"
 STANDARD_INPUT = "/dev/stdin"
 
 _LINE_MARKER = re.compile(r'^# (\d+) "(.*)"((?: \d)*)$', re.MULTILINE)
-_LINE_BREAK = re.compile(r"\n(?:# \d.*)?")
+# What stays of replaced text. A `#pragma pack` applies to the structs that follow it, too.
+_LINE_BREAK = re.compile(r"\n(?:# \d.*|#pragma pack\b.*)?")
 _TOKEN = re.compile(
     r"""^\#.*|(?P<token>(?:u8|[uUL])?R"(?P<fence>[^(\s]*)\((?s:.*?)\)(?P=fence)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
     r"|\d(?:'?[\w.])*|\w+|<<<|::|\.\.\.|->|\S)",
@@ -52,6 +53,7 @@ class Unit:
         self.files: dict[Path, None] = {}
         self._offsets: list[int] = []
         self._host_headers: list[tuple[int, int]] = []
+        self._device_headers: list[tuple[int, int]] = []
         ours_start = text.rfind("\n", 0, text.find('/kernel_operator.h" 1')) + 1
         ours_end = max(text.find(f'# 1 "{STANDARD_INPUT}" 1'), 0)
         # Our headers, which come before the user's text. They are the same for all sources.
@@ -77,6 +79,12 @@ class Unit:
     def words(self) -> KeysView[str]:
         """The distinct tokens."""
         return self._positions.keys()
+
+    @cached_property
+    def foreign_words(self) -> frozenset[str]:
+        """Those of our headers and the system's."""
+        texts = [self.prelude, *(self.text[start:end] for start, end in self._host_headers + self._device_headers)]
+        return frozenset(re.findall(r"\w+", " ".join(texts)))
 
     @cached_property
     def lacks_frameworks(self) -> bool:
@@ -206,8 +214,8 @@ class Unit:
                 self._users_start = min(self._users_start, marker.end())
                 self.files[Path(_unescaped(name))] = None
                 yield stretch
-            elif not _DEVICE_HEADER.match(name):
-                self._host_headers.append(stretch)
+            else:
+                (self._device_headers if _DEVICE_HEADER.match(name) else self._host_headers).append(stretch)
 
 
 def _with_letters_restored(text: str) -> str:

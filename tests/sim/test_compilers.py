@@ -3,15 +3,19 @@
 import os
 import shutil
 import struct
+import subprocess
 
 import pytest
 
+from msdump import _cxx
 from msdump._build.compiler import compile_kernel
 from msdump._build.core_types import CUBE, MIX, VECTOR, Cores, cores_in_metadata, declared_cores
 from msdump._build.entries import find_entries
 from msdump._build.neighbours import preprocess_among
 from msdump._build.preprocessing import MissingHeader, preprocess
 from msdump._build.reachable import select
+from msdump._errors import MsdumpError
+from msdump._kernel.elf import read_kernel_file
 from support.direct_kernel import launch
 
 needs_clang = pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang")
@@ -52,8 +56,45 @@ bool operator==(KeptAlias, KeptAlias) { return kept_by_operator; }
 template <> void kept_helper<int>() { kept_by_specialisation; }
 void (*kept_pointer)(int) = nullptr;
 std::vector<int> dropped_function(int x = 1) noexcept { return {}; }
+int kept_state, kept_declared(int x);
+int dropped_declared(const char* name);
+int dropped_declared(const char* name) { return kept_state; }
+static KeptSetter kept_setter(&kept_state);
 ASCENDC_TPL_SEL()
-__global__ void k() { outer::Kept<int>().Run(); kept_second; }
+__global__ void k() { outer::Kept<int>().Run(); kept_second; kept_state; }
+"""
+
+# Each line of the entry would still compile if what it relies on were dropped, and give another number.
+UNNAMED = """
+#include <algorithm>
+struct Unused {
+#pragma pack(1)
+};
+struct Packed { char a; int b; };
+#pragma pack()
+int table[1];
+struct Filler { Filler() { table[0] = 2; } } filler;
+template <int N> void choose(int* x, long) { *x = -1; }
+template <int N> std::enable_if_t<N >= 4> choose(int* x, int) { *x = 3; }
+template <int N> void pick(int* x, long) { *x = -1; }
+template <int N> std::conditional_t<N < 4, void, void> pick(int* x, int) { *x = 4; }
+namespace traits { template <typename T> struct Of { static constexpr int kValue = -1; }; }
+template <> struct traits::Of<int> { static constexpr int kValue = 5; };
+namespace traits { struct Tag {}; template <typename T> int value(Tag, T) { return Of<T>::kValue; } }
+struct Swapped { int value; };
+void swap(Swapped& left, Swapped&) { left.value = 6; }
+template <> constexpr bool std::is_signed_v<Swapped> = true;
+__global__ void k(int* x) {
+    x[0] = sizeof(Packed) - 4;
+    x[1] = table[0];
+    choose<4>(x + 2, 0);
+    pick<4>(x + 3, 0);
+    x[4] = value(traits::Tag(), 0);
+    Swapped both[2] = {};
+    std::iter_swap(both, both + 1);
+    x[5] = both[0].value;
+    x[6] = std::is_signed_v<Swapped> ? 7 : -1;
+}
 """
 
 # g++ refuses a specialisation inside a class.
@@ -106,6 +147,75 @@ def test_declarations_are_kept_if_a_name_leads_to_them(source):
     assert not [word for word in words if word.lower().startswith("dropped")]
 
 
+def test_declarations_that_act_without_being_named_are_kept(source):
+    source.write_text(UNNAMED)
+    compile_kernel(source, source.with_suffix(".o"))
+    assert struct.unpack("7i", launch(source.with_suffix(".o"), "k", bytes(28)).buffers[0]) == (1, 2, 3, 4, 5, 6, 7)
+
+
+def test_overload_of_a_c_function_keeps_the_library_s_headers(source):
+    source.write_text("int fabs(int x); __global__ void k(float* x) { *x = fabs(*x); } int main() {}")
+    assert not select(preprocess(source, [], []), ["k"]).needs_no_headers
+
+
+def test_whole_source_is_compiled_if_the_part_fails(source):
+    source.write_text("""
+        extern "C" int target() { return 3; }
+        int other() __attribute__((alias("target")));
+        __global__ void k(int* x) { *x = other(); }
+        """)
+    compile_kernel(source, source.with_suffix(".o"))
+    assert launch(source.with_suffix(".o"), "k", bytes(4)).buffers == [struct.pack("i", 3)]
+
+
+def test_program_may_use_device_functions_and_its_faults_name_the_core(work):
+    (work.folder / "main.asc").write_text("""
+        #include "acl/acl.h"
+        struct Blocks { __aicore__ Blocks() { count = 1; } int count; } blocks;
+        __global__ __cube__ void on_cube(int* x) { *x = 1; }
+        __global__ __mix__(1, 2) void on_both(int* x) { *x = 1; }
+        __global__ __vector__ void on_vector(int* x) { *x = 1; }
+        int main(int, char** words) {
+            aclrtStream stream;
+            aclInit(nullptr), aclrtSetDevice(0), aclrtCreateStream(&stream);
+            auto kernel = *words[1] == 'c' ? on_cube : *words[1] == 'm' ? on_both : on_vector;
+            kernel<<<blocks.count, nullptr, stream>>>(nullptr);
+            std::printf("%d", aclrtSynchronizeStream(stream));
+        }
+        """)
+    work.msdump("sim", "cc", "main.asc", "-o", "main")
+    runs = [subprocess.run([work.folder / "main", kind], capture_output=True, text=True) for kind in "cmv"]
+    assert [run.stdout for run in runs] == ["507015", "507015", "507035"]
+
+
+def test_object_tells_the_cores_that_its_kernels_use(source):
+    source.write_text("""
+        using namespace AscendC;
+        __global__ __cube__ void on_cube() {}
+        __global__ __mix__(1, 1) void on_both() {}
+        __global__ void inferred(GM_ADDR x) { LocalTensor<half> tile(TPosition::A1, 0, 256); }
+        __global__ __vector__ void plain() {}
+        """)
+    compile_kernel(source, source.with_suffix(".o"))
+    entries = read_kernel_file(source.with_suffix(".o").read_bytes()).entries
+    assert {name: (entry.core_type, entry.core_ratio) for name, entry in entries.items()} == {
+        "on_cube": ("cube", None),
+        "on_both": ("mix", (1, 1)),
+        "inferred": ("cube", None),
+        "plain": (None, None),
+    }
+
+
+def test_cache_that_cannot_take_empty_headers_is_passed_over(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    source.write_text('#include "adv_api/absent.h"\nint found;')
+    preprocess(source, [], [])
+    [folder] = (tmp_path / "cache" / "msdump" / "empty-headers").iterdir()
+    shutil.rmtree(folder)
+    folder.symlink_to(tmp_path / "nowhere")
+    assert "found" in preprocess(source, [], []).words
+
+
 @needs_clang
 def test_clang_takes_over_and_each_key_and_core_keeps_its_own_code(source, compiler_runs):
     source.write_text(ONLY_FOR_CLANG)
@@ -118,7 +228,18 @@ def test_clang_takes_over_and_each_key_and_core_keeps_its_own_code(source, compi
     assert compiler_runs() == []
 
 
-def test_headers_are_precompiled_at_their_second_use_and_a_damaged_copy_is_dropped(
+def test_clang_with_no_library_does_not_hide_the_error(source, tmp_path, monkeypatch):
+    broken = tmp_path / "clang++"
+    broken.write_text("#!/bin/sh\necho clang version 15.0.0; echo \"x:1: error: 'cstdint' file not found\" >&2; exit 1")
+    broken.chmod(0o700)
+    monkeypatch.setattr(_cxx, "CLANG", str(broken))
+    monkeypatch.delenv("CXX", raising=False)
+    source.write_text("__global__ void k() { misspelt; }")
+    with pytest.raises(MsdumpError, match="misspelt"):
+        compile_kernel(source, source.with_suffix(".o"))
+
+
+def test_headers_are_precompiled_at_their_fourth_use_and_a_damaged_copy_is_dropped(
     source, compiler_runs, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -129,10 +250,10 @@ def test_headers_are_precompiled_at_their_second_use_and_a_damaged_copy_is_dropp
         assert launch(source.with_suffix(".o"), "k", bytes(4)).buffers == [struct.pack("i", number)]
         return sum("c++-header" in line for line in compiler_runs())
 
-    assert [build(number) for number in range(3)] == [0, 1, 0]
+    assert [build(number) for number in range(5)] == [0, 0, 0, 1, 0]
     [precompiled] = (tmp_path / "cache" / "msdump" / "preludes").glob("*.o")
-    precompiled.write_bytes(b"damaged")
-    build(3)
+    os.truncate(precompiled, precompiled.stat().st_size // 2)
+    build(5)
     assert not precompiled.exists()
 
 
