@@ -47,10 +47,10 @@ MSDUMP_CALL void select_by_bytes(const char* name, const AscendC::LocalTensor<El
                                  const AscendC::LocalTensor<Element>& src, Element scalar, bool is_for_zeros,
                                  const AscendC::LocalTensor<Mask>& mask,
                                  const AscendC::SelectWithBytesMaskShapeInfo& shape) {
-    static_assert(std::is_integral_v<Mask> && sizeof(Mask) <= 4,
-                  "Select takes a mask of integers of up to 32 bits");
     // Operators instantiate it for other types, in branches that never run.
     if (!is_one_of<Element, half, float>) fault(name, "it takes only half or float");
+    if (!std::is_integral_v<Mask> || sizeof(Mask) > 4)
+        fault(name, "it takes a mask of integers of up to 32 bits");
     const Call call(name);
     const Grid elements = call.matrix(src, shape.srcLastAxis), number = static_cast<float>(scalar);
     call.map({shape.firstAxis, shape.srcLastAxis}, call.matrix(dst, shape.srcLastAxis),
