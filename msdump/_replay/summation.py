@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from msdump._compare.mismatch import Mismatch
-from msdump._compare.tensors import bits_differ, compare, measure_errors, tolerance_of
+from msdump._compare.tensors import bits_differ, compare, errors_of, measure_errors, tolerance_of
 from msdump._replay.checks import stored
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._store.arrays import batches, widened
@@ -21,8 +21,10 @@ from msdump._store.launch import StoredArgument, StoredLaunch
 # One other order is only one sample. Hardware may also cut each sum toward zero, and such errors add up faster.
 _SIZE_MARGIN = 16
 _COUNT_MARGIN = 4
-# Of a tensor's root mean square. A result that moves further than this is too unsteady to be called close.
+# Of a root mean square. A result that moves further than this is too unsteady to be called close.
 _MAX_SHARE = 0.01
+# As many elements as one row of a tile of sums has.
+_NEIGHBOURS = 16
 # A rounding that tips the other way is rare, so a run may show few where another shows several.
 _SPARE_ELEMENTS = 8
 
@@ -61,11 +63,25 @@ def _recounted(arg: StoredArgument, mismatch: Mismatch, run: Execution, other: E
     is_whole = isinstance(mismatch.expected, int)
     # A quantised value may land on the next step. An index that moves further names another element.
     allowance = 1 if is_whole else min(_SIZE_MARGIN * moved.excess, _MAX_SHARE * moved.root_mean_square)
-    if is_whole and moved.excess > 1:
+    is_unexplained = moved.excess > 1 if is_whole else _is_wrong_for_its_neighbours(arg, run)
+    if is_unexplained:
         return mismatch
     again = compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg)), allowance)
     assert again is not None
     return replace(again, summation_tolerance=allowance)
+
+
+def _is_wrong_for_its_neighbours(arg: StoredArgument, run: Execution) -> bool:
+    """The allowance comes from the largest sums, and would cover any error in a row of small ones."""
+    streams = (arg.pieces("after"), run.pieces(arg))
+    for wanted, ours in zip(*(batches(stored(each), arg.dtype) for each in streams), strict=True):
+        squares = np.nan_to_num(np.square(np.abs(widened(ours)), dtype=np.float64), posinf=0)
+        means = np.add.reduceat(squares, np.arange(0, ours.size, _NEIGHBOURS)) / _NEIGHBOURS
+        places = np.flatnonzero(bits_differ(wanted, ours))
+        errors, beyond = errors_of(wanted[places], ours[places], arg)
+        if (beyond & (errors > _MAX_SHARE * np.sqrt(means[places // _NEIGHBOURS]))).any():
+            return True
+    return False
 
 
 def _movement(arg: StoredArgument, run: Execution, other: Execution) -> _Movement:

@@ -87,6 +87,18 @@ def test_parts_that_were_rounded_to_halves_are_different(launch):
     assert msdump.replay(launch, changes=INPUTS, reference=in_halves).verdict == "different"
 
 
+def test_large_rows_do_not_excuse_a_small_row_that_is_wrong(launch):
+    uneven = {**INPUTS, "a": INPUTS["a"] * np.array([1e-3] + [1e3] * 31, np.float16)[:, None]}
+
+    def scaled(factor):
+        return lambda a, b: outputs(sum(parts(a, b)) * np.array([factor] + [1] * 31)[:, None])
+
+    # The halves overflow, so only the floats count.
+    with np.errstate(over="ignore"):
+        right, wrong = (msdump.replay(launch, changes=uneven, reference=scaled(factor)) for factor in (1, 2))
+    assert [each.mismatches[0].beyond_tolerance == 0 for each in (right, wrong)] == [True, False]
+
+
 def test_sums_that_are_exact_in_any_order_gain_nothing(launch):
     whole = {name: np.round(values) for name, values in INPUTS.items()}
     result = msdump.replay(launch, changes=whole, reference=lambda a, b: outputs(sum(parts(a, b)) + 0.001))
