@@ -1,5 +1,6 @@
 #include "engine/cross_core.h"
 
+#include <string>
 #include <utility>
 
 #include "engine/faults.h"
@@ -11,6 +12,9 @@ namespace {
 
 using Channel = Meetings::Channel;
 using Kind = Meetings::Kind;
+
+// A flag's counter has four bits.
+constexpr uint32_t kMaxFlagCount = 15;
 
 uint64_t signal(Core& core, const char* call, const Channel& channel, Pipe pipe, uint32_t signaller) {
     if (channel.kind < Kind::kToVectorCores && !(channel.kind == Kind::kPair && core.cube != nullptr))
@@ -115,7 +119,36 @@ void signal_cores(Core& core, const char* call, uint64_t mode, Pipe pipe, uint64
                             : mode == 1    ? pair_of(core, id)
                             : core.is_cube ? to_vector_cores(core, id)
                                            : to_cube_core(core, Kind::kToCubeCore, id);
+    if (pipe == Pipe::kAll) {
+        warn(core, kFlagMisuse, call,
+             "a cross-core flag cannot name PIPE_ALL: name the pipe that it follows");
+        set_barrier(core, call, pipe);
+        pipe = Pipe::kScalar;
+    }
     signal(core, call, channel, pipe, core.block);
+    if (core.watcher == nullptr) return;
+    Meetings& meetings = core.scheduler->meetings();
+    meetings.setters[channel] = {core.block, call, here(core, call)};
+    if (meetings.backlog(channel) == kMaxFlagCount + 1) {
+        warn(core, kFlagMisuse, call,
+             "flag %" PRIu64 " can get more than %" PRIu32
+             " sets ahead of its waits, which stops a device: let the other side answer with a flag of its "
+             "own",
+             id, kMaxFlagCount);
+    }
+}
+
+void require_awaited_flags(const Core& last) {
+    if (last.watcher == nullptr) return;
+    Meetings& meetings = last.scheduler->meetings();
+    for (const auto& [channel, setter] : meetings.setters) {
+        if (!meetings.has_unawaited_signal(channel)) continue;
+        const std::string message =
+            std::string(BlockName(setter.block).text) + ": " + setter.call + ": flag " +
+            std::to_string(channel.id) +
+            " is set more often than it is waited for: a CrossCoreWaitFlag is missing";
+        last.watcher->report({kFlagMisuse, Severity::kWarning, setter.site}, message.c_str());
+    }
 }
 
 void await_cores(Core& core, const char* call, uint64_t id) {

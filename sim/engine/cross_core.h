@@ -8,6 +8,8 @@ namespace sim {
 void sync_all(Core& core, const char* call, uint64_t blocks, bool has_both_types);
 void signal_cores(Core& core, const char* call, uint64_t mode, Pipe pipe, uint64_t id);
 void await_cores(Core& core, const char* call, uint64_t id);
+// Comes when the last core of a launch ends.
+void require_awaited_flags(const Core& last);
 void signal_block(Core& core, const char* call, uint64_t block, uint64_t id);
 void await_block(Core& core, const char* call, uint64_t block, uint64_t id);
 

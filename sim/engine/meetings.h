@@ -1,11 +1,13 @@
 // The counters through which cores wait for each other: SyncAll, cross-core flags, IBSet and IBWait.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <tuple>
-#include <vector>
+
+#include "engine/step.h"
 
 namespace sim {
 
@@ -58,7 +60,37 @@ public:
         return state.first_token + state.passes[block]++;
     }
 
+    // The complete rounds that no core has passed.
+    uint32_t backlog(const Channel& channel) {
+        const State& state = state_of(channel);
+        if (state.signals.size() < channel.block_count) return 0;
+        uint32_t rounds = UINT32_MAX;
+        for (const auto& [block, count] : state.signals) rounds = std::min(rounds, count);
+        return rounds - highest(state.passes);
+    }
+
+    // Whether a signal belongs to a round that no core has passed, complete or not.
+    bool has_unawaited_signal(const Channel& channel) {
+        const State& state = state_of(channel);
+        return highest(state.signals) > highest(state.passes);
+    }
+
+    struct Setter {
+        uint32_t block;
+        const char* call;
+        Site site;
+    };
+
+    // Who set each cross-core flag last. Only a replay fills it.
+    std::map<Channel, Setter> setters;
+
 private:
+    static uint32_t highest(const std::map<uint32_t, uint32_t>& counts) {
+        uint32_t most = 0;
+        for (const auto& [block, count] : counts) most = std::max(most, count);
+        return most;
+    }
+
     struct State {
         uint64_t first_token;
         std::map<uint32_t, uint32_t> signals;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/buffers.h"
+#include "engine/cross_core.h"
 #include "engine/digest.h"
 #include "engine/faults.h"
 #include "engine/pipes.h"
@@ -197,6 +198,7 @@ void Scheduler::run_block() {
              "the mode is still on when the block ends: a SetAtomicNone is missing");
     }
     require_paired_flags(core);
+    if (self.live_count_ == 1 && !self.has_unstarted_blocks()) require_awaited_flags(core);
     if (core.watcher != nullptr) core.watcher->end_block(core);
     self.fibres_[core.slot]->is_live = false;
     --self.live_count_;

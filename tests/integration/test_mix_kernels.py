@@ -10,7 +10,9 @@ from support import direct_kernel
 from support.twins import Twins
 from support.workspace import KERNELS
 
-BLOCKS = dict.fromkeys(("two_vector_cores", "one_vector_core", "to_the_cube_core", "all_cores_meet"), 2)
+BLOCKS = dict.fromkeys(
+    ("two_vector_cores", "one_vector_core", "to_the_cube_core", "all_cores_meet", "many_signals", "after_every_pipe"), 2
+)
 LINES = (KERNELS / "mix_twins.cpp").read_text().splitlines()
 
 
@@ -43,6 +45,17 @@ def test_flag_that_a_core_never_sets_is_a_deadlock_at_the_wait(twins, kernel, ma
     result = twins.faulty(kernel)
     assert result.verdict == "failed"
     assert [(each.kind, each.line) for each in result.findings] == [("deadlock", line(mark))]
+
+
+@pytest.mark.parametrize(("kernel", "mark"), [("many_signals", "the tick"), ("after_every_pipe", "every pipe")])
+def test_flag_that_a_device_cannot_deliver_is_reported_where_it_is_set(twins, kernel, mark):
+    findings = twins.faulty(kernel).findings
+    assert {(each.kind, each.severity, each.line) for each in findings} == {("flag-misuse", "warning", line(mark))}
+
+
+def test_flag_that_nobody_waits_for_is_reported(twins):
+    findings = twins.faulty("two_vector_cores").findings
+    assert [each.line for each in findings if each.kind == "flag-misuse"] == [line("the signal")]
 
 
 def test_call_for_the_other_type_of_core_is_reported(twins):

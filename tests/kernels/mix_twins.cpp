@@ -39,7 +39,7 @@ __aicore__ inline void through_ub(GM_ADDR to, GM_ADDR from) {
 __aicore__ inline void hand_over(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, bool signals, bool waits) {
     if ASCEND_IS_AIC {
         through_l1(workspace, x);
-        if (signals) CrossCoreSetFlag<2, PIPE_MTE3>(kReady);
+        if (signals) CrossCoreSetFlag<2, PIPE_MTE3>(kReady);  // the signal
     } else {
         if (waits) CrossCoreWaitFlag(kReady);  // the wait
         through_ub(y, workspace);
@@ -69,6 +69,27 @@ TWINS(all_cores_meet, __mix__(1, 2)) {
     bug ? SyncAll<true>() : SyncAll<false>();
     if ASCEND_IS_AIV
         through_ub(y, workspace);
+}
+
+// The cube core may be 15 signals ahead. The faulty twin sends one more, for which nobody waits.
+TWINS(many_signals, __mix__(1, 2)) {
+    constexpr uint16_t kTick = 4;
+    if ASCEND_IS_AIC {
+        for (int tick = 0; tick < 15 + bug; ++tick) CrossCoreSetFlag<2, PIPE_FIX>(kTick);  // the tick
+    } else {
+        for (int tick = 0; tick < 15; ++tick) CrossCoreWaitFlag(kTick);
+        through_ub(y, x);
+    }
+}
+
+TWINS(after_every_pipe, __mix__(1, 2)) {
+    if ASCEND_IS_AIC {
+        through_l1(workspace, x);
+        if (bug) CrossCoreSetFlag<2, PIPE_ALL>(kReady);  // every pipe
+        if (!bug) CrossCoreSetFlag<2, PIPE_MTE3>(kReady);
+    } else {
+        hand_over(x, y, workspace, false, true);
+    }
 }
 
 TWINS(cube_cores_only, __cube__) {
