@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/scheduler.h"
+
 namespace sim {
 namespace {
 
@@ -12,11 +14,18 @@ void join(Clock& into, const Clock& more) {
     for (size_t pipe = 0; pipe < kPipeCount; ++pipe) into[pipe] = std::max(into[pipe], more[pipe]);
 }
 
+uint32_t epoch_in(const Knowledge& knowledge, uint32_t block, Pipe pipe) {
+    const auto found = knowledge.find(block);
+    return found != knowledge.end() ? found->second[index_of(pipe)] : 0;
+}
+
 }  // namespace
 
 void join(Knowledge& into, const Knowledge& more) {
     for (const auto& [block, clock] : more) join(into[block], clock);
 }
+
+uint32_t served_by(const Core& cube) { return cube.borrower->block % cube.scheduler->vector_cores(); }
 
 void Clocks::begin_block(const Core& core) {
     if (core.slot >= blocks_.size()) blocks_.resize(core.slot + 1);
@@ -25,6 +34,7 @@ void Clocks::begin_block(const Core& core) {
     for (Clock& clock : block.known) clock = {};
     for (std::vector<Clock>& flag : block.flags) flag.clear();
     block.others.clear();
+    for (Knowledge& knowledge : block.in_service) knowledge.clear();
     block.signalled.clear();
 }
 
@@ -38,9 +48,10 @@ Clock Clocks::release(Block& block, Pipe pipe) {
 
 uint32_t Clocks::known(const Core& core, Pipe pipe, uint32_t block, Pipe other) const {
     const Block& own = blocks_[core.slot];
-    if (block != core.block) {
-        const auto found = own.others.find(block);
-        return found != own.others.end() ? found->second[index_of(other)] : 0;
+    if (block != core.block && block != actor_of(core)) {
+        const uint32_t epoch = epoch_in(own.others, block, other);
+        if (core.borrower == nullptr) return epoch;
+        return std::max(epoch, epoch_in(own.in_service[served_by(core)], block, other));
     }
     // The scalar unit finishes each access before its next.
     if (pipe == Pipe::kScalar && other == Pipe::kScalar) return UINT32_MAX;
@@ -58,12 +69,23 @@ Knowledge Clocks::publish(const Core& core, Pipe pipe) {
     // The scalar unit has finished its own accesses by the time that it issues this.
     Clock& own = knowledge[core.block] = release(block, Pipe::kScalar);
     join(own, block.known[index_of(pipe)]);
+    if (core.borrower != nullptr) {
+        Knowledge& in_service = block.in_service[served_by(core)];
+        in_service[actor_of(core)] = own;
+        join(knowledge, in_service);
+    }
     return knowledge;
 }
 
 void Clocks::learn(const Core& core, const Knowledge& knowledge) {
     Block& block = blocks_[core.slot];
-    join(block.others, knowledge);
+    if (core.borrower != nullptr) {
+        join(block.in_service[served_by(core)], knowledge);
+    } else {
+        join(block.others, knowledge);
+        // A cube core goes on with its own text only when it has served every request.
+        for (const Knowledge& served : block.in_service) join(block.others, served);
+    }
     if (const auto own = knowledge.find(core.block); own != knowledge.end())
         join(block.known[kScalar], own->second);
 }

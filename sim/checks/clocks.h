@@ -18,6 +18,19 @@ using Knowledge = std::map<uint32_t, Clock>;
 
 void join(Knowledge& into, const Knowledge& more);
 
+// A cube core serves its two vector cores in any order, so one request learns nothing from the other core's.
+// What it does in GM for each of them counts as the work of a core of its own, which has a number from here.
+inline constexpr uint32_t kServiceStep = 1U << 30U;
+
+// Which of its vector cores has borrowed the cube core.
+uint32_t served_by(const Core& cube);
+
+inline uint32_t actor_of(const Core& core) {
+    return core.block + (core.borrower != nullptr ? (served_by(core) + 1) * kServiceStep : 0);
+}
+
+constexpr uint32_t block_of(uint32_t actor) { return actor % kServiceStep; }
+
 class Clocks {
 public:
     void begin_block(const Core& core);
@@ -45,6 +58,8 @@ private:
         std::vector<Clock> flags[kFlagCount];
         // Only the scalar unit waits for other cores, so this holds for every later instruction.
         Knowledge others;
+        // Of a cube core: what it knows besides while it serves each vector core.
+        Knowledge in_service[2];
         // By token, for a signal that the block has yet to pass: the scalar epoch that its pipe had waited
         // for.
         std::map<uint64_t, uint32_t> signalled;

@@ -10,6 +10,7 @@
 namespace sim {
 
 struct Stamp {
+    // For a copy from or to GM this is what `actor_of` gives.
     uint32_t block = 0;
     // 0 stands for no access.
     uint32_t epoch = 0;

@@ -1,5 +1,7 @@
 #include "checks/race_reports.h"
 
+#include "checks/clocks.h"
+
 namespace sim {
 namespace {
 
@@ -7,6 +9,16 @@ constexpr const char* kCacheRace = "cache-race";
 
 std::string verb_of(Use use) {
     return use == Use::kRead ? "reads" : use == Use::kWrite ? "writes" : "atomically changes";
+}
+
+bool is_own(const Core& core, const Stamp& stamp) {
+    return stamp.block == core.block || stamp.block == actor_of(core);
+}
+
+std::string name_of_actor(uint32_t actor) {
+    std::string name = BlockName(block_of(actor)).text;
+    if (actor < kServiceStep) return name;
+    return name + ", working for its vector core " + std::to_string(actor / kServiceStep - 1) + ",";
 }
 
 }  // namespace
@@ -36,8 +48,7 @@ std::string RaceReports::describe_access(const Core& core, const Step& step, con
 }
 
 std::string RaceReports::describe_earlier(const Core& core, const Stamp& earlier) const {
-    const std::string block =
-        earlier.block != core.block ? std::string(" of ") + BlockName(earlier.block).text : "";
+    const std::string block = is_own(core, earlier) ? "" : " of " + name_of_actor(earlier.block);
     return std::string("pipe ") + name_of(earlier.pipe) + block + " " + verb_of(earlier.use) +
            (earlier.is_raw ? " through " : " in ") + observations_.sites()[earlier.site].call + " at " +
            kOtherPlace;
@@ -45,7 +56,7 @@ std::string RaceReports::describe_earlier(const Core& core, const Stamp& earlier
 
 std::string RaceReports::remedy_for(const Core& core, const Step& step, const Conflict& conflict) const {
     const Stamp& earlier = conflict.earlier;
-    if (earlier.block != core.block) return "put SyncAll() or a cross-core flag between them";
+    if (!is_own(core, earlier)) return "put SyncAll() or a cross-core flag between them";
     const std::string source = name_of(earlier.pipe);
     if (earlier.pipe == step.pipe) return "put PipeBarrier<PIPE_" + source + ">() between them";
     const std::string event = "Flag<HardEvent::" + source + "_" + name_of(step.pipe) + ">";
@@ -64,7 +75,7 @@ std::string RaceReports::remedy_for(const Core& core, const Step& step, const Co
 
 int RaceReports::unordered(const Core& core, const Step& step, const Conflict& conflict,
                            bool wrote_same_bytes) {
-    const bool is_across_cores = conflict.earlier.block != core.block;
+    const bool is_across_cores = !is_own(core, conflict.earlier);
     const Severity severity = wrote_same_bytes ? Severity::kNote : Severity::kError;
     const auto describe = [&] {
         return describe_access(core, step, conflict) + ", which " + describe_earlier(core, conflict.earlier) +
@@ -90,14 +101,14 @@ void RaceReports::unflushed(const Core& core, const Step& step, const Conflict& 
 
 void RaceReports::shared_line(const Core& core, const Step& step, const Conflict& conflict) {
     observations_.add(observation_of(kCacheRace, Severity::kError, step, conflict), [&] {
-        const bool is_own = conflict.earlier.block == core.block;
+        const bool is_one_core = is_own(core, conflict.earlier);
         return prefix_of(core.block, step.call) + "pipe " + name_of(step.pipe) +
                " writes into the same cache line as " + describe_bytes(conflict) + ", which " +
                describe_earlier(core, conflict.earlier) + ". A scalar store writes its whole line of " +
                std::to_string(kChip.cache_line_bytes) + " bytes back, and can undo the other write: " +
-               (is_own && step.pipe == Pipe::kScalar ? remedy_for(core, step, conflict)
-                : is_own ? "call DataCacheCleanAndInvalid between them"
-                         : "give each core lines of its own, or write with DataCopyPad");
+               (is_one_core && step.pipe == Pipe::kScalar ? remedy_for(core, step, conflict)
+                : is_one_core ? "call DataCacheCleanAndInvalid between them"
+                              : "give each core lines of its own, or write with DataCopyPad");
     });
 }
 

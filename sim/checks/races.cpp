@@ -186,8 +186,10 @@ void Races::before(Core& core, const Step& step, const Footprint& footprint) {
     const uint32_t epoch = clocks_.epoch(core, step.pipe);
     for (const Range& range : footprint) {
         const bool is_cached = range.space == Space::kGlobal && step.operation == Operation::kStore;
-        const Stamp stamp{core.block, epoch,       is_cached ? Stamp::kInCache : epoch, step.site, step.pipe,
-                          range.use,  step.is_raw, atomic_mode_of(step, range.use)};
+        const bool is_copy_in_gm = range.space == Space::kGlobal && step.pipe != Pipe::kScalar;
+        const uint32_t actor = is_copy_in_gm ? actor_of(core) : core.block;
+        const Stamp stamp{actor,     epoch,       is_cached ? Stamp::kInCache : epoch, step.site, step.pipe,
+                          range.use, step.is_raw, atomic_mode_of(step, range.use)};
         if (range.space != Space::kRegister) record(core, step, range, stamp);
     }
     if (!polled_.empty()) publish(core, step, footprint);
@@ -240,8 +242,8 @@ void Races::judge(Core& core, const Step& step, const Conflict& conflict) {
         may_be_poll_ |= earlier.block != core.block;
     } else if (earlier.use == Use::kRead && !conflict.is_lossy) {
         // The history has only the pipe's latest read, and those before it may be in the race too.
-        suspects_.add({finding, earlier.block, earlier.pipe, conflict.space, done + 1, earlier.epoch, 0,
-                       conflict.start, conflict.end});
+        suspects_.add({finding, block_of(earlier.block), earlier.pipe, conflict.space, done + 1,
+                       earlier.epoch, 0, conflict.start, conflict.end});
     } else {
         suspects_.convict(finding);
     }

@@ -198,6 +198,26 @@ extern "C" __global__ __aicore__ void from_l1(ARGUMENTS) {
     multiply_half(mm, queue, pipe, tiling, a, b, c);
 }
 
+// The first vector core leaves a product in the workspace, which the second copies to C after a product of
+// its own. The cube core may serve the second one first, so only the flag orders the copy.
+extern "C" __global__ __mix__(1, 2) void handed_on(ARGUMENTS) {
+    START;
+    Matmul<InGm<half>, InGm<half>, InGm<float>> mm;
+    REGIST_MATMUL_OBJ(&pipe, nullptr, mm, &tiling);
+    const uint32_t count = tiling.M * tiling.N;
+    set_inputs(mm, options, a, b, bias);
+    mm.IterateAll(at<float>(extra)[GetSubBlockIdx() * count]);  // each core's product
+    if (options.bug == 0) {
+        CrossCoreSetFlag<1, PIPE_MTE3>(8);
+        CrossCoreWaitFlag(8);
+    }
+    if (GetSubBlockIdx() == 0) return;
+    const LocalTensor<float> held(TPosition::VECIN, 0, count);
+    DataCopy(held, at<float>(extra), count);  // the neighbour's read
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(at<float>(c), held, count);
+}
+
 // The product goes to the workspace, and from there through UB to C.
 template <typename Object>
 __aicore__ void multiply_then_copy(Object& mm, TPipe& pipe, const Options& options, ARGUMENTS) {

@@ -161,7 +161,10 @@ def test_tiles_come_in_the_order_of_the_tiling(check, kernel, tiling, order):
 
 MIX_CASES = [
     *(Case(kernel, (64, 40, 48), tiling={"singleCoreM": 32}) for kernel in ("from_ub", "from_l1")),
-    *(Case(kernel, (48, 40, 50), has_bias=True) for kernel in ("asynchronous", "shared_inputs", "two_masters")),
+    *(
+        Case(kernel, (48, 40, 50), has_bias=True)
+        for kernel in ("asynchronous", "shared_inputs", "two_masters", "handed_on")
+    ),
 ]
 
 
@@ -197,7 +200,8 @@ RIGHT = [
 
 @pytest.fixture(scope="module")
 def launches(shared_work, binary):
-    cases = [*RIGHT, Case("asynchronous", (48, 40, 50), bug=1), Case("misdeclared", (48, 40, 50), transposed="a")]
+    racing = [Case(kernel, (48, 40, 50), bug=1) for kernel in ("asynchronous", "handed_on")]
+    cases = [*RIGHT, *racing, Case("misdeclared", (48, 40, 50), transposed="a")]
     (shared_work.folder / "cases").write_bytes(pickle.dumps([(case.kernel, case.arguments()) for case in cases]))
     script = """
         import pickle
@@ -222,6 +226,12 @@ def test_right_kernel_has_no_finding(launches, number):
 def test_read_before_wait_iterate_all_is_a_race_with_the_product(launches):
     race = next(each for each in msdump.replay(launches[len(RIGHT)]).findings if each.kind == "core-race")
     assert {race.line, race.other_line} == {line("// the read"), line("// the product")}
+
+
+def test_shared_cube_core_does_not_order_its_two_vector_cores(launches):
+    race = next(each for each in msdump.replay(launches[len(RIGHT) + 1]).findings if each.kind == "core-race")
+    assert {race.line, race.other_line} == {line("// the neighbour's read"), line("// each core's product")}
+    assert "working for its vector core 0" in race.message
 
 
 def test_wait_for_a_product_that_reports_nothing_is_a_deadlock(binary):
