@@ -106,7 +106,9 @@ public:
             case kWait:
                 return wait_flag(pipe_t(a), pipe_t(b), c);
             case kBarrier:
-                return pipe_barrier(pipe_t(a));
+                // The programs know only a vector core's four pipes, and their next number is for all of
+                // them.
+                return pipe_barrier(a > PIPE_MTE3 ? PIPE_ALL : pipe_t(a));
             case kSyncAll:
                 return SyncAll();
             case kSignal:
