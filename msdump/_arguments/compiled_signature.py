@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from msdump._arguments.block import MIN_ALIGNMENT, align
 from msdump._arguments.signature import ArgSpec, Dimension, DType, Signature
+from msdump._format import ArgRecord
 from msdump._kernel.parameters import Parameter
 
 
@@ -16,6 +17,18 @@ def with_compiled_arguments(given: Signature | None, parameters: Sequence[Parame
         with suppress(ValueError):
             return replace(given or Signature(), args=tuple(_specs(parameters)))
     return given
+
+
+def without_stray_pointers(compiled: Signature, args: Sequence[ArgRecord]) -> Signature:
+    """Programs pass any word for a pointer that the kernel does not use, which is no reason to refuse a dump."""
+    strays = {arg.name for arg in args if arg.kind == "pointer" and arg.size_source == "unknown"}
+    if not strays:
+        return compiled
+    specs = (
+        ArgSpec(spec.name, "value", DType("uint64")) if spec.kind == "pointer" and spec.name in strays else spec
+        for spec in compiled.args
+    )
+    return replace(compiled, args=tuple(specs))
 
 
 def _specs(parameters: Sequence[Parameter]) -> Iterator[ArgSpec]:

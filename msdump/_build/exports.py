@@ -30,7 +30,15 @@ class Export:
     @property
     def address(self) -> str:
         address = f"&{self.entry.qualified_name}{self.arguments}"
-        return f"static_cast<void (*){self.signature}>({address})" if self.signature else address
+        if self.signature:
+            return f"static_cast<void (*){self.signature}>({address})"
+        types = ", ".join(parameter.type for parameter in self.entry.parameters)
+        # A plain entry may share its name with a template, which only the types then rule out.
+        return f"static_cast<void (*)({types})>({address})" if self._is_plain_overload else address
+
+    @property
+    def _is_plain_overload(self) -> bool:
+        return self.entry.is_overloaded and self.entry.template is None
 
 
 @dataclass(frozen=True)

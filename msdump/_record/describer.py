@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from msdump._arguments.compiled_signature import with_compiled_arguments
+from msdump._arguments.compiled_signature import with_compiled_arguments, without_stray_pointers
 from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
 from msdump._arguments.signature import Signature, TilingSpec, find_signature
 from msdump._arguments.views import StridedHistory
@@ -45,6 +45,7 @@ class Describer:
         # The types that aclnn has given, which is only after a function's first launch.
         self.stated_operators: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
         self._sought_in_triton: weakref.WeakSet[Function] = weakref.WeakSet()
+        self._named_by_compiler: weakref.WeakSet[Function] = weakref.WeakSet()
         self._stored_layouts: dict[TilingSpec, Content] = {}
 
     def describe(self, record: LaunchRecord, seen: SeenLaunch, block: ArgBlock) -> Description:
@@ -55,6 +56,10 @@ class Describer:
         launch = LaunchFacts(block, seen.tiling_slot, seen.views, seen.sizes, find, memory.system_addresses, strided)
         launch.is_typed_later = seen.is_typed_later
         observer, signature, warnings = describe(record, kernel, launch)
+        if signature and seen.function in self._named_by_compiler:
+            lenient = without_stray_pointers(signature, record.args)
+            if lenient is not signature:
+                observer, signature, warnings = describe(record, replace(kernel, signature=lenient), launch)
         for warning in warnings:
             self._recording.run_stats.remark(warning)
         return Description(record, observer, signature, self._mirror, kernel.max_guess)
@@ -86,7 +91,9 @@ class Describer:
                 slots = self._catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
             signature = find_signature(settings.kernels, function.name, self.operator_of(function))
             if binary and binary.file and (entry := binary.file.entries.get(function.name)):
-                signature = with_compiled_arguments(signature, entry.parameters)
+                given, signature = signature, with_compiled_arguments(signature, entry.parameters)
+                if signature is not given:
+                    self._named_by_compiler.add(function)
             layout = self._stored_layout(signature.tiling) if signature and signature.tiling else None
             layout = layout or self._sources.tbe_layout_of(function)
             facts = self._facts[function] = KernelFacts(slots or (), signature, layout, settings.dump.max_guess)

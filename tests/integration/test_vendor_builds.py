@@ -54,6 +54,7 @@ PROJECT = {
         __global__ __aicore__ void put(__gm__ int32_t* out, float scale) { out[3] = scale * 10; }
         template <int kAdded>
         __global__ __aicore__ void put(int16_t value, Place place) { place.out[place.at] = value + kAdded; }
+        __global__ __aicore__ void keep(__gm__ float* unused, __gm__ int32_t* out) { out[5] = 1; }
         int main() {
             int32_t *out, host[8] = {};
             aclInit(nullptr);
@@ -65,6 +66,7 @@ PROJECT = {
             put<100><<<1, nullptr, nullptr>>>(4, Place{4, out});
             launch_mark(out);
             launch_fill(out);
+            keep<<<1, nullptr, nullptr>>>(reinterpret_cast<float*>(0x1234), out);
             aclrtSynchronizeDevice();
             aclrtMemcpy(host, sizeof host, out, sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
             for (int at = 0; at < 5; ++at) printf("%d ", host[at]);
@@ -97,6 +99,12 @@ def test_arguments_have_the_names_and_types_of_the_source(captured):
     assert described[:2] == [[("out", "int32"), ("value", "int32")], [("out", "int32"), ("scale", "float32")]]
     assert [name for name, _ in described[2]] == ["value", None, "place"]
     assert [member.kind for member in captured[1][2].args[2].members] == ["pointer"]
+
+
+def test_pointer_that_points_nowhere_does_not_keep_a_launch_from_being_dumped(captured):
+    launch = captured[1][-1]
+    assert [(arg.name, arg.kind) for arg in launch.args] == [("unused", "value"), ("out", "pointer")]
+    assert msdump.replay(launch).verdict == "identical"
 
 
 @pytest.mark.parametrize("number", [1, 2])

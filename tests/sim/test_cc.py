@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from msdump._build import trust
-from msdump._build.compiler import compile_kernel
+from msdump._build.compiler import Options, compile_kernel, compile_kernels
 from msdump._errors import MsdumpError
 from support.direct_kernel import launch
 
@@ -256,3 +256,13 @@ def test_trusted_hashes_are_private(tmp_path, monkeypatch):
     assert folder.stat().st_mode & 0o777 == 0o700
     [marker] = folder.iterdir()
     assert marker.name == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+
+
+def test_plain_entry_may_share_its_name_and_parameters_with_a_template(tmp_path):
+    source = tmp_path / "roll.cpp"
+    source.write_text(
+        "template <int kMode> __global__ void roll(int* x) { *x = kMode; }\n"
+        'extern "C" __global__ void roll(int* x) { *x = 9; }\n'
+    )
+    compile_kernels([source], tmp_path / "roll.o", Options(entries=["plain=roll"]), trusted=False)
+    assert launch(tmp_path / "roll.o", "plain", bytes(4)).buffers == [bytes([9, 0, 0, 0])]
