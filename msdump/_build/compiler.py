@@ -212,7 +212,8 @@ def _functions(unit: Unit, options: Options, has_template_keys: bool) -> list[Ex
 
 
 def _is_open_overload(export: Export) -> bool:
-    return export.entry.is_overloaded and not (export.signature or export.arguments)
+    is_chosen = export.signature or export.arguments or export.name != export.entry.name
+    return export.entry.is_overloaded and not is_chosen
 
 
 def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Export:
