@@ -2,8 +2,7 @@
 
 from msdump._build.core_types import MIX, Cores
 from msdump._build.exports import Export, Side
-from msdump._kernel.elf import CORES_PREFIX
-from msdump._kernel.parameters import LAYOUT_PREFIX, NAMES_PREFIX, TYPES_PREFIX
+from msdump._kernel.parameters import CORES_PREFIX, LAYOUT_PREFIX, NAMES_PREFIX, TYPES_PREFIX
 
 # It names what turned the compiler's automatic synchronisation off.
 AUTO_SYNC_SECTION = ".msdump.auto_sync_off"

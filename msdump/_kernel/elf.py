@@ -11,7 +11,7 @@ from elftools.elf.sections import Section, Symbol, SymbolTableSection
 
 from msdump._errors import MsdumpError
 from msdump._kernel.names import tiling_key_of, without_mix_suffix
-from msdump._kernel.parameters import SECTION_PREFIX, Parameter, parameters_in
+from msdump._kernel.parameters import CORES_PREFIX, SECTION_PREFIX, Parameter, parameters_in
 
 ELF_MAGIC = b"\x7fELF"
 DEVICE_MACHINE = 0x1029
@@ -22,9 +22,6 @@ _MAX_READINGS = 16
 
 _META = ".ascend.meta"
 _ARGUMENT_SIZES = "__CCE_KernelArgSize"
-
-# Of a kernel that msdump built. A cube side writes `c` there, and the vector side of a mix kernel its number of cores.
-CORES_PREFIX = SECTION_PREFIX + "cores."
 
 # Records about one entry.
 _CORE_TYPE = 1

@@ -14,6 +14,8 @@ LAYOUT_PREFIX = ".msdump.params."
 TYPES_PREFIX = ".msdump.types."
 # Their names, with commas between them.
 NAMES_PREFIX = ".msdump.names."
+# A cube side writes `c` there, and the vector side of a mix kernel its number of cores.
+CORES_PREFIX = ".msdump.cores."
 
 _PAIR = struct.Struct("<II")
 _TYPE = struct.Struct("?15s")
