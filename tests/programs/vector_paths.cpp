@@ -135,7 +135,7 @@ int main() {
         std::exit(1);
     };
     core.launch = &launch;
-    core.unified_buffer = memory;
+    core.local_memory = memory;
     const MsdumpEngine engine{sizeof engine, nullptr, nullptr, issue, load, nullptr, place_buffer};
     msdump_sim::engine = &engine;
     compare_all<half, float>();

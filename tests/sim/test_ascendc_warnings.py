@@ -44,9 +44,9 @@ void use_every_family(T* memory, T scalar) {
 __global__ void no_parameters() { AscendC::printf("%f", bfloat16_t(GetBlockNum())); }
 
 void run(const MsdumpKernelLaunch* launch) {
-    msdump_sim::run_entry(&use_every_family<half>, *launch, {0, -1});
-    msdump_sim::run_entry(&use_every_family<int32_t>, *launch, {0, -1});
-    msdump_sim::run_entry(&no_parameters, *launch, {0, -1});
+    msdump_sim::run_entry(&use_every_family<half>, *launch, {0, {-1, -1}});
+    msdump_sim::run_entry(&use_every_family<int32_t>, *launch, {0, {-1, -1}});
+    msdump_sim::run_entry(&no_parameters, *launch, {0, {-1, -1}});
 }
 """
 

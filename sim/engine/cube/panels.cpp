@@ -36,7 +36,8 @@ void multiply_plainly(const PanelProduct& product) {
 
 const PanelRoutines& panel_routines(bool may_use_vector_instructions) {
     static constexpr PanelRoutines kPlain{widen_plainly, multiply_plainly};
-    static const PanelRoutines* const kWithVectors = vector_panel_routines();
+    // A static one would take a lock, on which a forked dry run could hang.
+    thread_local const PanelRoutines* const kWithVectors = vector_panel_routines();
     return may_use_vector_instructions && kWithVectors != nullptr ? *kWithVectors : kPlain;
 }
 
