@@ -11,7 +11,7 @@ from msdump._build.toolchain import LANGUAGE_FLAGS
 from support.workspace import PROGRAMS, REPOSITORY
 
 CALLS = 30
-PARTS = [f"engine/{name}.cpp" for name in ("casts", "elementwise", "faults", "lanes", "memory")]
+PARTS = [f"engine/{name}.cpp" for name in ("casts", "elementwise", "faults", "fibre", "lanes", "memory")]
 PARTS.append("device/vector_routines.cpp")
 
 
