@@ -2,25 +2,7 @@
 // defined: `msdump sim cc` reads them from the preprocessed text and then takes them out.
 #pragma once
 
-#define ASCENDC_TPL_UI_RANGE 0
-#define ASCENDC_TPL_UI_LIST 1
-#define ASCENDC_TPL_UI_MIX 2
-
-#define ASCENDC_TPL_1_BW 1
-#define ASCENDC_TPL_2_BW 2
-#define ASCENDC_TPL_4_BW 4
-#define ASCENDC_TPL_8_BW 8
-
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
+#include "../../../../tiling/template_constants.h"
 
 #define C_DT_FLOAT DT_FLOAT
 #define C_DT_FLOAT16 DT_FLOAT16
