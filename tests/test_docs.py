@@ -5,12 +5,14 @@ from support.workspace import REPOSITORY
 
 
 def test_calls_page_is_the_call_table():
-    assert (REPOSITORY / "docs/calls.md").read_text() == page()
+    assert (REPOSITORY / "docs/reference/calls.md").read_text() == page()
 
 
 def test_format_page_reads_a_tensor_without_msdump(work, monkeypatch):
     work.capture('Device().launch("nothing", upload(b"0123456789") + 4)')
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/capture-format.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/capture-format.md").read_text(), re.DOTALL
+    )
     monkeypatch.chdir(work.folder)
     names = {}
     exec(example, names)
@@ -18,7 +20,9 @@ def test_format_page_reads_a_tensor_without_msdump(work, monkeypatch):
 
 
 def test_packages_import_only_what_the_architecture_page_allows():
-    rows = re.findall(r"^\| `(_\w+)` \|.*\|(.*)\|$", (REPOSITORY / "docs/architecture.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        r"^\| `(_\w+)` \|.*\|(.*)\|$", (REPOSITORY / "docs/internals/architecture.md").read_text(), re.MULTILINE
+    )
     packages = [name for name, _ in rows]
     assert "_replay" in packages
     for position, (name, allowed) in enumerate(rows):

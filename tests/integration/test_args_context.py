@@ -196,7 +196,9 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(capture, method, arg
 
 
 def test_the_example_in_the_manual_runs(capture, work, monkeypatch):
-    example = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/replaying.md").read_text(), re.DOTALL)[-1]
+    example = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/replaying.md").read_text(), re.DOTALL)[
+        -1
+    ]
     (work.folder / "capture").symlink_to(capture.path)
     monkeypatch.chdir(work.folder)
     names = {}

@@ -284,7 +284,7 @@ def test_bad_input(write, tmp_path):
 
 
 def test_walk_through(work):
-    page = (REPOSITORY / "docs/diff.md").read_text()
+    page = (REPOSITORY / "docs/reference/diff.md").read_text()
     shutil.copytree(REPOSITORY / "examples/add", work.folder, dirs_exist_ok=True)
     work.write("layers.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     *steps, output = re.search(r"```console\n(.*?)\n```", page, re.DOTALL)[1].removeprefix("$ ").split("\n$ ")

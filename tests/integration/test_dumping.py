@@ -77,7 +77,7 @@ def test_attributes_binary_and_sidecar_are_saved(work, toolbox):
     """
     capture = work.capture(script, env={"TOOLBOX": "k.o"})
     assert capture.launches[0].attributes == {"schem_mode": 1, "timeout": 9}
-    # Read as docs/capture-format.md says, without msdump.
+    # Read as docs/reference/capture-format.md says, without msdump.
     binary = json.loads((capture.path / "processes/0/launches.jsonl").read_text())["dump"]["binary"]
     image, sidecar = (
         b"".join(read_blob(capture.path, name) for name in binary[part]["blobs"]) for part in ("image", "sidecar")

@@ -190,7 +190,7 @@ def test_every_bit_of_a_type_that_numpy_lacks_survives(dtype):
     loaded = np.load("out/x.before.npy")
     assert (loaded.dtype.names, len(loaded), loaded.view(item).tobytes()) == ((dtype,), 2, data)
 
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/export.md").read_text(), re.DOTALL)
+    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/export.md").read_text(), re.DOTALL)
     names = {}
     exec(example, names)
     assert names["x"].dtype == item

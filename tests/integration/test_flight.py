@@ -41,7 +41,7 @@ def flying(work, body, *flags):
 @pytest.mark.timeout(300)
 def test_the_fault_hunt_goes_as_its_page_says(work):
     shutil.copytree(REPOSITORY / "examples" / "fault", work.folder, dirs_exist_ok=True)
-    (session,) = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs/flight.md").read_text(), re.DOTALL)
+    (session,) = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs/reference/flight.md").read_text(), re.DOTALL)
     path = f"{Path(sys.executable).parent}:{work.env['PATH']}"
     for step in session.split("$ msdump ")[1:]:
         command, *shown = step.splitlines()

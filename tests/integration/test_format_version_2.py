@@ -81,7 +81,9 @@ def test_it_replays_from_source(work):
 
 @pytest.mark.usefixtures("copy")
 def test_the_format_page_reads_a_deflated_launch():
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/capture-format.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/capture-format.md").read_text(), re.DOTALL
+    )
     names = {}
     exec(example, names)
     assert names["tensor"] == msdump.Capture(COPY).launch("0:0").args[0].before().tobytes()

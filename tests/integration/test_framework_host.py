@@ -46,7 +46,7 @@ def test_output_is_the_same_under_msdump(work, framework, expected, mode, flags)
         assert [launch.kernel for launch in capture.launches] == [*STEP] * STEPS
 
 
-@pytest.mark.parametrize("page", ["pytorch.md", "vllm.md"])
+@pytest.mark.parametrize("page", ["tutorials/pytorch-nan.md", "tutorials/vllm-crash.md"])
 def test_walk_through_in_the_docs(work, framework, page):
     """On the page, `...` stands for any text, and a line of it for any lines."""
     shutil.copytree(framework.folder, work.folder, dirs_exist_ok=True)

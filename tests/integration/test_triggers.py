@@ -131,7 +131,7 @@ def test_stack_names_the_python_line(work):
 
 def test_walk_through_in_the_docs(work):
     shutil.copytree(REPOSITORY / "examples" / "nan", work.folder, dirs_exist_ok=True)
-    session = (REPOSITORY / "docs" / "triggers.md").read_text().split("```console\n$ ")[1].split("```")[0]
+    session = (REPOSITORY / "docs/reference/triggers.md").read_text().split("```console\n$ ")[1].split("```")[0]
     for step in session.split("$ "):
         command, _, output = step.partition("\n")
         work.msdump(*(sys.executable if word == "python" else word for word in command.split()[1:]))

@@ -65,7 +65,7 @@ def blob_of(capture, content):
 
 
 def packed_blobs(capture):
-    """By name: the pack, offset and size of each. Read as docs/capture-format.md says, without msdump."""
+    """By name: the pack, offset and size of each. Read as docs/reference/capture-format.md says, without msdump."""
     found = {}
     for index in Path(capture, fmt.BLOBS).glob("*.idx"):
         for digest, pack, offset, size, _ in struct.iter_unpack("<16sIIII", index.read_bytes()):

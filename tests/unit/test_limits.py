@@ -1,4 +1,4 @@
-"""Input past a limit of docs/damage.md is refused under a cap on memory and CPU time that expanding it would break."""
+"""Input past a documented limit is refused under a cap on memory and CPU time that expanding it would break."""
 
 import json
 import os
