@@ -18,3 +18,7 @@ endif()
 add_subdirectory(hooks)
 add_subdirectory(sim)
 install(DIRECTORY examples/add/ DESTINATION demo FILES_MATCHING PATTERN "*.cpp" PATTERN "*.py" PATTERN "*.yaml")
+# An editable install reads the manual from the checkout.
+if(SKBUILD_STATE STREQUAL "wheel")
+    install(DIRECTORY docs DESTINATION . FILES_MATCHING PATTERN "*.md")
+endif()
