@@ -1,4 +1,6 @@
-"""The records of a capture. The writer and the reader meet only here; docs/capture-format.md explains them.
+"""The records of a capture. The writer and the reader share only this module.
+
+Run `msdump manual capture-format` for a description of the records.
 
 A released field keeps its name and meaning. New fields need a default.
 """

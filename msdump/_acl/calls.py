@@ -1,4 +1,4 @@
-"""One table of the runtime's calls. Hooks, journal decoding, the ctypes binding and docs/calls.md follow it."""
+"""One table of the runtime's calls. Hooks, journal decoding, the ctypes binding and the manual follow it."""
 
 from msdump._acl.vocabulary import Call, Kind, Meaning, Parameter
 

@@ -1,4 +1,4 @@
-"""Prints docs/calls.md from the call table."""
+"""Prints the manual's page `calls` from the call table."""
 
 from msdump._acl.calls import CALLS
 from msdump._acl.task_queue import QUEUE_CALLS

@@ -17,7 +17,7 @@ from msdump._errors import MsdumpError
 
 _COMMANDS = (
     *("demo", "run", "attach", "ls", "show", "check", "stats", "report", "replay", "diff", "export", "import"),
-    *("kernel", "config", "completion", "doctor", "sim"),
+    *("kernel", "config", "completion", "doctor", "sim", "manual"),
 )
 # Their errors may hold the lines of a compiler or a runtime. In any other, a line break comes from the input.
 _QUOTE_OTHER_TOOLS = ("demo", "run", "attach", "replay", "doctor", "sim")
