@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msdump._errors import MsdumpError
+from msdump._kernel.demangling import in_source_words
 from msdump._kernel.names import without_mix_suffix
 
 _MANGLED = re.compile(r"_Z\w{1,40000}")
-# The device compiler's address spaces and built-in types.
-_SPELLINGS = {r" AS\d+\b": "", r"\(anonymous namespace\)::": "", r"\b(__bf16|std::bfloat16_t)\b": "bfloat16_t"}
 # A name may come from a stranger's capture, and this text gets compiled. It can only name types and numbers.
 _INSTANCE = re.compile(r"(?:void )?(?:\w*::)*(\w+)(<[\w:<>,()*& -]*>)?")
 _SIGNATURE = re.compile(r"\([\w:<>,()*& -]*\)")
@@ -61,12 +60,6 @@ def demangle(symbols: Sequence[str]) -> list[Instance | None]:
         raise MsdumpError(f"cannot run c++filt to read a kernel's name ({error}): install binutils") from error
     texts = dict(zip(mangled, output.stdout.splitlines(), strict=False))
     return [
-        parse_instance(_in_our_words(texts.get(symbol, ""))) if texts.get(symbol, symbol) != symbol else None
+        parse_instance(in_source_words(texts.get(symbol, ""))) if texts.get(symbol, symbol) != symbol else None
         for symbol in symbols
     ]
-
-
-def _in_our_words(text: str) -> str:
-    for pattern, replacement in _SPELLINGS.items():
-        text = re.sub(pattern, replacement, text)
-    return text

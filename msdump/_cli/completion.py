@@ -92,7 +92,7 @@ def _kernel_names(capture: "StoredCapture", _incomplete: str) -> list[str]:
         name
         for process in capture.processes.values()
         for launch in itertools.islice(process.launches(), share)
-        for name in (launch.kernel, launch.operator or launch.kernel)
+        for name in (launch.kernel_name.partition("<")[0].rpartition("::")[2], launch.operator or "")
     }
     return sorted(filter(_SAFE_NAME.fullmatch, names))
 

@@ -8,6 +8,7 @@ from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._config.values import key_ranges
 from msdump._errors import MsdumpError
+from msdump._kernel.demangling import readable_name
 from msdump._kernel.lines import describe_lines
 from msdump._kernel.names import matches
 from msdump._kernel.slots import Slot
@@ -69,7 +70,7 @@ def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
     for label, value in facts.items():
         if value:
             click.echo(one_line(f"{label}: {value}"))
-    rows = ((entry.name, entry.tiling_key, _cores(entry), entry.argument_bytes) for entry in entries)
+    rows = ((readable_name(entry.name), entry.tiling_key, _cores(entry), entry.argument_bytes) for entry in entries)
     print_table(("ENTRY", "TILING KEY", "CORES", "ARGUMENT BYTES"), rows)
     if first.arguments is None:
         click.echo("arguments: unknown; keep the sidecar beside the file, or give --op-info")

@@ -32,14 +32,14 @@ from msdump._units import counted, format_duration
 _FIELDS = (
     *("id", "kernel", "api", "block_dim", "tiling_key", "dumped", "reason", "error", "synchronized"),
     *("host", "pid", "rank", "thread", "device", "stream", "time_ns", "graph", "execution", "duration_ns"),
-    *("operator", "api_name", "call_id"),
+    *("operator", "api_name", "call_id", "kernel_name"),
 )
 _values_of = attrgetter(*_FIELDS)
 _STATES = ("dumped", "traced", "failed")
 _SORT_KEYS: dict[str, Callable[[StoredLaunch], Any]] = {
     "time": lambda launch: None if launch.duration_ns is None else -launch.duration_ns,
     "launch": lambda launch: launch.process_number << 64 | launch.head.number,
-    "kernel": attrgetter("kernel"),
+    "kernel": attrgetter("kernel_name"),
     "operator": attrgetter("operator"),
     "api-name": attrgetter("api_name"),
     "blocks": attrgetter("block_dim"),
@@ -226,7 +226,7 @@ def _sorted(
 def _row(launch: StoredLaunch, is_timed: bool, has_calls: bool) -> tuple[object, ...]:
     call = [launch.operator, launch.api_name, launch.call_id] if has_calls else []
     time = [time_of(launch)] if is_timed else []
-    return (launch.id, launch.kernel, *call, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
+    return (launch.id, launch.kernel_name, *call, launch.block_dim, launch.device, launch.rank, *time, state_of(launch))
 
 
 def _print_json(batches: Iterable[list[StoredLaunch]]) -> None:

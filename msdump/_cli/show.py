@@ -112,7 +112,8 @@ def _print_launch(
     device = "" if launch.device is None else f", device {launch.device}"
     facts = {
         "launch": f"{launch.id}, {state_of(launch)}",
-        "kernel": launch.kernel + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "kernel": launch.kernel_name + ("" if launch.tiling_key is None else f" (tiling key {launch.tiling_key})"),
+        "symbol": launch.kernel * (launch.kernel != launch.kernel_name),
         "operator": launch.operator_label and f"{launch.operator_label}, which began with {launch.call_id}",
         "source": str(source or ""),
         "line info": lines,

@@ -8,6 +8,7 @@ from pathlib import Path
 from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._format import Graph
+from msdump._kernel.demangling import readable_name
 from msdump._record.run_stats import RunStats, Suspect
 from msdump._units import counted, format_duration, format_size
 
@@ -31,7 +32,7 @@ def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iter
         f"dumped {run_stats.dumped.total()} ({format_size(run_stats.stored_bytes)} stored) in {folder}"
     )
     for kernel, seen in run_stats.seen.most_common(_MAX_KERNELS_LISTED):
-        yield f"  {kernel}: {seen} seen, {run_stats.dumped[kernel]} dumped"
+        yield f"  {readable_name(kernel)}: {seen} seen, {run_stats.dumped[kernel]} dumped"
     if len(run_stats.seen) > _MAX_KERNELS_LISTED:
         yield f"  and {counted(len(run_stats.seen) - _MAX_KERNELS_LISTED, 'more kernel')}"
     for reason, count in run_stats.not_dumped_because.most_common():
@@ -58,7 +59,7 @@ def _profile_lines(run_stats: RunStats, folder: str) -> Iterator[str]:
 
 def graph_lines(graphs: Sequence[Graph], *, were_dumped: bool) -> Iterator[str]:
     for graph in graphs[:_MAX_KERNELS_LISTED]:
-        kernels = [kernel + f" x{count}" * (count > 1) for kernel, count in graph.kernels.items()]
+        kernels = [readable_name(kernel) + f" x{count}" * (count > 1) for kernel, count in graph.kernels.items()]
         listed = ", ".join(kernels[:_MAX_KERNELS_LISTED]) + ", ..." * (len(kernels) > _MAX_KERNELS_LISTED)
         held = (
             f"{counted(sum(graph.kernels.values()), 'launch')} ({listed})" if kernels else "no launch that msdump saw"
@@ -157,7 +158,7 @@ def _flags_that_save(suspect: Suspect, run_stats: RunStats, settings: Settings) 
 
 
 def _only(kernel: str) -> str:
-    return f"--kernel {shlex.quote(glob.escape(kernel))}"
+    return f"--kernel {shlex.quote(glob.escape(readable_name(kernel)))}"
 
 
 def _listed(numbers: Iterable[int]) -> str:

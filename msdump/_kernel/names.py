@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from msdump._kernel.demangling import source_names
+
 _MIX_SUFFIX = re.compile(r"_mix_ai[cv]")
 _OPERATOR = re.compile(r"(.+?)_([0-9a-f]{32})(?:_.*)?")
 # The compiler adds its implementation mode to a binary's name, and TBE numbers an entry that has no tiling key.
@@ -60,7 +62,7 @@ def snake_case(name: str) -> str:
 
 
 def matches(kernel: str, globs: Iterable[str], operator: str | None = None) -> bool:
-    names = (kernel, operator or kernel, operator_of(kernel) or kernel)
+    names = (kernel, operator or kernel, operator_of(kernel) or kernel, *source_names(kernel))
     return any(fnmatchcase(name, glob) for glob in globs for name in names)
 
 

@@ -16,6 +16,7 @@ from msdump._arguments.declared import SignatureMismatch, apply_signature
 from msdump._arguments.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._arguments.signature import Signature
 from msdump._errors import MsdumpError
+from msdump._kernel.demangling import readable_name
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
 from msdump._reasons import OF_KERNEL, sentence
@@ -103,6 +104,11 @@ class StoredLaunch:
 
     def __hash__(self) -> int:
         return hash((self.id, self.process.run))
+
+    @property
+    def kernel_name(self) -> str:
+        """For people to read: `twice<64>` where `kernel` is the mangled symbol."""
+        return readable_name(self.kernel)
 
     @property
     def operator(self) -> str | None:
