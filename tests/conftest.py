@@ -4,6 +4,7 @@ import pytest
 
 from msdump._build.compiler import compile_kernel
 from support.framework import Framework
+from support.warm import warm_starts
 from support.workspace import KERNELS, Workspace
 
 # Otherwise each of the many processes that import NumPy starts threads that spin for a while.
@@ -14,7 +15,17 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 def private_user_folders(tmp_path_factory):
     """Keep the list of trusted kernels and the cache of builds out of the real home folder."""
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    # The workers of one run share the cache, which has locks of its own.
+    own = tmp_path_factory.getbasetemp()
+    cache = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    cache.mkdir(exist_ok=True)
+    os.environ["XDG_CACHE_HOME"] = str(cache)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_processes():
+    with warm_starts():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msdump
 from msdump._paths import sim_home
+from support.warm import Forkable
 
 REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = REPOSITORY / "tests" / "programs"
@@ -28,8 +29,9 @@ class Workspace:
         path.write_text(textwrap.dedent(text), encoding="utf-8")
         return path
 
-    def msdump(self, *arguments, status=0, env=None, **options):
-        command = [*MSDUMP, *map(str, arguments)]
+    def msdump(self, *arguments, status=0, env=None, cold=False, **options):
+        """With `cold`, the command gets a new interpreter in place of a fork that has the imports loaded."""
+        command = (list if cold else Forkable)([*MSDUMP, *map(str, arguments)])
         environment = self.env | (env or {})
         result = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, **options)
         self.stdout, self.stderr = result.stdout, result.stderr
