@@ -1,6 +1,7 @@
 """The `msdump` command. Each subcommand is a module that handles arguments and printing only."""
 
 import errno
+import gc
 import importlib
 import io
 import keyword
@@ -69,6 +70,10 @@ def _exit_after(error: OSError) -> NoReturn:
 @click.version_option(__version__, prog_name="msdump")
 def _msdump() -> None:
     """Capture Ascend kernel launches from an unmodified program, and replay them offline."""
+    if not gc.isenabled():
+        # What the imports made lives until the end, so no collection needs to look at it.
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:
