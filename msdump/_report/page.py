@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import jinja2
@@ -13,7 +12,10 @@ from msdump._report.content import Content
 from msdump._store.files import write_whole
 
 _ASSETS = Path(__file__).with_name("assets")
-_MODULES = ("common.js", "timeline.js", "tables.js", "tensors.js", "pipes.js", "launch.js", "main.js")
+_MODULES = (
+    *("common.js", "names.js", "launches.js", "chart.js", "timeline.js", "tables.js"),
+    *("maps.js", "tensors.js", "pipes.js", "launch.js", "main.js"),
+)
 _SIGNATURE = b'<meta name="generator" content="msdump '
 
 
@@ -32,8 +34,8 @@ def check_destination(path: Path) -> None:
 
 def write_page(path: Path, title: str, content: Content) -> int:
     """Returns the file's size."""
-    script = "\n".join([_plotting_library("uPlot.iife.js"), *map(_asset, _MODULES)])
-    style = _plotting_library("uPlot.min.css") + _asset("report.css")
+    script = "\n".join(map(_asset, _MODULES))
+    style = _asset("report.css")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     html = environment.from_string(_asset("report.html.j2")).render(
         title=title,
@@ -55,15 +57,6 @@ def write_page(path: Path, title: str, content: Content) -> int:
 
 def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
-
-
-def _plotting_library(name: str) -> str:
-    """Read as data, because importing the package would start IPython. The script opens with its licence notice."""
-    try:
-        path = distribution("uplot-python").locate_file(f"uplot/static/{name}")
-        return Path(str(path)).read_text(encoding="utf-8")
-    except (PackageNotFoundError, FileNotFoundError) as error:
-        raise MsdumpError("the plotting library is missing: install msdump again, with its dependencies") from error
 
 
 def _digest(source: str) -> str:

@@ -235,7 +235,7 @@ def test_the_report_shows_errors_reasons_and_pipes_as_text(launches, shared_work
         expect(page.locator("#launch .is-why").first).to_have_text("why z[3]:")
         expect(page.locator("#launch .costs")).to_contain_text(CAVEAT)
         # The second row is MTE2 of the first core, which starts with the left input.
-        page.locator(".pipes .u-over").hover(position={"x": 8, "y": 25})
+        page.locator(".pipes .plot").hover(position={"x": 8, "y": 25})
         expect(page.locator("#tip")).to_contain_text(f"DataCopy at {source}:{line_of('left')}")
         expect(page.locator("img")).to_have_count(0)
 

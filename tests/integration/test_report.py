@@ -24,7 +24,7 @@ from msdump._store.losses import Losses
 from msdump._store.writer import CaptureWriter
 from support.captures import damage_blob, packed_blobs
 
-NAN_COLOUR, LARGEST_ERROR_COLOUR = (0xE5, 0x00, 0x4C), (0x7A, 0x0C, 0x0C)
+NAN_COLOUR, LARGEST_ERROR_COLOUR = (0xE5, 0x00, 0x4C), (0xA1, 0x12, 0x12)
 SIGNATURE = """
     kernels:
       scale:
@@ -110,7 +110,7 @@ def write_capture(root, launches, name="z", simulated=True, timings=(), **run):
 
 
 def point_in(chart, across, down):
-    box = chart.locator(".u-over").bounding_box()
+    box = chart.locator(".plot").bounding_box()
     return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
 
@@ -125,14 +125,13 @@ def look_at(chart, across, down):
         copy.drawImage(canvas, Math.round(box.left - x), Math.round(box.top - y));
         return [...copy.getImageData(0, 0, 1, 1).data.slice(0, 3)];
     }"""
-    colour = chart.locator(".u-wrap canvas").evaluate(read_pixel, list(point))
+    colour = chart.locator(".chart > canvas").evaluate(read_pixel, list(point))
     return pytest.approx(tuple(colour), abs=3), chart.page.locator("#tip").inner_text()
 
 
 def test_culprit_is_on_top_and_a_click_shows_a_launchs_tensors(crashed, visit):
     crashed.msdump("report", "capture", "-o", "report.html", umask=0)
     assert (crashed.folder / "report.html").stat().st_mode & 0o777 == 0o600
-    assert "Leon Sorokin\n* All rights reserved. (MIT Licensed)" in (crashed.folder / "report.html").read_text()
     page = visit(crashed.folder / "report.html")
     expect(page.locator("main > section").first).to_contain_text("Launch 0:1 (crash) failed")
     expect(page.locator("#launch h2")).to_have_text("Launch 0:1 · crash")
@@ -184,7 +183,7 @@ def test_hostile_names_stay_text(tmp_path, report, visit):
     expect(page.locator("header")).to_contain_text("<img>")
     for place in ("#culprits", "#kernels", "#launches", "#launch h2", "#launch table", ".tensor h3"):
         expect(page.locator(place)).to_contain_text(name)
-    assert name in look_at(page.locator("#timeline"), 0.01, 0.5)[1]
+    assert name in look_at(page.locator("#timeline"), 0.02, 0.5)[1]
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     policy = page.locator("meta[http-equiv=Content-Security-Policy]").get_attribute("content")
     assert policy.startswith("default-src 'none'; script-src 'sha256-")

@@ -10,7 +10,7 @@ async function main() {
     location.hash = launches.id(index);
   };
   const list = new LaunchList(launches, open);
-  const views = [list, new Timeline(launches, open), new LaunchPanel(launches, data)];
+  const views = [list, new Timeline(launches, { open, step: open }), new LaunchPanel(launches, data)];
   showKernels(launches, list);
   showCalls(launches, list);
   const follow = () => {

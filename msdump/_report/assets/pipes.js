@@ -1,70 +1,86 @@
 const PIPE_ROW_HEIGHT = 17;
-const PIPE_HELP = "Drag to zoom, double-click to show all. A dark line marks the critical path.";
+const PIPE_HELP = "Drag to zoom, and double-click to show all. An underline marks the critical path.";
 
-// A bar is as in _inside/chart.py. Returns the plot, which the caller destroys.
+// Returns the chart, which the caller destroys.
 function showPipes(parent, { rows, labels, cores_left_out: leftOut }) {
-  const more = leftOut ? ` ${countText(leftOut)} more cores are only in the file of --trace.` : "";
+  const more = leftOut ? ` ${countText(leftOut)} more cores are only in the file that --trace writes.` : "";
   const area = element("div", { className: "pipes" });
   const title = element("h3", {}, "Pipes", element("small", {}, "Each time is an estimate that no NPU has checked."));
   parent.append(title, area, element("p", { className: "faint" }, PIPE_HELP + more));
-  const last = Math.max(1, ...rows.map((row) => row.bars.at(-1)?.[1] ?? 0));
-  const names = rows.map((row, at) => (rows[at - 1]?.core === row.core ? row.pipe : `core ${row.core}  ${row.pipe}`));
-  const plot = chart(area, {
-    height: rows.length * PIPE_ROW_HEIGHT + 28,
-    padding: [0, 24, 4, 0],
-    data: [
-      [0, last],
-      [0, rows.length],
-    ],
-    scales: { x: { time: false }, y: { range: () => [0, rows.length], dir: -1 } },
-    cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 4 } },
-    axes: [
-      { ...AXIS, side: 0, size: 24, space: 90, values: (_, splits) => splits.map(pipeTimeText) },
-      { ...AXIS, size: 96, grid: { show: false }, splits: () => names.map((_, at) => at + 0.5), values: () => names },
-    ],
-    draw: (drawn) => drawPipes(drawn, rows, labels),
-    tipAt: (time, at) => {
-      const slack = (2 * (plot.scales.x.max - plot.scales.x.min)) / plot.over.clientWidth;
-      const bars = rows[Math.floor(at)]?.bars ?? [];
-      const barWithin = (reach) => bars.find(([start, end]) => start - reach <= time && time <= end + reach);
-      const bar = barWithin(0) ?? barWithin(slack);
-      return bar && pipeBarText(bar, labels);
-    },
-  });
-  return plot;
+  return new Pipes(area, rows, labels);
 }
 
-// With more digits than timeText, or the ticks of a close zoom would all read the same.
-const pipeTimeText = (ns) => (ns < 1000 ? `${numberText(ns, 6)} ns` : `${numberText(ns / 1000, 7)} µs`);
+// A bar is as in _replay/inside/chart.py.
+class Pipes extends TimeChart {
+  // The row and the bar that the keyboard is on.
+  place = [0, 0];
 
-function pipeBarText([start, end, label, count, isCritical], labels) {
-  const what = count > 1 ? `${countText(count)} instructions, mostly ${labels[label]}` : labels[label];
-  return `${what}\nan estimated ${timeText(end - start)}, from ${timeText(start)}${isCritical ? "; critical" : ""}`;
-}
+  constructor(parent, rows, labels) {
+    super(parent, "The instructions of each pipe.");
+    Object.assign(this, { rows, labels });
+    this.cover([0, Math.max(1, ...rows.map((row) => row.bars.at(-1)[1]))], rows.length, 4);
+  }
 
-function drawPipes({ ctx, bbox, scales }, rows, labels) {
-  const { min, max } = scales.x;
-  const ratio = devicePixelRatio;
-  const place = (time) => bbox.left + ((Math.max(min, Math.min(max, time)) - min) / (max - min)) * bbox.width;
-  const height = bbox.height / rows.length;
-  const shortLabels = labels.map((label) => label.replace(/ at (.*\/)?/, " "));
-  Object.assign(ctx, { textAlign: "left", textBaseline: "middle", font: `${10 * ratio}px system-ui, sans-serif` });
-  rows.forEach((row, at) => {
-    const top = bbox.top + at * height;
-    ctx.fillStyle = AXIS.ticks.stroke;
-    if (rows[at - 1]?.core !== row.core) ctx.fillRect(bbox.left, top, bbox.width, ratio);
-    for (const [start, end, label, , isCritical] of row.bars) {
-      if (end < min || start > max) continue;
-      const [left, span] = [place(start), place(end) - place(start)];
-      const width = Math.max(ratio, span > 4 * ratio ? span - ratio : span);
-      ctx.fillStyle = kernelColour(label);
-      ctx.fillRect(left, top + 0.14 * height, width, 0.76 * height);
-      ctx.fillStyle = "#17212f";
-      if (isCritical) ctx.fillRect(left, top + 0.8 * height, width, 0.16 * height);
-      ctx.fillStyle = "#fff";
-      const text = shortLabels[label] ?? "";
-      if (width > 40 * ratio && ctx.measureText(text).width < width - 6 * ratio)
-        ctx.fillText(text, left + 3 * ratio, top + 0.5 * height);
-    }
-  });
+  layout() {
+    return { height: this.rows.length * PIPE_ROW_HEIGHT, top: 22, right: 4, bottom: 4, left: 88 };
+  }
+
+  startsCore = (at) => this.rows[at - 1]?.core !== this.rows[at].core;
+  current = () => this.rows[this.place[0]].bars[this.place[1]];
+
+  yTicks() {
+    return this.rows.map((row, at) => [at + 0.5, this.startsCore(at) ? `core ${row.core}  ${row.pipe}` : row.pipe]);
+  }
+
+  focused() {
+    const [start, end] = this.current();
+    return [start, this.place[0], end, this.place[0] + 1];
+  }
+
+  focusedText() {
+    return this.describe(this.current());
+  }
+
+  move(key) {
+    const rows = this.rows.map((row) => row.bars);
+    const next = stepAmongBars(rows, (bar) => bar[0], this.place, key);
+    if (!next) return false;
+    this.place = next;
+    this.bringIntoView();
+    return true;
+  }
+
+  tipAt(time, at) {
+    const bars = this.rows[Math.floor(at)]?.bars ?? [];
+    const barWithin = (reach) => bars.find(([start, end]) => start - reach <= time && time <= end + reach);
+    const bar = barWithin(0) ?? barWithin((2 * (this.x[1] - this.x[0])) / this.width);
+    return bar && this.describe(bar);
+  }
+
+  describe([start, end, label, count, isCritical]) {
+    const what = count > 1 ? `${countText(count)} instructions, mostly ${this.labels[label]}` : this.labels[label];
+    return `${what}\nan estimated ${timeText(end - start)}, from ${timeText(start)}${isCritical ? "; critical" : ""}`;
+  }
+
+  paint(context) {
+    const [ink, edge, height] = [colourOf("ink"), colourOf("edge"), PIPE_ROW_HEIGHT];
+    const shortLabels = this.labels.map((label) => label.replace(/ at (.*\/)?/, " "));
+    this.rows.forEach((row, at) => {
+      const top = this.down(at);
+      context.fillStyle = edge;
+      if (this.startsCore(at)) context.fillRect(0, top, this.width, 1);
+      for (const [start, end, label, , isCritical] of row.bars) {
+        if (end < this.x[0] || start > this.x[1]) continue;
+        const [left, span] = this.span(start, end);
+        const width = Math.max(1, span > 4 ? span - 1 : span);
+        context.fillStyle = kernelColour(label);
+        context.fillRect(left, top + 0.14 * height, width, 0.76 * height);
+        context.fillStyle = ink;
+        if (isCritical) context.fillRect(left, top + 0.82 * height, width, 0.14 * height);
+        context.fillStyle = "#fff";
+        const text = shortLabels[label] ?? "";
+        if (width > 40 && textWidth(text) < width - 6) context.fillText(text, left + 3, top + 0.5 * height);
+      }
+    });
+  }
 }

@@ -1,5 +1,12 @@
-const FLAG_COLOURS = { failed: "#c62828", differs: "#f07f13" };
+// In the order of drawing, so that no neighbour hides a flagged launch.
+const FLAGS = ["", "differs", "nan", "failed"];
 const NARROWEST_NS = 100;
+const BAR_HEIGHT = 20;
+// The room above the bars for the pins that name a failure or the first NaN.
+const PIN_HEIGHT = 13;
+const PIN_FONT = `600 ${CHART_FONT}`;
+// Browsers limit the height of a canvas.
+const MAX_TIMELINE_HEIGHT = 8000;
 
 function clockText(launches) {
   const timed = launches.inOrder.filter((index) => launches.duration[index] !== null);
@@ -13,178 +20,172 @@ function clockText(launches) {
   return parts.join(" ");
 }
 
-class Timeline {
-  constructor(launches, open) {
-    this.launches = launches;
+class Timeline extends TimeChart {
+  constructor(launches, navigation) {
+    super(byId("timeline"), "Timeline. Enter goes to the selected launch.");
+    Object.assign(this, { launches, navigation });
     this.flags = launches.number.map((_, index) => launches.flag(index));
-    this.rows = launches.lanes.map((lane) => ({ ...lane, members: [] }));
-    let [first, last] = [0, NARROWEST_NS];
+    this.hasPins = this.flags.some((flag, index) => flag && launches.pinText(index));
+    const rows = launches.lanes.map((lane) => ({ ...lane, members: [] }));
+    let last = NARROWEST_NS;
     for (const index of launches.inOrder) {
-      this.rows[launches.lane[index]].members.push(index);
-      first = Math.min(first, launches.start[index]);
+      rows[launches.lane[index]].members.push(index);
       last = Math.max(last, this.end(index));
     }
-    this.rows.sort((a, b) => a.rank - b.rank || a.process - b.process);
-    this.whole = [first - (last - first) / 100, last + (last - first) / 100];
+    this.rows = [...rows].sort((a, b) => a.rank - b.rank || a.process - b.process);
+    this.rowOfLane = rows.map((row) => this.rows.indexOf(row));
+    for (const row of rows) row.members.sort((a, b) => launches.start[a] - launches.start[b]);
+    const mixed = new Set(rows.map((row) => row.clock)).size > 1;
+    this.rowNames = this.rows.map((row) => row.name + (mixed && row.clock === "cpu" ? " (CPU)" : ""));
+    // The margins leave room for the outline of a launch at either end.
+    this.cover([-last / 50, last + last / 50], rows.length, NARROWEST_NS);
     byId("clock").textContent = clockText(launches);
-    this.plot = this.createPlot();
-    this.listen(open);
-  }
-
-  end = (index) => this.launches.start[index] + this.launches.duration[index];
-
-  createPlot() {
-    const count = this.rows.length;
-    // Browsers limit the height of a canvas.
-    const rowHeight = Math.min(28, 8000 / count);
-    const mixed = new Set(this.rows.map((row) => row.clock)).size > 1;
-    const names = this.rows.map((row) => row.name + (mixed && row.clock === "cpu" ? " (CPU)" : ""));
-    const times = (_, splits, _axis, _space, step) => {
-      const power = Math.max(0, Math.min(3, Math.floor(Math.log10(Math.abs(splits.at(-1)) || 1) / 3)));
-      const decimals = Math.max(0, 3 * power - Math.floor(Math.log10(step)));
-      return splits.map((ns) => `${(ns / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`);
-    };
-    return chart(byId("timeline"), {
-      height: Math.ceil(count * rowHeight) + 28,
-      padding: [0, 30, 4, 0],
-      data: [this.whole, [0, count]],
-      scales: { x: { time: false }, y: { range: () => [0, count], dir: -1 } },
-      cursor: { y: false, points: { show: false }, drag: { x: true, y: false, dist: 4, setScale: false } },
-      axes: [
-        { ...AXIS, side: 0, size: 24, space: 110, values: times, incrs: WHOLE_STEPS },
-        {
-          ...AXIS,
-          size: 16 + 6.5 * Math.max(...names.map((name) => name.length)),
-          grid: { show: false },
-          splits: () => (rowHeight < 12 ? [] : names.map((_, row) => row + 0.5)),
-          values: () => names,
-        },
-      ],
-      draw: (plot) => this.draw(plot),
-      tipAt: (time, row) => this.describe(this.launchAt(time, row)),
-    });
-  }
-
-  listen(open) {
-    const { plot } = this;
-    let pressedAt = 0;
-    plot.hooks.setSelect = [
-      () => {
-        const { left, width } = plot.select;
-        if (width) this.zoom(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
-        plot.setSelect({ left: 0, width: 0 }, false);
-      },
-    ];
-    plot.over.addEventListener("mousedown", (event) => {
-      pressedAt = event.clientX;
-    });
-    plot.over.addEventListener("click", (event) => {
-      const index = this.launchAt(...pointedAt(plot, event));
-      if (index !== undefined && Math.abs(event.clientX - pressedAt) < 4) open(index);
-    });
-    plot.over.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
     byId("reset-zoom").addEventListener("click", () => this.zoom(...this.whole));
   }
 
-  turnWheel(event) {
-    const { min, max } = this.plot.scales.x;
-    if (event.ctrlKey || event.metaKey) {
-      const [time] = pointedAt(this.plot, event);
-      const factor = Math.exp(Math.max(-0.4, Math.min(0.4, event.deltaY / 100)));
-      this.zoom(time - (time - min) * factor, time + (max - time) * factor);
-    } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      const shift = ((event.deltaX || event.deltaY) / 1000) * (max - min);
-      this.zoom(min + shift, max + shift);
-    } else {
-      return;
-    }
-    event.preventDefault();
+  end = (index) => this.launches.start[index] + this.launches.duration[index];
+  rowOf = (index) => this.rowOfLane[this.launches.lane[index]];
+  current = () => this.selected ?? this.rows[0].members[0];
+
+  layout(width) {
+    this.labels = this.rowNames.map((name) => (width < 600 ? name.replaceAll(", ", "\n") : name));
+    const lines = this.labels.map((label) => label.split("\n"));
+    const forLabels = LINE_HEIGHT * Math.max(...lines.map((each) => each.length));
+    const rowHeight = 8 + Math.max(BAR_HEIGHT + PIN_HEIGHT * this.hasPins, forLabels);
+    const left = 8 + Math.ceil(Math.max(...lines.flat().map((line) => textWidth(line))));
+    return { height: Math.min(rowHeight * this.rows.length, MAX_TIMELINE_HEIGHT), top: 22, right: 4, bottom: 4, left };
   }
 
-  zoom(from, to) {
-    const [first, last] = this.whole;
-    const span = Math.min(Math.max(to - from, NARROWEST_NS), last - first);
-    const min = Math.max(first, Math.min(from, last - span));
-    this.plot.setScale("x", { min, max: min + span });
+  yTicks() {
+    const rowHeight = this.down(1);
+    const middle = 0.5 + (PIN_HEIGHT * this.hasPins) / 2 / rowHeight;
+    return rowHeight < 24 ? [] : this.labels.map((label, row) => [row + middle, label]);
   }
 
   select(index) {
     this.selected = index;
-    const { min, max } = this.plot.scales.x;
-    // uPlot sets its scales just before it first draws.
-    if (min === null) return;
-    const start = this.launches.start[index];
-    if (this.end(index) < min || start > max) this.zoom(start - (max - min) / 2, start + (max - min) / 2);
-    else this.plot.redraw(false);
+    this.bringIntoView();
   }
 
+  focused() {
+    const index = this.current();
+    return [this.launches.start[index], this.rowOf(index), this.end(index), this.rowOf(index) + 1];
+  }
+
+  focusedText() {
+    return this.describe(this.current());
+  }
+
+  move(key) {
+    const index = this.current();
+    if (key === "Enter") {
+      this.navigation.open(index);
+      return true;
+    }
+    const rows = this.rows.map((row) => row.members);
+    const place = [this.rowOf(index), rows[this.rowOf(index)].indexOf(index)];
+    const next = stepAmongBars(rows, (each) => this.launches.start[each], place, key);
+    if (next) this.navigation.step(rows[next[0]][next[1]]);
+    return Boolean(next);
+  }
+
+  click(time, row) {
+    const index = this.launchAt(time, row);
+    if (index !== undefined) this.navigation.open(index);
+  }
+
+  // Among launches that are equally near on the screen, a pinned one wins.
   launchAt(time, row) {
-    const { min, max } = this.plot.scales.x;
-    let [nearest, least] = [undefined, (4 * (max - min)) / this.plot.over.clientWidth];
+    const pixel = (this.x[1] - this.x[0]) / this.width;
+    let [nearest, least] = [undefined, 6 * pixel];
     for (const index of this.rows[Math.floor(row)]?.members ?? []) {
       const distance = Math.max(this.launches.start[index] - time, time - this.end(index), 0);
-      if (distance < least) [nearest, least] = [index, distance];
+      const head = this.flags[index] && distance < 6 * pixel && this.launches.pinText(index) ? 3 * pixel : 0;
+      if (distance - head < least) [nearest, least] = [index, distance - head];
     }
     return nearest;
+  }
+
+  tipAt(time, row) {
+    return this.describe(this.launchAt(time, row));
   }
 
   describe(index) {
     const { launches } = this;
     if (index === undefined) return null;
-    return `${launches.id(index)} ${launches.kernelName(index)}\n${launches.timingText(index)}`;
+    const state = this.flags[index] ? `\n${launches.stateText(index)}` : "";
+    return `${launches.id(index)} ${launches.kernelName(index)}\n${launches.timingText(index)}${state}`;
   }
 
-  draw({ ctx, bbox, scales }) {
+  box(index) {
+    const rowHeight = this.down(1);
+    const height = Math.min(BAR_HEIGHT, 0.72 * rowHeight);
+    const headroom = rowHeight > BAR_HEIGHT + PIN_HEIGHT ? PIN_HEIGHT * this.hasPins : 0;
+    const [left, width] = this.span(this.launches.start[index], this.end(index));
+    const top = this.down(this.rowOf(index)) + (rowHeight - height + headroom) / 2;
+    return [Math.round(left), Math.round(top), Math.max(this.flags[index] ? 4 : 2, Math.round(width) - 1), height];
+  }
+
+  paint(context) {
     const { launches } = this;
-    const { min, max } = scales.x;
-    const ratio = devicePixelRatio;
-    const place = (time) => bbox.left + ((Math.max(min, Math.min(max, time)) - min) / (max - min)) * bbox.width;
-    const height = bbox.height / this.rows.length;
-    const box = (index, row) => {
-      const left = Math.round(place(launches.start[index]));
-      return [
-        left,
-        bbox.top + (row + 0.14) * height,
-        Math.max(2 * ratio, place(this.end(index)) - left - 1),
-        0.72 * height,
-      ];
-    };
-    const bar = (index, row) => {
-      const [left, top, width, tall] = box(index, row);
-      ctx.fillStyle = FLAG_COLOURS[this.flags[index]] ?? kernelColour(launches.kernel[index]);
-      ctx.fillRect(left, top, width, tall);
-      const letters = Math.floor(width / ratio / 7) - 1;
-      if (letters > 2 && tall > 12 * ratio) {
-        ctx.fillStyle = "#fff";
-        const name = launches.kernelName(index);
-        ctx.fillText(
-          name.length > letters ? `${name.slice(0, letters - 1)}…` : name,
-          left + 4 * ratio,
-          top + tall / 2,
-          width - 6 * ratio,
-        );
-      }
-    };
-    Object.assign(ctx, { textAlign: "left", textBaseline: "middle", font: `${11 * ratio}px system-ui, sans-serif` });
+    this.colours = Object.fromEntries(FLAGS.filter(Boolean).map((flag) => [flag, colourOf(`${flag}-fill`)]));
     let shown = 0;
-    this.rows.forEach(({ members }, row) => {
-      const visible = members.filter((index) => launches.start[index] <= max && this.end(index) >= min);
+    for (const { members } of this.rows) {
+      const visible = members.filter((index) => launches.start[index] <= this.x[1] && this.end(index) >= this.x[0]);
       shown += visible.length;
-      // One bar for a pixel is enough. Flagged launches go on top, so that no neighbour hides them.
-      for (const flag of ["", "differs", "failed"]) {
-        let previous = null;
-        for (const index of visible) {
-          const pixel = Math.round(place(this.end(index)));
-          if (this.flags[index] !== flag || pixel === previous) continue;
-          bar(index, row);
-          previous = pixel;
-        }
-      }
-      if (visible.includes(this.selected)) {
-        Object.assign(ctx, { strokeStyle: "#17212f", lineWidth: 2 * ratio });
-        ctx.strokeRect(...box(this.selected, row));
-      }
-    });
+      this.paintRow(context, visible);
+    }
     byId("range").textContent = `${countText(shown)} of ${countText(launches.inOrder.length)} launches in view`;
+  }
+
+  paintRow(context, visible) {
+    for (const flag of FLAGS) {
+      // One bar for a pixel is enough.
+      let previous = null;
+      for (const index of visible) {
+        if (this.flags[index] !== flag) continue;
+        const pixel = Math.round(this.across(this.end(index)));
+        if (pixel !== previous) this.paintBar(context, index);
+        previous = pixel;
+      }
+    }
+    if (visible.includes(this.selected)) {
+      // The outline lies outside the bar, so that even a tick keeps its colour.
+      const [left, top, width, height] = this.box(this.selected);
+      this.paintBar(context, this.selected);
+      Object.assign(context, { strokeStyle: colourOf("ink"), lineWidth: 2 });
+      context.strokeRect(left - 2, top - 2, width + 4, height + 4);
+    }
+    const flagged = visible.filter((index) => this.flags[index]);
+    this.paintPins(context, flagged.filter(this.launches.pinText));
+  }
+
+  paintBar(context, index) {
+    const { launches } = this;
+    const [left, top, width, height] = this.box(index);
+    context.fillStyle = this.colours[this.flags[index]] ?? kernelColour(launches.kernel[index]);
+    context.fillRect(left, top, width, height);
+    if (width < 36 || height < 12) return;
+    const name = launches.names.shortened(launches.kernelName(index), (text) => textWidth(text) <= width - 8);
+    Object.assign(context, { fillStyle: "#fff", font: CHART_FONT });
+    context.fillText(name, left + 4, top + height / 2, width - 6);
+  }
+
+  // A pin's text goes to its right or its left, wherever there is room.
+  paintPins(context, pinned) {
+    const middles = pinned.map((index) => this.box(index)).map(([left, , width]) => left + width / 2);
+    let taken = 0;
+    context.font = PIN_FONT;
+    pinned.forEach((index, number) => {
+      const [middle, top] = [middles[number], this.box(index)[1] - 4];
+      context.fillStyle = colourOf(this.flags[index]);
+      context.fill(new Path2D(`M ${middle} ${top} l -5 -8 h 10 z`));
+      const text = this.launches.pinText(index);
+      const width = textWidth(text, PIN_FONT);
+      const limit = (middles[number + 1] ?? this.width + 6) - 6;
+      const left = middle + 8 + width <= limit ? middle + 8 : middle - 8 - width;
+      if (left >= taken) context.fillText(text, left, top - 5);
+      taken = Math.max(middle + 6, left + width + 4);
+    });
   }
 }
