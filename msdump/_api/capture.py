@@ -1,12 +1,11 @@
 """`msdump.Capture`."""
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import overload
 
 from msdump._api.launch import Launch
+from msdump._api.launches import Launches
+from msdump._errors import MsdumpError
 from msdump._store.capture import StoredCapture
-from msdump._store.launch import StoredLaunch
 from msdump._units import counted
 
 
@@ -19,32 +18,33 @@ class Capture:
     def __init__(self, path: str | os.PathLike[str], config: str | os.PathLike[str] | None = None) -> None:
         self._stored = StoredCapture(path, config)
         self.path = self._stored.path
-        self.launches: Sequence[Launch] = _Launches(self._stored.launches)
+        self.launches = Launches(self._stored)
 
     def __repr__(self) -> str:
         return f"<Capture {self.path}: {counted(len(self.launches), 'launch')}>"
 
-    def launch(self, launch_id: str | int) -> Launch:
-        """Finds `PROCESS:NUMBER` or `PROCESS:NUMBER@EXECUTION`. The bare number will do when one process launched."""
-        return Launch(self._stored.launch(launch_id))
+    def launch(self, launch_id: str | int | None = None) -> Launch:
+        """Finds `PROCESS:NUMBER` or `PROCESS:NUMBER@EXECUTION`. The number is enough if only one process launched.
+
+        Without an id it gives the only launch, or the only one that was dumped.
+        """
+        if launch_id is not None:
+            return Launch(self._stored.launch(launch_id))
+        found = self.launches[:] if len(self.launches) == 1 else self.launches.filter(dumped=True)[:2]
+        if len(found) == 1:
+            return found[0]
+        if not found:
+            raise MsdumpError(f"{self.path} has no dumped launch: `msdump ls` gives the reasons")
+        raise MsdumpError(
+            f'{self.path} has several dumped launches: choose one, as in capture.launch("{found[0].id}"), '
+            "or replay them all with msdump.replay_all(capture)"
+        )
 
 
-class _Launches(Sequence[Launch]):
-    def __init__(self, stored: Sequence[StoredLaunch]) -> None:
-        self._stored = stored
+AnyCapture = Capture | str | os.PathLike[str]
 
-    def __len__(self) -> int:
-        return len(self._stored)
 
-    def __iter__(self) -> Iterator[Launch]:
-        return map(Launch, self._stored)
-
-    def __reversed__(self) -> Iterator[Launch]:
-        return map(Launch, reversed(self._stored))
-
-    @overload
-    def __getitem__(self, index: int) -> Launch: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Launch]: ...
-    def __getitem__(self, index: int | slice) -> Launch | list[Launch]:
-        return list(map(Launch, self._stored[index])) if isinstance(index, slice) else Launch(self._stored[index])
+def opened(capture: AnyCapture) -> Capture:
+    if not isinstance(capture, Capture | str | os.PathLike):
+        raise MsdumpError(f"{capture!r} is not a capture: give a Capture, or the path of its folder")
+    return capture if isinstance(capture, Capture) else Capture(capture)

@@ -3,20 +3,23 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
+from msdump._errors import MsdumpError
 from msdump._store.arrays import Array
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.gaps import Gap
 from msdump._store.launch import StoredArgument, StoredLaunch, Tiling
+from msdump._text import on_one_line
 
 
 class Launch:
     def __init__(self, stored: StoredLaunch) -> None:
         self.id = stored.id
         self.kernel = stored.kernel
+        self.kernel_name = stored.kernel_name
         self.operator = stored.operator
         self.api_name = stored.api_name
         self.call_id = stored.call_id
@@ -47,15 +50,16 @@ class Launch:
         return hash(self._stored)
 
     def __repr__(self) -> str:
-        return f"<Launch {self.id} {self.kernel!r}, {'dumped' if self.dumped else 'not dumped'}>"
+        return f"<Launch {self.id} {self.kernel_name!r}, {'dumped' if self.dumped else 'not dumped'}>"
 
     @cached_property
     def arg_block(self) -> bytes | None:
         return self._stored.arg_block
 
     @cached_property
-    def args(self) -> list["Argument"]:
-        return list(map(Argument, self._stored.args))
+    def args(self) -> "Arguments":
+        """A list in the order of the kernel's parameters. It also finds an argument by name: `args["x"]`."""
+        return Arguments(map(Argument, self._stored.args))
 
     @property
     def tiling(self) -> Tiling | None:
@@ -99,7 +103,9 @@ class Argument:
         self._stored = stored
 
     def __repr__(self) -> str:
-        return f"<Argument {self.index} {self.name or ''} {self.kind}, {self.nbytes} bytes>"
+        shape = "" if self.shape is None else str(list(self.shape))
+        words = (str(self.index), self.name, self.kind, self.dtype and self.dtype + shape)
+        return on_one_line(f"<Argument {' '.join(filter(None, words))}, {self.nbytes} bytes>")
 
     def before(self) -> Array | None:
         """The contents when the kernel started: flat uint8 if the type is unknown, None if not stored."""
@@ -108,6 +114,31 @@ class Argument:
     def after(self) -> Array | None:
         """The contents when the kernel had finished. Stored for each tensor that may be an output."""
         return self._stored.after()
+
+
+class NoSuchArgument(MsdumpError, KeyError):
+    # KeyError would put the message in quotes.
+    __str__ = MsdumpError.__str__
+
+
+class Arguments(list[Argument]):
+    """A list that also finds an argument by its name."""
+
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> Argument: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Argument]: ...
+    def __getitem__(self, key: SupportsIndex | str | slice) -> Argument | list[Argument]:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        named = {argument.name: argument for argument in self if argument.name}
+        if key not in named:
+            names = on_one_line(", ".join(named)) or "none"
+            raise NoSuchArgument(f"no argument is named {key!r}; the names are: {names}")
+        return named[key]
+
+    def __contains__(self, key: object) -> bool:
+        return any(argument.name == key for argument in self) if isinstance(key, str) else super().__contains__(key)
 
 
 class ArgsHandleContext:
@@ -126,9 +157,9 @@ class ArgsHandleContext:
     def __copy__(self) -> "ArgsHandleContext":
         return self.clone()
 
-    def flatten(self) -> list[Argument]:
+    def flatten(self) -> Arguments:
         """Every argument as it is now, in block order, each followed by its members at every depth."""
-        return list(map(Argument, self._stored.flatten()))
+        return Arguments(map(Argument, self._stored.flatten()))
 
     def find_tiling(self) -> bytes | None:
         """The tiling as it is now, or None if there is none or it lay in memory that was not saved."""
@@ -143,7 +174,7 @@ class ArgsHandleContext:
     def update(self, name: str | int, value: object) -> None:
         """Changes an argument, one element as "x[3]", or "tiling.FIELD". Sizes and shapes stay as they are.
 
-        The value is a number, a NumPy array, the path of a .npy file, or all of the argument's bytes.
+        The value is a number, a NumPy array, a torch tensor, the path of a .npy file, or all of the argument's bytes.
         """
         self._stored.update(name, value)
 

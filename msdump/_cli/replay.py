@@ -3,9 +3,10 @@ import multiprocessing
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,15 @@ from msdump._cli.replay_report import print_ranking, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
+from msdump._replay.choice import source_at
 from msdump._replay.engines import ENGINES
 from msdump._replay.findings import SEVERITIES, any_fails
 from msdump._replay.junit import write_junit
-from msdump._replay.kernel_choice import Source, kernels_in_source
-from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, check_options
+from msdump._replay.kernel_choice import kernels_in_source
+from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, AnyPath, ReplayOptions
+from msdump._replay.report import ReplayReport
 from msdump._replay.source_search import checkouts_at
-from msdump._replay.suite import ReplayReport, replay_each
+from msdump._replay.suite import Runner, on_executor, replay_each
 from msdump._replay.wording import details, totals
 from msdump._store.arrays import open_npy
 from msdump._store.capture import StoredCapture
@@ -129,51 +132,53 @@ def replay(
     if strict and how["fail_on"] not in (None, "note"):
         raise click.UsageError("--strict is the same as --fail-on note: give only one of the two")
     how["fail_on"] = "note" if strict else how["fail_on"] or "error"
-    check_options(**how)
+    options = ReplayOptions(**how)
+    options.check()
     values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
     _check_arrays(itertools.chain(how["changes"].values(), *values.values()))
     # Said when the command ends, after the verdicts.
     losses = click.get_current_context().with_resource(going_past_damage(status=None))
-    launches = _chosen(StoredCapture(folder, config), launch_ids, how, losses)
-    is_single = len(launches) == 1 and not sweep
-    if how["debug"] and not is_single:
+    launches = _chosen(StoredCapture(folder, config), launch_ids, options, losses)
+    first_two = list(itertools.islice(launches, 2))
+    launches = itertools.chain(first_two, launches)
+    is_single = len(first_two) == 1 and not sweep
+    if options.debug and not is_single:
         raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
     progress = progress_lines()
 
     reports: list[ReplayReport] = []
-    with _executor(1 if is_single else jobs) as executor:
-        steps = {} if executor else {"progress": lambda step: progress(f"{len(reports)} done; {step}")}
-        for report in replay_each(
-            launches, executor=executor, distinct=distinct, sweep=values, save=save, **steps, **how
-        ):
+    with _processes(1 if is_single else jobs) as runner:
+        if runner is None:
+            options = replace(options, progress=lambda step: progress(f"{len(reports)} done; {step}"))
+        for report in replay_each(launches, options, runner=runner, distinct=distinct, sweep=values, save=save):
             if is_single and not report.ran and not junit:
                 raise MsdumpError(report.reason)
             if not (as_json or sweep):
                 print_report(report, reports[-1] if reports else None)
             if save and report.ran and not report.saved:
                 say(f"launch {report.launch} left no tensors to save")
-            if how["trace"]:
-                say(_trace_text(how["trace"], report))
+            if options.trace:
+                say(_trace_text(options.trace, report))
             reports.append(report)
             progress(f"{len(reports)} done")
 
     verdicts = Counter(report.verdict for report in reports)
     if as_json:
         print_json({"results": list(map(asdict, reports))})
-    elif sweep and how["costs"]:
+    elif sweep and options.costs:
         print_ranking(reports)
     elif sweep:
-        print_sweep(reports, how["engine"])
+        print_sweep(reports, options.engine)
     if len(reports) > 1 and not as_json:
         click.echo(totals(reports))
     if junit:
-        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], how["fail_on"])
-    if any(any_fails(report.findings, how["fail_on"]) for report in reports):
+        write_junit(junit, str(folder), [(report, "\n".join(details(report))) for report in reports], options.fail_on)
+    if any(any_fails(report.findings, options.fail_on) for report in reports):
         raise SystemExit(1)
     raise SystemExit(1 if verdicts["different"] or verdicts["failed"] else 2 if verdicts["unchecked"] or losses else 0)
 
 
-def _trace_text(path: Path, report: ReplayReport) -> str:
+def _trace_text(path: AnyPath, report: ReplayReport) -> str:
     if report.costs and report.costs.unchecked_estimate_ns is not None:
         return f"wrote {path}, which ui.perfetto.dev opens"
     return f"no trace was written: {report.costs.reason if report.costs else 'the launch did not run'}"
@@ -187,32 +192,39 @@ def _check_arrays(values: Iterable[str]) -> None:
 
 
 def _chosen(
-    capture: StoredCapture, launch_ids: tuple[str, ...], how: dict[str, Any], losses: Losses
-) -> list[StoredLaunch]:
+    capture: StoredCapture, launch_ids: tuple[str, ...], options: ReplayOptions, losses: Losses
+) -> Iterator[StoredLaunch]:
+    """The capture is read twice, since a large one would not fit in memory."""
     if launch_ids:
-        return [capture.launch(text) for text in launch_ids]
+        return iter([capture.launch(text) for text in launch_ids])
     capture.inspect(losses)
-    if not (launches := [launch for launch in capture.launches.walk(losses) if launch.dumped]):
+    counts: Counter[str] = Counter()
+    operators = {}
+    for launch in capture.launches.walk(losses):
+        if launch.dumped:
+            counts[launch.kernel] += 1
+            operators[launch.kernel] = launch.operator
+    if not counts:
         raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
-    if not (path := how["source"] or how["against_source"]):
-        return launches
-    source = Source(path, how["include_dirs"], how["defines"], how["entry"])
-    if how["checkouts"]:
-        source = replace(source, neighbours=checkouts_at(how["checkouts"]).neighbours(source.path.absolute()))
-    operators = {launch.kernel: launch.operator for launch in launches}
-    kernels = kernels_in_source(source, set(operators), operators)
-    if left_out := sum(launch.kernel not in kernels for launch in launches):
-        say(f"left out {counted(left_out, 'launch')} of kernels that {source.path} does not define")
-    return [launch for launch in launches if launch.kernel in kernels]
+    kernels = set(counts)
+    if path := options.source or options.against_source:
+        source = source_at(path, options)
+        if options.checkouts:
+            trees = checkouts_at(tuple(map(Path, options.checkouts)))
+            source = replace(source, neighbours=trees.neighbours(source.path.absolute()))
+        kernels = set(kernels_in_source(source, kernels, operators))
+        if left_out := sum(count for kernel, count in counts.items() if kernel not in kernels):
+            say(f"left out {counted(left_out, 'launch')} of kernels that {source.path} does not define")
+    return (launch for launch in capture.launches.walk(Losses()) if launch.dumped and launch.kernel in kernels)
 
 
 @contextmanager
-def _executor(jobs: int) -> Iterator[Executor | None]:
+def _processes(jobs: int) -> Iterator[Runner | None]:
     if jobs == 1:
         yield None
         return
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"))
     try:
-        yield pool
+        yield partial(on_executor, pool)
     finally:
         pool.shutdown(cancel_futures=True)

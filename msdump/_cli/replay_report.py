@@ -6,7 +6,7 @@ import click
 
 from msdump._cli.terminal import one_line, print_table, printable
 from msdump._replay.inside.rates import CAVEAT
-from msdump._replay.suite import ReplayReport
+from msdump._replay.report import ReplayReport
 from msdump._replay.wording import details, details_by_topic
 from msdump._units import format_duration, format_size
 
@@ -15,7 +15,7 @@ _COLOURS = {"identical": "green", "close": "green", "different": "red", "failed"
 
 def print_report(report: ReplayReport, earlier: ReplayReport | None) -> None:
     verdict = click.style(report.verdict, fg=_COLOURS[report.verdict], bold=True)
-    click.echo(f"{report.launch}  {one_line(report.kernel)}  {verdict}")
+    click.echo(f"{report.launch}  {one_line(report.kernel_name)}  {verdict}")
     is_repeat = earlier and not report.ran and report.reason == earlier.reason
     for line in ["for the same reason"] if is_repeat else details(report):
         click.echo(f"  {printable(line)}")

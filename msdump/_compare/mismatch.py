@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from msdump._text import on_one_line
+from msdump._units import counted, number_text
+
 Bias = Literal["high", "low", "toward-zero", "away-from-zero"]
+
+_DIRECTIONS: dict[Bias, str] = {
+    "high": "too high",
+    "low": "too low",
+    "toward-zero": "too near to zero",
+    "away-from-zero": "too far from zero",
+}
+# Enough to tell any two float64 numbers apart.
+_MOST_DIGITS = 17
 
 
 @dataclass(frozen=True)
@@ -31,3 +43,31 @@ class Mismatch:
     biased: int = 0
     # What the order of a matrix product's sums adds to the absolute tolerance, if the tensor needed that.
     summation_tolerance: float | None = None
+
+    def __repr__(self) -> str:
+        return f"<Mismatch {self}>"
+
+    def __str__(self) -> str:
+        label = (self.name or f"argument {self.arg}") + "".join(f"[{index}]" for index in self.member)
+        beyond = f" ({self.beyond_tolerance} beyond tolerance)" * (self.beyond_tolerance != self.count)
+        expected, actual = _told_apart(self.expected, self.actual)
+        line = (
+            f"{label}: {self.count} of {self.total} {'elements' if self.dtype else 'bytes'} differ{beyond}; "
+            f"first at {list(self.first_index)}: expected {expected}, "
+            f"replayed {actual}; largest error {number_text(self.max_error)}"
+        )
+        if self.max_ulps:
+            line += f"; at most {counted(self.max_ulps, 'ULP')}"
+        if self.summation_tolerance:
+            line += f"; the order of summation adds {self.summation_tolerance:.2g} to the tolerance"
+        if self.bias:
+            share = "all " * (self.biased == self.count) + str(self.biased)
+            line += f"; the errors are one-sided: {share} are {_DIRECTIONS[self.bias]}"
+        return on_one_line(line)
+
+
+def _told_apart(first: complex, second: complex) -> tuple[str, str]:
+    """Gives more digits than usual where the two numbers would look the same."""
+    usual = number_text(first), number_text(second)
+    longer = ((f"{first:.{digits}g}", f"{second:.{digits}g}") for digits in range(7, _MOST_DIGITS + 1))
+    return usual if usual[0] != usual[1] else next((pair for pair in longer if pair[0] != pair[1]), usual)

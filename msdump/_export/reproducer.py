@@ -21,8 +21,8 @@ from msdump._replay.checks import UNCERTAIN_SIZES
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine
 from msdump._replay.memory import ALIGNMENT, MARGIN
+from msdump._replay.options import DEFAULT_TIMEOUT
 from msdump._replay.plan import Kernel, Plan
-from msdump._replay.replayer import DEFAULT_TIMEOUT
 from msdump._store.arrays import Pieces
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole

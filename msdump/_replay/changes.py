@@ -19,8 +19,7 @@ from msdump._store.values import Value, whole_number
 MAX_BLOCKS = 65535
 
 
-def with_changes(launch: StoredLaunch, changes: Mapping[str | int, Value], folder: Path) -> StoredLaunch:
-    """The result keeps its blobs in `folder`, where the replay's child process can read them."""
+def with_changes(launch: StoredLaunch, changes: Mapping[str | int, Value]) -> StoredLaunch:
     context, block_dim = ChangedLaunch(launch), launch.block_dim
     for name, value in changes.items():
         try:
@@ -34,13 +33,18 @@ def with_changes(launch: StoredLaunch, changes: Mapping[str | int, Value], folde
             raise CannotReplay(f"cannot set {name} in launch {launch.id}: {error}") from error
         except RefusedChange as error:
             raise CannotReplay(str(error)) from error
+    changed = context.launch
+    return changed.with_record(replace(changed.record, block_dim=block_dim), changed.blobs, changed.signature)
+
+
+def copied_to(launch: StoredLaunch, folder: Path) -> StoredLaunch:
+    """The result keeps its blobs in `folder`, where the replay's child process can read them."""
     (folder / BLOBS).mkdir(parents=True)
-    stored = context.stored_in(Blobs(folder))
-    return stored.with_record(replace(stored.record, block_dim=block_dim), stored.blobs, stored.signature)
+    return ChangedLaunch(launch).stored_in(Blobs(folder))
 
 
 def expecting(launch: StoredLaunch, folder: Path) -> StoredLaunch:
-    """Takes the memory that a run left in `folder` as the right answer, for a result of `with_changes`."""
+    """Takes the memory that a run left in `folder` as the right answer, for a result of `copied_to`."""
     dump, regions = launch.record.dump, []
     assert dump is not None
     for region in dump.regions:

@@ -20,11 +20,15 @@ class Engine:
     environment: dict[str, str]
 
 
+def check_engine(name: str) -> None:
+    if name not in ENGINES:
+        raise MsdumpError(f"there is no engine {name!r}: choose {' or '.join(ENGINES)}")
+
+
 def find_engine(name: str) -> Engine:
+    check_engine(name)
     if name == "sim":
         return Engine(name, str(sim_home() / "lib64" / _LIBRARY), with_simulated_runtime(os.environ))
-    if name != "acl":
-        raise MsdumpError(f"there is no engine {name!r}: choose {' or '.join(ENGINES)}")
     # The library path comes first, as it does for the user's own programs.
     folders = [Path(folder) for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":") if folder]
     folders += [Path(os.environ[variable], "lib64") for variable in _HOME_VARIABLES if os.environ.get(variable)]

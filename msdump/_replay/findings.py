@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from msdump._config.values import suggest
 from msdump._errors import MsdumpError
+from msdump._text import on_one_line
 
 Severity = Literal["error", "warning", "note"]
 # The gravest first.
@@ -42,6 +43,13 @@ class Finding:
     # The second place of a finding that has two, such as the earlier access of a race.
     other_file: str | None = None
     other_line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}: " if self.file else ""
+        return on_one_line(f"{place}{self.severity}: {self.kind}: {self.message}")
+
+    def __repr__(self) -> str:
+        return f"<Finding {self}>"
 
 
 def is_at_least(severity: Severity, threshold: Severity) -> bool:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from msdump._errors import MsdumpError
 from msdump._replay.findings import Severity, any_fails
-from msdump._replay.suite import ReplayReport
+from msdump._replay.report import ReplayReport
 
 _ELEMENTS = {"different": "failure", "failed": "error", "unchecked": "skipped"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

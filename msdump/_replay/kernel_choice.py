@@ -32,7 +32,7 @@ from msdump._replay.plan import Kernel
 from msdump._sources.auto_sync import auto_sync_of
 from msdump._sources.found import AutoSync, chip_family
 from msdump._sources.wrappers import auto_sync_of_installed
-from msdump._store.launch import StoredLaunch
+from msdump._store.launch import StoredArgument, StoredLaunch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
 # The chip that the simulator stands for, where a capture names none.
@@ -60,26 +60,25 @@ class Source:
     auto_sync: AutoSync | None = None
 
 
-def obstacle_to_captured(launch: StoredLaunch, engine: Engine, trust: bool) -> str | None:
+def obstacle_to_captured(launch: StoredLaunch, engine: str, trust: bool) -> str | None:
     """Why the captured binary cannot run."""
     binary = launch.record.dump and launch.record.dump.binary
     if not binary:
         return f"launch {launch.id} was captured without its binary: {_ALTERNATIVES}"
     image = launch.blobs.read_all(binary.image)
     if is_device_code(image):
-        if engine.name == "sim":
-            return f"{launch.kernel} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
+        if engine == "sim":
+            return f"{launch.kernel_name} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
     elif not (trust or is_trusted(image)):
         return (
-            f"{launch.kernel} is native code that you did not build with `msdump sim cc`, and it would run with "
+            f"{launch.kernel_name} is native code that you did not build with `msdump sim cc`, and it would run with "
             f"your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
         )
     return None
 
 
-def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: bool) -> Kernel:
-    if obstacle := obstacle_to_captured(launch, engine, trust):
-        raise CannotReplay(obstacle)
+def captured_kernel(launch: StoredLaunch, folder: Path) -> Kernel:
+    """Call this only if `obstacle_to_captured` has found nothing."""
     binary = launch.record.dump and launch.record.dump.binary
     assert binary
     path = folder / "kernel.o"
@@ -90,13 +89,16 @@ def captured_kernel(launch: StoredLaunch, engine: Engine, folder: Path, trust: b
     return Kernel(str(path), binary.loader, binary.options, launch.kernel, auto_sync=not turned_off_by(image))
 
 
-def kernel_from_source(launch: StoredLaunch, engine: Engine, folder: Path, source: Source) -> Kernel:
+def kernel_from_source(
+    launch: StoredLaunch, engine: Engine, folder: Path, source: Source, *, checks_fit: bool = True
+) -> Kernel:
+    """Without `checks_fit`, the launch's arguments need not fit the kernel's parameters."""
     if engine.name != "sim":
         raise MsdumpError("--source builds the kernel for the CPU, so it needs --engine sim")
-    return toolchain.with_either_compiler(lambda: _build(launch, folder, source))
+    return toolchain.with_either_compiler(lambda: _build(launch, folder, source, checks_fit))
 
 
-def _build(launch: StoredLaunch, folder: Path, source: Source) -> Kernel:
+def _build(launch: StoredLaunch, folder: Path, source: Source, checks_fit: bool) -> Kernel:
     unit = _first_reading(source)
     entry, instance = _choose_entry(launch, unit, source)
     key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
@@ -134,7 +136,8 @@ def _build(launch: StoredLaunch, folder: Path, source: Source) -> Kernel:
     sync_turned_off_by = _sync_turned_off_by(launch, source, entry)
     parts, tiling = [Part(unit, [export], read_with)], _tiling_origin(launch, source)
     image = build_image(parts, tiling, sync_turned_off_by, for_debugger=source.for_debugger)
-    check_fit(launch, entry, image)
+    if checks_fit:
+        check_fit(launch, entry, image)
     path = folder / "kernel.o"
     path.write_bytes(image)
     return Kernel(str(path), "file", [], export.name, auto_sync=not sync_turned_off_by)
@@ -197,7 +200,7 @@ def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Ent
         return entry, Instance(entry.name, given.arguments or instance.arguments, given.signature)
     if len({entry.name for entry in found or entries}) > 1:
         raise CannotReplay(
-            f"{source.path} has no entry named {launch.kernel}, and several others: "
+            f"{source.path} has no entry named {launch.kernel_name}, and several others: "
             f"{', '.join(entry.name for entry in entries)}. Choose one with --entry"
         )
     entry = choose_overload(unit, found or entries, instance)
@@ -211,23 +214,29 @@ def _types_and_formats(launch: StoredLaunch, entry: Entry) -> tuple[dict[str, st
     named = [(parameter.name, arg) for parameter, arg in zip(pointers, launch.args, strict=False)]
     dtypes, formats = {}, {}
     for name, arg in (*named, *((arg.name, arg) for arg in launch.args)):
-        typed = arg.members[0] if arg.members and not arg.dtype else arg
+        typed = _typed(arg)
         if name and typed.dtype:
             dtypes[name] = typed.dtype
         if name and typed.format:
             formats[name] = typed.format
-    return dtypes | _built_types(launch, dtypes), formats
+    return dtypes, formats
 
 
-def _built_types(launch: StoredLaunch, known: Mapping[str, str]) -> dict[str, str]:
+def with_installed_types(launch: StoredLaunch, source: Source) -> Source:
     """A binary that serves several types was compiled for the listed one, whatever the launch gave it."""
+    if all(_typed(arg).dtype or arg.role or not arg.name or arg.kind == "value" for arg in launch.args):
+        return source
     binary = launch.record.dump and launch.record.dump.binary
     sidecar = launch.blobs.read_all(binary.sidecar) if binary and binary.sidecar else b""
-    if all(arg.name in known or arg.role or not arg.name or arg.kind == "value" for arg in launch.args):
-        return {}
     variants = Catalog(installed_operators(os.environ)).variants(launch.kernel, "", sidecar, launch.process.soc)
     slots = ordered_slots(variant, None, sync_slot=False) if (variant := next(variants, None)) else ()
-    return {slot.name: slot.dtype for slot in slots if slot.name and slot.dtype and slot.other_dtypes}
+    listed = {slot.name: slot.dtype for slot in slots if slot.name and slot.dtype and slot.other_dtypes}
+    return replace(source, dtypes={**listed, **source.dtypes})
+
+
+def _typed(arg: StoredArgument) -> StoredArgument:
+    """A list has the type of its tensors."""
+    return arg.members[0] if arg.members and not arg.dtype else arg
 
 
 def _parse_key(text: str) -> int:
@@ -239,7 +248,7 @@ def _parse_key(text: str) -> int:
 
 def _check_key(launch: StoredLaunch, unit: Unit, key: int | None, is_operator: bool) -> None:
     if key is None:
-        raise CannotReplay(f"{unit.source} tests the tiling key, and {launch.kernel} has none: give -DTILING_KEY_VAR=N")
+        raise CannotReplay(f"{unit.source} tests the tiling key, and {launch.kernel_name} has none: give -DTILING_KEY_VAR=N")
     try:
         keys = tiling_keys.compared_keys(unit)
     except MsdumpError:
@@ -248,7 +257,7 @@ def _check_key(launch: StoredLaunch, unit: Unit, key: int | None, is_operator: b
     if is_operator and keys and key not in keys and not tiling_keys.needs_constant_key(unit):
         raise CannotReplay(
             f"launch {launch.id} has the tiling key {key}, and {unit.source} only has code for "
-            f"{', '.join(map(str, keys))}: give the source that {launch.kernel} was built from"
+            f"{', '.join(map(str, keys))}: give the source that {launch.kernel_name} was built from"
         )
 
 
@@ -258,7 +267,7 @@ def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int
             return arguments
         raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot give the tiling key {key} of {launch.id}")
     raise CannotReplay(
-        f"{entry.name} is a template, and the name {launch.kernel} does not tell its arguments: "
+        f"{entry.name} is a template, and the name {launch.kernel_name} does not tell its arguments: "
         f"give them, as in --entry '{entry.name}<half>'"
     )
 

@@ -16,6 +16,7 @@ from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import region_file, starting_bytes
 from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.torch_tensors import as_array
 
 Model = Callable[..., Any]
 
@@ -95,7 +96,8 @@ class ModelExecutor:
         failure = ""
         try:
             returned = self._model(**{n: _value(self._named[n], execution) for n in self._wanted}, **self._extras)
-            for name, array in self._outputs(returned).items():
+            for name, output in self._outputs(returned).items():
+                array = as_array(output)
                 if name not in self._named or (tensor := execution.mapped(self._named[name], "r+")) is None:
                     raise ValueError(f"it returned {name!r}, which is not one of the launch's tensors")
                 if np.size(array) != tensor.size:

@@ -92,6 +92,6 @@ def _has_tbe_sidecar(launch: StoredLaunch) -> bool:
 def _in_python(launch: StoredLaunch, path: object) -> CannotReplay:
     place = f" ({str(path)!r})" if path else ""
     return CannotReplay(
-        f"the source of {launch.kernel} is Python{place}, so there is no C++ to build for the CPU: give a NumPy "
+        f"the source of {launch.kernel_name} is Python{place}, so there is no C++ to build for the CPU: give a NumPy "
         "function with --model, or use --engine acl"
     )

@@ -38,7 +38,7 @@ def prepare_found(
     try:
         found = find_source(launch, checkouts, trust)
     except NoSource as error:
-        lead = obstacle or f"--checkout asks for the source of {launch.kernel}"
+        lead = obstacle or f"--checkout asks for the source of {launch.kernel_name}"
         raise CannotReplay(f"{lead}. No source was taken, because {error}") from error
     assert found.path is not None
     given = replace(given, path=found.path)

@@ -1,91 +1,55 @@
 """Many replays: a capture as a regression suite, or one launch under many settings."""
 
-import inspect
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from msdump._compare.mismatch import Mismatch
 from msdump._errors import MsdumpError
-from msdump._replay.findings import Finding, any_fails
-from msdump._replay.inside.costs import Costs
-from msdump._replay.inside.explanation import Explanation
-from msdump._replay.inside.parting import Parting
-from msdump._replay.options import check_options
-from msdump._replay.replayer import replay_launch
-from msdump._replay.result import Verdict
-from msdump._replay.saved import save_not_run, save_replay
-from msdump._replay.sweep import combinations_of, options_for, with_macro_hint
-from msdump._sources.found import Match
+from msdump._replay.findings import any_fails
+from msdump._replay.options import ReplayOptions
+from msdump._replay.report import ReplayReport
+from msdump._replay.sweep import combinations_of, options_for
+from msdump._replay.variant import Variant
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
 
-# Submitted ahead of the result being waited for; enough to keep a cluster busy.
+# So many are submitted ahead of the result that is being waited for.
 _MAX_IN_FLIGHT = 1024
 
-
-@dataclass(frozen=True)
-class ReplayReport:
-    """A replay's outcome without its tensors, so that it can come back from another process."""
-
-    launch: str
-    kernel: str
-    verdict: Verdict
-    reason: str | None = None
-    mismatches: list[Mismatch] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    # The values that a sweep chose.
-    swept: dict[str, Value] = field(default_factory=dict)
-    deterministic: bool | None = None
-    device_ms: float | None = None
-    # False if the launch could not be run at all.
-    ran: bool = True
-    saved: list[str] = field(default_factory=list)
-    source: str | None = None
-    source_match: Match | None = None
-    # The verdict is `identical` or `close`, and no finding is as grave as `fail_on`.
-    ok: bool = False
-    missing_checks: list[str] = field(default_factory=list)
-    why: Explanation | None = None
-    parting: Parting | None = None
-    costs: Costs | None = None
-    # In a sweep with costs, 1 for the launch's right variant with the lowest estimate. None for any that is not right.
-    sweep_rank: int | None = None
-
-    def __post_init__(self) -> None:
-        # A reason may have several lines, so a line break in the kernel's name would pass for one of them.
-        if self.reason and not self.kernel.isprintable():
-            object.__setattr__(self, "reason", self.reason.replace(self.kernel, repr(self.kernel)[1:-1]))
+# It gives the reports in the order of the variants.
+Runner = Callable[[Iterable[Variant]], Iterator[ReplayReport]]
 
 
 def replay_each(
     launches: Iterable[StoredLaunch],
+    options: ReplayOptions,
     *,
-    executor: Executor | None = None,
+    runner: Runner | None = None,
     distinct: bool = False,
     sweep: Mapping[str, Sequence[Value]] | None = None,
     save: str | os.PathLike[str] | None = None,
-    **options: Any,
 ) -> Iterator[ReplayReport]:
-    inspect.signature(replay_launch).bind(None, **options)
-    check_options(**options)
+    options.check()
     combinations = combinations_of(sweep or {})
-    if options.get("trace") is not None:
+    if options.trace is not None:
         launches = list(itertools.islice(one_of_each(launches) if distinct else launches, 2))
         if len(launches) > 1 or sweep:
             raise MsdumpError("--trace shows one launch: name it, and leave out --sweep")
-    tasks = (
-        (launch, swept, save and Path(save, launch.id.replace(":", "-") + f"-{number}" * bool(sweep)), options)
+
+    def folder_of(launch: StoredLaunch, number: int) -> Path | None:
+        return Path(save, launch.id.replace(":", "-") + f"-{number}" * bool(sweep)) if save else None
+
+    variants = (
+        Variant(launch, options_for(swept, options), swept, folder_of(launch, number))
         for launch in (one_of_each(launches) if distinct else launches)
         for number, swept in enumerate(combinations)
     )
-    reports = itertools.starmap(_report, tasks) if executor is None else _in_order(executor, tasks)
-    return _ranked(reports, len(combinations)) if sweep and options.get("costs") else reports
+    reports = runner(variants) if runner else map(Variant.replay, variants)
+    return _ranked(reports, len(combinations)) if sweep and options.costs else reports
 
 
 def one_of_each(launches: Iterable[StoredLaunch]) -> Iterator[StoredLaunch]:
@@ -118,45 +82,23 @@ def _standing(report: ReplayReport) -> tuple[bool, bool, bool, float]:
     return not is_right, estimate is None, not report.ok, estimate or 0
 
 
-def _in_order(executor: Executor, tasks: Iterable[tuple[Any, ...]]) -> Iterator[ReplayReport]:
-    waiting: deque[tuple[StoredLaunch, dict[str, Value], Path | None, Future[ReplayReport]]] = deque()
+def on_executor(executor: Executor, variants: Iterable[Variant]) -> Iterator[ReplayReport]:
+    waiting: deque[tuple[Variant, Future[ReplayReport]]] = deque()
 
     def oldest() -> ReplayReport:
-        launch, swept, save, future = waiting.popleft()
+        variant, future = waiting.popleft()
         try:
             return future.result()
         except Exception as error:
-            return _not_run(launch, swept, save, f"the executor failed: {error!r}")
+            return variant.not_run(f"the executor failed: {error!r}")
 
     try:
-        for task in tasks:
-            waiting.append((task[0], task[1], task[2], executor.submit(_report, *task)))
+        for variant in variants:
+            waiting.append((variant, executor.submit(Variant.replay, variant)))
             if len(waiting) > _MAX_IN_FLIGHT:
                 yield oldest()
         while waiting:
             yield oldest()
     finally:
-        for *_, future in waiting:
+        for _, future in waiting:
             future.cancel()
-
-
-def _report(launch: StoredLaunch, swept: dict[str, Value], save: Any, options: dict[str, Any]) -> ReplayReport:
-    try:
-        result = replay_launch(launch, **options_for(swept, options))
-        saved = [str(path) for path in save_replay(result, Path(save))] if save else []
-    except MsdumpError as error:
-        return _not_run(launch, swept, save, with_macro_hint(str(error), swept))
-    outcome = (result.verdict, result.reason, result.mismatches, result.findings)
-    report = ReplayReport(
-        launch.id, launch.kernel, *outcome, swept, result.deterministic, result.device_ms, True, saved
-    )
-    return replace(report, ok=result.ok, **result.extras)
-
-
-def _not_run(launch: StoredLaunch, swept: dict[str, Value], save: Path | None, reason: str) -> ReplayReport:
-    try:
-        if save:
-            save_not_run(launch, reason, save)
-    except MsdumpError as error:
-        reason = "\n".join(dict.fromkeys((reason, str(error))))
-    return ReplayReport(launch.id, launch.kernel, "unchecked", reason, swept=swept, ran=False)

@@ -3,9 +3,10 @@
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
 from msdump._errors import MsdumpError
+from msdump._replay.options import ReplayOptions
 from msdump._store.values import Value
 
 MAX_COMBINATIONS = 10_000
@@ -25,9 +26,9 @@ def combinations_of(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Valu
     return [dict(zip(sweep, values, strict=True)) for values in chosen]
 
 
-def options_for(swept: Mapping[str, Value], options: Mapping[str, Any]) -> dict[str, Any]:
+def options_for(swept: Mapping[str, Value], options: ReplayOptions) -> ReplayOptions:
     """A swept value takes the place of one that --set or -D gives."""
-    changes, defines = dict(options.get("changes") or {}), list(options.get("defines") or ())
+    changes, defines = dict(options.changes or {}), list(options.defines)
     for name, value in swept.items():
         macro = _macro_in(name)
         others = [define for define in defines if define.partition("=")[0] != (macro or name)]
@@ -35,7 +36,7 @@ def options_for(swept: Mapping[str, Value], options: Mapping[str, Any]) -> dict[
             defines = [*others, f"{macro or name}={int(value) if isinstance(value, bool) else value!s}"]
         else:
             changes[name] = value
-    return {**options, "changes": changes, "defines": defines}
+    return replace(options, changes=changes, defines=defines)
 
 
 def with_macro_hint(reason: str, swept: Mapping[str, Value]) -> str:

@@ -1,30 +1,29 @@
 """A replay's results as sentences. The command and the report both use these."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from msdump._compare.mismatch import Bias, Mismatch
+from msdump._compare.mismatch import Mismatch
 from msdump._replay.findings import SEVERITIES, Finding, Severity, twins_in
 from msdump._replay.inside.costs import cost_lines
 from msdump._replay.inside.explanation import explanation_lines
 from msdump._replay.inside.parting import parting_lines
 from msdump._replay.result import source_line
-from msdump._replay.saved import SavedResult
-from msdump._replay.suite import ReplayReport
-from msdump._units import counted, number_text
+from msdump._text import on_one_line
+from msdump._units import counted
+
+if TYPE_CHECKING:
+    from msdump._replay.report import ReplayReport
+    from msdump._replay.saved import SavedResult
 
 # What a line is about. A finding's line has the finding's severity.
 Topic = Literal["verdict", "why", "parting", "remark", "costs"] | Severity
 
 # For mismatches, and for findings of one kind. A list can have thousands of tensors.
 _MAX_LINES = 20
-_DIRECTIONS: dict[Bias, str] = {
-    "high": "too high",
-    "low": "too low",
-    "toward-zero": "too near to zero",
-    "away-from-zero": "too far from zero",
-}
 
 
 def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
@@ -39,6 +38,13 @@ def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:
     twins = twins_in(result.findings)
     findings = (finding for finding in result.findings if finding not in twins)
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def full_text(report: ReplayReport) -> str:
+    """What `msdump replay` prints for one launch."""
+    swept = [f"{name}={value}" for name, value in report.swept.items()]
+    heading = "  ".join([report.launch, report.kernel_name, *swept, report.verdict])
+    return "\n  ".join(map(on_one_line, [heading, *details(report)]))
 
 
 def details(result: ReplayReport | SavedResult) -> Iterator[str]:
@@ -82,21 +88,7 @@ def _remarks(result: ReplayReport | SavedResult) -> Iterator[str]:
 
 
 def mismatch_line(mismatch: Mismatch) -> str:
-    label = (mismatch.name or f"argument {mismatch.arg}") + "".join(f"[{index}]" for index in mismatch.member)
-    beyond = f" ({mismatch.beyond_tolerance} beyond tolerance)" * (mismatch.beyond_tolerance != mismatch.count)
-    line = (
-        f"{label}: {mismatch.count} of {mismatch.total} {'elements' if mismatch.dtype else 'bytes'} differ{beyond}; "
-        f"first at {list(mismatch.first_index)}: expected {number_text(mismatch.expected)}, "
-        f"replayed {number_text(mismatch.actual)}; largest error {number_text(mismatch.max_error)}"
-    )
-    if mismatch.max_ulps:
-        line += f"; at most {counted(mismatch.max_ulps, 'ULP')}"
-    if mismatch.summation_tolerance:
-        line += f"; the order of summation adds {mismatch.summation_tolerance:.2g} to the tolerance"
-    if mismatch.bias:
-        share = "all " * (mismatch.biased == mismatch.count) + str(mismatch.biased)
-        line += f"; the errors are one-sided: {share} are {_DIRECTIONS[mismatch.bias]}"
-    return line
+    return str(mismatch)
 
 
 def _finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[Topic, str]]:
@@ -104,12 +96,7 @@ def _finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[Topic, str]]:
     for finding in findings:
         kinds[finding.kind] += 1
         if kinds[finding.kind] <= _MAX_LINES:
-            yield finding.severity, _finding_line(finding)
+            yield finding.severity, str(finding)
     for kind, count in kinds.items():
         if count > _MAX_LINES:
             yield "remark", f"and {counted(count - _MAX_LINES, 'more finding')} of the kind {kind}; --json lists all"
-
-
-def _finding_line(finding: Finding) -> str:
-    place = f"{finding.file}:{finding.line}: " if finding.file else ""
-    return f"{place}{finding.severity}: {finding.kind}: {finding.message}"

@@ -28,6 +28,7 @@ from msdump._store.block_growth import with_last_param
 from msdump._store.capture import StoredCapture
 from msdump._store.changed_blobs import ChangedBlobs, put_chunks
 from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.torch_tensors import as_array
 from msdump._store.writer import CaptureWriter
 
 # An added tensor gets an address of its own, this far behind all captured memory.
@@ -42,7 +43,7 @@ class RefusedChange(MsdumpError):
 class ChangedLaunch:
     def __init__(self, launch: StoredLaunch) -> None:
         if launch.arg_block is None:
-            raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no recorded arguments: {launch.reason}")
+            raise MsdumpError(f"launch {launch.id} ({launch.kernel_name}) has no recorded arguments: {launch.reason}")
         self._original = launch
         # Each change replaces this, and alters no record in place.
         self.launch = launch
@@ -61,7 +62,7 @@ class ChangedLaunch:
 
     def update(self, name: str | int, value: object) -> None:
         try:
-            write = write_for(self.launch, by_name(self.flatten()), str(name), value)
+            write = write_for(self.launch, by_name(self.flatten()), str(name), as_array(value))
         except ValueError as error:
             raise RefusedChange(f"cannot set {name} in launch {self.launch.id}: {error}") from error
         if write.arg.region:
@@ -73,7 +74,7 @@ class ChangedLaunch:
 
     def expand(self, value: "bytes | np.generic | np.ndarray[Any, Any]", name: str | None = None) -> int:
         try:
-            self._expand(value, name)
+            self._expand(as_array(value), name)
         except ValueError as error:
             raise RefusedChange(f"cannot add a parameter to launch {self.launch.id}: {error}") from error
         return len(self.launch.args) - 1
@@ -128,7 +129,7 @@ class ChangedLaunch:
         assert self.launch.record.block is not None
         return self.launch.record.block
 
-    def _contents(self) -> Iterator[fmt.Content]:
+    def contents(self) -> Iterator[fmt.Content]:
         record = self.launch.record
         contents = [record.tiling_layout]
         if dump := record.dump:
@@ -137,7 +138,7 @@ class ChangedLaunch:
         return filter(None, contents)
 
     def stored_in(self, blobs: Blobs) -> StoredLaunch:
-        for content in self._contents():
+        for content in self.contents():
             put_chunks(blobs, self.launch.blobs.read(content))
         return self._with(blobs)
 
@@ -152,7 +153,7 @@ class ChangedLaunch:
         self.launch = self._with(blobs, **fields)
 
     def _write_to_memory(self, write: Write, region: fmt.Region) -> None:
-        blobs, dump = ChangedBlobs(self.launch.blobs, self._contents()), self.launch.record.dump
+        blobs, dump = ChangedBlobs(self.launch.blobs, self.contents()), self.launch.record.dump
         assert dump is not None
         start = write.arg.record.data_at + write.offset - region.address
         changed = replace(region, before=blobs.patched(region.before, start, write.data))
@@ -169,7 +170,7 @@ class ChangedLaunch:
         if name in by_name(self.flatten()):
             raise ValueError(f"it has an argument named {name} already")
         data, dtype = _typed_bytes(value)
-        record, blobs = self.launch.record, ChangedBlobs(self.launch.blobs, self._contents())
+        record, blobs = self.launch.record, ChangedBlobs(self.launch.blobs, self.contents())
         arg = fmt.ArgRecord("value", 0, 0, 0, len(data), "launch", name, dtype, type_source=dtype and "signature")
         fields: dict[str, object] = {}
         if isinstance(value, np.ndarray) and value.ndim:

@@ -1,0 +1,6 @@
+"""Text from a capture, made safe to print."""
+
+
+def on_one_line(text: str) -> str:
+    """A line break or a terminal's control code is spelled out, as in a Python string."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
