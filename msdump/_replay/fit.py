@@ -38,8 +38,8 @@ def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
     if problem:
         shown = [_describe(arg) for arg in args[:_MAX_SHOWN]] + ["..."] * (len(args) > _MAX_SHOWN)
         raise CannotReplay(
-            f"{entry.name} does not fit launch {launch.id}: {problem}. Give the source that {launch.kernel_name} was built "
-            f"from, or another --entry\n  source:   {entry}\n  captured: ({', '.join(shown)})"
+            f"{entry.name} does not fit launch {launch.id}: {problem}. Give the source that {launch.kernel_name} "
+            f"was built from, or another --entry\n  source:   {entry}\n  captured: ({', '.join(shown)})"
         )
 
 

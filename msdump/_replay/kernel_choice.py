@@ -68,11 +68,13 @@ def obstacle_to_captured(launch: StoredLaunch, engine: str, trust: bool) -> str 
     image = launch.blobs.read_all(binary.image)
     if is_device_code(image):
         if engine == "sim":
-            return f"{launch.kernel_name} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
+            return (
+                f"{launch.kernel_name} is device code, which only an NPU can run: {_ALTERNATIVES}, or use --engine acl"
+            )
     elif not (trust or is_trusted(image)):
         return (
-            f"{launch.kernel_name} is native code that you did not build with `msdump sim cc`, and it would run with "
-            f"your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
+            f"{launch.kernel_name} is native code that you did not build with `msdump sim cc`, and it would "
+            f"run with your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
         )
     return None
 
@@ -248,7 +250,9 @@ def _parse_key(text: str) -> int:
 
 def _check_key(launch: StoredLaunch, unit: Unit, key: int | None, is_operator: bool) -> None:
     if key is None:
-        raise CannotReplay(f"{unit.source} tests the tiling key, and {launch.kernel_name} has none: give -DTILING_KEY_VAR=N")
+        raise CannotReplay(
+            f"{unit.source} tests the tiling key, and {launch.kernel_name} has none: give -DTILING_KEY_VAR=N"
+        )
     try:
         keys = tiling_keys.compared_keys(unit)
     except MsdumpError:
@@ -267,7 +271,7 @@ def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int
             return arguments
         raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot give the tiling key {key} of {launch.id}")
     raise CannotReplay(
-        f"{entry.name} is a template, and the name {launch.kernel_name} does not tell its arguments: "
+        f"{entry.name} is a template, and the name {launch.kernel} does not tell its arguments: "
         f"give them, as in --entry '{entry.name}<half>'"
     )
 

@@ -61,4 +61,6 @@ class ReplayReport:
 def report_of(result: ReplayOutcome) -> ReplayReport:
     outcome = (result.verdict, result.reason, result.mismatches, result.findings)
     report = ReplayReport(result.launch.id, result.launch.kernel, *outcome)
-    return replace(report, deterministic=result.deterministic, device_ms=result.device_ms, ok=result.ok, **result.extras)
+    return replace(
+        report, deterministic=result.deterministic, device_ms=result.device_ms, ok=result.ok, **result.extras
+    )

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump import _format as fmt
-from msdump._config.load import load_settings
 from msdump._errors import MsdumpError
 from msdump._reasons import culprit_sentence
 from msdump._store.blobs import Blobs
@@ -33,7 +32,11 @@ class StoredCapture:
         self.path = Path(path)
         require_known_version(self.path)
         self.blobs = Blobs(self.path.resolve())
-        signatures = load_settings(Path(config)).kernels if config is not None else {}
+        signatures = {}
+        if config is not None:
+            from msdump._config.load import load_settings
+
+            signatures = load_settings(Path(config)).kernels
         numbers = sorted(int(name) for name in _names_in(self.path / fmt.PROCESSES) if _PROCESS_NAME.fullmatch(name))
         self._all_processes = [Process(self.blobs, number, signatures) for number in numbers]
         self.processes = {process.number: process for process in self._all_processes if process.count}

@@ -6,15 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import overload
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, overload
 
 from msdump._errors import MsdumpError
 from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 from msdump._store.process import Process
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 # Each keeps two files open while it is merged.
 _MAX_MERGED_PROCESSES = 256
@@ -77,11 +78,15 @@ class Launches(Sequence[StoredLaunch]):
             yield from (found[place] for place in batch if place in found)
 
     @cached_property
-    def _firsts(self) -> NDArray[np.intp]:
+    def _firsts(self) -> "NDArray[np.intp]":
+        import numpy as np
+
         return np.cumsum([0, *(sum(map(len, process.stored)) for process in self._processes)])
 
     @cached_property
-    def _order(self) -> NDArray[np.intp]:
+    def _order(self) -> "NDArray[np.intp]":
+        import numpy as np
+
         times = np.zeros(self._firsts[-1], np.uint64)
         for process, first, end in zip(self._processes, self._firsts, self._firsts[1:], strict=False):
             try:

@@ -5,7 +5,6 @@ No file stays open. A network file system shows a write to other hosts, and repo
 
 import errno
 import os
-import secrets
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,7 +40,7 @@ class _Pack:
 
 class PackWriter:
     def __init__(self, folder: str) -> None:
-        self.id = secrets.token_hex(8)
+        self.id = os.urandom(8).hex()
         self._folder = folder
         # Its file comes with the first pack, so that a run that stores nothing leaves none.
         self._index = Index(self.id, 0)

@@ -7,9 +7,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from msdump import _format as fmt
 from msdump._arguments.signature import Signature, find_signature
@@ -22,6 +20,10 @@ from msdump._store.losses import Losses
 from msdump._store.records import flaw_in
 from msdump._store.templates import ListedLaunch
 from msdump._store.timings import Timings
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _ENTRIES_PER_READ = 1 << 16
 
@@ -80,8 +82,10 @@ class Process:
         """The numbers of all launches but those that `lose_cut_off` stands for."""
         return range(self._possible), range(self._indexed, self.count)
 
-    def times(self) -> NDArray[np.uint64]:
+    def times(self) -> "NDArray[np.uint64]":
         """Of the stored launches. Never decreasing, so that merging processes keeps each one's order."""
+        import numpy as np
+
         times = np.zeros(sum(map(len, self.stored)), np.uint64)
         if self._possible:
             with open_inside(self._root, self.folder / fmt.INDEX_FILE) as index:

@@ -7,7 +7,6 @@ from collections.abc import Hashable, Mapping
 from itertools import accumulate, starmap
 
 import msgspec
-import numpy as np
 
 from msdump import _format as fmt
 from msdump._arguments.allocations import Allocations
@@ -47,6 +46,8 @@ class RowGroup:
 
     def note_memory(self, allocations: Allocations, system_addresses: Mapping[int, fmt.SystemSlotKind]) -> None:
         """Keeps what the rows since the last such call may point into."""
+        import numpy as np
+
         if rows := self.table.rows[self._settled :]:
             self._settled += len(rows)
             data = b"".join([row.data + _PADDING[len(row.data) % WORD] for row in rows])
