@@ -19,9 +19,9 @@ _CLANG_PRECOMPILING = ("-Xclang", "-fmodules-embed-all-files")
 def compile_text(unit: Unit, flags: Sequence[str], text: str, output: Path) -> None:
     """`text` follows the unit's prelude. An output named .s gets assembly."""
     short_prelude = without_rare_calls(unit.prelude, text)
-    if short_prelude and _attempt(unit, short_prelude, flags, text, output).returncode == 0:
-        return
-    result = _attempt(unit, unit.prelude, flags, text, output)
+    result = _attempt(unit, short_prelude, flags, text, output)
+    if result.returncode != 0 and short_prelude != unit.prelude:
+        result = _attempt(unit, unit.prelude, flags, text, output)
     # The vendor's compiler finds `ReduceSum<float>(...)` through its arguments' namespace; g++ does so from C++20.
     if not unit.compiler.is_clang and any(
         _is_function_template(unit, name) for name in undeclared_names(result.stderr)

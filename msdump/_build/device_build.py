@@ -6,7 +6,6 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,6 +31,8 @@ _INSTRUMENTATION = "-fsanitize=thread,signed-integer-overflow"
 _TUNING = ("-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign",) * (os.uname().machine == "x86_64")
 # With the whole program known, g++ drops unused code, and one source can be linked in once for each key.
 _GCC_FLAGS = (*_TUNING, "-g", "-fwhole-program")
+# gdb does not read location views, and they take time to assemble.
+_NO_VIEWS = "-gno-variable-location-views"
 # No check needs a call at each function's start and end.
 _NO_FUNCTION_HOOKS = "--param=tsan-instrument-func-entry-exit=0"
 _CLANG_FLAGS = (
@@ -111,8 +112,19 @@ def build_image(
 
 
 def _flags_for(compiler: Compiler) -> list[str]:
-    own = _CLANG_FLAGS if compiler.is_clang else _GCC_FLAGS + (_NO_FUNCTION_HOOKS,) * (compiler.major_version >= 11)
+    newer = [flag for flag, since in ((_NO_VIEWS, 8), (_NO_FUNCTION_HOOKS, 11)) if compiler.major_version >= since]
+    own = _CLANG_FLAGS if compiler.is_clang else (*_GCC_FLAGS, *newer)
     return [*compiler.device_flags, _INSTRUMENTATION, *own]
+
+
+def _compile_all(jobs: Sequence[_Job], more_flags: Sequence[str], objects: Sequence[Path]) -> None:
+    if len(jobs) == 1:
+        return jobs[0].compile(more_flags, objects[0])
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(lambda job, path: job.compile(more_flags, path), jobs, objects))
+    return None
 
 
 def _build(jobs: Sequence[_Job], more_flags: Sequence[str]) -> bytes:
@@ -122,8 +134,7 @@ def _build(jobs: Sequence[_Job], more_flags: Sequence[str]) -> bytes:
         with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
             objects = [Path(scratch, f"{number}.o") for number in range(len(jobs))]
             try:
-                with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-                    list(pool.map(lambda job, path: job.compile(more_flags, path), jobs, objects))
+                _compile_all(jobs, more_flags, objects)
             except Refused as error:
                 return json.dumps([str(error), error.count, error.is_final]).encode()
             return link([job.side for job in jobs], objects, Path(scratch))

@@ -1,6 +1,5 @@
 """Finds the `__global__` functions of a preprocessed source."""
 
-import ctypes
 import functools
 import re
 from collections.abc import Iterator, Sequence
@@ -214,6 +213,8 @@ def _parameters(unit: Unit, span: range) -> tuple[Parameter, ...]:
 
 @functools.cache
 def is_in_c_library(name: str) -> bool:
+    import ctypes
+
     try:
         # The search goes on into the C library.
         ctypes.CDLL("libm.so.6")[name]

@@ -30,6 +30,9 @@ def link(sides: Sequence[Side], objects: Sequence[Path], scratch: Path) -> bytes
         options.append("-Wl,--gc-sections")
         for path in needed if len(needed) > 1 else ():
             _make_private(path, unit.source)
+    else:
+        # It is for link-time optimisation, and takes time to load.
+        options.append("-fno-use-linker-plugin")
     options += ["-o", str(built)]
     # Few kernels need the C++ library, and reading it takes most of the link's time.
     if unit.compiler.attempt([*options, "-nodefaultlibs", "-lc", "-lgcc"]).returncode != 0:

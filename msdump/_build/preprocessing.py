@@ -60,6 +60,8 @@ def preprocess(
     directives += MARKING_DIRECTIVES * host
     options = [
         *((*compiler.host_flags, *_HOST_MACROS) if host else (*compiler.device_flags, *_DEVICE_MACROS)),
+        # Only an error inside a macro would gain from this record, and our headers expand many macros.
+        *(() if compiler.is_clang else ("-ftrack-macro-expansion=0",)),
         *_search_options(early, include_dirs),
         # After the user's folders: a project may have headers of its own by these names.
         f"-I{headers / 'ascendc_stand_ins'}",

@@ -1,22 +1,28 @@
-"""Leaves ascendc/rare_calls.h out of the prelude of a text that names none of its calls."""
+"""Leaves the last headers of kernel_operator.h out of the prelude of a text that names none of their calls."""
 
 import re
 
-_ENTERING = re.compile(r'^# 1 ".*/ascendc/rare_calls\.h" 1$', re.MULTILINE)
-_LEAVING = re.compile(r'^# \d+ ".*/kernel_operator\.h" 2$', re.MULTILINE)
-_CALL = re.compile(r"void (\w+)\(")
+# In the order in which they are included. A header is left out only together with those that follow it.
+_OPTIONAL_HEADERS = ("uncommon_calls.h", "rare_calls.h")
+# Almost every kernel names DataCopy. A call of the cube unit's form cannot compile without that form's struct.
+_CALL = re.compile(r"void (\w+)\((?![^)]*DataCopyCO12DstParams)")
+# A kernel cannot call what is in this namespace, whose functions have names as common as `sum`.
+_PRIVATE_PART = re.compile(r'\nnamespace msdump_sim::library \{(?:\n(?!namespace |# \d+ ".*" [12]).*)*')
+_WORD = re.compile(r"\w+")
 
 
-def without_rare_calls(prelude: str, text: str) -> str | None:
-    """None if `text` may need them.
+def without_rare_calls(prelude: str, text: str) -> str:
+    """Any overload of a name that the text has counts, since it could change which function is called.
 
-    Any overload of a name that the text has counts, since it could change which function is called. Without any
-    other declaration the text can only fail to compile.
+    Without any other declaration the text can only fail to compile.
     """
-    start = _ENTERING.search(prelude)
-    end = _LEAVING.search(prelude, start.end()) if start else None
-    if not (
-        start and end and set(_CALL.findall(prelude, start.end(), end.start())).isdisjoint(re.findall(r"\w+", text))
-    ):
-        return None
-    return prelude[: start.end() + 1] + prelude[end.start() :]
+    words = set(_WORD.findall(text))
+    last_return = prelude.rfind('/kernel_operator.h" 2\n')
+    start = end = prelude.rfind("\n", 0, last_return) + 1
+    for header in reversed(_OPTIONAL_HEADERS):
+        entering = f'/ascendc/{header}" 1\n'
+        found = prelude.find(entering, 0, start)
+        if found < 0 or not words.isdisjoint(_CALL.findall(_PRIVATE_PART.sub("", prelude[found:start]))):
+            break
+        start = found + len(entering)
+    return prelude[:start] + prelude[end:]

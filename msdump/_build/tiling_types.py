@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msdump._build.argument_types import TYPES
 from msdump._build.entries import Entry, spelling
@@ -13,7 +14,10 @@ from msdump._build.unit import Edit, Unit
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._paths import sim_home
-from msdump._tiling.layout import Layout, check
+
+# Layouts need msgspec, and reading one needs pyelftools. Most builds have no layout, so both are imported late.
+if TYPE_CHECKING:
+    from msdump._tiling.layout import Layout
 
 # What ascendc/tiling.h leaves where the struct's name belongs.
 _MARK = "__msdump_tiling_type__"
@@ -30,7 +34,7 @@ class TilingOrigin:
     header: Path | None = None
     struct: str | None = None
     include_dirs: tuple[Path, ...] = ()
-    layout: Layout | None = None
+    layout: "Layout | None" = None
 
 
 def supply_tiling(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> tuple[str, list[Edit]]:
@@ -67,10 +71,10 @@ def _registered_by_kernel(unit: Unit, entry: Entry, key: int | None) -> str | No
     return template_keys(unit).tiling_struct(key) or name
 
 
-def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> Iterator[Layout]:
+def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) -> Iterator["Layout"]:
     """The operator's struct, then the others that the kernel names."""
-    # Reading debugging information takes a large library, which most builds do not need.
     from msdump._tiling.header import read_layout
+    from msdump._tiling.layout import check
 
     header, struct = origin.header, origin.struct
     if origin.layout:
@@ -127,7 +131,7 @@ def _text_of(header: Path) -> str:
         return ""
 
 
-def _definitions(layout: Layout, unit: Unit, defined: set[str]) -> Iterator[str]:
+def _definitions(layout: "Layout", unit: Unit, defined: set[str]) -> Iterator[str]:
     """A layout may come from a stranger's capture, so only names and numbers reach the compiler."""
     if not _IDENTIFIER.fullmatch(layout.name):
         raise MsdumpError(f"cannot define the tiling struct {layout.name[:80]!r}: use {_DEFAULT} in the kernel")
@@ -138,11 +142,11 @@ def _definitions(layout: Layout, unit: Unit, defined: set[str]) -> Iterator[str]
     for member in sorted(layout.members, key=lambda member: member.offset):
         if member.bits or member.offset < end or not _IDENTIFIER.fullmatch(member.name):
             continue
-        if isinstance(member.type, Layout):
+        if isinstance(member.type, str):
+            type_name, size = TYPES[member.type][0], ITEM_SIZES[member.type]
+        else:
             yield from _definitions(member.type, unit, defined)
             type_name, size = member.type.name, member.type.size
-        else:
-            type_name, size = TYPES[member.type][0], ITEM_SIZES[member.type]
         fields += [f"uint8_t msdump_gap_{end}[{member.offset - end}];"] * (member.offset > end)
         fields.append(f"{type_name} {member.name}{''.join(f'[{count}]' for count in member.shape)};")
         end = member.offset + size * math.prod(member.shape)

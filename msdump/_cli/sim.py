@@ -4,7 +4,6 @@ from typing import Any
 import click
 
 from msdump import __version__
-from msdump._build import bisheng as vendor_command
 from msdump._build.compiler import Options, compile_kernels
 from msdump._build.program import compile_object, compile_program, write_dependencies
 from msdump._build.tiling_types import TilingOrigin
@@ -101,4 +100,6 @@ def bisheng(words: tuple[str, ...]) -> None:
     if "--version" in words:
         click.echo(f"msdump {__version__}, which stands in for bisheng and builds for the simulated runtime")
     else:
-        vendor_command.run(words)
+        from msdump._build.bisheng import run
+
+        run(words)

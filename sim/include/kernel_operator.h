@@ -11,7 +11,6 @@
 #include "ascendc/caches.h"
 #include "ascendc/cast.h"
 #include "ascendc/compare.h"
-#include "ascendc/compound.h"
 #include "ascendc/constants.h"
 #include "ascendc/copy.h"
 #include "ascendc/copy_enhanced.h"
@@ -19,11 +18,9 @@
 #include "ascendc/copy_slices.h"
 #include "ascendc/core_sync.h"
 #include "ascendc/core_utilities.h"
-#include "ascendc/cube/cube.h"
+#include "ascendc/cube/matrix_copy.h"
 #include "ascendc/fill.h"
 #include "ascendc/float16.h"
-#include "ascendc/gather.h"
-#include "ascendc/maths.h"
 #include "ascendc/numeric_limits.h"
 #include "ascendc/operators.h"
 #include "ascendc/pipe.h"
@@ -37,5 +34,7 @@
 #include "ascendc/utilities.h"
 #include "ascendc/workspace.h"
 
-// It comes last, so that it brings in nothing that the others need.
+// These two come last and in this order, so that neither brings in anything that an earlier header needs.
+#include "ascendc/uncommon_calls.h"
+// This one builds on the one above.
 #include "ascendc/rare_calls.h"

@@ -1,17 +1,36 @@
 """A build leaves out the calls that few kernels use, and no kernel can tell."""
 
+import pytest
+
 from msdump._build.preprocessing import preprocess
 from msdump._build.rare_calls import without_rare_calls
 from support import direct_kernel
 
 
-def test_only_a_text_that_names_none_of_them_gets_the_short_prelude(tmp_path):
-    (source := tmp_path / "empty.cpp").write_text("int unused;")
-    prelude = preprocess(source, [], []).prelude
-    short = without_rare_calls(prelude, "Add(z, x, y, 8); DataCopy(out, z, 8);")
-    assert ("SoftmaxConfig" in prelude, "SoftmaxConfig" in short, "DataCopyParams" in short) == (True, False, True)
-    # The last has basic forms too, which a call could otherwise reach in place of a high-level one.
-    assert [without_rare_calls(prelude, f"{call}(z, x);") for call in ("SoftMax", "vadd", "Exp")] == [None] * 3
+@pytest.fixture(scope="module")
+def prelude(tmp_path_factory):
+    (source := tmp_path_factory.mktemp("prelude") / "empty.cpp").write_text("int unused;")
+    return preprocess(source, [], []).prelude
+
+
+def structs_in(prelude):
+    return [name for name in ("DataCopyParams", "MmadParams", "SoftmaxConfig") if f"struct {name} " in prelude]
+
+
+def test_a_plain_vector_kernel_gets_only_the_basic_calls(prelude):
+    assert structs_in(prelude) == ["DataCopyParams", "MmadParams", "SoftmaxConfig"]
+    assert structs_in(without_rare_calls(prelude, "Add(sum, x, y, 8); DataCopy(out, sum, 8);")) == ["DataCopyParams"]
+
+
+@pytest.mark.parametrize("call", ["Mmad", "Tanh", "Gather"])
+def test_an_uncommon_call_does_not_bring_the_rare_ones(prelude, call):
+    assert structs_in(without_rare_calls(prelude, f"{call}(z, x);")) == ["DataCopyParams", "MmadParams"]
+
+
+# Exp has basic forms too, which a call could otherwise reach in place of a high-level one.
+@pytest.mark.parametrize("call", ["SoftMax", "vadd", "Exp"])
+def test_a_rare_call_brings_everything(prelude, call):
+    assert without_rare_calls(prelude, f"{call}(z, x);") == prelude
 
 
 def test_kernel_that_needs_only_one_of_their_types_is_built(tmp_path):

@@ -91,7 +91,7 @@ constexpr ParameterTypes<sizeof...(Parameters)> types_of(void (*)(Parameters...)
 }
 
 template <typename Parameter>
-Parameter load_argument(const uint8_t* source) {
+MSDUMP_INLINE Parameter load_argument(const uint8_t* source) {
     static_assert(!std::is_reference_v<Parameter>, "a __global__ function cannot take a reference");
     // Raw storage, because the type may have no default constructor.
     alignas(Parameter) uint8_t storage[sizeof(Parameter)];
@@ -186,7 +186,8 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
 }
 
 template <typename... Parameters>
-void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, Wrapper wrapper) {
+MSDUMP_INLINE void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch,
+                             Wrapper wrapper) {
     run_entry(entry, launch, wrapper, std::index_sequence_for<Parameters...>{});
 }
 

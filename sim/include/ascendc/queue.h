@@ -93,10 +93,7 @@ public:
     // The positions choose other pipes for this one hand-over.
     template <TPosition kFrom, TPosition kTo, typename Element>
     MSDUMP_CALL bool EnQue(const LocalTensor<Element>& tensor) {
-        msdump_sim::control("EnQue", Control::kEnqueue, first_,
-                            msdump_sim::number_of(tensor.address_.bufferHandle), kDepth,
-                            msdump_sim::filling_pipe<kFrom, kTo>);
-        return true;
+        return enqueue<kFrom, kTo>(tensor.address_.bufferHandle);
     }
 
     template <TPosition kFrom, TPosition kTo, typename Element>
@@ -106,12 +103,12 @@ public:
 
     template <typename Element>
     MSDUMP_CALL bool EnQue(const LocalTensor<Element>& tensor) {
-        return EnQue<kSource, kDestination>(tensor);
+        return enqueue<kSource, kDestination>(tensor.address_.bufferHandle);
     }
 
     template <typename Element>
     MSDUMP_CALL LocalTensor<Element> DeQue() {
-        return DeQue<kSource, kDestination, Element>();
+        return whole<Element>(dequeue<kSource, kDestination>(0));
     }
 
     // A queue of depth 0 keeps no order: the caller names the tensor that it wants back.
@@ -171,6 +168,13 @@ private:
         msdump_sim::control(call, Control::kFree, first_, msdump_sim::number_of(buffer),
                             msdump_sim::using_pipe<kSource, kDestination>,
                             msdump_sim::filling_pipe<kSource, kDestination>);
+    }
+
+    template <TPosition kFrom, TPosition kTo>
+    MSDUMP_INLINE bool enqueue(TBufHandle buffer) {
+        msdump_sim::control("EnQue", Control::kEnqueue, first_, msdump_sim::number_of(buffer), kDepth,
+                            msdump_sim::filling_pipe<kFrom, kTo>);
+        return true;
     }
 
     template <TPosition kFrom, TPosition kTo>

@@ -131,15 +131,10 @@ public:
 
     // `count` only sets what GetSize returns. The bounds are those of the allocation.
     MSDUMP_CALL void SetGlobalBuffer(Element* buffer, uint64_t count) {
-        SetGlobalBuffer(buffer);
-        this->bytes_ = msdump_sim::bytes_for<Element>(count);
+        bind_to(buffer, msdump_sim::bytes_for<Element>(count));
     }
 
-    MSDUMP_CALL void SetGlobalBuffer(Element* buffer) {
-        const auto at = reinterpret_cast<uint64_t>(buffer);
-        this->point_at({at, at}, msdump_sim::kNoSize);
-        if (buffer != nullptr) this->access("SetGlobalBuffer", msdump_sim::Access::kBind, 0, nullptr);
-    }
+    MSDUMP_CALL void SetGlobalBuffer(Element* buffer) { bind_to(buffer, msdump_sim::kNoSize); }
 
     // Moves the tensor on by `count` elements.
     MSDUMP_CALL void SetAddr(uint64_t count) { this->skip(msdump_sim::bytes_for<Element>(count)); }
@@ -160,6 +155,13 @@ public:
     // The L2 cache is shared by all cores, so it changes no result.
     template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode /*mode*/) {}
+
+private:
+    MSDUMP_INLINE void bind_to(Element* buffer, uint64_t bytes) {
+        const auto at = reinterpret_cast<uint64_t>(buffer);
+        this->point_at({at, at}, bytes);
+        if (buffer != nullptr) this->access("SetGlobalBuffer", msdump_sim::Access::kBind, 0, nullptr);
+    }
 };
 
 template <typename Element>

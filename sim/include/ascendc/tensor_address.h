@@ -55,7 +55,7 @@ inline constexpr uint64_t kOurHandle = 1ULL << 63U;
 // What packed_buffer keeps of kAddressedBuffer.
 inline constexpr uint16_t kPackedAddressedBuffer = kAddressedBuffer % 1024;
 
-[[gnu::noinline]] MSDUMP_CALL Address address_without_buffer(uint32_t address, uint8_t position) {
+MSDUMP_INLINE Address address_without_buffer(uint32_t address, uint8_t position) {
     if (position >= static_cast<uint8_t>(TPosition::MAX)) return {0, 0, 0, 0, Space::kUnified};
     // A kernel that never sets the position of a zeroed TBuffAddr means UB.
     const Space given = space_of(static_cast<TPosition>(position));
@@ -79,7 +79,8 @@ MSDUMP_INLINE uint64_t number_of(AscendC::TBufHandle buffer) {
 
 class LocalAddress {
 public:
-    MSDUMP_INLINE friend Address address_of(const LocalAddress& tensor) {
+    // Every operand of every call needs this, so one copy of it saves much compile time.
+    [[gnu::noinline, gnu::no_sanitize_thread]] friend Address address_of(const LocalAddress& tensor) {
         const AscendC::TBuffAddr& given = tensor.address_;
         const auto handle = reinterpret_cast<uint64_t>(given.bufferHandle);
         if (handle < kOurHandle) return address_without_buffer(given.bufferAddr, given.logicPos);
@@ -120,6 +121,8 @@ protected:
 template <typename Element>
 class GlobalAddress {
 public:
+    MSDUMP_INLINE GlobalAddress() = default;
+
     MSDUMP_INLINE friend Address address_of(const GlobalAddress& tensor) {
         const auto at = reinterpret_cast<uint64_t>(tensor.address_);
         return {at, tensor.origin(), 0, 0, Space::kGlobal};
