@@ -17,6 +17,7 @@ from msdump._compare.tensors import tolerance_of
 from msdump._errors import MsdumpError
 from msdump._format import CHUNK_BYTES, MAX_RANK, Count
 from msdump._kernel.dtypes import numpy_dtype
+from msdump._replay.excerpts import Excerpt, excerpts_for
 from msdump._replay.findings import Finding
 from msdump._replay.inside.chart import PipeChart
 from msdump._replay.inside.costs import Costs
@@ -86,6 +87,7 @@ class SavedResult:
     why: Explanation | None = None
     parting: Parting | None = None
     costs: Costs | None = None
+    excerpts: list[Excerpt] = field(default_factory=list)
 
     def is_of(self, launch: StoredLaunch) -> bool:
         return (self.run, self.launch) == (launch.process.run, launch.id)
@@ -115,7 +117,7 @@ def save_replay(result: ReplayOutcome, folder: Path) -> list[Path]:
         ]
         outcome = (result.verdict, result.reason, result.mismatches, compared, result.findings, result.deterministic)
         saved = SavedResult(launch.process.run, launch.id, launch.kernel, *outcome)
-        _write(folder, replace(saved, **result.extras))
+        _write(folder, replace(saved, excerpts=excerpts_for(result.findings), **result.extras))
     return paths
 
 
