@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 
 from msdump import _reasons as reasons
@@ -225,14 +226,16 @@ class Keeping:
         self._budget.note_dumped()
 
     def _require_nan(self, before: Memory, after: Memory) -> None:
-        from msdump._snapshot.nan_birth import check_for_nan
+        from msdump._snapshot.nan_tracing import trace_in_memory
+        from msdump._store.nan_birth import check_for_nan
 
         record, triggers = self._record, self._keeper.triggers
         if triggers.has_enough(self._process.record.pid):
             raise CannotDump(reasons.COUNT_REACHED)
         stack, record.stack = record.stack, []
         triggers.require_floats(record)
-        check = check_for_nan(record.args, before, after, self._recording.settings.trigger.dtype)
+        trace_of = partial(trace_in_memory, before, after)
+        check = check_for_nan(record.args, trace_of, self._recording.settings.trigger.dtype)
         for doubt in check.doubts:
             triggers.doubt_nan_check(record, reasons.NAN_PARTLY_CHECKED, doubt)
         if check.born_in is None:

@@ -46,7 +46,7 @@ class Triggers:
                     self._admitted.popitem(last=False)
 
     def require_floats(self, launch: LaunchRecord) -> None:
-        from msdump._snapshot.nan_birth import float_tensors
+        from msdump._store.nan_birth import float_tensors
 
         if any(float_tensors(launch.args, self._settings.dtype)):
             return

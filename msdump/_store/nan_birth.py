@@ -1,6 +1,9 @@
-"""Whether a launch made NaN or infinity out of finite inputs, as opposed to passing them on."""
+"""Whether a launch made NaN or infinity out of finite inputs, as opposed to passing them on.
 
-from collections.abc import Iterator, Sequence
+`--nan` and the report both take their answer from here.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +12,7 @@ from msdump import _reasons as reasons
 from msdump._arguments.block import label, with_members
 from msdump._arguments.regions import is_tensor, may_be_output
 from msdump._format import ArgRecord, Reason
-from msdump._snapshot.memory import Memory
-from msdump._store.arrays import Array, batches, widened
+from msdump._store.arrays import Array, widened
 from msdump._store.gaps import argument_gaps, with_remedy
 
 
@@ -31,34 +33,51 @@ class NanCheck:
     doubts: list[Reason] = field(default_factory=list)
 
 
-def check_for_nan(args: Sequence[ArgRecord], inputs: Memory, outputs: Memory, assumed: str | None) -> NanCheck:
+@dataclass
+class NanTrace:
+    """Where one tensor was not finite, before and after a launch."""
+
+    was_bad: bool = False
+    # Some element was not finite at both moments.
+    stays_bad: bool = False
+    # The launch may have written such an element.
+    is_bad: bool = False
+    changed: bool = False
+
+    def add(self, arg: ArgRecord, before: Array, after: Array) -> None:
+        bad_before, bad_after = not_finite(before), not_finite(after)
+        self.was_bad |= bool(bad_before.any())
+        self.stays_bad |= bool((bad_before & bad_after).any())
+        self.is_bad |= bool((bad_after if arg.access == "out" else bad_after & ~bad_before).any())
+        self.changed |= before.tobytes() != after.tobytes()
+
+    def was_received(self, arg: ArgRecord) -> bool:
+        """Of a tensor with no stated direction, what was overwritten with finite numbers was only left-overs."""
+        return (self.was_bad and arg.access in ("in", "inout")) or (self.stays_bad and arg.access is None)
+
+    @property
+    def was_written(self) -> bool:
+        return self.is_bad and self.changed
+
+
+def check_for_nan(
+    args: Sequence[ArgRecord], trace_of: Callable[[ArgRecord, str], NanTrace], assumed: str | None
+) -> NanCheck:
+    """`trace_of` takes a tensor and its type. `assumed` is the type of tensors that have none."""
     check = NanCheck(doubts=list(_unseen(args, assumed)))
     guessed_source = None
     for name, arg, dtype in float_tensors(args, assumed):
-        was_bad = stays_bad = is_bad = changed = False
-        for before, after in _side_by_side(arg, dtype, inputs, outputs):
-            bad_before, bad_after = _not_finite(before), _not_finite(after)
-            was_bad |= bool(bad_before.any())
-            stays_bad |= bool((bad_before & bad_after).any())
-            is_bad |= bool((bad_after if arg.access == "out" else bad_after & ~bad_before).any())
-            changed |= before.tobytes() != after.tobytes()
-        # Of a tensor with no stated direction, what was overwritten with finite numbers was only left-overs.
-        if (was_bad and arg.access in ("in", "inout")) or (stays_bad and arg.access is None):
+        trace = trace_of(arg, dtype)
+        if trace.was_received(arg):
             if arg.size_source != "allocation":
                 return NanCheck()
             guessed_source = guessed_source or name
-        if is_bad and changed:
+        if trace.was_written:
             check.born_in = check.born_in or name
     if check.born_in and guessed_source:
         check.doubts.append(reasons.NAN_MAY_BE_PASSED_ON.given(check.born_in, guessed_source))
         check.born_in = None
     return check
-
-
-def _side_by_side(arg: ArgRecord, dtype: str, inputs: Memory, outputs: Memory) -> Iterator[tuple[Array, Array]]:
-    extents = [(arg.data_at, arg.data_size)]
-    with inputs.chunks(extents) as before, (outputs if may_be_output(arg) else inputs).chunks(extents) as after:
-        yield from zip(batches(before, dtype), batches(after, dtype), strict=True)
 
 
 def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[Reason]:
@@ -71,5 +90,5 @@ def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[Reason]:
             return
 
 
-def _not_finite(batch: Array) -> Array:
+def not_finite(batch: Array) -> Array:
     return ~np.isfinite(batch if batch.dtype.kind == "f" and batch.itemsize > 1 else widened(batch))
