@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "engine/cpu_features.h"
+
 #if defined(__x86_64__)
-#include <cpuid.h>
 #include <immintrin.h>
 #define MSDUMP_VECTOR_CODE [[gnu::target("avx2,f16c")]]
 #else
@@ -23,14 +24,6 @@ constexpr size_t kRepeatBytes = 256;
 #if defined(__x86_64__)
 
 using Floats = __m256;
-
-bool has_vector_instructions() {
-    unsigned unused = 0;
-    unsigned features = 0;
-    // Before version 11, g++ cannot ask for F16C by name.
-    return __builtin_cpu_supports("avx2") && __get_cpuid(1, &unused, &unused, &features, &unused) != 0 &&
-           (features & bit_F16C) != 0;
-}
 
 MSDUMP_VECTOR_CODE Floats load(const float* from) { return _mm256_loadu_ps(from); }
 MSDUMP_VECTOR_CODE Floats load(const Half* from) {
@@ -53,8 +46,6 @@ MSDUMP_VECTOR_CODE bool is_any(__v8si lanes) {
 #else
 
 using Floats = float32x4_t;
-
-bool has_vector_instructions() { return true; }
 
 Floats load(const float* from) { return vld1q_f32(from); }
 Floats load(const Half* from) { return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))); }

@@ -1,9 +1,9 @@
 // This file must not see the kernel's bfloat16_t, because arm_neon.h has a type of that name.
+#include "engine/cpu_features.h"
 #include "engine/cube/cube.h"
 #include "engine/cube/panels.h"
 
 #if defined(__x86_64__)
-#include <cpuid.h>
 #include <immintrin.h>
 #define MSDUMP_VECTOR_CODE [[gnu::target("avx2,fma,f16c")]]
 #else
@@ -18,14 +18,6 @@ namespace {
 #if defined(__x86_64__)
 
 using Floats = __m256;
-
-bool has_vector_instructions() {
-    unsigned unused = 0;
-    unsigned features = 0;
-    // Before version 11, g++ cannot ask for F16C by name.
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __get_cpuid(1, &unused, &unused, &features, &unused) != 0 && (features & bit_F16C) != 0;
-}
 
 MSDUMP_VECTOR_CODE inline Floats load(const float* from) { return _mm256_loadu_ps(from); }
 MSDUMP_VECTOR_CODE inline Floats load_halves(const uint8_t* from) {
@@ -43,8 +35,6 @@ MSDUMP_VECTOR_CODE inline Floats with_one_nan(Floats values) {
 #else
 
 using Floats = float32x4_t;
-
-bool has_vector_instructions() { return true; }
 
 inline Floats load(const float* from) { return vld1q_f32(from); }
 inline Floats load_halves(const uint8_t* from) { return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from))); }
