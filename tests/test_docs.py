@@ -1,18 +1,40 @@
 import re
 
+import pytest
+
 from msdump._acl.calls_page import page
+from support.manual_pages import blocks_of, steps_of
 from support.workspace import REPOSITORY
 
 
+@pytest.mark.parametrize("original", ["README.md", "docs/tutorials/asc-file.md"])
+def test_translation_has_the_same_commands_and_output(original):
+    english, chinese = (
+        [re.sub(r" +# .*", "", code) for code in blocks_of(path)]
+        for path in (original, original.replace(".md", ".zh.md"))
+    )
+    assert english
+    assert chinese == english
+
+
+def test_readme_starts_with_steps_of_the_first_tutorial():
+    """test_tutorials.py runs them there."""
+    readme, tutorial = (
+        steps_of("".join(blocks_of(path, "console"))) for path in ("README.md", "docs/tutorials/asc-file.md")
+    )
+    assert readme
+    for (command, shown), step in zip(readme, tutorial, strict=False):
+        assert command == step[0]
+        assert shown in (step[1], "...\n")
+
+
 def test_calls_page_is_the_call_table():
-    assert (REPOSITORY / "docs/reference/calls.md").read_text() == page()
+    assert (REPOSITORY / "docs/internals/calls.md").read_text() == page()
 
 
 def test_format_page_reads_a_tensor_without_msdump(work, monkeypatch):
     work.capture('Device().launch("nothing", upload(b"0123456789") + 4)')
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/capture-format.md").read_text(), re.DOTALL
-    )
+    (example,) = blocks_of("docs/reference/capture-format.md", "python")
     monkeypatch.chdir(work.folder)
     names = {}
     exec(example, names)

@@ -1,9 +1,6 @@
 import json
-import re
-import shlex
 import shutil
 import struct
-import sys
 
 import numpy as np
 import pytest
@@ -13,7 +10,6 @@ from msdump import _format as fmt
 from msdump._cli import _msdump
 from msdump._store.fingerprints import fingerprint_of
 from msdump._store.writer import CaptureWriter
-from support.workspace import REPOSITORY
 
 # PLANT chooses the difference. With none, "again" differs only in what must not count.
 PROGRAM = """
@@ -281,14 +277,3 @@ def test_bad_input(write, tmp_path):
         result = run_diff(*arguments)
         assert result.exit_code == 2
         assert message in result.stderr
-
-
-def test_walk_through(work):
-    page = (REPOSITORY / "docs/reference/diff.md").read_text()
-    shutil.copytree(REPOSITORY / "examples/add", work.folder, dirs_exist_ok=True)
-    work.write("layers.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    *steps, output = re.search(r"```console\n(.*?)\n```", page, re.DOTALL)[1].removeprefix("$ ").split("\n$ ")
-    command, _, expected = output.partition("\n")
-    for step in steps:
-        work.msdump(*(sys.executable if word == "python" else word for word in shlex.split(step)[1:]))
-    assert work.msdump(*shlex.split(command)[1:], status=1) == f"{expected}\n"

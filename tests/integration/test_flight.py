@@ -2,19 +2,16 @@
 
 import os
 import re
-import shlex
-import shutil
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 import msdump
 from msdump import _reasons as reasons
-from support.workspace import MSDUMP, REPOSITORY
+from support.manual_pages import blocks_of, follow
+from support.workspace import MSDUMP
 
 FLIGHT = ("--mode", "flight")
 
@@ -40,24 +37,8 @@ def flying(work, body, *flags):
 
 @pytest.mark.timeout(300)
 def test_the_fault_hunt_goes_as_its_page_says(work):
-    shutil.copytree(REPOSITORY / "examples" / "fault", work.folder, dirs_exist_ok=True)
-    (session,) = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs/reference/flight.md").read_text(), re.DOTALL)
-    path = f"{Path(sys.executable).parent}:{work.env['PATH']}"
-    for step in session.split("$ msdump ")[1:]:
-        command, *shown = step.splitlines()
-        result = subprocess.run(
-            [*MSDUMP, *shlex.split(command)],
-            cwd=work.folder,
-            env=work.env | {"PATH": path},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        pattern = "".join(re.escape(f"{line}\n").replace(re.escape("..."), ".*") for line in shown)
-        # Progress lines come only on a slow machine.
-        output = re.sub(r"msdump: writing the capture.*\n", "", result.stdout)
-        assert re.fullmatch(pattern, output), output
-    assert "store_row.cpp:11" in result.stdout
+    (session,) = (each for each in blocks_of("docs/reference/triggers.md", "console") if "store_row.cpp:11" in each)
+    assert follow(work, session) == [1, 1]
     capture = msdump.Capture(work.folder / "capture")
     assert len(capture.launches) == 5000
     assert [launch.id for launch in dumped(capture)] == ids(4321 - 63, 4321)

@@ -1,13 +1,8 @@
 """The host of examples/framework computes the same in each of its modes, and msdump changes nothing of that."""
 
-import re
-import shutil
-import subprocess
-
 import pytest
 
-from support.framework import MODES, PATH, STEP
-from support.workspace import REPOSITORY
+from support.framework import MODES, STEP
 
 STEPS = 10
 FLAGS = [
@@ -44,20 +39,3 @@ def test_output_is_the_same_under_msdump(work, framework, expected, mode, flags)
     assert work.stdout == expected
     if mode == "eager" and "flight" not in flags:
         assert [launch.kernel for launch in capture.launches] == [*STEP] * STEPS
-
-
-@pytest.mark.parametrize("page", ["tutorials/pytorch-nan.md", "tutorials/vllm-crash.md"])
-def test_walk_through_in_the_docs(work, framework, page):
-    """On the page, `...` stands for any text, and a line of it for any lines."""
-    shutil.copytree(framework.folder, work.folder, dirs_exist_ok=True)
-    sessions = re.findall(r"```console\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(sessions), re.MULTILINE)
-    assert len(steps) >= 8
-    for command, shown in steps:
-        options = {"cwd": work.folder, "env": work.env | {"PATH": PATH}, "stdout": subprocess.PIPE, "text": True}
-        output = subprocess.run(command, shell=True, stderr=subprocess.STDOUT, **options).stdout
-        lines = (line for line in output.splitlines() if "so far" not in line)
-        for wanted in (line for line in shown.splitlines() if line != "..."):
-            pattern = ".*".join(map(re.escape, wanted.split("...")))
-            assert any(re.fullmatch(pattern, line) for line in lines), (command, wanted, output)
-        assert shown or not output, output

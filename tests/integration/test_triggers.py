@@ -3,7 +3,6 @@
 import json
 import math
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -12,7 +11,8 @@ import pytest
 import msdump
 from msdump._paths import sim_home
 from support.captures import packed_blobs
-from support.workspace import PROGRAMS, REPOSITORY
+from support.manual_pages import blocks_of, follow
+from support.workspace import PROGRAMS
 
 CHAIN = """
     device, x, stale = Device(), floats([1, 1e37]), floats([float("nan")] * 2)
@@ -129,14 +129,9 @@ def test_stack_names_the_python_line(work):
     assert f"step at {work.folder / 'script.py'}:3" in work.msdump("show", "capture", "0")
 
 
-def test_walk_through_in_the_docs(work):
-    shutil.copytree(REPOSITORY / "examples" / "nan", work.folder, dirs_exist_ok=True)
-    session = (REPOSITORY / "docs/reference/triggers.md").read_text().split("```console\n$ ")[1].split("```")[0]
-    for step in session.split("$ "):
-        command, _, output = step.partition("\n")
-        work.msdump(*(sys.executable if word == "python" else word for word in command.split()[1:]))
-        said = (line for line in work.stderr.splitlines(keepends=True) if "so far" not in line)
-        assert work.stdout + "".join(said) == output
+def test_the_nan_hunt_goes_as_its_page_says(work):
+    (session,) = (each for each in blocks_of("docs/reference/triggers.md", "console") if "examples/nan" in each)
+    assert follow(work, session) == []
 
 
 def test_nan_is_found_in_an_output_that_was_full_of_nan(work):
