@@ -29,7 +29,10 @@ class BuiltHandle:
         added = self._bytes_in_front()
         has_ffts_slot = SystemSlot(0, "ffts") in block.system_slots
         if added and not has_ffts_slot and not from_handle:
-            raise MsdumpError("the runtime starts this function's handles with an FFTS slot, and the launch had none")
+            raise MsdumpError(
+                "the runtime puts the FFTS address first in this function's argument handles, but the captured "
+                "launch had no such address"
+            )
         start = _WORD * (has_ffts_slot and bool(from_handle or added))
         ends = [param.offset + param.size for param in block.params]
         end = max([start, *ends, *(slot.offset + _WORD for slot in block.system_slots if not from_handle)])
@@ -56,7 +59,9 @@ class BuiltHandle:
         is_packed = from_handle and not block.system_slots
         is_unaligned = not is_packed and any(param.offset % _WORD for param, _ in placeholders)
         if is_unaligned or not all(built.startswith(run, offset) for offset, run in runs):
-            raise MsdumpError("a handle of this function cannot hold the parameters at their captured offsets")
+            raise MsdumpError(
+                "an argument handle of this function cannot hold the parameters at their captured offsets"
+            )
 
     def _init(self) -> None:
         self._call("aclrtKernelArgsInitByUserMem", self._function, self.address, self._buffer, len(self._buffer))

@@ -11,11 +11,12 @@ from msdump._session.attach import record_running
 @click.command()
 @click.argument("pid", type=click.IntRange(min=1))
 @capture_options
-@click.option("--duration", type=float, metavar="SECONDS", help="Detach after this long.")
+@click.option("--duration", type=float, metavar="SECONDS", help="Detach after this many seconds.")
 def attach(pid: int, duration: float | None, **flags: Any) -> None:
     """Capture the kernel launches of a running program.
 
-    Detaches on Ctrl-C, after --duration or --count, or when the program ends. The program goes on running.
+    msdump detaches when you press Ctrl-C, when --duration or --count is reached, or when the program ends. The program
+    keeps running after msdump detaches.
     """
     if duration is not None and not duration > 0:
         raise click.UsageError("--duration must be more than 0 seconds")

@@ -19,9 +19,10 @@ _MAX_LISTED = 20
 @capture_argument
 @json_option
 def check(folder: Path, as_json: bool) -> None:
-    """Verify every hash and record of a capture, and say which launches are still good.
+    """Check that a capture is not damaged, and list the launches that are still good.
 
-    Exits with 0 if it is intact, 1 if it is damaged, and 2 if it cannot be opened.
+    The command verifies every hash and every record. It exits with 0 if the capture is intact, 1 if it is damaged, and
+    2 if it cannot be opened.
     """
     capture = StoredCapture(folder)
     with spinner() as progress:
@@ -59,7 +60,7 @@ def _print_damage(folder: Path, capture: StoredCapture, found: Findings, total: 
     for loss in losses[:_MAX_LISTED]:
         click.echo(f"{'lost ' * bool(loss.count)}{describe(loss)}")
     if rest := losses[_MAX_LISTED:]:
-        click.echo(f"{len(rest)} more are in --json")
+        click.echo(f"{len(rest)} more problems are not shown; --json lists all of them")
     stretches = (
         capture.processes[process].launch(first).id
         + f" to {capture.processes[process].launch(last).id}" * (last > first)

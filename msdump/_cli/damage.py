@@ -30,6 +30,6 @@ def going_past_damage(status: int | None = 1) -> Iterator[Losses]:
         for loss in losses.all[:_MAX_SAID]:
             say(f"{'skipped' if loss.count else 'warning:'} {describe(loss)}")
         if rest := losses.all[_MAX_SAID:]:
-            say(f"skipped {counted(losses.count, 'launch')} in all: `msdump check` names {len(rest)} more problems")
+            say(f"skipped {counted(losses.count, 'launch')} in total: `msdump check` lists {len(rest)} more problems")
     if losses and status:
         click.get_current_context().exit(status)

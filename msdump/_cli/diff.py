@@ -20,13 +20,26 @@ _EXIT_STATUS = {"same": 0, "different": 1, "unchecked": 2}
 @click.argument("folder_a", metavar="A", type=PATH)
 @click.argument("folder_b", metavar="B", type=PATH)
 @signatures_option
-@click.option("--rtol", type=float, default=0, metavar="X", help="Relative tolerance for typed tensors [default: 0].")
-@click.option("--atol", type=float, default=0, metavar="X", help="Absolute tolerance for typed tensors [default: 0].")
+@click.option(
+    "--rtol",
+    type=float,
+    default=0,
+    metavar="X",
+    help="The relative tolerance for tensors whose type is known [default: 0].",
+)
+@click.option(
+    "--atol",
+    type=float,
+    default=0,
+    metavar="X",
+    help="The absolute tolerance for tensors whose type is known [default: 0].",
+)
 @json_option
 def diff(folder_a: Path, folder_b: Path, config: Path | None, rtol: float, atol: float, as_json: bool) -> None:
-    """Name the first launch that differs between two captures, and the cause.
+    """Find the first launch that differs between two captures, and the cause.
 
-    Exits with 0 if nothing differs, 1 if something does, and 2 if it could not tell.
+    A and B are capture folders. The command exits with 0 if nothing differs, 1 if something differs, and 2 if the
+    captures do not hold enough data to decide. Run `msdump manual diff` for more.
     """
     for flag, value in (("--rtol", rtol), ("--atol", atol)):
         if not 0 <= value < math.inf:

@@ -37,16 +37,28 @@ _FORMATS_OF_FLAG = {
 @capture_argument
 @click.argument("launch_ids", metavar="[LAUNCH]...", nargs=-1)
 @click.option("--to", type=click.Choice(_FORMATS), required=True, help="The format to write.")
-@click.option("-o", "--output", type=PATH, required=True, help="A new or empty folder; for perfetto, a new file.")
-@click.option("--nd", is_flag=True, help="npy: convert FRACTAL_NZ tensors to ND.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    help="The folder to write, which must be new or empty. For perfetto, a new file.",
+)
+@click.option("--nd", is_flag=True, help="For npy: convert FRACTAL_NZ tensors to ND.")
 @click.option(
     "--name-outputs",
     is_flag=True,
-    help="mindstudio, msprof: have the vendor's tool save the outputs, which then start uninitialised.",
+    help="For mindstudio and msprof: mark the outputs as outputs, so that the tool saves them. The tool then "
+    "does not initialise them before the launch.",
 )
-@click.option("--debug", is_flag=True, help="opc: compile with debug information.")
-@click.option("--soc", metavar="NAME", help="opc: the chip to compile for [default: the captured one].")
-@click.option("--metadata", multiple=True, type=PATH, help="opc: a file or folder that describes the operator.")
+@click.option("--debug", is_flag=True, help="For opc: compile with debug information.")
+@click.option("--soc", metavar="NAME", help="For opc: the chip to compile for [default: the chip of the capture].")
+@click.option(
+    "--metadata",
+    multiple=True,
+    type=PATH,
+    help="For opc: a file or folder that describes the operator. Can be repeated.",
+)
 @signatures_option
 def export(
     folder: Path,
@@ -67,8 +79,9 @@ def export(
     opc         the files that compile this variant of the operator again
     reproducer  a C++ program that repeats and checks the launch
 
-    With no LAUNCH, capture and perfetto take every launch, and the others every dumped launch. One launch goes straight
-    into the folder, and several get a folder each.
+    Without LAUNCH, capture and perfetto export every launch, and the other formats export every dumped launch. A single
+    launch is written directly into the folder. If there are several, each gets its own subfolder. Run
+    `msdump manual export` for more.
     """
     context = click.get_current_context()
     for flag, formats in _FORMATS_OF_FLAG.items():
@@ -95,7 +108,7 @@ def _chosen(capture: StoredCapture, launch_ids: tuple[str, ...], to: str, losses
             if not launch.dumped and to not in _TAKE_ANY_LAUNCH:
                 raise MsdumpError(
                     f"launch {launch.id} was not dumped ({launch.reason or 'no reason was recorded'}), and {to} needs "
-                    "its tensors: choose one that `msdump ls` shows as dumped"
+                    "its tensors: choose a launch that `msdump ls` shows as dumped"
                 )
         return launches
     capture.inspect(losses)
@@ -107,7 +120,7 @@ def _chosen(capture: StoredCapture, launch_ids: tuple[str, ...], to: str, losses
         fix = "name a launch" if to in _TAKE_ANY_LAUNCH else "`msdump ls` gives the reasons"
         raise MsdumpError(f"{capture.path} has no dumped launch to export: {fix}")
     if left_out := len(capture.launches) - losses.count - len(launches):
-        say(f"left out {counted(left_out, 'launch')} with no dump")
+        say(f"left out {counted(left_out, 'launch')} whose tensors were not dumped")
     return launches
 
 
@@ -135,5 +148,8 @@ def _write(
     if to in ("mindstudio", "msprof"):
         write = partial(write_msprof if to == "msprof" else write_mindstudio, name_outputs=flags["name_outputs"])
         remarks = folders(write, mode=FOLDER_MODE)
-        return [*remarks, "the files name each other by absolute paths: to move them, export again"]
+        return [
+            *remarks,
+            "the files refer to each other by absolute paths, so do not move them: export again to use another folder",
+        ]
     return (write_capture if to == "capture" else write_perfetto)(capture, launches, path, progress, losses)

@@ -24,22 +24,49 @@ _MAX_DESCRIBED = 5
 
 @click.command("import")
 @click.argument("path", type=PATH)
-@click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The capture folder.")
+@click.option("-o", "--output", type=PATH, metavar="DIR", required=True, help="The capture folder to write.")
 @click.option("--overwrite", is_flag=True, help="Replace the capture in DIR.")
 @click.option("--append", is_flag=True, help="Add to the capture in DIR.")
 @signatures_option
 @click.option("--binary", type=PATH, metavar="FILE", help="The kernel's binary.")
-@click.option("--no-binary", is_flag=True, help="Leave it out; replay then needs --source or --model.")
-@click.option("--kernel", metavar="NAME", help="The entry that was launched.")
-@click.option("--tiling-key", type=click.IntRange(0, (1 << 64) - 1), metavar="N", help="Chooses the entry by its key.")
-@click.option("--block-dim", type=click.IntRange(1, (1 << 31) - 1), metavar="N", help="The number of blocks.")
-@click.option("--ffts", is_flag=True, help="The first slot is the hardware sync address.")
+@click.option("--no-binary", is_flag=True, help="Import without the binary. Replay then needs --source or --model.")
+@click.option("--kernel", metavar="NAME", help="The name of the kernel entry that was launched.")
 @click.option(
-    "--arg", "args", multiple=True, metavar="N=VALUE", help="An argument that the file lacks: 3=int64:4 or 1=null."
+    "--tiling-key",
+    type=click.IntRange(0, (1 << 64) - 1),
+    metavar="N",
+    help="Choose the kernel entry by its tiling key.",
 )
-@click.option("--expect", multiple=True, metavar="ARG=FILE", help="What a tensor should hold afterwards; raw or .npy.")
-@click.option("--results", type=_FOLDER, metavar="DIR", help="Expect NAME.bin from here for each named output.")
-@click.option("--files-from", multiple=True, type=_FOLDER, metavar="DIR", help="Let the dump read files here too.")
+@click.option(
+    "--block-dim",
+    type=click.IntRange(1, (1 << 31) - 1),
+    metavar="N",
+    help="The block dim: the number of blocks that were launched.",
+)
+@click.option("--ffts", is_flag=True, help="The first 8 bytes of the arguments are the FFTS sync address.")
+@click.option(
+    "--arg",
+    "args",
+    multiple=True,
+    metavar="N=VALUE",
+    help="Give argument number N, which the file lacks: for example 3=int64:4 or 1=null. Can be repeated.",
+)
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="ARG=FILE",
+    help="A raw or .npy file with the expected output of a tensor. ARG is its name or number. Can be repeated.",
+)
+@click.option(
+    "--results", type=_FOLDER, metavar="DIR", help="Read the expected value of each named output from DIR/NAME.bin."
+)
+@click.option(
+    "--files-from",
+    multiple=True,
+    type=_FOLDER,
+    metavar="DIR",
+    help="Also allow the dump to refer to files in DIR. Can be repeated.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Describe every launch, not only the first few.")
 def import_(
     path: Path,
@@ -59,16 +86,17 @@ def import_(
     files_from: tuple[Path, ...],
     verbose: bool,
 ) -> None:
-    """Turn a MindStudio kernel dump, an `msprof op` test case or an exception dump into a capture.
+    """Convert a MindStudio kernel dump, an `msprof op` test case or an exception dump into a capture.
 
-    PATH is the file, or a folder to search. The flags supply what the file lacks, and overrule it.
+    PATH is the file, or a folder to search. The flags supply facts that the file lacks. If the file and a flag
+    disagree, the flag is used. Run `msdump manual import` for more.
     """
     if overwrite and append:
         raise click.UsageError("give --overwrite or --append, not both")
     if binary and no_binary:
         raise click.UsageError("give --binary or --no-binary, not both")
-    values = _pairs("--arg", args, "[0-9]{1,4}", "N=VALUE, as in 3=int64:4")
-    files = _pairs("--expect", expect, "[^=]+", "ARG=FILE, as in 2=golden.bin")
+    values = _pairs("--arg", args, "[0-9]{1,4}", "N=VALUE, for example 3=int64:4")
+    files = _pairs("--expect", expect, "[^=]+", "ARG=FILE, for example 2=golden.bin")
     answers = Answers(
         binary,
         kernel,
@@ -115,7 +143,7 @@ def _argument(text: str) -> Argument:
     written, _, value = text.partition(":")
     dtype = ALIASES.get(written, written)
     if not value or not 0 < ITEM_SIZES.get(dtype, 0) <= WORD:
-        raise MsdumpError(f"cannot read {text!r} in --arg: write null, overflow, or TYPE:NUMBER as in int64:4")
+        raise MsdumpError(f"cannot read {text!r} in --arg: write null, overflow, or TYPE:NUMBER, for example int64:4")
     try:
         return Scalar(number_bytes(value, dtype, ITEM_SIZES[dtype]), dtype)
     except ValueError as error:

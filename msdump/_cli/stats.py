@@ -27,14 +27,17 @@ class _Groupings(click.Choice[str]):
 @click.command()
 @capture_argument
 @click.option(
-    "--by", multiple=True, type=_Groupings(get_args(Grouping)), help="Split each kernel's row by this. Repeatable."
+    "--by",
+    multiple=True,
+    type=_Groupings(get_args(Grouping)),
+    help="Split each kernel's row by this property. Can be repeated.",
 )
 @click.option(
     "--per",
     "unit",
     type=_Groupings(get_args(Unit)),
     default="kernel",
-    help="Give a row to each operator type or aclnn call, not to each kernel.",
+    help="Print one row for each kernel, each operator type or each aclnn call [default: kernel].",
 )
 @signatures_option
 @json_option
@@ -156,8 +159,11 @@ def _remarks(rows: Sequence[Row]) -> Iterator[str]:
     if any(row.clock == "cpu" for row in rows):
         yield "CPU times come from the simulated runtime, and say nothing about speed on an NPU"
     if any(row.bytes_guessed for row in rows):
-        yield "some byte counts (~) rest on guessed tensor sizes; a signature (-c) makes them exact"
+        yield (
+            "byte counts that start with ~ use guessed tensor sizes; give the shapes in a signature (-c) to make "
+            "them exact"
+        )
     if partial := sum(row.seen_in_part for row in rows):
-        yield f"the tensors of {counted(partial, 'launch')} were seen only in part, so the bytes may be too few"
+        yield f"the tensors of {counted(partial, 'launch')} were seen only in part, so the byte counts may be too low"
     if not_run := sum(row.not_run for row in rows):
         yield f"the counts include {counted(not_run, 'call')} that only put a kernel into a graph or a model"

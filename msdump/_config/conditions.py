@@ -37,4 +37,4 @@ def parse_comparison(text: str) -> Comparison:
             return Comparison(match[1], int(match[2]) if match[2] else None, match[3], number)
     except ValueError:
         pass
-    raise ValueError(f"{text!r} is not a condition: write one such as 'tiling.rows > 128' or 'n % 8 != 0'")
+    raise ValueError(f"{text!r} is not a condition: write a comparison such as 'tiling.rows > 128' or 'n % 8 != 0'")

@@ -41,7 +41,7 @@ def load_settings(path: Path) -> Settings:
     except OSError as error:
         raise MsdumpError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_FILE_BYTES:
-        raise MsdumpError(f"{path} is over 1 MiB, the limit for a session file: is it the right file?")
+        raise MsdumpError(f"{path} is larger than 1 MiB, the limit for a session file: is it the right file?")
     try:
         return _parse(path, data)
     except MsdumpError as error:
@@ -52,7 +52,7 @@ def _lookalike_hint(data: bytes) -> str:
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
         for character, meant in _LOOKALIKES.items():
             if character in line.partition("#")[0]:
-                return f". Line {number} has a {unicodedata.name(character).lower()}: type {meant!r} in its place"
+                return f". Line {number} has a {unicodedata.name(character).lower()}: type {meant!r} instead"
     return ""
 
 
@@ -130,7 +130,7 @@ class _Walker:
             raise ValueError("write a single value here, not a list or a mapping")
         values.plain_text(node.value)
         if node.style is None and _CURLY_QUOTED.fullmatch(node.value):
-            raise ValueError(f'{node.value} has curly quotes, which YAML takes as text: type " in their place')
+            raise ValueError(f'{node.value} has curly quotes, which YAML treats as part of the text: type " instead')
         if wanted is Path:
             if node.style is None and "\\" in node.value:
                 raise ValueError(f"{node.value} has a backslash: separate folders with /")
@@ -183,7 +183,7 @@ class _Walker:
         for merged in _merged_mappings(node):
             self._count(merged, key)
             if depth > MAX_DEPTH:
-                raise self._error(merged, key, f"`<<` goes deeper than {MAX_DEPTH} levels, or round in a circle")
+                raise self._error(merged, key, f"`<<` is nested deeper than {MAX_DEPTH} levels, or refers to itself")
             for text, entry in self._entries(merged, key, depth + 1).items():
                 entries.setdefault(text, entry)
         return entries
@@ -211,7 +211,9 @@ def _refuse_bare_list(node: yaml.Node) -> None:
     """`add, mul` would otherwise be one glob, which matches nothing."""
     for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
         if isinstance(item, yaml.ScalarNode) and item.style is None and re.search("[,\uff0c]", item.value):
-            raise ValueError(f"{item.value!r} is one value: write a list as [a, b], or put it in quotes")
+            raise ValueError(
+                f"{item.value!r} is read as a single value: write a list as [a, b], or put the value in quotes"
+            )
 
 
 def _suggest_key(name: str, fields: dict[str, Any]) -> str:

@@ -41,73 +41,91 @@ _VALUES: dict[Any, Schema] = {
 _DESCRIPTIONS = {
     "Settings": {
         "output": "The capture folder",
-        "command": "The program, as a list or one line. What follows -- wins",
-        "env": "Variables to set for the program",
+        "command": (
+            "The program and its arguments, as a list or one line. A command after -- on the command line replaces it"
+        ),
+        "env": "Environment variables to set for the program",
         "sim": "Run the program on the simulated runtime",
-        "mode": "dump saves tensors; trace only lists launches; flight keeps the last ones",
-        "profile": "Time each launch",
-        "graphs": "Dump the selected kernels of graphs too, at each execution",
+        "mode": (
+            "dump saves tensors; trace only lists launches; flight keeps the last launches before a fault or a hang"
+        ),
+        "profile": "Measure how long each kernel runs",
+        "graphs": "Also dump the selected kernels inside graphs, each time a graph runs",
         "select": "Which launches to dump. The others are still listed",
-        "trigger": "Of the selected launches, dump only those that meet all of these",
+        "trigger": "A selected launch is dumped only if it meets all of these conditions",
         "dump": "What to save of a launch",
-        "flight": "For mode: flight",
-        "metadata": "Sidecars, op-info files, or folders that hold them",
-        "kernels": "Signatures, by glob. The first match wins",
+        "flight": "Settings that apply when the mode is flight",
+        "metadata": "Kernels' .json files, op-info files, or folders that hold them",
+        "kernels": (
+            "The signature (argument names, types and shapes) for each kernel name or glob. The first match is used"
+        ),
     },
     "Select": {
-        "kernels": "Globs on the entry or operator name",
-        "operator": "Globs on the aclnn call or the operator's type",
-        "exclude": "Globs that win over kernels",
-        "scopes": "Globs on the names that the program gives to msdump.scope",
-        "tiling_keys": "Keys and ranges, such as 1-3;7",
+        "kernels": "Globs that match the kernel's entry name or its operator's name",
+        "operator": "Globs that match the aclnn call or the operator's type",
+        "exclude": "Globs for kernels that are not selected, even if `kernels` matches them",
+        "scopes": "Globs that match the names that the program gives to msdump.scope",
+        "tiling_keys": "Tiling keys and ranges of tiling keys, such as 1-3;7",
         "devices": "Device numbers",
-        "ranks": "Ranks. A process with none counts as 0",
-        "skip": "Launches to pass over per process, after the filters",
-        "count": "The most launches to dump per process",
+        "ranks": "Rank numbers. A process that has no rank counts as rank 0",
+        "skip": "How many matching launches to skip in each process",
+        "count": "The maximum number of launches to dump in each process",
     },
     "Trigger": {
-        "nan": "The launch makes NaN or infinity out of finite inputs",
-        "dtype": "For nan: the type of tensors that have none",
-        "first": "Only the first launch of each",
-        "when": "Conditions, such as tiling.rows > 128",
-        "marks": "Globs on the messages of mstx ranges",
-        "stop": "End the program once enough is captured",
+        "nan": "Dump a launch that produces NaN or infinity from finite inputs",
+        "dtype": "For nan: the element type to assume for tensors whose type is not known",
+        "first": "Dump only the first launch of each kernel, each tiling key or each shape",
+        "when": "Conditions on scalars or tiling fields, such as tiling.rows > 128",
+        "marks": "Globs that match the messages of mstx ranges",
+        "stop": "End the program when enough launches have been captured",
     },
     "DumpSettings": {
         "outputs": "Save the kernel's outputs too",
-        "max_bytes": "The most tensor data to store in the run; by default 1GiB, of which repeats may get only half",
-        "max_guess": "How much to save behind a pointer into a memory pool, if nothing gives its size",
-        "store": "stats keeps only a hash and a few numbers per tensor",
-        "stacks": "Save where in the program each launch was made",
+        "max_bytes": (
+            "The maximum size of tensor data to store in the run. The default is 1GiB, and repeated launches may then"
+            " use only half of it"
+        ),
+        "max_guess": "How many bytes to save for a tensor in a memory pool when its size is not known",
+        "store": "tensors saves the contents; stats saves only a hash and a few statistics of each tensor",
+        "stacks": "Save the host's call stack for each launch",
         "stream_timeout": "Seconds to wait for the stream's earlier work",
         "kernel_timeout": "Seconds to wait for the kernel",
-        "wait": "Synchronise the stream around each launch, so that it is in the capture when its call returns",
-        "graph_bytes": "The most device memory that `graphs` takes for its copies, per process",
-        "ring_bytes": "The pinned memory that copies land in, per process. A larger launch is waited for",
+        "wait": (
+            "Synchronise the stream before and after each launch, so that the launch is saved when its call returns"
+        ),
+        "graph_bytes": "The maximum size of device memory that `graphs` uses for its copies, in each process",
+        "ring_bytes": (
+            "The size of the pinned host memory that receives the copies, in each process. msdump waits for a launch "
+            "that needs more"
+        ),
     },
     "FlightSettings": {
         "launches": "How many launches to keep, per process",
-        "max_bytes": "The pinned memory for their tensors, per process",
-        "hang_seconds": "A launch that runs for this long is taken to hang",
-        "outputs": "Keep their outputs too",
+        "max_bytes": "The size of the pinned host memory for the tensors of the kept launches, in each process",
+        "hang_seconds": "A launch that runs for this many seconds counts as hung",
+        "outputs": "Also keep the outputs of the launches",
     },
     "Signature": {
-        "source": "What replay compiles on the sim engine when there is no --source",
-        "args": "The arguments in order, without the runtime's system slots",
+        "source": "The source file that replay compiles for the sim engine when --source is not given",
+        "args": (
+            "The kernel's arguments in order, without those that the runtime adds (the FFTS and overflow addresses)"
+        ),
         "tiling": "The struct that names the tiling's fields",
     },
     "ArgSpec": {
-        "name": "Unique in the signature",
-        "kind": "Inferred when omitted; value overrules a number that looks like an address",
+        "name": "The argument's name, which must be unique in the signature",
+        "kind": "msdump infers this if it is left out. Write value for a number that looks like an address",
         "dtype": "The element type",
         "shape": "Numbers, or names of integer arguments or tiling fields. Needs a dtype",
-        "access": "An in tensor is not saved again after the launch",
-        "role": "Neither is compared on replay",
+        "access": (
+            "Whether the kernel reads or writes the tensor. A tensor with access in is not saved again after the launch"
+        ),
+        "role": "Marks the argument as tiling or workspace. Replay does not compare such an argument",
         "pointers": "The byte offsets at which the argument holds device addresses",
     },
     "TilingSpec": {
         "header": "The file that defines the struct",
-        "struct": "Its name",
+        "struct": "The name of the struct",
         "include": "Folders to search for the headers that it includes",
     },
 }

@@ -42,7 +42,10 @@ class Select:
 
     def __post_init__(self) -> None:
         if len(self.packed_scopes) > MAX_SCOPE_BYTES or {"\n", "\0"} & set("".join(self.scopes)):
-            raise ValueError(f"the globs of scopes must be single lines, of under {MAX_SCOPE_BYTES} bytes in all")
+            raise ValueError(
+                f"each glob in scopes must be a single line, and together they must be shorter than {MAX_SCOPE_BYTES} "
+                "bytes"
+            )
 
     @property
     def packed_scopes(self) -> bytes:
@@ -124,4 +127,4 @@ class Settings:
     def __post_init__(self) -> None:
         for name in self.env:
             if not name or "=" in name:
-                raise ValueError(f"{name!r} under `env` cannot name a variable: write NAME: value")
+                raise ValueError(f"{name!r} under `env` is not a valid variable name: write NAME: value")

@@ -42,7 +42,7 @@ def whole_number(text: str, maximum: int = MAX_NUMBER) -> int:
     try:
         number = int(text, 16 if text.lower().startswith("0x") else 10)
     except ValueError:
-        raise ValueError(f"{text!r} is not a whole number: write one such as 10") from None
+        raise ValueError(f"{text!r} is not a whole number: write a number such as 10") from None
     if not 0 <= number <= maximum:
         raise ValueError(f"{text} is out of range: write a number from 0 to {maximum}")
     return number
@@ -56,7 +56,7 @@ def key_ranges(text: str) -> list[tuple[int, int]]:
             raise ValueError(f'{part.strip()!r} is not a tiling key or a range: write them as "1-3;7"')
         first, last = int(match[1]), int(match[2] or match[1])
         if first > last:
-            raise ValueError(f"the range {part.strip()} runs backwards: write {last}-{first}")
+            raise ValueError(f"the range {part.strip()} starts with its larger number: write {last}-{first}")
         ranges.append((first, last))
     return ranges
 
@@ -64,7 +64,7 @@ def key_ranges(text: str) -> list[tuple[int, int]]:
 def _seconds(text: str) -> float:
     match = re.fullmatch(r"([0-9]*\.?[0-9]+) ?s?", text.strip())
     if not match or not 0.001 <= float(match[1]) <= MAX_SECONDS:
-        raise ValueError(f"{text!r} is not a time: write seconds, from 0.001 to {MAX_SECONDS}")
+        raise ValueError(f"{text!r} is not a valid time: write a number of seconds, from 0.001 to {MAX_SECONDS}")
     return float(match[1])
 
 

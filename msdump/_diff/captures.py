@@ -177,7 +177,9 @@ class _Walk:
                 rest = f" and the next {counted(count - 1, 'launch')} of its stream" * (count > 1)
                 parts.append(f"only {side.upper()} has {launch.id} {launch.kernel}{rest}")
                 if any(caveat.side == other and caveat.may_hide_launches for caveat in caveats):
-                    doubts.append(Caveat(other, "unpaired", f"the recording may be the reason why {parts[-1]}"))
+                    doubts.append(
+                        Caveat(other, "unpaired", f"{parts[-1]}, but the other capture may have missed launches")
+                    )
         if len(doubts) < len(parts):
             self._has_parted = True
             self._report.differences.append(Difference(x, y, Clue("sequence", "; ".join(parts)), (in_a, in_b)))
@@ -199,6 +201,8 @@ class _Walk:
         for clue in outcome.doubtful[:1]:
             assert clue.args is not None
             evidence = "no outputs show whether it matters" if outcome.gap else "the outputs agree"
-            reason = f"{clue.args[0].label} of {x.kernel} differs in bytes that may be stale, and {evidence}"
+            reason = (
+                f"{clue.args[0].label} of {x.kernel} differs in bytes that may be unused leftover data, and {evidence}"
+            )
             groups = report.not_compared if outcome.gap else report.ignored
             groups.setdefault(reason, Group(x.id, y.id)).count += 1

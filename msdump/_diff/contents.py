@@ -111,7 +111,7 @@ def content_clues(pair: TensorPair, tolerance: Tolerance, relocation: Callable[[
 
 
 def in_place_note(pair: TensorPair) -> str:
-    return f"the kernel also writes {pair.a.arg.label}; if it does not read it, the cause is `output`"
+    return f"the kernel also writes {pair.a.arg.label}; if the kernel does not read it, the real cause is `output`"
 
 
 def _beyond(ours: Array, theirs: Array, tolerance: Tolerance) -> Mask:

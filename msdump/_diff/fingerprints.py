@@ -26,7 +26,10 @@ def fingerprint_clues(pair: TensorPair, like: ArgRecord, tolerance: Tolerance) -
         clue = Clue("tiling" if pair.a.arg.role == "tiling" else "input", f"{label} differs: {was}", pair.args)
         if pair.addresses or like.tiling_size is not None:
             clue.doubt = Doubt.STRONG
-            clue.notes.append(f"the fingerprint of {label} also covers device addresses or a ring index")
+            clue.notes.append(
+                f"the fingerprint of {label} also covers device addresses, or an index that the runtime appends to "
+                "the tiling"
+            )
         elif is_written and not pair.access:
             clue.doubt = Doubt.PADDING
             clue.notes.append(in_place_note(pair))
@@ -34,7 +37,10 @@ def fingerprint_clues(pair: TensorPair, like: ArgRecord, tolerance: Tolerance) -
             clue.doubt = Doubt.SLIGHT
         yield clue
     if now:
-        notes = [f"{label} differed beforehand too, and a fingerprint also covers what was not written"] * bool(was)
+        notes = [
+            f"{label} already differed before the launch, and a fingerprint also covers bytes that the kernel did not "
+            "write"
+        ] * bool(was)
         yield Clue("output", f"{label} differs: {now}", pair.args, notes=notes)
 
 

@@ -71,7 +71,9 @@ class Comparer:
         elif effects:
             suspects = [clue for clue in causes if _place(clue) not in self._harmless]
             outcome.clue = suspects[0] if suspects else effects[0]
-            outcome.clue.notes += [f"possibly stale: {clue.message}" for clue in causes if clue is not outcome.clue][:3]
+            outcome.clue.notes += [
+                f"this may be unused leftover data: {clue.message}" for clue in causes if clue is not outcome.clue
+            ][:3]
         else:
             outcome.doubtful = causes
             if not outcome.gap:
@@ -111,7 +113,10 @@ class Comparer:
             if pair.a.can_cover(like.data_size) and pair.b.can_cover(like.data_size):
                 yield from fingerprint_clues(pair, like, self._tolerance)
             else:
-                outcome.gap = outcome.gap or "fingerprints cover different sizes: capture with shapes in a signature"
+                outcome.gap = (
+                    outcome.gap
+                    or "the fingerprints cover different sizes: give the shapes in a signature, and capture again"
+                )
         elif pair.size:
             yield from content_clues(pair, self._tolerance, relocation)
 

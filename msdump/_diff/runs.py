@@ -17,7 +17,7 @@ def caveats_of(capture: StoredCapture, side: Side) -> Iterator[Caveat]:
         for culprit in culprits_of(run):
             yield Caveat(side, "culprit", culprit_sentence(culprit))
         if not run.has_ended:
-            yield Caveat(side, "unfinished", "a run is still going or was cut short, so launches may be missing")
+            yield Caveat(side, "unfinished", "a run is still going or was interrupted, so launches may be missing")
         elif run.exit_status and run.exit_status in _SIGNAL_STATUSES:
             cause = f"status {run.exit_status}, which means signal {run.exit_status - 128}"
             yield Caveat(side, "killed", f"the program crashed or was killed, with {cause}")
@@ -26,4 +26,6 @@ def caveats_of(capture: StoredCapture, side: Side) -> Iterator[Caveat]:
         if run.missed_launches:
             yield Caveat(side, "missed-launches", f"a run missed launches: `msdump ls {capture.path}` gives the cause")
         if run.dumps_graphs and any(graph.has_unlisted_executions for graph in run.graphs):
-            yield Caveat(side, "unlisted-executions", "some kernels ran in graphs with no record of their own")
+            yield Caveat(
+                side, "unlisted-executions", "some kernels ran inside graphs, and these executions were not recorded"
+            )

@@ -78,7 +78,10 @@ def _rest_clues(
     for each in stretches(rest, tolerance, relocation()):
         if each.differs.any():
             offset = start + (each.start + int(each.differs.argmax())) * item
-            message = f"{pair.a.arg.label} differs at byte {offset}, behind another tensor inside its guessed size"
+            message = (
+                f"{pair.a.arg.label} differs at byte {offset}; its size is a guess, and that byte lies after another "
+                "tensor inside the guessed range"
+            )
             yield Clue("output", message, pair.args, offset)
             return
 

@@ -34,8 +34,10 @@ def paragraphs(report: Report) -> Iterator[Paragraph]:
 
 def _what_was_compared(report: Report) -> str:
     if report.pairs:
-        return f"no difference in what could be compared of {counted(report.pairs, 'launch')}"
-    return "no launch has a partner" if any(report.unmatched) else "the captures hold no launches"
+        return (
+            f"the {counted(report.pairs, 'launch')} could be compared only in part, and that part shows no difference"
+        )
+    return "no launch in A has a matching launch in B" if any(report.unmatched) else "the captures hold no launches"
 
 
 def _difference_lines(title: str, difference: Difference) -> list[str]:
@@ -60,7 +62,7 @@ def _name(launch: StoredLaunch | None) -> str:
 
 def _origin(writer: Writer) -> str:
     if writer.launch is None:
-        return "no earlier launch left these bytes there"
+        return "no earlier launch wrote these bytes"
     if writer.certain:
         return f"these bytes were last written by {_name(writer.launch)}"
     return f"these bytes may have been written by {_name(writer.launch)}, whose outputs were not stored"
@@ -83,4 +85,4 @@ def _groups(title: str, groups: dict[str, Group]) -> Iterator[Paragraph]:
 
 def _rest(total: int) -> Iterator[Paragraph]:
     if total > _MAX_LISTED:
-        yield Paragraph([f"{total - _MAX_LISTED} more are in `msdump diff --json`"])
+        yield Paragraph([f"{total - _MAX_LISTED} more are not shown; `msdump diff --json` lists all of them"])

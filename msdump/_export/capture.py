@@ -42,11 +42,11 @@ def write_capture(
         copy.write_runs()
     remarks = [f"launch {old} is now {new}" for old, new in copy.renumbered]
     if unlisted := copy.renumbered_count - len(remarks):
-        remarks.append(f"and {counted(unlisted, 'more launch')}: `msdump show` gives each one's old number")
+        remarks.append(f"and {counted(unlisted, 'more launch')}: `msdump show` prints the old number of each launch")
     return [
         *remarks,
         f"{path} holds the launches' data: arguments, command lines, host names, and {format_size(copy.blob_bytes)} "
-        "of tensors and kernel code. Share it only with those who may see them",
+        "of tensors and kernel code. Share it only with people who are allowed to see this data",
     ]
 
 

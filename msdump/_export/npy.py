@@ -40,7 +40,9 @@ def write_npy(launch: StoredLaunch, folder: Path, *, nd: bool) -> list[str]:
         write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
     write_whole(folder / MANIFEST, manifest(launch, files))
     if any(arg.dtype is None and arg.role is None for arg in launch.tensors):
-        remarks.append("tensors of unknown type are flat uint8: give their types and shapes with -c")
+        remarks.append(
+            "tensors of unknown type are saved as flat uint8 arrays: give their types and shapes in a session file (-c)"
+        )
     if nd and not any(map(_is_nz, files)):
         remarks.append(f"{launch.kernel} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")
     return remarks
@@ -53,7 +55,10 @@ def _write_argument(arg: StoredArgument, folder: Path, stem: str, nd: bool, rema
             continue
         dtype, shape = _layout(arg)
         if dtype != arg.dtype:
-            remarks.append(f"{arg.label} is saved as uint8, since its {arg.nbytes} bytes are no whole {arg.dtype}s")
+            remarks.append(
+                f"{arg.label} is saved as uint8, because its {arg.nbytes} bytes are not a whole number of {arg.dtype} "
+                "elements"
+            )
         elif dtype in NOT_IN_NUMPY:
             remarks.append(f"NumPy has no {dtype}: read such a file with np.load(FILE).view(ml_dtypes.{dtype})")
         item = stored_dtype(dtype)
@@ -62,7 +67,10 @@ def _write_argument(arg: StoredArgument, folder: Path, stem: str, nd: bool, rema
             pieces = _nd_pieces(pieces, item.itemsize, shape, folder)
             shape = (*shape[:-4], shape[-3] * shape[-2], shape[-4] * shape[-1])
             facts |= {"format": "ND", "shape": shape, "converted_from": arg.format}
-            remarks.append("tensors converted to ND keep the padding of their fractals, in the last rows and columns")
+            remarks.append(
+                "tensors that were converted to ND still have the padding of the NZ format in their last rows and "
+                "columns"
+            )
         facts[moment] = f"{stem}.{moment}.npy"
         _save(folder / facts[moment], item, shape, pieces)
     return facts
@@ -94,8 +102,8 @@ def _is_nz(arg: StoredArgument) -> bool:
 def _check_fractals(arg: StoredArgument, dtype: str | None, shape: Shape) -> None:
     if dtype is None or len(shape) < 4 or shape[-2] != _FRACTAL_ROWS:
         raise MsdumpError(
-            f"cannot convert {arg.label} of launch {arg.launch.id} to ND without its type and its stored shape "
-            f"[..., N1, M1, {_FRACTAL_ROWS}, N0]: give them with -c, or leave out --nd"
+            f"cannot convert {arg.label} of launch {arg.launch.id} to ND without its type and its stored shape [..., "
+            f"N1, M1, {_FRACTAL_ROWS}, N0]: give them in a session file (-c), or leave out --nd"
         )
 
 

@@ -57,13 +57,17 @@ def write_opc(
     operator = launch.record.operator or catalog.operator_of(launch.kernel, sidecar) or launch.operator
     if operator is None:
         raise MsdumpError(
-            f"{launch.kernel} is not named <Op>_<md5>, and no file lists it under an operator. If opc built it, give "
-            f"the folder that it is installed in with --metadata. If not, for line information, {ADD_LINES_BY_HAND}"
+            f"{launch.kernel} is not named <Op>_<md5>, and no metadata file lists it under an operator. If opc built "
+            "it, give the folder that it is installed in with --metadata. If opc did not build it and you need line "
+            f"information, {ADD_LINES_BY_HAND}"
         )
     has_md5 = variant_of(launch.kernel) is not None
     name = variant_of(launch.kernel) or without_mode(binary_names_of(launch.kernel)[0])
     if "/" in name or "\0" in name:
-        raise MsdumpError(f"opc would use {name!r} as a file's name, which it cannot be: check the capture's origin")
+        raise MsdumpError(
+            f"opc would use {name!r} as a file name, but that is not a valid file name: check where the capture came "
+            "from"
+        )
     interface = _interface(launch, operator, name, catalog, sidecar)
     implementation = _implementation(operator, name, catalog)
     chip = _chip(launch, soc)
@@ -92,23 +96,23 @@ def write_opc(
     remarks = [f"to compile, source CANN's set_env.sh and run: bash {script.name} PATH/TO/{module} OUTPUT_FOLDER"]
     if has_md5 and derived_name(operator, interface) != name:
         remarks.append(
-            f"the parameters found for {name} do not give its md5, so they may differ from those it was built with: "
-            "give its op-info or _param.json with --metadata"
+            f"the parameters that were found for {name} do not produce the md5 in its name, so they may differ from "
+            "the parameters that it was built with: give its op-info or _param.json with --metadata"
         )
     if implementation.is_guess:
         remarks.append(
-            f"no op-info lists {operator}, so its function is taken to be {implementation.function}: "
-            "if it is not, give the op-info with --metadata"
+            f"no op-info lists {operator}, so msdump assumes that its Python function is {implementation.function}: "
+            "if that is wrong, give the op-info with --metadata"
         )
     if build := re.sub(r"_(_kernel)?[0-9]+\Z", "", launch.kernel.removeprefix(name)):
         remarks.append(
-            f"the {build} in the kernel's name comes from an option that the script lacks: "
-            "add it after OUTPUT_FOLDER, as in --impl_mode=high_precision"
+            f"the {build} in the kernel's name comes from an opc option that the script does not pass: add the option "
+            "after OUTPUT_FOLDER, for example --impl_mode=high_precision"
         )
     if key is None:
         remarks.append(f"{launch.kernel} has no tiling key, so the script compiles every key")
     if soc is None and launch.process.simulated:
-        remarks.append(f"{chip} is the chip that was simulated: name yours with --soc")
+        remarks.append(f"{chip} is the chip that was simulated: give the name of your own chip with --soc")
     return remarks
 
 
@@ -118,7 +122,7 @@ def _catalog(given: tuple[Path, ...], installed: tuple[Path, ...]) -> Catalog:
         try:
             is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises for a folder that we may not enter
             if not is_folder and parse_metadata(read_limited(path, MAX_METADATA_BYTES)) == Metadata():
-                raise MsdumpError("it is not a sidecar, an operator's config or op-info")
+                raise MsdumpError("it is not a kernel's .json file, an operator's config or op-info")
         except MsdumpError as error:
             raise MsdumpError(f"cannot use --metadata {path}: {error}") from error
     return Catalog([*given, *installed])
@@ -143,8 +147,8 @@ def _interface(launch: StoredLaunch, operator: str, name: str, catalog: Catalog,
                 return interface
     if first is None:
         raise MsdumpError(
-            f"the capture does not say which dtypes, formats and attributes {name} was built for: give its sidecar, "
-            "its op-info, or the folder that the operator is installed in, with --metadata"
+            f"the capture does not say which dtypes, formats and attributes {name} was built for: use --metadata to "
+            "give the kernel's .json file, its op-info, or the folder that the operator is installed in"
         )
     return first
 
@@ -167,10 +171,11 @@ def _chip(launch: StoredLaunch, given: str | None) -> str:
     chip = launch.process.soc if given is None else given
     if chip is None:
         raise MsdumpError(
-            f"the capture does not say which chip ran launch {launch.id}: name it, as in --soc Ascend910B3"
+            f"the capture does not say which chip ran launch {launch.id}: give the chip's name, for example --soc "
+            "Ascend910B3"
         )
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", chip):
-        raise MsdumpError(f"{chip!r} is not a chip's name: give one, as in --soc Ascend910B3")
+        raise MsdumpError(f"{chip!r} is not a chip's name: write a name such as --soc Ascend910B3")
     if chip.islower() and chip.startswith("ascend"):
         return _CHIP_OF_FAMILY.get(chip, "Ascend" + chip.removeprefix("ascend").upper())
     return chip

@@ -51,8 +51,8 @@ def write_perfetto(
     remarks = []
     if untimed := trace.clocks["host"]:
         remarks.append(
-            f"no kernel time for {counted(untimed, 'launch')}: the trace has host launch times, with no length. "
-            "`msdump run --profile` times kernels"
+            f"there is no kernel time for {counted(untimed, 'launch')}, so the trace shows only when the host made "
+            "the launch call. Capture with `msdump run --profile` to time kernels"
         )
     if trace.clocks["cpu"]:
         remarks.append("times from the simulated runtime are CPU times, and say nothing about an NPU")

@@ -7,7 +7,7 @@ from msdump._store.capture import StoredCapture
 from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
 
-ALL_DAMAGED = "every launch to export is damaged: copy the capture again, or capture anew"
+ALL_DAMAGED = "every launch to export is damaged: copy the capture again, or make a new capture"
 
 
 def by_process(

@@ -64,8 +64,8 @@ def write_reproducer(launch: StoredLaunch, folder: Path) -> list[str]:
         raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no saved inputs to repeat: {launch.reason}")
     if (binary := dump.binary) is None:
         raise MsdumpError(
-            f"launch {launch.id} was captured without the binary of {launch.kernel}, which a reproducer loads: "
-            "run it with `msdump replay --source` or `--binary` instead"
+            f"launch {launch.id} was captured without the binary of {launch.kernel}, and a reproducer needs that "
+            "binary: use `msdump replay --source` or `msdump replay --binary` instead"
         )
     kernel = Kernel("kernel.o", binary.loader, binary.options, launch.kernel)
     engine = Engine("acl", library="", environment={})
@@ -187,8 +187,8 @@ def _shown(text: str) -> str:
 
 def _remarks(launch: StoredLaunch, image: bytes, outputs: list[_Output]) -> list[str]:
     remarks = [
-        "to run it, source CANN's set_env.sh, then in its folder: cmake -B build && cmake --build build && "
-        "build/reproducer",
+        "to run the reproducer, source CANN's set_env.sh, and then run in its folder: cmake -B build && cmake "
+        "--build build && build/reproducer",
         "the folder holds the launch's tensors and kernel: check that you may share them",
     ]
     if not is_device_code(image):
@@ -196,11 +196,12 @@ def _remarks(launch: StoredLaunch, image: bytes, outputs: list[_Output]) -> list
         if not is_trusted(image):
             remarks.append(
                 f"warning: {launch.kernel} is native code that you did not build with `msdump sim cc`, and the "
-                "program runs it with your rights: do so only if you trust the capture's author"
+                "reproducer runs it with your permissions: run it only if you trust the capture's author"
             )
     if not outputs:
         remarks.append(
-            f"launch {launch.id} has no outputs to compare ({launch.reason or 'no tensor can be one'}), "
-            "so the program only shows whether the kernel finishes"
+            f"launch {launch.id} has no outputs to compare "
+            f"({launch.reason or 'none of its tensors can be an output'}), so the program only shows whether the "
+            "kernel finishes"
         )
     return remarks + gap_remarks(launch)

@@ -54,7 +54,7 @@ def _require_absent(path: Path) -> None:
 
 def _require_no_files(path: Path, scratch: Path) -> None:
     if os.path.lexists(path) and (not path.is_dir() or any(child.name != scratch.name for child in path.iterdir())):
-        problem = "has files" if path.is_dir() else "exists and is not a folder"
+        problem = "is not empty" if path.is_dir() else "exists and is not a folder"
         raise MsdumpError(f"{path} {problem}: choose a new or empty folder for -o")
 
 

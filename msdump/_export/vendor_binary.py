@@ -49,7 +49,7 @@ def vendor_binary(launch: StoredLaunch, remarks: list[str]) -> VendorBinary:
     image = launch.blobs.read_all(record.image)
     binary = Binary(record.loader, Image("", lambda: image), record.name, b"", record.options)
     if binary.is_ai_cpu:
-        raise Inexpressible(launch, "it is an AI CPU kernel, and they take only AI Core kernels")
+        raise Inexpressible(launch, "it is an AI CPU kernel, and these formats hold only AI Core kernels")
     if not is_device_code(image):
         remarks.append("the binary was built for the CPU, so it runs only on msdump's simulated runtime")
 
@@ -57,7 +57,10 @@ def vendor_binary(launch: StoredLaunch, remarks: list[str]) -> VendorBinary:
     magic = _magic(launch, binary, sidecar, remarks)
     if not isinstance(options := sidecar.get("debugOptions", ""), str) or "printf" in options:
         del sidecar["debugOptions"]
-        remarks.append(f"{launch.kernel}: the sidecar's debugOptions are left out, since the runtime refuses them")
+        remarks.append(
+            f"{launch.kernel}: debugOptions is left out of the kernel's .json file, because the runtime refuses its "
+            "value"
+        )
     binary.sidecar = json_text(sidecar | {"magic": magic, "intercoreSync": int(has_ffts_slot(launch))})
 
     entries, key = binary.file.entries, launch.tiling_key
@@ -67,7 +70,11 @@ def vendor_binary(launch: StoredLaunch, remarks: list[str]) -> VendorBinary:
     if by_name and [name for name, entry in entries.items() if (entry.tiling_key or 0) == key] != [launch.kernel]:
         key = None
     if key is None and not is_valid_name:
-        raise Inexpressible(launch, f"a kernel's name must be 1 to 255 of A-Z, a-z, 0-9 and _, not {launch.kernel!r}")
+        raise Inexpressible(
+            launch,
+            "a kernel's name must have 1 to 255 characters from A-Z, a-z, 0-9 and _, but this name is "
+            f"{launch.kernel!r}",
+        )
     return VendorBinary(
         _with_target(image, magic, launch.process.soc),
         binary.sidecar,
@@ -102,7 +109,9 @@ def _magic(launch: StoredLaunch, binary: Binary, sidecar: dict[str, Any], remark
     # The vendor's tools take the plain magic to mean that the first slot is the FFTS address.
     guess = PLAIN if has_ffts_slot(launch) else VECTOR
     if binary.image and is_device_code(binary.image.read()):
-        remarks.append(f"{launch.kernel}: nothing says which cores it runs on, so its magic {guess} is a guess")
+        remarks.append(
+            f"{launch.kernel}: the capture does not say which type of core runs it, so its magic {guess} is a guess"
+        )
     return guess
 
 

@@ -62,9 +62,15 @@ class VendorFiles:
     def _path(self, name: str) -> str:
         path = str(self._home / name)
         if bad := _BAD_IN_PATH.search(path):
-            raise MsdumpError(f"MindStudio's tools take no path with {bad[0]!r}: choose another -o than {self._home}")
+            raise MsdumpError(
+                f"MindStudio's tools do not accept a path that contains {bad[0]!r}: give -o a path other than "
+                f"{self._home}"
+            )
         if len(path.encode()) > _MAX_PATH_BYTES:
-            raise MsdumpError(f"MindStudio's tools take no path over {_MAX_PATH_BYTES} bytes: choose a shorter -o")
+            raise MsdumpError(
+                f"MindStudio's tools do not accept a path that is longer than {_MAX_PATH_BYTES} bytes: choose a "
+                "shorter -o"
+            )
         return path
 
     def _write_buffers(self, launch: StoredLaunch) -> None:
@@ -90,12 +96,18 @@ class VendorFiles:
             # Given a key, the launcher always announces tiling. Without any, its address would land in slot 0.
             if self.binary.can_be_found_by_name and not self.ffts:
                 self.tiling_key = None
-                self.remarks.append(f"{launch.kernel} is looked up by name, since a key needs tiling as last argument")
+                self.remarks.append(
+                    f"{launch.kernel} is looked up by name, because a lookup by tiling key needs tiling data as the "
+                    "last argument"
+                )
             else:
                 self.tiling = Buffer(self.write(TILING_FILE, [bytes(WORD)]), WORD)
-                self.remarks.append(f"{launch.kernel} gets an unused tiling after its arguments, as a key needs one")
+                self.remarks.append(
+                    f"{launch.kernel} gets unused tiling data after its arguments, because a lookup by tiling key "
+                    "needs tiling data"
+                )
         if self.ffts and self.tiling_key is None:
             self.remarks.append(
-                f"{launch.kernel} has no tiling key, so the launcher passes a pointer to the FFTS address in its "
-                "place: synchronisation between cores may fail"
+                f"{launch.kernel} has no tiling key, so MindStudio's kernel-launcher passes a pointer to the FFTS "
+                "address instead of the address itself: synchronisation between cores may fail"
             )

@@ -62,7 +62,10 @@ def vendor_slots(launch: StoredLaunch, name_outputs: bool, remarks: list[str]) -
         # The launcher refuses an empty list of inputs.
         if not row:
             row.append(Slot("unused", None))
-            remarks.append(f"{launch.kernel} takes no arguments, and the launcher needs one, so it gets a null pointer")
+            remarks.append(
+                f"{launch.kernel} takes no arguments, but MindStudio's kernel-launcher needs at least one, so a null "
+                "pointer is added"
+            )
         row[0].group = "input"
     return row
 
@@ -71,26 +74,28 @@ def _check_launch(launch: StoredLaunch, remarks: list[str]) -> None:
     if launch.record.block is None:
         raise Inexpressible(launch, "its arguments were not recorded", "Capture it again")
     if launch.record.simt:
-        raise Inexpressible(launch, "they have no place for the grid of a SIMT launch")
+        raise Inexpressible(launch, "these formats cannot hold the grid of a SIMT launch")
     if not 0 < launch.block_dim < 1 << 31:
-        raise Inexpressible(launch, f"its block dim is {launch.block_dim}, and they take 1 to {(1 << 31) - 1}")
+        raise Inexpressible(
+            launch, f"its block dim is {launch.block_dim}, and these formats accept only 1 to {(1 << 31) - 1}"
+        )
     for name, value in launch.attributes.items():
         if value and name in _ESSENTIAL_ATTRIBUTES:
-            raise Inexpressible(launch, f"they have no place for its attribute {name}={value}")
-        remarks.append(f"{launch.kernel}: the vendor's launcher runs it without the attribute {name}={value}")
+            raise Inexpressible(launch, f"these formats cannot hold its attribute {name}={value}")
+        remarks.append(f"{launch.kernel}: MindStudio's kernel-launcher runs it without the attribute {name}={value}")
 
 
 def _check_argument(launch: StoredLaunch, arg: StoredArgument) -> None:
     name = arg.label
     if arg.kind == "list":
-        raise Inexpressible(launch, f"{name} is a tensor list, and they take only single buffers")
+        raise Inexpressible(launch, f"{name} is a tensor list, and these formats hold only single buffers")
     if arg.kind == "value":
         if any(arg.raw):
             what = "a struct passed by value" if len(arg.raw) > WORD else "a scalar other than 0"
-            raise Inexpressible(launch, f"{name} is {what}, and they take only buffers and null pointers")
+            raise Inexpressible(launch, f"{name} is {what}, and these formats hold only buffers and null pointers")
         return
     if any(any(member.raw) for member in arg.members):
-        raise Inexpressible(launch, f"{name} holds device addresses, which would be stale")
+        raise Inexpressible(launch, f"{name} holds device addresses, which would not be valid in another run")
     if arg.record.offset % WORD:
         raise Inexpressible(launch, f"{name} does not start at a multiple of {WORD} bytes")
     if arg.kind == "pointer" and any(arg.raw) and (arg.size_source == "unknown" or arg.pieces("before") is None):
@@ -104,7 +109,10 @@ def _check_overlaps(launch: StoredLaunch, args: list[StoredArgument]) -> None:
     tensors = [arg for arg in args if arg.region and (arg.nbytes or arg.size_source == "allocation")]
     for first, second in itertools.pairwise(sorted(tensors, key=lambda arg: arg.record.data_at)):
         if second.record.data_at < first.record.data_at + first.nbytes + (not second.nbytes):
-            problem = f"{first.label} and {second.label} share memory, and the launcher allocates each on its own"
+            problem = (
+                f"{first.label} and {second.label} share memory, but MindStudio's kernel-launcher allocates each "
+                "buffer separately"
+            )
             if first.size_source == "allocation" and first.record.data_at != second.record.data_at:
                 fix = f"The size of {first.label} is a guess: give its shape with -c, or use --to reproducer"
                 raise Inexpressible(launch, problem, fix)
@@ -116,10 +124,15 @@ def _check_system_slots(launch: StoredLaunch, arguments: range, remarks: list[st
     assert block is not None
     for slot in block.system_slots:
         if slot.offset in arguments or (slot.kind == "ffts" and slot.offset):
-            raise Inexpressible(launch, f"the launcher cannot supply the {slot.kind} address at byte {slot.offset}")
+            raise Inexpressible(
+                launch, f"MindStudio's kernel-launcher cannot supply the {slot.kind} address at byte {slot.offset}"
+            )
         # Every argument handle ends in one, whether the kernel reads it or not.
         if slot.kind == "overflow" and not block.delimited:
-            remarks.append(f"{launch.kernel}: the overflow address after its arguments is left out, as in vendor dumps")
+            remarks.append(
+                f"{launch.kernel}: the overflow address after its arguments is left out, as it is in MindStudio's own "
+                "dumps"
+            )
 
 
 def _name_outputs(launch: StoredLaunch, row: list[Slot], remarks: list[str]) -> None:
@@ -140,8 +153,15 @@ def _name_outputs(launch: StoredLaunch, row: list[Slot], remarks: list[str]) -> 
         fix = "Leave out --name-outputs"
         if last and last.kind == "pointer" and not last.role and not last.access and len(rest) > 1:
             fix += " or, if that is an output, declare it `access: out` with -c"
-        raise Inexpressible(launch, f"they put outputs last, and no output follows its last input{last_input}", fix)
+        raise Inexpressible(
+            launch,
+            f"these formats put the outputs after all inputs, and no output follows its last input{last_input}",
+            fix,
+        )
     lost = ", ".join(slot.arg.label for slot in row if slot.arg and slot.group in ("output", "workspace"))
-    remarks.append(f"{launch.kernel}: the launcher leaves {lost} uninitialised")
+    remarks.append(f"{launch.kernel}: MindStudio's kernel-launcher leaves {lost} uninitialised")
     if unnamed := [slot.arg.label for slot in rest if slot.arg and (is_output(slot.arg) or slot.arg.access == "inout")]:
-        remarks.append(f"{launch.kernel}: the launcher takes {', '.join(unnamed)} as input, and saves no result for it")
+        remarks.append(
+            f"{launch.kernel}: MindStudio's kernel-launcher treats {', '.join(unnamed)} as input, and saves no result "
+            "for it"
+        )

@@ -67,7 +67,7 @@ def _find(launch: ForeignLaunch, files: Files) -> Path:
         wanted = binary_names_of(without_mix_suffix(launch.kernel))
         names = [name for name in names if name.removesuffix(_HOST_SUFFIX) in wanted] or names
     if len(names) != 1:
-        raise NoBinary(f"--binary FILE (beside it are {_listed(names)})" if names else _FLAGS)
+        raise NoBinary(f"--binary FILE (the dump's folder has {_listed(names)})" if names else _FLAGS)
     launch.notes.append(reasons.BINARY_BESIDE.given(names[0]))
     return files.find(names[0])
 
@@ -93,8 +93,8 @@ def _choose_entry(launch: ForeignLaunch, answers: Answers, path: Path, file: Ker
         wanted = f"named {name[:200]!r}" if launch.kernel else "that the dump names"
     if len(found) != 1:
         raise Unusable(
-            f"{path} has no single entry {wanted}: choose among {_listed(list(entries))} "
-            "with --kernel NAME or --tiling-key N, or give another --binary"
+            f"{path} does not have exactly one entry {wanted}: choose among {_listed(list(entries))} with --kernel "
+            "NAME or --tiling-key N, or give another --binary"
         )
     return found[0]
 

@@ -43,7 +43,7 @@ def allocate(buffers: Sequence[Buffer]) -> list[Allocation]:
     """Gives an address to each buffer that lacks one. Those that overlapped on the device share an allocation."""
     free = max((buffer.address + buffer.size for buffer in buffers if buffer.address), default=_FIRST_ADDRESS)
     if free >= _MAX_ADDRESS:
-        raise Unusable("a buffer has an address that no device gives: is it damaged?")
+        raise Unusable("a buffer has an address that is not a valid device address, so the file may be damaged")
     for buffer in buffers:
         if buffer.address is None:
             buffer.address = align(free, _SPACING) + _SPACING

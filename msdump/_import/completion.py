@@ -54,7 +54,7 @@ def complete(launch: ForeignLaunch, answers: Answers, files: Files, with_binary:
     _place_answers(launch, answers)
     needed += _missing_arguments(launch, binary)
     if needed:
-        raise Unusable(f"the {launch.kind} does not hold all of a launch: give {' and '.join(needed)}")
+        raise Unusable(f"the {launch.kind} lacks some facts that a launch needs: give {' and '.join(needed)}")
     _note_doubts(launch, binary)
     return binary
 
@@ -68,7 +68,7 @@ def _place_system_slots(launch: ForeignLaunch, answers: Answers, binary: Binary 
         return
     is_free = isinstance(args[0], Gap | Scalar)
     if answers.ffts and not is_free:
-        raise Unusable("its first slot holds a tensor, not the sync address: leave out --ffts")
+        raise Unusable("its first slot holds a tensor, not the FFTS sync address: leave out --ffts")
     slots = binary.slots if binary else ()
     if is_free and (answers.ffts or (gets_sync_address and not slots)):
         args[0] = _FFTS
@@ -83,7 +83,8 @@ def _place_answers(launch: ForeignLaunch, answers: Answers) -> None:
         at = first + number
         if at > len(args):
             raise Unusable(
-                f"it has {len(args) - first} arguments, so --arg {number} leaves a gap: give those before it"
+                f"it has {len(args) - first} arguments, so --arg {number} would leave a gap: also give the arguments "
+                "before it"
             )
         if not launch.has_every_slot:
             args.insert(at, given)
@@ -100,7 +101,7 @@ def _missing_arguments(launch: ForeignLaunch, binary: Binary | None) -> list[str
     args, first = launch.args, _first_argument(launch)
     if gaps := [at - first for at, arg in enumerate(args) if isinstance(arg, Gap)]:
         flags = " ".join(f"--arg {number}=VALUE" for number in gaps[:_MAX_LISTED]) + " ..." * (len(gaps) > _MAX_LISTED)
-        or_ffts = ", or --ffts if the first slot is the sync address" * isinstance(args[0], Gap)
+        or_ffts = ", or --ffts if the first slot is the FFTS sync address" * isinstance(args[0], Gap)
         return [f"{flags} (such as null or int64:4{or_ffts})"]
     if binary is None:
         return []
@@ -112,8 +113,8 @@ def _missing_arguments(launch: ForeignLaunch, binary: Binary | None) -> list[str
     given, wanted = slot_offsets(args)[-1], binary.argument_bytes or WORD * len(binary.slots)
     if given < wanted:
         return [
-            f"--arg N=VALUE for each scalar, as in --arg {len(args) - first}=int64:4 "
-            f"({launch.kernel} takes {wanted} bytes of arguments, and has {given})"
+            f"--arg N=VALUE for each scalar, for example --arg {len(args) - first}=int64:4 ({launch.kernel} takes "
+            f"{wanted} bytes of arguments, and has {given})"
         ]
     return []
 

@@ -34,9 +34,12 @@ def find_dumps(path: Path) -> list[Path]:
     for dump in _walk(path):
         dumps.append(dump)
         if len(dumps) > MAX_DUMPS:
-            raise MsdumpError(f"{path} holds more than {MAX_DUMPS} dumps: give a folder further down")
+            raise MsdumpError(f"{path} holds more than {MAX_DUMPS} dumps: give one of its subfolders")
     if not dumps:
-        raise MsdumpError(f"{path} does not hold {_KINDS}, down to {MAX_DEPTH} levels: give the file itself")
+        raise MsdumpError(
+            f"{path} does not hold {_KINDS} in its first {MAX_DEPTH} levels of folders: give the path of the file "
+            "itself"
+        )
     return dumps
 
 
@@ -49,7 +52,7 @@ def read_dump(path: Path, files: Files) -> ForeignLaunch:
     if starts_like_header(start) or exception_dump.NAME.fullmatch(path.name):
         return exception_dump.read_exception_dump(path)
     if not (path.name == CONFIG_NAME or path.suffix == ".json" or b"{" in start):
-        raise Unusable(f"it is not {_KINDS}: give one of those, or its folder")
+        raise Unusable(f"it is not {_KINDS}: give such a file, or the folder that holds it")
     document = read_document(path)
     if CASES_KEY in document:
         return read_msprof_case(path, document, files)
@@ -65,13 +68,16 @@ def _walk(root: Path) -> Iterator[Path]:
     seen = 0
     for folder, subfolders, names in os.walk(root, onerror=refuse):
         if (seen := seen + len(subfolders) + len(names)) > MAX_FILES:
-            raise MsdumpError(f"{root} holds more than {MAX_FILES} files: give a folder further down")
+            raise MsdumpError(f"{root} holds more than {MAX_FILES} files: give one of its subfolders")
         is_deepest = len(Path(folder).relative_to(root).parts) == MAX_DEPTH
         subfolders[:] = [] if is_deepest else sorted(subfolders, key=_natural_order)
         paths = (Path(folder, name) for name in sorted(names, key=_natural_order) if not name.startswith("._"))
         dumps = list(_dumps_among([path for path in paths if path.is_file()]))
         if not dumps and {"aicore_binary.o", "input_0.bin"} <= set(names):
-            raise MsdumpError(f"{folder} has no {CONFIG_NAME}, so its dump did not finish: dump again, or move it away")
+            raise MsdumpError(
+                f"{folder} has no {CONFIG_NAME}, so that dump did not finish: make the dump again, or move this "
+                "folder away"
+            )
         yield from dumps
 
 

@@ -24,17 +24,21 @@ def read_document(path: Path) -> dict[str, Any]:
         document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
         json.dumps(document, ensure_ascii=False).encode()
     except UnicodeEncodeError as error:
-        raise Unusable("a string holds half of a surrogate pair, which is not text: correct it") from error
+        raise Unusable(
+            "a string holds half of a Unicode surrogate pair, which is not valid text: correct the string"
+        ) from error
     except UnicodeDecodeError as error:
         raise Unusable(f"byte {error.start} is not {error.encoding.upper()} text: save the file as UTF-8") from error
     except json.JSONDecodeError as error:
         rest = error.doc[error.pos : error.pos + 12]
         raise Unusable(
             f"it is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}, "
-            + (f"before {rest!a}: correct it there" if rest else "where it ends: was it cut short?")
+            + (f"before {rest!a}: correct it there" if rest else "at the end of the file: the file may be incomplete")
         ) from error
     except (RecursionError, ValueError) as error:
-        raise Unusable("its JSON is nested too deeply, or has too long a number: is it the right file?") from error
+        raise Unusable(
+            "its JSON is nested too deeply, or has a number that is too long: is it the right file?"
+        ) from error
     if not isinstance(document, dict):
         raise Unusable("its JSON is not an object: give a kernel_config.bin or an `msprof op` test case")
     return document

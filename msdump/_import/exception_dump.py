@@ -43,7 +43,9 @@ def read_exception_dump(path: Path) -> ForeignLaunch:
         notes.append(reasons.OPERATOR.given(header.op_name[:200].decode(errors="replace")))
     by_slot = _buffers(path, header, start, log, notes)
     if not header.dfx_message and list(by_slot) == [0] and len(by_slot[0]) > 1:
-        raise Unusable("its buffers have no slot numbers, as in an ordinary data dump: give an exception dump")
+        raise Unusable(
+            "its buffers have no slot numbers, so it looks like an ordinary data dump: give an exception dump"
+        )
     check_count(max((*by_slot, *log.slots)) + 1)
     if log.words and max((*by_slot, *log.slots)) >= len(log.words):
         raise Unusable("it has a buffer for a slot beyond its argument block: is it damaged?")
@@ -89,7 +91,7 @@ def _buffers(path: Path, header: Any, offset: int, log: Log, notes: list[Reason]
     if not by_slot:
         raise Unusable("its header lists no buffers: is it an exception dump?")
     if offset != (length := path.stat().st_size):
-        raise Unusable(f"it has {length} bytes, but its header describes {offset}: it is cut short or damaged")
+        raise Unusable(f"it has {length} bytes, but its header describes {offset}: the file is incomplete or damaged")
     return dict(by_slot)
 
 

@@ -85,14 +85,16 @@ def read_header(path: Path) -> tuple[Any, int]:
     with path.open("rb") as file:
         length = int.from_bytes(file.read(_LENGTH.size), "little")
         if length > MAX_HEADER_BYTES:
-            raise Unusable(f"its header claims {length} bytes, and the limit is {MAX_HEADER_BYTES}: is it damaged?")
+            raise Unusable(
+                f"its header claims to have {length} bytes, but the limit is {MAX_HEADER_BYTES}: is it damaged?"
+            )
         data = file.read(length)
     if len(data) < length or not length:
         raise Unusable("it ends inside its header: copy it again")
     try:
         return _dump_data().FromString(data), _LENGTH.size + length
     except DecodeError as error:
-        raise Unusable("its header is not that of an exception dump, or is damaged: copy it again") from error
+        raise Unusable("its header is damaged, or the file is not an exception dump: copy it again") from error
 
 
 @cache

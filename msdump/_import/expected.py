@@ -20,7 +20,7 @@ def expected_outputs(args: Sequence[ArgRecord], answers: Answers) -> dict[int, E
         if not found or not may_be_output(args[found[-1]]):
             choices = [arg.name or str(index) for index, arg in enumerate(args) if may_be_output(arg)]
             raise Unusable(
-                f"--expect {wanted} names no tensor that can be an output: choose among {', '.join(choices)}"
+                f"--expect {wanted} does not name a tensor that can be an output: choose among {', '.join(choices)}"
             )
         # An output may be named like an input, and comes after it.
         paths[found[-1]] = path
@@ -31,7 +31,7 @@ def _results_in(folder: Path, args: Sequence[ArgRecord]) -> dict[int, Path]:
     """The launcher saves each named output as NAME.bin."""
     names = {index: arg.name for index, arg in enumerate(args) if arg.name and arg.access == "out"}
     if not names or any("/" in name or not name.isprintable() for name in names.values()):
-        raise Unusable("its outputs have no names that --results could look for: use --expect ARG=FILE")
+        raise Unusable("its outputs have no names, so --results cannot find their files: use --expect ARG=FILE")
     return {index: folder / f"{name}.bin" for index, name in names.items()}
 
 
@@ -40,14 +40,19 @@ def _extent(path: Path, arg: ArgRecord, name: str) -> Extent:
         raise MsdumpError(f"{path}, the expected output for {name}, is not a regular file: check the path")
     extent = _array_in(path, arg, name) if path.suffix.lower() == ".npy" else Extent(path, 0, path.stat().st_size)
     if extent.size != arg.data_size:
-        raise MsdumpError(f"{path} holds {extent.size} bytes, but {name} has {arg.data_size}: give all of the tensor")
+        raise MsdumpError(
+            f"{path} holds {extent.size} bytes, but {name} has {arg.data_size}: give a file that holds exactly the "
+            "whole tensor"
+        )
     return extent
 
 
 def _array_in(path: Path, arg: ArgRecord, name: str) -> Extent:
     array = open_npy(path)
     if not array.flags.c_contiguous or not array.dtype.isnative:
-        raise MsdumpError(f"{path} is not in C order and little-endian: save it again as such")
+        raise MsdumpError(
+            f"{path} is not in C order and little-endian: save it again as a C-contiguous, little-endian array"
+        )
     # NumPy saves bfloat16 and fp8 as raw bytes.
     is_raw = array.dtype.kind == "V" and array.itemsize == ITEM_SIZES.get(arg.dtype or "")
     if arg.dtype and not is_raw and array.dtype != numpy_dtype(arg.dtype):

@@ -31,10 +31,10 @@ class Files:
         if elsewhere := next(filter(os.path.isfile, as_written + moved), None):
             real = Path(os.path.realpath(elsewhere))
             if real.name.startswith("."):
-                raise Unusable(f"it names the hidden file {real}: rename that if it belongs to the launch")
+                raise Unusable(f"it names the hidden file {real}: if that file belongs to the launch, rename it")
             raise Unusable(
-                f"it names {real}, which is outside its folder or in a hidden one: if that file belongs to the "
-                f"launch, allow it with --files-from {real.parent}"
+                f"it names {real}, which is outside the dump's folder or in a hidden folder: if that file belongs to "
+                f"the launch, allow it with --files-from {real.parent}"
             )
         raise Unusable(
             f"it names {written}, and {self.folder} has no such regular file: copy it there, or give its folder "

@@ -31,7 +31,10 @@ class Extent:
                 file.seek(self.offset + skip)
                 while left:
                     if not (piece := file.read(min(left, CHUNK_BYTES))):
-                        raise Unusable(f"{self.path} shrank while it was read: wait until it is whole, and try again")
+                        raise Unusable(
+                            f"{self.path} became shorter while msdump read it: wait until it is completely written, "
+                            "and try again"
+                        )
                     left -= len(piece)
                     yield piece
         except OSError as error:

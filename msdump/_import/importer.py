@@ -58,8 +58,8 @@ def import_dumps(request: Request, root: Path, if_exists: IfExists, progress: Ca
         paths = find_dumps(request.path)
     if len(paths) > 1 and request.answers != Answers():
         raise MsdumpError(
-            f"{request.path} holds {len(paths)} dumps, and the flags describe one launch: "
-            f"import one file at a time, such as {paths[0]}, with --append"
+            f"{request.path} holds {len(paths)} dumps, but the flags can describe only one launch: import one file at "
+            f"a time, such as {paths[0]}, with --append"
         )
     with staged(root, if_exists) as staging:
         imported = [_import(number, path, request, staging.blobs, progress) for number, path in enumerate(paths)]
@@ -136,7 +136,8 @@ def _apply(signature: Signature, record: fmt.LaunchRecord, blobs: Blobs) -> None
         record.args = apply_signature(record.block, Allocations(record.allocations).find, record.args, signature)
     except SignatureMismatch as mismatch:
         raise Unusable(
-            f"the signature of {record.kernel} does not fit ({mismatch}): correct it, or add scalars with --arg"
+            f"the signature of {record.kernel} does not match its arguments ({mismatch}): correct it, or add scalars "
+            "with --arg"
         ) from mismatch
     if signature.tiling:
         record.tiling_layout = blobs.put_content(msgspec.json.encode(signature.tiling.layout))

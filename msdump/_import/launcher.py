@@ -8,7 +8,7 @@ _SYSTEM_WORKSPACE_BYTES = 16 << 20
 
 def magic_named(name: str | None) -> int | None:
     if name is not None and name not in MAGICS:
-        raise Unusable(f"{name[:80]!r} is not a magic: write one of {', '.join(MAGICS)}")
+        raise Unusable(f"{name[:80]!r} is not a valid value for magic: write one of {', '.join(MAGICS)}")
     return None if name is None else MAGICS[name]
 
 

@@ -63,7 +63,7 @@ def read_msprof_case(path: Path, document: dict[str, Any], files: Files) -> Fore
     notes: list[Reason] = []
     file = convert(document, _File, notes)
     if len(file.test_cases) != 1:
-        raise Unusable(f"it has {len(file.test_cases)} test cases, and `msprof op` takes one: keep exactly one")
+        raise Unusable(f"it has {len(file.test_cases)} test cases, but `msprof op` accepts only one: keep exactly one")
     if (file.tiling_key or 0) >> 64:
         raise Unusable("tiling_key does not fit in 64 bits: correct it")
     described = convert(file.test_cases[0], _Case, notes, f"in {CASES_KEY}, ").param_desc

@@ -99,7 +99,7 @@ def _find_endless_loop(memory: int, code: list[_Code]) -> int:
         for match in re.finditer(re.escape(_ENDLESS_LOOP), os.pread(memory, len(addresses), addresses.start)):
             if IS_X86 or match.start() % len(_ENDLESS_LOOP) == 0:
                 return addresses.start + match.start()
-    raise OSError("its code has no place for the main thread to wait; start it with `msdump run`")
+    raise OSError("msdump found no place in its code where the main thread can safely wait; start it with `msdump run`")
 
 
 def _stop_without_locks(pid: int, memory: int, code: list[_Code], maps: bytes) -> Tracee:
@@ -114,7 +114,9 @@ def _stop_without_locks(pid: int, memory: int, code: list[_Code], maps: bytes) -
         thread.release()
         # Long enough for it to get a processor on a busy machine.
         time.sleep(_SECONDS_BETWEEN_LOOKS)
-    raise OSError(f"it has been loading a library, or busy in libc, for {_SECONDS_TO_BECOME_SAFE} s; try again later")
+    raise OSError(
+        f"it has been loading a library, or has been busy in libc, for {_SECONDS_TO_BECOME_SAFE} s; try again later"
+    )
 
 
 def _is_loading(memory: int, maps: bytes) -> bool:
@@ -149,5 +151,5 @@ def _stop(pid: int) -> Tracee:
             return thread
         time.sleep(_POLL_SECONDS)
     if thread is None:
-        raise OSError("the kernel refuses ptrace on it; a seccomp filter or a security module may forbid that")
+        raise OSError("Linux refuses ptrace on it; a seccomp filter or a security module may forbid that")
     raise OSError(f"its main thread did not stop within {_SECONDS_TO_STOP} s; it may be stuck in a driver")

@@ -58,7 +58,8 @@ def _require_interpreter(name: str, path: str) -> None:
         line = re.match(rb"#![ \t]*([^ \t\n]+)", file.readline(256))
         if line and not Path(interpreter := os.fsdecode(line[1])).exists():
             raise StartError(
-                f"cannot run {name}: its interpreter {interpreter!r} is missing. Check its #! line, and its line ends",
+                f"cannot run {name}: its interpreter {interpreter!r} is missing. Check its #! line, and check that "
+                "the file does not have Windows line endings",
                 NOT_FOUND,
             )
 
@@ -97,7 +98,7 @@ def _spawn(executable: str, command: Sequence[str], environment: Mapping[str, st
         if error.errno == errno.ENOEXEC and not _is_binary(executable):
             return _spawn("/bin/sh", ["sh", executable, *command[1:]], environment)
         if error.errno == errno.ENOENT:
-            raise StartError(f"cannot run {command[0]}: its loader is missing", NOT_FOUND) from error
+            raise StartError(f"cannot run {command[0]}: its dynamic loader is missing", NOT_FOUND) from error
         raise StartError(f"cannot run {command[0]}: {error.strerror}", NOT_EXECUTABLE) from error
 
 

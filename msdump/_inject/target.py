@@ -54,7 +54,9 @@ class Target:
         with suppress(OSError):
             if Path(f"/proc/{self.pid}/root{path}").samefile(path):
                 return
-        raise CannotAttach(self.pid, f"it cannot see {path}; {_SAME_CONTAINER}, with a TMPDIR that both share")
+        raise CannotAttach(
+            self.pid, f"it cannot see {path}; {_SAME_CONTAINER}, with a TMPDIR that both processes can access"
+        )
 
     def take_claim(self) -> None:
         """Only one socket can have this name. An msdump that was killed keeps it until its injection is over."""
@@ -65,14 +67,14 @@ class Target:
             with suppress(OSError):
                 return self.claim.bind(name)
             time.sleep(_POLL_SECONDS)
-        raise CannotAttach(self.pid, "another msdump is attaching to it; end that one first")
+        raise CannotAttach(self.pid, "another msdump is attaching to it; stop that msdump first")
 
     def _require_unrecorded(self) -> None:
         mailbox = self.mailbox()
         # Under `msdump run`, a process has no hooks until it opens a library.
         gate = re.search(rb"\0MSDUMP_SUPERVISOR=[^\0]*", b"\0" + self._read("environ"))
         if owner := listener_named_in(mailbox.settings if mailbox else gate[0] if gate else b""):
-            raise CannotAttach(self.pid, f"another msdump (process {owner}) is recording it; end that one first")
+            raise CannotAttach(self.pid, f"another msdump (process {owner}) is recording it; stop that msdump first")
 
     def require_injectable(self) -> None:
         if status_of(self.pid).get("State", "").startswith("T"):
@@ -108,9 +110,9 @@ def _require_our_process(pid: int) -> None:
     if not is_running(pid):
         raise CannotAttach(pid, "it has ended")
     if int(status["Tgid"]) != pid:
-        raise CannotAttach(pid, f"that is a thread; attach to its process, {status['Tgid']}")
+        raise CannotAttach(pid, f"that is the id of a thread; attach to its process, {status['Tgid']}")
     if pid == os.getpid():
-        raise CannotAttach(pid, "that is this msdump")
+        raise CannotAttach(pid, "that process is msdump itself")
     # Also for root: the process must be able to write its journal in our private folder.
     if (owner := int(status["Uid"].split()[1])) != os.geteuid():
         raise CannotAttach(pid, f"it belongs to user {owner}; run msdump as that user, with sudo -u '#{owner}'")

@@ -68,7 +68,10 @@ class ThreadHolder:
         # Listed anew each time, since a running thread may start another.
         while running := set(filter(is_running, set(threads_of(self._pid)) - settled)):
             if time.monotonic() > deadline:
-                raise TimeoutError(f"thread {min(running)} reached no safe place in {_SECONDS_TO_STOP} s; try again")
+                raise TimeoutError(
+                    f"thread {min(running)} did not reach a place where it can safely be stopped within "
+                    f"{_SECONDS_TO_STOP} s; try again"
+                )
             for thread in running - self._seized.keys():
                 self._seize(thread)
             time.sleep(_POLL_SECONDS)

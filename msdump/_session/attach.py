@@ -46,7 +46,7 @@ def record_running(
                 signal.signal(signal.SIGUSR1, lambda _number, _frame: flight.request_save())
             _switch_on(target, session, settings, attachment)
             _note_runtime(target, recording.run_stats)
-            announce(f"attached to process {pid}; Ctrl-C detaches")
+            announce(f"attached to process {pid}; press Ctrl-C to detach")
             deadline = time.monotonic() + (math.inf if duration is None else duration)
             while not (
                 signals.received or target.has_ended() or session.collector.has_enough() or time.monotonic() > deadline
@@ -65,10 +65,13 @@ def record_running(
 def _switch_on(target: Target, session: Session, settings: Settings, attachment: int) -> None:
     if mailbox := target.mailbox():
         if not mailbox.is_of_build(session.setup):
-            raise CannotAttach(target.pid, "it has the hooks of another build of msdump; use that one, or restart it")
+            raise CannotAttach(
+                target.pid, "it has the hooks of another build of msdump; use that build, or restart the program"
+            )
         if (settings.dump.stacks or settings.select.scopes) and not mailbox.follows_queue:
             raise CannotAttach(
-                target.pid, "`msdump run` hooked it without --stacks and --scope; leave them out, or restart it"
+                target.pid,
+                "`msdump run` hooked it without --stacks and --scope; leave out these flags, or restart the program",
             )
         mailbox.offer(bytes(session.setup["settings"]), attachment)
     elif obstacle := session.supervisor.hook_running_process(target.pid, target.claim):

@@ -124,7 +124,10 @@ def _preloadable_gate(work: Path) -> Path:
     for path in (gate, work / gate.name):
         if not set(str(path)) & set(" :"):
             return path
-    raise StartError("both msdump's folder and TMPDIR have a space or a colon in their paths: set another TMPDIR")
+    raise StartError(
+        "the paths of both msdump's folder and TMPDIR contain a space or a colon, which LD_PRELOAD cannot handle: "
+        "set TMPDIR to another folder"
+    )
 
 
 def _gated(environment: dict[str, str], gate: Path, setting: str) -> dict[str, str]:

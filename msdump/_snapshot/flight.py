@@ -81,9 +81,9 @@ class Flight:
                 if requested:
                     window.save()
                 for suspect in suspects[known:]:
-                    self._announce(f"{suspect.sentence()}; the window is saved, and the program goes on")
+                    self._announce(f"{suspect.sentence()}; the flight window is saved, and the program keeps running")
             if requested:
-                self._announce("the window is saved, and the program goes on")
+                self._announce("the flight window is saved, and the program keeps running")
         return False
 
     def finish(self, *, failed: bool) -> None:

@@ -67,7 +67,7 @@ def test_daemon_goes_on_after_msdump_has_ended(trial, mode):
     launches = trial.whole_launches()
     assert [serial_of(launch) for launch in launches] == [0, 1, 2, 3]
     assert dumped(launches) == ([] if mode == "trace" else [0, 1, 2, 3])
-    assert "outlived the program" in trial.stderr
+    assert "was still running when the program ended" in trial.stderr
 
 
 @pytest.mark.parametrize("mode", MODES)

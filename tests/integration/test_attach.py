@@ -136,7 +136,7 @@ def test_flight_mode_saves_its_window_on_request_and_other_modes_can_follow(stag
         ask(program, f"double({value})")
         if mode == "flight":
             front.send_signal(signal.SIGUSR1)
-            assert "the window is saved" in front.stderr.readline()
+            assert "the flight window is saved" in front.stderr.readline()
         assert doublings(stage.finish(front, signal.SIGINT)) == [(value, 2 * value)]
         assert ask(program, "double(5)") == "10.0"
     assert "msdump-ring" not in Path(f"/proc/{program.pid}/maps").read_text()
@@ -196,7 +196,7 @@ def test_program_that_becomes_another_is_reported(stage):
     front = stage.attach(program)
     tell(program, "os.execvp('cat', ['cat'])")
     stage.finish(front)
-    assert "became another program" in stage.summary
+    assert "called exec to run another program" in stage.summary
 
 
 def test_attach_after_msdump_was_killed_in_the_middle_of_a_dump(stage):

@@ -92,7 +92,7 @@ def test_user_with_no_room_for_more_threads(work):
 def test_user_who_cannot_reach_tmpdir_is_named(work, tmp_path, before):
     tmp_path.chmod(0o700)
     work.run("./host", *before, "leave-root", status=FINISHED, env={"TMPDIR": str(tmp_path)})
-    assert_unrecorded(work, f"as user {OTHER_USER}, it cannot reach TMPDIR")
+    assert_unrecorded(work, f"as user {OTHER_USER}, who cannot access TMPDIR")
 
 
 def test_program_that_leaves_root_under_an_attach_is_recorded_and_others_cannot_look_in(work):

@@ -334,7 +334,7 @@ def test_what_the_vendor_cannot_express_is_refused_by_name(named, to):
     }.items():
         assert problem in export(named, number, to=to, status=2)
     for out in ("a;b", "a\tb", "/".join(["long" * 50] * 11)):
-        assert "take no path" in export(named, SCALE, to=to, out=out, status=2)
+        assert "do not accept a path" in export(named, SCALE, to=to, out=out, status=2)
     for changes, problem in (
         ({"kernel": "a::b"}, "a kernel's name"),
         ({"block_dim": 0}, "block dim is 0"),
@@ -384,7 +384,7 @@ def test_ffts_sidecar_and_target():
     sidecar = b'{"magic": "RT_DEV_BINARY_MAGIC_ELF", "debugOptions": "printf", "coreType": "MIX"}'
     launch = {"ffts": True, "image": image, "sidecar": sidecar, "tiling_key": (1 << 64) - 1}
     arguments = (tensor(b"a"), tensor(b"t", role="tiling"))
-    assert "debugOptions are left out" in export(synthetic(*arguments, **launch), to="mindstudio")
+    assert "debugOptions is left out" in export(synthetic(*arguments, **launch), to="mindstudio")
     config = read_json("out/kernel_config.bin")
     assert [config[key] for key in ("ffts", "old_mode", "input_size")] == ["Y", "0", "1"]
     assert config["tiling_key"] == "18446744073709551615"

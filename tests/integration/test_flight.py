@@ -105,7 +105,7 @@ def test_sigusr1_saves_the_window_and_does_not_reach_the_program(work):
     with flying(work, body, "--flight-launches", "2") as run:
         run.stdout.readline()
         os.kill(run.pid, signal.SIGUSR1)
-        assert "the window is saved" in run.stderr.readline()
+        assert "the flight window is saved" in run.stderr.readline()
         run.communicate("\n\n")
     assert run.returncode == 0
     saved = dumped(msdump.Capture(work.folder / "capture"))
@@ -331,7 +331,7 @@ def test_launch_queued_behind_a_slow_one_keeps_its_inputs_and_is_the_culprit(wor
     """
     os.mkfifo(work.folder / "go")
     with flying(work, body, "--hang-seconds", "0.5") as run:
-        while "the window is saved" not in (line := run.stderr.readline()):
+        while "the flight window is saved" not in (line := run.stderr.readline()):
             assert line
         (work.folder / "go").write_text("")
         assert "msdump replay capture 0:1" in run.stderr.read()

@@ -70,7 +70,7 @@ def test_it_reads_as_the_same_launches_do_in_version_1():
     assert new[3].reason == "--count had been reached"
     assert run("check", VERSION_2).endswith("is intact: 8 launches, 137 blobs (1008 B)\n")
     said = run("diff", VERSION_1, VERSION_2, status=2)
-    assert "no difference in what could be compared of 8 launches" in said
+    assert "the 8 launches could be compared only in part, and that part shows no difference" in said
     assert "launch 1:3 (scale) was still running after 1.5 s" in said
 
 

@@ -72,7 +72,7 @@ def test_nan_trigger_says_when_a_neighbour_or_a_missing_type_may_hide_one(eviden
     """
     config = "kernels: {twice: {args: [&f {dtype: float32}, *f]}, copy_one: {args: [*f]}}"
     evidence.capture("neighbour", body, "--nan", config=config)
-    assert "argument 1 gained NaN or infinity, which argument 0 may have passed on" in evidence.work.stderr
+    assert "argument 1 now holds NaN or infinity, which may have come from argument 0" in evidence.work.stderr
     assert "copy_one was checked only in part for NaN: the type of argument 1" in evidence.work.stderr
 
 

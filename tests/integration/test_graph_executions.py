@@ -294,7 +294,7 @@ def test_profile_times_each_execution(work):
 
 def test_diff_gives_no_clean_answer_about_executions_that_were_not_listed(work):
     capture(work, TWO_KERNELS + "    run(2)\n", "--graphs", "--count=2")
-    assert "no record" in work.msdump("diff", "capture", "capture", status=2) + work.stderr
+    assert "these executions were not recorded" in work.msdump("diff", "capture", "capture", status=2) + work.stderr
 
 
 def test_only_executions_inside_the_mark_count(work):

@@ -15,7 +15,7 @@ def test_nan_is_found_with_its_execution_its_operator_and_its_line(work, framewo
     capture = work.run(*framework.command(mode, steps=40, nan_at=37), flags=("--graphs", "--nan", "--stacks"))
     (found,) = (launch for launch in capture.launches if launch.dumped)
     assert (found.kernel, found.execution, found.gaps) == ("rms_norm", 37, [])
-    (line,) = (line for line in work.stderr.splitlines() if "made NaN" in line)
+    (line,) = (line for line in work.stderr.splitlines() if "produced NaN" in line)
     for text in (found.id, found.api_name, f"model.py:{framework.line_of('model.py', 'npu.rms_norm')}"):
         assert text in line
     assert f"{found.id}  rms_norm  identical" in work.msdump("replay", "capture", found.id)

@@ -104,7 +104,7 @@ def test_a_dump_with_a_key_a_null_an_output_and_a_workspace(desk, keyed, mode):
     launch = desk.imported(dump, "--results", desk.files("results", {"y.bin": X * 3}))
     assert (launch.kernel, launch.tiling_key) == ("rows_3", 3)
     assert [arg.nbytes for arg in launch.args] == [16, 0, 16, (16 << 20) + 32, 8]
-    assert "these were uninitialised, and start as zeros here: y, argument 3" in launch.notes
+    assert "these buffers were uninitialised, so they are filled with zeros: y, argument 3" in launch.notes
     assert msdump.replay(launch).verdict == "identical"
 
 
@@ -155,7 +155,7 @@ def test_a_signature_is_stored_in_the_capture(desk):
     """
     launch = desk.imported(desk.kernel_dump(), "-c", desk.work.write("good.yaml", signature % 4))
     assert (launch.tiling.fields, launch.args[0].before().tolist()) == ({"count": 4, "factor": 3}, X.tolist())
-    assert "does not fit" in desk.refused("dump", "-c", desk.work.write("bad.yaml", signature % 5))
+    assert "does not match its arguments" in desk.refused("dump", "-c", desk.work.write("bad.yaml", signature % 5))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
@@ -179,9 +179,9 @@ def test_json_saved_on_windows_gives_the_same_launch(desk, encoding):
         ({"input_path": "n;" * 5000}, "limit is 4096"),
         ({"block_dim": 4}, "Expected `str`, got `int` - at `$.block_dim`"),
         ({"tiling_key": "0x3"}, "write a decimal number"),
-        ({"tiling_key": "3"}, "no single entry with the tiling key 3"),
-        ({"kernel_name": "other"}, "no single entry named 'other'"),
-        ({"magic": "ELF"}, "not a magic"),
+        ({"tiling_key": "3"}, "does not have exactly one entry with the tiling key 3"),
+        ({"kernel_name": "other"}, "does not have exactly one entry named 'other'"),
+        ({"magic": "ELF"}, "not a valid value for magic"),
         ({"bin_path": "input_0.bin"}, "would both be read from"),
         ({"bin_path": "kernel_config.bin"}, "not a readable ELF file"),
         ({"workspace_size": "9" * 19}, "limit of 30 GiB"),
@@ -232,7 +232,7 @@ def test_a_config_that_is_not_json_names_the_cause(desk, text, cause):
     [
         (("--arg", "3=4"), "TYPE:NUMBER"),
         (("--arg", "3=int8:300"), "out of range"),
-        (("--arg", "9=null"), "leaves a gap"),
+        (("--arg", "9=null"), "would leave a gap"),
         (("--expect", "2=dump/input_0.bin"), "choose among 0, 1"),
         (("--expect", "1=dump/input_tiling.bin"), "holds 8 bytes, but argument 1 has 16"),
         (("--results", "dump"), "use --expect"),

@@ -39,7 +39,7 @@ def test_an_exception_dump_replays_with_the_tiling_inside_its_block(desk):
     launch = desk.imported("extra-info", "--block-dim", 1)
     assert (launch.kernel, launch.device, launch.stream, launch.time_ns) == ("scale", 2, 5, 17 * 10**17)
     assert (len(launch.args), launch.tiling.raw, floats(launch.args[1].before())) == (3, TILING, Y.tolist())
-    assert "from after the fault" in desk.msdump("show", "out", "0")
+    assert "saved the buffers after the fault" in desk.msdump("show", "out", "0")
     assert "launch 0:0 (scale) faulted" in desk.msdump("ls", "out")
     assert floats(msdump.replay(launch).after(1)) == [3, 6, 9, 12]
 
@@ -101,10 +101,10 @@ def test_no_truncation_of_an_exception_dump_is_taken(desk):
         (an_input((1 << 32) - 1), "limit is 4096"),
         (an_input(0, size=0) * 5000, "limit is 4096"),
         (an_input(3) + a_log([A], {}), "beyond its argument block"),
-        (an_input(0) + a_log([(1 << 64) - 1], {}), "an address that no device gives"),
+        (an_input(0) + a_log([(1 << 64) - 1], {}), "an address that is not a valid device address"),
         (an_input(0) + field(9, b"[AIC_INFO] args(0 to 2) after execute:0x1, "), "words 0 to 2 is damaged"),
         (an_input(0, 8) + an_output(0, 8), "an ordinary data dump"),
-        (b"\xff" * 9, "not that of an exception dump"),
+        (b"\xff" * 9, "the file is not an exception dump"),
         (field(9, bytes(4 << 20)), "the limit is 4194304"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -81,4 +81,4 @@ def test_launches_that_cannot_be_dumped_are_listed_with_the_reason_and_use_no_co
 def test_fusion_launch_is_listed(work):
     script = 'device = Device(); fetch("rtFusionLaunch", array("I", [1, 0, 3, *[0] * 400]), device.stream, 0)'
     (launch,) = work.capture(script, env={"MSDUMP_SIM_SOC": "Ascend950PR_9599"}).launches
-    assert (launch.api, launch.dumped, "peers" in launch.reason) == ("rtFusionLaunch", False, True)
+    assert (launch.api, launch.dumped, "the other ranks" in launch.reason) == ("rtFusionLaunch", False, True)

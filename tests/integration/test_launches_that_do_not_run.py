@@ -162,9 +162,9 @@ def test_refused_launch_is_listed_with_its_cause_and_takes_no_number(work, mode)
     for said in (summary, work.stderr):
         empty, stale, surplus = (line for line in said.splitlines() if "warning: the runtime refused" in line)
         assert "2 launches of double_in_place: aclrtLaunchKernelWithHostArgs returned 107000" in empty
-        assert "0 blocks" in empty
+        assert "a block count of 0" in empty
         assert all(part in stale for part in ("1 launch of nothing", "107017", "released"))
-        assert "more launches than its group" in surplus
+        assert "more launches than the task group" in surplus
 
 
 def test_list_of_refused_launches_is_bounded(work):

@@ -158,7 +158,7 @@ def test_absent_and_empty_tensors_do_not_shift_the_others(varied):
 
 def test_a_record_that_contradicts_the_size_record_is_not_used(varied):
     assert tensors_of(varied[0][4]) == [(None, (6,))] * 2
-    assert "scale: the tensors of its operator record do not fit" in varied[2]
+    assert "scale: the tensors that aclnn describes for this launch do not match" in varied[2]
 
 
 def test_the_program_sees_no_error_and_its_own_calls_get_the_runtimes_answers(varied):

@@ -143,7 +143,7 @@ def test_child_that_stays_is_reported_and_goes_on_unharmed(work):
         assert run.wait() == 0
         printed, summary = run.communicate("\n")
     assert [line.split()[0] for line in printed.splitlines()] == ["parent", "daemon"]
-    assert "a child process outlived the program" in summary
+    assert "a child process was still running when the program ended" in summary
     assert list(map(name_of, msdump.Capture(work.folder / "capture").launches)) == ["parent"]
 
 

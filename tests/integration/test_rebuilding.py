@@ -137,7 +137,7 @@ def test_names_stay_text_in_the_compile_script(work):
     op_info = {name[:-33]: {"input0": {"name": "x"}, "opInterface": {"value": HOSTILE}, "opFile": {"value": "../x"}}}
     launch = operator_launch(work.folder, name, sidecar_of())
     remarks = export_opc(launch, work.folder / "out", metadata=[work.write("ops.json", json.dumps(op_info))])
-    assert any("do not give its md5" in remark for remark in remarks)
+    assert any("do not produce the md5 in its name" in remark for remark in remarks)
     (script,) = (work.folder / "out").glob("*.sh")
     result, arguments = compile_with_stand_in(work, script, PRODUCT=name)
     assert (result.returncode, arguments[1]) == (0, f"--main_func={HOSTILE}")
@@ -151,7 +151,7 @@ def test_names_stay_text_in_the_compile_script(work):
     ("kernel", "sidecar", "options", "message"),
     [
         ("add_kernel", None, {}, "add -g"),
-        (f"../{FLOAT}_1", sidecar_of(), {}, "file's name"),
+        (f"../{FLOAT}_1", sidecar_of(), {}, "not a valid file name"),
         (f"{FLOAT}_1", sidecar_of(opMode="static"), {}, "fixed shapes"),
         (f"{FLOAT}_1", sidecar_of(), {}, "which chip .*--soc"),
         (f"{FLOAT}_1", sidecar_of(), {"soc": "910 b"}, "not a chip's name"),
@@ -325,7 +325,7 @@ def test_tolerances_are_those_of_replay(launches, build, tmp_path):
 @needs_cmake
 def test_kernel_that_does_nothing_does_not_pass(launches, build, tmp_path):
     build(launches["idle"])
-    assert "UNCHECKED: the buffers already held the answer" in run(tmp_path / "reproducer", status=2)
+    assert "UNCHECKED: the buffers held the expected values before the launch" in run(tmp_path / "reproducer", status=2)
 
 
 @needs_cmake

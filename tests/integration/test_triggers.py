@@ -149,7 +149,7 @@ def test_stop_ends_a_program_and_the_shells_around_it(work, shells):
     (tmpdir := work.folder / "link").symlink_to(work.folder)
     work.run(*command, flags=["--sim", "--count=1", "--stop"], status=143, env={"TMPDIR": str(tmpdir)})
     assert "after" not in work.stdout
-    assert "outlived" not in work.stderr
+    assert "was still running when the program ended" not in work.stderr
 
 
 def test_stop_ends_a_program_whose_worker_has_daemonised(work):
@@ -158,7 +158,7 @@ def test_stop_ends_a_program_whose_worker_has_daemonised(work):
     program = f"mkfifo orphaned; ({daemon} &); : >orphaned; exec sleep 1000"
     work.run("sh", "-c", program, flags=["--sim", "--count=1", "--stop"], status=143)
     assert "after" not in work.stdout
-    assert "outlived" not in work.stderr
+    assert "was still running when the program ended" not in work.stderr
 
 
 def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
@@ -180,7 +180,7 @@ def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
     run = subprocess.run([*command, "sh", "-c", wrapper], **options)
     assert (run.returncode, run.stdout) == (0, ""), run.stderr
     assert "enough was captured" in run.stderr
-    assert "outlived" not in run.stderr
+    assert "was still running when the program ended" not in run.stderr
     assert dumped_numbers(msdump.Capture(work.folder / "capture")) == [0]
     work.msdump("ls", "capture")
     assert "cut short" not in work.stderr

@@ -155,7 +155,7 @@ def test_wrappers_that_load_no_runtime_raise_no_alarm(work):
 def test_processes_with_one_cause_share_a_warning_and_the_others_are_recorded(work):
     script = "./host no-sockets; ./host no-sockets; ./host no-sockets; ./app"
     assert len(work.run("sh", "-c", script, status=FINISHED).launches) == 1
-    assert_unrecorded(work, "The same holds for 2 more processes")
+    assert_unrecorded(work, "The same is true of 2 more processes")
 
 
 def start(work, *command):

@@ -31,7 +31,7 @@ def missed_launches(work):
 
 def assert_unrecorded(work, cause):
     (warning,) = [line for line in work.stderr.splitlines() if line.startswith("msdump: warning")]
-    assert "could not be hooked, and ran unrecorded" in warning
+    assert "could not be hooked, so it was not recorded" in warning
     assert cause in warning
     assert "no process loaded" not in work.stderr
     assert RESULT in work.stdout

@@ -98,7 +98,7 @@ def yaml_escape_past_unicode(path):
     return session(path, 'output: "\\UFFFFFFFF"')
 
 
-@case("over 1 MiB")
+@case("larger than 1 MiB")
 def yaml_size(path):
     return ["ls", VERSION_1, "-c", sparse(path, 1 << 36)]
 

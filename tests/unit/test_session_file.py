@@ -69,10 +69,10 @@ def test_a_misspelling_names_the_line_the_key_and_the_nearest_word(refusal, text
         ("select:\n\tskip: 1", "not tabs"),
         ("dump: {max_bytes: lots}", "dump.max_bytes: 'lots' is not a size"),
         ('dump: {max_bytes: "1,5 GB"}', "is not a size"),
-        ("dump: {kernel_timeout: 0}", "dump.kernel_timeout: '0' is not a time"),
+        ("dump: {kernel_timeout: 0}", "dump.kernel_timeout: '0' is not a valid time"),
         ("mode: [dump]", "mode: write a single value"),
         ("mode: dump\nmode: trace", ":2: mode: already set on line 1"),
-        ("env: {A=B: c}", "cannot name a variable"),
+        ("env: {A=B: c}", "is not a valid variable name"),
         (r'env: {"A\0": c}', r"env: remove the character '\x00'"),
         (r'env: {A: "b\0"}', r"env.A: remove the character '\x00'"),
         (r'env: {A: "\ud800"}', "env.A:"),
@@ -100,12 +100,12 @@ def test_a_wrong_file_stops_the_run_before_anything_starts(work):
 def test_the_size_limit(load, refusal):
     largest = "sim: true #".ljust(MAX_FILE_BYTES)
     assert load(largest).sim
-    assert "over 1 MiB" in refusal(largest + " ")
+    assert "larger than 1 MiB" in refusal(largest + " ")
 
 
 def test_the_depth_limit(refusal):
     assert f"deeper than {MAX_DEPTH}" in refusal("[" * 5000)
-    assert "circle" in refusal("select: &again {<<: *again}")
+    assert "refers to itself" in refusal("select: &again {<<: *again}")
 
 
 def test_the_limit_on_what_aliases_expand_to(refusal):

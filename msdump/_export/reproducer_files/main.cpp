@@ -73,7 +73,8 @@ void print(const Output& output, const Comparison& result) {
     }
     if (result.beyond_tolerance) line += "; " + result.first;
     if (result.beyond_tolerance && !result.written_wrongly && output.size_is_guess) {
-        line += ". The kernel left those alone and the size is a guess, so they may be another tensor's";
+        line +=
+            ". The kernel did not write them, and the size is a guess, so they may belong to another tensor";
     }
     std::puts(line.c_str());
 }
@@ -111,7 +112,8 @@ public:
         }
         if (!wrote_the_answer(unchanged)) {
             return {kUnchecked,
-                    "the buffers already held the answer, and nothing shows that the kernel wrote it"};
+                    "the buffers held the expected values before the launch, so the kernel may not have "
+                    "written them"};
         }
         if (!is_exact) return unless(launch_.doubt_if_close, {kPassed, "the outputs are within tolerance"});
         return unless(launch_.doubt_if_identical, {kPassed, "the outputs are identical"});
