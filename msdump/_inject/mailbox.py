@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from msdump._journal.protocol import MAILBOX, QUEUE_SYMBOLS
+from msdump._journal.agent_setup import QUEUE_SYMBOLS
+from msdump._journal.protocol import MAILBOX
 
 MARKER = b"msdump mailbox 1"
 # The marker, the build, the number of hooked functions and the offer. The settings follow.

@@ -3,18 +3,12 @@
 After a change, run `python -m msdump._journal.protocol_header > hooks/recorder/protocol.h`.
 """
 
-import os
 import struct
 from enum import IntEnum
-from pathlib import Path
-from typing import Any
 
-from msdump._acl.calls import CALLS, NAME_CALL_SYMBOL, RUN_EXECUTOR_SYMBOL
-from msdump._acl.task_queue import QUEUE_CALLS
-from msdump._acl.vocabulary import Call, Meaning
-from msdump._config.settings import MAX_SCOPE_BYTES, Settings
+from msdump._acl.calls import CALLS
+from msdump._config.settings import MAX_SCOPE_BYTES
 from msdump._journal.struct_layout import Field, Layout
-from msdump._kernel.tensor_types import DTYPES, PLAIN_FORMATS
 
 MAX_PARAMS = 12
 MAX_ORDERS = 64
@@ -31,7 +25,7 @@ MAX_FOLLOWED_EXECUTIONS = 4096
 MAX_REMEMBERED_STACKS = 1 << 14
 MAX_OPERATOR_NAME = 160
 OPERATOR_TENSOR_BYTES = 44
-_DTYPE_CODES = 64
+DTYPE_CODES = 64
 
 
 class Action(IntEnum):
@@ -357,7 +351,7 @@ ENTRY = Layout(
 )
 # They follow their entry. The last two count from its start, and an `output_at` of 0 means that there is no such copy.
 EXTENT = Layout("extent", *map(Field, ("address", "size", "allocation", "input_at", "output_at")))
-_CALL = Layout(
+CALL_LAYOUT = Layout(
     "call",
     Field("id", "uint16_t"),
     Field("action", "uint8_t"),
@@ -369,7 +363,7 @@ _CALL = Layout(
     Field("roles", "uint8_t", len(Role)),
     alignment=2,
 )
-_SETTINGS = Layout(
+SETTINGS_LAYOUT = Layout(
     "settings",
     *map(Field, ("dumping", "profiling", "graphs", "skip", "count")),
     # One bit per device; 0 selects them all.
@@ -384,7 +378,7 @@ _SETTINGS = Layout(
     Field("attachment"),
     # One bit per aclFormat, and the bits of an element by aclDataType.
     Field("plain_formats"),
-    Field("element_bits", "uint8_t", _DTYPE_CODES),
+    Field("element_bits", "uint8_t", DTYPE_CODES),
     Field("stacks"),
     # The globs of --scope. A newline ends each.
     Field("scopes", "char", MAX_SCOPE_BYTES + 1),
@@ -399,7 +393,7 @@ MAILBOX = Layout(
     Field("hooked_functions"),
     # The attachment that the settings belong to; 0 under `msdump run`, and while they are being written.
     Field("offered", atomic=True),
-    Field("settings", _SETTINGS),
+    Field("settings", SETTINGS_LAYOUT),
 )
 _SEGMENT_HEADER = Layout("segment_header", Field("used", atomic=True), Field("state", atomic=True))
 # A record's fields are the thread, the outcome and then the call's own. The header is followed by one word for each
@@ -445,7 +439,7 @@ _PYTHON_FRAME = Layout(
 LAYOUTS = (
     _PYTHON_FRAME,
     *(_VIEW, _SIZE_RECORD),
-    *(_CALL, _SETTINGS, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
+    *(CALL_LAYOUT, SETTINGS_LAYOUT, MAILBOX, _SEGMENT_HEADER, _RECORD_HEADER, _KERNEL, _REQUEST, _INSTRUCTION),
     *(RING_HEADER, ENTRY, EXTENT),
 )
 
@@ -519,126 +513,3 @@ SERVICE_SYMBOLS = {
     Service.END_UPDATE: ("aclmdlRICaptureTaskUpdateEnd", "rtsStreamEndTaskUpdate"),
     Service.SET_CONTEXT: ("aclrtSetCurrentContext", "rtCtxSetCurrent"),
 }
-
-_ACTIONS = {
-    Meaning.ALLOCATE: Action.ALLOCATE,
-    Meaning.ALLOCATE_POOL: Action.ALLOCATE,
-    Meaning.FREE: Action.FREE,
-    Meaning.LOAD_DATA: Action.LOAD,
-    Meaning.LOAD_BINARY: Action.LOAD,
-    Meaning.UNLOAD: Action.UNLOAD,
-    Meaning.ARGS_INIT: Action.OPEN_HANDLE,
-    Meaning.ARGS_APPEND: Action.GROW_HANDLE,
-    Meaning.ARGS_APPEND_PLACEHOLDER: Action.GROW_HANDLE,
-    Meaning.ARGS_RESERVE_PAYLOAD: Action.GROW_HANDLE,
-    Meaning.ARGS_FINALIZE: Action.FINISH_HANDLE,
-    Meaning.SYNC_STREAM: Action.SYNC_STREAM,
-    Meaning.SYNC_DEVICE: Action.SYNC_DEVICE,
-    Meaning.DESTROY_STREAM: Action.DESTROY_STREAM,
-    Meaning.SYNC_EVENT: Action.SYNC_EVENT,
-    Meaning.TEAR_DOWN: Action.TEAR_DOWN,
-    **{meaning: Action.LAUNCH for meaning in Meaning if meaning.is_launch},
-    Meaning.LAUNCH_AI_CPU: Action.LIST_LAUNCH,
-    Meaning.LAUNCH_FUSION: Action.LIST_LAUNCH,
-    Meaning.LAUNCH_FFTS: Action.LIST_LAUNCH,
-    Meaning.BLOCK_CREATE: Action.OPEN_HANDLE,
-    Meaning.STAGE_CONFIGURE: Action.STAGE_LAUNCH,
-    Meaning.CREATE_TENSOR: Action.CREATE_TENSOR,
-    Meaning.INIT_TENSOR: Action.INIT_TENSOR,
-    Meaning.MOVE_TENSOR: Action.MOVE_TENSOR,
-    Meaning.DESTROY_TENSOR: Action.DESTROY_TENSOR,
-    Meaning.MAP: Action.MAP,
-    Meaning.ASK_FOR_TASK: Action.TELL_LAST_TASK,
-    Meaning.CLOSE_IMPORT: Action.CLOSE_IMPORT,
-    Meaning.BLOCK_DESTROY: Action.RELEASE,
-    Meaning.UNREGISTER_HOST: Action.CLOSE_IMPORT,
-    Meaning.RESERVE_SIZES: Action.RESERVE_SIZES,
-    Meaning.ANNOUNCE_SIZES: Action.ANNOUNCE_SIZES,
-    Meaning.QUEUE_TASK: Action.QUEUE_TASK,
-    Meaning.OPEN_RANGE: Action.OPEN_RANGE,
-    Meaning.CLOSE_RANGE: Action.CLOSE_RANGE,
-    Meaning.BEGIN_GRAPH: Action.BEGIN_GRAPH,
-    Meaning.BEGIN_CONDITIONAL: Action.BEGIN_GRAPH,
-    Meaning.END_GRAPH: Action.END_GRAPH,
-    Meaning.BEGIN_GROUP: Action.BEGIN_GROUP,
-    Meaning.END_GROUP: Action.END_GROUP,
-    Meaning.RUN_GRAPH: Action.RUN_GRAPH,
-    Meaning.DESTROY_GRAPH: Action.DESTROY_GRAPH,
-    Meaning.BEGIN_UPDATE: Action.BEGIN_UPDATE,
-    Meaning.END_UPDATE: Action.END_UPDATE,
-    Meaning.BIND_STREAM: Action.BIND_STREAM,
-    Meaning.UNBIND_STREAM: Action.UNBIND_STREAM,
-}
-
-_ACTIONS_BY_NAME = {
-    **dict.fromkeys(("aclrtPeekAtLastError", "rtPeekAtLastError"), Action.PEEK_ERROR),
-    **dict.fromkeys(("aclrtGetLastError", "rtGetLastError"), Action.TAKE_ERROR),
-    "aclGetRecentErrMsg": Action.TAKE_MESSAGE,
-    NAME_CALL_SYMBOL: Action.NAME_CALL,
-    RUN_EXECUTOR_SYMBOL: Action.RUN_HAND_WRITTEN,
-    "NnopbaseGetExecutor": Action.PLAN_GENERATED,
-    "NnopbaseReportApiInfo": Action.NAME_GENERATED,
-    "NnopbaseRunWithWorkspace": Action.RUN_GENERATED,
-    "MsprofGetHashId": Action.NUMBER_NAME,
-    "aclrtGetStreamAttribute": Action.TELL_STREAM_ATTRIBUTE,
-    "aclrtCacheLastTaskOpInfo": Action.TAKE_OPERATOR_RECORD,
-    **dict.fromkeys(("aclrtUnmapMem", "rtUnmapMem", "rtIpcCloseMemory"), Action.UNMAP),
-    # A free that waits for the device, or takes its place on a stream, comes after the queued copies anyway.
-    **dict.fromkeys(("aclrtFreeWithDevSync", "rtFreeWithDevSync", "aclrtFreeHostWithDevSync"), Action.RELEASE),
-    **dict.fromkeys(("aclrtMemPoolFreeAsync", "rtMemPoolFreeAsync"), Action.RELEASE),
-}
-
-
-def _pack_call(number: int, call: Call) -> bytes:
-    index = {parameter.name: position for position, parameter in enumerate(call.parameters)}
-    return _CALL.struct.pack(
-        number,
-        _ACTIONS_BY_NAME.get(call.name, _ACTIONS.get(call.meaning, Action.RECORD)),
-        len(call.parameters),
-        bytes(parameter.kind for parameter in call.parameters),
-        bytes(index[parameter.length] if parameter.length else 0 for parameter in call.parameters),
-        bytes(index.get(role.name.lower(), MAX_PARAMS) for role in Role),
-    )
-
-
-# A setup has these calls only if it follows torch_npu's task queue.
-QUEUE_SYMBOLS = frozenset(symbol for call in QUEUE_CALLS for symbol in call.symbols)
-
-
-def agent_setup(
-    settings: Settings, recorder: Path, dumper_name: str, journal_folder: Path, attachment: int = 0
-) -> dict[str, Any]:
-    """The argument of the agent's `install`, as JSON values."""
-    select = settings.select
-    packed_settings = _SETTINGS.struct.pack(
-        settings.mode != "trace",
-        settings.profile,
-        settings.graphs,
-        select.skip,
-        settings.counted.stop - select.skip,
-        sum(1 << device for device in set(select.devices)),
-        STAGING_BYTES,
-        min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
-        settings.dump.max_guess,
-        round(settings.dump.stream_timeout * 1000) if settings.mode == "dump" else 0,
-        attachment,
-        sum(1 << code for code in PLAIN_FORMATS if code < 64),
-        bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(_DTYPE_CODES)),
-        settings.dump.stacks,
-        select.packed_scopes,
-        dumper_name.encode(),
-        os.fsencode(journal_folder),
-    )
-    # A later attach changes the settings, but patches nothing more.
-    follows_queue = bool(settings.dump.stacks or select.scopes or attachment)
-    return {
-        "recorder": str(recorder),
-        "settings": list(packed_settings),
-        "calls": {
-            symbol: list(_pack_call(number, call))
-            for number, call in enumerate(CALLS + QUEUE_CALLS * follows_queue)
-            if call.meaning is not Meaning.UNHOOKED
-            for symbol in call.symbols
-        },
-        "services": {symbol: service for service, symbols in SERVICE_SYMBOLS.items() for symbol in symbols},
-    }

@@ -18,7 +18,7 @@ from msdump._inject.sockets import listen
 from msdump._inject.supervisor import Supervisor
 from msdump._inject.unhooked import Notices
 from msdump._inject.work_folder import share_journals, work_folder
-from msdump._journal.protocol import agent_setup
+from msdump._journal.agent_setup import agent_setup
 from msdump._kernel.names import matches
 from msdump._mirror.fields import text_of
 from msdump._paths import hooks_folder

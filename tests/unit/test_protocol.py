@@ -8,6 +8,7 @@ from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._journal import protocol
 from msdump._journal import reader as journal
+from msdump._journal.agent_setup import agent_setup
 from msdump._journal.protocol_header import header
 from support.workspace import REPOSITORY
 
@@ -35,7 +36,7 @@ def test_fields_of_a_record_have_distinct_names_and_fit():
 def test_c_reads_the_settings_and_the_description_of_a_call(work):
     name = "aclrtKernelArgsAppend"
     settings = Settings(select=Select(skip=7, count=9, devices=(1, 3)))
-    setup = protocol.agent_setup(settings, Path("recorder.so"), "dumper", Path("/journal"))
+    setup = agent_setup(settings, Path("recorder.so"), "dumper", Path("/journal"))
     expected = {
         "settings.it.dumping": 1,
         "settings.it.skip": 7,
