@@ -6,20 +6,10 @@ import pytest
 
 import msdump
 from msdump._build.compiler import compile_kernel
-from support import library_models as models
 from support.direct_kernel import launch
 from support.library_cases import SLICE_BYTES, Case, source_of
+from support.library_models import CASES
 
-CASES = [
-    *models.softmax_cases(),
-    *models.norm_cases(),
-    *models.activation_cases(),
-    *models.quantisation_cases(),
-    *models.reduction_cases(),
-    *models.filter_cases(),
-    *models.sort_cases(),
-    *models.reshaping_cases(),
-]
 ROWS = {"x": np.ones((4, 64), np.float16), "y": np.ones((4, 64), np.float16)}
 FAULTS = {
     "RmsNorm: .*needs 264 bytes of scratch and has 256": "RmsNorm(y, x, x, memory.scratch(256), 1, {1, 4, 64, 64})",
