@@ -4,6 +4,7 @@ import pytest
 
 from msdump._build.compiler import compile_kernel
 from support.framework import Framework
+from support.steps import build_vector_kernels
 from support.warm import warm_starts
 from support.workspace import KERNELS, Workspace
 
@@ -40,6 +41,13 @@ def cube_steps_kernel(tmp_path_factory):
     path = tmp_path_factory.mktemp("cube") / "cube_steps.o"
     compile_kernel(KERNELS / "cube_steps.cpp", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def echo_kernels(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("echo_kernels")
+    build_vector_kernels(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -16,11 +16,10 @@ def build(tmp_path_factory):
     @functools.cache
     def build(name):
         command = ["gcc", "-O2", "-g", "-D_GNU_SOURCE", REPOSITORY / f"tests/faults/programs/{name}.c", "-o", name]
-        if name != "keeper":
-            libraries = sim_home() / "lib64"
-            command += [f"-I{sim_home() / 'include'}", f"-L{libraries}", f"-Wl,-rpath,{libraries},--no-as-needed"]
-            command += ["-rdynamic", "-pthread", "-ldl", "-lascendcl", "-lruntime", "-lnnopbase", "-lascend_dump"]
-            command += [f"-fsanitize={SANITIZERS}"] if SANITIZERS else []
+        libraries = sim_home() / "lib64"
+        command += [f"-I{sim_home() / 'include'}", f"-L{libraries}", f"-Wl,-rpath,{libraries},--no-as-needed"]
+        command += ["-rdynamic", "-pthread", "-ldl", "-lascendcl", "-lruntime", "-lnnopbase", "-lascend_dump"]
+        command += [f"-fsanitize={SANITIZERS}"] if SANITIZERS else []
         subprocess.run(command, cwd=folder, check=True)
         return folder / name
 

@@ -60,7 +60,7 @@ def test_daemon_goes_on_after_msdump_has_ended(trial, mode):
     script = '"$@"; status=$?; until grep -q paused stdout; do sleep 0.05; done; exit $status'
     trial.start("steps", *steps, flags=["--mode", mode], inside=["sh", "-c", script, "sh"])
     trial.wait_for_line("paused")
-    assert trial.wait_until(lambda: not trial.find("msdump"))
+    assert trial.wait_until(lambda: not trial.find("msdump"), pause=0.05)
     trial.resume()
     assert trial.finish() == FINISHED
     trial.assert_results(6)

@@ -42,7 +42,9 @@ def reach(trial, stage, program, chance):
 def test_sigkill(trial, number, victim, stage, mode):
     chance = random.Random(f"{SEED} {number}")
     # The pause keeps the program alive until it has been found.
-    trial.start("steps", "elements=65536", "launch=1", "pause", f"launch={LAUNCHES - 1}", flags=MODES[mode])
+    steps = ["elements=65536", "launch=1", "pause", f"launch={LAUNCHES - 1}"]
+    # The blow may fall while the supervisor is still starting.
+    trial.start("steps", *steps, flags=MODES[mode], cold=True)
     assert trial.wait_until(lambda: trial.find("program")), trial.stderr
     program = trial.find("program")[0]
     trial.resume()

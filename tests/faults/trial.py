@@ -14,7 +14,8 @@ import numpy as np
 import msdump
 from msdump._inject.processes import children_of, status_of
 from msdump._store.verify import verify
-from support.workspace import MSDUMP
+from support.warm import Forkable
+from support.workspace import MSDUMP, REPOSITORY
 
 MODES = ("dump", "trace", "flight")
 SANITIZERS = os.environ.get("MSDUMP_TEST_SANITIZERS")
@@ -31,6 +32,7 @@ class Trial:
         self.tmpdir = folder / "tmp"
         self.tmpdir.mkdir()
         self.env = {**os.environ, "TOOLBOX": str(toolbox), "TMPDIR": str(self.tmpdir)}
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(REPOSITORY / "tests"), self.env.get("PYTHONPATH")]))
         self._build = build
         self._keeper = None
 
@@ -40,13 +42,14 @@ class Trial:
     def __exit__(self, *_):
         self.kill(self.processes())
 
-    def start(self, program, *arguments, flags=(), through=(), inside=(), output="capture"):
+    def start(self, program, *arguments, flags=(), through=(), inside=(), output="capture", cold=False):
         """`flags=None` runs the program bare. `through` is a command that runs msdump, and `inside` the program."""
         self._program = self._build(program)
         wrapper = [] if flags is None else [*MSDUMP, "run", "-o", output, *flags, "--"]
         if wrapper and SANITIZERS == "thread":
             wrapper += ["env", "-u", "LD_PRELOAD", sys.executable, Path(__file__).with_name("without_frida.py")]
-        command = [self._build("keeper"), "statuses", *through, *wrapper, *inside, self._program, *arguments]
+        keeper = [sys.executable, "-m", "faults.keeper", "statuses", "cold" if cold else "warm"]
+        command = Forkable([*keeper, *through, *wrapper, *inside, self._program, *arguments])
         with (self.folder / "stdout").open("wb") as stdout, (self.folder / "stderr").open("wb") as stderr:
             self._keeper = subprocess.Popen(
                 command, cwd=self.folder, env=self.env, stdin=subprocess.PIPE, stdout=stdout, stderr=stderr, bufsize=0

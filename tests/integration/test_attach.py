@@ -14,6 +14,7 @@ import msdump
 from msdump._inject.processes import status_of, threads_of
 from msdump._paths import sim_home
 from msdump._sim_environment import with_simulated_runtime
+from support.warm import Forkable
 from support.workspace import MSDUMP, PROGRAMS
 
 CYCLES = int(os.environ.get("MSDUMP_TEST_CYCLES", "10"))
@@ -41,10 +42,11 @@ class Stage:
         self.work = work
         self._stack = stack
 
-    def start(self, *command, **options):
+    def start(self, *command, warm=False, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options = {"cwd": self.work.folder, "env": with_simulated_runtime(self.work.env), **pipes, **options}
-        process = self._stack.enter_context(subprocess.Popen(list(map(str, command)), text=True, **options))
+        words = (Forkable if warm else list)(map(str, command))
+        process = self._stack.enter_context(subprocess.Popen(words, text=True, **options))
         self._stack.callback(process.kill)
         return process
 
@@ -54,7 +56,7 @@ class Stage:
         return process
 
     def attach(self, program, *flags):
-        front = self.start(*MSDUMP, "attach", program.pid, "-o", "capture", "--overwrite", *flags)
+        front = self.start(*MSDUMP, "attach", program.pid, "-o", "capture", "--overwrite", *flags, warm=True)
         line = front.stderr.readline()
         assert f"attached to process {program.pid}" in line, line
         return front

@@ -13,7 +13,7 @@ import pytest
 
 import msdump
 from support.captures import packed_bytes, read_blob
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 MIXED = """
     device = Device()
@@ -263,7 +263,7 @@ def test_capture_can_be_read_while_it_is_written(work, flags):
         print(flush=True)
         input()
     """
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", *flags, "--", *work.script(script)]
+    command = warm_msdump("run", "--sim", "-o", "capture", *flags, "--", *work.script(script))
     with subprocess.Popen(command, cwd=work.folder, env=work.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         run.stdout.readline()
         while not (flags or any(each.reason is None for each in msdump.Capture(work.folder / "capture").launches)):

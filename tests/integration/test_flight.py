@@ -11,7 +11,7 @@ import pytest
 import msdump
 from msdump import _reasons as reasons
 from support.manual_pages import blocks_of, follow
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 FLIGHT = ("--mode", "flight")
 
@@ -26,7 +26,7 @@ def ids(first, last):
 
 @contextmanager
 def flying(work, body, *flags):
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", *FLIGHT, *flags, "--", *work.script(body)]
+    command = warm_msdump("run", "--sim", "-o", "capture", *FLIGHT, *flags, "--", *work.script(body))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=work.folder, env=work.env, text=True, **pipes) as run:
         try:

@@ -10,7 +10,7 @@ import pytest
 
 import msdump
 from msdump import _reasons as reasons
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 UNAME26 = 0x20000
 WARNING = "could not pin its own memory"
@@ -83,7 +83,9 @@ def test_copies_are_moved_while_the_program_makes_no_call(work):
         device.launch("wait_for_flag", floats([0]))
         input()
     """
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", "--mode=flight", "--hang-seconds=2", "--", *work.script(body)]
+    command = warm_msdump(
+        "run", "--sim", "-o", "capture", "--mode=flight", "--hang-seconds=2", "--", *work.script(body)
+    )
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "env": work.env | HOSTS["absent"][0]["env"]}
     with subprocess.Popen(command, cwd=work.folder, text=True, **pipes) as run:
         assert any("launch 0:1 (wait_for_flag) was still running" in line for line in run.stderr)

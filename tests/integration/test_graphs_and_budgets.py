@@ -8,7 +8,7 @@ import time
 import pytest
 
 import msdump
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 GRAPH = """
     device, x, aside = Device(), floats([1]), floats([5])
@@ -108,7 +108,7 @@ def test_target_killed_in_the_middle_of_a_dump_leaves_that_launch_incomplete(wor
         device.launch("double_in_place", floats([1]), 1)
     """
     config = work.write("c.yaml", "{select: {kernels: double_in_place}, dump: {wait: true, stream_timeout: 1000}}")
-    command = [*MSDUMP, "run", "--sim", "-c", config, "-o", "capture", "--", *work.script(script)]
+    command = warm_msdump("run", "--sim", "-c", config, "-o", "capture", "--", *work.script(script))
     with subprocess.Popen(command, cwd=work.folder, env=work.env, stdout=subprocess.PIPE) as run:
         pid = int(run.stdout.readline())
         # msdump makes its staging buffer when the first dump starts, and this one cannot end.

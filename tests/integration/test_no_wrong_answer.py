@@ -11,7 +11,7 @@ import msdump
 from msdump._diff.launches import Comparer
 from msdump._diff.result import Tolerance
 from support.evidence import Evidence, replay_with
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 SEEDS = range(int(os.environ.get("MSDUMP_TEST_SEEDS", 3)))
 LAUNCHES = 8
@@ -76,6 +76,6 @@ def test_no_wrong_answer(evidence, seed):
         assert outcome.clue or (outcome.gap and launch.gaps), (limit, case)
 
     one_changed = capture("one", str(rng.randrange(LAUNCHES)))
-    result = subprocess.run([*MSDUMP, "diff", good.path, one_changed.path], capture_output=True, text=True)
+    result = subprocess.run(warm_msdump("diff", good.path, one_changed.path), capture_output=True, text=True)
     assert result.returncode in (1, 2), result.stdout
     assert result.stdout.startswith(("First difference", "Could not tell")), result.stderr

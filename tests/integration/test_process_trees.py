@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import msdump
-from support.workspace import MSDUMP, PROGRAMS
+from support.workspace import PROGRAMS, warm_msdump
 
 # The programs' launches carry a name, and they print it with their pid.
 LAUNCH_NAMED = """
@@ -64,7 +64,7 @@ def test_threads_streams_and_devices_in_several_ranks(work):
 
 def test_two_runs_at_once_append_to_one_new_capture(work):
     script = work.script(LAUNCH_NAMED + '    launch("same"); input(); launch(os.environ["RANK"])')
-    command = [*MSDUMP, "run", "--sim", "--append", "-o", "deep/capture", "--", *script]
+    command = warm_msdump("run", "--sim", "--append", "-o", "deep/capture", "--", *script)
     options = {"cwd": work.folder, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     runs = [subprocess.Popen(command, env=work.env | {"RANK": rank}, **options) for rank in "01"]
     printed = "".join(run.stdout.readline() for run in runs)
@@ -137,7 +137,7 @@ def test_child_that_outlives_the_program_by_a_moment_is_captured(work):
 
 def test_child_that_stays_is_reported_and_goes_on_unharmed(work):
     script = work.script(LAUNCH_NAMED + '    launch("parent")\n    if os.fork() == 0: input(); launch("daemon")')
-    command = [*MSDUMP, "run", "--sim", "-o", "capture", "--", *script]
+    command = warm_msdump("run", "--sim", "-o", "capture", "--", *script)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, cwd=work.folder, env=work.env, text=True, **pipes) as run:
         assert run.wait() == 0

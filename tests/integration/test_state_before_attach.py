@@ -11,7 +11,7 @@ from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
 from msdump._sim_environment import with_simulated_runtime
 from support.steps import compile_kernel
-from support.workspace import MSDUMP
+from support.workspace import warm_msdump
 
 VECTOR_MAGIC, CUBE_MAGIC = 0x41415246, 0x41494343
 
@@ -29,7 +29,7 @@ def attached(work, before, after, *flags):
 
         program = start(script, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert program.stdout.readline() == "\n"
-        front = start([*MSDUMP, "attach", str(program.pid), "-o", "capture", *flags], stderr=subprocess.PIPE)
+        front = start(warm_msdump("attach", str(program.pid), "-o", "capture", *flags), stderr=subprocess.PIPE)
         assert "attached to process" in front.stderr.readline()
         output, _ = program.communicate("\n")
         summary = front.stderr.read()

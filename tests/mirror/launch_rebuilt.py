@@ -1,4 +1,4 @@
-"""launch_rebuilt.py KERNEL_DIR LABEL: rebuild the pickled block on stdin, launch it, and print what was observed."""
+"""python -m mirror.launch_rebuilt KERNEL_DIR LABEL: rebuild the pickled block on stdin, launch it, print the echo."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import pickle
 import sys
 from pathlib import Path
 
-from contexts import context_of
+from mirror.contexts import context_of
 from run_steps import CaseRunner
 
 from msdump._paths import sim_home

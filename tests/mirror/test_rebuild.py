@@ -1,10 +1,10 @@
 """ArgsHandleContext.rebuild: the simulated runtime launches the rebuilt handle, and the kernel echoes it."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from mirror.contexts import AI_CPU, MIX, SLOT, context_of, mirror_of, word
@@ -12,6 +12,8 @@ from mirror.contexts import AI_CPU, MIX, SLOT, context_of, mirror_of, word
 from msdump._arguments.system_slots import with_system_slots
 from msdump._format import ArgBlock, SystemSlot
 from msdump._mirror.raw_block import raw_block
+from support.warm import Forkable
+from support.workspace import PROGRAMS
 
 
 @pytest.fixture
@@ -20,9 +22,15 @@ def launch_rebuilt(work, echo_kernels):
 
     def launch(block, kernel="vector", api="aclrtLaunchKernelWithConfig", like=None):
         """`like` is the block that the kernel should get, where that is another one."""
-        command = [sys.executable, Path(__file__).with_name("launch_rebuilt.py"), echo_kernels, kernel]
+        command = Forkable([sys.executable, "-m", "mirror.launch_rebuilt", echo_kernels, kernel])
+        environment = work.env | {"PYTHONPATH": f"{PROGRAMS}{os.pathsep}{PROGRAMS.parent}"}
         result = subprocess.run(
-            command, input=pickle.dumps((block, api)), stdout=subprocess.PIPE, cwd=work.folder, env=work.env, check=True
+            command,
+            input=pickle.dumps((block, api)),
+            stdout=subprocess.PIPE,
+            cwd=work.folder,
+            env=environment,
+            check=True,
         )
         echo, block = json.loads(result.stdout)["device_args"], like or block
         data = bytearray.fromhex(echo["hex"])

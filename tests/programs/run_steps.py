@@ -1,7 +1,8 @@
-"""run_steps.py KERNEL_DIR CASE.json: run one case in the schema of args-vectors.json on the simulated runtime.
+"""run_steps.py KERNEL_DIR CASE.json...: run cases in the schema of args-vectors.json on the simulated runtime.
 
-Prints a JSON list with what was observed at each step; a plain memory write gives {}. `device_args` holds the
-size, hex and address of the block as the kernel saw it, and this process's overflow_addr and ffts_addr.
+Each case has a process of its own. CASE.seen gets its `pid`, and in `steps` what was observed at each step.
+A plain memory write gives {}. `device_args` holds the size, hex and address of the block as the kernel saw it,
+and this process's overflow_addr and ffts_addr.
 A label whose call failed stands for a null handle. Of a repeated call, the last one is reported.
 """
 
@@ -198,14 +199,25 @@ class CaseRunner:
         return observed
 
 
-def main():
-    kernel_folder, case_file = map(Path, sys.argv[1:])
+def run_case(kernel_folder, case_file):
     case = json.loads(case_file.read_text())
     with tempfile.TemporaryDirectory() as scratch:
         echo_file = Path(scratch, "echo")
         os.environ["ECHO_FILE"] = str(echo_file)
         runner = CaseRunner(kernel_folder, case["kernel"], echo_file)
-        print(json.dumps([runner.run(step) for step in case["steps"]]))
+        seen = [runner.run(step) for step in case["steps"]]
+    case_file.with_suffix(".seen").write_text(json.dumps({"pid": os.getpid(), "steps": seen}))
+
+
+def main():
+    kernel_folder, *case_files = map(Path, sys.argv[1:])
+    # The runtime is loaded but not started, so each fork gets a fresh one, and under msdump the hooks too.
+    Acl()
+    for case_file in case_files:
+        if (child := os.fork()) == 0:
+            return run_case(kernel_folder, case_file)
+        assert os.waitpid(child, 0)[1] == 0, case_file
+    return None
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from msdump._paths import sim_home
-from support.workspace import KERNELS, MSDUMP, PROGRAMS
+from support.workspace import KERNELS, PROGRAMS, warm_msdump
 
 OPERATOR = KERNELS / "scale_rows"
 KERNEL = OPERATOR / "op_kernel" / "scale_rows.cpp"
@@ -30,8 +30,8 @@ def built(tmp_path_factory):
         [*compile_only, OPERATOR / "op_host" / "scale_rows.cpp", "-o", "operator.o"],
         [*compile_only, PROGRAMS / "tiling_host.cpp", "-o", "host.o"],
         ["g++", "-shared", "operator.o", "-o", "libtiling.so"],
-        [*MSDUMP, "sim", "cc", "host.o", "-ldl", "-o", "loader"],
-        [*MSDUMP, "sim", "cc", "host.o", "operator.o", "-ldl", "-o", "linked"],
+        warm_msdump("sim", "cc", "host.o", "-ldl", "-o", "loader"),
+        warm_msdump("sim", "cc", "host.o", "operator.o", "-ldl", "-o", "linked"),
     ):
         subprocess.run(command, cwd=folder, check=True)
     return folder

@@ -2,14 +2,7 @@
 
 import pytest
 
-from support.steps import array_cases, block_cases, build_vector_kernels, expected_pattern, handle_cases, run_case
-
-
-@pytest.fixture(scope="module")
-def kernels(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("vector_kernels")
-    build_vector_kernels(folder)
-    return folder
+from support.steps import array_cases, block_cases, expected_pattern, handle_cases, run_case
 
 
 def assert_same_block(seen, expected):
@@ -24,8 +17,8 @@ def assert_same_block(seen, expected):
 
 
 @pytest.mark.parametrize("case", handle_cases() + block_cases() + array_cases(), ids=lambda case: case["name"])
-def test_matches_the_real_runtime(case, kernels, tmp_path):
-    for step, seen in zip(case["steps"], run_case(kernels, case, tmp_path), strict=True):
+def test_matches_the_real_runtime(case, echo_kernels, tmp_path):
+    for step, seen in zip(case["steps"], run_case(echo_kernels, case, tmp_path), strict=True):
         expected = dict(step.get("observed", {}))
         if expected.get("device_args"):
             assert_same_block(seen.pop("device_args"), expected.pop("device_args"))
@@ -36,7 +29,7 @@ def steps_on_one_handle(*calls):
     return [{"handle": "h", "call": call} | details for call, details in calls]
 
 
-def test_ai_cpu_arguments_are_packed_and_have_no_system_slots(kernels, tmp_path):
+def test_ai_cpu_arguments_are_packed_and_have_no_system_slots(echo_kernels, tmp_path):
     steps = steps_on_one_handle(
         ("GetMemSize", {"user_args_size": 24}),
         ("Init", {}),
@@ -47,13 +40,13 @@ def test_ai_cpu_arguments_are_packed_and_have_no_system_slots(kernels, tmp_path)
         ("Finalize", {}),
         ("LaunchKernelWithConfig", {}),
     )
-    sizes, *_, launch = run_case(kernels, {"kernel": "aicpu", "steps": steps}, tmp_path)
+    sizes, *_, launch = run_case(echo_kernels, {"kernel": "aicpu", "steps": steps}, tmp_path)
     block = launch["device_args"]
     assert sizes["result"] == 24
     assert block["hex"] == "0102030405" + (block["address"] + 13).to_bytes(8, "little").hex() + "0607"
 
 
-def test_padding_keeps_the_bytes_of_the_previous_launch(kernels, tmp_path):
+def test_padding_keeps_the_bytes_of_the_previous_launch(echo_kernels, tmp_path):
     steps = steps_on_one_handle(
         ("Init", {}),
         ("Append", {"data": "1122334455667788"}),
@@ -62,5 +55,5 @@ def test_padding_keeps_the_bytes_of_the_previous_launch(kernels, tmp_path):
         ("Finalize", {}),
         ("LaunchKernelWithConfig", {}),
     )
-    launch = run_case(kernels, {"kernel": "vector", "steps": steps}, tmp_path)[-1]
+    launch = run_case(echo_kernels, {"kernel": "vector", "steps": steps}, tmp_path)[-1]
     assert launch["device_args"]["hex"][:16] == "ff22334455667788"

@@ -4,6 +4,7 @@ support/warm.py starts it, and decides which commands may be run this way.
 """
 
 import atexit
+import ctypes
 import fcntl
 import gc
 import importlib
@@ -24,6 +25,8 @@ from typing import NamedTuple
 
 MAX_REQUEST_BYTES = 128 << 10
 MAX_DESCRIPTORS = 64
+# The server's last argument. Each fork writes its own command line over it.
+ROOM_FOR_COMMAND = " " * 2048
 # Frida starts threads, which a fork would lose. The others are large, and few commands need them.
 _NOT_PRELOADED = {"frida", "dask", "distributed", "hypothesis", "pytest", "torch"}
 # Frida imports the first. msdump imports the others only when it needs them.
@@ -101,6 +104,7 @@ def become(request, reply, folder, *descriptors):
         if request.new_session:
             os.setsid()
         _reset_signals()
+        _show_command([sys.executable, "-m", request.module, *request.arguments])
         os.write(reply, str(os.getpid()).encode())
         _keep_only(dict(zip(request.numbers, descriptors, strict=True)))
         _reset_interpreter(request)
@@ -121,6 +125,13 @@ def _reset_signals():
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
+
+
+def _show_command(words):
+    """Tests, and people who run `ps`, tell processes apart by their command lines."""
+    start, end = map(int, Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[45:47])
+    line = b"\0".join(map(os.fsencode, words))[: end - start - 1]
+    ctypes.memmove(start, line.ljust(end - start, b"\0"), end - start)
 
 
 def _keep_only(descriptors):

@@ -1,13 +1,13 @@
 """The argument vectors: their cases, CPU kernels that stand in for their device kernels, and a way to run them."""
 
 import json
-import shlex
 import struct
 import subprocess
 import sys
 from pathlib import Path
 
 from msdump._paths import sim_home
+from support.warm import Forkable
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 VECTORS = json.loads((Path(__file__).parents[1] / "data" / "args-vectors.json").read_text())
@@ -104,17 +104,20 @@ def expected_pattern(device_args: dict) -> str:
 def run_case(kernel_folder: Path, case: dict, scratch: Path) -> list[dict]:
     case_file = scratch / "case.json"
     case_file.write_text(json.dumps(case))
-    command = [sys.executable, PROGRAMS / "run_steps.py", kernel_folder, case_file]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    subprocess.run(Forkable([sys.executable, "-m", "run_steps", kernel_folder, case_file]), cwd=PROGRAMS, check=True)
+    return _seen_in(case_file)["steps"]
 
 
 def capture_cases(work, kernel_folder: Path, cases: list[dict], *flags: str) -> dict[str, tuple[list, list[dict]]]:
     """Run each case as a process of one `msdump run`. Gives, by name, its captured launches and its observations."""
     files = [work.write(f"{case['name']}.json", json.dumps(case)) for case in cases]
-    program = shlex.join([sys.executable, str(PROGRAMS / "run_steps.py"), str(kernel_folder)])
-    loop = f'for case; do {program} "$case" > "$case.seen" || exit; done'
-    capture = work.run("sh", "-c", loop, "sh", *files, flags=("--sim", *flags))
-    results = {file.stem: ([], json.loads(Path(f"{file}.seen").read_text())) for file in files}
+    capture = work.run(sys.executable, PROGRAMS / "run_steps.py", kernel_folder, *files, flags=("--sim", *flags))
+    seen = {file.stem: _seen_in(file) for file in files}
+    launches = {each["pid"]: [] for each in seen.values()}
     for launch in capture.launches:
-        results[Path(launch._stored.process.command[-1]).stem][0].append(launch)
-    return results
+        launches[launch.pid].append(launch)
+    return {name: (launches[each["pid"]], each["steps"]) for name, each in seen.items()}
+
+
+def _seen_in(case_file: Path) -> dict:
+    return json.loads(case_file.with_suffix(".seen").read_text())

@@ -27,7 +27,7 @@ _HELPERS = ("msdump._replay.worker", "msdump._inject.injector")
 _READ_AT_START = re.compile(r"LD_|PYTHON|LC_|LANG|TZ$|MALLOC_|GLIBC_|OPENBLAS_|NPY_|\w+SAN_OPTIONS|MSDUMP_SUPERVISOR")
 _SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
 # These hide no module that the server has loaded, and the simulated runtime finds its own libraries without them.
-_HARMLESS_FOLDERS = {"", str(_TESTS / "programs"), *with_simulated_runtime({}).values()}
+_HARMLESS_FOLDERS = {"", str(_TESTS), str(_TESTS / "programs"), *with_simulated_runtime({}).values()}
 _INHERITED_STATUS = re.compile(r"^(?:Umask|Uid|Gid|Groups|SigBlk|SigIgn|Cpus_allowed):.*", re.MULTILINE)
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -39,6 +39,10 @@ _SPECIAL_OPTIONS = ("executable", "preexec_fn", "shell", "gid", "gids", "uid")
 
 class Forkable(list):
     """The words of a `python -m` command, in a test that is not about the start or the end of that process."""
+
+
+def adopt_orphans(wanted):
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(wanted), 0, 0, 0)
 
 
 def _conditions(environment):
@@ -69,18 +73,17 @@ class _Server:
         with self._lock:
             if self._process is None:
                 self._start()
-            prctl = ctypes.CDLL(None).prctl
-            prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            adopt_orphans(True)
             try:
                 socket.send_fds(self._requests, [pickle.dumps(request)], descriptors)
                 yield
             finally:
-                prctl(_PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+                adopt_orphans(False)
 
     def _start(self):
         self._requests, its_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with its_end:
-            command = [sys.executable, "-m", __name__]
+            command = [sys.executable, "-c", f"import {__name__} as warm; warm._serve()", fork_server.ROOM_FOR_COMMAND]
             self._process = _ColdProcess(command, cwd=_TESTS, env=self._environment, stdin=its_end)
 
     def stop(self):
@@ -166,7 +169,7 @@ def warm_starts():
         server.stop()
 
 
-if __name__ == "__main__":
+def _serve():
     fork_server.preload()
     _use(_Myself())
     fork_server.serve(socket.socket(fileno=0))

@@ -16,6 +16,11 @@ KERNELS = REPOSITORY / "tests" / "kernels"
 MSDUMP = (sys.executable, "-m", "msdump")
 
 
+def warm_msdump(*arguments):
+    """The command for `subprocess`. With MSDUMP in its place, msdump starts in a new interpreter."""
+    return Forkable([*MSDUMP, *map(str, arguments)])
+
+
 class Workspace:
     def __init__(self, folder, toolbox):
         self.folder = folder
@@ -31,7 +36,7 @@ class Workspace:
 
     def msdump(self, *arguments, status=0, env=None, cold=False, **options):
         """With `cold`, the command gets a new interpreter in place of a fork that has the imports loaded."""
-        command = (list if cold else Forkable)([*MSDUMP, *map(str, arguments)])
+        command = [*MSDUMP, *map(str, arguments)] if cold else warm_msdump(*arguments)
         environment = self.env | (env or {})
         result = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, **options)
         self.stdout, self.stderr = result.stdout, result.stderr
