@@ -131,7 +131,7 @@ function farJumpNear(address, reach, target) {
 function replaceWithNearJump(address, wrapper) {
   function writeRedirect({ writer, capacity }) {
     const jump = NEAR_JUMPS.find(({ bytes }) => bytes <= capacity);
-    if (!jump) throw new Error("it has no room for a jump");
+    if (!jump) throw new Error("it is too short for the jump to the hook");
     jump.put(writer, farJumpNear(address, jump.reach, wrapper));
   }
   return Interceptor.replaceFast({ target: address, redirectSpaceHint: NEAR_JUMPS[0].bytes, writeRedirect }, wrapper);
@@ -167,7 +167,7 @@ function preparePatches(symbols, recorder, calls) {
       // Two names may share one body.
       if (!patched.some((address) => address.equals(symbol.address))) {
         const hook = recorder.claim(copyToTarget(calls.get(symbol.name)));
-        if (hook.isNull()) throw new Error("the recorder has no wrapper left");
+        if (hook.isNull()) throw new Error("msdump has reached its limit on the number of hooks");
         patch(symbol, hook);
         patched.push(symbol.address);
       }

@@ -54,7 +54,8 @@ static bool has_reader(void) {
 }
 
 void journal_complain(void) {
-    dprintf(STDERR_FILENO, "msdump: process %d goes on unrecorded: cannot write to %s: %m\n", getpid(),
+    dprintf(STDERR_FILENO,
+            "msdump: process %d keeps running but is no longer recorded: cannot write to %s: %m\n", getpid(),
             settings.journal_folder);
 }
 

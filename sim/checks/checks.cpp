@@ -130,8 +130,8 @@ void Checks::on_sync(Core& core, const Sync& sync) {
     if (!clocks_.on_sync(core, sync)) {
         observations_.add({{kChecksIncomplete, Severity::kWarning, sync.site}}, [&] {
             return prefix_of(core.block, sites_[sync.site].call) +
-                   "the block is too many signals behind the others, so a race between cores may be reported "
-                   "in error";
+                   "too many signals from other blocks are waiting for this block, so msdump may report a "
+                   "race between cores that does not exist";
         });
     }
     if (log_) log_->add(core, sync);

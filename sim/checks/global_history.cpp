@@ -5,7 +5,7 @@
 namespace sim {
 namespace {
 
-// At 40 and 208 bytes each. docs/checks.md states the sum.
+// At 40 and 208 bytes each. docs/reference/checks.md states the sum.
 constexpr size_t kMaxListedReads = size_t{1} << 21U;
 constexpr size_t kMaxStretches = size_t{1} << 20U;
 

@@ -39,7 +39,8 @@ void LocalBounds::check_inside(const Core& core, const Step& step, const Range& 
             observations_.add({{kOutOfBoundsWrite, Severity::kError, spill.site, step.site}}, [&] {
                 return prefix_of(core.block, observations_.sites()[spill.site].call) +
                        describe("writes ", spill.buffer, spill.start, spill.bytes) +
-                       ", over data of another buffer that " + step.call + " reads (" + kOtherPlace + ")";
+                       " and overwrites data of another buffer that " + step.call + " reads (" + kOtherPlace +
+                       ")";
             });
         suspect(core, step, finding, from, to);
     });
@@ -54,7 +55,7 @@ void LocalBounds::check_outside(const Core& core, const Step& step, const Range&
     const int finding = observations_.add({kind}, [&] {
         return prefix_of(core.block, step.call) +
                describe(is_read ? "reads " : "writes ", buffer, range.start, range.bytes) +
-               (is_read ? "" : ", onto nothing that the kernel still needs");
+               (is_read ? "" : ", but overwrites no data that the kernel still needs");
     });
     if (is_read) {
         suspect(core, step, finding, start, end);

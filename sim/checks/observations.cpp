@@ -41,7 +41,7 @@ void Observations::write(const Observation& observation, const char* message, in
 off_t Observations::size() const { return lseek(file_, 0, SEEK_END); }
 
 void Observations::truncate(off_t size) const {
-    if (ftruncate(file_, size) != 0) std::perror("msdump: cannot take back a finding");
+    if (ftruncate(file_, size) != 0) std::perror("msdump: cannot remove a finding from its file");
 }
 
 // Unwinding takes microseconds, so a mistake made for every element of a large tensor would run into the
@@ -58,7 +58,7 @@ std::pair<int, bool> Observations::number_of(const Observation& observation) {
     if (severity_counts_[static_cast<int>(observation.severity)]++ >= kMaxObservations) {
         if (!std::exchange(is_full_, true))
             write({{kChecksIncomplete, Severity::kWarning, observation.site}},
-                  "there are more findings than a replay lists");
+                  "there are too many findings, so the replay does not list all of them");
         return {kUnnumbered, false};
     }
     return {numbers_.emplace(key, numbers_.size()).first->second, true};

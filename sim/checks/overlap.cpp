@@ -35,7 +35,8 @@ std::optional<Overlap> any_overlap(const Footprint& footprint, size_t number) {
     }
     for (const Range& range : footprint) {
         if (range.operand != number) continue;
-        if (const auto overlap = first_in(written, range.start, range.bytes, "this call allows no overlap"))
+        if (const auto overlap =
+                first_in(written, range.start, range.bytes, "this call does not allow any overlap"))
             return overlap;
     }
     return std::nullopt;
@@ -70,7 +71,7 @@ std::optional<Overlap> overlap_of_repeats(const Step& step, size_t number) {
         });
     };
     for (uint64_t repeat = 0; repeat < step.active.repeats && !overlap; ++repeat) {
-        search(earlier, repeat, "a repeat may not read what an earlier one has written");
+        search(earlier, repeat, "a repeat must not read bytes that an earlier repeat has written");
         IntervalMap<bool> own;
         result.for_each_run(repeat, [&](uint64_t address, uint64_t /*start*/, uint64_t bytes) {
             own.assign(address, address + bytes, true);
@@ -81,7 +82,8 @@ std::optional<Overlap> overlap_of_repeats(const Step& step, size_t number) {
         const bool is_exact = source.repeat_start(repeat) == result.repeat_start(repeat) &&
                               (has_one_block || operand.strides.block == step.result.strides.block);
         if (has_same_width && !is_exact)
-            search(own, repeat, "within a repeat the two must be the same bytes or lie apart");
+            search(own, repeat,
+                   "within one repeat the result and the source must overlap completely or not at all");
     }
     return overlap;
 }
@@ -105,7 +107,7 @@ std::optional<Overlap> overlap_of_elements(Core& core, const Step& step) {
         for (const Element* source = sources; source != sources + count && !overlap; ++source) {
             if (source->space == Space::kUnified)
                 overlap = first_in(written, source->at / 8, bytes_of(source->type),
-                                   "the call may not read what it has already written");
+                                   "the call must not read bytes that it has already written");
         }
     });
     return overlap;

@@ -60,7 +60,7 @@ std::string RaceReports::remedy_for(const Core& core, const Step& step, const Co
     const std::string source = name_of(earlier.pipe);
     if (earlier.pipe == step.pipe) return "put PipeBarrier<PIPE_" + source + ">() between them";
     const std::string event = "Flag<HardEvent::" + source + "_" + name_of(step.pipe) + ">";
-    std::string remedy = "put Set" + event + " after that line and Wait" + event + " before this one";
+    std::string remedy = "put Set" + event + " after that line and Wait" + event + " before this line";
     const bool fits_queue = (earlier.pipe == Pipe::kMte2 && step.pipe == Pipe::kVector) ||
                             (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kMte3) ||
                             (earlier.pipe == Pipe::kMte2 && step.pipe == Pipe::kMte1) ||
@@ -79,7 +79,7 @@ int RaceReports::unordered(const Core& core, const Step& step, const Conflict& c
     const Severity severity = wrote_same_bytes ? Severity::kNote : Severity::kError;
     const auto describe = [&] {
         return describe_access(core, step, conflict) + ", which " + describe_earlier(core, conflict.earlier) +
-               ". Nothing orders the two" +
+               ". The two accesses are not synchronised" +
                (wrote_same_bytes ? ", but they write the same values"
                                  : ": " + remedy_for(core, step, conflict));
     };
@@ -105,10 +105,11 @@ void RaceReports::shared_line(const Core& core, const Step& step, const Conflict
         return prefix_of(core.block, step.call) + "pipe " + name_of(step.pipe) +
                " writes into the same cache line as " + describe_bytes(conflict) + ", which " +
                describe_earlier(core, conflict.earlier) + ". A scalar store writes its whole line of " +
-               std::to_string(kChip.cache_line_bytes) + " bytes back, and can undo the other write: " +
+               std::to_string(kChip.cache_line_bytes) +
+               " bytes back, which can overwrite the data of the other write: " +
                (is_one_core && step.pipe == Pipe::kScalar ? remedy_for(core, step, conflict)
                 : is_one_core ? "call DataCacheCleanAndInvalid between them"
-                              : "give each core lines of its own, or write with DataCopyPad");
+                              : "give each core its own cache lines, or write with DataCopyPad");
     });
 }
 

@@ -196,8 +196,8 @@ void Races::before(Core& core, const Step& step, const Footprint& footprint) {
     if (global_.trim()) {
         observations_.add({{kChecksIncomplete, Severity::kWarning, step.site}}, [&] {
             return prefix_of(core.block, step.call) +
-                   "the launch has too many separate accesses to GM to keep them all, so a race on GM may be "
-                   "missed";
+                   "the launch makes more separate accesses to GM than msdump can track, so a race on GM may "
+                   "be missed";
         });
     }
     // GatherMask hands its count to the scalar unit, through one of the getters that the compiler sees.

@@ -60,7 +60,8 @@ std::optional<TensorChecks::Overread> TensorChecks::check(const TensorAccess& ac
                               [] { return ""; });
         if (access.how == MSDUMP_ACCESS_READ) {
             observations_.add({{"out-of-bounds-read", Severity::kWarning, access.site}}, [&] {
-                return prefix(access) + "reads through a pointer that is near none of the launch's tensors";
+                return prefix(access) +
+                       "reads through a pointer that is not in or near any tensor of the launch";
             });
         }
         return std::nullopt;
@@ -138,7 +139,7 @@ int TensorChecks::report_outside(const Tensor& tensor, const TensorAccess& acces
                                                           : "refers to ";
     const auto describe = [&] {
         return prefix(access) + verb + std::to_string(access.bytes) + " bytes at " +
-               offset_in(tensor, access.address) + ", which has " + std::to_string(tensor.size);
+               offset_in(tensor, access.address) + ", which has " + std::to_string(tensor.size) + " bytes";
     };
     if (access.how != MSDUMP_ACCESS_READ && !is_in_allocation_of(tensor, access)) {
         const std::string message = describe();

@@ -127,7 +127,7 @@ void run_checked(MsdumpKernelEntry entry, MsdumpKernelLaunch launch, void* libra
     set_watcher(&session->checks);
     for (const Extent& fence : settings.fences) {
         if (mprotect(reinterpret_cast<void*>(fence.base), fence.size, PROT_NONE) != 0)
-            launch.fail("the device process cannot close the memory that was not saved");
+            launch.fail("the device process cannot protect the memory that was not saved");
     }
     if (settings.debugger_parent != 0) {
         wait_for_debugger(settings.debugger_parent);
@@ -180,9 +180,10 @@ bool goes_on_after(int signal, void* context) {
     if (session == nullptr) return true;
     // The signal came from the kernel's own code, so nothing here has been interrupted.
     const std::string message =
-        block_prefix + std::string(
-                           "an integer is divided by zero. The quotient is taken as 0 and the remainder as "
-                           "the dividend, but a device may give others: test the divisor first");
+        block_prefix +
+        std::string(
+            "an integer is divided by zero. The simulator returns 0 as the quotient and the dividend as the "
+            "remainder, but a device may return other values: check the divisor before dividing");
     report("division-by-zero", message.c_str(), 0, 0);
     return true;
 }

@@ -33,9 +33,9 @@ constexpr size_t kRecentReads = 8;
 // Only the first access to a page is seen, so what follows may come from any block.
 constexpr uint32_t kAnyBlock = UINT32_MAX;
 
-constexpr const char* kSharedBytes = "a block writes device memory that another one uses";
+constexpr const char* kSharedBytes = "a block writes device memory that another block uses";
 constexpr const char* kDirectAccess =
-    "a block uses device memory other than by copies, beyond reading a few constants";
+    "a block accesses device memory directly, and does more than read a few constants";
 
 struct Read {
     uint64_t start;
@@ -189,7 +189,7 @@ void note_copy(uint32_t block, int how, uint64_t address, uint64_t bytes) {
     ++dry_run->rows;
     if (dry_run->rows >= kRowsBeforeJudging &&
         dry_run->row_bytes + dry_run->work < dry_run->rows * kMinMeanRowBytes)
-        end_dry_run("the copies are too short for threads to pay");
+        end_dry_run("the copies are so short that threads would not be faster");
     if (dry_run->reads.size() + dry_run->writes.size() > kMaxRanges * (1 + dry_run->extensions()))
         end_dry_run("the copies are too scattered");
 }

@@ -100,7 +100,7 @@ int main(int argc, char** argv) {
     const int socket = argc == 3 ? parse_descriptor(argv[1]) : -1;
     const int memory_file = argc == 3 ? parse_descriptor(argv[2]) : -1;
     if (socket < 0 || memory_file < 0) {
-        std::fputs("msdump-sim-device is started by the simulated runtime, not by hand\n", stderr);
+        std::fputs("msdump-sim-device is started by the simulated runtime; do not run it directly\n", stderr);
         return 2;
     }
     drop_inherited_descriptors(socket, memory_file);

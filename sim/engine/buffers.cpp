@@ -54,7 +54,8 @@ void note_extent(Core& core, Culprit culprit, Space space, uint64_t end) {
     if (end > (space == Space::kFixpipe ? kAllFixpipeBytes : size_of(space)) &&
         core.is_cube == (space != Space::kUnified)) {
         note(core, kLocalMemoryExhausted, culprit,
-             "the buffer ends at byte %" PRIu64 " of %s %s of %" PRIu64 " bytes, so its end must stay unused",
+             "the buffer ends at byte %" PRIu64 " of %s %s of %" PRIu64
+             " bytes, so the kernel must not use the part that does not fit",
              end, article_of(space), name_of(space), size_of(space));
     }
     if (space == Space::kUnified && !core.is_cube) core.peak_bytes = std::max(core.peak_bytes, end);
@@ -93,8 +94,8 @@ uint64_t number_buffers(Core& core, const char* call, uint64_t count, Space spac
     const uint64_t first = unused_numbers(core, count);
     if (count > kChip.buffers + 1 - first) {
         fault(core, kLocalMemoryExhausted, call,
-              "a kernel may have %" PRIu32 " buffers, and this makes %" PRIu64, kChip.buffers,
-              first - 1 + count);
+              "a kernel may have at most %" PRIu32 " buffers, but with this call it has %" PRIu64,
+              kChip.buffers, first - 1 + count);
     }
     const Site site = here(core, call);
     for (uint64_t number = first; number < first + count; ++number) {
@@ -112,8 +113,9 @@ uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t 
     uint64_t& reserved = core.reserved_bytes[static_cast<size_t>(space)];
     if (start_of(space) + reserved + count * size > UINT32_MAX) {
         fault(core, kLocalMemoryExhausted, call,
-              "%s is exhausted: %" PRIu64 " x %" PRIu64 " bytes wanted, of %" PRIu64, name_of(space), count,
-              size, size_of(space));
+              "%s is exhausted: %" PRIu64 " x %" PRIu64 " bytes are requested, but its total size is %" PRIu64
+              " bytes",
+              name_of(space), count, size, size_of(space));
     }
     // The vector cores of a group share their cube core's L1, so each gets a part of its own.
     const uint64_t sharers = core.cube != nullptr && space == Space::kL1 ? core.scheduler->vector_cores() : 1;
@@ -128,7 +130,7 @@ uint64_t reserve_buffers(Core& core, const char* call, uint64_t count, uint64_t 
 
 Buffer& buffer_at(Core& core, const char* call, uint64_t number) {
     if (number - 1 >= core.buffer_count || core.buffers[number].space == Space::kNone)
-        fault(core, kQueueMisuse, call, "the buffer is from no queue or TBuf");
+        fault(core, kQueueMisuse, call, "the buffer does not come from a queue or a TBuf");
     return core.buffers[number];
 }
 

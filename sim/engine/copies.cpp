@@ -48,8 +48,8 @@ Rows padded_rows(const Core& core, Step& step) {
     const uint64_t size = bytes_of(step.result.type);
     if (std::max(left, right) * size > kBlockBytes && count != 0 && length != 0) {
         fault(core, kFault, step,
-              "the paddings are %" PRIu64 " and %" PRIu64 " bytes, and each may be 32 at most", left * size,
-              right * size);
+              "the paddings are %" PRIu64 " and %" PRIu64 " bytes, but each may be at most 32 bytes",
+              left * size, right * size);
     }
     // With no padding asked for, the device repeats the row's first element, whatever isPad says.
     Operand& filler = step.sources[1];
@@ -75,7 +75,8 @@ Rows rows_of(const Core& core, Step& step) {
         case Operation::kFill: {
             uint64_t bytes = 0;
             if (__builtin_mul_overflow(given[0], bytes_of(step.result.type), &bytes))
-                fault(core, kFault, step, "the count is %" PRId64, static_cast<int64_t>(given[0]));
+                fault(core, kFault, step, "the count is %" PRId64 ", which is negative or too large",
+                      static_cast<int64_t>(given[0]));
             return rows_with_gaps(1, bytes, 0, 0);
         }
         default:

@@ -97,7 +97,8 @@ void sync_all(Core& core, const char* call, uint64_t blocks, bool has_both_types
     if (await_any(core, call, {channel})) return;
     if (core.scheduler->has_unstarted_blocks()) {
         fault(core, kBarrierMisuse, call,
-              "%" PRIu32 " blocks cannot all wait at once, because no device has that many cores",
+              "%" PRIu32
+              " blocks cannot all wait at once, because no device has that many cores: launch fewer blocks",
               core.launch->block_count);
     }
     fault(core, kBarrierMisuse, call,
@@ -121,7 +122,8 @@ void signal_cores(Core& core, const char* call, uint64_t mode, Pipe pipe, uint64
                                            : to_cube_core(core, Kind::kToCubeCore, id);
     if (pipe == Pipe::kAll) {
         warn(core, kFlagMisuse, call,
-             "a cross-core flag cannot name PIPE_ALL: name the pipe that it follows");
+             "a cross-core flag cannot name PIPE_ALL: name the pipe whose work must finish before the flag "
+             "is set");
         set_barrier(core, call, pipe);
         pipe = Pipe::kScalar;
     }
@@ -131,9 +133,9 @@ void signal_cores(Core& core, const char* call, uint64_t mode, Pipe pipe, uint64
     meetings.setters[channel] = {core.block, call, here(core, call)};
     if (meetings.backlog(channel) == kMaxFlagCount + 1) {
         warn(core, kFlagMisuse, call,
-             "flag %" PRIu64 " can get more than %" PRIu32
-             " sets ahead of its waits, which stops a device: let the other side answer with a flag of its "
-             "own",
+             "flag %" PRIu64 " can be set more than %" PRIu32
+             " times before it is waited for, which stops a device: make the waiting core reply with another "
+             "flag, and wait for that flag",
              id, kMaxFlagCount);
     }
 }
@@ -172,8 +174,8 @@ void await_block(Core& core, const char* call, uint64_t block, uint64_t id) {
     set_barrier(core, call, Pipe::kAll);
     if (!await_any(core, call, {{Kind::kOneBlock, id, static_cast<uint32_t>(block), 1}}))
         fault(core, kDeadlock, call,
-              "no IBSet for block %" PRIu64 " and event %" PRIu64 " comes, so the device would hang", block,
-              id);
+              "IBSet is never called for block %" PRIu64 " and event %" PRIu64 ", so the device would hang",
+              block, id);
 }
 
 void lend_cube_core(Core& core, const char* call) {

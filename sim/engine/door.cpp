@@ -188,7 +188,8 @@ uint64_t control_core(Core& core, const char* call, Control control, const uint6
             // One microsecond for each reading, so that a loop that waits for some time ends.
             return core.cycles += 50;
         default:
-            fault(core, kFault, call, "a newer msdump built the kernel: build it again with this one");
+            fault(core, kFault, call,
+                  "a newer version of msdump built the kernel: build it again with this version");
     }
     return 0;
 }

@@ -7,7 +7,7 @@
 
 namespace sim {
 
-// The kinds of finding, as docs/checks.md lists them.
+// The kinds of finding, as docs/reference/checks.md lists them.
 inline constexpr const char* kAtomicLeftOn = "atomic-left-on";
 inline constexpr const char* kBarrierMisuse = "barrier-misuse";
 inline constexpr const char* kDeadlock = "deadlock";

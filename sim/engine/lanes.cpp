@@ -21,7 +21,7 @@ Lanes register_lanes(const Core& core, const Step& step, uint32_t per_repeat) {
     if (state.counter_mode) return first_lanes(core, step, per_repeat, static_cast<int64_t>(state.mask[0]));
     const int64_t repeats = step.lanes.count;
     if (repeats < 0 || repeats > kMaxRepeats)
-        fault(core, kFault, step, "the repeat count is %" PRId64, repeats);
+        fault(core, kFault, step, "the repeat count is %" PRId64 ", which is negative or too large", repeats);
     const uint64_t low = state.mask[0] & low_bits(per_repeat);
     const uint64_t high = per_repeat > 64 ? state.mask[1] : 0;
     const uint64_t effective = (low | high) != 0 ? repeats : 0;
@@ -48,7 +48,8 @@ void set_mask_length(Core& core, uint64_t length) {
 }
 
 Lanes first_lanes(const Core& core, const Step& step, uint32_t per_repeat, int64_t count) {
-    if (count < 0 || count > INT32_MAX) fault(core, kFault, step, "the count is %" PRId64, count);
+    if (count < 0 || count > INT32_MAX)
+        fault(core, kFault, step, "the count is %" PRId64 ", which is negative or too large", count);
     const auto total = static_cast<uint64_t>(count);
     return {per_repeat,
             (total + per_repeat - 1) >> __builtin_ctz(per_repeat),

@@ -68,7 +68,8 @@ void examine_memory(const Core& core, Culprit culprit, const Address& address, c
     }
     if (!is_on_chip(range.space)) return;
     if (address.buffer == 0)
-        fault(core, kFault, culprit, "the LocalTensor has no memory: it came from no queue or TBuf");
+        fault(core, kFault, culprit,
+              "the LocalTensor has no memory: it does not come from a queue or a TBuf");
     const Buffer* const buffer = address.buffer <= kChip.buffers ? &core.buffers[address.buffer] : nullptr;
     if (buffer != nullptr && buffer->is_freed && core.watcher != nullptr)
         warn(core, kQueueMisuse, culprit, "the tensor is used after FreeTensor");
@@ -98,8 +99,8 @@ void require_writable(Core& core, Culprit culprit, const Address& address, const
     const Allocation bounds = allocation_of(core, address, range.start);
     if (bounds.size == 0) {
         fault(core, kOutOfBoundsWrite, culprit,
-              "writes %" PRIu64 " bytes at 0x%" PRIx64 ", which is in no device allocation", range.bytes,
-              range.start);
+              "writes %" PRIu64 " bytes at 0x%" PRIx64 ", which is outside every device allocation",
+              range.bytes, range.start);
     }
     if (!bounds.holds(range.start, range.bytes)) {
         fault(core, kOutOfBoundsWrite, culprit,

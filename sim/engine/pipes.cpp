@@ -65,7 +65,7 @@ void for_each_flag(const Core& core, Visit visit) {
         if (site == 0) site = std::get<Sync>(held.front()).site;
     }
     fault(core, kFlagMisuse, {"WaitFlag", site},
-          "the pipes wait for each other's flags in a circle, so the device would hang");
+          "the pipes wait for each other's flags (a deadlock), so the device would hang");
 }
 
 // Gives false for a wait whose flag has not fired.
@@ -242,7 +242,8 @@ uint64_t issue_instruction(Core& core, const Instruction& instruction) {
     }
     Step step{instruction, family_of(instruction.operation)};
     if (step.family == nullptr)
-        fault(core, kFault, step, "a newer msdump built the kernel: build it again with this one");
+        fault(core, kFault, step,
+              "a newer version of msdump built the kernel: build it again with this version");
     step.site = here(core, step.call);
     step.family->decode(core, step);
     const bool is_library_call = (step.flags & msdump_sim::kIsLibraryCall) != 0;

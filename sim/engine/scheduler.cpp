@@ -252,7 +252,8 @@ void Scheduler::poll(Core& core, const char* call) {
     }
     if (!pause(core, call, here(core, call), state))
         fault(core, kDeadlock, call,
-              "the block waits for a value in GM that no block is left to write, so the device would hang "
+              "the block waits for a value in GM, but no other block is still running to write it, so the "
+              "device would hang "
               "unless the host or another stream writes it");
 }
 

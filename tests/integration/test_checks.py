@@ -17,7 +17,7 @@ BUGS = {
     "global_write": (
         "failed",
         "out-of-bounds-write",
-        "block 2: DataCopy: writes 320 bytes at offset 512 of y, which has 768",
+        "block 2: DataCopy: writes 320 bytes at offset 512 of y, which has 768 bytes",
     ),
     "far_write": ("failed", "out-of-bounds-write", "block 0: SetValue: writes 4 bytes at offset 4000000 of y,"),
     "padding_write": ("identical", "padding-write", "block 2: DataCopy: writes 288 bytes at offset 512 of y,"),

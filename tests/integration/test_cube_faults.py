@@ -18,7 +18,7 @@ BUGS = {
         ["the product", "the left load"],
         "address 1024 of L0A, which got row 16 onwards",
     ),
-    "short_load": ("wrong-layout", ["the product"], "address 1536 of L0B, which was written by no load"),
+    "short_load": ("wrong-layout", ["the product"], "address 1536 of L0B, which no load has written"),
     "result_stride": ("wrong-layout", ["the store", "the product"], "srcStride is 16"),
     "unit_flags": ("flag-misuse", ["the store"], "the last Mmad of the result needs unitFlag = 3"),
     "early_store": ("flag-misuse", ["the store"], "waits for the unit flag"),

@@ -19,7 +19,7 @@ def note(kind, says):
 
 
 BUGS = {
-    "raw_write_past_the_end": Bug(WRITE, "a raw pointer: writes 4 bytes at offset 1084 of y, which has 1024"),
+    "raw_write_past_the_end": Bug(WRITE, "a raw pointer: writes 4 bytes at offset 1084 of y, which has 1024 bytes"),
     "raw_write_far_away": Bug(WRITE, "a raw pointer: writes 4 bytes at offset"),
     "raw_write_in_front": Bug(WRITE, "a raw pointer: writes 4 bytes at offset -4 of y"),
     "raw_read_past_the_end": warning(READ, "a raw pointer: reads 4 bytes at offset 1024 of x"),
@@ -29,12 +29,14 @@ BUGS = {
     "raw_local_read_past_the_end": warning(READ, "a raw pointer: reads 4 bytes at offset 256 of a UB buffer"),
     "raw_local_write_outside_ub": Bug(WRITE, "a raw pointer: writes 4 bytes at address 204800 of a UB of"),
     "shifted_in_place": warning("overlap", "bytes 8224 to 8319 of UB, and within a repeat"),
-    "repeat_reads_an_earlier_result": warning("overlap", "a repeat may not read what an earlier one has written"),
-    "widened_in_place": warning("overlap", "Cast: .* a repeat may not read what an earlier one has written"),
-    "gathered_in_place": warning("overlap", "Gather: .* this call allows no overlap"),
-    "moved_over_itself": warning("overlap", "DataCopy: .* what it has already written"),
-    "reduced_onto_a_later_row": warning("overlap", "WholeReduceSum: .* what it has already written"),
-    "packed_over_a_later_element": warning("overlap", "GatherMask: .* what it has already written"),
+    "repeat_reads_an_earlier_result": warning(
+        "overlap", "a repeat must not read bytes that an earlier repeat has written"
+    ),
+    "widened_in_place": warning("overlap", "Cast: .* a repeat must not read bytes that an earlier repeat has written"),
+    "gathered_in_place": warning("overlap", "Gather: .* this call does not allow any overlap"),
+    "moved_over_itself": warning("overlap", "DataCopy: .* bytes that it has already written"),
+    "reduced_onto_a_later_row": warning("overlap", "WholeReduceSum: .* bytes that it has already written"),
+    "packed_over_a_later_element": warning("overlap", "GatherMask: .* bytes that it has already written"),
     "product_overflows": warning("signed-overflow", r"65536 \* 65536 does not fit a signed integer of 32 bits"),
     "sum_overflows": warning("signed-overflow", r"2147483646 \+ 3 does not fit"),
     "member_never_set": warning("uninitialized-variable", "never set, and the value at offset 0 of y changes"),
@@ -44,15 +46,17 @@ BUGS = {
     "mask_array_half_set": warning("uninitialized-variable", "never set, and the value at offset 128 of y changes"),
     "mask_register_never_set": warning("uninitialized-mask", "call SetVectorMask or InitSocState first"),
     "size_of_a_view_never_given": warning("size-never-given", "give SetGlobalBuffer the number of elements"),
-    "tail_read_and_dropped": note(READ, "reads 32 bytes at offset 1004 of x, which has 1024. " + HARMLESS),
-    "tail_read_and_summed": warning(READ, "reads 32 bytes at offset 1004 of x, which has 1024$"),
+    "tail_read_and_dropped": note(READ, "reads 32 bytes at offset 1004 of x, which has 1024 bytes. " + HARMLESS),
+    "tail_read_and_summed": warning(READ, "reads 32 bytes at offset 1004 of x, which has 1024 bytes$"),
     "tail_read_and_masked_off": note(READ, HARMLESS),
     "local_tail_read_and_dropped": note(READ, "reads 288 bytes at offset 0 of a UB buffer of 256 bytes. " + HARMLESS),
-    "spill_onto_nothing": note(WRITE, "writes 288 bytes .* onto nothing that the kernel still needs"),
-    "spill_onto_data_that_is_done_with": note(WRITE, "onto nothing that the kernel still needs"),
-    "spill_onto_live_data": Bug(WRITE, "Duplicate: writes 288 bytes .* over data of another buffer that DataCopy"),
-    "spill_by_a_load_onto_live_data": Bug(WRITE, "over data of another buffer that GetValue reads"),
-    "reserved_and_never_used": note("local-memory-exhausted", "its end must stay unused"),
+    "spill_onto_nothing": note(WRITE, "writes 288 bytes .* but overwrites no data that the kernel still needs"),
+    "spill_onto_data_that_is_done_with": note(WRITE, "but overwrites no data that the kernel still needs"),
+    "spill_onto_live_data": Bug(
+        WRITE, "Duplicate: writes 288 bytes .* overwrites data of another buffer that DataCopy"
+    ),
+    "spill_by_a_load_onto_live_data": Bug(WRITE, "overwrites data of another buffer that GetValue reads"),
+    "reserved_and_never_used": note("local-memory-exhausted", "the kernel must not use the part that does not fit"),
     "reserved_and_used": Bug("local-memory-exhausted", "DataCopy writes the part that does not exist"),
 }
 

@@ -15,7 +15,7 @@ FAULTS = {
     "RmsNorm: .*needs 264 bytes of scratch and has 256": "RmsNorm(y, x, x, memory.scratch(256), 1, {1, 4, 64, 64})",
     "SoftMax: the source has no shape": "SoftMax(y, x, {})",
     "SoftMax: .*not a multiple of 32": "SoftMax(y, x[1], SoftMaxTiling{}, {1, 64, 1, 64})",
-    "70000 x 64 elements cannot lie in UB": "SimpleSoftMax(y, x, x, x, SoftMaxTiling{}, {70000, 64, 70000, 64})",
+    "70000 x 64 elements do not fit in UB": "SimpleSoftMax(y, x, x, x, SoftMaxTiling{}, {70000, 64, 70000, 64})",
     "AscendQuant: the count, 100, is not a multiple of the 64 scales": (
         "AscendQuant(y.ReinterpretCast<int8_t>(), x, x, 0, 64, 100)"
     ),

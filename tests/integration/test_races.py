@@ -8,7 +8,7 @@ from support.twins import Bug, Twins
 
 
 def flag(pair):
-    return f"put SetFlag<HardEvent::{pair}> after that line and WaitFlag<HardEvent::{pair}> before this one"
+    return f"put SetFlag<HardEvent::{pair}> after that line and WaitFlag<HardEvent::{pair}> before this line"
 
 
 def between_cores(says="put SyncAll", severity="error", blocks=3):
@@ -67,7 +67,7 @@ RACES = {
     "counted_loop_that_is_no_poll": between_cores("GetValue: pipe S reads bytes 0 to 3 of workspace", blocks=2),
     "store_left_in_the_cache": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$", blocks=2),
     "store_read_by_a_copy": Bug("cache-race", "call DataCacheCleanAndInvalid right after it$"),
-    "stores_into_one_line": Bug("cache-race", "same cache line as bytes 0 to 3 of y, .* lines of its own", blocks=3),
+    "stores_into_one_line": Bug("cache-race", "same cache line as bytes 0 to 3 of y, .* its own cache lines", blocks=3),
     "store_beside_a_running_copy": Bug("cache-race", "same cache line .*" + flag("MTE3_S"), auto_sync=False),
     "line_fetched_beside_a_copy": Bug("cache-race", "old values of bytes 0 to 3 of y", blocks=2),
     "stale_line_after_a_barrier": Bug("cache-race", "old values of bytes 0 to 3 of y, .* before this line$", blocks=2),

@@ -50,13 +50,15 @@ MISTAKES = {
     "Abs(ub[3], ub, 8)": "Abs: a UB operand starts at offset 12 ",
     "Add(ub, ub, ub[4], 8)": "Add: a UB operand starts at offset 16 ",
     "Adds(ub[49088], ub, 1, 33)": "Adds: writes 132 bytes at address 196480 of a UB",
-    "Duplicate(ub, 1, -1)": "Duplicate: the count is -1",
+    "Duplicate(ub, 1, -1)": "Duplicate: the count is -1, which is negative or too large",
     "ub.SetValue(-33, 1)": "SetValue: writes 4 bytes at address -4 of a UB",
     "Relu(ub, ub[49120], 8)": "Relu: reads 32 bytes at address 196608 of a UB of 196608 bytes",
     "LocalTensor<float>().GetValue(0)": "GetValue: the LocalTensor has no memory",
     "pipe.InitBuffer(bare_scratch, 196353); bare_scratch.Get<char>()(196352) = 1": "InitBuffer: UB is exhausted: ",
     "pipe.InitBuffer(bare_queue, 2, 1U << 31)": "InitBuffer: UB is exhausted",
-    "pipe.InitBuffer(bare_queue, 62, 32)": "InitBuffer: a kernel may have 64 buffers, and this makes 65",
+    "pipe.InitBuffer(bare_queue, 62, 32)": (
+        "InitBuffer: a kernel may have at most 64 buffers, but with this call it has 65"
+    ),
     "pipe.InitBuffer(bare_queue, 0, 32)": "InitBuffer: a queue needs at least one buffer",
     "bare_scratch.Get<float>()": "Get: the TBuf has no memory",
     "scratch.Get<float>(33)": "Get: wants 132 bytes at offset 0 of a TBuf of 128 bytes",

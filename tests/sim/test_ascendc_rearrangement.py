@@ -304,9 +304,11 @@ FAULTS = {
     "Sort32(d[4], a, words(b), 1)": "not a multiple of 32 bytes",
     "uint16_t n[] = {4096, 1, 0, 0}; MrgSort(d, {a, a, a, a}, {n, false, 3, 1})": "above the limit of 4095",
     "uint16_t n[] = {1, 1, 0, 0}; MrgSort(d, {a, a[1], a, a}, {n, false, 3, 1})": "list 2 does not start at",
-    "uint16_t n[] = {1, 1, 0, 0}; MrgSort(d, {a, b, a, a}, {n, false, 3, 2})": "more than one repeat needs",
+    "uint16_t n[] = {1, 1, 0, 0}; MrgSort(d, {a, b, a, a}, {n, false, 3, 2})": (
+        "with more than one repeat, validBit must be 15"
+    ),
     "uint64_t x[16]; SIXTEEN(x[i] = d.GetPhyAddr(i)); TransDataTo5HD<T>(x, x, {})": "entry 1 of the destination",
-    "uint64_t x[16]; SIXTEEN(x[i] = ~0ULL << 60); TransDataTo5HD<T>(x, x, {})": "is no address in UB",
+    "uint64_t x[16]; SIXTEEN(x[i] = ~0ULL << 60); TransDataTo5HD<T>(x, x, {})": "is not an address in UB",
     "Transpose(d, a)": "must have 16-bit elements",
     "words(b).SetValue(0, 1 << 30); Gatherb(d, a, words(b), 1, {})": "Gatherb: reads 32 bytes",
     "Scatter(d, a, words(b), 0, 8)": "does not have this instruction",

@@ -12,8 +12,8 @@ from support.workspace import KERNELS
 
 SOURCE = KERNELS / "large_launch.cpp"
 PARALLEL = "on 3 threads"
-SHARED = "a block writes device memory that another one uses"
-DIRECT = "a block uses device memory other than by copies"
+SHARED = "a block writes device memory that another block uses"
+DIRECT = "a block accesses device memory directly"
 # In the order of the kernel's enum, each with how its blocks run.
 HABITS = {
     "none": PARALLEL,
@@ -33,7 +33,7 @@ HABITS = {
     "static": "global or static variable",
     "prints": "a block prints",
     "moves_workspace": "system workspace",
-    "short_rows": "too short",
+    "short_rows": "so short that threads would not be faster",
     "fault": "a block fails",
     "crash": "crashes",
 }

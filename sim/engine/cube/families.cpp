@@ -45,7 +45,7 @@ void require_operand(const Core& core, const Step& step, const Operand& operand,
                      std::initializer_list<Space> spaces) {
     const Address& address = operand.address;
     if (is_on_chip(address.space) && address.buffer == 0)
-        fault(core, kFault, step, "%s has no memory: it came from no queue or TBuf", role);
+        fault(core, kFault, step, "%s has no memory: it does not come from a queue or a TBuf", role);
     if (std::find(spaces.begin(), spaces.end(), address.space) == spaces.end()) {
         std::string allowed;
         for (const Space space : spaces)

@@ -62,7 +62,7 @@ std::string part_in(const Fractal& fractal, Type type) {
 
 // Gives nothing if the fractal fits the one before it along K.
 std::string flaw_of(const Fractal& fractal, const Fractal& before, Type type) {
-    if (fractal.call == nullptr) return "was written by no load";
+    if (fractal.call == nullptr) return "no load has written";
     const auto load = [&] { return fractal.call + std::string(" (") + kOtherPlace + ")"; };
     if (fractal.matrix == kUnwritten)
         return "comes through " + load() + " from a part of L1 that nothing wrote";
@@ -74,7 +74,7 @@ std::string flaw_of(const Fractal& fractal, const Fractal& before, Type type) {
         (fractal.outer == before.outer && fractal.transposed_bits == before.transposed_bits))
         return "";
     return "got " + part_in(fractal, type) + " onwards of its matrix in GM from " + load() +
-           ", but the one before it along K has " + part_in(before, type) + " onwards";
+           ", but the previous fractal along K has " + part_in(before, type) + " onwards";
 }
 
 }  // namespace
@@ -202,12 +202,13 @@ private:
         const bool is_same_row = second.row_block == first.row_block && copy.source_stride % kSide == 0;
         if (first.product == 0 || (second.product != 0 && (second.product != first.product || is_same_row)))
             return;
-        report(core,
-               {step.site, first.site,
-                step.call + std::string(": srcStride is ") + std::to_string(copy.source_stride) +
-                    ", but Mmad (" + kOtherPlace + ") has put its blocks of 16 columns " +
-                    std::to_string(first.row_blocks * kSide) + " rows apart" +
-                    (copy.source_stride == first.row_blocks * kSide ? ", and fewer than nSize needs" : "")});
+        report(core, {step.site, first.site,
+                      step.call + std::string(": srcStride is ") + std::to_string(copy.source_stride) +
+                          ", but Mmad (" + kOtherPlace + ") has put its blocks of 16 columns " +
+                          std::to_string(first.row_blocks * kSide) + " rows apart" +
+                          (copy.source_stride == first.row_blocks * kSide
+                               ? ", and has written fewer of these blocks than nSize needs"
+                               : "")});
     }
 
     Line lines_[kChip.l1_bytes / kBlockBytes] = {};

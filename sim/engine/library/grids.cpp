@@ -46,10 +46,11 @@ void decode(Core& core, Step& step) {
     step.pipe = Pipe::kVector;
     const Grids grids(step);
     if (grids.formula > Formula::kExclusiveOr)
-        fault(core, kFault, step, "a newer msdump built the kernel: build it again with this one");
+        fault(core, kFault, step,
+              "a newer version of msdump built the kernel: build it again with this version");
     if (uint64_t{grids.rows} * grids.columns > kChip.unified_bytes * 8) {
         fault(core, kFault, step,
-              "%" PRIu32 " x %" PRIu32 " elements cannot lie in UB: check the shape and the tiling",
+              "%" PRIu32 " x %" PRIu32 " elements do not fit in UB: check the shape and the tiling",
               grids.rows, grids.columns);
     }
     step.active = choose_lanes(core, step, lanes_per_repeat(sizeof(float)));

@@ -158,7 +158,8 @@ void decode_merge(Core& core, Step& step) {
     step.active = choose_lanes(core, step, kSortedAtOnce);
     if (step.active.repeats == 0) return;
     if (step.active.repeats > 1 && (stops_early(step) || step.parameters[5] != low_bits(kMergedLists)))
-        fault(core, kFault, step, "more than one repeat needs validBit 15, and no ifExhaustedSuspension");
+        fault(core, kFault, step,
+              "with more than one repeat, validBit must be 15 and ifExhaustedSuspension must be false");
     require_aligned(core, step, step.result);
     for (size_t list = 0; list < kMergedLists; ++list) {
         if (length_of(step, list) > kMaxListLength) {

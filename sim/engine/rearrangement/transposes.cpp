@@ -52,7 +52,7 @@ void keep_list(const Core& core, const Step& step, const char* name, const uint6
                uint64_t* kept) {
     for (size_t place = 0; place < kListedBlocks; ++place) {
         if (addresses[place] >= kChip.unified_bytes)
-            fault(core, kFault, step, "entry %zu of the %s list is no address in UB", place, name);
+            fault(core, kFault, step, "entry %zu of the %s list is not an address in UB", place, name);
         if (addresses[place] % kBlockBytes != 0) {
             fault(core, kMisaligned, step,
                   "entry %zu of the %s list is byte %" PRIu64 " of UB, which is not a multiple of 32", place,

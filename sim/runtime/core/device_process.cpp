@@ -63,7 +63,7 @@ std::optional<std::string> DeviceProcess::exchange(const KernelCall& call, bool 
         std::string fault(std::min<size_t>(reply.fault_size, kMaxFaultSize), '\0');
         if (receive_all(socket, fault.data(), fault.size())) return fault;
     }
-    return "the device process vanished";
+    return "the device process ended unexpectedly";
 }
 
 }  // namespace sim

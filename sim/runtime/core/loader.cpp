@@ -65,7 +65,7 @@ BinaryHints read_sidecar(const std::string& binary_path) {
     if (!sidecar) return {};
     if (const Json* debug = sidecar->find("debugOptions")) {
         require(debug->text && debug->text->find("printf") == std::string::npos,
-                "a kernel whose sidecar has printf in debugOptions cannot be loaded from a file");
+                "a kernel whose .json file has printf in debugOptions cannot be loaded from a file");
     }
     const Json* sync = sidecar->find("intercoreSync");
     return {type_of_magic_name(sidecar->text_of("magic")), sync != nullptr && sync->number == 1.0};

@@ -63,7 +63,7 @@ void Runtime::reconcile_host_ranges() {
 
 Device& Runtime::device(int32_t id) {
     if (id < 0 || id >= kDeviceCount) {
-        fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device %d: they go from 0 to %d", id,
+        fail(ACL_ERROR_RT_INVALID_DEVICEID, "there is no device %d: the device ids are 0 to %d", id,
              kDeviceCount - 1);
     }
     return devices_[id];

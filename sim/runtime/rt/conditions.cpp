@@ -9,8 +9,10 @@ void check_condition_size(const rtCondTaskParams& params) {
     const auto type = static_cast<uint32_t>(params.type);
     require(type <= ACL_MODEL_RI_COND_TYPE_SWITCH, "the condition's type must be 0, 1 or 2");
     require(params.size != 0, "a condition needs a graph");
-    require(type != ACL_MODEL_RI_COND_TYPE_IF || params.size <= 2, "an if has one or two graphs");
-    require(type != ACL_MODEL_RI_COND_TYPE_WHILE || params.size == 1, "a while has one graph");
+    require(type != ACL_MODEL_RI_COND_TYPE_IF || params.size <= 2,
+            "an IF condition must have one or two graphs");
+    require(type != ACL_MODEL_RI_COND_TYPE_WHILE || params.size == 1,
+            "a WHILE condition must have one graph");
 }
 
 void run_conditional(aclmdlRICondTaskType type, DeviceBlock& value,

@@ -29,7 +29,8 @@ void map_physical(Runtime& runtime, void* address, uint64_t size, uint64_t offse
     require(!has_mapping_in(runtime, base, size), "part of the range is already mapped");
     if (physical->mapped_at != 0)
         fail_aloud(ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
-                   "physical memory has one mapping at a time here: unmap the other first");
+                   "the simulator allows only one mapping of physical memory at a time: unmap the other "
+                   "mapping first");
     runtime.memory().map({base, size, reservation}, physical->device, physical->content);
     physical->content.clear();
     physical->mapped_at = base;
