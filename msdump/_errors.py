@@ -1,4 +1,4 @@
-"""The one exception that stands for a problem the user can fix."""
+"""The exceptions for problems that the user can fix."""
 
 
 class MsdumpError(Exception):
@@ -6,4 +6,4 @@ class MsdumpError(Exception):
 
 
 class CannotReplay(MsdumpError):
-    """About one launch, so others may still replay."""
+    """One launch cannot be replayed. Other launches of the capture may still replay."""

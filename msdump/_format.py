@@ -60,7 +60,7 @@ class Manifest(Record):
 
 
 class Sealed(Record):
-    """A run, process or running file. Version 1 has the bare record."""
+    """The content of a run file, a process file or a running file, with a checksum. Version 1 has only the record."""
 
     # Of the record's bytes as they stand in the file. It comes first, and so marks the file.
     crc32: int
@@ -165,7 +165,7 @@ class ProcessRecord(Record):
 
 
 class Content(Record):
-    """Bytes kept as blobs of CHUNK_BYTES each, the last one shorter."""
+    """Bytes that are stored as blobs of CHUNK_BYTES each. The last blob may be shorter."""
 
     size: Count
     blobs: list[BlobName]
@@ -179,7 +179,7 @@ class Option(Record):
 
 
 class Param(Record):
-    """A stretch of the argument block that the program supplied."""
+    """A range of the argument block that the program supplied."""
 
     offset: Count
     size: Count
@@ -201,7 +201,7 @@ class ArgBlock(Record):
     delimited: bool = False
 
     def shifted(self, by: int) -> "ArgBlock":
-        """With `by` zero bytes put in front or, if it is negative, that many taken away."""
+        """Returns a copy with `by` zero bytes added in front. If `by` is negative, that many bytes are removed."""
         data = bytearray(max(by, 0)) + self.data[max(-by, 0) :]
         params = []
         for param in self.params:
@@ -225,7 +225,10 @@ class Allocation(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Fingerprint(Record):
-    """Stands for a tensor's bytes. The numbers are over its finite elements, or its bytes if it has no type."""
+    """A hash and statistics that are stored instead of a tensor's bytes.
+
+    The statistics cover the finite elements, or the bytes if the tensor has no type.
+    """
 
     # XXH3-128 of the tensor's own bytes.
     hash: str
@@ -289,7 +292,7 @@ class BinaryRecord(Record):
 
 
 class Dump(Record):
-    """Present only when every input was stored."""
+    """The saved memory and binary of a launch. It is present only when every input was stored."""
 
     regions: list[Region]
     binary: BinaryRecord | None = None
@@ -312,7 +315,7 @@ class Simt(Record):
 
 
 class Template(Record):
-    """What it takes to describe the rows that name this launch."""
+    """The facts that are needed to describe the rows that refer to this launch."""
 
     # Of each row's `data`.
     size: Count
@@ -379,7 +382,7 @@ class LaunchRecord(Record):
 
     @property
     def launch_number(self) -> int:
-        """The number in its id."""
+        """The number that the launch has in its id."""
         return self.number - self.executions_before if self.execution is None else self.recorded
 
     def id_in(self, process: int) -> str:
@@ -387,7 +390,7 @@ class LaunchRecord(Record):
 
 
 class Row(Record, array_like=True):
-    """A launch that is described when somebody reads it."""
+    """A compact record of a listed launch. Its arguments are described only when it is read."""
 
     # The number of the first launch of its kind.
     template: Count
@@ -402,7 +405,7 @@ class Row(Record, array_like=True):
 
 
 class Memory(Record, array_like=True):
-    """What the words of some consecutive rows may point into."""
+    """The allocations that the arguments of some consecutive rows may point into."""
 
     rows: Count
     # The address, size and pool of each.
@@ -416,7 +419,7 @@ class RowTable(Record, array_like=True):
 
 
 class Rows(Record):
-    """Stands for the lines of consecutive launches."""
+    """One line that replaces the lines of several consecutive launches."""
 
     # The number of the first. It comes first, and so marks the line.
     first: Count
@@ -428,7 +431,7 @@ class Rows(Record):
 
 
 class Deflated(Record):
-    """Stands for a launch's line."""
+    """A launch's line in compressed form."""
 
     # The number of the earlier launch whose line is the preset dictionary. It comes first, and so marks the line.
     base: Count

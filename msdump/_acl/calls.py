@@ -1,4 +1,7 @@
-"""One table of the runtime's calls. Hooks, journal decoding, the ctypes binding and the manual follow it."""
+"""One table of the runtime's calls.
+
+The hooks, the journal's decoder, the ctypes binding and the manual's page `calls` are all derived from it.
+"""
 
 from msdump._acl.vocabulary import Call, Kind, Meaning, Parameter
 
@@ -12,7 +15,7 @@ def _parameter(text: str) -> Parameter:
 def _calls(meaning: Meaning, names: str, parameters: str = "") -> list[Call]:
     """Parameters are written `name`, `name:kind` or `name:kind[the parameter that holds its length]`.
 
-    Those after the last one of interest are left out: the recorder passes every register on.
+    Trailing parameters that msdump does not need are left out, because the recorder passes every register on.
     """
     parsed = tuple(map(_parameter, parameters.split()))
     return [Call(name, meaning, parsed) for name in names.split()]

@@ -52,5 +52,5 @@ def describe_code(code: int) -> str:
 
 
 def is_execution_error(code: int) -> bool:
-    """Whether a synchronise is reporting work that failed, as opposed to a mistake in the call or a timeout."""
+    """Whether the code of a synchronise call means that queued work failed, and not a wrong call or a timeout."""
     return code >= 500000 and code != STREAM_SYNC_TIMEOUT

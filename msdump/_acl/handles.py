@@ -1,4 +1,4 @@
-"""Builds an `aclrtKernelArgs*` handle in our own memory, which leaves the thread's handle alone."""
+"""Builds an `aclrtKernelArgs*` handle in msdump's own memory, so that the thread's own handle is not changed."""
 
 import ctypes
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _WORD = 8
 
 
 class BuiltHandle:
-    """It is finalized, and valid while this object lives."""
+    """A finalized argument handle. It is valid while this object lives."""
 
     def __init__(self, runtime: Runtime, function: int, block: ArgBlock, *, from_handle: bool) -> None:
         """`from_handle` says that the runtime put the block's system slots there, and not the program."""
@@ -67,14 +67,14 @@ class BuiltHandle:
         self._call("aclrtKernelArgsInitByUserMem", self._function, self.address, self._buffer, len(self._buffer))
 
     def _bytes_in_front(self) -> int:
-        """No call says whether the runtime adds an FFTS slot, so this looks where it puts a first value."""
+        """No call says whether the runtime adds an FFTS slot, so this checks at which offset the first value lands."""
         self._init()
         self._call("aclrtKernelArgsAppend", self.address, b"\xff", 1)
         return 0 if self._buffer.raw.startswith(b"\xff") else _WORD
 
 
 def _parts(block: ArgBlock, start: int, end: int) -> Iterator[Param]:
-    """A handle in user memory takes only as many parameters as the kernel declares, so neighbours go in as one."""
+    """Joins neighbouring parameters, because a handle in user memory accepts only as many as the kernel declares."""
     for param in sorted((param for param in block.params if param.placeholder), key=lambda param: param.offset):
         if start < param.offset:
             yield Param(start, param.offset - start)

@@ -38,7 +38,7 @@ class Runtime:
         return hasattr(self._library, name)
 
     def call(self, name: str, *values: Value) -> int:
-        """Takes every parameter but the out-parameter, and returns that one."""
+        """Takes every parameter except the output parameter, and returns the value of the output parameter."""
         if not self.has(name):
             raise MsdumpError(f"the runtime has no {name}; CANN 8.5 or later is needed")
         out = ctypes.c_uint64()

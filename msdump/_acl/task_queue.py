@@ -1,4 +1,4 @@
-"""The functions through which torch_npu's operators enter its task queue. No call of them is journalled."""
+"""The functions through which torch_npu's operators enter its task queue. Their calls are not journalled."""
 
 from msdump._acl.vocabulary import Call, Meaning, Parameter
 

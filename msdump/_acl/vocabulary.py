@@ -6,7 +6,7 @@ from functools import cached_property
 
 
 class Kind(IntEnum):
-    """How the recorder writes a parameter down."""
+    """How the recorder stores a parameter in the journal."""
 
     WORD = 0
     U32 = 1
@@ -131,6 +131,6 @@ class Call:
 
     @property
     def symbols(self) -> tuple[str, ...]:
-        """An acl export is usually one jump to its Impl twin, but some runtimes have no such twin."""
+        """An acl export usually jumps to a function whose name ends in Impl, but some runtimes lack that function."""
         has_twin = self.name.startswith(("aclrt", "aclmdl", "aclFinalize", "aclGetRecentErrMsg"))
         return (self.name, f"{self.name}Impl") if has_twin else self.mangled or (self.name,)

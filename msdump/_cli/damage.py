@@ -1,4 +1,4 @@
-"""Saying what damage has cost."""
+"""Tells the user which launches were lost because a capture is damaged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ def describe(loss: Loss) -> str:
 
 @contextmanager
 def going_past_damage(status: int | None = 1) -> Iterator[Losses]:
-    """Says at the end what was skipped, and if anything was, exits with `status`."""
+    """Reports at the end which launches were skipped. If any were skipped, it exits with `status`."""
     losses = Losses()
     try:
         yield losses

@@ -151,7 +151,7 @@ def _argument(text: str) -> Argument:
 
 
 def _summarise(rest: list[Imported]) -> None:
-    """A file from outside its dump's folder is still named, since it may be one that the user would not share."""
+    """Still names each file from outside its dump's folder, because the user may not want to share that file."""
     files = {(file, each.path.parent.resolve()) for each in rest for file in each.files}
     say(f"and {counted(len(rest), 'more launch')}, from {counted(len(files), 'file')}; --verbose describes them")
     if outside := sorted({str(file) for file, folder in files if not file.is_relative_to(folder)}):

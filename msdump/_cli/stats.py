@@ -102,7 +102,7 @@ def _print_csv(rows: Sequence[Row], by: Sequence[Grouping], unit: Unit) -> None:
 
 
 def _as_text(cell: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
+    """Escapes a name that starts like a formula, because a spreadsheet would run it."""
     if not isinstance(cell, str):
         return cell
     return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + one_line(cell)

@@ -208,7 +208,7 @@ class _Walker:
 
 
 def _refuse_bare_list(node: yaml.Node) -> None:
-    """`add, mul` would otherwise be one glob, which matches nothing."""
+    """Refuses `add, mul` without brackets, which YAML would read as one glob that matches nothing."""
     for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
         if isinstance(item, yaml.ScalarNode) and item.style is None and re.search("[,\uff0c]", item.value):
             raise ValueError(

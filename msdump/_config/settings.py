@@ -85,7 +85,7 @@ class Trigger:
 
     @property
     def narrows(self) -> bool:
-        """Whether each launch has to be looked at."""
+        """Whether a trigger is set that has to examine each launch."""
         return bool(self.nan or self.first or self.when)
 
 
@@ -120,7 +120,10 @@ class Settings:
 
     @property
     def counted(self) -> range:
-        """Which of a process's matching launches are copied. With a trigger, only those that meet it count."""
+        """The positions, among a process's matching launches, of the launches to copy.
+
+        With a trigger, only the launches that meet the trigger are counted.
+        """
         skip, count = self.select.skip, self.select.count
         return range(skip, skip + ((1 << 64) - 1 if count is None or self.trigger.narrows else count))
 

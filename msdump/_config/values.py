@@ -1,4 +1,4 @@
-"""Single values of a session file, from their text. Each raises ValueError with the cause and the fix."""
+"""Parses the single values of a session file. Each function raises ValueError with the cause and the fix."""
 
 import difflib
 import re
@@ -49,7 +49,7 @@ def whole_number(text: str, maximum: int = MAX_NUMBER) -> int:
 
 
 def key_ranges(text: str) -> list[tuple[int, int]]:
-    """`1-3;7`, where a comma serves as well as a semicolon."""
+    """Parses tiling keys such as `1-3;7`. A comma may be used instead of a semicolon."""
     ranges = []
     for part in filter(str.strip, re.split("[;,]", text)):
         if not (match := re.fullmatch(r"\s*([0-9]{1,20})\s*(?:-\s*([0-9]{1,20})\s*)?", part)):

@@ -54,7 +54,7 @@ def compare_captures(
 
 
 def _lead(x: Difference, y: Difference, origins: list[int]) -> int:
-    """Negative if `x` came first. Clocks are compared within one run where possible."""
+    """Returns a negative number if `x` came first. Where possible, it compares times from the same run."""
     ours, theirs = _times(x, origins), _times(y, origins)
     for side in ours.keys() & theirs.keys():
         return ours[side] - theirs[side]
@@ -72,7 +72,7 @@ def _addresses(x: StoredLaunch, y: StoredLaunch) -> list[tuple[int, int]]:
 
 
 class _Walk:
-    """Goes on past launches without a partner, and stops at the first pair that differs."""
+    """Walks a pair of streams. It skips launches that have no match, and stops at the first pair that differs."""
 
     def __init__(
         self,
@@ -116,7 +116,10 @@ class _Walk:
             self._skip(len(a) - self._i, len(b) - self._j)
 
     def follow(self) -> None:
-        """Shows the observer how the first difference spreads. Values now tell little, so operators alone pair."""
+        """Shows the observer how the first difference spreads.
+
+        After that difference the values no longer agree, so launches are paired by their operators only.
+        """
         a, b, i, j = self._a, self._b, self._i, self._j
         while self._observer and i < len(a) and j < len(b):
             step = (1, 1)
@@ -129,7 +132,7 @@ class _Walk:
             i, j = i + step[0], j + step[1]
 
     def _inserted_alike(self, x: StoredLaunch, y: StoredLaunch, found: Clue) -> tuple[int, int] | None:
-        """An inserted launch may have the name of the one that it displaced. Then its stream is the longer one."""
+        """Returns how many launches to skip if the longer stream has extra launches of the same operator here."""
         surplus = (len(self._a) - self._i) - (len(self._b) - self._j)
         for step in range(1, min(abs(surplus), MAX_INSERTED_ALIKE) + 1):
             skip = (step, 0) if surplus > 0 else (0, step)
@@ -150,7 +153,7 @@ class _Walk:
         return None
 
     def _same_buffers(self, x: StoredLaunch, y: StoredLaunch) -> bool | None:
-        """Whether the addresses correspond as in earlier pairs; None if all are new."""
+        """Whether the addresses correspond as they did in earlier pairs. Returns None if all addresses are new."""
         known = [
             (self._buffers[0].get(ours, theirs), self._buffers[1].get(theirs, ours)) == (theirs, ours)
             for ours, theirs in _addresses(x, y)
@@ -167,7 +170,7 @@ class _Walk:
         self._j += in_b
 
     def _note_parting(self, in_a: int, in_b: int) -> None:
-        """A launch that one capture lacks proves nothing if that capture may have missed it."""
+        """Reports launches that only one capture has. That is not a difference if the other may have missed them."""
         x = self._a.launch(self._i) if self._i < len(self._a) else None
         y = self._b.launch(self._j) if self._j < len(self._b) else None
         caveats = self._report.caveats

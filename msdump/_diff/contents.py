@@ -130,7 +130,10 @@ def _beyond(ours: Array, theirs: Array, tolerance: Tolerance) -> Mask:
 
 
 def _whole_items(changed: Mask, differs: Mask) -> Mask:
-    """Widens changed bytes to items, except where stale bytes follow: there the output may end inside the item."""
+    """Extends the mask of changed bytes to whole items.
+
+    An item that is followed by stale bytes is not extended, because the output may end inside that item.
+    """
     changed_items, differing_items = (
         np.pad(mask, (0, -mask.size % UNTYPED_ITEM + UNTYPED_ITEM)).view(f"u{UNTYPED_ITEM}") != 0
         for mask in (changed, differs)

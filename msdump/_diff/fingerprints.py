@@ -1,4 +1,4 @@
-"""Compares a tensor of which one run or both stored only fingerprints."""
+"""Compares a tensor for which one run or both runs stored only fingerprints."""
 
 import math
 from collections.abc import Iterator
@@ -45,7 +45,10 @@ def fingerprint_clues(pair: TensorPair, like: ArgRecord, tolerance: Tolerance) -
 
 
 def _disagreement(a: Fingerprint | None, b: Fingerprint | None, like: ArgRecord, tolerance: Tolerance) -> str | None:
-    """Allows each statistic as much as it can move while every element stays within the tolerance."""
+    """Describes how two fingerprints differ, or returns None if they agree.
+
+    Each statistic may differ by as much as it can when every element is within the tolerance.
+    """
     if a is None or b is None or a.hash == b.hash:
         return None
     count = like.data_size // ITEM_SIZES.get(like.dtype or "", 1)

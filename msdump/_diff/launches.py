@@ -31,7 +31,7 @@ class Outcome:
 
 
 class Comparer:
-    """One per pair of streams, since it learns which bytes are stale."""
+    """Compares the launches of one pair of streams, and remembers which of their bytes are stale."""
 
     def __init__(self, tolerance: Tolerance) -> None:
         self._tolerance = tolerance
@@ -136,7 +136,7 @@ def _form_clue(pair: TensorPair) -> Clue | None:
 
 
 def _with_other_fields(causes: list[Clue]) -> Clue:
-    """A signature may spread the tiling over several arguments."""
+    """Joins all tiling clues into one, because a signature may spread the tiling over several arguments."""
     first = causes[0]
     for clue in causes[1:]:
         if clue.cause == first.cause == "tiling" and clue.doubt == Doubt.NONE:

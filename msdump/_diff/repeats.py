@@ -1,4 +1,4 @@
-"""Spares the full comparison of launches that repeat a pair already found equal."""
+"""Avoids a full comparison for launches that repeat a pair that was already found to be equal."""
 
 from dataclasses import dataclass
 

@@ -11,7 +11,10 @@ Side = Literal["a", "b"]
 
 
 class Doubt(IntEnum):
-    """How likely differing bytes are to be stale. With any doubt, they count only if the outputs differ too."""
+    """How likely it is that differing bytes are stale, which means left over from earlier work and never used.
+
+    With any doubt, such bytes count as a difference only if the outputs differ too.
+    """
 
     NONE = 0
     SLIGHT = 1
@@ -62,7 +65,7 @@ class Difference:
 
 @dataclass
 class Group:
-    """Pairs of launches of which the same is to be said, and the first of them."""
+    """The pairs of launches that share one remark: their count, and the ids of the first pair."""
 
     a: str
     b: str
@@ -85,7 +88,7 @@ class Caveat:
 
     @property
     def may_hide_a_difference(self) -> bool:
-        """A program that chose its own exit status has still shown all its launches."""
+        """A program that exited by itself has still made all its launches, whatever its exit status."""
         return self.code != "exit-status"
 
 

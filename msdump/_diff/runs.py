@@ -1,4 +1,4 @@
-"""What a capture's runs say of themselves, as far as it bears on a comparison."""
+"""Finds the facts about a capture's runs that limit what a comparison can prove."""
 
 import signal
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Finds where two sequences of operators meet again after they part."""
+"""Finds where two sequences of operators agree again after they have diverged."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ _MAX_RUN = 4
 
 
 def rejoin(a: Sequence[str], b: Sequence[str], i: int, j: int) -> tuple[int, int]:
-    """How many to skip from `a[i]` and from `b[j]`. The time taken is in proportion to the answer."""
+    """Returns how many items to skip from `a[i]` and from `b[j]`. The time taken is proportional to the result."""
     seen_a: dict[str, int] = {}
     seen_b: dict[str, int] = {}
     meetings: list[tuple[int, int]] = []

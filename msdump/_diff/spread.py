@@ -1,4 +1,4 @@
-"""Where a difference lies in the tensors of a pair of launches, for those who draw it."""
+"""Finds where a difference lies in the tensors of a pair of launches, so that the report can draw it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,14 +29,17 @@ class UnequalTensor:
         return self.pair.dtype
 
     def batches(self) -> Iterator[tuple[Array, Array]]:
-        """The elements of A and of B. Where the clue does not count a difference, B's are replaced by A's."""
+        """Yields the elements of A and of B. Where the clue does not count a difference, B's are replaced by A's."""
         for each in stretches(self.pair, Tolerance(), self.relocation):
             ours, theirs = each.new if self.moment == "after" else each.old
             yield ours, np.where(each.differs if self.moment == "after" else each.was_different, theirs, ours)
 
 
 def unequal_tensors(a: StoredLaunch, b: StoredLaunch) -> Iterator[UnequalTensor]:
-    """For launches that differ. Bytes that may be stale count only if they are named as the cause."""
+    """Finds the differing tensors of two launches that differ.
+
+    Bytes that may be stale count only if they are named as the cause.
+    """
     named = Comparer(Tolerance()).compare(a, b).clue
     pairs = list(tensor_pairs(a, b))
     relocation = relocation_between(a, b)

@@ -1,4 +1,4 @@
-"""Splits captures into streams, and pairs those without looking at pids or handles."""
+"""Splits captures into streams, and pairs the streams without using pids or handles."""
 
 import sys
 from array import array
@@ -22,7 +22,7 @@ _MAX_SKIPPED = 16
 
 @dataclass
 class Stream:
-    """Holds no records, since there may be millions."""
+    """The launches of one stream. It does not keep their records in memory, because there may be millions."""
 
     process: Process | None = None
     device: int | None = None
@@ -37,7 +37,7 @@ class Stream:
         return len(self.numbers)
 
     def launch(self, position: int) -> StoredLaunch:
-        """Fastest in rising order."""
+        """Reads one launch. Reading is fastest when the positions increase."""
         assert self.process is not None
         if self._launches is None or not 0 <= position - self._next <= _MAX_SKIPPED:
             self._launches, self._next = self.process.pick(memoryview(self.numbers)[position:]), position
@@ -54,14 +54,17 @@ class Stream:
 
 
 def paired_streams(a: StoredCapture, b: StoredCapture) -> Iterator[tuple[Stream, Stream]]:
-    """A stream with no partner gets an empty one."""
+    """Pairs the streams of two captures. A stream that has no match is paired with an empty stream."""
     ranks_a, ranks_b = _streams_by_rank(a), _streams_by_rank(b)
     for rank in sorted({*ranks_a, *ranks_b}):
         yield from _pair(ranks_a[rank], ranks_b[rank])
 
 
 def takes_part(launch: StoredLaunch) -> bool:
-    """Under --graphs, the executions stand for the launches that only built or updated a graph."""
+    """Whether a launch is compared.
+
+    Under --graphs, the executions are compared instead of the launches that only built or updated a graph.
+    """
     return not (launch.process.graphs and launch.head.not_run)
 
 
@@ -84,7 +87,7 @@ def _operator(kernel: str, listed: str | None) -> str:
 
 
 def _digest(launch: StoredLaunch) -> int:
-    """Tells apart streams that run the same kernels on different data."""
+    """Returns a value that distinguishes streams that run the same kernels on different data."""
     record = launch.record
     values = [inline_bytes(arg, record.block) for arg in record.args if record.block and arg.kind == "value"]
     hashes = [arg.before.hash for arg in record.args if arg.before]
@@ -93,7 +96,7 @@ def _digest(launch: StoredLaunch) -> int:
 
 
 def _pair(ours: list[Stream], theirs: list[Stream]) -> Iterator[tuple[Stream, Stream]]:
-    """Threads and processes start in any order, so likeness counts for more than order."""
+    """Threads and processes start in any order, so similarity matters more than order."""
     candidates = sorted(
         (_unlikeness(stream, theirs[j]), abs(i - j), i, j)
         for i, stream in enumerate(ours)

@@ -39,7 +39,7 @@ class Tensor:
         return self.arg.launch.blobs.read(content, self.address - self.region.address + start, size)
 
     def chunks(self, moment: Moment, size: int) -> tuple[int, list[str]]:
-        """Equal for equal bytes in equal surroundings, with nothing read."""
+        """Identifies the tensor's bytes without reading them. Two equal results mean that the bytes are equal."""
         content = self.content(moment)
         assert self.region is not None
         assert content is not None
@@ -104,7 +104,7 @@ class TensorPair:
 
 
 def tensor_pairs(a: StoredLaunch, b: StoredLaunch) -> Iterator[TensorPair]:
-    """Without workspace, and without tiling whose bytes are stored."""
+    """Yields the tensors to compare. It leaves out workspace, and tiling whose bytes are stored."""
     starts = _guess_ends(a), _guess_ends(b)
     for x, y in _paired_tensors(a, b):
         if "workspace" not in (x.role, y.role) and not (x.role == "tiling" and x.region and y.region):
@@ -113,7 +113,7 @@ def tensor_pairs(a: StoredLaunch, b: StoredLaunch) -> Iterator[TensorPair]:
 
 
 def relocation_between(a: StoredLaunch, b: StoredLaunch) -> Relocation:
-    """From B's addresses to A's."""
+    """Returns the mapping from B's addresses to A's addresses."""
     return Relocation((y.record.data_at, min(x.nbytes, y.nbytes), x.record.data_at) for x, y in _paired_tensors(a, b))
 
 
@@ -128,5 +128,5 @@ def _paired_tensors(a: StoredLaunch, b: StoredLaunch) -> Iterator[tuple[StoredAr
 
 
 def _guess_ends(launch: StoredLaunch) -> list[int]:
-    """A guess ends where the launch's next tensor starts."""
+    """Returns the start of each tensor, because a guessed size ends where the launch's next tensor starts."""
     return starts_of(filter(is_tensor, with_members(arg.record for arg in launch.args)))

@@ -49,7 +49,10 @@ def unpaired_write_clues(
 
 
 def _rests(guess: ArgRecord, tensors: Sequence[ArgRecord]) -> dict[int, int]:
-    """Starts and ends of the parts behind tensors of known size, since those may be views inside the guess."""
+    """Returns the start and end of each part of a guessed range that lies after a tensor of known size.
+
+    Such a tensor may be a view inside the guessed tensor, which then continues after it.
+    """
     rests, covered = {}, 0
     for index in range(bisect_right(tensors, guess.data_at, key=_ADDRESS), len(tensors)):
         tensor = tensors[index]
@@ -91,7 +94,7 @@ def _is_null_in(holder: StoredArgument, offset: int) -> bool:
 
 
 def _is_covered(member: StoredArgument, pairs: Sequence[TensorPair], side: str) -> bool:
-    """A stale address may point at a tensor that the kernel was given anyway."""
+    """Whether the member points into a tensor that the kernel also received directly, as a stale address may."""
     return any(0 <= member.record.data_at - (pair.a if side == "A" else pair.b).address < pair.size for pair in pairs)
 
 

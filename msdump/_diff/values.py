@@ -49,7 +49,7 @@ def _configuration(launch: StoredLaunch) -> dict[str, Any]:
 
 
 def value_clues(a: StoredLaunch, b: StoredLaunch) -> Iterator[Clue]:
-    """Of every argument but tensors; tiling counts even if it is in device memory."""
+    """Compares every argument that is not a tensor. Tiling is compared even if it is in device memory."""
     tiling_start = 0
     for x, y in zip(a.args, b.args, strict=False):
         if "workspace" in (x.role, y.role):
@@ -78,13 +78,13 @@ def _kind_of(arg: StoredArgument) -> str:
 
 
 def shared_addresses(x: StoredArgument, y: StoredArgument) -> list[int]:
-    """The offsets at which both hold a device address."""
+    """Returns the offsets at which both arguments hold a device address."""
     ours, theirs = ({member.record.offset for member in arg.members if member.record.data_at} for arg in (x, y))
     return sorted(ours & theirs)
 
 
 def _own_bytes(x: StoredArgument, y: StoredArgument) -> tuple[bytes, bytes]:
-    """Without the ring index, device addresses, and what lies beyond a declared shape."""
+    """Returns both arguments' bytes, without the ring index, device addresses, and bytes past a declared shape."""
     results = []
     for arg, other in ((x, y), (y, x)):
         data = bytearray().join(arg.pieces("before") or ())

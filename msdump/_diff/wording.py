@@ -69,7 +69,7 @@ def _origin(writer: Writer) -> str:
 
 
 def _caveats(caveats: list[Caveat]) -> Iterator[Paragraph]:
-    """Each kind is shortened by itself, so that none hides another."""
+    """The list of each kind of caveat is shortened separately, so that one kind cannot hide another."""
     for code in dict.fromkeys(caveat.code for caveat in caveats):
         alike = list(dict.fromkeys(caveat for caveat in caveats if caveat.code == code))
         yield from (Paragraph([f"In {caveat.side.upper()}, {caveat.message}"]) for caveat in alike[:_MAX_LISTED])

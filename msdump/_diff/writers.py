@@ -17,7 +17,10 @@ _LAUNCHES_PER_READ = 256
 
 
 def last_writer(capture: StoredCapture, arg: StoredArgument, offset: int | None) -> Writer:
-    """Of the element at `offset`, or of any if that is None. Looks at every stream of the process."""
+    """Finds the last launch that wrote the element at `offset`, or any element if `offset` is None.
+
+    It searches every stream of the process.
+    """
     tensor = Tensor(arg)
     start, size = 0, arg.nbytes
     if offset is not None:

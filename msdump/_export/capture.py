@@ -1,4 +1,4 @@
-"""Chosen launches as a capture of their own."""
+"""Writes the chosen launches as a new capture."""
 
 import itertools
 import secrets

@@ -1,4 +1,4 @@
-"""Formats that give each launch a folder."""
+"""The common code of the formats that write one folder for each launch."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ _MAX_NAME = 80
 
 
 def safe_name(text: str) -> str:
-    """ASCII letters, digits and underscores, which suit file systems, shells and the vendor's parsers alike."""
+    """Keeps only ASCII letters, digits and underscores, which file systems, shells and Ascend's tools all accept."""
     return re.sub(r"[^A-Za-z0-9_]+", "_", text)[:_MAX_NAME]
 
 
@@ -32,7 +32,7 @@ def write_folders(
     losses: Losses | None = None,
     mode: int = PRIVATE,
 ) -> list[str]:
-    """One launch goes straight into `path`. A remark that several launches share is returned once."""
+    """Writes a single launch directly into `path`. A remark that several launches share is returned once."""
     remarks: dict[str, None] = {}
     with staged_folder(path, mode) as root:
         if len(launches) == 1:

@@ -1,4 +1,4 @@
-"""What to call a launch's arguments in file names, and the `launch.json` that describes those files."""
+"""Names the files of a launch's arguments, and writes the `launch.json` that describes those files."""
 
 import json
 import math
@@ -12,14 +12,14 @@ from msdump._store.launch import StoredArgument, StoredLaunch
 
 
 def file_stems(launch: StoredLaunch) -> list[str]:
-    """One for each argument. They differ even where a file system ignores case."""
+    """Returns one file stem for each argument. The stems differ even on a file system that ignores case."""
     names = [safe_name(arg.name or "").strip("_") for arg in launch.args]
     uses = Counter(name.lower() for name in names) + Counter(f"arg{index}" for index in range(len(names)))
     return [name if name and uses[name.lower()] == 1 else f"arg{index}" for index, name in enumerate(names)]
 
 
 def manifest(launch: StoredLaunch, files: Mapping[StoredArgument, Mapping[str, Any]]) -> bytes:
-    """`files` has what the format adds to an argument's facts."""
+    """Returns the text of `launch.json`. `files` holds the extra facts that the format adds to each argument."""
 
     def describe(arg: StoredArgument) -> dict[str, Any]:
         names = ("index", "name", "kind", "dtype", "shape", "format", "nbytes", "size_source", "access", "role")

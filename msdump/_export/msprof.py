@@ -53,7 +53,7 @@ def _parameters(files: VendorFiles) -> Iterator[dict[str, Any]]:
 
 
 def _tensor(slot: Slot) -> dict[str, Any]:
-    """Type and shape must multiply to the file's length, or the launcher gives up, and still exits with 0."""
+    """The type and the shape must give the file's length. Otherwise kernel-launcher stops, but still exits with 0."""
     if (arg := slot.arg) is None:
         return {"name": slot.name}
     if arg.dtype is None or arg.dtype not in _TYPES or arg.nbytes % ITEM_SIZES[arg.dtype]:

@@ -108,7 +108,10 @@ def _check_fractals(arg: StoredArgument, dtype: str | None, shape: Shape) -> Non
 
 
 def _nd_pieces(pieces: Pieces, item_size: int, shape: Shape, folder: Path) -> Iterator[bytes]:
-    """[..., N1, M1, M0, N0] becomes [..., M1 * M0, N1 * N0]. A row needs every strip, so they wait in a file."""
+    """Converts [..., N1, M1, M0, N0] to [..., M1 * M0, N1 * N0].
+
+    Each row needs data from all N1 strips, so the strips are first written to a temporary file.
+    """
     if not math.prod(shape):
         return
     strips, rows, width = shape[-4], shape[-3] * shape[-2], shape[-1] * item_size

@@ -129,7 +129,7 @@ def _catalog(given: tuple[Path, ...], installed: tuple[Path, ...]) -> Catalog:
 
 
 def _interface(launch: StoredLaunch, operator: str, name: str, catalog: Catalog, sidecar: bytes) -> Interface:
-    """The description whose md5 is the one in the name or, failing that, the best that there is."""
+    """Returns the description whose md5 is in the kernel's name. If none matches, it returns the best candidate."""
     binary = launch.record.dump and launch.record.dump.binary
     digest = hashlib.sha256(launch.blobs.read_all(binary.image)).hexdigest() if binary else ""
     first = None
@@ -182,7 +182,7 @@ def _chip(launch: StoredLaunch, given: str | None) -> str:
 
 
 def _template() -> jinja2.Template:
-    """Every value becomes one shell word."""
+    """Returns the script's template, in which every value is quoted as one shell word."""
     environment = jinja2.Environment(
         finalize=lambda value: shlex.quote(str(value)),
         undefined=jinja2.StrictUndefined,

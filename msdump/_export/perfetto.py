@@ -71,7 +71,7 @@ class _Trace:
         self._tids = itertools.count(1)
 
     def events(self, first: StoredLaunch, launches: Iterator[StoredLaunch]) -> Iterator[Event]:
-        """Of one process."""
+        """Yields the trace events of one process."""
         number = first.process_number
         # Processes on different hosts may share a pid.
         pid = first.pid if 0 < first.pid < _SPARE_PIDS and first.pid not in self._pids else _SPARE_PIDS + number

@@ -1,4 +1,4 @@
-"""Chosen launches, a process at a time."""
+"""Groups the chosen launches by process."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,10 @@ ALL_DAMAGED = "every launch to export is damaged: copy the capture again, or mak
 def by_process(
     capture: StoredCapture, launches: Sequence[StoredLaunch], losses: Losses | None
 ) -> Iterator[tuple[StoredLaunch, Iterator[StoredLaunch]]]:
-    """Each process's first chosen launch, and all of them in order. A whole capture is never held in memory."""
+    """Yields each process's first chosen launch, and all its chosen launches in order.
+
+    A whole capture is never held in memory.
+    """
     ordered: Iterator[StoredLaunch]
     if launches is capture.launches:
         ordered = itertools.chain.from_iterable(process.launches(0, losses) for process in capture.processes.values())

@@ -1,4 +1,4 @@
-"""A C++ project that repeats and checks one launch with ACL alone. It carries out the plan that replay would."""
+"""Writes a C++ project that repeats and checks one launch using only ACL. It follows the same plan as a replay."""
 
 import struct
 from dataclasses import dataclass
@@ -109,7 +109,7 @@ def _output(arg: StoredArgument, numbers: dict[int, int]) -> _Output:
 
 
 def _check_ranges(launch: StoredLaunch, plan: Plan) -> None:
-    """The program trusts its table, so a damaged record must not get into it."""
+    """The generated program does not check its own table, so a damaged record must be refused here."""
     block, simt = plan.block, plan.simt
     ends = {region.address: region.end for region in plan.regions}
     placeholders = [param for param in block.params if param.placeholder]
@@ -155,7 +155,7 @@ def _description(launch: StoredLaunch, plan: Plan, numbers: dict[int, int], outp
 
 
 def _doubts(launch: StoredLaunch, outputs: list[_Output]) -> dict[str, Gap | None]:
-    """By outcome: the gap that keeps it from being a verdict."""
+    """Returns, for each outcome, the gap that prevents the program from giving that outcome as a verdict."""
     paths = {output.arg.path for output in outputs}
     anywhere = {gap.code: gap for gap in reversed(launch.gaps)}
     in_outputs = {gap.code: gap for gap in reversed(launch.gaps) if path_of(gap) in paths}
@@ -175,13 +175,17 @@ def _labels_in(launch: StoredLaunch, address: int) -> str:
 
 
 def _literal(text: str) -> str:
-    """An octal escape ends after three digits, unlike a hexadecimal one. `?` could start a trigraph."""
+    """Writes a C++ string literal.
+
+    It uses octal escapes, because they end after three digits and hexadecimal escapes do not. It escapes `?`, which
+    could start a trigraph.
+    """
     data = text.encode(errors="backslashreplace")
     return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in data) + '"'
 
 
 def _shown(text: str) -> str:
-    """For text that the program prints."""
+    """Writes a C++ string literal for text that the program prints."""
     return _literal("".join(each if each.isprintable() else ascii(each)[1:-1] for each in text))
 
 

@@ -1,4 +1,4 @@
-"""An export appears whole or not at all, and never in place of the user's files."""
+"""Makes an export appear completely or not at all. It never replaces the user's files."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ PRIVATE = 0o700
 
 @contextmanager
 def staged_folder(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
-    """An empty folder, whose contents become those of `path`."""
+    """Yields an empty folder, whose contents are moved to `path` at the end."""
     with _scratch(path, mode) as scratch:
         exists = os.path.lexists(path)
         _require_no_files(path, scratch)
@@ -34,7 +34,7 @@ def staged_folder(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
 
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
-    """The name of a file to write, which becomes `path`."""
+    """Yields the path of a file to write, which is moved to `path` at the end."""
     _require_absent(path)
     with _scratch(path) as scratch:
         yield scratch / "export"
@@ -60,7 +60,7 @@ def _require_no_files(path: Path, scratch: Path) -> None:
 
 @contextmanager
 def _scratch(path: Path, mode: int = PRIVATE) -> Iterator[Path]:
-    """On the same file system as `path`, so that a rename delivers the export."""
+    """Makes a temporary folder on the same file system as `path`, so that a rename can deliver the export."""
     made: list[Path] = []
     scratch = None
     try:

@@ -1,4 +1,4 @@
-"""A launch's binary as the vendor's launcher loads it, and how it finds the kernel there."""
+"""Prepares a launch's binary for MindStudio's kernel-launcher, and decides how that tool finds the kernel in it."""
 
 import json
 import re
@@ -116,7 +116,7 @@ def _magic(launch: StoredLaunch, binary: Binary, sidecar: dict[str, Any], remark
 
 
 def _with_target(image: bytes, magic: str, soc: str | None) -> bytes:
-    """The vendor's dumper names the target of an A2 binary that was compiled without one."""
+    """Adds the target to an A2 binary that was compiled without a target, as MindStudio's own dump does."""
     end = _FLAGS_OFFSET + _FLAGS.size
     is_a2 = "Ascend910B" in (soc or "")
     if not (is_a2 and is_device_code(image) and image[_FLAGS_OFFSET:end] == _FLAGS.pack(_NO_TARGET)):

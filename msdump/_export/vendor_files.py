@@ -28,7 +28,10 @@ class Buffer(NamedTuple):
 
 
 class VendorFiles:
-    """Writes into `folder`, and names each file by its path in `home`: the tools resolve others against their own."""
+    """Writes the files into `folder`, and refers to each by its absolute path in `home`.
+
+    MindStudio's tools would resolve a relative path against their own folder.
+    """
 
     def __init__(self, launch: StoredLaunch, folder: Path, home: Path, *, name_outputs: bool, legacy: bool) -> None:
         self._folder, self._home = folder, home

@@ -1,4 +1,4 @@
-"""A launch's arguments as the vendor's launcher takes them: a row of words, each null or a buffer of its own."""
+"""A launch's arguments as MindStudio's kernel-launcher takes them: words that are null or point to separate buffers."""
 
 import itertools
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def has_ffts_slot(launch: StoredLaunch) -> bool:
 
 
 def vendor_slots(launch: StoredLaunch, name_outputs: bool, remarks: list[str]) -> list[Slot]:
-    """Without the FFTS slot, which the launcher or the runtime supplies."""
+    """Returns the slots of a launch, without the FFTS slot, which kernel-launcher or the runtime supplies."""
     _check_launch(launch, remarks)
     for arg in launch.args:
         _check_argument(launch, arg)

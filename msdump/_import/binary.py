@@ -26,7 +26,7 @@ _MAX_LISTED = 6
 
 
 class NoBinary(Unusable):
-    """Its message is what to ask for."""
+    """The binary was not found. The message names the flags that the user should give."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _find(launch: ForeignLaunch, files: Files) -> Path:
 
 
 def _choose_entry(launch: ForeignLaunch, answers: Answers, path: Path, file: KernelFile) -> Entry:
-    """As for the launcher, a key outranks a name, and a binary's only kernel matches any key."""
+    """Follows kernel-launcher: a tiling key has priority over a name, and a binary's only kernel matches any key."""
     entries = file.entries
     if not entries:
         raise Unusable(f"{path} has no kernel entries: give {_FLAGS}")
@@ -112,7 +112,7 @@ def _read_sidecar(binary: Path, files: Files, notes: list[Reason]) -> bytes:
 
 
 def _declared_bytes(image: bytes, entry: Entry) -> int | None:
-    """Of a CPU kernel."""
+    """Returns the size of a CPU kernel's arguments, or None for another kind of binary."""
     with open_elf(image) as elf:
         section = elf.get_section_by_name(LAYOUT_PREFIX + entry.name)
         return None if section is None else int(struct.unpack_from("<II", contents(image, section))[1])

@@ -26,7 +26,7 @@ _MAX_ADDRESS = 1 << 63
 
 
 def slot_offsets(args: Sequence[Argument]) -> list[int]:
-    """One for each argument, and then the end of the last."""
+    """Returns the offset of each argument, followed by the end of the last argument."""
     offsets, end = [], 0
     for arg in args:
         size = len(arg.data) if isinstance(arg, Scalar) else WORD
@@ -40,7 +40,7 @@ def is_inline(buffer: Buffer) -> bool:
 
 
 def allocate(buffers: Sequence[Buffer]) -> list[Allocation]:
-    """Gives an address to each buffer that lacks one. Those that overlapped on the device share an allocation."""
+    """Gives an address to each buffer that has none. Buffers that overlapped on the device share an allocation."""
     free = max((buffer.address + buffer.size for buffer in buffers if buffer.address), default=_FIRST_ADDRESS)
     if free >= _MAX_ADDRESS:
         raise Unusable("a buffer has an address that is not a valid device address, so the file may be damaged")
@@ -129,7 +129,7 @@ def _pointer(buffer: Buffer, offset: int) -> ArgRecord:
 
 
 def _set_type(record: ArgRecord, dtype: str, source: str) -> None:
-    """What a size holds beyond the shape is padding, which stays in the region."""
+    """Bytes beyond the shape are padding, which stays in the saved region."""
     exact = None if record.shape is None else math.prod(record.shape) * ITEM_SIZES[dtype]
     if exact is None or exact <= record.data_size:
         record.dtype, record.type_source = dtype, source
@@ -138,7 +138,7 @@ def _set_type(record: ArgRecord, dtype: str, source: str) -> None:
 
 
 def _add_metadata(record: ArgRecord, slot: Slot) -> None:
-    """Only where the dump is silent."""
+    """Uses the binary's metadata only for facts that the dump does not give."""
     record.name = record.name or slot.name
     if record.kind != "pointer" or not record.data_at or record.role or slot.form != "direct":
         return

@@ -1,4 +1,4 @@
-"""Tells the kinds of dump apart, and finds them in a folder."""
+"""Finds the dumps in a folder, and recognises the kind of each dump."""
 
 import json
 import os
@@ -94,13 +94,13 @@ def _dumps_among(paths: list[Path]) -> Iterator[Path]:
 
 
 def _is_exception_dump(path: Path) -> bool:
-    """That of a graph's operator is named after the operator."""
+    """The exception dump of a graph's operator is named after the operator."""
     is_named = exception_dump.NAME.fullmatch(path.name) is not None
     return is_named or (path.suffix != ".bin" and starts_with_version(_start_of(path)))
 
 
 def _case_in(path: Path) -> object:
-    """What the case launches. A damaged one counts, so that reading it names the damage."""
+    """Returns what the test case launches. A damaged test case counts too, so that reading it reports the damage."""
     with path.open("rb") as file:
         data = file.read(MAX_DOCUMENT_BYTES)
     text = data.decode(json.detect_encoding(data), "replace")

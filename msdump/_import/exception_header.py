@@ -72,7 +72,7 @@ _MESSAGES = {
 
 
 def starts_like_header(start: bytes) -> bool:
-    """No text has four zero bytes in a row."""
+    """Distinguishes a header from text, which never has four zero bytes in a row."""
     return len(start) > _LENGTH.size and any(start[:4]) and not any(start[4 : _LENGTH.size])
 
 
@@ -81,7 +81,7 @@ def starts_with_version(start: bytes) -> bool:
 
 
 def read_header(path: Path) -> tuple[Any, int]:
-    """Also returns where the buffers start."""
+    """Returns the header, and the offset at which the buffers start."""
     with path.open("rb") as file:
         length = int.from_bytes(file.read(_LENGTH.size), "little")
         if length > MAX_HEADER_BYTES:

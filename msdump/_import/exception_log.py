@@ -1,4 +1,7 @@
-"""The log text in an exception dump's header. Only it has the raw argument block and the buffers' addresses."""
+"""Parses the log text in an exception dump's header.
+
+Only that text has the raw argument block and the buffers' addresses.
+"""
 
 import re
 from dataclasses import dataclass, field

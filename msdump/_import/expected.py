@@ -1,4 +1,4 @@
-"""The outputs that the user expects of a replay, since no vendor's format holds any."""
+"""Reads the expected outputs that the user gives, because none of the imported formats holds outputs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from msdump._store.arrays import open_npy
 
 
 def expected_outputs(args: Sequence[ArgRecord], answers: Answers) -> dict[int, Extent]:
-    """By device address."""
+    """Returns the expected contents of each output, by its device address."""
     paths = _results_in(answers.results, args) if answers.results else {}
     for wanted, path in answers.expected.items():
         found = [index for index, arg in enumerate(args) if wanted in (str(index), arg.name)]

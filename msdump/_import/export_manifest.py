@@ -1,4 +1,4 @@
-"""The `launch.json` that `msdump export` leaves beside the vendor's files, with what those cannot hold."""
+"""Reads the `launch.json` that `msdump export` writes beside MindStudio's files, for facts that they cannot hold."""
 
 import math
 import re

@@ -49,7 +49,10 @@ class Files:
         return Extent(path, 0, size)
 
     def allowed(self, candidate: Path) -> Path | None:
-        """Hidden files are left alone, since a dump may have been unpacked into a home folder."""
+        """Returns the real path if the file may be read.
+
+        Hidden files may not be read, because a dump may have been unpacked into a home folder.
+        """
         real = Path(os.path.realpath(candidate))
         below = (real.relative_to(root).parts for root in self._roots if real.is_relative_to(root))
         is_visible = any(not any(part.startswith(".") for part in parts) for parts in below)

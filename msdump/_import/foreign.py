@@ -13,12 +13,12 @@ MAX_LAUNCH_BYTES = 128 << 30
 
 
 class Unusable(MsdumpError):
-    """About the file being imported, whose name is put in front of the message."""
+    """A problem with the file that is being imported. The file's name is added in front of the message."""
 
 
 @dataclass(frozen=True)
 class Extent:
-    """A stretch of a file."""
+    """A range of bytes in a file."""
 
     path: Path
     offset: int
@@ -121,7 +121,7 @@ class ForeignLaunch:
 
 @dataclass(frozen=True)
 class Answers:
-    """What the user says about one launch. It overrules the file."""
+    """The facts that the user gives about one launch. They have priority over the file."""
 
     binary: Path | None = None
     kernel: str | None = None

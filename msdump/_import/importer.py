@@ -1,4 +1,4 @@
-"""`msdump import`: from dumps to the records of a capture."""
+"""The work of `msdump import`: converts dumps to the records of a capture."""
 
 import shutil
 import socket
@@ -144,7 +144,7 @@ def _apply(signature: Signature, record: fmt.LaunchRecord, blobs: Blobs) -> None
 
 
 def _store_binary(binary: Binary, launch: ForeignLaunch, blobs: Blobs) -> fmt.BinaryRecord:
-    """Only a load from data takes the magic as an option. One from a file reads it from the sidecar."""
+    """Only a load from memory takes the magic as an option. A load from a file reads it from the .json file."""
     return fmt.BinaryRecord(
         "data" if launch.magic else "file",
         blobs.put_content(binary.image),

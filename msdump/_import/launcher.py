@@ -1,4 +1,4 @@
-"""What the vendor's kernel-launcher does with both of its formats."""
+"""The rules that MindStudio's kernel-launcher applies to both kernel dumps and test cases."""
 
 from msdump._import.foreign import Buffer, Unusable, check_size
 from msdump._vendor.formats import MAGICS

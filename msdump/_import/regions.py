@@ -47,7 +47,7 @@ def _by_allocation(allocations: Sequence[Allocation], layers: list[_Layer]) -> d
 
 
 def _chunks(allocation: Allocation, layers: list[_Layer]) -> Iterator[bytearray]:
-    """A later layer covers an earlier one."""
+    """Where layers overlap, the later layer is used."""
     for start in range(allocation.address, allocation.end, CHUNK_BYTES):
         chunk = bytearray(min(CHUNK_BYTES, allocation.end - start))
         for address, extent in layers:

@@ -36,7 +36,10 @@ class Staging:
             undo.pop_all()
 
     def _copy_blobs(self, writer: CaptureWriter) -> None:
-        """Only those that the capture lacks. They are not taken back, since another run may have begun to use them."""
+        """Copies the blobs that the capture lacks.
+
+        They are not removed after a failure, because another run may have begun to use them.
+        """
         packs = self.blobs.packs
         for index in packs.listing().indexes:
             for entry in packs.entries(index):

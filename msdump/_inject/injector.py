@@ -1,7 +1,7 @@
-"""The supervisor process: injects the agent into each process that waits at the gate, or is attached to.
+"""The supervisor process, which injects the agent into each process that waits at the gate or is attached to.
 
-It lives apart from msdump because Frida reaps children and would take the program's exit status, and so that
-an injection is seen through whatever happens to msdump. Each line that it prints becomes a warning of the run.
+It is separate from msdump for two reasons. Frida reaps children, and would take the program's exit status. An injection
+must also be completed even if msdump is killed. Each line that it prints becomes a warning of the run.
 """
 
 import ctypes
@@ -43,7 +43,10 @@ _SECONDS_TO_LEAVE = 5
 
 @contextmanager
 def _time_limit(seconds: int) -> Iterator[float]:
-    """Frida itself waits for ever for an agent that has started and does not answer. It gives the deadline."""
+    """Limits how long Frida waits, and yields the deadline.
+
+    Frida itself would wait for ever for an agent that has started and does not answer.
+    """
     cancellable = frida.Cancellable()  # type: ignore[no-untyped-call]
     timer = threading.Timer(seconds, cancellable.cancel)
     timer.start()
@@ -57,7 +60,7 @@ def _time_limit(seconds: int) -> Iterator[float]:
 
 
 def _call_until(deadline: float, export: Callable[..., object], *arguments: object) -> None:
-    """A call of a script's export cannot be cancelled. It ends when the session does."""
+    """Waits for a script's export until the deadline. The call cannot be cancelled, and ends with the session."""
     caller = futures.ThreadPoolExecutor(1)
     try:
         caller.submit(export, *arguments).result(deadline - time.monotonic())
@@ -66,7 +69,10 @@ def _call_until(deadline: float, export: Callable[..., object], *arguments: obje
 
 
 def _set_up_disassembler(session: Any) -> None:
-    """Without the exceptor, the first script's Interceptor has none, and crashes at a short patch on Arm."""
+    """Loads an empty script first.
+
+    Without Frida's exceptor, the first script's Interceptor has no disassembler, and crashes at a short patch on Arm.
+    """
     script = session.create_script("0")
     script.load()
     script.unload()
@@ -119,7 +125,7 @@ class _Gatekeeper:
         self._server.start()
 
     def finish(self) -> None:
-        """Lets later processes pass, and waits for the injections under way."""
+        """Lets later processes start without hooks, and waits for the injections that have begun."""
         self._listener.shutdown(socket.SHUT_RDWR)
         self._server.join()
         for admission in self._admissions:

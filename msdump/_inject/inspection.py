@@ -56,7 +56,7 @@ def find_obstacle(pid: int) -> Obstacle | None:
 
 
 def why_access_is_denied(*, at_gate: bool) -> Obstacle:
-    """A process at the gate has asked Yama to let the supervisor in."""
+    """Finds why ptrace is denied. A process at the gate has already asked Yama to allow the supervisor."""
     with suppress(OSError):
         scope = int(_YAMA_SCOPE.read_bytes())
         if scope == 3:
@@ -69,12 +69,15 @@ def why_access_is_denied(*, at_gate: bool) -> Obstacle:
 
 
 def _seccomp_level(status: dict[str, str]) -> int:
-    """Grows with each filter. Before Linux 5.9, which does not count them, it grows only with the first."""
+    """Returns a number that grows with each seccomp filter.
+
+    Linux before 5.9 does not count filters, so there the number grows only with the first filter.
+    """
     return int(status.get("Seccomp", 0)) + int(status.get("Seccomp_filters", 0))
 
 
 def tolerated_seccomp_level() -> int:
-    """A filter that msdump shares is harmless. Only the user can know that of another."""
+    """A filter that msdump also has is harmless. Only the user can know whether another filter is harmless."""
     return (
         _ANY_SECCOMP_LEVEL if os.environ.get("MSDUMP_ALLOW_SECCOMP") == "1" else _seccomp_level(status_of(os.getpid()))
     )
@@ -97,7 +100,7 @@ def _has_thread_sanitizer(pid: int, maps: bytes, status: dict[str, str]) -> bool
 
 
 def _tight_limit(pid: int, status: dict[str, str]) -> str | None:
-    """Frida hangs or aborts the process when it runs out of memory or threads half-way."""
+    """Finds a resource limit that is too low. Frida hangs or aborts the process if it runs out of memory or threads."""
     text = Path(f"/proc/{pid}/limits").read_text(encoding="ascii")
     limits = {name: int(soft) for name, soft in re.findall(r"^Max ([a-z ]+?) +(\d+)", text, re.MULTILINE)}
     stacks = _FRIDA_THREADS * limits.get("stack size", _DEFAULT_STACK_BYTES)

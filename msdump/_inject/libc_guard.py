@@ -1,7 +1,7 @@
-"""Takes out what a failed injection leaves in libc.
+"""Removes the patch that a failed injection leaves in libc.
 
-If ptrace fails, as when a debugger attaches at the same moment, Frida tries to enter by patching malloc. When
-that fails too it leaves the patch in place, and the next thread to allocate spins for ever.
+If ptrace fails, for example because a debugger attaches at the same moment, Frida tries to enter by patching malloc.
+When that fails too it leaves the patch in place, and the next thread that allocates spins for ever.
 """
 
 import os

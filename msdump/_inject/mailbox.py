@@ -1,4 +1,4 @@
-"""New settings for a recorder that is already in a process."""
+"""Sends new settings to a recorder that is already in a process."""
 
 import json
 import os
@@ -20,7 +20,10 @@ _RECORDER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/libmsdump_recorder\.so(?: \(del
 
 
 def build_of(setup: dict[str, Any]) -> int:
-    """Differs between installs whose recorder or call table differ. Never 0, and odd if the task queue is hooked."""
+    """Returns a number that identifies this build's recorder and call table.
+
+    The number is never 0, and it is odd if the task queue is hooked.
+    """
     calls = {symbol: call for symbol, call in setup["calls"].items() if symbol not in QUEUE_SYMBOLS}
     tables = json.dumps([calls, setup["services"]]).encode()
     return 2 * (1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())) + int(calls != setup["calls"])
@@ -43,7 +46,7 @@ class Mailbox:
         return self.build // 2 == build_of(setup) // 2
 
     def offer(self, settings: bytes, attachment: int) -> None:
-        """The recorder takes them at the program's next call."""
+        """Writes the settings. The recorder reads them at the program's next call."""
         offer_at = self.address + HEADER.size - _OFFER.size
         os.pwrite(self.memory, _OFFER.pack(0), offer_at)
         os.pwrite(self.memory, settings, self.address + HEADER.size)
@@ -51,7 +54,7 @@ class Mailbox:
 
 
 def find_mailbox(maps: bytes, memory: int) -> Mailbox | None:
-    """None unless the hooks are in place."""
+    """Returns None if the process has no hooks."""
     for mapping in _RECORDER_DATA.finditer(maps):
         start, end = (int(bound, 16) for bound in mapping.groups())
         data = os.pread(memory, end - start, start)

@@ -94,7 +94,10 @@ def _unpark(pid: int, saved: dict[int, "array[int]"], mask: int) -> None:
 
 
 def _find_endless_loop(memory: int, code: list[_Code]) -> int:
-    """Any bytes that read as one will do, so nothing has to be written. libc is first, as it is never closed."""
+    """Finds existing bytes that decode as an endless loop, so that no code has to be written.
+
+    libc is searched first, because it is never unloaded.
+    """
     for addresses, _ in sorted(code, key=lambda part: not part.locks):
         for match in re.finditer(re.escape(_ENDLESS_LOOP), os.pread(memory, len(addresses), addresses.start)):
             if IS_X86 or match.start() % len(_ENDLESS_LOOP) == 0:

@@ -1,4 +1,4 @@
-"""What /proc says about a process or a thread. One that has gone has no facts."""
+"""Reads facts about a process or a thread from /proc. A process that no longer exists has no facts."""
 
 import os
 import signal
@@ -20,7 +20,7 @@ def is_running(task: int) -> bool:
 
 
 def is_ending(pid: int) -> bool:
-    """True from before its files are closed, since a process gives up its memory first."""
+    """Becomes true before the process's files are closed, because an exiting process releases its memory first."""
     return "VmSize" not in status_of(pid)
 
 
@@ -35,7 +35,7 @@ def descends_from(pid: int, ancestor: int) -> bool:
 
 
 def holds_back(pid: int, number: int) -> bool:
-    """Whether the process ignores that signal, or has been sent it and has not taken it."""
+    """Whether the process ignores that signal, or the signal is pending."""
     status = status_of(pid)
     return any(int(status.get(mask, "0"), 16) >> number - 1 & 1 for mask in ("SigIgn", "ShdPnd"))
 
@@ -83,9 +83,9 @@ def kill_with_children(pid: int) -> None:
 
 
 def terminate_with_wrappers(pids: Sequence[int], mark: str) -> None:
-    """One SIGTERM for each, and for their ancestors within the run, whose environments hold `mark`.
+    """Sends one SIGTERM to each process, and to its ancestors in the run, whose environments hold `mark`.
 
-    Parents come first: a script that sees its child die goes on to its next command.
+    Parents are signalled first, because a script that sees its child die would run its next command.
     """
     wrappers = [each for pid in pids for each in _wrappers_of(pid, mark)]
     for victim in dict.fromkeys([*wrappers, *pids]):
@@ -94,7 +94,7 @@ def terminate_with_wrappers(pids: Sequence[int], mark: str) -> None:
 
 
 def _wrappers_of(pid: int, mark: str) -> list[int]:
-    """The outermost first."""
+    """Returns the process's ancestors within the run, the outermost first."""
     line: list[int] = []
     while (pid := parent_of(pid)) not in (0, os.getpid()):
         line.insert(0, pid)

@@ -34,7 +34,7 @@ class StartError(MsdumpError):
 
 
 def inherited_environment() -> dict[str, str]:
-    """As msdump was given it: in the C locale, Python adds LC_CTYPE to its own."""
+    """Returns the environment that msdump received, without the LC_CTYPE that Python adds in the C locale."""
     environment = dict(os.environ)
     if b"\0LC_CTYPE=" not in b"\0" + Path("/proc/self/environ").read_bytes():
         environment.pop("LC_CTYPE", None)
@@ -108,10 +108,10 @@ def _is_binary(path: str) -> bool:
 
 
 class _Relay:
-    """Passes on the signals sent to msdump alone.
+    """Forwards to the program the signals that were sent only to msdump.
 
-    A signal to the whole group, such as Ctrl-C, has reached the program already and must not arrive twice.
-    A bystander in the group tells the two apart, by dying of it.
+    A signal to the whole group, such as Ctrl-C, has already reached the program and must not arrive twice. An idle
+    process in the group distinguishes the two cases, because only a signal to the group kills it.
     """
 
     def __init__(self, on_term: Callable[[], None]) -> None:
@@ -129,7 +129,11 @@ class _Relay:
             child.send_signal(self._received.pop(0))
 
     def must_leave(self, pid: int) -> bool:
-        """A program that has taken SIGTERM may need long to save its work, and a container would end with msdump."""
+        """Whether msdump should stop waiting for the program.
+
+        A program that has received SIGTERM may need a long time to save its work, and a container would end with
+        msdump.
+        """
         return self._told_again or (time.monotonic() > self._patient_until and holds_back(pid, signal.SIGTERM))
 
     def handle(self, number: int, _frame: FrameType | None) -> None:

@@ -22,7 +22,10 @@ def released_on_failure(pid: int) -> Iterator[None]:
 
 
 def _release_from_fridas_thread(pid: int) -> None:
-    """Only the tracer can do it. Frida's thread runs the handler of a new device, to which nothing ever connects."""
+    """Only the tracing thread can release a traced thread, so the release must run on Frida's thread.
+
+    That thread runs the handler for a newly added device. Nothing ever connects to the device.
+    """
     manager, address = frida.get_device_manager(), f"unused-{pid}.invalid"
 
     def release(_device: object) -> None:

@@ -18,9 +18,9 @@ _PID_DIGITS = 8
 
 
 def listen(ancestor: int | None = None) -> tuple[socket.socket, str]:
-    """An abstract name has no limit from the length of TMPDIR, and leaves nothing behind.
+    """Listens on an abstract name, which does not depend on the length of TMPDIR and leaves no file behind.
 
-    The name ends with the pid whose descendants may connect as any user, which is ours by default.
+    The name ends with the pid whose descendants may connect as any user. By default that is msdump's own pid.
     """
     name = f"msdump-{secrets.token_hex(12)}{ancestor or os.getpid():0{_PID_DIGITS}x}"
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
@@ -30,7 +30,10 @@ def listen(ancestor: int | None = None) -> tuple[socket.socket, str]:
 
 
 def connections(listener: socket.socket) -> Iterator[tuple[socket.socket, int]]:
-    """Each connection from our own user, or from a descendant that has left root, until the listener is shut down."""
+    """Yields each connection until the listener is shut down.
+
+    It accepts only msdump's own user, and descendants that have changed from root to another user.
+    """
     ancestor = int(listener.getsockname()[-_PID_DIGITS:], 16)
     while True:
         try:

@@ -56,7 +56,7 @@ class Supervisor:
         self._leave_at = min(self._leave_at, time.monotonic() + _SECONDS_IN_A_HURRY)
 
     def hook_running_process(self, pid: int, claim: socket.socket) -> Obstacle | None:
-        """The supervisor shares the claim, which so lasts even if we are killed."""
+        """The supervisor receives a copy of the claim, so the claim lasts even if msdump is killed."""
         try:
             answer = self._ask(str(pid).encode(), claim.fileno())
         except TimeoutError:
@@ -67,7 +67,7 @@ class Supervisor:
         )
 
     def stop(self) -> list[Reason]:
-        """Removes the work folder too. Returns the problems that the supervisor met."""
+        """Stops the supervisor and removes the work folder. Returns the problems that the supervisor met."""
         with self._orders:
             try:
                 answer = self._ask(FINISH)

@@ -1,4 +1,4 @@
-"""The running process that `msdump attach` is aimed at, and every reason to leave it alone."""
+"""The running process that `msdump attach` joins, and the checks that decide whether attaching is safe."""
 
 import os
 import re
@@ -38,14 +38,17 @@ class Target:
         return None
 
     def has_ended(self) -> bool:
-        """Also when it has become another program, which has no hooks."""
+        """Also true if the process has called exec, because the new program has no hooks."""
         # Memory that exists gives an error at address 0; memory that has gone gives nothing.
         with suppress(OSError):
             return not os.pread(self._memory, 1, 0)
         return False
 
     def became_another_program(self) -> bool:
-        """Once it has ended. A process that is exiting has no memory map."""
+        """Call this after `has_ended`.
+
+        It distinguishes exec from exit, because an exiting process has no memory map.
+        """
         with suppress(OSError):
             return bool(self._read("maps"))
         return False
@@ -59,7 +62,10 @@ class Target:
         )
 
     def take_claim(self) -> None:
-        """Only one socket can have this name. An msdump that was killed keeps it until its injection is over."""
+        """Claims the process by binding a socket name, which only one socket can have.
+
+        An msdump that was killed keeps the name until its injection is over.
+        """
         name = f"\0msdump-attach-{Path('/proc/self/ns/pid').stat().st_ino}-{self.pid}"
         deadline = time.monotonic() + _SECONDS_FOR_EARLIER_ATTACH
         while time.monotonic() < deadline:
@@ -88,7 +94,7 @@ class Target:
 
 @contextmanager
 def claim_target(pid: int) -> Iterator[Target]:
-    """Stops nothing and writes nothing."""
+    """Checks and claims the process. It does not stop the process or write to its memory."""
     _require_our_process(pid)
     with ExitStack() as stack:
         try:

@@ -20,9 +20,9 @@ _MAX_LIST_BYTES = 1 << 16
 
 
 class ThreadHolder:
-    """Serves the one request of hooks/recorder/hold.c.
+    """Answers the single request of hooks/recorder/hold.c.
 
-    It traces from a thread of its own. When that ends, for whatever reason, the kernel lets every thread go.
+    It calls ptrace from its own thread. When that thread ends, for any reason, Linux releases all traced threads.
     """
 
     def __init__(self, pid: int) -> None:

@@ -1,4 +1,4 @@
-"""One thread under ptrace. Only the thread that seized it may use it, and if that one ends it is let go."""
+"""One thread under ptrace. Only the thread that seized it may use it, and it is released when that thread ends."""
 
 import ctypes
 import errno
@@ -24,13 +24,13 @@ def may_call_ptrace() -> bool:
 
 
 def release_thread(thread: int, owed_signal: int = 0) -> None:
-    """It does nothing unless the calling thread holds that one in a ptrace stop."""
+    """Does nothing unless the calling thread holds `thread` in a ptrace stop."""
     _libc.ptrace(_DETACH, thread, 0, owed_signal)
 
 
 class Tracee:
     def __init__(self, thread: int) -> None:
-        """Asks it to stop. Unlike SIGSTOP, this leaves nothing pending if we die."""
+        """Asks the thread to stop. Unlike SIGSTOP, this leaves no pending signal if msdump dies."""
         self._thread = thread
         self._stopped = False
         self._signal = 0

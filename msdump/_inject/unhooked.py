@@ -41,7 +41,7 @@ class Notices:
         return f"{supervisor_name}:{tolerated_seccomp_level()}:{self._path}"
 
     def warnings(self) -> Iterator[Reason]:
-        """One for each obstacle, however many processes met it."""
+        """Yields one warning for each obstacle, even if several processes met it."""
         data = os.pread(self.descriptor, os.fstat(self.descriptor).st_size // NOTICE.size * NOTICE.size, 0)
         victims: dict[Obstacle, dict[int, str]] = defaultdict(dict)
         for pid, cause, name, detail in NOTICE.iter_unpack(data):

@@ -41,9 +41,10 @@ def work_folder() -> Iterator[Path]:
 
 
 def share_journals(work: Path) -> Path:
-    """Returns where the program finds the journals' folder. A program that starts as root may become any user.
+    """Returns the path at which the program finds the journals' folder.
 
-    So under root the folder moves out of the private one, and is open to whoever has been told its secret name.
+    A program that starts as root may change to any user. So under root the folder is moved out of the private folder,
+    and anyone who knows its secret name can use it.
     """
     journals = work / JOURNALS
     if os.geteuid() != 0:

@@ -79,7 +79,7 @@ class Conversation:
         return self._result() % (1 << 64)
 
     def give_terms(self, allocations: Sequence[Allocation], terms: Sequence[Term]) -> None:
-        """They go out with the next `queue_copies`."""
+        """Stores the terms, which are sent with the next `queue_copies`."""
         self._terms = [
             *(_order(Order.ALLOCATION, each.address, each.end) for each in allocations),
             *(_order(Order.TERM, each.address, each.operand, 2 * each.source + each.is_written) for each in terms),
@@ -108,7 +108,10 @@ class Conversation:
         self._result()
 
     def order_copies(self, buffer: Buffer | None, extents: Sequence[Extent], sync_seconds: float | None) -> None:
-        """Has the stream drained if a limit is given, and then the extents laid end to end. Call `results` next."""
+        """Orders a synchronise if `sync_seconds` is given, and then copies of the extents, end to end, into the buffer.
+
+        Call `results` next.
+        """
         orders = [] if sync_seconds is None else [_order(Order.SYNC, round(sync_seconds * 1000))]
         if buffer:
             orders.append(_order(Order.SEEK, buffer.offset))
@@ -116,7 +119,10 @@ class Conversation:
         self._send_with_staging(b"".join(orders), buffer)
 
     def results(self) -> Sequence[int]:
-        """Of the last orders, up to the first that failed. Until they are in, the target may write to the buffer."""
+        """Returns the results of the last orders, up to the first that failed.
+
+        Until they have arrived, the target may still write to the buffer.
+        """
         if self._awaits_results:
             self._awaits_results = False
             self._results = memoryview(self._receive()).cast("q")
@@ -131,9 +137,10 @@ class Conversation:
         return Allocation(start, max(0, self._result()))
 
     def read_each(self, bay: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
-        """Device memory, a chunk at a time. Each is valid until the next is asked for, which is copied meanwhile.
+        """Yields device memory, one chunk at a time.
 
-        Close the generator before giving up the bay.
+        A chunk is valid until the next is requested, and the next is copied in the meantime. Close the generator before
+        releasing the bay.
         """
         half = bay
         other = Buffer(bay.descriptor, bay.offset + CHUNK_BYTES, bay.view[CHUNK_BYTES:])

@@ -23,7 +23,10 @@ class HookReport:
             self._hooked.add(_CALL_OF[symbol])
 
     def problems(self) -> Iterator[tuple[Call, Reason]]:
-        """A call is still seen if its Impl twin is hooked, or the same operation in the rt layer."""
+        """Yields the calls that are really missed.
+
+        A call is still seen if its Impl function or its rt call is hooked.
+        """
         for call, problem in self._problems.items():
             # Within the rt layer, launch calls do not forward to each other. That layer has no call for the message.
             may_forward = (call.layer != "rt" or not call.meaning.is_launch) and call.name != "aclGetRecentErrMsg"

@@ -7,7 +7,7 @@ _MAX_AWAITED = 1 << 16
 
 
 class KernelTimes:
-    """Of one process."""
+    """The kernel times of one process."""
 
     def __init__(self) -> None:
         # Launch numbers, by ticket.

@@ -29,7 +29,7 @@ DTYPE_CODES = 64
 
 
 class Action(IntEnum):
-    """What the recorder does around a call, beyond writing it down."""
+    """What the recorder does before and after a call, in addition to journalling it."""
 
     RECORD = 0
     RELEASE = 1
@@ -257,7 +257,7 @@ class Order(IntEnum):
 
 
 class Source(IntEnum):
-    """What gives the size of a term. All but UNCHECKED end where the allocation does."""
+    """Where the size of a term comes from. Except with UNCHECKED, the term ends at the end of its allocation."""
 
     OPERAND = 0
     # The word whose number is the operand.
@@ -269,7 +269,7 @@ class Source(IntEnum):
 
 
 class Reuse(IntEnum):
-    """Which later launches of the same function a rule holds for."""
+    """The later launches of the same function for which a rule is valid."""
 
     # Their pointers lie at the same places, and the same is known about them.
     SAME_LAYOUT = 0
@@ -298,7 +298,7 @@ class Refusal(IntEnum):
 
 
 class RingWord(IntEnum):
-    """How the ring begins. The version of each group's rules follows, and entries fill the rest."""
+    """The words at the start of the ring. The version of each group's rules follows, and entries fill the rest."""
 
     # Random: what a mark holds until the stream overwrites it.
     UNMARKED = 0
@@ -313,7 +313,10 @@ class RingWord(IntEnum):
 
 
 class EntryWord(IntEnum):
-    """How an entry begins. The stream marks LANDED after the inputs, and FINISHED after the kernel and the outputs."""
+    """The words at the start of an entry.
+
+    The stream writes LANDED after it has copied the inputs, and FINISHED after the kernel and the outputs.
+    """
 
     LANDED = 0
     FINISHED = 1

@@ -84,7 +84,7 @@ class _Decoder:
         self._shapes: dict[int, _Shape] = {}
 
     def decode(self, data: bytes) -> tuple[list[Record], int]:
-        """The loop is the busiest in msdump, and so looks nothing up twice."""
+        """This is the busiest loop in msdump, so it avoids repeated lookups."""
         records: list[Record] = []
         offset, end = 0, len(data)
         read_header, header_size, shapes = RECORD_HEADER.unpack_from, RECORD_HEADER.size, self._shapes
@@ -164,7 +164,7 @@ class JournalReader:
             self._file = None
 
     def _current(self) -> io.FileIO:
-        """It stays open, so that what it holds can be read even if TMPDIR vanishes."""
+        """Returns the current segment. It stays open, so that it can be read even if TMPDIR is deleted."""
         self._file = self._file or self._open(self._segment)
         return self._file
 

@@ -22,7 +22,10 @@ class Field(NamedTuple):
 
 
 class Layout:
-    """Fields lie end to end, and padding follows up to the alignment. The header makes the compiler confirm that."""
+    """The fields are packed with no gaps, followed by padding up to the alignment.
+
+    The generated header makes the C compiler confirm this layout.
+    """
 
     def __init__(self, name: str, *fields: Field, alignment: int = 1) -> None:
         packed = "<" + "".join(field.format for field in fields)

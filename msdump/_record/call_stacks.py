@@ -39,7 +39,10 @@ def user_line(record: LaunchRecord) -> str | None:
 
 
 def user_frame(stack: Sequence[str]) -> str | None:
-    """The innermost Python frame outside frameworks and the standard library, or else a native one that has a line."""
+    """Returns the innermost Python frame outside frameworks and the standard library.
+
+    If there is none, it returns a native frame that has a line number.
+    """
     files = [(frame, match[1]) for frame in stack if (match := _FILE.fullmatch(frame))]
     python = [(frame, file) for frame, file in files if file.endswith(".py") or file in ("<string>", "<stdin>")]
     return next((frame for frame, file in python or files if not _is_of_framework(file)), None)
@@ -58,7 +61,10 @@ class _NativeFrame(NamedTuple):
 
 
 class CallStacks:
-    """Of one process. The recorder journals each distinct stack once, and its name before each launch."""
+    """The call stacks of one process.
+
+    The recorder journals each distinct stack once, and its name before each launch.
+    """
 
     def __init__(self) -> None:
         # By thread: the names of the native and the Python stack of its present launch.
@@ -76,7 +82,7 @@ class CallStacks:
         self.origins[fields["thread"]] = fields["native"], fields["python"]
 
     def of_launch(self, thread: int) -> list[str]:
-        """Innermost first. Launches with the same stack share the list."""
+        """Returns the frames, innermost first. Launches with the same stack share the list."""
         if (origin := self.origins.get(thread)) is None:
             return []
         if origin not in self._frames:
@@ -87,7 +93,7 @@ class CallStacks:
 
 
 def _frames_of(native_account: bytes, python_account: bytes) -> list[str]:
-    """Python's frames stand in for those of the interpreter that runs them."""
+    """Python's frames replace the native frames of the interpreter that runs them."""
     native = []
     for match in filter(None, map(_NATIVE.fullmatch, os.fsdecode(native_account).splitlines())):
         if python_account and match[2] == _INTERPRETER_LOOP:
@@ -146,7 +152,7 @@ def _has_symbol_table(module: str) -> bool:
 
 
 def _look_up(module: str, offsets: list[str]) -> list[tuple[str, str]]:
-    """The function and the line of each."""
+    """Returns the function and the source line for each offset."""
     command = ["addr2line", "--functions", "--demangle", "--exe", module, *offsets]
     try:
         answer = subprocess.run(command, capture_output=True, errors="replace", timeout=_SECONDS_TO_RESOLVE, check=True)

@@ -42,7 +42,7 @@ class Failure:
 
 
 class Culprits:
-    """Of one process. A quick failure is journalled before the launch that caused it."""
+    """The failures of one process. A quick failure may be journalled before the launch that caused it."""
 
     def __init__(self) -> None:
         self.failures: list[Failure] = []
@@ -55,7 +55,7 @@ class Culprits:
                 _blame(failure, launch)
 
     def code_of(self, task: GraphTask) -> int | None:
-        """Of the task's latest failure."""
+        """Returns the code of the task's latest failure."""
         return next(
             (each.code for each in reversed(self.failures) if each.launch and each.launch.graph_task is task), None
         )

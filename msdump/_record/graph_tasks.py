@@ -79,13 +79,16 @@ class Execution:
         )
 
     def failure_of(self, task: GraphTask, code: int) -> tuple[SeenLaunch, LaunchRecord]:
-        """For a kernel that has failed in an execution whose tensors were not kept."""
+        """Makes the record of a kernel that failed in an execution whose tensors were not kept."""
         record = self.record_of(task, replace(task.recorded, block=None, args=[], allocations=[]))
         record.kernel, record.error, record.reason = task.kernel, code, reasons.EXECUTION_NOT_COPIED
         return SeenLaunch(record.api, Function(task.kernel, None, None), record.block_dim, record.stream, []), record
 
     def let_go(self) -> None:
-        """Once its tensors have been dealt with, only a record that may be a culprit's is still needed."""
+        """Frees memory after the execution's tensors have been handled.
+
+        It keeps only the records of possible culprits.
+        """
         self.sources = {}
         if self.is_copied:
             self.launches = {task: self.launches[task] for task in self.interrupted if task in self.launches}
@@ -189,7 +192,7 @@ class GraphTasks:
             }
 
     def begin_execution(self, fields: Fields, position: int, wanted: range) -> Execution:
-        """`wanted` has the numbers, among all selected launches, of those that --skip and --count let through."""
+        """`wanted` holds the positions, among all selected launches, that --skip and --count allow."""
         graph, serial = self._mirror.run(fields["graph"]), fields["serial"]
         execution = self._executions[serial] = Execution(graph, graph.executions - 1, fields, position)
         execution.updated_before = self._updated.pop(graph.number, set())
@@ -206,9 +209,10 @@ class GraphTasks:
         self._suspected |= {serial: self._executions.get(serial) for serial in unsettled}
 
     def failed_execution(self, task: GraphTask, unsettled: dict[int, bool]) -> tuple[Execution, int] | None:
-        """The likeliest, and how many earlier ones it may be instead if the runtime has reported the failure late.
+        """Returns the execution that most likely failed, and how many earlier ones may have failed instead.
 
-        `unsettled` says of each execution that no synchronise had vouched for whether it had ended by the report.
+        The doubt exists because the runtime may report a failure late. `unsettled` holds each execution that no
+        synchronise has confirmed as successful, and says whether it had ended when the failure was reported.
         """
         found = [each for serial in unsettled if (each := self._suspected[serial]) and each.graph is task.graph]
         running = next((each for each in found if not unsettled[each.fields["serial"]]), None)

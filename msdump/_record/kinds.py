@@ -1,4 +1,4 @@
-"""Sorts the launches that are only listed into kinds. The first of a kind is a template, and the others are rows."""
+"""Groups the launches that are only listed into kinds. The first of a kind is a template, and the others are rows."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class FirstOfKind:
         return read_kind(msgspec.json.decode(self.line, type=LaunchRecord))
 
     def gives(self, own: bytes, seen: SeenLaunch) -> bool:
-        """Whether a reader takes this template, and makes the launch's block of its own bytes."""
+        """Whether a reader accepts this template, and rebuilds the launch's block from it and the bytes `own`."""
         if isinstance(kind := self.kind(), str):
             return False
         # The values of an AI CPU kernel's handle are packed in its block, and aligned in the journal.
@@ -58,7 +58,7 @@ class FirstOfKind:
 
 
 class Kinds(dict[Hashable, FirstOfKind | None]):
-    """None stands for a kind that cannot have rows."""
+    """The template of each kind. The value None marks a kind that cannot have rows."""
 
     _weight = 0
 
@@ -72,10 +72,10 @@ class Kinds(dict[Hashable, FirstOfKind | None]):
 
 
 def kind_of(mirror: ProcessMirror, number: int, fields: Fields) -> KeyAndBytes | None:
-    """None if the launch must be described now.
+    """Returns None if the launch must be described now, and cannot become a row.
 
-    A strided view may add to its function's history, which later launches need.
-    A row cannot wait for its operator record.
+    That is so for a strided view, which may add to its function's history that later launches need. It is also so while
+    the operator record is missing, because a row cannot wait for it.
     """
     key_fields = _KEY_FIELDS.get(number)
     if key_fields is None or fields["graph"] or fields["strided"]:

@@ -21,7 +21,7 @@ _NOT_RUN = frozenset({Decision.IN_GRAPH, Decision.IN_UPDATE, Decision.IN_MODEL})
 
 
 class LaunchBuilder:
-    """One per process. Every method needs the recording's lock."""
+    """Each process has its own builder. Every method needs the recording's lock."""
 
     def __init__(self, recording: Recording, mirror: ProcessMirror, describer: Describer, stacks: CallStacks) -> None:
         self._recording = recording

@@ -1,4 +1,4 @@
-"""A launch between the journal and the capture."""
+"""A launch that has been read from the journal but is not yet in the capture."""
 
 from dataclasses import dataclass
 

@@ -26,7 +26,7 @@ class OperatorCall:
     first: int | None = None
 
     def first_launch(self, number: int) -> int:
-        """Takes the number of each of its launches."""
+        """Call this with the number of each of the call's launches. It returns the number of the first launch."""
         if self.first is None:
             self.first = number
         return self.first
@@ -42,7 +42,7 @@ NO_RECORD = OperatorRecord(b"", b"")
 
 
 class OperatorCalls:
-    """Of one process."""
+    """The aclnn calls of one process."""
 
     def __init__(self, launch_ids: Container[int]) -> None:
         self._launch_ids = launch_ids
@@ -51,7 +51,10 @@ class OperatorCalls:
         self._waiting: dict[int, Callable[[OperatorRecord], None]] = {}
 
     def join(self, records: list[Record]) -> list[Record]:
-        """Takes the two notices out of a batch. A launch gains `call`, and `record` unless that is yet to come."""
+        """Removes the notices of calls and operator records from a batch, and adds them to their launches.
+
+        A launch gains the field `call`. It also gains `record`, unless the record has not arrived yet.
+        """
         if not (self.current or _CALL in map(_number_of, records)):
             return records
         others, current, launch_ids = [], self.current, self._launch_ids
@@ -84,7 +87,10 @@ class OperatorCalls:
         return others
 
     def when_described(self, fields: Fields, give: Callable[[OperatorRecord], None]) -> None:
-        """Hands over the launch's record, now or from a later batch. It is NO_RECORD once none can come."""
+        """Calls `give` with the launch's operator record, now or when it arrives.
+
+        If none can arrive, it gives NO_RECORD.
+        """
         if "call" in fields and "record" not in fields:
             self._waiting[fields["thread"]] = give
         else:

@@ -1,4 +1,4 @@
-"""`--operator`. The recorder asks once for each function in the aclnn calls of each name."""
+"""Applies `--operator`. The recorder asks once for each pair of a function and an aclnn call's name."""
 
 import weakref
 

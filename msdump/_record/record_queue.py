@@ -106,7 +106,7 @@ class RecordQueue:
         return first
 
     def learn_kind(self, kind: KeyAndBytes, launch: OpenLaunch, fields: Fields, describer: Describer) -> None:
-        """Makes the launch the template of its kind, if that has none."""
+        """Makes the launch the template of its kind, if the kind has no template yet."""
         (key, own), record, seen = kind, launch.record, launch.seen
         if key in self._recording.kinds:
             return
@@ -119,7 +119,7 @@ class RecordQueue:
             record.template = None
 
     def note_memory(self) -> None:
-        """Comes before the mirror's memory changes, which the rows so far may point into."""
+        """Call this before the mirror's allocations change, because the open rows may point into them."""
         if self._rows:
             self._rows.record.note_memory(self._mirror.memory.allocations, self._mirror.memory.system_addresses)
 

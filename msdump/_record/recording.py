@@ -60,7 +60,7 @@ class Recording:
         work_folder.raise_stop_flag(self._stop_flag)
 
     def has_hooked_processes(self) -> bool:
-        """Each of them holds a shared lock on the flag, also one that has made no call yet."""
+        """Each hooked process holds a shared lock on the flag file, even if it has made no call yet."""
         try:
             with self._stop_flag.open("rb") as flag:
                 fcntl.flock(flag, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -69,7 +69,10 @@ class Recording:
         return False
 
     def keep_image(self, data: bytes) -> Image:
-        """A framework loads hundreds of binaries; only those of dumped launches go into the capture."""
+        """Keeps a binary in a temporary file.
+
+        A framework loads hundreds of binaries, and only those of dumped launches go into the capture.
+        """
         name = content_hash(data)
         path = self._image_folder / name
         if not path.exists():

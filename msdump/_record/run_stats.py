@@ -65,12 +65,12 @@ class RunStats:
 
     @property
     def warnings(self) -> list[Reason]:
-        """The serious ones come first, since readers may show only a few."""
+        """The serious warnings come first, because a reader may show only the first few."""
         more = [reasons.MORE_REMARKS.given(MAX_REMARKS)] * self._has_more_remarks
         return [*self._warnings, *self.refusals.warnings(), *self._remarks, *more]
 
     def warn(self, warning: Reason) -> None:
-        """For what concerns the run or a process. It is never dropped."""
+        """Adds a warning about the run or a process. Such a warning is never dropped."""
         self._warnings[warning] = None
 
     def miss_launches(self, warning: Reason) -> None:
@@ -78,14 +78,16 @@ class RunStats:
         self.warn(warning)
 
     def remark(self, warning: Reason) -> None:
-        """For a warning about one kernel or launch, of which there can be any number."""
+        """Adds a warning about one kernel or launch. There can be very many, so only the first ones are kept."""
         if len(self._remarks) < MAX_REMARKS:
             self._remarks[warning] = None
         else:
             self._has_more_remarks |= warning not in self._remarks
 
     def culprits(self) -> list[Suspect]:
-        """A runtime with no failure callback still fails msdump's own synchronise."""
+        """If the runtime has no failure callback, the culprit is the launch after which msdump's own synchronise
+        failed.
+        """
         if self.suspects or not self.first_failed:
             # A fault outranks a launch that was only slow.
             return sorted(self.suspects, key=lambda suspect: not suspect.is_fault)

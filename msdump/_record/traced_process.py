@@ -137,7 +137,7 @@ class TracedProcess:
         return bool(records)
 
     def catch_up(self, max_batches: int | None = None) -> bool:
-        """Reads what has been journalled so far. Returns whether it got through."""
+        """Reads what has been journalled so far. Returns whether it reached the end."""
         return self.read_to(self.journal.end(), max_batches)
 
     def read_to(self, position: int, max_batches: int | None = None) -> bool:
@@ -152,7 +152,7 @@ class TracedProcess:
         self.records.flush()
 
     def close(self, reason: Reason | None = None) -> None:
-        """A launch that never returned is the first suspect of a crash, so it is kept."""
+        """A launch whose call never returned is the most likely cause of a crash, so it is kept."""
         self.operator_calls.stop_waiting()
         for launch in self.announced.values():
             launch.awaits_types = False
@@ -263,7 +263,7 @@ class TracedProcess:
             self.graphs.note_update(launch.record.stream, launch.record.kernel, launch)
 
     def _is_past_window(self, fields: Fields) -> bool:
-        """When launches come fast, most have left the window by the time their records are read."""
+        """Whether the launch has already left the flight window. When launches come fast, most have."""
         if fields["outcome"] not in _MAY_BE_PAST_WINDOW or fields["thread"] in self.announced:
             return False
         return not (fields["snapshot"] and self.pipeline and self.pipeline.holds(fields["snapshot"]))

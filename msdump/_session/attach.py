@@ -79,7 +79,7 @@ def _switch_on(target: Target, session: Session, settings: Settings, attachment:
 
 
 def _note_runtime(target: Target, run_stats: RunStats) -> None:
-    """A process that makes no call while we are attached writes no journal to tell of its hooks."""
+    """Reads from the mailbox whether the runtime is hooked, because a process that makes no call writes no journal."""
     if (mailbox := target.mailbox()) and mailbox.hooked_functions:
         run_stats.runtime_seen = True
 
@@ -114,7 +114,7 @@ class _Signals:
 
 @contextmanager
 def _noting_signals() -> Iterator[_Signals]:
-    """No signal breaks off an injection or the writing of the capture."""
+    """Only records signals, so that none interrupts an injection or the writing of the capture."""
     signals = _Signals()
     # Under nohup, a hang-up stays ignored.
     numbers = [n for n in _ENDING_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]

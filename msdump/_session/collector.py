@@ -31,7 +31,7 @@ _SECONDS_FOR_OPEN_DUMPS = 10
 
 
 class Collector:
-    """Works in threads from `start` to `finish`. If it fails, the program goes on unrecorded."""
+    """Works in threads from `start` to `finish`. If it fails, the program keeps running without being recorded."""
 
     def __init__(
         self, recording: Recording, listener: socket.socket, supervisor_name: str, announce: Callable[[str], None]
@@ -74,7 +74,7 @@ class Collector:
         return self._failed or self._has_stopped_program or (count is not None and done >= count)
 
     def wait_for_stragglers(self) -> None:
-        """Workers and helpers often notice a moment later that the program has ended."""
+        """Waits briefly for the program's child processes, which often end a moment after the program."""
         with contextlib.suppress(KeyboardInterrupt):
             _wait_while(self._recording.has_hooked_processes, _SECONDS_FOR_STRAGGLERS)
 
@@ -94,7 +94,7 @@ class Collector:
             self._read_the_rest(program_failed=program_failed)
 
     def _has_open_dumps(self) -> bool:
-        """A process that lives on may have launches that are not read yet, or whose copies are on their way."""
+        """A process that is still running may have launches that are not read yet, or whose copies have not arrived."""
         if self._talks or self._failed:
             return bool(self._talks)
         with self._reporting_failure(), self._recording.lock:
@@ -140,7 +140,7 @@ class Collector:
         return self._processes[journal_id]
 
     def _parent(self, journal_id: int, position: int) -> TracedProcess:
-        """Read past the record of the fork, which starts at `position`."""
+        """Returns the parent process, after reading its journal past the record of the fork at `position`."""
         parent = self._process(journal_id)
         parent.read_to(position + 1)
         return parent

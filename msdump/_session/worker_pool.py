@@ -1,4 +1,4 @@
-"""Threads that all run one loop, of which at least one is always idle. None is started per job."""
+"""Threads that all run the same loop. At least one is always idle, so a job never waits for a thread to start."""
 
 import threading
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class WorkerPool:
                 self._hire()
 
     def become_idle(self) -> bool:
-        """False if enough others are, and the calling thread should end."""
+        """Returns False if enough other threads are idle, and the calling thread should end."""
         with self._lock:
             is_needed = self._idle < _MAX_IDLE
             self._idle += is_needed

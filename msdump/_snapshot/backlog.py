@@ -1,4 +1,4 @@
-"""Dump mode's end of the pipeline: every launch is offered to the capture once its copies have landed."""
+"""The end of the pipeline in dump mode: each launch is offered to the capture when its copies have arrived."""
 
 import ctypes
 import threading
@@ -29,7 +29,7 @@ class _Pending(Entry):
 
 @dataclass(eq=False, kw_only=True)
 class _PendingExecution(Entry):
-    """Its launch is the first of the execution's."""
+    """An execution of a graph that is not stored yet. Its launch is the first launch of the execution."""
 
     execution: Execution
 
@@ -63,12 +63,12 @@ class Backlog(Pipeline):
             self.ring.release(name)
 
     def trim(self) -> None:
-        """Nothing leaves without having been stored."""
+        """Does nothing, because an entry leaves the backlog only when it has been stored."""
 
     def advance(self, end: Reason | None = None) -> bool:
-        """Stores what has landed, and returns whether a launch was completed. `end` gives up on all the rest.
+        """Stores the copies that have arrived, and returns whether a launch was completed.
 
-        The caller must not hold the recording's lock.
+        With `end`, it stops waiting for all other launches. The caller must not hold the recording's lock.
         """
         with self._storing:
             with self._recording.lock:
@@ -113,7 +113,7 @@ class Backlog(Pipeline):
         return bool(expects_no_outputs or not self._settings.outputs) and ring.has_mark(name, EntryWord.LANDED)
 
     def _look_after(self, entry: Entry) -> None:
-        """A kernel that hangs must be in the capture while it does, and must not hold up later records for ever."""
+        """A kernel that hangs must be in the capture while it hangs, and must not delay later records for ever."""
         has_landed = self.ring.has_mark(entry.name, EntryWord.LANDED)
         waited = entry.seconds_waited(has_started=has_landed)
         if self._is_over(entry) or (entry.launch.awaits_types and waited < _SECONDS_FOR_TYPES):

@@ -28,7 +28,9 @@ class BlockingDump:
         self._keeping = Keeping(keeper, live.process, live.launch)
 
     def run(self, await_launch: Callable[[], object], store_earlier: Callable[[], object]) -> None:
-        """`await_launch` returns when the launch call has, and it and its operator record have been read."""
+        """`await_launch` returns when the launch call has returned, and the launch and its operator record have been
+        read.
+        """
         live, keeping, record = self._live, self._keeping, self._record
         try:
             record.reason = reasons.INCOMPLETE
@@ -79,7 +81,7 @@ class BlockingDump:
         self._keeping.take_outputs(self._live.reader)
 
     def _lasting(self, extents: Sequence[Extent]) -> Memory:
-        """Inputs that are needed after the launch wait in a file."""
+        """Copies the inputs to a temporary file if they are needed after the launch."""
         if not self._keeping.holds_inputs:
             return self._live.reader
         with tempfile.TemporaryFile(dir=self._keeper.recording.journal_folder.parent) as file:

@@ -17,13 +17,13 @@ _SHARE_FOR_REPEATS = 1 / 2
 
 
 def _takes_whatever_comes(settings: Settings) -> bool:
-    """Whether the user has said neither what to look for nor how much to store. Leaving launches out says neither."""
+    """Whether the user has chosen neither the launches to dump nor a size limit. Exclusions are not such a choice."""
     select = replace(settings.select, exclude=(), devices=(), ranks=(), skip=0)
     return settings.dump.max_bytes is None and select == Select() and settings.trigger == Trigger()
 
 
 class Budget:
-    """Only a Share changes it."""
+    """The bytes that the run may still store. Only a Share changes it."""
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
@@ -47,7 +47,7 @@ class Budget:
 
     @property
     def allows_long_guesses(self) -> bool:
-        """The first launches get whole guesses, since a short one may end inside its tensor."""
+        """The first launches save the full guessed sizes, because a shorter guess may end inside its tensor."""
         return self.room > self._total * (1 - _SHARE_FOR_LONG_GUESSES)
 
     def share_of(self, function: Function) -> "Share":
@@ -73,11 +73,14 @@ class Share:
 
     @property
     def is_spent(self) -> bool:
-        """A launch that is too large to fit whole would hardly add less than one chunk."""
+        """Whether less than one chunk is left.
+
+        A launch that does not fit completely almost always adds at least that.
+        """
         return self.room < CHUNK_BYTES
 
     def promise(self, size: int) -> bool:
-        """Sets so many bytes aside, if they are there."""
+        """Reserves that many bytes, if they are available."""
         with self._recording.lock:
             fits = size <= self.room or not size
             self._budget.promised += size * fits

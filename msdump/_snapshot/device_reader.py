@@ -1,4 +1,4 @@
-"""Reads one launch's device memory in as few exchanges with its thread as will do."""
+"""Reads one launch's device memory in as few exchanges with its thread as possible."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -8,7 +8,10 @@ from msdump._snapshot.staging import TRAY_BYTES, Staging
 
 
 class DeviceReader:
-    """What is small comes along with a synchronise, and is then read from the tray. The rest streams through a bay."""
+    """Small extents are copied together with a synchronise, into a small buffer (a tray).
+
+    Larger extents stream through a large buffer (a bay).
+    """
 
     def __init__(self, talk: Conversation, staging: Staging) -> None:
         self._talk = talk
@@ -35,7 +38,7 @@ class DeviceReader:
         return results[0]
 
     def fetched(self, extents: Sequence[Extent]) -> list[memoryview] | None:
-        """The bytes of each, if all came with the last synchronise."""
+        """Returns the bytes of each extent, if all were copied with the last synchronise."""
         try:
             return [self._fetched[extent] for extent in extents]
         except KeyError:

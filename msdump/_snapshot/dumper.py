@@ -76,7 +76,7 @@ class Dumper:
             return self._backlogs[process]
 
     def make_room(self, process: TracedProcess, talk: Conversation, seconds: float) -> bool:
-        """Stores all that has landed, so that the next launches need not ask."""
+        """Stores all copies that have arrived, so that the next launches find room without asking."""
         backlog, deadline = self.pipeline_of(process), time.monotonic() + seconds
         was_empty = backlog.is_empty
         while not backlog.advance():
@@ -107,7 +107,7 @@ class Dumper:
             run_stats.warn(reasons.NAN_MAY_BE_MISSED)
 
     def _queue_copies(self, live: LiveArguments) -> bool:
-        """False if the launch has to take the blocking path."""
+        """Returns False if the launch has to take the blocking path."""
         process, launch, talk = live.process, live.launch, live.talk
         backlog = self.pipeline_of(process)
         if backlog.pin(talk):
@@ -148,9 +148,10 @@ class Dumper:
         return rule._replace(reuse=Reuse.NEVER) if needs_each_launch else rule
 
     def _await_stream(self, live: LiveArguments, backlog: Backlog, *, is_needed: bool) -> None:
-        """Gives earlier work time to write what is about to be read. Unlike a synchronise, it takes no error.
+        """Gives earlier work time to write the memory that is about to be read.
 
-        If that time is too short, the copies will tell.
+        Unlike a synchronise, this does not consume the stream's error. If the time was too short, the queued copies
+        reveal that later.
         """
         if live.has_awaited_stream:
             return

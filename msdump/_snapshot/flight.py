@@ -65,7 +65,7 @@ class Flight:
             return rule_for(launch, signature, settings.dump.max_guess, wants_outputs=settings.flight.outputs)
 
     def request_save(self) -> None:
-        """Safe in a signal handler."""
+        """This is safe to call from a signal handler."""
         self._save_requested = True
 
     def watch(self) -> bool:

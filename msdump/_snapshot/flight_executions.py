@@ -48,14 +48,17 @@ class FlightExecutions:
         return self._held[name]
 
     def read_stamps(self, failure: Failure) -> bool:
-        """Of the executions that the failure may be in. Returns whether all their copies have come."""
+        """Reads the stamps of the executions that may contain the failure.
+
+        Returns whether all their copies have arrived.
+        """
         names = [name for name, each in self._held.items() if each.fields["serial"] in failure.unsettled]
         for name in names:
             self._started_kernels(name)
         return all(self._held[name].is_copied or self._ring.word(name, EntryWord.IS_DROPPED) for name in names)
 
     def drop_after(self, execution: Execution | None, position: int | None) -> None:
-        """Keeps those up to the execution or, with none, up to the record at the position."""
+        """Drops the executions after `execution`. If that is None, it drops those after the record at `position`."""
         if execution:
             serial = execution.fields["serial"]
             self._held = {name: each for name, each in self._held.items() if each.fields["serial"] <= serial}
@@ -63,7 +66,7 @@ class FlightExecutions:
             self._held = {name: each for name, each in self._held.items() if each.position <= position}
 
     def take_latest(self, count: int) -> Iterator[StartedKernel]:
-        """The oldest first. Every execution that has ended leaves the window."""
+        """Returns the latest kernels, the oldest first. Every execution that has ended leaves the window."""
         ended = [name for name in self._held if self._ring.is_over(name)]
         latest = list(islice((each for name in ended[::-1] for each in self._started_kernels(name)[::-1]), count))
         for name in ended:

@@ -55,7 +55,7 @@ class Window(Pipeline):
             self._executions.add(execution, name)
 
     def trim(self) -> None:
-        """Follows each batch of the journal."""
+        """Releases the launches that have left the window. It is called after each batch of the journal."""
         for queue in self._unfinished.values():
             while queue and self.ring.is_over(queue[0].name):
                 queue.popleft()
@@ -112,7 +112,7 @@ class Window(Pipeline):
         self._process.flush()
 
     def save(self, culprit: LaunchRecord | None = None) -> None:
-        """Launches that have not started stay in the window, since one may yet fail."""
+        """Launches that have not started stay in the window, because one of them may still fail."""
         with self.ring.held_still():
             self._process.catch_up()
             self._save(culprit, final=False)
@@ -135,7 +135,7 @@ class Window(Pipeline):
         self._save(failed.record if failed else None, last, final=True)
 
     def _save_executions(self) -> None:
-        """Their kernels have a count of their own, which is as large as that of the launches."""
+        """Saves the latest kernels of graphs. They are counted separately from launches, with the same limit."""
         for execution, task, copies, name in self._executions.take_latest(self._settings.launches):
             launch = self._process.list_execution(execution, task)
             launch.record.error = None if copies.has_ended else self._process.culprits.code_of(task)
@@ -145,7 +145,7 @@ class Window(Pipeline):
             self._dump(launch, name, copies.inputs, copies.outputs if self.wants_outputs and copies.has_ended else None)
 
     def _save(self, culprit: LaunchRecord | None, last: int | None = None, *, final: bool) -> None:
-        """The window ends at the culprit; one that was not selected has only its number, `last`."""
+        """The saved window ends at the culprit. A culprit that was not selected is known only by its number, `last`."""
         last = culprit.number if culprit else last
         landed = []
         for entry in list(self._held):

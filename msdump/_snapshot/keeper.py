@@ -1,7 +1,7 @@
 """What dump mode keeps of a launch: its tensors within the budget, their fingerprints, or nothing unless it made NaN.
 
-It does not matter here how the bytes left the device. What needs NumPy is imported where it is used, so that a plain
-run starts without it.
+This module does not depend on how the bytes were copied from the device. Code that needs NumPy is imported where it is
+used, so that a plain run starts without NumPy.
 """
 
 import time
@@ -54,7 +54,7 @@ def noting_failure(record: LaunchRecord) -> Iterator[None]:
 
 
 class Keeper:
-    """What the launches of a run share."""
+    """The state that all launches of a run share."""
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
@@ -79,7 +79,7 @@ class Keeper:
         return Decision.OVER_BUDGET if self.budget.has_given_up_on(launch.seen.function) else None
 
     def wants_no_executions(self, process: TracedProcess, latest: Sequence[LaunchRecord]) -> bool:
-        """It needs the recording's lock."""
+        """Whether later executions of graphs need not be copied. It needs the recording's lock."""
         if self.recording.settings.trigger.narrows and self.triggers.has_enough(process.record.pid):
             return True
         is_spent = self.budget.room < CHUNK_BYTES
@@ -105,7 +105,10 @@ class Keeper:
 
 
 class Keeping:
-    """Of one launch. The steps come in the order of the methods, and `take_outputs` inside `finishing`."""
+    """The steps that store one launch.
+
+    Call the methods in the order in which they are defined, and call `take_outputs` inside `finishing`.
+    """
 
     def __init__(self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch) -> None:
         self._keeper = keeper
@@ -150,7 +153,10 @@ class Keeping:
             return has_grown
 
     def plan(self, *, is_forecast: bool = False) -> None:
-        """A forecast only refuses a launch that cannot fit a spent budget, before it costs any copy."""
+        """Decides what to copy.
+
+        It refuses a launch in advance only if the budget is spent and the launch cannot fit.
+        """
         self._release_promise()
         self._spans = spans_of(self._record)
         self.inputs, outputs = extents_of(self._spans)
@@ -169,7 +175,7 @@ class Keeping:
             self._release_promise()
 
     def take_inputs(self, memory: Memory) -> None:
-        """If it `holds_inputs`, the memory must stay as it is until the end."""
+        """If `holds_inputs` is true, `memory` must stay unchanged until the launch is finished."""
         if self.holds_inputs:
             self._on_trial = memory
         else:

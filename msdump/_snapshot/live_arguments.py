@@ -1,4 +1,4 @@
-"""What can be learnt about a launch only from the waiting program: what lies in device memory."""
+"""Finds the facts about a launch that lie in device memory, which can be read only while the program waits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -57,14 +57,20 @@ class LiveArguments:
         self.reader.close()
 
     def patience(self, seconds: float) -> float:
-        """A stream that has kept us waiting in vain is only glanced at, until it has drained."""
+        """Returns how long to wait.
+
+        A stream that has already timed out gets only a very short wait, until it has drained.
+        """
         return _GLANCE_SECONDS if self._stream in self._stalled else seconds
 
     def note_stalling(self, *, is_stalled: bool) -> None:
         (self._stalled.add if is_stalled else self._stalled.discard)(self._stream)
 
     def complete_arguments(self, await_stream: Callable[[], None] | None) -> None:
-        """With no way to wait, it reads arguments on the device perhaps too early. The copies will tell."""
+        """Without `await_stream`, arguments on the device may be read too early.
+
+        The queued copies reveal that later.
+        """
         if self._seen.device_args:
             if await_stream:
                 await_stream()
@@ -104,7 +110,9 @@ class LiveArguments:
         return discovered
 
     def _find_size_record_in_device_tiling(self, block: ArgBlock, await_stream: Callable[[], None]) -> None:
-        """Until its index has been read, the launch has the thread's latest record, which may be another's."""
+        """Until its index has been read, the launch uses the thread's latest size record, which may be for another
+        launch.
+        """
         sizes = self._seen.sizes
         tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
         if sizes and sizes.dfx and tiling:
@@ -116,7 +124,7 @@ class LiveArguments:
             self._describe(block)
 
     def follow_pointers_in_tensors(self, await_stream: Callable[[bool], None] = lambda _is_needed: None) -> bool:
-        """`await_stream` precedes each read. It is told whether a source says that some tensor holds pointers."""
+        """`await_stream` is called before each read, with whether some tensor is known to hold pointers."""
         description = self.launch.description
         assert description is not None
         is_needed = any(is_tensor(arg) and _is_table(arg, description) for arg in self._record.args)

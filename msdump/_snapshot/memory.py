@@ -9,7 +9,7 @@ from msdump._journal.conversation import Extent
 
 class Memory(Protocol):
     def fetched(self, extents: Sequence[Extent]) -> list[memoryview] | None:
-        """The bytes of each, if all are at hand."""
+        """Returns the bytes of each extent, if all are already on the host."""
 
     def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
-        """Each is valid until the next is asked for."""
+        """Each chunk is valid until the next is requested."""

@@ -55,7 +55,7 @@ def spans_of(record: LaunchRecord) -> list[Span]:
 
 
 def extents_of(spans: list[Span]) -> tuple[list[Extent], list[Extent]]:
-    """Those to copy before the kernel, and those to copy after it."""
+    """Returns the extents to copy before the kernel, and the extents to copy after it."""
     inputs = [(span.address, span.size) for span in spans]
     return inputs, [extent for extent, span in zip(inputs, spans, strict=True) if span.may_be_written]
 
@@ -103,7 +103,7 @@ class Pipeline:
         return reuse, group, version
 
     def revoke_rules(self, function: Function) -> None:
-        """Its next launch asks again."""
+        """Makes the recorder ask for a new rule at the function's next launch."""
         group = self._groups.get(function, 0)
         self.ring.rule_versions[group] = (self.ring.rule_versions[group] + 1) % 256
 
@@ -116,11 +116,11 @@ class Pipeline:
         self._unfinished[self.ring.word(entry.name, EntryWord.STREAM)].append(entry)
 
     def _forget_freed_memory(self) -> None:
-        """For when no launch is held."""
+        """Call this only when no launch is held."""
         self._process.mirror.memory.freed = Allocations()
 
     def _check_against(self, launch: OpenLaunch, inputs: Copies) -> None:
-        """The recorder copied by a rule. What the full description wants beyond that becomes a gap."""
+        """The recorder copied what a rule told it to. Anything more that the full description needs becomes a gap."""
         seen, description = launch.seen, launch.description
         if description is None:
             raise CannotDump(reasons.UNREAD_ARGUMENTS)

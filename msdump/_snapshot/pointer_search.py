@@ -1,7 +1,7 @@
-"""Finds the pointers that lie in a launch's tensors, and marks each tensor whose pointers it has to leave.
+"""Finds the pointers that lie in a launch's tensors, and marks each tensor whose pointers it cannot follow.
 
-Ordinary numbers can look like an address, and replay would then change them. So a large tensor is searched only
-if it starts like a table of pointers.
+Ordinary numbers can look like an address, and replay would then change them. So a large tensor is searched only if it
+starts like a table of pointers.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _POINTER_WORDS = range(1, 1 << 56)
 
 
 class PointerSearch:
-    """`discover` is shown bytes before they are searched, and returns False if it left addresses in them unknown."""
+    """`discover` receives bytes before they are searched. It returns False if addresses in them remain unknown."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class PointerSearch:
         discover: Callable[[bytes], bool] = lambda _data: True,
         freed: Allocations | None = None,
     ) -> None:
-        """`freed` is memory that may have been there at the launch, and has gone since."""
+        """`freed` is memory that may have been allocated at the launch, and has been freed since."""
         self._description = description
         self._freed = freed or Allocations()
         self._read = read
@@ -65,7 +65,7 @@ class PointerSearch:
         return bool(found)
 
     def mark_unfollowed(self) -> bool:
-        """For copies that have been made, when it is too late to follow a pointer. Returns whether it found one."""
+        """Marks tensors that hold pointers, when the copies are already made. Returns whether it found any."""
         seen: set[int] = set()
         found = False
         level = self._description.record.args

@@ -1,4 +1,4 @@
-"""Shorter guesses for tensors in a pool, from where the tensors of recent launches start."""
+"""Shortens the guessed sizes of tensors in a pool, using the addresses at which recent launches' tensors start."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
@@ -12,7 +12,7 @@ _MAX_STARTS = 1024
 
 
 class TensorStarts:
-    """Of one process. A pool gives its blocks out again, so only the latest starts are kept."""
+    """The recent start addresses of one process. A pool reuses its memory, so only the latest are kept."""
 
     def __init__(self) -> None:
         # Whether each has been seen more than once, the oldest first.
@@ -31,7 +31,10 @@ class TensorStarts:
             del self._by_age[oldest], self._sorted[bisect_left(self._sorted, oldest)]
 
     def shorten(self, tensors: Sequence[ArgRecord]) -> None:
-        """Ends each cut tensor at the next start. One with no start behind it is as long as the longest other one."""
+        """Ends each cut tensor at the next start.
+
+        If no start follows a tensor, it gets the size of the longest other one.
+        """
         distances = [self._distance_to_next(arg) if arg.cut else arg.data_size for arg in tensors]
         longest = max(filter(None, distances), default=0)
         repeats = Counter(distances)

@@ -1,6 +1,6 @@
-"""The memory that one process's queued copies land in. msdump holds it, so it outlasts the process.
+"""The memory that receives one process's queued copies. msdump holds it, so it survives the end of the process.
 
-The recorder lays it out. In flight mode it may reuse a finished launch's entry at any moment.
+The recorder decides its layout. In flight mode the recorder may reuse a finished launch's entry at any moment.
 """
 
 import mmap
@@ -37,7 +37,7 @@ class Copies:
         self._starts, self._copies = list(by_address), list(by_address.values())
 
     def at(self, address: int) -> memoryview:
-        """All that was copied from the address on."""
+        """Returns all copied bytes from the address onwards."""
         index = bisect_right(self._starts, address) - 1
         return self._copies[index][address - self._starts[index] :] if index >= 0 else memoryview(b"")
 
@@ -73,12 +73,12 @@ class Ring:
 
     @property
     def awaits_relay(self) -> bool:
-        """Whether copies or marks may lie in the program's own pinned memory, which dies with it."""
+        """Whether copies or marks may lie in the program's own pinned memory, which is lost when the program ends."""
         return bool(self._words[RingWord.RELAYING])
 
     @contextmanager
     def held_still(self) -> Iterator[None]:
-        """A launch that is already under way may still evict an entry."""
+        """Stops the recorder from reusing entries. A launch call that has already begun may still reuse one."""
         self._words[RingWord.SAVING] = 1
         try:
             yield
@@ -86,7 +86,10 @@ class Ring:
             self._words[RingWord.SAVING] = 0
 
     def holds(self, name: int) -> bool:
-        """Ask after reading from the entry, to know that what was read was its own."""
+        """Whether the entry has not been reused.
+
+        Call this after reading the entry, to confirm that the data was valid.
+        """
         return self.word(name, EntryWord.SEALED_NAME) == self.sealed(name)
 
     def sealed(self, name: int) -> int:
@@ -113,7 +116,7 @@ class Ring:
         self._words[_offset_of(name) // WORD + EntryWord.IS_UNWANTED] = 1
 
     def copies(self, name: int) -> tuple[Copies, Copies]:
-        """Those from before the kernel, and those from after it."""
+        """Returns the copies from before the kernel, and the copies from after it."""
         entry = self._bytes[_offset_of(name) :]
         table = entry[ENTRY.struct.size :][: self.word(name, EntryWord.EXTENT_COUNT) * EXTENT.struct.size]
         inputs, outputs = {}, {}

@@ -23,7 +23,7 @@ class Rule(NamedTuple):
     sizes: list[int]
 
     def terms_for(self, reuse: Reuse) -> list[Term]:
-        """A rule that serves only equal launches needs no size from the recorder, whose sources may differ."""
+        """A rule for identical launches uses fixed sizes, because the recorder's own sources may give other sizes."""
         if reuse is Reuse.SAME_LAYOUT:
             return self.terms
         return [
@@ -71,7 +71,7 @@ def _size_of(arg: ArgRecord, description: Description, max_guess: int) -> tuple[
 
 
 def _fixed_sources(signature: Signature | None) -> set[str]:
-    """Those whose sizes do not depend on a launch's values."""
+    """Returns the sources of sizes that do not depend on a launch's values."""
     has_named_size = signature and not all(size.isdecimal() for size in _dimensions(signature))
     return {"allocation", "metadata"} if has_named_size else {"allocation", "metadata", "signature"}
 

@@ -1,4 +1,4 @@
-"""Kernels in graphs: what a graph is to copy for one, and what an execution has left of that."""
+"""Decides what a graph copies for each of its kernels, and reads those copies after an execution."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _PAGE = 2 << 20
 def give_shadow(
     recording: Recording, process: TracedProcess, launch: OpenLaunch, talk: Conversation, staging: Staging
 ) -> None:
-    """Answers a launch that is being recorded into a graph. Its reason says why if it gets no shadow."""
+    """Answers a launch that is being recorded into a graph. If the launch gets no shadow, its reason says why."""
     pipeline, graph, record = process.pipeline, launch.graph, launch.record
     assert isinstance(pipeline, Pipeline)
     assert graph is not None
@@ -76,7 +76,7 @@ def _shadow_for(launch: OpenLaunch, *, wants_outputs: bool) -> Shadow:
 
 
 def _device_tiling(record: LaunchRecord) -> Extent | None:
-    """A guess in a pool would take in other tensors, which change at will."""
+    """Ignores tiling whose size is a guess in a pool, because that range would include other, changing tensors."""
     find = Allocations(record.allocations).find
     for arg in filter(is_tensor, record.args):
         home = find(arg.data_at)

@@ -25,7 +25,10 @@ _SECONDS_BEFORE_GIVING_UP = 60
 
 
 class Staging:
-    """A memfd does not count against a small /dev/shm. It is made on first use, and takes pages as they are touched."""
+    """The memory is a memfd, so a small /dev/shm does not limit it.
+
+    It is created on first use, and its pages are allocated when they are touched.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -37,7 +40,10 @@ class Staging:
 
     @contextmanager
     def lease(self, while_waiting: Callable[[], None] = lambda: None) -> Iterator[Buffer]:
-        """A bay. Never hold one while waiting for a stream, whose work may depend on a thread that needs a bay."""
+        """Lends a large buffer (a bay).
+
+        Never hold a bay while waiting for a stream, whose work may depend on a thread that needs a bay.
+        """
         self._create()
         while True:
             try:
@@ -54,7 +60,7 @@ class Staging:
             self._bays.put(bay)
 
     def take_tray(self) -> Buffer | None:
-        """Nobody waits for one, so it may be held for long."""
+        """Takes a small buffer (a tray), if one is free. Nobody waits for a tray, so it may be held for a long time."""
         self._create()
         try:
             return self._trays.pop()

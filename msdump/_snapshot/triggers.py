@@ -33,7 +33,7 @@ class Triggers:
         self._wanted = 1 if count is None and self._settings.nan else count
 
     def require_admission(self, pid: int, launch: LaunchRecord) -> None:
-        """By what is known before the launch."""
+        """Raises CannotDump if the facts that are known before the launch do not meet the triggers."""
         with self._recording.lock:
             if self._settings.narrows and self.has_enough(pid):
                 raise CannotDump(reasons.COUNT_REACHED)

@@ -58,7 +58,7 @@ def group_key(grouping: Grouping | Unit) -> str:
 
 
 def kernel_table(launches: Iterable[StoredLaunch], by: Sequence[Grouping] = (), unit: Unit = "kernel") -> list[Row]:
-    """The longest total time first; without times, the most launches first."""
+    """Sorts the rows by total time, longest first. Rows without times are sorted by their number of launches."""
     groups: dict[tuple[str, Clock, tuple[GroupValue, ...]], _Sums] = {}
     # By the id of a record's arguments, which the launches that repeat it share, and which the entry keeps alive.
     known: dict[int, tuple[list[fmt.ArgRecord], _Tensors | None]] = {}
@@ -104,7 +104,7 @@ def _shape(arg: fmt.ArgRecord) -> str:
 
 
 def _stream(launch: StoredLaunch, _: _Tensors | None) -> str:
-    """A handle holds within its process, and the null handle is another stream on each device."""
+    """A stream handle is unique only within its process, and the null handle is a different stream on each device."""
     device = "" if launch.stream or launch.device is None else f" on device {launch.device}"
     return f"{launch.process_number}:{launch.stream:#x}{device}"
 
