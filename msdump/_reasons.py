@@ -5,6 +5,7 @@ A code is part of the capture format, so it keeps its meaning. Its sentence may 
 
 from msdump._acl.codes import describe_code
 from msdump._format import Culprit, Reason
+from msdump._kernel.demangling import readable_name
 from msdump._units import counted, format_size
 
 _SENTENCES: dict[str, str] = {}
@@ -25,6 +26,14 @@ class _Count(int):
 
     def __format__(self, noun: str) -> str:
         return counted(int(self), noun)
+
+
+class _Detail(str):
+    """In a sentence, `{0:kernel}` shows a detail that starts with a kernel's symbol, with that symbol demangled."""
+
+    def __format__(self, kind: str) -> str:
+        symbol, space, rest = self.partition(" ")
+        return readable_name(symbol) + space + rest if kind == "kernel" else str(self)
 
 
 def _reason(code: str, sentence: str) -> Reason:
@@ -177,7 +186,7 @@ GRAPH_HUNG = _reason(
 )
 TILING_CHANGED = _reason(
     "tiling-changed",
-    "the tiling of {0} in graph {1} lies in device memory, and has changed since the kernel was recorded",
+    "the tiling of {0:kernel} in graph {1} lies in device memory, and has changed since the kernel was recorded",
 )
 
 # Why a process cannot be hooked.
@@ -251,25 +260,26 @@ UNMATCHED_SIGNATURE = _reason(
 )
 NO_SUCH_VALUE = _reason(
     "no-such-value",
-    "{0} has no scalar or tiling field {1!r} in its argument block, so the condition is never true for it: give the "
-    "name in a signature, or choose kernels with --kernel",
+    "{0:kernel} has no scalar or tiling field {1!r} in its argument block, so the condition is never true for it: "
+    "give the name in a signature, or choose kernels with --kernel",
 )
 OPERATOR_RECORD_MISFIT = _reason(
     "operator-record-misfit",
-    "{0}: the tensors that aclnn describes for this launch do not match the kernel's arguments, so their types were "
-    "not used",
+    "{0:kernel}: the tensors that aclnn describes for this launch do not match the kernel's arguments, so their "
+    "types were not used",
 )
 OPERATOR_KNOWN_LATE = _reason(
     "operator-known-late",
-    "{0}: its first launch was not selected, because msdump learned only after that launch that the kernel belongs "
-    "to the operator {1}; select it by its aclnn call, or with --kernel",
+    "{0:kernel}: its first launch was not selected, because msdump learned only after that launch that the kernel "
+    "belongs to the operator {1}; select it by its aclnn call, or with --kernel",
 )
 MORE_REMARKS = _reason("more-remarks", "only the first {0} warnings about individual kernels are listed")
 
 # The runtime refused launches, and the likely causes.
-REFUSED = _reason("refused", "the runtime refused {count:launch} of {0}: {1} returned {status}")
+REFUSED = _reason("refused", "the runtime refused {count:launch} of {0:kernel}: {1} returned {status}")
 REFUSED_FOR_CAUSE = _reason(
-    "refused-for-cause", "the runtime refused {count:launch} of {0}: {1} returned {status}; the likely cause is {2}"
+    "refused-for-cause",
+    "the runtime refused {count:launch} of {0:kernel}: {1} returned {status}; the likely cause is {2}",
 )
 MORE_REFUSED = _reason("more-refused", "the runtime refused {count:more launch}; only {0} kinds are listed")
 BAD_PARAMETER = _reason("bad-parameter", "an invalid argument block, placeholder or launch attribute")
@@ -291,8 +301,8 @@ MADE_NAN_AS_SEEN = _reason(
     "made-nan-as-seen",
     "it produced NaN or infinity in {0} from finite inputs, but msdump could not check all of its tensors completely",
 )
-NAN_PARTLY_CHECKED = _reason("nan-partly-checked", "{0} was checked only in part for NaN: {1}")
-NAN_NOT_CHECKED = _reason("nan-not-checked", "{0} was not checked for NaN: {1}")
+NAN_PARTLY_CHECKED = _reason("nan-partly-checked", "{0:kernel} was checked only in part for NaN: {1}")
+NAN_NOT_CHECKED = _reason("nan-not-checked", "{0:kernel} was not checked for NaN: {1}")
 NO_TYPES = _reason("no-types", "no types are known; give them in a signature, or set trigger.dtype")
 NAN_MAY_BE_MISSED = _reason(
     "nan-may-be-missed", "--nan could not check every launch completely, so it may have missed the first NaN"
@@ -306,8 +316,8 @@ NO_TYPE = _reason("no-type", "the type of {0} is not known: give it in a signatu
 GAP = _reason("gap", "{1}")
 
 # A launch's notes.
-OF_KERNEL = _reason("of-kernel", "{0}: {1}")
-OF_CALL = _reason("of-call", "{0}: {1}; it was called from {2}")
+OF_KERNEL = _reason("of-kernel", "{0:kernel}: {1}")
+OF_CALL = _reason("of-call", "{0:kernel}: {1}; it was called from {2}")
 SIGNATURE_UNUSED = _reason("signature-unused", "its signature was not used: {0}")
 NEEDS_PEERS = _reason("needs-peers", "it communicates with other ranks, which a replay does not have")
 NO_TILING = _reason(
@@ -416,8 +426,8 @@ def sentence(reason: Reason | str, *, is_detail: bool = False) -> str:
         for each in reason.details
     ]
     named = {"status": status, "amount": reason.amount, "count": count, "size": format_size(int(count))}
-    return wording.format(*details, *_UNKNOWN_DETAILS, text=reason.text, **named)
+    return wording.format(*map(_Detail, (*details, *_UNKNOWN_DETAILS)), text=reason.text, **named)
 
 
 def culprit_sentence(culprit: Culprit) -> str:
-    return f"launch {culprit.launch_id} ({culprit.kernel}) {sentence(culprit.reason)}"
+    return f"launch {culprit.launch_id} ({readable_name(culprit.kernel)}) {sentence(culprit.reason)}"

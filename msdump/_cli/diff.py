@@ -81,6 +81,7 @@ def _difference_facts(difference: Difference) -> dict[str, Any]:
         "b": difference.b and difference.b.id,
         "cause": clue.cause,
         "kernel": launch.kernel,
+        "kernel_name": launch.kernel_name,
         "operator": launch.operator,
         "api_name": launch.api_name,
         "rank": launch.rank,

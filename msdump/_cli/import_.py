@@ -13,6 +13,7 @@ from msdump._config.load import load_settings
 from msdump._errors import MsdumpError
 from msdump._import.foreign import Answers, Argument, Null, Scalar, System
 from msdump._import.importer import Imported, Request, import_dumps
+from msdump._kernel.demangling import readable_name
 from msdump._kernel.dtypes import ALIASES, ITEM_SIZES
 from msdump._store.values import number_bytes
 from msdump._store.writer import IfExists
@@ -161,7 +162,7 @@ def _summarise(rest: list[Imported]) -> None:
 def _report(imported: Imported) -> None:
     """Names every file that was copied, since the dump chose them."""
     record, folder = imported.record, imported.path.parent.resolve()
-    say(one_line(f"launch {imported.id} is {record.kernel}, from the {record.api} {imported.path}"))
+    say(one_line(f"launch {imported.id} is {readable_name(record.kernel)}, from the {record.api} {imported.path}"))
     if imported.files:
         names = (file.relative_to(folder) if file.is_relative_to(folder) else file for file in imported.files)
         say(one_line(f"  copied {', '.join(map(str, names))}"))

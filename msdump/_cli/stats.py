@@ -12,6 +12,7 @@ from msdump._cli.damage import going_past_damage
 from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._format import Graph
+from msdump._kernel.demangling import readable_name
 from msdump._stats.table import Grouping, Row, Unit, group_key, kernel_table
 from msdump._store.capture import StoredCapture
 from msdump._units import counted, format_duration, format_size
@@ -136,7 +137,7 @@ def _cells(row: Row, whole_ns: int, has_calls: bool) -> list[object]:
     )
     clock = "CPU" if row.clock == "cpu" else row.clock
     return [
-        row.kernel or None,
+        readable_name(row.kernel) or None,
         *row.group.values(),
         *[row.calls] * has_calls,
         row.count,

@@ -178,7 +178,7 @@ class _Walk:
         for side, other, launch, count in zip(_SIDES, _SIDES[::-1], (x, y), (in_a, in_b), strict=True):
             if launch and count:
                 rest = f" and the next {counted(count - 1, 'launch')} of its stream" * (count > 1)
-                parts.append(f"only {side.upper()} has {launch.id} {launch.kernel}{rest}")
+                parts.append(f"only {side.upper()} has {launch.id} {launch.kernel_name}{rest}")
                 if any(caveat.side == other and caveat.may_hide_launches for caveat in caveats):
                     doubts.append(
                         Caveat(other, "unpaired", f"{parts[-1]}, but the other capture may have missed launches")
@@ -205,7 +205,8 @@ class _Walk:
             assert clue.args is not None
             evidence = "no outputs show whether it matters" if outcome.gap else "the outputs agree"
             reason = (
-                f"{clue.args[0].label} of {x.kernel} differs in bytes that may be unused leftover data, and {evidence}"
+                f"{clue.args[0].label} of {x.kernel_name} differs in bytes that may be unused leftover data, and "
+                f"{evidence}"
             )
             groups = report.not_compared if outcome.gap else report.ignored
             groups.setdefault(reason, Group(x.id, y.id)).count += 1

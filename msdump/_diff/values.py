@@ -31,7 +31,9 @@ def configuration_clue(a: StoredLaunch, b: StoredLaunch) -> Clue | None:
     if a.tiling_key != b.tiling_key and None not in (a.tiling_key, b.tiling_key):
         return Clue("tiling", f"the tiling key is {both(a.tiling_key, b.tiling_key)}", fields=["tiling_key"])
     if a.kernel != b.kernel:
-        return Clue("binary", f"the entry is {both(a.kernel, b.kernel)}")
+        # Overloads have the same readable name.
+        entries = (a.kernel, b.kernel) if a.kernel_name == b.kernel_name else (a.kernel_name, b.kernel_name)
+        return Clue("binary", f"the entry is {both(*entries)}")
     ours, theirs = _configuration(a), _configuration(b)
     if names := [name for name in ours | theirs if ours.get(name, 0) != theirs.get(name, 0)]:
         parts = (f"{name} is {both(ours.get(name, 'not set'), theirs.get(name, 'not set'))}" for name in names)

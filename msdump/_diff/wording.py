@@ -57,7 +57,7 @@ def _name(launch: StoredLaunch | None) -> str:
     if launch is None:
         return "no more launches on this stream"
     details = ", ".join(filter(None, (launch.operator_label, None if launch.rank is None else f"rank {launch.rank}")))
-    return f"{launch.id} {launch.kernel}" + f" ({details})" * bool(details)
+    return f"{launch.id} {launch.kernel_name}" + f" ({details})" * bool(details)
 
 
 def _origin(writer: Writer) -> str:

@@ -46,4 +46,4 @@ def _finite(value: Any) -> Any:
 
 
 def gap_remarks(launch: StoredLaunch) -> list[str]:
-    return [f"{launch.kernel}: {with_remedy(gap)}" for gap in launch.gaps if gap.arg is not None]
+    return [f"{launch.kernel_name}: {with_remedy(gap)}" for gap in launch.gaps if gap.arg is not None]

@@ -44,7 +44,7 @@ def write_npy(launch: StoredLaunch, folder: Path, *, nd: bool) -> list[str]:
             "tensors of unknown type are saved as flat uint8 arrays: give their types and shapes in a session file (-c)"
         )
     if nd and not any(map(_is_nz, files)):
-        remarks.append(f"{launch.kernel} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")
+        remarks.append(f"{launch.kernel_name} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")
     return remarks
 
 

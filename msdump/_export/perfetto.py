@@ -95,7 +95,7 @@ class _Trace:
             self.clocks[clock] += 1
             yield {
                 "ph": "X",
-                "name": launch.kernel,
+                "name": launch.kernel_name,
                 "cat": "kernel" if launch.timing else "launch",
                 "pid": pid,
                 "tid": tid,
@@ -112,6 +112,7 @@ def _name(kind: str, pid: int, tid: int, name: str) -> Event:
 def _details(launch: StoredLaunch, clock: _Clock) -> dict[str, object]:
     details = {
         "launch": launch.id,
+        "symbol": None if launch.kernel == launch.kernel_name else launch.kernel,
         "clock": _LABELS[clock],
         "api": launch.api,
         "block_dim": launch.block_dim,

@@ -61,10 +61,10 @@ class _Output:
 def write_reproducer(launch: StoredLaunch, folder: Path) -> list[str]:
     dump = launch.record.dump
     if dump is None or launch.arg_block is None:
-        raise MsdumpError(f"launch {launch.id} ({launch.kernel}) has no saved inputs to repeat: {launch.reason}")
+        raise MsdumpError(f"launch {launch.id} ({launch.kernel_name}) has no saved inputs to repeat: {launch.reason}")
     if (binary := dump.binary) is None:
         raise MsdumpError(
-            f"launch {launch.id} was captured without the binary of {launch.kernel}, and a reproducer needs that "
+            f"launch {launch.id} was captured without the binary of {launch.kernel_name}, and a reproducer needs that "
             "binary: use `msdump replay --source` or `msdump replay --binary` instead"
         )
     kernel = Kernel("kernel.o", binary.loader, binary.options, launch.kernel)
@@ -196,10 +196,10 @@ def _remarks(launch: StoredLaunch, image: bytes, outputs: list[_Output]) -> list
         "the folder holds the launch's tensors and kernel: check that you may share them",
     ]
     if not is_device_code(image):
-        remarks.append(f"{launch.kernel} is a CPU kernel, so source the set_env.sh in `msdump sim home` instead")
+        remarks.append(f"{launch.kernel_name} is a CPU kernel, so source the set_env.sh in `msdump sim home` instead")
         if not is_trusted(image):
             remarks.append(
-                f"warning: {launch.kernel} is native code that you did not build with `msdump sim cc`, and the "
+                f"warning: {launch.kernel_name} is native code that you did not build with `msdump sim cc`, and the "
                 "reproducer runs it with your permissions: run it only if you trust the capture's author"
             )
     if not outputs:

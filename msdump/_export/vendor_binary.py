@@ -58,8 +58,8 @@ def vendor_binary(launch: StoredLaunch, remarks: list[str]) -> VendorBinary:
     if not isinstance(options := sidecar.get("debugOptions", ""), str) or "printf" in options:
         del sidecar["debugOptions"]
         remarks.append(
-            f"{launch.kernel}: debugOptions is left out of the kernel's .json file, because the runtime refuses its "
-            "value"
+            f"{launch.kernel_name}: debugOptions is left out of the kernel's .json file, because the runtime refuses "
+            "its value"
         )
     binary.sidecar = json_text(sidecar | {"magic": magic, "intercoreSync": int(has_ffts_slot(launch))})
 
@@ -110,7 +110,8 @@ def _magic(launch: StoredLaunch, binary: Binary, sidecar: dict[str, Any], remark
     guess = PLAIN if has_ffts_slot(launch) else VECTOR
     if binary.image and is_device_code(binary.image.read()):
         remarks.append(
-            f"{launch.kernel}: the capture does not say which type of core runs it, so its magic {guess} is a guess"
+            f"{launch.kernel_name}: the capture does not say which type of core runs it, so its magic {guess} is a "
+            "guess"
         )
     return guess
 

@@ -100,17 +100,17 @@ class VendorFiles:
             if self.binary.can_be_found_by_name and not self.ffts:
                 self.tiling_key = None
                 self.remarks.append(
-                    f"{launch.kernel} is looked up by name, because a lookup by tiling key needs tiling data as the "
-                    "last argument"
+                    f"{launch.kernel_name} is looked up by name, because a lookup by tiling key needs tiling data as "
+                    "the last argument"
                 )
             else:
                 self.tiling = Buffer(self.write(TILING_FILE, [bytes(WORD)]), WORD)
                 self.remarks.append(
-                    f"{launch.kernel} gets unused tiling data after its arguments, because a lookup by tiling key "
+                    f"{launch.kernel_name} gets unused tiling data after its arguments, because a lookup by tiling key "
                     "needs tiling data"
                 )
         if self.ffts and self.tiling_key is None:
             self.remarks.append(
-                f"{launch.kernel} has no tiling key, so MindStudio's kernel-launcher passes a pointer to the FFTS "
+                f"{launch.kernel_name} has no tiling key, so MindStudio's kernel-launcher passes a pointer to the FFTS "
                 "address instead of the address itself: synchronisation between cores may fail"
             )

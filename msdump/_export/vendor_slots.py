@@ -52,7 +52,7 @@ def vendor_slots(launch: StoredLaunch, name_outputs: bool, remarks: list[str]) -
         if arg.record.offset in slots:
             slots[arg.record.offset] = Slot(name, arg if arg.kind != "value" and arg.nbytes else None)
         if not arg.nbytes and (arg.kind != "pointer" or any(arg.raw)):
-            remarks.append(f"{launch.kernel}: {arg.label} is empty, so it becomes a null pointer")
+            remarks.append(f"{launch.kernel_name}: {arg.label} is empty, so it becomes a null pointer")
     row = list(slots.values())
     if row and row[-1].arg and row[-1].arg.role == "tiling":
         row[-1].group = "tiling"
@@ -63,8 +63,8 @@ def vendor_slots(launch: StoredLaunch, name_outputs: bool, remarks: list[str]) -
         if not row:
             row.append(Slot("unused", None))
             remarks.append(
-                f"{launch.kernel} takes no arguments, but MindStudio's kernel-launcher needs at least one, so a null "
-                "pointer is added"
+                f"{launch.kernel_name} takes no arguments, but MindStudio's kernel-launcher needs at least one, so a "
+                "null pointer is added"
             )
         row[0].group = "input"
     return row
@@ -82,7 +82,9 @@ def _check_launch(launch: StoredLaunch, remarks: list[str]) -> None:
     for name, value in launch.attributes.items():
         if value and name in _ESSENTIAL_ATTRIBUTES:
             raise Inexpressible(launch, f"these formats cannot hold its attribute {name}={value}")
-        remarks.append(f"{launch.kernel}: MindStudio's kernel-launcher runs it without the attribute {name}={value}")
+        remarks.append(
+            f"{launch.kernel_name}: MindStudio's kernel-launcher runs it without the attribute {name}={value}"
+        )
 
 
 def _check_argument(launch: StoredLaunch, arg: StoredArgument) -> None:
@@ -130,8 +132,8 @@ def _check_system_slots(launch: StoredLaunch, arguments: range, remarks: list[st
         # Every argument handle ends in one, whether the kernel reads it or not.
         if slot.kind == "overflow" and not block.delimited:
             remarks.append(
-                f"{launch.kernel}: the overflow address after its arguments is left out, as it is in MindStudio's own "
-                "dumps"
+                f"{launch.kernel_name}: the overflow address after its arguments is left out, as it is in "
+                "MindStudio's own dumps"
             )
 
 
@@ -159,9 +161,9 @@ def _name_outputs(launch: StoredLaunch, row: list[Slot], remarks: list[str]) -> 
             fix,
         )
     lost = ", ".join(slot.arg.label for slot in row if slot.arg and slot.group in ("output", "workspace"))
-    remarks.append(f"{launch.kernel}: MindStudio's kernel-launcher leaves {lost} uninitialised")
+    remarks.append(f"{launch.kernel_name}: MindStudio's kernel-launcher leaves {lost} uninitialised")
     if unnamed := [slot.arg.label for slot in rest if slot.arg and (is_output(slot.arg) or slot.arg.access == "inout")]:
         remarks.append(
-            f"{launch.kernel}: MindStudio's kernel-launcher treats {', '.join(unnamed)} as input, and saves no result "
-            "for it"
+            f"{launch.kernel_name}: MindStudio's kernel-launcher treats {', '.join(unnamed)} as input, and saves no "
+            "result for it"
         )

@@ -27,6 +27,7 @@ from msdump._format import (
 )
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import Decision
+from msdump._kernel.demangling import readable_name
 from msdump._mirror.binaries import Binary, Function
 from msdump._record.call_stacks import user_line
 from msdump._record.open_launch import OpenLaunch
@@ -90,7 +91,7 @@ class Keeper:
             self._next_report = now + _SECONDS_BETWEEN_REPORTS
             self.recording.progress(
                 f"{self.recording.run_stats.dumped.total()} dumped so far; "
-                f"saving {kernel}: {format_size(copied)} of {format_size(to_copy)}"
+                f"saving {readable_name(kernel)}: {format_size(copied)} of {format_size(to_copy)}"
             )
 
     def store_binary(self, binary: Binary | None) -> BinaryRecord | None:

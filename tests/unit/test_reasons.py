@@ -73,3 +73,13 @@ def test_unknown_code_is_named():
 
 def test_each_result_of_the_recorders_own_has_words():
     assert set(Refusal) == set(reasons._OWN_STATUSES)
+
+
+def test_sentences_show_kernels_by_their_readable_names():
+    symbol = "_Z5twiceILi64EEvPf"
+    warning = reasons.OF_KERNEL.given(f"{symbol} (0:3)", reasons.NEEDS_PEERS)
+    assert reasons.sentence(warning).startswith("twice<64> (0:3): it communicates")
+    assert reasons.culprit_sentence(fmt.Culprit(0, 3, symbol, reasons.RUNNING_AT_END)).startswith(
+        "launch 0:3 (twice<64>)"
+    )
+    assert reasons.sentence(reasons.UNMATCHED_SIGNATURE.given(symbol)).startswith(f"the signature '{symbol}'")
