@@ -27,7 +27,9 @@ def suggest(text: str, valid: Collection[str]) -> str:
 
 def choice(text: str, valid: Collection[str]) -> str:
     if text.strip().lower() not in valid:
-        raise ValueError(f"{text!r} is not a valid value; {suggest(text, valid)}")
+        is_full_width = unicodedata.normalize("NFKC", text[:100]).lower() in valid
+        cause = ", because it is typed in full-width characters" * is_full_width
+        raise ValueError(f"{text!r} is not a valid value{cause}; {suggest(text, valid)}")
     return text.strip().lower()
 
 

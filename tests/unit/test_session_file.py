@@ -163,7 +163,7 @@ def test_an_empty_file_means_the_defaults(load, text):
         (r"output: captures\add", "separate folders with /"),
         (r'output: "C:\work\capture"', "use / in a path"),
         ("```yaml\nsim: true\n```", "Remove Markdown's backticks"),
-        ("mode: \uff44\uff55\uff4d\uff50", "the nearest is 'dump'"),
+        ("mode: \uff44\uff55\uff4d\uff50", "typed in full-width characters; the nearest is 'dump'"),
         ("output: 捕获".encode("gbk"), "save it as UTF-8"),
     ],
 )
