@@ -5,5 +5,5 @@ select:
   kernels: ["Softmax*"]
 
 dump:
-  outputs: false        # inputs are saved before each launch, and nothing waits for the kernel to end
-  max_bytes: 4GiB       # must cover the launches up to the bad one; `skip` passes over early ones
+  outputs: false        # a kernel that fails has no useful outputs
+  max_bytes: 4GiB       # this must hold every launch up to the bad one; use `skip` to leave out early ones

@@ -1,4 +1,4 @@
-"""Stores 5000 rows in a table. One of the row numbers is wrong, and only the final wait says so."""
+"""Stores 5000 rows in a table. One of the row numbers is wrong, and only the final synchronise reports it."""
 
 import ctypes
 import sys
