@@ -21,7 +21,7 @@ if "MSDUMP_SUPERVISOR" in os.environ:
 
 
 def _find_recorder() -> ctypes.CDLL | None:
-    """`msdump attach` can load it at any time."""
+    """Looks for the recorder again until it is found, because `msdump attach` can load it at any time."""
     global _recorder, _next_search
     if _recorder is None and (now := time.monotonic()) >= _next_search:
         with contextlib.suppress(OSError, AttributeError):
@@ -38,7 +38,7 @@ def _find_recorder() -> ctypes.CDLL | None:
 def scope(name: str) -> Iterator[None]:
     """Names the launches that this thread makes or queues inside it, so that `--scope GLOB` can select them.
 
-    Scopes nest, and one can decorate a function. Without msdump it does nothing.
+    Scopes can be nested, and a scope can decorate a function. Without msdump it does nothing.
     """
     recorder = _find_recorder()
     globs = recorder.msdump_scope_globs().decode(errors="surrogateescape") if recorder else ""

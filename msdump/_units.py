@@ -10,7 +10,7 @@ def parse_size(text: str) -> int:
     """`KB` is 1000 bytes; `KiB` and a bare `K` are 1024."""
     match = _SIZE.fullmatch(" ".join(text.lower().replace("_", "").split()))
     if not match or ("." in match[1] and not match[2]):
-        raise ValueError(f"{text!r} is not a size: write a whole number of bytes, or one like 512MiB or 1.5GB")
+        raise ValueError(f"{text!r} is not a size: write a whole number of bytes, or a size such as 512MiB or 1.5GB")
     power = "kmgt".index(match[2]) + 1 if match[2] else 0
     return int(Decimal(match[1]) * (1000 if match[3] == "b" else 1024) ** power)
 

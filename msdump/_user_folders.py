@@ -1,4 +1,4 @@
-"""The folders in which msdump keeps things between commands. Each function raises OSError if it cannot serve."""
+"""The folders in which msdump keeps files between commands. Each function raises OSError if its folder is unusable."""
 
 import errno
 import os

@@ -7,7 +7,8 @@ from msdump._acl.vocabulary import Meaning
 _INTRODUCTION = """\
 # Hooked calls
 
-Each call is optional, and may be linked or opened late. An `acl` name also stands for its `...Impl` twin.
+msdump hooks these runtime calls. A runtime may lack any of them, and the program may load the runtime at any time.
+For each `acl` name, msdump also hooks the function whose name ends in `Impl`.
 When one hooked call makes another, only the outer one is recorded.
 This page is generated from `msdump/_acl/calls.py`.
 

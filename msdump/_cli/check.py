@@ -19,10 +19,10 @@ _MAX_LISTED = 20
 @capture_argument
 @json_option
 def check(folder: Path, as_json: bool) -> None:
-    """Check that a capture is not damaged, and list the launches that are still good.
+    """Check that a capture is not damaged.
 
-    The command verifies every hash and every record. It exits with 0 if the capture is intact, 1 if it is damaged, and
-    2 if it cannot be opened.
+    The command verifies every hash and every record, and lists the launches that are still good. It exits with 0 if the
+    capture is intact, 1 if it is damaged, and 2 if it cannot be opened.
     """
     capture = StoredCapture(folder)
     with spinner() as progress:

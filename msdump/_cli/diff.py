@@ -36,10 +36,10 @@ _EXIT_STATUS = {"same": 0, "different": 1, "unchecked": 2}
 )
 @json_option
 def diff(folder_a: Path, folder_b: Path, config: Path | None, rtol: float, atol: float, as_json: bool) -> None:
-    """Find the first launch that differs between two captures, and the cause.
+    """Find the first launch that differs between two captures.
 
-    A and B are capture folders. The command exits with 0 if nothing differs, 1 if something differs, and 2 if the
-    captures do not hold enough data to decide. Run `msdump manual diff` for more.
+    A and B are capture folders. The command also names the cause. It exits with 0 if nothing differs, 1 if something
+    differs, and 2 if the captures do not hold enough data to decide. Run `msdump manual diff` for more.
     """
     for flag, value in (("--rtol", rtol), ("--atol", atol)):
         if not 0 <= value < math.inf:

@@ -87,10 +87,11 @@ def import_(
     files_from: tuple[Path, ...],
     verbose: bool,
 ) -> None:
-    """Convert a MindStudio kernel dump, an `msprof op` test case or an exception dump into a capture.
+    """Convert a dump from another tool into a capture.
 
-    PATH is the file, or a folder to search. The flags supply facts that the file lacks. If the file and a flag
-    disagree, the flag is used. Run `msdump manual import` for more.
+    PATH is a MindStudio kernel dump, an `msprof op` test case, an exception dump, or a folder to search for them. The
+    flags supply facts that the file lacks. If the file and a flag disagree, the flag is used. Run `msdump manual
+    import` for more.
     """
     if overwrite and append:
         raise click.UsageError("give --overwrite or --append, not both")

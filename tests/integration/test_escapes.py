@@ -28,7 +28,7 @@ BUGS = {
     "raw_local_write_onto_data": Bug(WRITE, "a raw pointer: writes 4 bytes at offset 256 of a UB buffer of 256"),
     "raw_local_read_past_the_end": warning(READ, "a raw pointer: reads 4 bytes at offset 256 of a UB buffer"),
     "raw_local_write_outside_ub": Bug(WRITE, "a raw pointer: writes 4 bytes at address 204800 of a UB of"),
-    "shifted_in_place": warning("overlap", "bytes 8224 to 8319 of UB, and within a repeat"),
+    "shifted_in_place": warning("overlap", "bytes 8224 to 8319 of UB, and within one repeat"),
     "repeat_reads_an_earlier_result": warning(
         "overlap", "a repeat must not read bytes that an earlier repeat has written"
     ),
