@@ -117,6 +117,7 @@ KERNEL_TIMEOUT = _reason("kernel-timeout", "the kernel was still running after {
 KERNEL_FAILED = _reason("kernel-failed", "the kernel failed with {status}")
 KERNEL_WAIT_FAILED = _reason("kernel-wait-failed", "waiting for the kernel failed: {status}")
 INTERRUPTED = _reason("interrupted", "this execution of its graph ended while the kernel was running")
+NO_REFERENCE = _reason("no-reference", "the case that `msdump try` ran expects no values for some outputs")
 NO_RESULTS = _reason("no-results", "it was imported without expected outputs (--expect)")
 
 # Flight mode did not keep it.
@@ -338,6 +339,9 @@ POINTERS_IN_FLIGHT = _reason(
     "pointers-in-flight", "a tensor holds device addresses, and flight mode did not save what they point to"
 )
 EXPORTED = _reason("exported", "exported from a capture in which it was launch {0}")
+TRIED = _reason(
+    "tried", "`msdump try` made this launch ({0}). The values after the launch are the expected ones, not the kernel's"
+)
 SAVED = _reason("saved", "saved from launch {0} of another capture")
 SAVED_CHANGED = _reason(
     "saved-changed",

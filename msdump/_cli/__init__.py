@@ -17,11 +17,11 @@ from msdump._cli.terminal import say, say_lines, wants_plain_text
 from msdump._errors import MsdumpError
 
 _COMMANDS = (
-    *("demo", "run", "attach", "ls", "show", "check", "stats", "report", "replay", "diff", "export", "import"),
-    *("kernel", "config", "completion", "doctor", "sim", "manual"),
+    *("demo", "run", "attach", "ls", "show", "check", "stats", "report", "replay", "try", "diff", "export"),
+    *("import", "kernel", "config", "completion", "doctor", "sim", "manual"),
 )
 # Their errors may hold the lines of a compiler or a runtime. In any other, a line break comes from the input.
-_QUOTE_OTHER_TOOLS = ("demo", "run", "attach", "replay", "doctor", "sim")
+_QUOTE_OTHER_TOOLS = ("demo", "run", "attach", "replay", "try", "doctor", "sim")
 USAGE_ERROR = 2
 COMPLETION_VARIABLE = "_MSDUMP_COMPLETE"
 

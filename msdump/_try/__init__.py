@@ -1,0 +1,1 @@
+"""`msdump try`: runs a kernel on cases with no host program, and searches for the shapes that break it."""

@@ -1,0 +1,52 @@
+"""Caches a build by the files that it read, so that using it again takes no run of the compiler."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msdump._cache import cached
+
+
+@dataclass(frozen=True)
+class Built:
+    data: bytes
+    files: Sequence[str]
+
+
+class _NotCached(Exception):
+    pass
+
+
+def cached_by_files(ingredients: Iterable[str], build: Callable[[], Built]) -> Built:
+    """Only a build tells which files it reads. So an entry whose files have changed leads on to another entry."""
+    key = list(ingredients)
+    while True:
+        try:
+            head, _, data = cached(key, _refuse).partition(b"\n")
+        except _NotCached:
+            break
+        digests = json.loads(head)
+        if (current := _digests(digests)) == digests:
+            return Built(data, list(digests))
+        key.append(json.dumps(current))
+    # Outside the cache's lock, since this build may use the cache too.
+    built = build()
+    cached(key, lambda: json.dumps(_digests(built.files)).encode() + b"\n" + built.data)
+    return built
+
+
+def _refuse() -> bytes:
+    raise _NotCached
+
+
+def _digests(files: Iterable[str]) -> dict[str, str | None]:
+    return {file: _digest(Path(file)) for file in files}
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None

@@ -1,0 +1,117 @@
+"""The results of `msdump try` as text and as JSON."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any, get_args
+
+import numpy as np
+
+from msdump._replay.findings import Finding
+from msdump._replay.wording import details, shown_findings
+from msdump._text import on_one_line
+from msdump._try.bench import Status
+from msdump._try.case import value_text
+from msdump._try.search import Results, Trial
+from msdump._units import counted
+
+_MAX_REFUSALS = 3
+_MAX_FINDINGS = 10
+
+
+def result_lines(results: Results) -> Iterator[str]:
+    return map(on_one_line, _lines(results))
+
+
+def summary_line(results: Results) -> str:
+    counts = results.counts
+    parts = [f"{counts['passed']} passed", f"{counts['failed']} failed", f"{counts['refused']} refused"]
+    parts += [f"{counts['unchecked']} unchecked"] * bool(counts["unchecked"])
+    line = f"{counted(counts.total(), 'case')}: {', '.join(parts)}"
+    extra = len(results.trials) - counts.total()
+    return line + f". {extra} more ran to find smaller failures" * bool(extra)
+
+
+def as_json(results: Results) -> dict[str, Any]:
+    counts = results.counts
+    summary = {"cases": counts.total(), **{status: counts[status] for status in get_args(Status)}}
+    return {
+        "results": [_trial_json(trial, results) for trial in results.trials],
+        "summary": summary | {"shrinking": len(results.trials) - counts.total(), "cut_short": results.is_cut_short},
+        "capture": results.capture,
+    }
+
+
+def _lines(results: Results) -> Iterator[str]:
+    for trial in results.shown:
+        yield from _trial_lines(trial, results)
+    if results.is_search:
+        yield from _refusal_lines(results)
+    yield from _finding_lines(results)
+    if results.is_cut_short:
+        yield "The search stopped early, because several cases ran out of time."
+    if results.counts["refused"] == results.counts.total():
+        yield "The operator refused every case, so the kernel never ran."
+    yield summary_line(results)
+    if results.capture:
+        yield f"The capture is in {results.capture}. To run it again after you edit the kernel:"
+        yield f"  msdump {shlex.join(results.replay_command)}"
+
+
+def _trial_lines(trial: Trial, results: Results) -> Iterator[str]:
+    outcome, report = trial.outcome, trial.outcome.report
+    word = report.verdict if report.verdict == "different" else outcome.status
+    facts = [counted(outcome.blocks, "block")] if outcome.blocks else []
+    facts += [f"tiling key {outcome.key}"] * (outcome.key is not None)
+    facts += [f"launch {report.launch}"] * bool(report.launch)
+    yield f"{trial.label}  {word}" + f"  ({', '.join(facts)})" * bool(facts)
+    yield from (f"  {line}" for line in details(report))
+    if results.is_search and outcome.fault:
+        fault = (outcome.stage, outcome.fault)
+        alike = sum((each.outcome.stage, each.outcome.fault) == fault for each in results.trials)
+        if alike > 1:
+            yield f"  This is the smallest of {alike} cases that failed in this way."
+
+
+def _refusal_lines(results: Results) -> Iterator[str]:
+    """One case for each reason. Reasons that differ only in their numbers count as one."""
+    firsts: dict[str, Trial] = {}
+    for trial in results.trials:
+        if trial.outcome.status == "refused" and not trial.is_shrinking:
+            firsts.setdefault(re.sub(r"\d+", "", trial.outcome.report.reason or ""), trial)
+    for trial in list(firsts.values())[:_MAX_REFUSALS]:
+        yield from _trial_lines(trial, results)
+
+
+def _finding_lines(results: Results) -> Iterator[str]:
+    """Those of the cases that passed, once for each kind and place."""
+    firsts: dict[object, tuple[Trial, Finding]] = {}
+    for trial in results.trials:
+        for finding in shown_findings(trial.outcome.report) if trial.outcome.status == "passed" else ():
+            firsts.setdefault((finding.kind, finding.file, finding.line), (trial, finding))
+    for trial, finding in list(firsts.values())[:_MAX_FINDINGS]:
+        yield from (f"{trial.label}  passed, with a finding", f"  {finding}")
+    if len(firsts) > _MAX_FINDINGS:
+        yield f"The cases that passed have {counted(len(firsts) - _MAX_FINDINGS, 'more finding')}. --json lists all."
+
+
+def _trial_json(trial: Trial, results: Results) -> dict[str, Any]:
+    outcome = trial.outcome
+    return asdict(outcome.report) | {
+        "launch": outcome.report.launch or None,
+        "status": outcome.status,
+        "stage": outcome.stage,
+        "fault": outcome.fault and outcome.fault[0],
+        "sizes": {name: _plain(value) for name, value in trial.sizes.items()},
+        "case": trial.number,
+        "block_dim": outcome.blocks,
+        "tiling_key": outcome.key,
+        "shrinking": trial.is_shrinking,
+        "shown": trial in results.shown,
+    }
+
+
+def _plain(value: object) -> object:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | str | None) else value_text(value)
