@@ -31,6 +31,7 @@ _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 # Web pages and Chinese input methods produce these. They look like YAML's punctuation, and are not.
 _LOOKALIKES = {"\u00a0": " ", "\u3000": " ", "\uff1a": ":", "\uff0c": ","}
+_CXX_COMMENT = re.compile(r"(^|\s)//")
 _CURLY_QUOTED = re.compile("[\u2018\u201c].*[\u2019\u201d]")
 
 
@@ -50,6 +51,8 @@ def load_settings(path: Path) -> Settings:
 
 def _lookalike_hint(data: bytes) -> str:
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
+        if _CXX_COMMENT.search(line.partition("#")[0]):
+            return f". Line {number} has //, but a comment in YAML starts with #"
         for character, meant in _LOOKALIKES.items():
             if character in line.partition("#")[0]:
                 return f". Line {number} has a {unicodedata.name(character).lower()}: type {meant!r} instead"

@@ -163,6 +163,8 @@ def test_an_empty_file_means_the_defaults(load, text):
         (r"output: captures\add", "separate folders with /"),
         (r'output: "C:\work\capture"', "use / in a path"),
         ("```yaml\nsim: true\n```", "Remove Markdown's backticks"),
+        ("// my session\nmode: trace", "Line 1 has //, but a comment in YAML starts with #"),
+        ("select:\n  count: 1  // the first", "Line 2 has //"),
         ("mode: \uff44\uff55\uff4d\uff50", "typed in full-width characters; the nearest is 'dump'"),
         ("output: 捕获".encode("gbk"), "save it as UTF-8"),
     ],
