@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
+from msdump._tiling.layout import Layout
+
 FORMAT_NAME = "msdump-capture"
 FORMAT_VERSION = 2
 
@@ -269,6 +271,8 @@ class ArgRecord(Record):
     # Pointers inside its bytes. A member's offset counts from this argument's `data_at`.
     # Quoted whole, because Python 3.10 leaves a name quoted inside `list[...]` unresolved.
     members: "list[ArgRecord]" = []
+    # Of a struct that is passed by value, or that a pointer leads to.
+    layout: Layout | None = None
 
 
 class Region(Record):
@@ -331,6 +335,8 @@ class Template(Record):
     signature: list[Any] = []
     tiling: Any = None
     tiling_layout: Content | None = None
+    # Likewise, as TypedParameter.
+    parameters: list[Any] = []
 
 
 class LaunchRecord(Record):

@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ import yaml
 from msdump import _format as fmt
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.parameters import COPY_LOOP, FROM_THE_KERNEL
 from msdump._arguments.signature import ArgSpec, Signature
 from msdump._config.load import MAX_FILE_BYTES
+from msdump._kernel.demangling import readable_name, source_names
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.capture import StoredCapture
+from msdump._store.launch import StoredLaunch
 from msdump._units import counted, format_size
 
 # Leaves room for what the user adds.
@@ -49,19 +53,29 @@ kernels:
 """
 
 
-def starter_file(capture: StoredCapture, folder: Path, progress: Callable[[str], None]) -> str:
+def starter_file(
+    capture: StoredCapture, launches: Iterable[StoredLaunch], folder: Path, progress: Callable[[str], None]
+) -> str:
     """`folder` is where the file will be."""
     kernels: dict[str, _Kernel] = {}
-    for process in capture.processes.values():
-        for number, launch in enumerate(process.launches()):
-            if launch.kernel not in kernels:
-                kernels[launch.kernel] = _Kernel(launch.kernel, launch.operator)
-            kernels[launch.kernel].add(launch.record)
-            if number % _PROGRESS_EVERY == 0:
-                progress(f"reading launch {launch.id}")
+    for number, launch in enumerate(launches):
+        if launch.kernel not in kernels:
+            kernels[launch.kernel] = _Kernel(launch.kernel, launch.operator)
+        kernels[launch.kernel].add(launch.record)
+        if number % _PROGRESS_EVERY == 0:
+            progress(f"reading launch {launch.id}")
+    _use_readable_names(list(kernels.values()))
     is_simulated = any(process.record.simulated for process in capture.processes.values())
     head = _HEAD.format(command=_command_line(capture, folder), sim=str(is_simulated).lower())
     return head + "".join(_signatures(list(kernels.values())))
+
+
+def _use_readable_names(kernels: list["_Kernel"]) -> None:
+    """A kernel keeps its symbol if its readable name would match another kernel too."""
+    matched = Counter(name for kernel in kernels for name in {kernel.name, kernel.operator, *source_names(kernel.name)})
+    for kernel in kernels:
+        if matched[name := readable_name(kernel.name)] == 1:
+            kernel.name = name
 
 
 def _command_line(capture: StoredCapture, folder: Path) -> str:
@@ -173,7 +187,10 @@ def _known(arg: fmt.ArgRecord) -> dict[str, Any]:
 def _remark(arg: fmt.ArgRecord) -> str:
     size = format_size(arg.data_size) + " (a guess)" * (arg.size_source == "allocation")
     shape = "" if arg.shape is None else f", shape {arg.shape}"
-    return f"first seen: {arg.kind}, {size}{shape}" + ", probably tiling" * (arg.role_source == "guess")
+    origin = f", type by its {arg.type_source}" * (arg.type_source in FROM_THE_KERNEL and not arg.layout)
+    if arg.layout:
+        shape = f", the struct {_quoted(arg.layout.name)}" + " (a guess)" * (arg.type_source == COPY_LOOP)
+    return f"first seen: {arg.kind}, {size}{shape}{origin}" + ", probably tiling" * (arg.role_source == "guess")
 
 
 def _flow(spec: dict[str, Any]) -> str:

@@ -107,6 +107,11 @@ class Argument:
         words = (str(self.index), self.name, self.kind, self.dtype and self.dtype + shape)
         return on_one_line(f"<Argument {' '.join(filter(None, words))}, {self.nbytes} bytes>")
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The fields of a struct that is passed by value or behind a pointer. Empty for any other argument."""
+        return self._stored.fields
+
     def before(self) -> Array | None:
         """The contents when the kernel started: flat uint8 if the type is unknown, None if not stored."""
         return self._stored.before()

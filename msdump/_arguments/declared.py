@@ -20,6 +20,7 @@ from msdump._arguments.block import (
     word_at,
 )
 from msdump._arguments.members import list_members
+from msdump._arguments.parameters import COPY_LOOP, DECLARATION
 from msdump._arguments.signature import ArgSpec, Signature
 from msdump._errors import MsdumpError
 from msdump._format import ArgBlock, ArgRecord, Param
@@ -44,6 +45,9 @@ def apply_signature(
     if any(spec.role == "tiling" for spec in specs):
         for arg in args:
             arg.role, arg.role_source = (None, None) if arg.role == "tiling" else (arg.role, arg.role_source)
+    taken = {spec.name for spec in specs}
+    for arg in args:
+        arg.name = None if arg.name in taken else arg.name
     for arg, spec in zip(args, specs, strict=False):
         _overlay(arg, spec)
         _choose_members(arg, spec, block, find)
@@ -171,7 +175,11 @@ class _Cutter:
     def _value(self, offset: int, size: int, size_source: str) -> ArgRecord:
         inside = (self._observed_pointer(at) for at in self._observed if offset <= at <= offset + size - WORD)
         members = [replace(pointer, offset=pointer.offset - offset) for pointer in inside if pointer]
-        return ArgRecord("value", offset, size, offset, size, size_source, members=members)
+        arg = ArgRecord("value", offset, size, offset, size, size_source, members=members)
+        if (seen := self._observed.get(offset)) and seen.type_source == DECLARATION and seen.size == size:
+            arg.name, arg.layout = seen.name, seen.layout
+            arg.dtype, arg.shape, arg.type_source = seen.dtype, seen.shape, seen.type_source
+        return arg
 
     def _observed_pointer(self, offset: int) -> ArgRecord | None:
         observed = self._observed.get(offset)
@@ -209,6 +217,8 @@ def _overlay(arg: ArgRecord, spec: ArgSpec, keep_shape: bool = False) -> None:
     if spec.dtype:
         if arg.dtype and ITEM_SIZES.get(arg.dtype) != ITEM_SIZES[spec.dtype] and not keep_shape:
             arg.shape = None
+        # A guessed struct would otherwise look like the signature's.
+        arg.layout = None if arg.type_source == COPY_LOOP else arg.layout
         arg.dtype, arg.type_source = spec.dtype, "signature"
     if spec.access:
         arg.access, arg.access_source = spec.access, "signature"

@@ -8,6 +8,7 @@ from msdump._arguments.block import FindAllocation, inline_bytes, with_members
 from msdump._arguments.declared import SignatureMismatch, apply_signature
 from msdump._arguments.evidence import Evidence, Observer
 from msdump._arguments.members import MAX_MEMBERS
+from msdump._arguments.parameters import TypedParameter, apply_parameters
 from msdump._arguments.regions import is_tensor, limit_guesses, size_before_next, starts_of
 from msdump._arguments.signature import Signature
 from msdump._arguments.size_records import SizeRecords
@@ -29,6 +30,7 @@ class KernelFacts:
     # Where the tiling's layout is stored, from the signature or from a TBE kernel's sidecar.
     tiling_layout: Content | None
     max_guess: int
+    parameters: Sequence[TypedParameter] = ()
 
 
 @dataclass(slots=True)
@@ -55,6 +57,8 @@ def describe(
     evidence.is_typed_later = launch.is_typed_later
     observer = Observer(block, evidence)
     record.args = observer.arguments()
+    if kernel.parameters:
+        record.args = apply_parameters(block, find, record.args, kernel.parameters, origin) or record.args
     problem = None
     try:
         record.args = apply_signature(block, find, record.args, signature)

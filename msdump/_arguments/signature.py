@@ -13,7 +13,6 @@ from msdump._arguments.block import WORD, align
 from msdump._errors import MsdumpError
 from msdump._format import MAX_RANK, Access, Reason, Role
 from msdump._kernel.names import matches
-from msdump._tiling.header import read_layout
 from msdump._tiling.layout import Field, Layout, flatten
 
 MAX_ARGUMENTS = 4096
@@ -58,6 +57,8 @@ class TilingSpec:
     def layout(self) -> Layout:
         if self.header is None:
             raise MsdumpError("name the file that defines the struct with `header`")
+        from msdump._tiling.header import read_layout
+
         return read_layout(self.header, self.struct, self.include)
 
     def disagreement(self, tiling: bytes | None) -> Reason | None:

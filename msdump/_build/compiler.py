@@ -42,6 +42,7 @@ class Options:
     auto_sync: bool = True
     # For the host's side of a program.
     host_flags: Sequence[str] = ()
+    tells_names: bool = True
 
     @property
     def sync_turned_off_by(self) -> str | None:
@@ -58,9 +59,10 @@ def compile_kernel(
 ) -> list[str]:
     """Build `source` into `output` and return the names of its entries.
 
+    The object stands for device code, so it does not name its parameters.
     With `trusted`, replay will run the result without asking.
     """
-    parts = compile_kernels([source], output, Options(defines, include_dirs), trusted=trusted)
+    parts = compile_kernels([source], output, Options(defines, include_dirs, tells_names=False), trusted=trusted)
     return [export.name for part in parts for export in part.exports]
 
 
@@ -165,7 +167,7 @@ def _exports(unit: Unit, options: Options) -> Iterator[Export]:
     templates = tiling_keys.template_keys(unit)
     for export in _functions(unit, options, bool(templates)):
         workspace = workspace_parameter(export.entry, options.defines, is_operator=bool(options.operator))
-        export = replace(export, workspace=workspace)
+        export = replace(export, workspace=workspace, tells_names=options.tells_names)
         is_packed = bool(export.entry.template and not export.arguments)
         keys = options.tiling_keys or (templates.selected() if is_packed else tiling_keys.compared_keys(unit))
         if len(keys) > tiling_keys.MAX_KEYS:

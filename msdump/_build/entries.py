@@ -182,7 +182,7 @@ def _read_entry(unit: Unit, statement: int, mark: int, namespaces: list[str]) ->
     return Entry(
         name=unit.tokens[name_at],
         namespaces=(*namespaces, *unit.tokens[first:name_at:2]),
-        parameters=_parameters(unit, range(opener + 1, closer)),
+        parameters=parameters_between(unit, range(opener + 1, closer)),
         template=template,
         specialisation=specialisation or ("<>" if template == () else ""),
         name_at=name_at,
@@ -194,11 +194,11 @@ def _template_parameters(unit: Unit, statement: int, mark: int) -> tuple[Paramet
     for start in range(statement, mark):
         if unit.tokens[start : start + 2] == ["template", "<"]:
             end = max((at for at in range(start, mark) if unit.tokens[at] == ">"), default=mark)
-            return _parameters(unit, range(start + 2, end))
+            return parameters_between(unit, range(start + 2, end))
     return None
 
 
-def _parameters(unit: Unit, span: range) -> tuple[Parameter, ...]:
+def parameters_between(unit: Unit, span: range) -> tuple[Parameter, ...]:
     parameters = []
     for part in unit.split(span, angles=True):
         end = next((at for at in part if unit.tokens[at] == "="), part.stop)

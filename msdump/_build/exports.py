@@ -24,8 +24,8 @@ class Export:
     signature: str = ""
     # For a source that leaves them open: those of the binary that this function stands for.
     cores: Cores | None = None
-    # A program's kernel names its parameters for the capture. A bare object stands for device code, which does not.
-    tells_names: bool = False
+    # Without this, the object stands for device code with no debugging information.
+    tells_names: bool = True
 
     @property
     def address(self) -> str:

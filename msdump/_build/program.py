@@ -81,7 +81,7 @@ def _compile(source: Path, output: Path, options: Options, launchers: Path | Non
         for _, export in stubs:
             entry = counterpart(export.entry, device) or export.entry
             workspace = workspace_parameter(entry, options.defines, is_operator=False)
-            exports.append(replace(export, entry=entry, workspace=workspace, tells_names=True))
+            exports.append(replace(export, entry=entry, workspace=workspace))
         built = build_image(
             [Part(device, exports, reader_of(source, options))], options.tiling, options.sync_turned_off_by
         )

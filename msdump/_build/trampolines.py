@@ -1,8 +1,17 @@
 """The functions through which the runtime enters a kernel, and the sections that describe them."""
 
+from msdump._build.address_flow import flows_as_json
 from msdump._build.core_types import MIX, Cores
 from msdump._build.exports import Export, Side
-from msdump._kernel.parameters import CORES_PREFIX, LAYOUT_PREFIX, NAMES_PREFIX, TYPES_PREFIX
+from msdump._build.unit import Unit, escaped
+from msdump._kernel.parameters import (
+    CORES_PREFIX,
+    FLOWS_PREFIX,
+    FUNCTION_PREFIX,
+    LAYOUT_PREFIX,
+    NAMES_PREFIX,
+    TYPES_PREFIX,
+)
 
 # It names what turned the compiler's automatic synchronisation off.
 AUTO_SYNC_SECTION = ".msdump.auto_sync_off"
@@ -18,7 +27,8 @@ _EXPORTED = 'extern "C" __attribute__((visibility("default"), externally_visible
 
 def trampolines(side: Side) -> str:
     has_thread_locals = not {"thread_local", "__thread"}.isdisjoint(side.unit.words)
-    return "".join(_trampoline(export, cores or MIX, side.is_cube, has_thread_locals) for export, cores in side.exports)
+    texts = [_trampoline(export, cores or MIX, side.is_cube, has_thread_locals) for export, cores in side.exports]
+    return "".join([*texts, *(_names(export, side.unit) for export, _ in side.exports if export.tells_names)])
 
 
 def _trampoline(export: Export, cores: Cores, is_cube: bool, has_thread_locals: bool) -> str:
@@ -39,10 +49,18 @@ def _trampoline(export: Export, cores: Cores, is_cube: bool, has_thread_locals: 
     text += _in_section(TYPES_PREFIX + name, f"auto msdump_types_{name} = msdump_sim::types_of({export.address})")
     if cores.cube:
         text += _in_section(CORES_PREFIX + name, f'char msdump_cores_{name}[] = "{"c" if is_cube else cores.vector}"')
-    if export.tells_names:
-        names = ",".join("" if each.is_pack else each.name or "" for each in export.entry.parameters)
-        text += _in_section(NAMES_PREFIX + name, f'char msdump_names_{name}[] = "{names}"')
     return text
+
+
+def _names(export: Export, unit: Unit) -> str:
+    name = export.name
+    names = ",".join("" if each.is_pack else each.name or "" for each in export.entry.parameters)
+    flows = escaped(flows_as_json(unit, export.entry))
+    return (
+        _in_section(NAMES_PREFIX + name, f'char msdump_names_{name}[] = "{names}"')
+        + _in_section(FLOWS_PREFIX + name, f'char msdump_flows_{name}[] = "{flows}"')
+        + _in_section(FUNCTION_PREFIX + name, f"auto msdump_function_{name} = {export.address}")
+    )
 
 
 def auto_sync_definition(turned_off_by: str) -> str:

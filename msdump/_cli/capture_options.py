@@ -1,5 +1,6 @@
 """The options that `run` and `attach` share."""
 
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any, get_args
 import click
 
 from msdump._cli.options import PATH
+from msdump._cli.terminal import say
 from msdump._config.conditions import Comparison, parse_comparison
 from msdump._config.settings import First, Mode, Settings, Store
 from msdump._config.values import MAX_NUMBER, MAX_SECONDS
@@ -145,6 +147,11 @@ def read_capture_options(
         ),
     )
     _check_combination(settings)
+    if settings.dump.stacks and not shutil.which("addr2line"):
+        say(
+            "warning: addr2line was not found, so C and C++ frames will have no source lines. "
+            "Install binutils to get them. Python frames are not affected"
+        )
     if settings.mode != "flight" and (flight_launches, flight_bytes, hang_seconds) != (None, None, None):
         raise click.UsageError("--flight-launches, --flight-bytes and --hang-seconds need --mode flight")
     if settings.mode != "flight" and flight_outputs:

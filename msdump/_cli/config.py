@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from msdump._cli.options import PATH, capture_argument
+from msdump._cli.source_options import GivenSource, source_options
 from msdump._cli.terminal import print_json, say, spinner
 from msdump._config.schema import session_schema
 from msdump._errors import MsdumpError
@@ -26,13 +27,16 @@ def schema() -> None:
 @capture_argument
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="The file to write [default: standard output].")
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
-def init(folder: Path, output: Path | None, overwrite: bool) -> None:
+@source_options
+def init(folder: Path, output: Path | None, overwrite: bool, source: GivenSource | None) -> None:
     """Write a commented session file from a capture: its command, and a signature for each kernel.
 
     Call it from the folder in which the program was run.
     """
     with spinner() as progress:
-        data = starter_file(StoredCapture(folder), output.parent if output else Path(), progress).encode()
+        capture = StoredCapture(folder)
+        launches = source.named(capture.launches) if source else capture.launches
+        data = starter_file(capture, launches, output.parent if output else Path(), progress).encode()
     if output is None:
         click.echo(data, nl=False)
         return

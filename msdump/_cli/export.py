@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, signatures_option
+from msdump._cli.source_options import GivenSource, source_options
 from msdump._cli.terminal import one_line, progress_lines, say
 from msdump._errors import MsdumpError
 from msdump._export.capture import write_capture
@@ -59,6 +60,7 @@ _FORMATS_OF_FLAG = {
     type=PATH,
     help="For opc: a file or folder that describes the operator. Can be repeated.",
 )
+@source_options
 @signatures_option
 def export(
     folder: Path,
@@ -66,6 +68,7 @@ def export(
     to: str,
     output: Path,
     config: Path | None,
+    source: GivenSource | None,
     **flags: Any,
 ) -> None:
     """Write launches in a format that another tool reads.
@@ -95,6 +98,7 @@ def export(
         # A launch that was asked for by name is not skipped.
         losses = None if launch_ids else found
         launches = _chosen(capture, launch_ids, to, found)
+        launches = source.named(launches) if source else launches
         lost_before = found.count
         for remark in _write(capture, launches, to, output, flags, losses):
             say(remark)

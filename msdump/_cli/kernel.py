@@ -1,9 +1,13 @@
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
+from msdump._arguments.kernel_parameters import typed_parameters
+from msdump._arguments.parameters import COPY_LOOP, TypedParameter
 from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import one_line, print_json, print_table, say
 from msdump._config.values import key_ranges
@@ -38,7 +42,7 @@ def kernel(
     for warning in survey.warnings:
         say(f"warning: {one_line(warning)}")
     if as_json:
-        print_json({"kind": survey.kind, "entries": [asdict(entry) for entry in entries]})
+        print_json({"kind": survey.kind, "entries": list(map(_facts, entries))})
     elif not entries:
         say(f"none of the {len(survey.entries)} entries in {file} passes the filters")
     else:
@@ -46,9 +50,20 @@ def kernel(
         # A binary can have hundreds of entries with the same arguments.
         groups = defaultdict(list)
         for entry in entries:
-            groups[entry.origin, entry.arguments, entry.older_name, entry.operator].append(entry)
-        for group in groups.values():
-            _print_group(group, file)
+            groups[entry.origin, entry.arguments, entry.older_name, entry.operator, _parameters(entry)].append(entry)
+        for (*_, parameters), group in groups.items():
+            _print_group(group, parameters, file)
+
+
+def _parameters(entry: SurveyedEntry) -> tuple[TypedParameter, ...]:
+    """Only where no metadata lists the arguments."""
+    return typed_parameters(*entry.code) if entry.code and entry.arguments is None else ()
+
+
+def _facts(entry: SurveyedEntry) -> dict[str, Any]:
+    facts = asdict(replace(entry, code=None))
+    del facts["code"]
+    return facts | {"kernel_name": readable_name(entry.name), "parameters": msgspec.to_builtins(_parameters(entry))}
 
 
 def _is_selected(entry: SurveyedEntry, globs: tuple[str, ...], ranges: list[tuple[int, int]]) -> bool:
@@ -57,7 +72,7 @@ def _is_selected(entry: SurveyedEntry, globs: tuple[str, ...], ranges: list[tupl
     return not ranges or (entry.tiling_key is not None and any(a <= entry.tiling_key <= b for a, b in ranges))
 
 
-def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
+def _print_group(entries: list[SurveyedEntry], parameters: tuple[TypedParameter, ...], file: Path) -> None:
     first = entries[0]
     facts = {
         "in": first.origin if first.origin != file.name else None,
@@ -72,6 +87,10 @@ def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
             click.echo(one_line(f"{label}: {value}"))
     rows = ((readable_name(entry.name), entry.tiling_key, _cores(entry), entry.argument_bytes) for entry in entries)
     print_table(("ENTRY", "TILING KEY", "CORES", "ARGUMENT BYTES"), rows)
+    if parameters:
+        click.echo()
+        print_table(("OFFSET", "NAME", "KIND", "TYPE", "TYPE FROM"), map(_parameter_row, parameters))
+        return
     if first.arguments is None:
         click.echo("arguments: unknown; keep the sidecar beside the file, or give --op-info")
         return
@@ -83,6 +102,12 @@ def _print_group(entries: list[SurveyedEntry], file: Path) -> None:
             for index, slot in enumerate(first.arguments)
         ),
     )
+
+
+def _parameter_row(parameter: TypedParameter) -> tuple[object, ...]:
+    kind = parameter.layout.name if parameter.layout else parameter.dtype
+    source = kind and parameter.source + " (a guess)" * (parameter.source == COPY_LOOP)
+    return parameter.offset, parameter.name, "pointer" if parameter.is_pointer else "value", kind, source
 
 
 def _cores(entry: SurveyedEntry) -> str | None:

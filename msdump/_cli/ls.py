@@ -3,7 +3,6 @@ import itertools
 import json
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -18,10 +17,10 @@ from msdump._cli.options import capture_argument, json_option, signatures_option
 from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
 from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
-from msdump._kernel.names import matches, matches_operator
 from msdump._reasons import culprit_sentence, sentence
 from msdump._stats.table import clock_of
 from msdump._store.capture import StoredCapture
+from msdump._store.filters import LaunchFilter
 from msdump._store.gaps import has_run
 from msdump._store.launch import StoredLaunch
 from msdump._store.losses import Losses
@@ -106,7 +105,7 @@ def ls(
         is_timed = any(process.timings.exist for process in capture.processes.values())
         if sort == "time" and not is_timed:
             raise click.UsageError(f"{folder} has no kernel times to sort by: capture it with `msdump run --profile`")
-        wanted = _Filter(**filters, culprits=set(capture.culprits()))
+        wanted = LaunchFilter(**filters, culprits=set(capture.culprits()))
         batches = _listed(capture, wanted, sort, reverse, limit, losses)
         if as_json:
             _print_json(batches)
@@ -144,40 +143,8 @@ def time_of(launch: StoredLaunch) -> str | None:
     return format_duration(duration_ns) + " (CPU)" * (clock_of(launch) == "cpu")
 
 
-@dataclass(frozen=True)
-class _Filter:
-    kernels: tuple[str, ...]
-    operators: tuple[str, ...]
-    tiling_keys: list[tuple[int, int]]
-    devices: list[int]
-    ranks: list[int]
-    streams: list[int]
-    processes: list[int]
-    states: tuple[str, ...]
-    # Only a selected launch has an error in its own record.
-    culprits: set[str]
-
-    def passes(self, launch: StoredLaunch) -> bool:
-        key = launch.tiling_key
-        return (
-            (not self.processes or launch.process_number in self.processes)
-            and (not self.devices or launch.device in self.devices)
-            and (not self.ranks or (launch.rank or 0) in self.ranks)
-            and (not self.streams or launch.stream in self.streams)
-            and (not self.tiling_keys or (key is not None and any(a <= key <= b for a, b in self.tiling_keys)))
-            and (not self.states or self._has_state(launch))
-            and (not self.kernels or matches(launch.kernel, self.kernels, launch.operator))
-            and (not self.operators or matches_operator(self.operators, launch.api_name, launch.operator))
-        )
-
-    def _has_state(self, launch: StoredLaunch) -> bool:
-        if "failed" in self.states and (launch.error is not None or launch.id in self.culprits):
-            return True
-        return ("dumped" if launch.dumped else "traced") in self.states
-
-
 def _listed(
-    capture: StoredCapture, wanted: _Filter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
+    capture: StoredCapture, wanted: LaunchFilter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
 ) -> Iterator[list[StoredLaunch]]:
     """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
     launches = capture.launches.walk(losses, reverse=reverse and not sort)

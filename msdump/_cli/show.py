@@ -1,15 +1,19 @@
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 import msgspec
 
+from msdump._arguments.parameters import BINDING
 from msdump._cli.ls import launch_facts, state_of, time_of
 from msdump._cli.options import capture_argument, checkouts_option, json_option, signatures_option
 from msdump._cli.shown_source import ShownSource, shown_source
+from msdump._cli.shown_values import print_values
+from msdump._cli.source_options import GivenSource, source_options
 from msdump._cli.terminal import number, one_line, print_json, print_table, say, spinner
 from msdump._errors import MsdumpError
 from msdump._journal.decisions import REASON_OF_DECISION
@@ -20,6 +24,7 @@ from msdump._record.call_stacks import user_line
 from msdump._store.capture import StoredCapture
 from msdump._store.gaps import with_remedy
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.slices import MAX_ELEMENTS
 from msdump._store.statistics import statistics_of
 from msdump._units import counted, format_size
 
@@ -39,25 +44,48 @@ _ARG_FIELDS = (
 )
 _MAX_INLINE_BYTES = 32
 _MAX_GAPS = 8
+_MAX_LISTED = 8
 # Version 1 stored the sentences.
 _UNSELECTED = {*REASON_OF_DECISION.values(), *map(sentence, REASON_OF_DECISION.values())}
 
 
 @click.command()
 @capture_argument
-@click.argument("launch_id", metavar="LAUNCH")
+@click.argument("launch_id", metavar="[LAUNCH]", required=False)
+@click.option(
+    "--values",
+    "slices",
+    multiple=True,
+    metavar="ARG[SLICE]",
+    help=f"Print only these elements, as in 'x[0, :8]'. At most {MAX_ELEMENTS} are printed. Repeatable.",
+)
+@source_options
 @checkouts_option
 @signatures_option
 @json_option
-def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path | None, as_json: bool) -> None:
-    """Show one launch: its arguments, their statistics and its tiling."""
+def show(
+    folder: Path,
+    launch_id: str | None,
+    slices: tuple[str, ...],
+    source: GivenSource | None,
+    checkouts: tuple[Path, ...],
+    config: Path | None,
+    as_json: bool,
+) -> None:
+    """Show one launch: its arguments, their statistics and its tiling.
+
+    You can leave out LAUNCH if the capture has only one launch, or only one that was dumped.
+    """
     capture = StoredCapture(folder, config)
-    launch = capture.launch(launch_id)
+    launch = _only_launch(capture) if launch_id is None else capture.launch(launch_id)
     if culprit := capture.culprits().get(launch.id):
         say(culprit)
     if config and launch.signature is None:
-        say(f"warning: no glob under `kernels` in {config} matches {launch.kernel}")
-    launch, source = shown_source(launch, checkouts)
+        say(f"warning: no glob under `kernels` in {config} matches {launch.kernel_name}")
+    launch, origin = shown_source(launch, source, checkouts)
+    if slices:
+        print_values(launch, slices, as_json)
+        return
     with spinner() as progress:
         args = [_argument_facts(arg, progress) for arg in launch.args]
     has_lines = _has_lines(launch)
@@ -65,7 +93,7 @@ def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path
         _print_launch(
             launch,
             args,
-            source,
+            origin,
             describe_lines(launch.kernel, has_lines, shlex.join([str(folder), launch.id]), operator=launch.operator),
         )
         return
@@ -73,7 +101,7 @@ def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path
     extra = {
         "attributes": launch.attributes,
         "line_information": has_lines,
-        "source": source and asdict(source),
+        "source": origin and asdict(origin),
         "gaps": list(map(asdict, launch.gaps)),
         "notes": launch.notes,
         "stack": launch.stack,
@@ -81,6 +109,19 @@ def show(folder: Path, launch_id: str, checkouts: tuple[Path, ...], config: Path
         "tiling": tiling,
     }
     print_json(launch_facts(launch) | extra)
+
+
+def _only_launch(capture: StoredCapture) -> StoredLaunch:
+    if (count := len(capture.launches)) == 0:
+        raise MsdumpError(f"{capture.path} holds no launches")
+    found = list(islice((each for each in capture.launches if each.dumped or count == 1), 2))
+    if len(found) != 1:
+        folder, example = shlex.quote(str(capture.path)), (found or capture.launches)[0].id
+        raise MsdumpError(
+            f"{capture.path} holds {count} launches. Name one, as in `msdump show {folder} {example}`. "
+            f"`msdump ls {folder}` lists them"
+        )
+    return found[0]
 
 
 def _has_lines(launch: StoredLaunch) -> bool | None:
@@ -94,6 +135,7 @@ def _has_lines(launch: StoredLaunch) -> bool | None:
 
 def _argument_facts(arg: StoredArgument, progress: Callable[[str], None]) -> dict[str, Any]:
     facts = {field: getattr(arg, field) for field in _ARG_FIELDS} | {"raw": arg.raw.hex()}
+    facts |= {"struct": arg.record.layout and arg.record.layout.name, "fields": arg.fields}
     for moment in get_args(Moment):
         progress(f"reading {arg.label}")
         pieces = arg.pieces(moment)
@@ -142,8 +184,31 @@ def _print_launch(
     click.echo()
     header = "ARG NAME KIND TYPE SHAPE SIZE FROM WHEN MIN MAX MEAN NAN INF VALUE".split()  # noqa: SIM905
     print_table(header, [row for arg, more in zip(launch.args, args, strict=True) for row in _rows(arg, more)])
-    if launch.dumped and any(arg.dtype is None and arg.role is None for arg in launch.tensors):
-        click.echo("\nA tensor with no type is read as bytes. Give the types in a signature with -c FILE.")
+    if remarks := [*_struct_lines(launch), *_type_remarks(launch)]:
+        click.echo("\n" + "\n".join(map(one_line, remarks)))
+
+
+def _struct_lines(launch: StoredLaunch) -> Iterator[str]:
+    for arg in launch.args:
+        if arg.fields and arg not in launch.tiling_parts:
+            yield f"{arg.label}: {_fields_text(arg.fields)}" + " (a guess)" * (arg.struct_source == "guess")
+
+
+def _type_remarks(launch: StoredLaunch) -> Iterator[str]:
+    if bound := [arg.label for arg in launch.args if arg.dtype and arg.type_source == BINDING]:
+        yield f"The type of {_listed(bound)} is that of the GlobalTensor or pointer through which the kernel uses it."
+    if untyped := [arg.label for arg in launch.tensors if arg.lacks_type]:
+        has_no_names = not any(arg.name for arg in launch.args)
+        way = "Give the kernel's source with --source FILE, or" if has_no_names else "Give"
+        yield f"No type is known for {_listed(untyped)}, so msdump shows bytes. {way} a signature with -c FILE."
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(labels[:_MAX_LISTED]) + f" and {len(labels) - _MAX_LISTED} more" * (len(labels) > _MAX_LISTED)
+
+
+def _fields_text(fields: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in fields.items())
 
 
 def _rows(arg: StoredArgument, facts: dict[str, Any]) -> Iterator[list[object]]:
@@ -157,9 +222,12 @@ def _own_rows(arg: StoredArgument, facts: dict[str, Any]) -> Iterator[list[objec
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
     dtype = " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format))) or None
     shape = None if arg.shape is None else list(arg.shape)
+    if arg.record.layout and arg.type_source != "signature":
+        dtype, shape = arg.record.layout.name + " (guess)" * (arg.struct_source == "guess"), None
     row: list[object] = [".".join(map(str, arg.path)), arg.name, kind, dtype, shape, format_size(arg.nbytes), source]
-    if arg.kind != "pointer" and arg.dtype is None:
-        yield [*row, *[""] * 6, _value_text(arg)]
+    is_struct = bool(arg.fields) and not arg.was_changed and arg.type_source != "signature"
+    if is_struct or (arg.kind != "pointer" and arg.dtype is None):
+        yield [*row, *[""] * 6, "" if is_struct and arg.kind != "pointer" else _value_text(arg)]
         return
     when = "before" if arg.kind == "pointer" and facts["before"] else ""
     yield [*row, when, *_statistics_cells(facts["before"]), _value_text(arg)]
@@ -193,5 +261,5 @@ def _hex(data: bytes) -> str:
 def _tiling_text(launch: StoredLaunch) -> str:
     if (tiling := launch.tiling) is None:
         return ""
-    text = ", ".join(f"{name}={value}" for name, value in tiling.fields.items()) or f"bytes {_hex(tiling.raw)}"
+    text = _fields_text(tiling.fields) or f"bytes {_hex(tiling.raw)}"
     return text + (" (a guess)" if tiling.source == "guess" else "")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdump._cli.source_options import GivenSource
 from msdump._cli.terminal import one_line, say
 from msdump._errors import CannotReplay
 from msdump._sources.found import Match
@@ -13,18 +14,21 @@ from msdump._store.launch import StoredLaunch
 class ShownSource:
     path: str | None
     is_python: bool
-    match: Match
+    # None if the user named the file.
+    match: Match | None
 
     def __str__(self) -> str:
-        remark = " (Python: replay it with --model)" if self.is_python else f" (by {self.match})" * bool(self.path)
-        return (self.path or "not in its package") + remark
+        remark = " (Python: replay it with --model)" if self.is_python else f" (by {self.match})"
+        return (self.path or "not in its package") + remark * bool(self.is_python or (self.path and self.match))
 
 
-def shown_source(launch: StoredLaunch, checkouts: tuple[Path, ...]) -> tuple[StoredLaunch, ShownSource | None]:
+def shown_source(
+    launch: StoredLaunch, given: GivenSource | None, checkouts: tuple[Path, ...]
+) -> tuple[StoredLaunch, ShownSource | None]:
     """Only with a checkout is anything searched. The launch may then get names for its tiling's fields."""
     stored = launch.record.source
     shown = ShownSource(stored.path, stored.is_python, "hash") if stored else None
-    if not checkouts:
+    if not (given or checkouts):
         return launch, shown
     # Loading the compiler driver would slow every `show`.
     from msdump._replay.kernel_choice import Source
@@ -32,6 +36,8 @@ def shown_source(launch: StoredLaunch, checkouts: tuple[Path, ...]) -> tuple[Sto
     from msdump._replay.source_setup import prepare_found
 
     check_checkouts(checkouts)
+    if given:
+        return given.named([launch], checkouts)[0], ShownSource(str(given.path), False, None)
     try:
         found = prepare_found(launch, None, Source(Path()), checkouts, trust=False)
     except CannotReplay as error:

@@ -1,16 +1,21 @@
 """What `msdump run` says when the program has ended."""
 
+from __future__ import annotations
+
 import glob
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msdump import _reasons as reasons
-from msdump._config.settings import Settings
 from msdump._format import Graph
 from msdump._kernel.demangling import readable_name
-from msdump._record.run_stats import RunStats, Suspect
 from msdump._units import counted, format_duration, format_size
+
+if TYPE_CHECKING:
+    from msdump._config.settings import Settings
+    from msdump._record.run_stats import RunStats, Suspect
 
 _MAX_KERNELS_LISTED = 12
 _MAX_CULPRITS_LISTED = 5
@@ -114,7 +119,7 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
     if run_stats.guessed_sizes:
         launches = counted(run_stats.guessed_sizes, "launch")
         yield f"tensor sizes of {launches} are guesses; a signature (-c) makes them exact"
-        if not run_stats.size_records_seen:
+        if run_stats.guessed_operator_sizes and not run_stats.size_records_seen:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if run_stats.cut_sizes:
         yield f"in {counted(run_stats.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from msdump._arguments.block import WORD
+from msdump._arguments.parameters import PADDING
 from msdump._arguments.regions import is_tensor
 from msdump._diff.result import Cause, Clue, Doubt
 from msdump._kernel.dtypes import ITEM_SIZES
@@ -56,7 +57,10 @@ def value_clues(a: StoredLaunch, b: StoredLaunch) -> Iterator[Clue]:
     for x, y in zip(a.args, b.args, strict=False):
         if "workspace" in (x.role, y.role):
             continue
-        if x.role == "tiling" and x.pieces("before") and y.pieces("before"):
+        has_header = x.role == "tiling" and (a.tiling_layout() or b.tiling_layout())
+        if not has_header and (x.kind != "pointer" or x.role) and _are_the_same_struct(x, y):
+            yield from _struct_clues(x, y)
+        elif x.role == "tiling" and x.pieces("before") and y.pieces("before"):
             ours, theirs = _own_bytes(x, y)
             if ours != theirs:
                 layout = a.tiling_layout() or b.tiling_layout()
@@ -73,6 +77,30 @@ def value_clues(a: StoredLaunch, b: StoredLaunch) -> Iterator[Clue]:
         elif is_tensor(x.record) != is_tensor(y.record) or (not is_tensor(x.record) and x.raw != y.raw):
             cause: Cause = "scalar" if any(x.raw) and any(y.raw) else "input"
             yield Clue(cause, f"{x.label} is {both(_kind_of(x), _kind_of(y))}")
+
+
+def _are_the_same_struct(x: StoredArgument, y: StoredArgument) -> bool:
+    return bool(x.fields and y.fields) and x.record.layout == y.record.layout and x.struct_source != "guess"
+
+
+def _struct_clues(x: StoredArgument, y: StoredArgument) -> Iterator[Clue]:
+    """What differs in no field may be padding."""
+    ours, theirs = _own_bytes(x, y)
+    if ours != theirs and (layout := x.record.layout):
+        is_tiling = x in x.launch.tiling_parts
+        clue = next(_field_clues(layout, 0, x, y, ours, theirs), None)
+        if clue is None:
+            clue = _bytes_clue("tiling", x, y, ours, theirs)
+            is_padding = not any(
+                each.offset <= (clue.offset or 0) < each.offset + each.count * WORD
+                for each in flatten(layout)
+                if each.is_pointer
+            )
+            clue.doubt = Doubt.PADDING if is_padding else clue.doubt
+        elif not is_tiling:
+            clue.message = f"in {x.label}, {clue.message}"
+        clue.cause = "tiling" if is_tiling else "scalar"
+        yield clue
 
 
 def _kind_of(arg: StoredArgument) -> str:
@@ -167,7 +195,7 @@ def _may_be_padding(arg: StoredArgument, offset: int, ours: bytes, theirs: bytes
         fills_a_block = len(ours) % _PAYLOAD_ALIGNMENT == 0 and ours[-1] != theirs[-1]
         return len(ours) - offset < (_PAYLOAD_ALIGNMENT if fills_a_block else WORD)
     if arg.dtype:
-        return False
+        return arg.size_source == PADDING
     if block.delimited and any((p.offset, p.size) == (arg.record.offset, arg.nbytes) for p in block.params):
         return arg.nbytes > WORD and offset % WORD >= _HALF_WORD
     follows_signature = arg.name is None and any(each.type_source == "signature" for each in arg.launch.args)

@@ -39,9 +39,10 @@ def write_npy(launch: StoredLaunch, folder: Path, *, nd: bool) -> list[str]:
     if launch.tiling and launch.tiling.fields:
         write_whole(folder / "tiling.json", json_text(launch.tiling.fields))
     write_whole(folder / MANIFEST, manifest(launch, files))
-    if any(arg.dtype is None and arg.role is None for arg in launch.tensors):
+    if any(arg.lacks_type for arg in launch.tensors):
         remarks.append(
-            "tensors of unknown type are saved as flat uint8 arrays: give their types and shapes in a session file (-c)"
+            "tensors of unknown type are saved as flat uint8 arrays: give the kernel's source with --source, "
+            "or their types and shapes in a session file (-c)"
         )
     if nd and not any(map(_is_nz, files)):
         remarks.append(f"{launch.kernel_name} has no tensor known to be FRACTAL_NZ, so --nd changed nothing")

@@ -16,6 +16,8 @@ from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.kernel_parameters import typed_parameters
+from msdump._arguments.parameters import apply_parameters
 from msdump._arguments.signature import Signature, find_signature
 from msdump._errors import MsdumpError
 from msdump._import.binary import Binary
@@ -116,6 +118,9 @@ def _import(number: int, path: Path, request: Request, blobs: Blobs, progress: C
         buffers = [buffer for buffer in launch.buffers if not is_inline(buffer)]
         record.allocations = allocate(buffers)
         record.block, record.args = build_block(launch.args, record.allocations, binary.slots if binary else ())
+        if binary and not any(slot.name for slot in binary.slots):
+            parameters, find = typed_parameters(binary.image, binary.entry), Allocations(record.allocations).find
+            record.args = apply_parameters(record.block, find, record.args, parameters, 0) or record.args
         if signature := find_signature(request.signatures, launch.kernel):
             _apply(signature, record, blobs)
         expected = {buffer.address: buffer.expected for buffer in buffers if buffer.address and buffer.expected}

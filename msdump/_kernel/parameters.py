@@ -14,6 +14,9 @@ LAYOUT_PREFIX = ".msdump.params."
 TYPES_PREFIX = ".msdump.types."
 # Their names, with commas between them.
 NAMES_PREFIX = ".msdump.names."
+# For each side of the kernel: its Flows as JSON with a zero byte after it, and the address of its C++ function.
+FLOWS_PREFIX = ".msdump.flows."
+FUNCTION_PREFIX = ".msdump.function."
 # A cube side writes `c` there, and the vector side of a mix kernel its number of cores.
 CORES_PREFIX = ".msdump.cores."
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msdump._errors import MsdumpError
 from msdump._kernel.catalog import Catalog
-from msdump._kernel.elf import ELF_MAGIC, KernelFile, is_device_code, read_kernel_file
+from msdump._kernel.elf import ELF_MAGIC, Entry, KernelFile, is_device_code, read_kernel_file
 from msdump._kernel.embedded import embedded_kernels
 from msdump._kernel.metadata import MAX_METADATA_BYTES, Metadata, Sidecar, parse_metadata, read_limited
 from msdump._kernel.names import operator_of, tiling_key_of
@@ -38,6 +38,8 @@ class SurveyedEntry:
     # From the ForBinQuery lists: each parameter's dtype and format, in every combination that the binary serves.
     serves: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
     operator: str | None = None
+    # The binary that holds it, and what that says of it.
+    code: tuple[bytes, Entry] | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass
@@ -117,6 +119,7 @@ def _entries_of(
             line_information=file.has_line_information,
             serves=_served_by(known.variant),
             operator=catalog.operator_of(entry.name, sidecar) or operator_of(entry.name),
+            code=(image, entry),
         )
 
 

@@ -3,13 +3,15 @@
 import functools
 import os
 import weakref
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
-from msdump._arguments.compiled_signature import with_compiled_arguments, without_stray_pointers
 from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
+from msdump._arguments.kernel_parameters import typed_parameters
+from msdump._arguments.parameters import TypedParameter
 from msdump._arguments.signature import Signature, TilingSpec, find_signature
 from msdump._arguments.views import StridedHistory
 from msdump._config.settings import Settings
@@ -17,6 +19,7 @@ from msdump._format import ArgBlock, Content, LaunchRecord, SourceRecord
 from msdump._kernel.catalog import Catalog
 from msdump._kernel.metadata_files import installed_operators
 from msdump._kernel.names import operator_of
+from msdump._kernel.slots import Slot
 from msdump._kernel.triton import cache_folder, triton_slots
 from msdump._mirror.binaries import Function
 from msdump._mirror.launches import SeenLaunch
@@ -33,6 +36,16 @@ def _metadata_paths(settings: Settings) -> tuple[Path, ...]:
     return (*settings.metadata, *installed_operators(os.environ | settings.env))
 
 
+def _parameters_of(function: Function, slots: Sequence[Slot]) -> tuple[TypedParameter, ...]:
+    binary = function.binary
+    entry = binary.file.entries.get(function.name) if binary and not function.is_ai_cpu else None
+    if not (binary and binary.image and entry):
+        return ()
+    # An operator's metadata says more than the wrapper that its build generates, and is quicker to read.
+    is_worth_reading = binary.file.has_line_information and not any(slot.name for slot in slots)
+    return typed_parameters(binary.image.read(), entry) if entry.parameters or is_worth_reading else ()
+
+
 class Describer:
     """One per process. Every method needs the recording's lock."""
 
@@ -45,7 +58,6 @@ class Describer:
         # The types that aclnn has given, which is only after a function's first launch.
         self.stated_operators: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
         self._sought_in_triton: weakref.WeakSet[Function] = weakref.WeakSet()
-        self._named_by_compiler: weakref.WeakSet[Function] = weakref.WeakSet()
         self._stored_layouts: dict[TilingSpec, Content] = {}
 
     def describe(self, record: LaunchRecord, seen: SeenLaunch, block: ArgBlock) -> Description:
@@ -56,10 +68,6 @@ class Describer:
         launch = LaunchFacts(block, seen.tiling_slot, seen.views, seen.sizes, find, memory.system_addresses, strided)
         launch.is_typed_later = seen.is_typed_later
         observer, signature, warnings = describe(record, kernel, launch)
-        if signature and seen.function in self._named_by_compiler:
-            lenient = without_stray_pointers(signature, record.args)
-            if lenient is not signature:
-                observer, signature, warnings = describe(record, replace(kernel, signature=lenient), launch)
         for warning in warnings:
             self._recording.run_stats.remark(warning)
         return Description(record, observer, signature, self._mirror, kernel.max_guess)
@@ -90,13 +98,11 @@ class Describer:
             if binary and not function.is_ai_cpu:
                 slots = self._catalog.slots(binary.file, function.name, binary.sha256, binary.sidecar, self._mirror.soc)
             signature = find_signature(settings.kernels, function.name, self.operator_of(function))
-            if binary and binary.file and (entry := binary.file.entries.get(function.name)):
-                given, signature = signature, with_compiled_arguments(signature, entry.parameters)
-                if signature is not given:
-                    self._named_by_compiler.add(function)
+            parameters = _parameters_of(function, slots or ())
             layout = self._stored_layout(signature.tiling) if signature and signature.tiling else None
             layout = layout or self._sources.tbe_layout_of(function)
-            facts = self._facts[function] = KernelFacts(slots or (), signature, layout, settings.dump.max_guess)
+            facts = KernelFacts(slots or (), signature, layout, settings.dump.max_guess, parameters)
+            self._facts[function] = facts
         return facts
 
     def _seek_in_triton(self, seen: SeenLaunch, block: ArgBlock) -> None:

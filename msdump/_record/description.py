@@ -8,9 +8,10 @@ from msdump._arguments.declared import SignatureMismatch, type_members
 from msdump._arguments.describing import settle
 from msdump._arguments.evidence import Observer
 from msdump._arguments.operator_tensors import apply_tensors
+from msdump._arguments.parameters import FROM_THE_KERNEL
 from msdump._arguments.signature import ArgSpec, Signature
 from msdump._format import ArgRecord, LaunchRecord
-from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._kernel.dtypes import ITEM_SIZES, is_integer
 from msdump._mirror.process import ProcessMirror
 
 _NO_SPEC = ArgSpec()
@@ -74,4 +75,6 @@ def may_hold_pointers(arg: ArgRecord) -> bool:
     # What an output or a workspace holds beforehand is left over from other work.
     is_read = arg.access != "out" and arg.role is None
     may_be_addresses = arg.dtype in (None, "uint8") or ITEM_SIZES.get(arg.dtype or "") == WORD
+    # A kernel may read a table of addresses as narrower integers.
+    may_be_addresses |= arg.type_source in FROM_THE_KERNEL and is_integer(arg.dtype)
     return is_read and may_be_addresses and arg.data_size >= WORD

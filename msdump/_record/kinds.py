@@ -115,4 +115,5 @@ def template_of(mirror: ProcessMirror, seen: SeenLaunch, fields: Fields, size: i
         list(specs),
         tiling.layout if tiling else None,
         kernel.tiling_layout,
+        list(kernel.parameters),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
 from msdump._format import Culprit, Graph, LaunchRecord, Reason
+from msdump._kernel.names import operator_of
 from msdump._record.call_stacks import user_frame
 from msdump._record.refusals import Refusals
 
@@ -49,6 +50,7 @@ class RunStats:
     shortened_guesses: bool = False
     unfollowed: int = 0
     size_records_seen: bool = False
+    guessed_operator_sizes: bool = False
     graphs: list[Graph] = field(default_factory=list)
     stored_bytes: int = 0
     processes: int = 0
@@ -118,7 +120,11 @@ class RunStats:
         self.dumped[launch.kernel] += 1
         self.first_dumped = self.first_dumped or launch_id
         args = list(with_members(launch.args))
-        self.guessed_sizes += any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
+        has_guesses = any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
+        self.guessed_sizes += has_guesses
+        self.guessed_operator_sizes |= has_guesses and bool(
+            launch.api_name or launch.operator or operator_of(launch.kernel)
+        )
         self.cut_sizes += any(arg.cut for arg in args)
         self.unfollowed += any(arg.unfollowed for arg in args)
         self.size_records_seen |= any(arg.size_source == "size record" for arg in args)

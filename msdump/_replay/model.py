@@ -62,6 +62,8 @@ class ModelExecutor:
         parameters = inspect.signature(model).parameters.values()
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         asked = {parameter.name for parameter in parameters}
+        # A function that was written before the arguments had names asks for them by number.
+        self._named |= {name: arg for arg in launch.args if (name := f"arg{arg.index}") in asked - self._named.keys()}
         self._wanted = [name for name in self._named if takes_all or name in asked]
         self._extras = {name: value for name, value in self._extras.items() if name in asked - self._named.keys()}
         try:

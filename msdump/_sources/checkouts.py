@@ -107,10 +107,20 @@ class Checkouts:
         if names := build["KERNEL_SRC"]:
             paths = [kernels / name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts]
         else:
-            paths = _named_files(kernels, operator, [value for key, value in settings if key == "opFile"], chip)
+            stated = [value for key, value in settings if key == "opFile"]
+            paths = [] if stated else self._in_its_own_folder(folder, operator, chip)
+            paths = paths or _named_files(kernels, operator, stated, chip)
         interface = next((value for key, value in settings if key == "opInterface"), None)
         common = OperatorSource(None, match, operator, False, interface, variant, defines_among(build["OPTIONS"]))
         return [replace(common, path=path) for path in paths if is_file(path)]
+
+    def _in_its_own_folder(self, host: Path, operator: str, chip: str | None) -> list[Path]:
+        """One host file may define a second operator, whose kernel has a folder of that name beside it."""
+        if any(spelling(path.stem) == spelling(operator) for path in host.glob("op_kernel/*.cpp")):
+            return []
+        beside = (each for folders in self._folders.values() for each in folders if each.parent == host.parent)
+        own = [each for each in beside if each != host and spelling(each.name) == spelling(operator)]
+        return _named_files(own[0] / "op_kernel", operator, [], chip) if own else []
 
 
 def _named_files(kernels: Path, operator: str, stated: list[str], chip: str | None) -> list[Path]:

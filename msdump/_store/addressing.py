@@ -9,7 +9,7 @@ from msdump._config.values import suggest
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.values import Value, number_bytes, tensor_bytes, with_bits
-from msdump._tiling.layout import flatten
+from msdump._tiling.layout import Layout, flatten
 
 BLOCK_DIM = "launch.block_dim"
 _ELEMENT = re.compile(r"(.*)\[([0-9]{1,9})\]")
@@ -32,8 +32,16 @@ def by_name(args: Sequence[StoredArgument]) -> dict[str, StoredArgument]:
 
 def write_for(launch: StoredLaunch, arguments: dict[str, StoredArgument], name: str, value: Value) -> Write:
     short = name.removeprefix("tiling.")
-    is_field = short != name and short not in arguments
-    arg, offset, data = write = _of_field(launch, short, value) if is_field else _of_argument(arguments, short, value)
+    holder, _, field = name.partition(".")
+    if name.partition("[")[0] in arguments:
+        write = _of_argument(arguments, name, value)
+    elif short != name and short not in arguments:
+        write = _of_field(launch.tiling_struct() if launch.tiling else None, launch.tiling_parts, short, value)
+    elif holder in arguments and arguments[holder].record.layout and field and not field[0].isdecimal():
+        write = _of_field(arguments[holder].record.layout, [arguments[holder]], field, value)
+    else:
+        write = _of_argument(arguments, short, value)
+    arg, offset, data = write
     if arg.kind == "pointer" and arg.region is None:
         raise ValueError(f"the memory behind {arg.label} was not saved")
     if offset + len(data) > arg.nbytes:
@@ -58,18 +66,17 @@ def _of_argument(arguments: dict[str, StoredArgument], name: str, value: Value) 
     return Write(arg, 0, tensor_bytes(value, arg))
 
 
-def _of_field(launch: StoredLaunch, name: str, value: Value) -> Write:
-    layout = launch.tiling_layout()
-    if layout is None or launch.tiling is None:
+def _of_field(layout: Layout | None, parts: Sequence[StoredArgument], name: str, value: Value) -> Write:
+    if layout is None:
         raise ValueError("its tiling has no such named field: give the struct's header under `tiling` with -c")
     fields = {field.path: field for field in flatten(layout)}
     element = None if name in fields else _ELEMENT.fullmatch(name)
     if (field := fields.get(element[1] if element else name)) is None:
         raise ValueError(f"{layout.name} has no such field; {suggest(name, list(fields)[:200] or ['none'])}")
     if field.count > 1 and not (element and int(element[2]) < field.count):
-        raise ValueError(f"name one of its {field.count} elements, as in tiling.{field.path}[0]")
+        raise ValueError(f"name one of its {field.count} elements, as in {field.path}[0]")
     offset = field.offset + (int(element[2]) * ITEM_SIZES[field.dtype] if element else 0)
-    for arg in (arg for arg in launch.args if arg.role == "tiling"):
+    for arg in parts:
         if offset < arg.nbytes:
             if not field.bits:
                 return Write(arg, offset, number_bytes(value, field.dtype, ITEM_SIZES[field.dtype]))

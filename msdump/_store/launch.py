@@ -1,10 +1,12 @@
 """One captured launch and its arguments."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import xxhash
 
@@ -13,6 +15,7 @@ from msdump._acl.options import attribute_name
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.block import WORD, inline_bytes, label, with_members
 from msdump._arguments.declared import SignatureMismatch, apply_signature
+from msdump._arguments.parameters import BINDING, COPY_LOOP, DECLARATION, is_named_tiling, is_workspace_name
 from msdump._arguments.regions import covering_region, is_tensor, may_be_output, sorted_regions
 from msdump._arguments.signature import Signature
 from msdump._errors import MsdumpError
@@ -20,7 +23,6 @@ from msdump._kernel.demangling import readable_name
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.names import operator_of
 from msdump._reasons import OF_KERNEL, sentence
-from msdump._store.arrays import Array, Pieces, whole_array
 from msdump._store.blobs import Blobs
 from msdump._store.files import MAX_JSON_BYTES, decode
 from msdump._store.gaps import Gap, launch_gaps
@@ -30,6 +32,9 @@ from msdump._store.upgrade import mark_partial_searches
 from msdump._tiling.layout import Layout
 from msdump._tiling.layout import decode as decode_tiling
 
+if TYPE_CHECKING:
+    from msdump._store.arrays import Array, Pieces
+
 Moment = Literal["before", "after"]
 
 
@@ -38,7 +43,8 @@ class Tiling:
     raw: bytes
     # The named, typed parts; empty when nothing names them.
     fields: dict[str, Any]
-    # What says that these bytes are tiling: "signature", "metadata", "size record", "launch" or "guess".
+    # What says that these bytes are tiling: "signature", "metadata", "size record", "launch", "declaration",
+    # "binding" or "guess".
     source: str
 
 
@@ -96,7 +102,7 @@ class StoredLaunch:
     def arg_block(self) -> bytes | None:
         return block.data if (block := self.record.block) else None
 
-    def with_record(self, record: fmt.LaunchRecord, blobs: Blobs, signature: Signature | None) -> "StoredLaunch":
+    def with_record(self, record: fmt.LaunchRecord, blobs: Blobs, signature: Signature | None) -> StoredLaunch:
         return StoredLaunch(self.process_number, self.process, record, blobs, signature, self._timings)
 
     def __eq__(self, other: object) -> bool:
@@ -141,21 +147,37 @@ class StoredLaunch:
         return self._timings.find(self.head.number) if self._timings else None
 
     @cached_property
-    def args(self) -> list["StoredArgument"]:
+    def args(self) -> list[StoredArgument]:
         return [StoredArgument(self, index, record) for index, record in enumerate(self.arg_records())]
 
     @cached_property
     def tiling(self) -> Tiling | None:
-        parts = [arg for arg in self.args if arg.role == "tiling" and arg.pieces("before") is not None]
-        if not parts:
+        if not (parts := [arg for arg in self.tiling_parts if arg.pieces("before") is not None]):
             return None
+        if (first := parts[0]).role is None:
+            return Tiling(first.struct_bytes(), first.fields, first.struct_source)
         raw = b"".join(b"".join(arg.pieces("before") or ())[: arg.record.tiling_size] for arg in parts)
-        if layout := self.tiling_layout():
+        if layout := self.tiling_struct():
             fields = decode_tiling(layout, raw)
         else:
             typed = {arg.name: arg.before() for arg in parts if arg.name and arg.dtype}
             fields = {name: a.item() if a.size == 1 else a.tolist() for name, a in typed.items() if a is not None}
-        return Tiling(raw, fields, parts[0].record.role_source or "guess")
+        source = first.record.role_source or "guess"
+        if layout and layout is first.record.layout and "guess" in (source, first.struct_source):
+            source = first.struct_source
+        return Tiling(raw, fields, source)
+
+    @cached_property
+    def tiling_parts(self) -> list[StoredArgument]:
+        """A struct that is only named like tiling gets no role, so a replay still compares it if it is a tensor."""
+        parts = [arg for arg in self.args if arg.role == "tiling"]
+        if parts or self.record.tiling_layout or (self.signature and self.signature.tiling):
+            return parts
+        return [arg for arg in self.args if is_named_tiling(arg.record)][:1]
+
+    def tiling_struct(self) -> Layout | None:
+        """The user's or the operator's layout, or else the kernel's own."""
+        return self.tiling_layout() or (self.tiling_parts[0].record.layout if len(self.tiling_parts) == 1 else None)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -169,7 +191,7 @@ class StoredLaunch:
         return [*{sentence(note): note for note in notes}.values()]
 
     @cached_property
-    def tensors(self) -> list["StoredArgument"]:
+    def tensors(self) -> list[StoredArgument]:
         """Every argument and member that has saved memory."""
         return [each for arg in self.args for each in arg.with_members() if each.region]
 
@@ -220,7 +242,7 @@ class StoredLaunch:
 
 class StoredArgument:
     def __init__(
-        self, launch: StoredLaunch, index: int, record: fmt.ArgRecord, holder: "StoredArgument | None" = None
+        self, launch: StoredLaunch, index: int, record: fmt.ArgRecord, holder: StoredArgument | None = None
     ) -> None:
         assert launch.record.block is not None
         self.index = index
@@ -242,7 +264,7 @@ class StoredArgument:
         self.launch = launch
         self.record = record
         self.holder = holder
-        self.label: str = f"{holder.label}[{index}]" if holder else label(record, index)
+        self.label: str = f"{holder.label}[{index}]" if holder and not record.name else label(record, index)
         # The argument's index, then the member's at each level.
         self.path: tuple[int, ...] = (*holder.path, index) if holder else (index,)
         self.members: list[StoredArgument] = []
@@ -256,9 +278,29 @@ class StoredArgument:
         return self.array(self.pieces("after"))
 
     def array(self, pieces: Pieces | None) -> Array | None:
+        from msdump._store.arrays import whole_array
+
         return None if pieces is None else whole_array(pieces, self.dtype, self.array_shape)
 
-    def with_members(self) -> Iterator["StoredArgument"]:
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """Of a struct, before the launch. Empty for any other argument."""
+        return decode_tiling(self.record.layout, self.struct_bytes()) if self.record.layout else {}
+
+    @property
+    def struct_source(self) -> str:
+        """How its struct is known."""
+        return {COPY_LOOP: "guess", BINDING: BINDING}.get(self.type_source or "", DECLARATION)
+
+    def struct_bytes(self) -> bytes:
+        size, data = self.record.layout.size if self.record.layout else 0, bytearray()
+        for piece in self.pieces("before") or ():
+            data += piece[: max(size - len(data), 0)]
+            if len(data) >= size:
+                break
+        return bytes(data)
+
+    def with_members(self) -> Iterator[StoredArgument]:
         yield self
         for member in self.members:
             yield from member.with_members()
@@ -270,6 +312,11 @@ class StoredArgument:
             return None
         size = math.prod(self.shape) * ITEM_SIZES.get(self.dtype, 0)
         return self.shape if size == self.nbytes or self.kind != "pointer" or self.size_source == "signature" else None
+
+    @property
+    def lacks_type(self) -> bool:
+        """A workspace, tiling or another struct needs none."""
+        return not (self.dtype or self.role or self.record.layout or is_workspace_name(self.name))
 
     @property
     def may_be_output(self) -> bool:

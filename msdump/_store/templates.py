@@ -12,7 +12,8 @@ from msdump._arguments.block import WORD, is_word_aligned
 from msdump._arguments.describing import KernelFacts, LaunchFacts, describe
 from msdump._arguments.members import words_of
 from msdump._arguments.operator_tensors import apply_tensors, flaw_in_tensors
-from msdump._arguments.signature import ArgSpec, Signature, TilingSpec
+from msdump._arguments.parameters import TypedParameter
+from msdump._arguments.signature import MAX_ARGUMENTS, ArgSpec, Signature, TilingSpec
 from msdump._arguments.size_records import INDEX_MARK, flaw_in_size_records, read_size_records
 from msdump._arguments.views import StridedHistory, flaw_in_views
 from msdump._errors import MsdumpError
@@ -150,17 +151,31 @@ def read_kind(record: fmt.LaunchRecord) -> Kind | str:
     try:
         slots = msgspec.convert(template.slots, tuple[Slot, ...])
         specs = msgspec.convert(template.signature, tuple[ArgSpec, ...])
+        parameters = msgspec.convert(template.parameters, tuple[TypedParameter, ...])
         tiling = None if template.tiling is None else _StoredTiling(stored=msgspec.convert(template.tiling, Layout))
         signature = Signature(None, specs, tiling) if specs or tiling else None
     except (msgspec.ValidationError, ValueError, MsdumpError, RecursionError) as error:
         return str(error)[:200]
     if len(slots) > _MAX_SLOTS or not all(map(_is_sound_slot, slots)):
         return "its metadata is out of range"
+    if len(parameters) > MAX_ARGUMENTS or not _are_sound_parameters(parameters):
+        return "its parameters are out of range"
     if not all(map(_is_sound_spec, specs)):
         return "its signature has pointers, an unknown type or too long a dimension"
     if template.size > MAX_ROW_BYTES or not (template.block is None or _is_sound_block(template, template.block)):
         return "its argument block is too large, is not aligned, or has a part that lies outside it"
-    return Kind(record, template, KernelFacts(slots, signature, template.tiling_layout, template.max_guess))
+    return Kind(record, template, KernelFacts(slots, signature, template.tiling_layout, template.max_guess, parameters))
+
+
+def _are_sound_parameters(parameters: tuple[TypedParameter, ...]) -> bool:
+    ends = [0, *(each.offset + each.size for each in parameters)]
+    return all(
+        each.offset >= end
+        and 0 < each.size <= _MAX_BLOCK_BYTES
+        and (each.dtype is None or each.dtype in ITEM_SIZES)
+        and (each.size == WORD if each.is_pointer else each.size == ITEM_SIZES.get(each.dtype or "", each.size))
+        for each, end in zip(parameters, ends, strict=False)
+    )
 
 
 def _is_sound_slot(slot: Slot) -> bool:

@@ -11,15 +11,17 @@ from elftools.elf.elffile import ELFFile
 from msgspec.structs import replace
 
 from msdump._errors import MsdumpError
-from msdump._tiling.layout import MAX_DEPTH, MAX_VALUES, Bits, Layout, Member
+from msdump._tiling.layout import MAX_DEPTH, MAX_VALUES, NUMBER_TYPES, Bits, Layout, Member
 
 _RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
 _ALIASES = ("DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_restrict_type")
-_ADDRESSES = ("DW_TAG_pointer_type", "DW_TAG_reference_type")
+ADDRESSES = ("DW_TAG_pointer_type", "DW_TAG_reference_type")
+# In a damaged file, a type may lead back to itself.
+_MAX_ALIASES = 256
 # By DW_AT_encoding.
 _NUMBER_KINDS = {2: "bool", 4: "float", 5: "int", 6: "int", 7: "uint", 8: "uint", 16: "uint"}
 # The first two are the simulated runtime's half and bfloat16_t. clang writes 10U for 10.
-_SMALL_FLOATS = {"Float16<10>": "float16", "Float16<7>": "bfloat16", "__bf16": "bfloat16"}
+_SMALL_FLOATS = {"Float16<10>": "float16", "Float16<7>": "bfloat16", "__bf16": "bfloat16", "bfloat16_t": "bfloat16"}
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,12 @@ def named_types(compiled: bytes) -> Iterator[NamedType]:
 
 def _types_in(scope: DIE, prefix: str, files: list[Path]) -> Iterator[NamedType]:
     for die in scope.iter_children():
-        name = _name(die)
+        name = name_of(die)
         # The standard library is most of the file.
         if name == "std" or name.startswith("__"):
             continue
-        if name and die.tag in (*_RECORDS, "DW_TAG_typedef") and (target := _resolved(die)).tag in _RECORDS:
-            yield NamedType(prefix + name, files[_number(die, "DW_AT_decl_file")], die is not target, target)
+        if name and die.tag in (*_RECORDS, "DW_TAG_typedef") and (target := resolved(die)).tag in _RECORDS:
+            yield NamedType(prefix + name, files[number_in(die, "DW_AT_decl_file")], die is not target, target)
         if die.tag in (*_RECORDS, "DW_TAG_namespace") and prefix.count("::") < MAX_DEPTH:
             yield from _types_in(die, f"{prefix}{name}::" if name else prefix, files)
 
@@ -68,7 +70,7 @@ def is_struct(die: DIE) -> bool:
 
 def parts_of(struct: DIE) -> Iterator[DIE]:
     """The types of its fields and bases, with arrays taken as their elements."""
-    return (_element(die)[0] for die in _stored_children(struct))
+    return (element_of(die)[0] for die in stored_children(struct))
 
 
 def layout_of(struct: DIE, name: str) -> Layout:
@@ -84,7 +86,7 @@ class _Reader:
         if depth > MAX_DEPTH:
             raise MsdumpError(f"structs may nest at most {MAX_DEPTH} deep, and {name} lies deeper")
         members: list[Member] = []
-        for die in _stored_children(struct):
+        for die in stored_children(struct):
             self._fields_left -= 1
             if self._fields_left < 0:
                 raise MsdumpError(f"a tiling struct may hold at most {MAX_VALUES} values")
@@ -99,86 +101,90 @@ class _Reader:
             for new in added:
                 members = [replace(old, name=f"base::{old.name}") if old.name == new.name else old for old in members]
                 members.append(new)
-        return Layout(name, _number(struct, "DW_AT_byte_size"), tuple(members))
+        return Layout(name, number_in(struct, "DW_AT_byte_size"), tuple(members))
 
     def _member(self, die: DIE, owner: str, depth: int) -> Member:
-        name, offset = _name(die), _number(die, "DW_AT_data_member_location")
-        element, shape = _element(die)
-        if element.tag in _ADDRESSES:
+        name, offset = name_of(die), number_in(die, "DW_AT_data_member_location")
+        element, shape = element_of(die)
+        if element.tag in ADDRESSES:
             return Member(name, offset, "uint64", shape, is_pointer=True)
-        if dtype := _dtype(element):
+        if dtype := dtype_of(element):
             if "DW_AT_bit_size" not in die.attributes:
                 return Member(name, offset, dtype, shape)
-            width, position = _number(die, "DW_AT_bit_size"), _number(die, "DW_AT_data_bit_offset")
+            width, position = number_in(die, "DW_AT_bit_size"), number_in(die, "DW_AT_data_bit_offset")
             if "DW_AT_bit_offset" in die.attributes:
                 # This older form counts from the highest bit of a storage unit.
-                position = 8 * (offset + _number(die, "DW_AT_byte_size")) - _signed(die, "DW_AT_bit_offset") - width
+                position = 8 * (offset + number_in(die, "DW_AT_byte_size")) - _signed(die, "DW_AT_bit_offset") - width
             return Member(name, position // 8, dtype, bits=Bits(position % 8, width))
         if element.tag in _RECORDS and "DW_AT_declaration" not in element.attributes:
-            return Member(name, offset, self.layout(element, _name(element) or name or owner, depth + 1), shape)
+            return Member(name, offset, self.layout(element, name_of(element) or name or owner, depth + 1), shape)
         raise MsdumpError(
-            f"{owner}.{name} has the type {_name(element) or 'of a member pointer'}, which cannot be decoded: "
+            f"{owner}.{name} has the type {name_of(element) or 'of a member pointer'}, which cannot be decoded: "
             "declare it as an array of bytes"
         )
 
 
-def _stored_children(struct: DIE) -> Iterator[DIE]:
+def stored_children(struct: DIE) -> Iterator[DIE]:
     for die in struct.iter_children():
         # A static member is only declared here.
         if die.tag in ("DW_TAG_member", "DW_TAG_inheritance") and "DW_AT_declaration" not in die.attributes:
             yield die
 
 
-def _element(member: DIE) -> tuple[DIE, tuple[int, ...]]:
+def element_of(member: DIE) -> tuple[DIE, tuple[int, ...]]:
     shape: list[int] = []
-    die = _resolved(member.get_DIE_from_attribute("DW_AT_type"))
-    while True:
+    die = resolved(member.get_DIE_from_attribute("DW_AT_type"))
+    for _ in range(_MAX_ALIASES):
         if die.tag == "DW_TAG_array_type":
             shape += map(_length, die.iter_children())
         elif wrapped := _standard_array(die):
             die = wrapped
         else:
-            return die, tuple(shape)
-        die = _resolved(die.get_DIE_from_attribute("DW_AT_type"))
+            break
+        die = resolved(die.get_DIE_from_attribute("DW_AT_type"))
+    return die, tuple(shape)
 
 
 def _standard_array(die: DIE) -> DIE | None:
-    if die.tag not in _RECORDS or not _name(die).startswith("array<"):
+    if die.tag not in _RECORDS or not name_of(die).startswith("array<"):
         return None
-    return next((member for member in _stored_children(die) if _name(member) == "_M_elems"), None)
+    return next((member for member in stored_children(die) if name_of(member) == "_M_elems"), None)
 
 
 def _length(dimension: DIE) -> int:
     if "DW_AT_upper_bound" in dimension.attributes:
-        return (_number(dimension, "DW_AT_upper_bound") + 1) % (1 << 64)
-    return _number(dimension, "DW_AT_count")
+        return (number_in(dimension, "DW_AT_upper_bound") + 1) % (1 << 64)
+    return number_in(dimension, "DW_AT_count")
 
 
-def _dtype(die: DIE) -> str | None:
+def dtype_of(die: DIE) -> str | None:
     if die.tag == "DW_TAG_enumeration_type":
-        die = _resolved(die.get_DIE_from_attribute("DW_AT_type"))
-    if small := _SMALL_FLOATS.get(_name(die).replace("U>", ">")):
+        die = resolved(die.get_DIE_from_attribute("DW_AT_type"))
+    if small := _SMALL_FLOATS.get(name_of(die).replace("U>", ">")):
         return small
-    kind, size = _NUMBER_KINDS.get(_number(die, "DW_AT_encoding")), _number(die, "DW_AT_byte_size")
+    kind, size = _NUMBER_KINDS.get(number_in(die, "DW_AT_encoding")), number_in(die, "DW_AT_byte_size")
     if die.tag != "DW_TAG_base_type" or kind is None or size > 8:
         return None
-    return kind if kind == "bool" else f"{kind}{8 * size}"
+    dtype = kind if kind == "bool" else f"{kind}{8 * size}"
+    return dtype if dtype in NUMBER_TYPES else None
 
 
-def _resolved(die: DIE) -> DIE:
-    while die.tag in _ALIASES and "DW_AT_type" in die.attributes:
+def resolved(die: DIE) -> DIE:
+    for _ in range(_MAX_ALIASES):
+        if die.tag not in _ALIASES or "DW_AT_type" not in die.attributes:
+            break
         die = die.get_DIE_from_attribute("DW_AT_type")
     return die
 
 
-def _name(die: DIE) -> str:
+def name_of(die: DIE) -> str:
     attribute = die.attributes.get("DW_AT_name")
     return bytes(attribute.value).decode(errors="replace") if attribute else ""
 
 
-def _number(die: DIE, name: str) -> int:
+def number_in(die: DIE, name: str) -> int:
     return int(die.attributes[name].value) if name in die.attributes else 0
 
 
 def _signed(die: DIE, name: str) -> int:
-    return (_number(die, name) + (1 << 63)) % (1 << 64) - (1 << 63)
+    return (number_in(die, name) + (1 << 63)) % (1 << 64) - (1 << 63)

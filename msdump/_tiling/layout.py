@@ -34,6 +34,7 @@ _CODES = {
     "float32": "f",
     "float64": "d",
 }
+NUMBER_TYPES = frozenset(_CODES)
 
 
 class Bits(msgspec.Struct, frozen=True):

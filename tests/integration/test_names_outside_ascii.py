@@ -41,7 +41,7 @@ def test_program_launches_them_and_its_literals_are_untouched(launched):
 @pytest.mark.parametrize("flags", [[], ["--source", "程序.asc", "-D初值=21"]], ids=["captured", "from-source"])
 def test_they_replay(shared_work, launched, flags):
     assert "0:0  填充  identical" in shared_work.msdump("replay", "capture", *flags)
-    assert "加倍IiEEvPh  identical" in shared_work.stdout
+    assert "算子::加倍<int>  identical" in shared_work.stdout
 
 
 def test_object_is_loaded_by_such_a_name(work):

@@ -170,8 +170,8 @@ def test_tiling_struct_comes_from_the_signature_or_the_capture(shared_work, laun
 @pytest.mark.parametrize(
     ("number", "text", "message"),
     [
-        (4, "void k(GM_ADDR y, int more) {}", r"(?s)takes 12 bytes.*gave 8.*k\(uint8_t\* y, int more\).*\(pointer\)"),
-        (5, "void k(GM_ADDR y) {}", r"(?s)takes 8 bytes.*gave 24.*\(pointer, 8-byte value, pointer\)"),
+        (4, "void k(GM_ADDR y, int more) {}", r"(?s)takes 12 bytes.*gave 8.*k\(uint8_t\* y, int more\).*\(pointer y\)"),
+        (5, "void k(GM_ADDR y) {}", r"(?s)takes 8 bytes.*gave 24.*\(pointer y, 8-byte value, pointer\)"),
         (5, "void k(GM_ADDR y, GM_ADDR z, GM_ADDR w) {}", "z is a pointer, but the launch has the number 0x5"),
         (5, "void k(int y, int64_t z, GM_ADDR w) {}", "y is a value of 4 bytes, but the launch has a pointer"),
         (4, "void a() {}\n__global__ void b() {}", "several others: a, b. Choose one with --entry"),

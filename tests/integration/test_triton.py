@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from msdump._build.compiler import compile_kernel
 from msdump._kernel.triton import triton_slots
 
 IR = """
@@ -37,7 +38,7 @@ def cache(folder, name, binary, kind):
 
 
 def test_pointers_are_typed_and_nan_is_found(work):
-    work.msdump("sim", "cc", work.kernel_source("mix.cpp", KERNEL), "-o", "mix.o")
+    compile_kernel(work.kernel_source("mix.cpp", KERNEL), work.folder / "mix.o")
     image = (work.folder / "mix.o").read_bytes()
     for name, binary, kind in (("A", image[::-1], "f16"), ("B", image, "bf16"), ("C", image + b"!", "i8")):
         cache(work.folder / "cache", name, binary, kind)
