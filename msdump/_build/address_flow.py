@@ -76,10 +76,12 @@ class _Follower:
         for at in unit.find(variable):
             if at not in function.body or unit.at(at - 1) in (".", "->", "::"):
                 continue
-            following = unit.at(at + 1) + unit.at(at + 2)
+            # After a cast, as in `*(float*)x = 0`, it is the memory that changes.
+            is_cast = unit.at(at - 1) == ")" and self._pointee(self._opener(at - 1), at - 1)
+            following = "" if is_cast else unit.at(at + 1) + unit.at(at + 2)
             if following in ("+=", "-=", "++", "--"):
                 yield Use("moved") if following.endswith("=") else _LOST
-            elif unit.at(at + 1) == "=" and following != "==":
+            elif following.startswith("=") and following != "==":
                 if unit.at(at + 2) == variable:
                     yield Use("moved")
                 elif (assignments_left := assignments_left - 1) < 0:
