@@ -54,52 +54,88 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @capture_argument
 @click.argument("launch_ids", metavar="[LAUNCH]...", nargs=-1)
 @click.option(
-    "--engine", type=click.Choice(ENGINES), default="sim", help="sim: this CPU (default). acl: installed CANN."
+    "--engine",
+    type=click.Choice(ENGINES),
+    default="sim",
+    help="Where to run the kernel: sim is the simulator on this CPU, and acl is the installed CANN [default: sim].",
 )
-@click.option("--source", type=PATH, metavar="FILE", help="Run this Ascend C source in place of the captured kernel.")
+@click.option(
+    "--source",
+    type=PATH,
+    metavar="FILE",
+    help="Compile this Ascend C source and run it instead of the captured kernel.",
+)
 @checkouts_option
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro for --source.")
 @click.option("--entry", metavar="NAME", help="The entry or template instance to run from --source or --binary.")
-@click.option("--binary", type=PATH, metavar="FILE", help="Run this rebuilt kernel in place of the captured one.")
-@click.option("--model", metavar=_FUNCTION, help="Run this NumPy function in place of the kernel.")
-@click.option("--reference", metavar=_FUNCTION, help="Compare with this NumPy function's outputs, not the captured.")
+@click.option("--binary", type=PATH, metavar="FILE", help="Run this compiled kernel instead of the captured kernel.")
+@click.option("--model", metavar=_FUNCTION, help="Run this NumPy function instead of the kernel.")
+@click.option(
+    "--reference",
+    metavar=_FUNCTION,
+    help="Compare with the outputs of this NumPy function instead of the captured outputs.",
+)
 @click.option(
     "--set",
     "changes",
     multiple=True,
     callback=_assignments,
     metavar="NAME=VALUE",
-    help="Change an argument (a number or FILE.npy), tiling.FIELD or launch.block_dim.",
+    help="Change a value before the replay. NAME is an argument, tiling.FIELD or launch.block_dim. VALUE is a "
+    "number, or FILE.npy for a tensor.",
 )
 @click.option(
     "--sweep",
     multiple=True,
     callback=_assignments,
     metavar="NAME=V1,V2",
-    help="Try every combination. NAME is as for --set, or -DMACRO. With --costs, the best comes first.",
+    help="Replay every combination of these values. NAME is the same as for --set, or -DMACRO. With --costs, the "
+    "fastest correct result is listed first.",
 )
-@click.option("--repeat", type=click.IntRange(1, MAX_REPEAT), default=1, metavar="N", help="Test for determinism.")
-@click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
-@click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
-@click.option("--fail-on", type=click.Choice(SEVERITIES), help="Exit with 1 on a finding this grave [default: error].")
+@click.option(
+    "--repeat",
+    type=click.IntRange(1, MAX_REPEAT),
+    default=1,
+    metavar="N",
+    help="Run each launch N times, and check that the results are the same.",
+)
+@click.option("--rtol", type=float, metavar="X", help="The relative tolerance [default: depends on the dtype].")
+@click.option("--atol", type=float, metavar="X", help="The absolute tolerance [default: depends on the dtype].")
+@click.option(
+    "--fail-on",
+    type=click.Choice(SEVERITIES),
+    help="Exit with 1 if a finding has this severity or a higher severity [default: error].",
+)
 @click.option("--strict", is_flag=True, help="Exit with 1 on any finding, as --fail-on note does.")
-@click.option("--ignore", multiple=True, metavar="KIND", help="Leave out the findings of this kind.")
+@click.option("--ignore", multiple=True, metavar="KIND", help="Do not report findings of this kind. Can be repeated.")
 @click.option(
     "--auto-sync",
     type=click.Choice(("on", "off")),
     callback=lambda _context, _option, word: word and word == "on",
-    help="Whether the compiler orders what it can [default: as the build says, or on].",
+    help="Whether to assume the compiler's automatic synchronisation (--cce-auto-sync) [default: the setting of "
+    "the kernel's build, or on].",
 )
-@click.option("--why", metavar="ARG[INDEX]", help="Show how this element got its value.")
-@click.option("--against-source", type=PATH, metavar="FILE", help="Find where this other version's results part.")
+@click.option("--why", metavar="ARG[INDEX]", help="Show the instructions that computed this element of an output.")
+@click.option(
+    "--against-source",
+    type=PATH,
+    metavar="FILE",
+    help="Also run this other version of the source, and find the first instruction whose results differ.",
+)
 @click.option("--costs", is_flag=True, help="Count bytes and instructions, and estimate the critical path.")
 @click.option("--trace", type=PATH, metavar="FILE", help="Also write each core's pipes as a timeline for Perfetto.")
-@click.option("--distinct", is_flag=True, help="Replay one launch of each kernel, tiling and shape.")
-@click.option("-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Replay N at a time.")
+@click.option(
+    "--distinct", is_flag=True, help="Replay only one launch for each combination of kernel, tiling and shapes."
+)
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Run N replays at the same time."
+)
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
 @click.option("--device", type=click.IntRange(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
-@click.option("--save", type=PATH, metavar="DIR", help="Write each result, and the tensors as .npy files.")
+@click.option(
+    "--save", type=PATH, metavar="DIR", help="Save each result in DIR, with the replayed tensors as .npy files."
+)
 @click.option(
     "--timeout",
     type=float,
@@ -108,7 +144,11 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     help=f"How long a kernel may run [default: {DEFAULT_TIMEOUT:g}].",
 )
 @click.option("--debug", is_flag=True, help="Open the launch in gdb, at the kernel's entry.")
-@click.option("--trust", is_flag=True, help="Run a captured CPU kernel that someone else built.")
+@click.option(
+    "--trust",
+    is_flag=True,
+    help="Allow a captured CPU kernel that someone else built. It is native code and runs with your permissions.",
+)
 @signatures_option
 @json_option
 def replay(
@@ -126,11 +166,12 @@ def replay(
 ) -> None:
     """Run dumped launches again and compare their outputs.
 
-    With no LAUNCH, every dumped launch is replayed. Exits with 0 if all are identical or close, 1 if one is
-    different or failed or has an error such as a race, and 2 if one could not be checked.
+    Without LAUNCH, every dumped launch is replayed. The command exits with 0 if every verdict is identical or close. It
+    exits with 1 if a verdict is different or failed, or if a check finds an error such as a race. It exits with 2 if a
+    launch could not be checked. Run `msdump manual replaying` for more.
     """
     if strict and how["fail_on"] not in (None, "note"):
-        raise click.UsageError("--strict is the same as --fail-on note: give only one of the two")
+        raise click.UsageError("--strict is the same as --fail-on note: give only one of them")
     how["fail_on"] = "note" if strict else how["fail_on"] or "error"
     options = ReplayOptions(**how)
     options.check()
@@ -156,7 +197,7 @@ def replay(
             if not (as_json or sweep):
                 print_report(report, reports[-1] if reports else None)
             if save and report.ran and not report.saved:
-                say(f"launch {report.launch} left no tensors to save")
+                say(f"the replay of launch {report.launch} produced no tensors to save")
             if options.trace:
                 say(_trace_text(options.trace, report))
             reports.append(report)
@@ -180,12 +221,12 @@ def replay(
 
 def _trace_text(path: AnyPath, report: ReplayReport) -> str:
     if report.costs and report.costs.unchecked_estimate_ns is not None:
-        return f"wrote {path}, which ui.perfetto.dev opens"
+        return f"wrote {path}; open it in ui.perfetto.dev"
     return f"no trace was written: {report.costs.reason if report.costs else 'the launch did not run'}"
 
 
 def _check_arrays(values: Iterable[str]) -> None:
-    """A damaged file would be wrong for every launch."""
+    """Checks the .npy files first, because a damaged file would fail every launch."""
     for value in values:
         if value.lower().endswith(".npy") and (path := Path(os.path.expanduser(value))).exists():  # noqa: PTH111
             open_npy(path)

@@ -43,7 +43,7 @@ def print_ranking(reports: Sequence[ReplayReport]) -> None:
     )
     names = map(one_line, reports[0].swept)
     print_table(("LAUNCH", *names, "VERDICT", "RANK", "ESTIMATE", "BOUND BY", "PEAK UB", "DETAIL"), rows)
-    click.echo(f"Each time is {CAVEAT}. Only a right result with no error has a rank.")
+    click.echo(f"Each time is {CAVEAT}. Only correct results that have no error are ranked.")
 
 
 def _cost_cells(report: ReplayReport) -> tuple[str | None, ...]:

@@ -44,7 +44,10 @@ class ErrorPattern:
             self.max_ulps = max(self.max_ulps, _most_ulps(wanted[is_error], got[is_error])) if is_finite else None
 
     def bias(self) -> tuple[Bias | None, int]:
-        """The direction, and how many errors have it. For values of one sign, `high` and `low` win the tie."""
+        """Returns the direction of the errors, and how many have it.
+
+        For values of one sign, it prefers `high` and `low`.
+        """
         for direction, count in self._directions.most_common(1):
             if count >= max(MIN_BIASED_ERRORS, MIN_BIASED_SHARE * self._errors):
                 return direction, count

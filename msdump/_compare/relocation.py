@@ -1,4 +1,7 @@
-"""Device addresses that a kernel stored in a tensor. They move with the tensors, which is no difference."""
+"""Handles device addresses that a kernel stored in a tensor.
+
+They change when tensors move, which is not a difference.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,7 +18,10 @@ class Relocation:
         self._starts, self._ends, self._shifts = rows[:, 0], rows[:, 0] + rows[:, 1], rows[:, 2] - rows[:, 0]
 
     def undone(self, pieces: Pieces, expected: Pieces) -> Iterator[bytes]:
-        """With each address moved back. Data can look like an address, so a word stays unless one is expected there."""
+        """Yields the bytes with each address moved back.
+
+        Data can look like an address, so a word is changed only if `expected` has that address there.
+        """
         ours = theirs = np.empty(0, np.uint8)
         for batch in zip(batches(pieces, None), batches(expected, None), strict=True):
             # An address need not be aligned, so it may lie across two batches.
@@ -42,7 +48,7 @@ class Relocation:
 
 
 def _without_views(moves: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int, int]]:
-    """In rising order. A view that moves with the tensor around it would hide the rest of that tensor."""
+    """Yields the moves in rising order, without views, which would hide the rest of the tensor around them."""
     end, shift = 0, None
     for start, size, target in sorted(moves):
         if start + size > end or target - start != shift:

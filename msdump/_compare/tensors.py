@@ -61,7 +61,7 @@ def compare(arg: StoredArgument, expected: Pieces, actual: Pieces, allowance: fl
 
 
 def tolerance_of(arg: StoredArgument) -> tuple[float, float]:
-    """Relative, then absolute."""
+    """Returns the relative tolerance and the absolute tolerance."""
     # A tolerance means nothing for the bytes of an unknown type.
     given = arg.launch.tolerance if arg.dtype else (None, None)
     relative, absolute = (

@@ -1,4 +1,4 @@
-"""A rebuilt binary in place of the captured one."""
+"""Loads a rebuilt binary instead of the captured binary."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -53,9 +53,9 @@ def kernel_from_binary(launch: StoredLaunch, engine: Engine, path: Path, entry: 
             return Kernel(str(path.absolute()), "data", [Option(MAGIC, magic)], name), is_plain
         if is_device_code(image):
             raise CannotReplay(
-                f"neither {path} nor the capture says which core runs {name}, and the runtime would choose the cube "
-                f"core: put the sidecar beside it as {path.with_suffix('.json').name}, or write "
-                '{"magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC"} there for a vector kernel'
+                f"neither {path} nor the capture says which type of core runs {name}, and the runtime would choose "
+                f"the cube core: put the kernel's .json file beside it as {path.with_suffix('.json').name}. For a "
+                f'vector kernel, that file can hold just {{"magic": "RT_DEV_BINARY_MAGIC_ELF_AIVEC"}}'
             )
     return Kernel(str(path.absolute()), "file", [], name, auto_sync=not turned_off_by(image)), is_plain
 
@@ -77,7 +77,7 @@ def _magic_in(sidecar: bytes) -> int | None:
 
 
 def _captured_magic(launch: StoredLaunch) -> int | None:
-    """In the runtime's order: the entry's own metadata, the sidecar, and the load option."""
+    """Looks in the same order as the runtime: the entry's own metadata, the .json file, and the load option."""
     binary = launch.record.dump and launch.record.dump.binary
     if not binary:
         return None

@@ -62,7 +62,9 @@ class Bounds:
             self._note_access(finding, arg, is_in_front=0 < seen.address < self._run.address_of(arg))
         elif fenced := self._cut_tensor_at(seen.address):
             offset = seen.address - self._run.address_of(fenced)
-            message = f"the kernel used byte {offset} of {fenced.label}, of which {fenced.nbytes} were saved"
+            message = (
+                f"the kernel used byte {offset} of {fenced.label}, but only {fenced.nbytes} of its bytes were saved"
+            )
             self.past_cut = finding = Finding("out-of-bounds-access", message, finding.file, finding.line, "error")
         self.findings.append(finding)
         if seen.is_fatal:
@@ -91,7 +93,7 @@ class Bounds:
                 self.write_past_guess = self.write_past_guess or finding
 
     def _note_stray_write(self, stray: StrayWrite) -> None:
-        """The margins show what the device could not see: writes through a raw pointer, or on an NPU."""
+        """The margins reveal writes that the simulator could not see: through a raw pointer, or on an NPU."""
         is_in_front = stray.first < 0
         if stray.region in self._overrun_regions or (is_in_front and self.write_past_guess and self.past_cut):
             return
@@ -102,7 +104,7 @@ class Bounds:
             return
         place = f"bytes {stray.first - start} to {stray.last - start} of {arg.label}"
         kind = "padding-write" if is_padding else "out-of-bounds-write"
-        self.findings.append(Finding(kind, f"the kernel wrote {place}, which has {arg.nbytes}"))
+        self.findings.append(Finding(kind, f"the kernel wrote {place}, which has {arg.nbytes} bytes"))
         self._note_access(self.findings[-1], arg, is_in_front=is_in_front)
 
     def _nearest(self, stray: StrayWrite) -> StoredArgument:

@@ -44,7 +44,7 @@ def copied_to(launch: StoredLaunch, folder: Path) -> StoredLaunch:
 
 
 def expecting(launch: StoredLaunch, folder: Path) -> StoredLaunch:
-    """Takes the memory that a run left in `folder` as the right answer, for a result of `copied_to`."""
+    """Uses the memory that a run left in `folder` as the expected outputs. `launch` must come from `copied_to`."""
     dump, regions = launch.record.dump, []
     assert dump is not None
     for region in dump.regions:

@@ -48,7 +48,7 @@ class OutputChecks:
         if self._observations.is_from_engine:
             # One run settles the usual case, in which the result depends on neither.
             both = replace(local, stack_byte=_OTHER_STALE_BYTE, is_brief=True)
-            with self._another_run("checking whether the result depends on what is never set", both) as other:
+            with self._another_run("checking whether the result depends on uninitialised values", both) as other:
                 if other.failure is None and self._first_difference(other) is None:
                     return
             yield from self._unset_variables()
@@ -68,9 +68,9 @@ class OutputChecks:
                 yield from self._dependence("uninitialized-variable", "a variable that was never set", variation)
             return
         if other.failure is not None:
-            effect = "the kernel fails with another value in it"
+            effect = "the kernel fails when the variable holds another value"
         elif difference:
-            effect = f"the value at offset {difference[1]} of {difference[0].label} changes with what it holds"
+            effect = f"the value at offset {difference[1]} of {difference[0].label} depends on that variable"
         else:
             return
         first, *rest = dict.fromkeys(map(other.observations.place_of, reads))
@@ -100,7 +100,9 @@ class OutputChecks:
         return arg.access == "out" and arg.size_source not in UNCERTAIN_SIZES and not is_atomic
 
     def _untouched(self, arg: StoredArgument, probe: Execution | None) -> tuple[int, int] | None:
-        """The first offset and the size of what should be written but kept its bits, in the inverted `probe` too."""
+        """Returns the first offset and the size of the bytes that should be written but stay unchanged, also in
+        `probe`.
+        """
         captured = arg.pieces("after")
         is_whole = self._must_be_whole(arg)
         # Otherwise the measure is what the captured kernel wrote, which says nothing about that same kernel.

@@ -1,4 +1,4 @@
-"""What a check has found, how grave that is, and whether it fails a replay."""
+"""What a check has found, how severe that is, and whether it fails a replay."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ def any_fails(findings: Iterable[Finding], fail_on: Severity) -> bool:
 
 
 def twins_in(findings: Collection[Finding]) -> set[Finding]:
-    """Those that only repeat a `core-race` under its older kind."""
+    """Returns the findings that only repeat a `core-race` under its older kind."""
     races = {_places_of(finding) for finding in findings if finding.kind == "core-race"}
     return {finding for finding in findings if finding.kind == WRITE_CONFLICT and _places_of(finding) in races}
 
@@ -79,7 +79,7 @@ def check_gate(fail_on: str, ignore: Collection[str]) -> None:
     if fail_on not in SEVERITIES:
         raise MsdumpError(f"there is no severity {fail_on!r}: choose error, warning or note")
     if isinstance(ignore, str):
-        raise MsdumpError('ignore is a list, as in ignore=["overlap"]')
+        raise MsdumpError('ignore must be a list, such as ignore=["overlap"]')
     for kind in ignore:
         if kind not in KINDS:
             raise MsdumpError(f"there is no kind of finding {kind!r} to ignore; {suggest(kind, list(KINDS))}")

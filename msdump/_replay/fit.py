@@ -38,8 +38,9 @@ def check_fit(launch: StoredLaunch, entry: Entry, image: bytes) -> None:
     if problem:
         shown = [_describe(arg) for arg in args[:_MAX_SHOWN]] + ["..."] * (len(args) > _MAX_SHOWN)
         raise CannotReplay(
-            f"{entry.name} does not fit launch {launch.id}: {problem}. Give the source that {launch.kernel_name} "
-            f"was built from, or another --entry\n  source:   {entry}\n  captured: ({', '.join(shown)})"
+            f"{entry.name} does not match the arguments of launch {launch.id}: {problem}. Give the source that "
+            f"{launch.kernel_name} was built from, or another --entry\n  source:   {entry}\n  captured: "
+            f"({', '.join(shown)})"
         )
 
 
@@ -59,7 +60,7 @@ def _are_hidden(extra: Sequence[ArgRecord], launch: StoredLaunch) -> bool:
 def _confusion(
     entry: Entry, parameters: Sequence[Parameter], origin: int, args: Sequence[ArgRecord], data: bytes
 ) -> str | None:
-    """A pointer where the launch has a number, or the reverse."""
+    """Finds a parameter that is a pointer where the launch has a number, or the reverse."""
     addresses = {arg.offset for arg in args if arg.kind != "value"}
     names = {number: each.name for number, each in enumerate(entry.parameters) if not each.is_pack}
     for number, parameter in enumerate(parameters):

@@ -29,7 +29,7 @@ def explanation(result: ReplayOutcome, asked: Element | None, another_run: Anoth
     if asked and result.missing_checks:
         return Explanation(str(asked), NO_LOG)
     if asked and result.execution.failure is not None:
-        return Explanation(str(asked), "the kernel does not run to its end")
+        return Explanation(str(asked), "the kernel does not finish")
     if asked:
         return explain(asked, another_run, is_brief=False)
     if result.verdict != "different" or result.missing_checks or result.execution.observations is None:

@@ -84,7 +84,7 @@ class Elements(gdb.Function):  # type: ignore
 
 
 def run_to_entry(name: str) -> None:
-    """The function may have another name than the kernel. Only an old object does not tell which it is."""
+    """The function's name may differ from the kernel's. Every object except an old one says which function it is."""
     if _has_function(_CALLER_OF_ENTRY):
         caller = gdb.Breakpoint(_CALLER_OF_ENTRY, internal=True)
         caller.silent = True
@@ -119,7 +119,7 @@ def _element_type(tensor: Value) -> Any:
 
 
 def _place_of(tensor: Value) -> tuple[int, int, bool]:
-    """Its address in GM or in the on-chip range, its bytes, and whether it has memory."""
+    """Returns the tensor's address in GM or in on-chip memory, its size in bytes, and whether it has memory."""
     address = tensor["address_"]
     tag = address.type.strip_typedefs().tag
     if tag == "AscendC::TBuffAddr":

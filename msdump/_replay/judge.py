@@ -65,7 +65,7 @@ class Judge:
         if not self._outputs:
             return (
                 "unchecked",
-                f"there are no outputs to compare: {self._launch.reason or 'no tensor can be one'}",
+                f"there are no outputs to compare: {self._launch.reason or 'none of the tensors can be an output'}",
             )
         if differs:
             return "different", None
@@ -90,7 +90,10 @@ class Judge:
         may_have_reached = bool(run.placements) and run.observations is None and not failed_then_too
         finished_then = self._same_kernel and self._launch.reason is None and not bounds.read_in_front
         if (may_have_reached or finished_then) and (gap := self._gap("cut")):
-            return "unchecked", f"the kernel failed, but may have reached past what was saved; {with_remedy(gap)}"
+            return (
+                "unchecked",
+                f"the kernel failed, but it may have accessed memory that was not saved; {with_remedy(gap)}",
+            )
         return "failed", _with_place(fatal)
 
     def _gap(self, code: GapCode, among: Iterable[StoredArgument] | None = None) -> Gap | None:
@@ -123,7 +126,7 @@ class Judge:
         paths = {(mismatch.arg, *mismatch.member) for mismatch in self.mismatches}
         within_tolerance = [arg for arg in self._outputs if arg.path in paths]
         gap = self._gap("cut", cut) or self._gap("guessed-type", within_tolerance)
-        return f"the outputs agree as far as can be told, but {with_remedy(gap)}" if gap else None
+        return f"the outputs that could be compared agree, but {with_remedy(gap)}" if gap else None
 
     def _how_to_save_more(self) -> str:
         limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
@@ -133,7 +136,9 @@ class Judge:
         for arg in self._tensors:
             writable = (other for other in self._tensors if not is_declared_input(other.record))
             if is_declared_input(arg.record) and _changed(arg, run) and not any(overlap(arg, w) for w in writable):
-                self.findings.append(Finding("input-written", f"the kernel wrote to {arg.label}, declared an input"))
+                self.findings.append(
+                    Finding("input-written", f"the kernel wrote to {arg.label}, which is declared as an input")
+                )
 
     def _overreach(self, bounds: Bounds) -> Judgement | None:
         if bounds.wrong_write:
@@ -150,26 +155,33 @@ class Judge:
         # One run settles the usual case, in which the result depends on none of them.
         everything = Variation(in_front=_OTHER_BYTE, behind=_OTHER_BYTE, padding=_OTHER_BYTE, elsewhere=True)
         # A model has no addresses, margins or padding.
-        if bounds.read_in_front or not run.placements or not self._depends_on(run, "anything unsaved", everything):
+        if (
+            bounds.read_in_front
+            or not run.placements
+            or not self._depends_on(run, "anything that was not saved", everything)
+        ):
             return None
         if self._depends_on(run, "chance", Variation()):
             self.findings.append(Finding("nondeterministic", "two replays of the same inputs differ"))
             return None
-        if has_guesses and self._depends_on(run, "memory behind the tensors", Variation(behind=_OTHER_BYTE)):
+        if has_guesses and self._depends_on(run, "memory after the end of the tensors", Variation(behind=_OTHER_BYTE)):
             cause = self._note_once("out-of-bounds-read", "the result depends on memory outside what was saved")
             return f"{cause}, and sizes were guessed: {self._how_to_save_more()}"
         if has_padding and self._depends_on(run, "padding", Variation(padding=_OTHER_BYTE)):
             cause = self._note_once("padding-read", "the result depends on padding between the arguments")
             return (
-                f"{cause}. Each Append takes 8 bytes, but a kernel packs parameters at 4: "
-                "append such neighbours as one struct"
+                f"{cause}. Each aclrtKernelArgsAppend takes a multiple of 8 bytes, but the kernel packs its "
+                "parameters at multiples of 4: append neighbouring small parameters as one struct"
             )
-        if self._depends_on(run, "memory in front of the tensors", Variation(in_front=_OTHER_BYTE)):
-            self._note_once("out-of-bounds-read", "the result depends on memory in front of a tensor's start")
+        if self._depends_on(run, "memory before the start of the tensors", Variation(in_front=_OTHER_BYTE)):
+            self._note_once("out-of-bounds-read", "the result depends on memory before the start of a tensor")
             return None
         with self._another_run("checking whether the result depends on addresses", Variation(elsewhere=True)) as other:
             if other.failure is None and all(_differs_only_as_it_moves(arg, run, other) for arg in self._outputs):
-                return "the only differences are in numbers made from device addresses, which replay cannot restore"
+                return (
+                    "the only differences are in numbers that are computed from device addresses, which replay "
+                    "cannot restore"
+                )
         return None
 
     def _depends_on(self, run: Execution, what: str, variation: Variation) -> bool:
@@ -192,14 +204,20 @@ class Judge:
         declared = [arg for arg in unchanged if arg.access == "out" and arg.record.access_source == "signature"]
         for arg in declared:
             if not self._is_rewritten(arg):
-                return f"{arg.label} already held the answer, and replay cannot show that the kernel wrote it"
+                return (
+                    f"{arg.label} held the expected values before the launch, and replay cannot show that the kernel "
+                    "wrote them"
+                )
         # Outputs usually come last.
         if len(unchanged) == len(self._outputs) and not declared and not any(map(self._is_rewritten, unchanged[::-1])):
-            return "the buffers already held the answer, and replay cannot show that the kernel wrote it"
+            return (
+                "the buffers held the expected values before the launch, and replay cannot show that the kernel "
+                "wrote them"
+            )
         return None
 
     def _is_rewritten(self, arg: StoredArgument) -> bool:
-        """Spoils the tensor, and sees whether the kernel puts the captured values back."""
+        """Inverts the tensor's bits before a run, and checks whether the kernel writes the captured values again."""
         allowances = (each.summation_tolerance for each in self.mismatches if (each.arg, *each.member) == arg.path)
         allowance = next(allowances, None) or 0
         with self._another_run(f"checking that the kernel writes {arg.label}", Variation(inverted=[arg])) as probe:
@@ -219,7 +237,7 @@ class Judge:
 
 
 def _weighed(finding: Finding, verdict: Verdict, bounds: Bounds) -> Finding:
-    """What fails a launch is an error, unless the capture may be to blame."""
+    """A finding that makes a launch fail is an error, unless the capture may be the cause."""
     if verdict == "failed" and finding is bounds.wrong_write:
         return replace(finding, severity="error")
     if verdict == "unchecked" and finding.severity == "error" and finding.kind not in (*RACES, WRITE_CONFLICT):

@@ -73,8 +73,8 @@ def obstacle_to_captured(launch: StoredLaunch, engine: str, trust: bool) -> str 
             )
     elif not (trust or is_trusted(image)):
         return (
-            f"{launch.kernel_name} is native code that you did not build with `msdump sim cc`, and it would "
-            f"run with your rights: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
+            f"{launch.kernel_name} is native code that you did not build with `msdump sim cc`, and it would run with "
+            f"your permissions: pass --trust if you trust the capture's author, or {_ALTERNATIVES}"
         )
     return None
 
@@ -148,7 +148,7 @@ def _build(launch: StoredLaunch, folder: Path, source: Source, checks_fit: bool)
 def kernels_in_source(
     source: Source, kernels: Collection[str], operators: Mapping[str, str | None] | None = None
 ) -> Collection[str]:
-    """Which of a capture's kernels the source stands for. If there is only one, its name does not matter."""
+    """Returns the capture's kernels that the source defines. If the capture has only one kernel, any name matches."""
     if len(kernels) == 1:
         return kernels
     unit = _first_reading(source)
@@ -156,11 +156,11 @@ def kernels_in_source(
     if matching := [kernel for kernel in kernels if _entries_named(kernel, (operators or {}).get(kernel), entries)[0]]:
         return matching
     names = ", ".join(entry.name for entry in entries)
-    raise MsdumpError(f"no dumped kernel is named like an entry of {source.path} ({names}): name a LAUNCH")
+    raise MsdumpError(f"no dumped kernel has the name of an entry in {source.path} ({names}): name a LAUNCH")
 
 
 def _sync_turned_off_by(launch: StoredLaunch, source: Source, entry: Entry) -> str | None:
-    """Where the source's build files say nothing, it is built as the captured object was."""
+    """If the source's build files do not mention the option, the captured object's setting is used."""
     chip, operator = chip_family(launch.process.soc) or _USUAL_CHIP, source.operator or launch.operator
     setting = source.auto_sync
     for path in filter(None, (source.path, source.original)):
@@ -183,13 +183,13 @@ def _captured_cores(launch: StoredLaunch) -> core_types.Cores | None:
 
 
 def _first_reading(source: Source) -> Unit:
-    """Without the macros that depend on the launch."""
+    """Preprocesses the source without the macros that depend on the launch."""
     check_source(source.path)
     return preprocess_among(source.neighbours, source.path, source.defines, source.include_dirs, tolerant=True)
 
 
 def _entries_named(kernel: str, operator: str | None, entries: Sequence[Entry]) -> tuple[list[Entry], Instance]:
-    """With the template arguments and the signature that the name holds."""
+    """Returns the entries that match, with the template arguments and the signature that the kernel's name holds."""
     instance = instance_of(kernel) or Instance(kernel)
     return entries_for(instance.entry, entries, operator), instance
 
@@ -202,7 +202,7 @@ def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Ent
         return entry, Instance(entry.name, given.arguments or instance.arguments, given.signature)
     if len({entry.name for entry in found or entries}) > 1:
         raise CannotReplay(
-            f"{source.path} has no entry named {launch.kernel_name}, and several others: "
+            f"{source.path} has no entry named {launch.kernel_name}, but it has several other entries: "
             f"{', '.join(entry.name for entry in entries)}. Choose one with --entry"
         )
     entry = choose_overload(unit, found or entries, instance)
@@ -210,7 +210,7 @@ def _choose_entry(launch: StoredLaunch, unit: Unit, source: Source) -> tuple[Ent
 
 
 def _types_and_formats(launch: StoredLaunch, entry: Entry) -> tuple[dict[str, str], dict[str, str]]:
-    """By the operator's names for its tensors or, where the capture has none, by the kernel's."""
+    """Returns both by the operator's names for its tensors. If the capture has none, it uses the kernel's names."""
     # Up to the first value, each parameter is one argument.
     pointers = takewhile(lambda parameter: parameter.is_pointer, entry.parameters)
     named = [(parameter.name, arg) for parameter, arg in zip(pointers, launch.args, strict=False)]
@@ -269,10 +269,10 @@ def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int
     if key is not None and (templates := tiling_keys.template_keys(unit)):
         if arguments := templates.arguments(key):
             return arguments
-        raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot give the tiling key {key} of {launch.id}")
+        raise CannotReplay(f"ASCENDC_TPL_ARGS_DECL in {source.path} cannot produce the tiling key {key} of {launch.id}")
     raise CannotReplay(
-        f"{entry.name} is a template, and the name {launch.kernel} does not tell its arguments: "
-        f"give them, as in --entry '{entry.name}<half>'"
+        f"{entry.name} is a template, and the name {launch.kernel} does not show its template arguments: give them, "
+        f"for example --entry '{entry.name}<half>'"
     )
 
 

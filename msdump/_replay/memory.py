@@ -79,7 +79,7 @@ class ReplayMemory:
             start += len(chunk)
 
     def _margins(self, region: Region) -> Iterator[tuple[int, int, int]]:
-        """Each as its offset from the region's start, its length and its byte."""
+        """Yields each margin as its offset from the region's start, its length and the byte that fills it."""
         in_front, behind = self._plan.surroundings
         size = region.before.size
         yield -self._margin, self._margin, in_front
@@ -94,7 +94,7 @@ class ReplayMemory:
 
 
 def _reaches(plan: Plan) -> dict[int, int]:
-    """By region: the captured address up to which its cut tensors may go."""
+    """Returns, for each region, the captured address up to which its cut tensors may extend."""
     ends: dict[int, int] = {}
     for tensor in plan.checks.tensors if plan.checks else ():
         if tensor.reach:

@@ -70,7 +70,8 @@ class ModelExecutor:
             inspect.signature(model).bind(**dict.fromkeys(self._wanted), **self._extras)
         except TypeError as error:
             raise CannotReplay(
-                f"the model does not fit the launch ({error}), whose arguments are: {', '.join(self._named)}"
+                f"the model's parameters do not match the launch ({error}), whose arguments are: "
+                f"{', '.join(self._named)}"
             ) from error
 
     def run(self, folder: Path, variation: Variation) -> Execution:
@@ -115,14 +116,15 @@ class ModelExecutor:
     def _outputs(self, returned: object) -> Mapping[str, Any]:
         given = [self._named[name] for name in self._wanted]
         if returned is None and not any(each.may_be_output for arg in given for each in arg.with_members()):
-            raise ValueError("it returned nothing, and asked for no output to write into")
+            raise ValueError("it returned nothing, and none of its parameters is an output that it could write into")
         if returned is None or isinstance(returned, Mapping):
             return returned or {}
         names = [name for name, arg in self._named.items() if arg.access in ("out", "inout")]
         arrays = returned if isinstance(returned, tuple) else (returned,)
         if len(arrays) != len(names):
             raise ValueError(
-                f"it returned {len(arrays)} arrays, and {len(names)} are declared as outputs: return a dict by name"
+                f"it returned {len(arrays)} arrays, but {len(names)} tensors are declared as outputs: return a dict "
+                "that maps names to arrays"
             )
         return dict(zip(names, arrays, strict=True))
 

@@ -8,13 +8,13 @@ from msdump._replay.result import ReplayOutcome
 from msdump._store.arrays import batches
 
 REASON = (
-    "the only differences are in bytes that the kernel left alone, inside sizes guessed from a memory pool, so other "
-    "work probably wrote them: give the shapes in a signature"
+    "the only differences are in bytes that the kernel did not write, inside sizes that were guessed in a memory "
+    "pool, so other work probably wrote them: give the shapes in a signature"
 )
 
 
 def differs_only_in_neighbours(result: ReplayOutcome) -> bool:
-    """For the captured kernel alone: another kernel that leaves bytes unwritten is simply wrong."""
+    """Use this only for the captured kernel. Another kernel that leaves bytes unwritten is simply wrong."""
     launch = result.launch
     find = Allocations(launch.record.allocations).find
     starts = starts_of(arg.record for arg in launch.tensors)

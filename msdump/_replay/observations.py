@@ -63,7 +63,7 @@ class Observations:
         return int(seen.message) if (seen := self.first("first-cube-core")) else None
 
     def first(self, *kinds: str, tensor: int | None = None) -> Observation | None:
-        """One of the first kind that has any."""
+        """Returns an observation of the first of `kinds` that has any."""
         return next(filter(None, (self._firsts.get((kind, tensor)) for kind in kinds)), None)
 
     def each(self, kind: str) -> list[Observation]:
@@ -76,7 +76,7 @@ class Observations:
         return self._places[seen.other_stack] if seen.other_stack else NOWHERE
 
     def sites(self) -> list[Site]:
-        """By their numbers in the log and in an explanation. Only a run that writes one of those has any."""
+        """Returns the sites by their numbers in the log and in an explanation. Other runs have no sites."""
         stacks = [parse_stack(stack) for _, stack in self._sites]
         places = places_of(self._kernel, stacks)
         return [Site(call, places[stack]) for (call, _), stack in zip(self._sites, stacks, strict=True)]

@@ -24,7 +24,7 @@ def observed_findings(run: Execution, another_run: AnotherRun) -> ObservedFindin
     observations = run.observations
     polls = _polls(observations, another_run)
     if polls:
-        with another_run("checking races again, with the polls known", Variation(polls=polls)) as again:
+        with another_run("checking races again, now that the polling reads are known", Variation(polls=polls)) as again:
             if again.observations is not None and (again.failure is None) == (run.failure is None):
                 observations = again.observations
     harmless: set[int] = set()
@@ -39,7 +39,7 @@ def observed_findings(run: Execution, another_run: AnotherRun) -> ObservedFindin
 def _auto_sync_remarks(
     observations: Observations, polls: Polls | None, another_run: AnotherRun, is_whole: bool
 ) -> dict[int, str]:
-    """For each race that exists only because the build turns automatic synchronisation off, by its number."""
+    """Returns a remark, by number, for each race that exists only because automatic synchronisation is off."""
     executor, races = another_run.executor, observations.each("pipe-race")
     if not (races and isinstance(executor, DeviceExecutor) and executor.sync_turned_off_by):
         return {}
@@ -55,12 +55,14 @@ def _auto_sync_remarks(
 
 
 def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
-    """A read shows itself to be a poll only if it has to wait, which it does in one of the two orders of the blocks."""
+    """A read can be recognised as a poll only if it has to wait, so both orders of the blocks are tried."""
     if not any(seen.kind == "core-race" and seen.weight == "error" for seen in observations.all):
         return None
     both = list(observations.all)
     if not observations.first("timeout"):
-        with another_run("checking whether the blocks poll", Variation(is_reversed=True, is_brief=True)) as other:
+        with another_run(
+            "checking whether the blocks wait for each other by polling GM", Variation(is_reversed=True, is_brief=True)
+        ) as other:
             both += other.observations.all if other.observations else []
     given_up, answered = ({s.stack for s in both if s.kind == kind} for kind in ("poll-given-up", "poll-answered"))
     polls = [seen for seen in both if seen.kind == "poll" and (seen.stack in answered or seen.stack not in given_up)]
@@ -69,7 +71,7 @@ def _polls(observations: Observations, another_run: AnotherRun) -> Polls | None:
 
 
 def _findings(observations: Observations, harmless: Collection[int], remarks: Mapping[int, str]) -> ObservedFindings:
-    """The gravest for each kind, tensor and line. A race has two lines."""
+    """Keeps the most severe finding for each kind, tensor and line. A race has two lines."""
     gravest: dict[object, tuple[Observation, Finding]] = {}
     for seen in observations.all:
         if seen.weight == "fact":

@@ -67,12 +67,12 @@ class ReplayOptions:
         """Refuses what would be wrong for every launch."""
         check_engine(self.engine)
         if any(isinstance(given, str | os.PathLike | Mapping) for given in (self.include_dirs, self.defines)):
-            raise MsdumpError('include_dirs and defines are lists, as in defines=["TILE=64"]')
+            raise MsdumpError('include_dirs and defines must be lists, such as defines=["TILE=64"]')
         check_checkouts(self.checkouts)
         check_gate(self.fail_on, self.ignore)
         if not isinstance(self.auto_sync, bool | None):
             raise MsdumpError(
-                f"auto_sync is {self.auto_sync!r}: give True, False, or None for what the kernel's build says"
+                f"auto_sync is {self.auto_sync!r}: give True, False, or None to use the setting of the kernel's build"
             )
         if self.why is not None:
             split_element(self.why)
@@ -83,7 +83,9 @@ class ReplayOptions:
 
     def _check_numbers(self) -> None:
         if not 0 < self.timeout <= MAX_SECONDS:
-            raise MsdumpError(f"the timeout is {self.timeout}: give seconds, above 0 and at most {MAX_SECONDS}")
+            raise MsdumpError(
+                f"the timeout is {self.timeout}: give a number of seconds, above 0 and at most {MAX_SECONDS}"
+            )
         if not 1 <= self.repeat <= MAX_REPEAT:
             raise MsdumpError(f"cannot repeat {self.repeat} times: give a number from 1 to {MAX_REPEAT}")
         if any(tolerance is not None and not 0 <= tolerance < math.inf for tolerance in (self.rtol, self.atol)):
@@ -91,7 +93,9 @@ class ReplayOptions:
 
     def _check_kernel(self) -> None:
         if sum(choice is not None for choice in (self.source, self.binary, self.model)) > 1:
-            raise MsdumpError("give one of --source, --binary and --model. To compare with a function, use --reference")
+            raise MsdumpError(
+                "give only one of --source, --binary and --model. To compare with a function, use --reference"
+            )
         for path in filter(None, (self.source, self.binary, self.against_source)):
             if not Path(path).is_file():
                 raise MsdumpError(f"{path} is not a file: check the path")
@@ -111,7 +115,7 @@ class ReplayOptions:
 def with_keywords_of(
     make_options: Callable[_Fields, ReplayOptions],
 ) -> Callable[[Callable[[_Launch, ReplayOptions], _Result]], Callable[Concatenate[_Launch, _Fields], _Result]]:
-    """Lets a function of a launch and options take each option as a keyword. `help` and editors see them all."""
+    """Lets a function of a launch and options accept each option as a keyword, which `help` and editors show."""
 
     def decorate(function: Callable[[_Launch, ReplayOptions], _Result]) -> Any:
         def spread(launch: _Launch, *arguments: Any, **keywords: Any) -> _Result:

@@ -1,4 +1,4 @@
-"""From call stacks in a kernel's image to lines in the user's source."""
+"""Converts call stacks in a kernel's image to lines in the user's source."""
 
 import re
 import subprocess

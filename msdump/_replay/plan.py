@@ -27,7 +27,7 @@ class Kernel(Struct):
 
 
 class Pointer(Struct):
-    """Addresses are the captured ones."""
+    """A pointer that the replay must change. Its addresses are the captured addresses."""
 
     # An offset in the argument block, or an address in the region `holder`.
     place: int
@@ -115,7 +115,7 @@ class StrayWrite(Struct):
 
 
 class Placement(Struct):
-    """Where a region lay in a run, and where the memory that stood for its unsaved rest ended."""
+    """Where a region lay in a run, and where the memory that replaced its unsaved remainder ended."""
 
     start: int
     fence_end: int
@@ -136,7 +136,7 @@ _Message = TypeVar("_Message", Plan, Report)
 
 
 def write_message(path: Path, message: Plan | Report) -> None:
-    """Through `json`, since msgspec refuses a path that is not UTF-8."""
+    """Uses `json`, because msgspec refuses a path that is not UTF-8."""
     path.write_text(json.dumps(to_builtins(message)), encoding="ascii")
 
 

@@ -1,4 +1,4 @@
-"""Runs a launch several times, to see whether it always gives the same."""
+"""Runs a launch several times, to see whether it always gives the same result."""
 
 import shutil
 import statistics
@@ -22,7 +22,7 @@ def repeated(
     judged: Callable[[Execution], ReplayOutcome],
     progress: Callable[[str], None],
 ) -> ReplayOutcome:
-    """The worst of the runs. Only a run that differs from the first needs judging."""
+    """Returns the worst result. Only a run that differs from the first run has to be judged."""
     worst, odd_runs, times = first, 0, [first.device_ms]
     for number in range(2, repeat + 1):
         progress(f"run {number} of {repeat}")

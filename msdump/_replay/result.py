@@ -19,8 +19,8 @@ from msdump._store.launch import StoredLaunch
 Verdict = Literal["identical", "close", "different", "failed", "unchecked"]
 
 _TIES: dict[Match, str] = {
-    "hash": "whose package has this binary's hash",
-    "name": "found by the binary's name, so it may be of another version",
+    "hash": "found in the package that holds a binary with the same hash",
+    "name": "found by the binary's name, so it may be a different version",
     "operator": "found by the operator's name alone, so it may be another implementation",
 }
 
@@ -71,7 +71,7 @@ class ReplayOutcome:
 
     @property
     def extras(self) -> dict[str, Any]:
-        """What a report and a saved result both take over as it is."""
+        """The fields that both a report and a saved result copy unchanged."""
         names = ("source", "source_match", "missing_checks", "why", "parting", "costs")
         return {name: getattr(self, name) for name in names}
 

@@ -182,7 +182,7 @@ def read_tensor(path: Path, dtype: str | None, nbytes: int) -> Iterator[bytes]:
 
 @contextmanager
 def _saving_to(folder: Path) -> Iterator[None]:
-    """An earlier result goes first, so that it never stands beside newer tensors."""
+    """Removes an earlier result first, so that it never lies beside newer tensors."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in (RESULT_FILE, _CHART_FILE):

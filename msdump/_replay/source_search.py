@@ -25,7 +25,7 @@ class NoSource(CannotReplay):
 
 def check_checkouts(checkouts: Sequence[str | os.PathLike[str]]) -> None:
     if isinstance(checkouts, str | os.PathLike):
-        raise MsdumpError('checkouts is a list, as in checkouts=["ops-nn"]')
+        raise MsdumpError('checkouts must be a list, such as checkouts=["ops-nn"]')
     for folder in checkouts:
         if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises for a folder that we may not enter
             raise MsdumpError(f"the checkout {folder} is not a folder: check the path")
@@ -60,12 +60,14 @@ def find_source(launch: StoredLaunch, checkouts: tuple[Path, ...], trust: bool) 
         return found[0]
     if found:
         raise NoSource(
-            f"several sources have its name, and --source chooses one: {', '.join(str(s.path) for s in found)}"
+            f"several sources have its name; choose one with --source: {', '.join(str(s.path) for s in found)}"
         )
     if namesakes:
-        raise NoSource(f"the installed {namesakes[0].path} is of another build, whose sidecar has another hash")
+        raise NoSource(
+            f"the installed {namesakes[0].path} belongs to another build: its .json file has a different hash"
+        )
     if installed:
-        raise NoSource("its package leaves out the source: name a source tree that has it with --checkout")
+        raise NoSource("its package does not include the source: give a source tree that has it with --checkout")
     if stored and stored.path and not trust:
         raise NoSource(
             f"the capture says that its source was {stored.path!r}: name that package in ASCEND_OPP_PATH or "
@@ -73,7 +75,7 @@ def find_source(launch: StoredLaunch, checkouts: tuple[Path, ...], trust: bool) 
         )
     if checkouts:
         raise NoSource(f"no checkout has its source for {launch.process.soc or 'any chip'}")
-    raise NoSource("no installed package has its source: name a source tree that has it with --checkout")
+    raise NoSource("no installed package has its source: give a source tree that has it with --checkout")
 
 
 @lru_cache(maxsize=1)

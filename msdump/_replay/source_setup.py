@@ -1,4 +1,4 @@
-"""Gives an operator's source what the vendor's build would: its entry, macros, neighbours and tiling struct."""
+"""Gives an operator's source what CANN's build would give it: its entry, macros, neighbours and tiling struct."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ def prepare_found(
         found = find_source(launch, checkouts, trust)
     except NoSource as error:
         lead = obstacle or f"--checkout asks for the source of {launch.kernel_name}"
-        raise CannotReplay(f"{lead}. No source was taken, because {error}") from error
+        raise CannotReplay(f"{lead}. msdump found no source to use, because {error}") from error
     assert found.path is not None
     given = replace(given, path=found.path)
     return Prepared(*_set_up(launch, found, given, checkouts, is_chosen=False), found.match)
@@ -57,7 +57,7 @@ def prepare_given(launch: StoredLaunch, given: Source, checkouts: tuple[Path, ..
 
 
 def with_named_tiling(launch: StoredLaunch, checkouts: tuple[Path, ...]) -> StoredLaunch:
-    """For a command that builds nothing. The launch stays as it is if no source is found."""
+    """Names the tiling's fields for a command that builds nothing. If no source is found, the launch is unchanged."""
     with suppress(CannotReplay):
         return prepare_found(launch, None, Source(Path()), checkouts, trust=False).launch
     return launch
@@ -111,8 +111,8 @@ def _set_up(
         [(wrong, problem)] = problems.items()
         assert problem is not None
         raise CannotReplay(
-            f"{wrong.header} is not of the version that launch {launch.id} ran: {sentence(problem)}. Check out "
-            f"that version, or replay all the same with --source {given.path}"
+            f"{wrong.header} is not the version that launch {launch.id} ran with: {sentence(problem)}. Check out that "
+            f"version, or replay anyway with --source {given.path}"
         )
     return launch, source
 
@@ -125,7 +125,7 @@ def _mode_macros(launch: StoredLaunch, found: OperatorSource) -> list[str]:
 
 
 def _types_and_formats(found: OperatorSource) -> tuple[dict[str, str], dict[str, str]]:
-    """Those that the binary was built for, which an absent tensor has too."""
+    """Returns the types and formats that the binary was built for. An absent tensor has them too."""
     dtypes: dict[str, str] = {}
     formats: dict[str, str] = {}
     for slot in ordered_slots(found.variant, None, sync_slot=False) if found.variant else ():

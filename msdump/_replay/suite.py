@@ -75,7 +75,7 @@ def _ranked(reports: Iterator[ReplayReport], per_launch: int) -> Iterator[Replay
 
 
 def _standing(report: ReplayReport) -> tuple[bool, bool, bool, float]:
-    """The best is the least. Dropping work or a flag makes a kernel faster, so being right comes first."""
+    """Returns a sort key, smallest for the best. Omitting work or a flag is faster, so correctness comes first."""
     is_right = report.verdict in ("identical", "close") and not any_fails(report.findings, "error")
     # The estimate for a part of a launch is too low.
     estimate = report.costs.unchecked_estimate_ns if report.costs and not report.costs.reason else None

@@ -41,7 +41,7 @@ class _Movement:
 def allowing_for_order(
     launch: StoredLaunch, mismatches: Sequence[Mismatch], run: Execution, another_run: AnotherRun
 ) -> list[Mismatch]:
-    """Each mismatch that the order of summation explains is counted again, with the tolerance that it earns."""
+    """Counts again each mismatch that the order of summation explains, with the extra tolerance for that order."""
     has_sums = run.observations is not None and run.observations.first("matrix-sums") is not None
     if not has_sums or launch.tolerance != (None, None) or not any(m.beyond_tolerance and m.dtype for m in mismatches):
         return list(mismatches)

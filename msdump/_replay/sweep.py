@@ -16,7 +16,7 @@ _MACRO = re.compile(r"(?:-D\s*|(?:D|defines?|macro)[.:])([A-Za-z_]\w*)")
 
 def combinations_of(sweep: Mapping[str, Sequence[Value]]) -> list[dict[str, Value]]:
     if any(isinstance(values, str) for values in sweep.values()):
-        raise MsdumpError('a sweep takes lists of values, as in {"tile": [32, 64]}')
+        raise MsdumpError('a sweep takes lists of values, such as {"tile": [32, 64]}')
     macros = [macro for name in sweep if (macro := _macro_in(name))]
     if twice := next((macro for macro in macros if macros.count(macro) > 1), None):
         raise MsdumpError(f"the macro {twice} is swept twice: keep one")

@@ -34,7 +34,7 @@ def totals(results: Sequence[ReplayReport | SavedResult]) -> str:
 
 
 def shown_findings(result: ReplayReport | SavedResult) -> list[Finding]:
-    """The gravest first."""
+    """Returns the findings to show, the most severe first."""
     twins = twins_in(result.findings)
     findings = (finding for finding in result.findings if finding not in twins)
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
@@ -72,14 +72,16 @@ def _verdict_lines(result: ReplayReport | SavedResult) -> Iterator[str]:
     if is_long:
         yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
-        yield "bytes have no tolerance: a signature (-c) gives the tensors their types"
+        yield (
+            "tensors of unknown type are compared byte by byte, with no tolerance: give their types in a signature (-c)"
+        )
 
 
 def _remarks(result: ReplayReport | SavedResult) -> Iterator[str]:
     if result.missing_checks:
         yield (
-            "this object was not built by this msdump's `sim cc`, so it gets no check of raw pointers, nor for "
-            f"{', '.join(result.missing_checks)}: give its source with --source"
+            "this kernel binary was not built by this version of `msdump sim cc`, so it is not checked for accesses "
+            f"through raw pointers, or for {', '.join(result.missing_checks)}: give its source with --source"
         )
     if result.deterministic:
         yield "deterministic: every repeat gave the same bytes"

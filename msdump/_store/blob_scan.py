@@ -78,7 +78,7 @@ class BlobScan:
                 self._scanned_prefixes.add(prefix)
 
     def _packed_blobs(self, index: Index) -> Iterator[int]:
-        """If it gives up, the writer's blobs are read when a launch names them."""
+        """If this stops early, the writer's remaining blobs are read when a launch refers to them."""
         read_bytes: dict[int, int] = {}
         try:
             for batch in self._batches(index):
@@ -92,7 +92,7 @@ class BlobScan:
                     read_bytes[entry.pack] = read_bytes.get(entry.pack, 0) + present
                     if read_bytes[entry.pack] > end:
                         path = self._packs.folder / index.file_name
-                        raise MsdumpError(f"{path} is damaged: it leads to the same bytes again and again")
+                        raise MsdumpError(f"{path} is damaged: many of its entries point to the same bytes")
                     try:
                         self._packs.chunk(index, entry)
                     except MsdumpError as error:

@@ -104,7 +104,7 @@ class Blobs:
         return b"".join(self.read(content))
 
     def chunk(self, name: str) -> bytes:
-        """From any sound copy: a run that found one damaged has stored another."""
+        """Reads any undamaged copy. A run that found a damaged copy has stored a new one."""
         digest, damage = bytes.fromhex(name), None
         has_file = os.path.lexists(self.loose_path(name))
         if has_file:

@@ -17,7 +17,9 @@ def with_last_param(
     """
     end = max((arg.offset + arg.size for arg in args), default=origin)
     if any(param.data_offset < end < param.data_offset + param.data_size for param in block.params):
-        raise ValueError("one of its parameters lies inside a payload, so no other can follow it")
+        raise ValueError(
+            "one of its parameters lies inside a placeholder's data, so no parameter can be added after it"
+        )
     offset = align(end, alignment)
     behind = [*(slot.offset for slot in block.system_slots), *(param.data_offset for param in block.params)]
     tail = min((start for start in behind if start >= max(end, 1)), default=max(end, len(block.data)))

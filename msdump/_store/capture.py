@@ -45,10 +45,13 @@ class StoredCapture:
     def launch(self, launch_id: str | int) -> StoredLaunch:
         match = re.fullmatch(r"(?:([0-9]{1,18}):)?([0-9]{1,18})(?:@([0-9]{1,18}))?", str(launch_id))
         if not match:
-            raise NoSuchLaunch(f"{launch_id!r} is not a launch: write PROCESS:NUMBER, as `msdump ls` shows")
+            raise NoSuchLaunch(f"{launch_id!r} is not a launch id: write PROCESS:NUMBER, as `msdump ls` shows")
         if match[1] is None and len(self.processes) > 1:
             example = f"{next(iter(self.processes))}:{match[2]}"
-            raise NoSuchLaunch(f"{len(self.processes)} processes launched: write PROCESS:NUMBER, as in {example}")
+            raise NoSuchLaunch(
+                f"the capture has launches of {len(self.processes)} processes: write PROCESS:NUMBER, for example "
+                f"{example}"
+            )
         process = self.processes.get(int(match[1]) if match[1] else next(iter(self.processes), 0))
         execution = None if match[3] is None else int(match[3])
         launch = find_launch(process, int(match[2]), None) if process else None
@@ -61,13 +64,14 @@ class StoredCapture:
             cause = (
                 f"launch {launch.id} was not recorded into a graph"
                 if launch.graph is None
-                else f"`msdump ls` shows those of launch {launch.id}, which only `msdump run --graphs` keeps"
+                else f"`msdump ls` lists the executions of launch {launch.id}; only `msdump run --graphs` records "
+                "executions"
             )
             raise NoSuchLaunch(f"{self.path} has no execution {launch_id}: {cause}")
         return launch
 
     def runs_by_id(self, losses: Losses | None = None) -> dict[str, fmt.RunRecord]:
-        """The earliest first. A damaged one is noted in `losses`, or raises if that is None."""
+        """Returns the runs, the earliest first. A damaged run is noted in `losses`, or raises if `losses` is None."""
         runs = {}
         for path in sorted((self.path / fmt.RUNS).glob("[!.]*.json")):
             try:
@@ -102,7 +106,7 @@ def _hidden_problems(root: Path, process: Process, runs: dict[str, fmt.RunRecord
     with suppress(MsdumpError):
         run = runs.get(process.record.run)
         if run and run.has_ended and has_unlisted_lines(root, process.folder):
-            yield f"{process.folder / fmt.INDEX_FILE} is cut short, so the last launches of its process are missing"
+            yield f"{process.folder / fmt.INDEX_FILE} is incomplete, so the last launches of its process are missing"
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -9,7 +9,9 @@ from msdump._store.blobs import Blobs, content_hash
 
 class ChangedBlobs(Blobs):
     def __init__(self, earlier: Blobs, in_use: Iterable[Content]) -> None:
-        """Of the earlier changes it keeps only those in use, so that a loop of changes does not grow."""
+        """Keeps only the earlier changes that are still in use, so that a loop of changes does not use ever more
+        memory.
+        """
         super().__init__(earlier.root)
         self.captured: Blobs = earlier.captured if isinstance(earlier, ChangedBlobs) else earlier
         held = earlier.held if isinstance(earlier, ChangedBlobs) else {}

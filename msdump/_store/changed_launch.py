@@ -106,7 +106,7 @@ class ChangedLaunch:
     ) -> int:
         try:
             if self.launch.record.simt:
-                raise ValueError("a SIMT launch has a grid, which no launch with a handle takes")
+                raise ValueError("a SIMT launch has a grid, and a launch with an argument handle cannot take a grid")
             if not _is_address(function) or not function:
                 raise ValueError(f"{function!r} is not a function handle: get one from aclrtBinaryGetFunction")
             block = self._relocated(addresses)
@@ -212,7 +212,10 @@ class ChangedLaunch:
             if holder and holder.kind == "pointer":
                 continue  # it lies in device memory, which the caller fills
             if any(arg.raw) and arg not in given:
-                raise ValueError(f"the captured address of {arg.label} is stale here: give a new one in `addresses`")
+                raise ValueError(
+                    f"the captured address of {arg.label} is not valid in this process: give a new address in "
+                    "`addresses`"
+                )
             place = arg.record.offset + (holder.record.data_at if holder else 0)
             data[place : place + WORD] = given.get(arg, 0).to_bytes(WORD, "little")
         return replace(self.block, data=bytes(data))
@@ -226,9 +229,11 @@ def _typed_bytes(value: object) -> tuple[bytes, str | None]:
     if isinstance(value, bytes | bytearray):
         data, dtype = bytes(value), None
     elif not isinstance(value, np.generic | np.ndarray):
-        raise ValueError(f"a {type(value).__name__} has no size of its own: give bytes, an array, or as in np.int32(7)")
+        raise ValueError(
+            f"a {type(value).__name__} has no fixed size: give bytes, an array, or a NumPy scalar such as np.int32(7)"
+        )
     elif value.dtype.name not in ITEM_SIZES or value.ndim > fmt.MAX_RANK:
-        raise ValueError(f"no kernel takes {value.dtype} in {value.ndim} dimensions: convert it, or give bytes")
+        raise ValueError(f"a kernel cannot take {value.dtype} in {value.ndim} dimensions: convert it, or give bytes")
     else:
         data, dtype = (value if value.dtype.isnative else np.asarray(value).byteswap()).tobytes(), value.dtype.name
     if not data:

@@ -1,4 +1,4 @@
-"""Stores a dumped launch's line as its difference from an earlier one. Whole, it can outweigh small tensors."""
+"""Stores a dumped launch's line as its difference from an earlier line. A full line can be larger than the tensors."""
 
 import zlib
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Deflater:
 
 
 def inflated(data: bytes, base_line: bytes) -> bytes | None:
-    """None if it is no whole stream, or gives too long a line."""
+    """Returns None if the data is not a complete stream, or if the line is too long."""
     inflate = zlib.decompressobj(_RAW_DEFLATE, zdict=base_line)
     try:
         line = inflate.decompress(data, MAX_LINE_BYTES + 1)

@@ -43,7 +43,10 @@ def _write_and_close(file: int, pieces: Iterable[bytes | memoryview]) -> None:
 
 
 def write_at(path: str, offset: int, pieces: Sequence[bytes | memoryview], size: int) -> None:
-    """Into a file that exists. `size` is that of all pieces. It runs for each launch, so it makes no needless call."""
+    """Writes into an existing file. `size` is the total size of the pieces.
+
+    This runs for each launch, so it avoids needless system calls.
+    """
     file = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
     try:
         written = os.pwritev(file, pieces, offset)
@@ -78,7 +81,7 @@ def write_pieces(path: Path | str, pieces: Iterable[bytes | memoryview]) -> None
 
 
 def write_record(path: Path, record: object) -> None:
-    """With a checksum."""
+    """Writes the record with a checksum."""
     data = msgspec.json.encode(record)
     write_whole(path, msgspec.json.encode(Sealed(zlib.crc32(data), msgspec.Raw(data))))
 
@@ -108,7 +111,7 @@ def decode(data: bytes, record_type: type[T], origin: object) -> T:
 
 
 def read_record(root: Path, path: Path, record_type: type[T]) -> T:
-    """A file whose seal is past recognition lacks the fields of a bare record, so it cannot pass for one."""
+    """A file with a damaged checksum wrapper lacks the fields of a record, so it cannot be mistaken for version 1."""
     with open_inside(root, path) as file:
         data = file.read(MAX_JSON_BYTES)
     if data.startswith(SEALED_PREFIX):

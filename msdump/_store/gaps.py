@@ -1,4 +1,4 @@
-"""What a launch's record lacks. Every reader takes it from here, so that none judges bytes that it did not see."""
+"""What a launch's record lacks. Every reader uses this module, so that no reader judges bytes that were not saved."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def has_run(record: LaunchRecord) -> bool:
 
 
 def launch_gaps(record: LaunchRecord, args: Sequence[ArgRecord]) -> Iterator[Gap]:
-    """Most gaps follow from other fields, so a capture needs none stored. `args` may come from a later signature."""
+    """Most gaps follow from other fields, so a capture does not store them. `args` may come from a later signature."""
     why = f": {sentence(record.reason)}" if record.reason else ""
     if not has_run(record):
         yield Gap("not-run", None, f"this call did not run the kernel{why}")
@@ -68,7 +68,7 @@ def _gaps_in(arg: ArgRecord, index: int, member: tuple[int, ...], name: str) -> 
         seen = f"only the first {format_size(arg.data_size)} of {name} were seen"
         is_guess = arg.size_source == "allocation"
         cause = (
-            "its size is a guess inside a memory pool" if is_guess else "its copy was laid out for an earlier launch"
+            "its size is a guess inside a memory pool" if is_guess else "its copy used the size of an earlier launch"
         )
         yield Gap("cut", index, f"{seen}, since {cause}", member)
     if arg.unfollowed:

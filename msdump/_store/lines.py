@@ -23,9 +23,9 @@ from msdump._units import format_size
 LEAST_BYTES_PER_LAUNCH = 8
 CUT_SHORT = "it ends before a line that the index lists"
 
-_ANOTHER_LAUNCH = "the index leads to the line of another launch"
+_ANOTHER_LAUNCH = "the index points to the line of another launch"
 _ANOTHER_TIME = "a line and the index give different times"
-_NOT_BEFORE = "a line builds on one that does not come before it"
+_NOT_BEFORE = "a line refers to a line that does not come before it"
 _MAX_CACHED_MODELS = 4096
 _MAX_CACHED_BASES = 1024
 _ENTRY_BYTES = fmt.INDEX_ENTRY.size
@@ -38,12 +38,12 @@ _Model = TypeVar("_Model")
 
 
 class _BadLine(str):
-    """What is wrong with a line, whichever launch it is read for. So it need not be read for each of its rows."""
+    """A problem with a line that affects all its launches, so that the line need not be read again for each row."""
 
 
 @dataclass
 class Models:
-    """What later lines build on, or why it cannot be read, by number. It outlasts the open files."""
+    """The records that later lines refer to, or why they cannot be read, by number. It outlives the open files."""
 
     repeated: dict[int, fmt.LaunchRecord | str] = field(default_factory=dict)
     kinds: dict[int, Kind | str] = field(default_factory=dict)
@@ -102,7 +102,7 @@ class Lines:
         if isinstance(model := self._model(number), str):
             kind = model
         elif isinstance(kind := read_kind(model), str):
-            kind = f"{self._damaged}no row can build on launch {number}: {kind}"
+            kind = f"{self._damaged}launch {number} cannot be the template of later launches: {kind}"
         return _cached(self._models.kinds, number, kind)
 
     def _repeat(self, line: fmt.Repeat) -> fmt.LaunchRecord | str:
@@ -120,7 +120,7 @@ class Lines:
         if isinstance(model, str) or (isinstance(model, fmt.LaunchRecord) and not model.dump):
             return model
         self._spare_bytes -= int(entry[1])
-        return f"{self._damaged}no launch can be like launch {number}"
+        return f"{self._damaged}launch {number} cannot be repeated by a later launch"
 
     def _line(self, entry: _Entry, number: int) -> fmt.LaunchRecord | fmt.Repeat | StoredRows | str:
         if isinstance(line := self._stored(entry, MAX_JSON_BYTES), str):
@@ -154,7 +154,7 @@ class Lines:
         if start + size > self._size:
             return self._damaged + CUT_SHORT
         if self._spare_bytes < 0:
-            return f"{self._damaged}its index leads to the same bytes again and again"
+            return f"{self._damaged}many entries of its index point to the same bytes"
         self._lines.seek(start)
         line = self._lines.readline(size)
         if checksum and zlib.crc32(line) != checksum:
@@ -176,7 +176,9 @@ class Lines:
         if isinstance(base := self._bases[deflated.base], str):
             return base
         limit = format_size(MAX_LINE_BYTES)
-        return inflated(deflated.data, base) or f"{self._damaged}a line does not inflate within the limit of {limit}"
+        return (
+            inflated(deflated.data, base) or f"{self._damaged}a line cannot be decompressed within the limit of {limit}"
+        )
 
     def has_more_after(self, number: int) -> bool:
         # A damaged entry says nothing of where the lines end.
@@ -203,7 +205,7 @@ def _decoded(line: bytes, number: int) -> fmt.LaunchRecord | fmt.Repeat | str:
     if record.number != number:
         return _ANOTHER_LAUNCH
     if isinstance(record, fmt.Repeat):
-        return record if record.like < number else "a line repeats one that does not come before it"
+        return record if record.like < number else "a line repeats a line that does not come before it"
     return flaw_in(record) or record
 
 
@@ -218,7 +220,7 @@ def open_lines(root: Path, folder: Path, models: Models) -> Iterator[Lines]:
 
 
 def has_unlisted_lines(root: Path, folder: Path) -> bool:
-    """Whether anything follows the last line that the index lists. Only a run that has ended leaves nothing there."""
+    """Whether anything follows the last line that the index lists. After a run has ended, nothing should."""
     if not size_of(folder / fmt.LAUNCHES_FILE):
         return False
     if not (count := size_of(folder / fmt.INDEX_FILE) // _ENTRY_BYTES):

@@ -1,10 +1,10 @@
-"""What damage has cost a reader that goes on past it."""
+"""Records which launches a reader lost when it skipped damaged data."""
 
 from dataclasses import dataclass, field
 
 MAX_PROBLEMS = 1000
 _MAX_NAMED = 8
-_OTHERS = f"there is more damage than the {MAX_PROBLEMS} problems that are named"
+_OTHERS = f"there is more damage, but only the first {MAX_PROBLEMS} problems are listed"
 
 
 @dataclass

@@ -12,15 +12,16 @@ def read_manifest(root: Path) -> Manifest:
         raise MsdumpError(f"{root} is not a folder: give the folder that `msdump run -o` wrote")
     manifest = read_record(root, root / MANIFEST, Manifest) if (root / MANIFEST).exists() else None
     if manifest is None or manifest.format != FORMAT_NAME:
-        raise MsdumpError(f"{root} is not an msdump capture: it has no {MANIFEST} of ours")
+        raise MsdumpError(f"{root} is not an msdump capture: it has no {MANIFEST} that msdump wrote")
     return manifest
 
 
 def require_known_version(root: Path) -> None:
     version = read_manifest(root).version
     if version < 1:
-        raise MsdumpError(f"{root} is damaged: no msdump writes format version {version}. Copy the capture again")
+        raise MsdumpError(f"{root} is damaged: format version {version} does not exist. Copy the capture again")
     if version > FORMAT_VERSION:
         raise MsdumpError(
-            f"{root} has format version {version}, and this msdump knows none after {FORMAT_VERSION}: upgrade msdump"
+            f"{root} has format version {version}, but this msdump reads only versions up to {FORMAT_VERSION}: "
+            "upgrade msdump"
         )

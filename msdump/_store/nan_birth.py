@@ -17,7 +17,7 @@ from msdump._store.gaps import argument_gaps, with_remedy
 
 
 def float_tensors(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[tuple[str, ArgRecord, str]]:
-    """Each with its label and its type."""
+    """Yields each floating-point tensor with its label and its type."""
     for index, top in enumerate(args):
         for arg in with_members([top]):
             dtype = arg.dtype or assumed or ""
@@ -52,7 +52,9 @@ class NanTrace:
         self.changed |= before.tobytes() != after.tobytes()
 
     def was_received(self, arg: ArgRecord) -> bool:
-        """Of a tensor with no stated direction, what was overwritten with finite numbers was only left-overs."""
+        """If a tensor's direction is not stated, NaN that the kernel overwrote with finite numbers was only leftover
+        data.
+        """
         return (self.was_bad and arg.access in ("in", "inout")) or (self.stays_bad and arg.access is None)
 
     @property
@@ -81,7 +83,7 @@ def check_for_nan(
 
 
 def _unseen(args: Sequence[ArgRecord], assumed: str | None) -> Iterator[Reason]:
-    """The first cause of each kind."""
+    """Yields the first cause of each kind that hides part of the tensors from the check."""
     gaps = {gap.code: gap for gap in reversed(list(argument_gaps(args))) if args[gap.arg or 0].role is None}
     yield from (reasons.GAP.given(gap.code, with_remedy(gap)) for gap in gaps.values())
     for index, top in enumerate(args):

@@ -28,7 +28,7 @@ def launch_count(process: Process) -> int:
 
 
 def _launches_through(process: Process, position: int) -> int:
-    """How many launches lie at or before the position. The next sound record answers for a damaged one."""
+    """Counts the launches at or before the position. For a damaged record, it uses the next undamaged record."""
     following = next(process.launches(position, Losses()), None)
     if following is None:
         return position + 1

@@ -64,7 +64,7 @@ class Launches(Sequence[StoredLaunch]):
         return self.at(map(self._place, reversed(positions) if reverse else positions), losses)
 
     def at(self, places: Iterable[Place], losses: Losses | None) -> Iterator[StoredLaunch]:
-        """In the order given. Each batch opens a process's files once."""
+        """Yields the launches in the order given. Each batch opens a process's files once."""
         places = iter(places)
         while batch := list(itertools.islice(places, _LAUNCHES_PER_BATCH)):
             numbers = defaultdict(list)

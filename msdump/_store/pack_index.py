@@ -96,7 +96,7 @@ def entry_count(bucket: bytes) -> int:
 
 
 def decode(data: bytes) -> Entry | None:
-    """None if it is damaged."""
+    """Returns None if the entry is damaged."""
     if len(data) < ENTRY_BYTES:
         return None
     entry = Entry._make(_FIELDS.unpack_from(data))

@@ -16,7 +16,7 @@ from msdump._store.pack_index import BUCKET_BYTES, Entry, Index
 
 # A search may have to look into the index of each.
 MAX_WRITERS = 8192
-COPY_AGAIN = "copy the capture again, or capture anew"
+COPY_AGAIN = "copy the capture again, or make a new capture"
 
 _PACK_NAME = re.compile(r"([0-9a-f]{16})\.[0-9]{1,10}\.pack")
 _MAX_LISTINGS = 8
@@ -52,7 +52,7 @@ class PackReader:
         return Listing(sorted(largest.values(), key=lambda index: -index.bits), sorted(writers - largest.keys()))
 
     def copies(self, digest: bytes) -> Iterator[tuple[Index, Entry]]:
-        """The folder is listed again only when the known indexes did not serve."""
+        """Lists the folder again only if the known indexes do not have the blob."""
         searched: set[Index] = set()
         for _ in range(_MAX_LISTINGS):
             indexes = self._indexes
@@ -74,7 +74,7 @@ class PackReader:
             return None  # it has grown into another file, or `why_unlisted` will name it
 
     def why_unlisted(self, digest: bytes) -> str | None:
-        """None if there are no packs at all."""
+        """Returns why no index lists the blob, or None if there are no packs at all."""
         indexes, unindexed = self.listing()
         for index in indexes:
             if problem := self.problem_in(index, self.bucket(index, index.bucket_of(digest))):
@@ -90,7 +90,7 @@ class PackReader:
         # A table grows only when it is well filled, so an empty bucket has been wiped.
         if pack_index.is_sound(bucket) and (not index.bits or any(bucket)):
             return None
-        flaw = "it is cut short" if len(bucket) < BUCKET_BYTES else "an entry does not match its checksum"
+        flaw = "it is incomplete" if len(bucket) < BUCKET_BYTES else "an entry does not match its checksum"
         return f"{self.folder / index.file_name} is damaged: {flaw}"
 
     def bucket(self, index: Index, number: int) -> bytes:
@@ -105,7 +105,7 @@ class PackReader:
         return chunk
 
     def entries(self, index: Index) -> Iterator[Entry]:
-        """Those that are sound."""
+        """Yields the entries that are not damaged."""
         for number in range(1 << index.bits):
             yield from filter(None, map(pack_index.decode, pack_index.used_entries(self.bucket(index, number))))
 

@@ -74,16 +74,19 @@ class Process:
 
     @property
     def prefix(self) -> str:
-        """Marks a position where only that is known of a record, and it is no launch number."""
+        """The prefix that marks a record's position, which is shown when its launch number is not known."""
         return "#" * self.has_executions
 
     @property
     def stored(self) -> tuple[range, range]:
-        """The numbers of all launches but those that `lose_cut_off` stands for."""
+        """The numbers of all launches, except those that `lose_cut_off` reports as lost."""
         return range(self._possible), range(self._indexed, self.count)
 
     def times(self) -> "NDArray[np.uint64]":
-        """Of the stored launches. Never decreasing, so that merging processes keeps each one's order."""
+        """Returns the times of the stored launches.
+
+        They never decrease, so merging processes keeps each one's order.
+        """
         import numpy as np
 
         times = np.zeros(sum(map(len, self.stored)), np.uint64)
@@ -106,7 +109,7 @@ class Process:
         yield from self.pick(range(max(first, self._indexed), self.count), losses)
 
     def lose_cut_off(self, losses: Losses | None, first: int = 0) -> None:
-        """All at once, since a damaged index can claim billions."""
+        """Notes all launches that were cut off in one step, because a damaged index can claim billions."""
         if numbers := range(max(first, self._possible), self._indexed):
             try:
                 with open_lines(self._root, self.folder, self._models):
@@ -116,7 +119,7 @@ class Process:
             self._lose(problem, numbers, losses)
 
     def pick(self, numbers: Iterable[int], losses: Losses | None = None) -> Iterator[StoredLaunch]:
-        """Fastest in rising order."""
+        """Yields the launches with these numbers. Reading is fastest when the numbers increase."""
         for is_indexed, group in itertools.groupby(numbers, self._indexed.__gt__):
             with ExitStack() as files:
                 try:

@@ -55,5 +55,5 @@ def _flaw_in_dump(dump: fmt.Dump) -> str | None:
         if binary.image.size > MAX_BINARY_BYTES:
             return f"a binary is larger than the limit of {MAX_BINARY_BYTES >> 30} GiB"
         if binary.sidecar and binary.sidecar.size > MAX_METADATA_BYTES:
-            return f"a sidecar is larger than the limit of {MAX_METADATA_BYTES >> 20} MiB"
+            return f"a kernel's .json file is larger than the limit of {MAX_METADATA_BYTES >> 20} MiB"
     return None

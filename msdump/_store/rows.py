@@ -62,7 +62,7 @@ class RowGroup:
 
 
 class RowMemory:
-    """The memory that some rows of a line found."""
+    """The allocations that existed when some rows of a line were launched."""
 
     def __init__(self, memory: fmt.Memory) -> None:
         allocations = Allocations(starmap(fmt.Allocation, memory.allocations))
@@ -72,7 +72,7 @@ class RowMemory:
         self._meanings: dict[int, Hashable] = {}
 
     def meanings(self, words: memoryview) -> list[Hashable]:
-        """All that describing can learn of each word: 0 if it is null, and True if it is no address."""
+        """Returns what each word means for describing: 0 if it is null, and True if it is not an address."""
         known, lowest = self._meanings, self._lowest
         return [known.get(word) or self._meaning(word) if word >= lowest else word and True for word in words]
 
@@ -100,13 +100,13 @@ class StoredRows:
 
 
 def read_rows(line: bytes) -> StoredRows | str:
-    """Or what is wrong with the line."""
+    """Returns the rows, or a description of what is wrong with the line."""
     inflate = zlib.decompressobj()
     try:
         stored = _decode_rows(line)
         data = inflate.decompress(stored.data, _MAX_INFLATED_BYTES)
         if not inflate.eof:
-            return f"a line does not inflate within the limit of {format_size(_MAX_INFLATED_BYTES)}"
+            return f"a line cannot be decompressed within the limit of {format_size(_MAX_INFLATED_BYTES)}"
         table = _decode_table(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, zlib.error) as error:
         return str(error)[:200]
@@ -114,5 +114,5 @@ def read_rows(line: bytes) -> StoredRows | str:
     if count > MAX_ROWS or len(table.memories) > MAX_ROWS:
         return f"a line has more than the limit of {MAX_ROWS} rows"
     if len(stored.times) != WORD * count or sum(memory.rows for memory in table.memories) != count:
-        return "a line's times or memories do not match its rows"
+        return "a line's times or allocations do not match its rows"
     return StoredRows(stored.first, array("Q", stored.times), table, stored.executions_before)

@@ -10,7 +10,10 @@ from msdump._store.arrays import Pieces, batches, widened
 
 @dataclass
 class Statistics:
-    """The first three are over the finite elements, and None if there are none. Complex values count by size."""
+    """The first three fields cover the finite elements, and are None if there are none.
+
+    A complex value counts with its magnitude.
+    """
 
     min: float | None = None
     max: float | None = None

@@ -145,9 +145,9 @@ class ListedLaunch:
 
 
 def read_kind(record: fmt.LaunchRecord) -> Kind | str:
-    """Or why no row can build on this record. The writer asks this too."""
+    """Returns the kind, or the reason why this record cannot be a template. The writer uses this check too."""
     if (template := record.template) is None or record.dump:
-        return "it is no template"
+        return "it is not a template"
     try:
         slots = msgspec.convert(template.slots, tuple[Slot, ...])
         specs = msgspec.convert(template.signature, tuple[ArgSpec, ...])

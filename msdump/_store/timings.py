@@ -20,7 +20,7 @@ class Timing(NamedTuple):
 
 
 def _checksum(number: Any, start: Any, duration: Any) -> Any:
-    """Of integers or of arrays. A listing checks millions, which one CRC call for each would slow."""
+    """Accepts integers or arrays. A listing checks millions of entries, and one CRC call for each would be slow."""
     first, second, third = fmt.TIMING_FACTORS
     return ((number + 1) * first + start * second + duration * third) & _ALL_BITS
 

@@ -65,7 +65,10 @@ def verify(capture: StoredCapture, progress: Callable[[str], None]) -> Findings:
         if problem not in named:
             found.losses.add(problem)
     if unfinished := sum(not run.has_ended for run in runs):
-        found.warnings.append(f"{counted(unfinished, 'run')} still going or cut short, so launches may be missing")
+        found.warnings.append(
+            f"the capture has {counted(unfinished, 'run')} that may still be running or may have been interrupted, so "
+            "launches may be missing"
+        )
     return found
 
 
@@ -148,7 +151,7 @@ def _contents(record: fmt.LaunchRecord) -> Iterator[fmt.Content]:
 
 def _flaw_in_argument(launch: StoredLaunch, arg: fmt.ArgRecord) -> str | None:
     if arg.dtype is not None and arg.dtype not in ITEM_SIZES:
-        return f"{arg.dtype[:40]!r} is no element type that this msdump knows"
+        return f"{arg.dtype[:40]!r} is not an element type that this msdump knows"
     size = arg.data_size
     if arg.kind != "pointer":
         size = min(size, max(0, len(launch.arg_block or b"") - arg.data_at))

@@ -133,7 +133,7 @@ class ProcessWriter:
             os.truncate(self._folder / fmt.LAUNCHES_FILE, self._size)
 
     def append_timings(self, timings: Iterable[tuple[int, int, int]]) -> None:
-        """Each is a launch's number, start and duration, in any order."""
+        """Each timing is a launch's number, start and duration. They may come in any order."""
         path = self._folder / fmt.TIMINGS_FILE
         in_order = sorted(timings)
         with open_private(path, "r+" if path.exists() else "x") as file:

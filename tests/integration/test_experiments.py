@@ -176,7 +176,7 @@ def test_setting_an_output_that_held_its_answer_changes_nothing(work):
 def test_options_that_would_be_ignored_or_misread_are_refused(capture):
     launch = capture.launches[SCALE]
     for options in ({"defines": ["A=1"]}, {"source": __file__, "defines": "A=1"}, {"reference": lambda tiling: None}):
-        with pytest.raises(msdump.MsdumpError, match=r"need --source|are lists|returned nothing"):
+        with pytest.raises(msdump.MsdumpError, match=r"need --source|must be lists|returned nothing"):
             msdump.replay(launch, **options)
     with pytest.raises(msdump.MsdumpError, match="lists of values"):
         msdump.replay_all([launch], sweep={"tiling.count": "34"})

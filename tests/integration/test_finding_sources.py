@@ -146,7 +146,7 @@ def test_installed_source_replays_with_no_flags(shared_work, launches):
     output = shared_work.msdump("replay", "capture", "0", env={"ASCEND_OPP_PATH": str(shared_work.folder / "opp")})
     source = shared_work.folder / TBE / "impl/ops_math/ascendc/raise/raise.cpp"
     assert "identical" in output
-    assert f"source: {source}, whose package has this binary's hash" in output
+    assert f"source: {source}, found in the package that holds a binary with the same hash" in output
     shown = json.loads(shared_work.msdump("show", "capture", "0", "--json"))["source"]
     assert shown == {"path": str(source), "is_python": False, "match": "hash"}
 
@@ -186,19 +186,19 @@ def test_stored_path_is_searched_only_with_trust(launches):
 
 def test_package_of_another_build_is_refused(launches, package):
     edit(package / f"kernel/ascend910b/ops_math/raise/{BINARY}.json", '"sha256": "', '"sha256": "0')
-    with pytest.raises(CannotReplay, match="is of another build"):
+    with pytest.raises(CannotReplay, match="belongs to another build"):
         msdump.replay(launches[0])
 
 
 def test_wrapper_cannot_lead_out_of_its_package(launches, package, tree):
     edit(package / "impl/ops_math/dynamic/raise.py", '"raise.cpp"', repr(str(tree / "math/raise/op_kernel/raise.cpp")))
-    with pytest.raises(CannotReplay, match="leaves out the source"):
+    with pytest.raises(CannotReplay, match="does not include the source"):
         msdump.replay(launches[0])
 
 
 def test_checkout_with_another_tiling_struct_is_refused(launches, tree):
     edit(tree / "shared/tools/op_host/all_tiling.h", "int32_t, by", "int64_t, by")
-    with pytest.raises(CannotReplay, match=r"all_tiling\.h is not of the version.*8 bytes, but Small has 16"):
+    with pytest.raises(CannotReplay, match=r"all_tiling\.h is not the version.*8 bytes, but Small has 16"):
         msdump.replay(launches[0], checkouts=[tree])
 
 

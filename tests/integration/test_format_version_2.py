@@ -155,7 +155,7 @@ def test_check_misses_times_that_are_gone(damage, left):
 
 @pytest.mark.usefixtures("copy")
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"base": 1}, "does not come before"), ({"data": "AAAA"}, "does not inflate")]
+    ("change", "cause"), [({"base": 1}, "does not come before"), ({"data": "AAAA"}, "cannot be decompressed")]
 )
 def test_a_deflated_line_with_a_good_checksum_must_still_fit(change, cause):
     records = read_lines(COPY)

@@ -182,7 +182,7 @@ def test_number_made_from_addresses_is_unchecked_unless_something_else_differs(e
     (launch,) = evidence.capture("distance", body).launches
     result = msdump.replay(launch, repeat=2)
     assert (result.verdict, result.deterministic, result.findings) == ("unchecked", True, [])
-    assert "made from device addresses" in result.reason
+    assert "computed from device addresses" in result.reason
     assert replay_with(launch, "WRONG_BYTE").verdict == "different"
 
 

@@ -136,11 +136,12 @@ def test_lanes_that_reach_no_output_do_not_count_as_a_parting(launches, tmp_path
 def test_versions_that_agree_or_cannot_be_paired_say_so(launches, tmp_path):
     same, _ = against(launches["blend"], tmp_path, REARRANGED)
     assert (same.outcome, same.remarks) == ("same", [])
-    assert "nothing parts" in next(parting_lines(same))
+    assert "there is no difference; both versions give the same outputs" in next(parting_lines(same))
     unpaired, _ = against(launches["rows"], tmp_path, LARGER_TILES)
     assert (unpaired.outcome, unpaired.ours) == ("unpaired", None)
     assert unpaired.remarks == [
-        "the versions tile differently, copying 256 B at a time here and 512 B there, so no pairing is possible"
+        "the versions use different tile sizes (the replayed version copies 256 B at a time, and the other copies "
+        "512 B), so their instructions cannot be matched"
     ]
 
 
@@ -179,7 +180,7 @@ def test_blocks_wait_for_a_meeting_and_for_a_free_core(launches):
 
 def test_a_cut_log_is_said_and_has_no_rank(launches):
     (report,) = msdump.replay_all([launches["blend"]], costs=True, sweep={"bug": [ENDLESS]})
-    assert "cut at its limit" in report.costs.reason
+    assert "the log reached its limit" in report.costs.reason
     assert (report.ok, report.sweep_rank, report.costs.peak_ub_bytes) == (True, None, 7 * 256)
 
 

@@ -110,7 +110,7 @@ def test_a_rebuilt_binary_runs_on_the_right_core(job, uninstalled):
     silent = msdump.Capture(job.folder / "a").launches[0]
     assert load(uninstalled) == load(silent, flags=0x930000) == ("data", [VECTOR])
     assert load(uninstalled, flags=0x940000) == ("data", [Option(2, 0x41494343)])
-    with pytest.raises(CannotReplay, match="which core runs"):
+    with pytest.raises(CannotReplay, match="which type of core runs"):
         load(silent)
     silent._stored.record.dump.binary.options.append(VECTOR)
     assert load(silent) == ("data", [VECTOR])

@@ -174,7 +174,7 @@ def test_tiling_struct_comes_from_the_signature_or_the_capture(shared_work, laun
         (5, "void k(GM_ADDR y) {}", r"(?s)takes 8 bytes.*gave 24.*\(pointer y, 8-byte value, pointer\)"),
         (5, "void k(GM_ADDR y, GM_ADDR z, GM_ADDR w) {}", "z is a pointer, but the launch has the number 0x5"),
         (5, "void k(int y, int64_t z, GM_ADDR w) {}", "y is a value of 4 bytes, but the launch has a pointer"),
-        (4, "void a() {}\n__global__ void b() {}", "several others: a, b. Choose one with --entry"),
+        (4, "void a() {}\n__global__ void b() {}", "several other entries: a, b. Choose one with --entry"),
         (4, "void k(GM_ADDR y) { TILING_KEY_IS(1); }", "give -DTILING_KEY_VAR=N"),
         (0, "void k(GM_ADDR y) { TILING_KEY_IS(2); }", "has the tiling key 1, .* only has code for 2"),
     ],
@@ -185,5 +185,5 @@ def test_source_that_does_not_fit(work, launches, number, text, message):
 
 
 def test_key_that_the_declaration_cannot_give(shared_work, launches):
-    with pytest.raises(CannotReplay, match="cannot give the tiling key 769"):
+    with pytest.raises(CannotReplay, match="cannot produce the tiling key 769"):
         msdump.replay(launches[2], source=shared_work.folder / "newer.cpp", defines=[f"TILING_KEY_VAR={1 | 3 << 8}"])

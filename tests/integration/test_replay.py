@@ -81,7 +81,7 @@ def test_empty_kernel_is_never_identical(capture, typed, work):
         assert msdump.replay(launches[ADD], source=empty).verdict == "different"
         result = msdump.replay(launches[ADD_AGAIN], source=empty)
         assert result.verdict == "unchecked"
-        assert "already held the answer" in result.reason
+        assert "held the expected values before the launch" in result.reason
 
 
 def test_kernel_that_rewrites_only_part_of_an_answer_that_was_there_is_unchecked(typed, work):

@@ -68,10 +68,10 @@ def test_misspelt_gate_is_refused(twins, work):
     work.msdump("replay", twins.capture.path, "--ignore", "pipe_race", status=2)
     assert "no kind of finding 'pipe_race' to ignore; the nearest is 'pipe-race'" in work.stderr
     work.msdump("replay", twins.capture.path, "--strict", "--fail-on", "warning", status=2)
-    assert "give only one of the two" in work.stderr
+    assert "give only one of them" in work.stderr
     with pytest.raises(msdump.MsdumpError, match="no severity 'errors'"):
         twins.fixed("graded", fail_on="errors")
-    with pytest.raises(msdump.MsdumpError, match="ignore is a list"):
+    with pytest.raises(msdump.MsdumpError, match="ignore must be a list"):
         twins.fixed("graded", ignore="overlap")
 
 

@@ -164,7 +164,7 @@ def test_a_damaged_blob_that_no_launch_uses_is_named():
     [
         ({"data_size": 17}, "past its saved memory"),
         ({"shape": [5]}, "smaller than its shape"),
-        ({"dtype": "float7"}, "no element type"),
+        ({"dtype": "float7"}, "not an element type"),
         ({"offset": 4096}, "outside its argument block"),
     ],
 )
@@ -191,7 +191,7 @@ def test_a_run_that_is_still_going_is_no_damage():
         path.write_text(json.dumps(json.loads(path.read_text()) | {"exit_status": None}))
     os.truncate(INDEX, 60)
     assert good_launches(status=0) == ALL[:2] + ALL[4:]
-    assert "2 runs still going or cut short" in run("check", COPY, status=0).stderr
+    assert "2 runs that may still be running or may have been interrupted" in run("check", COPY, status=0).stderr
 
 
 def test_what_cannot_be_opened_cannot_be_judged():

@@ -40,7 +40,7 @@ def view(dtype=0, rank=1):
     ("part", "value", "cause"),
     [
         (0, 3, "does not come before"),
-        (0, 0, "no launch can be like launch 0"),
+        (0, 0, "launch 0 cannot be repeated by a later launch"),
         (DATA, bytes(8), "does not fit its template"),
         (VIEWS, view()[:-1], "a view is cut short"),
         (VIEWS, view(dtype=999), "a view has a type"),
@@ -60,7 +60,7 @@ def test_a_row_must_fit(tmp_path, part, value, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda _rows, _memories: bytes(3 << 20), "does not inflate within the limit of 2"),
+        (lambda _rows, _memories: bytes(3 << 20), "cannot be decompressed within the limit of 2"),
         (lambda rows, memories: [rows * 257, memories], "limit of 256 rows"),
         (lambda rows, _memories: [rows, []], "do not match its rows"),
     ],
@@ -115,4 +115,4 @@ def test_a_damaged_index_entry_costs_one_row(three_lines, offset):
 def test_an_index_that_ends_within_a_line_is_noticed(three_lines):
     index = three_lines / "processes/0" / fmt.INDEX_FILE
     index.write_bytes(index.read_bytes()[: -fmt.INDEX_ENTRY.size])
-    assert "is cut short" in checked(three_lines)["problems"][0]["problem"]
+    assert "is incomplete" in checked(three_lines)["problems"][0]["problem"]

@@ -157,7 +157,7 @@ def index_of_billions(path):
     return ["ls", path, "--reverse"]
 
 
-@case("the same bytes again and again", status=1)
+@case("point to the same bytes", status=1)
 def index_that_leads_to_one_long_line(path):
     folder = shutil.copytree(VERSION_1, path) / "processes/0"
     sparse(folder / fmt.LAUNCHES_FILE, 32 << 20)
@@ -178,7 +178,7 @@ def pack_index_of_billions(path):
     return ["check", path]
 
 
-@case("the same bytes again and again", status=1)
+@case("point to the same bytes", status=1)
 def pack_index_that_leads_to_one_long_blob(path):
     index = with_packs(path)
     sparse(index.with_name(f"{'0' * 16}.0.pack"), fmt.CHUNK_BYTES)
@@ -194,7 +194,7 @@ def very_many_pack_indexes(path):
     return ["show", path, "0:0"]
 
 
-@case("does not inflate within the limit of 32 KiB")
+@case("cannot be decompressed within the limit of 32 KiB")
 def deflated_line_of_absurd_length(path):
     deflate = zlib.compressobj(wbits=-15)
     megabyte = deflate.compress(bytes(1 << 20)) + deflate.flush(zlib.Z_FULL_FLUSH)

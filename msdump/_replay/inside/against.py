@@ -1,4 +1,4 @@
-"""Runs two versions of a kernel, and finds the first instruction at which they part."""
+"""Runs two versions of a kernel, and finds the first instruction whose results differ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,8 @@ from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._units import counted, format_size, number_text
 
 _BY_WHOLE_RESULTS = (
-    "whole results were compared, and the first value of each is shown: the lanes that differ may be unused"
+    "msdump compared whole results of instructions, and shows the first value of each: the elements that differ may "
+    "be unused"
 )
 
 
@@ -75,18 +76,23 @@ def find_parting(
     if sides is None and tiles is None and (sides := _by_whole_results(ours.results, theirs.results)):
         remarks.append(_BY_WHOLE_RESULTS)
     if tiles:
-        effect = "only the steps that make this element were paired" if sides else "no pairing is possible"
+        effect = (
+            "only the steps that compute this element were matched" if sides else "their instructions cannot be matched"
+        )
         remarks.append(_tiling_remark(tiles, effect))
     if ours.results.log.is_lost or theirs.results.log.is_lost:
         remarks.append(LOST_LOG)
     if sides is None and (ours.results.log.is_cut or theirs.results.log.is_cut):
-        remarks.append("the log of instructions was cut at its limit: make the launch smaller with --set")
+        remarks.append("the log of instructions reached its size limit: make the launch smaller with --set")
     return replace(found, outcome="parted", ours=sides[0], theirs=sides[1]) if sides else found
 
 
 def _tiling_remark(tiles: tuple[int, int], effect: str) -> str:
     ours, theirs = map(format_size, tiles)
-    return f"the versions tile differently, copying {ours} at a time here and {theirs} there, so {effect}"
+    return (
+        f"the versions use different tile sizes (the replayed version copies {ours} at a time, and the other copies "
+        f"{theirs}), so {effect}"
+    )
 
 
 def _run(another_run: AnotherRun, variation: Variation) -> _Run:
@@ -97,7 +103,7 @@ def _run(another_run: AnotherRun, variation: Variation) -> _Run:
 
 
 def _first_difference(launch: StoredLaunch, ours: Execution, theirs: Execution) -> _Difference | None:
-    """The first beyond tolerance, or else the first of all."""
+    """Returns the first difference that is beyond tolerance. If there is none, it returns the first difference."""
     slight = None
     for arg in (arg for arg in launch.tensors if arg.may_be_output):
         done = 0
@@ -153,7 +159,7 @@ def _side(run: _Run, value: Value, text: str, tensors: Sequence[StoredArgument])
 
 
 def _idle_side(run: _Run, other: _Run, written: Value | None) -> Side | None:
-    """The instruction that would have been the one to write the value."""
+    """Returns the instruction that should have written the value."""
     step = run.results.counterpart(other.results, written.step, is_strict=False) if written else None
     return None if step is None else _logged_side(run.results.log, step, None)
 
@@ -182,6 +188,6 @@ def _value_texts(ours: Value | None, theirs: Value | None) -> tuple[str, str]:
 
 
 def _distinct_texts(ours: complex, theirs: complex) -> tuple[str, str]:
-    """With all their digits, if the usual few would look the same."""
+    """Formats two numbers, with all their digits if the usual number of digits would make them look the same."""
     first, second = number_text(ours), number_text(theirs)
     return (first, second) if first != second or ours == theirs else (repr(ours), repr(theirs))

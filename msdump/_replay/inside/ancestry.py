@@ -63,7 +63,7 @@ class Ancestry:
         return [self._at(position) for position in value.source_positions]
 
     def copies(self, value: Value) -> list[Value]:
-        """From `value` back to the first that is no copy, which comes last."""
+        """Follows copies back from `value`. The last item is the first value that is not a copy."""
         chain = [value]
         while chain[-1].is_copy:
             chain += self.sources(chain[-1])

@@ -84,7 +84,7 @@ def cost_lines(costs: Costs) -> Iterator[str]:
     yield "  bytes: " + ", ".join(f"{name} {format_size(costs.bytes.get(key, 0))}" for key, name in paths.items())
     yield "  instructions: " + ", ".join(f"{pipe} {count}" for pipe, count in costs.instructions.items())
     yield f"  peak UB: {format_size(costs.peak_ub_bytes)}"
-    yield f"  time: {format_duration(costs.unchecked_estimate_ns)}, {CAVEAT}; the lines below rest on it"
+    yield f"  time: {format_duration(costs.unchecked_estimate_ns)}, {CAVEAT}; the lines below use this estimate"
     if len(loads := costs.unchecked_estimate_ns_by_core) > 1 and costs.estimated_balance and max(loads) > 0:
         least, most = min(loads), max(loads)
         uneven = f"; core {loads.index(least)} has {least / most:.0%} of the work of core {loads.index(most)}"

@@ -44,7 +44,7 @@ def costs_of(schedule: Schedule) -> Costs:
 
 
 def _balance(loads: Array, is_cube_core: Array) -> float | None:
-    """Among the cores of the busiest one's type, since the two types do different work."""
+    """Compares only cores of the same type as the busiest core, because the two types do different work."""
     if not loads.any():
         return None
     return float(loads[is_cube_core == is_cube_core[loads.argmax()]].mean() / loads.max())
@@ -53,11 +53,11 @@ def _balance(loads: Array, is_cube_core: Array) -> float | None:
 def shortfall_of(log: Log) -> str | None:
     if log.is_cut:
         return (
-            f"the log was cut at its limit of {log.records.size} instructions and flags, so the rest of the launch "
-            "is missing: make the launch smaller with --set"
+            f"the log reached its limit of {log.records.size} instructions and flags, so the rest of the launch is "
+            "missing: make the launch smaller with --set"
         )
     if log.failure is not None:
-        return "the kernel does not run to its end, so only what ran before is known"
+        return "the kernel does not finish, so only the instructions before the failure are counted"
     return None
 
 

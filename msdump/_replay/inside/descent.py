@@ -28,7 +28,7 @@ class Version:
 
 @dataclass(frozen=True)
 class Culprits:
-    """A value that is no instruction's means that this version has not written what the other has."""
+    """A value that no instruction produced means that this version did not write what the other version wrote."""
 
     ours: Value
     theirs: Value
@@ -63,14 +63,17 @@ class Descent:
 
     @staticmethod
     def _paired_copies(ours: Sequence[Value], theirs: Sequence[Value]) -> list[Pair]:
-        """The latest first. They are paired from the earliest, since a temporary copy usually comes after that."""
+        """Returns the pairs, the latest first.
+
+        Pairing starts at the earliest, because a temporary copy usually follows.
+        """
         # Where one version has no copy, the other's is held against the bytes that nothing wrote.
         first, second = (chain[:-1] or [end for end in chain if end.origin == "stale"] for chain in (ours, theirs))
         pairs = list(zip(reversed(first), reversed(second), strict=False))[::-1]
         return [pair for pair in pairs if pair[0].is_copy or pair[1].is_copy]
 
     def _is_innocent(self, pair: Pair) -> bool:
-        """Both versions have these results, so the fault lies with whatever picked different ones among them."""
+        """Whether both versions have these results. If so, the fault is in the code that chose different ones."""
         sides = zip((self._ours, self._theirs), pair, strict=True)
         verdicts = [version.agrees(value) for version, value in sides if value.is_instruction]
         return bool(verdicts) and all(verdicts)
@@ -135,7 +138,7 @@ class Descent:
 
 
 def _shown(value: Value, copies: Sequence[Value]) -> Value:
-    """An input is no instruction, so the copy that fetched it stands for it."""
+    """An input has no instruction, so the copy that loaded it is shown instead."""
     return copies[-2] if value.origin == "input" and len(copies) > 1 else value
 
 

@@ -39,16 +39,16 @@ class Element:
 
 def split_element(text: str) -> tuple[str, list[int]]:
     if not (match := _ELEMENT.fullmatch(text)):
-        raise MsdumpError(f"{text!r} is not an element: write ARG[INDEX], as in 'z[1792]' or 'z[3, 7]'")
+        raise MsdumpError(f"{text!r} is not an element: write ARG[INDEX], for example 'z[1792]' or 'z[3, 7]'")
     return match[1], [int(number) for number in match[2].split(",")]
 
 
 def named_element(launch: StoredLaunch, text: str) -> Element:
-    """One index counts through the whole tensor, whatever its shape."""
+    """A single index is a position in the flattened tensor."""
     name, index = split_element(text)
     tensors = by_name(launch.tensors)
     if name not in tensors and name in by_name(launch.args):
-        raise CannotReplay(f"{name} is no saved tensor of launch {launch.id}: ask about an element of an output")
+        raise CannotReplay(f"{name} is not a saved tensor of launch {launch.id}: ask about an element of an output")
     if (arg := tensors.get(name)) is None:
         raise CannotReplay(f"launch {launch.id} has no tensor {name}; {suggest(name, list(tensors) or ['none'])}")
     flat = (arg.nbytes // numpy_dtype(arg.dtype).itemsize,)

@@ -92,7 +92,7 @@ def _call(step: Step) -> str:
 
 def _step_text(step: Step) -> str:
     if step.origin == "forgotten":
-        return "a value from too far back to be kept"
+        return "an earlier value that msdump did not keep"
     more = f" (and {counted(step.left_out, 'more source')})" * bool(step.left_out)
     return f"{step.where} = {step.value}, {_story(step)}{more}"
 
@@ -102,7 +102,7 @@ def _story(step: Step) -> str:
     return {
         "instruction": f"from {_call(step)}{block}",
         "again": "as above",
-        "loop": f"from earlier rounds of {_call(step)}",
+        "loop": f"from earlier iterations of {_call(step)}",
         "scalar": f"from the kernel's own code before {_call(step)}",
         "input": "as it was before the launch",
         "stale": "which the kernel never wrote",

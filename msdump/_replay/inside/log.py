@@ -21,8 +21,8 @@ _RECORD = np.dtype(
 )
 SET, WAIT, BARRIER, SIGNAL, PASS, STEP, END_OF_BLOCK, _CUT = range(8)
 
-NO_LOG = "this object does not show its instructions: give its source with --source"
-LOST_LOG = "the kernel ended too abruptly to leave a log of its instructions"
+NO_LOG = "this kernel binary does not report its instructions: give its source with --source"
+LOST_LOG = "the kernel ended before it could write the log of its instructions"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Log:
 
     @cached_property
     def steps(self) -> Array:
-        """The instructions, without what only orders them."""
+        """Returns the instructions, without the records that only synchronise them."""
         steps: Array = self.records[self.records["kind"] == STEP]
         return steps
 

@@ -1,4 +1,4 @@
-"""Pairs the instructions of two logs by their results, which depend on no line, flag or address in UB."""
+"""Pairs the instructions of two logs by their results, which do not depend on lines, flags or addresses in UB."""
 
 from difflib import SequenceMatcher
 from itertools import islice
@@ -15,7 +15,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Results:
-    """The steps of one log, held against those of another."""
+    """The steps of one log, compared with the steps of another log."""
 
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -37,7 +37,10 @@ class Results:
         return step < self.steps.size and bool(self.is_shared[step])
 
     def counterpart(self, other: "Results", step: int, *, is_strict: bool) -> int | None:
-        """Our step that stands where `step` does in `other`. If strict, it has other results of the same size."""
+        """Returns our step that corresponds to `step` of `other`.
+
+        If strict, its results differ but have the same size.
+        """
         if step >= other.steps.size:
             return None
         model, steps = other.steps[step], self.steps
@@ -84,7 +87,7 @@ def _paired_sites(ours: Log, theirs: Log) -> set[tuple[int, int]]:
 
 
 def unlike_tiles(ours: Log, theirs: Log) -> tuple[int, int] | None:
-    """The bytes in a tile of each, if they cut the work differently. A copy that is merely too short does not."""
+    """Returns the tile size of each version in bytes, if they differ. One copy that is too short does not count."""
     first, second = (
         log.steps["bytes"][(log.steps["from"] == GM) & np.isin(log.steps["to"], (UB, L1))] for log in (ours, theirs)
     )

@@ -1,4 +1,4 @@
-"""Where two versions of a kernel part: the record that a replay gives, and its sentences."""
+"""Where the results of two versions of a kernel first differ: the record that a replay gives, and its sentences."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ Outcome = Literal["parted", "same", "unpaired"]
 
 @dataclass(frozen=True)
 class Side:
-    """What one version does at the place where they part."""
+    """What one version does at the place where the results first differ."""
 
     call: str
     file: str | None
@@ -45,17 +45,21 @@ def parting_lines(parting: Parting) -> Iterator[str]:
     lead = f"against {parting.against}: "
     effect = f"{parting.element} is {parting.our_value} here and {parting.their_value} there"
     if parting.outcome == "same":
-        yield lead + "nothing parts; both versions give the same outputs, bit for bit"
+        yield lead + "there is no difference; both versions give the same outputs, bit for bit"
     elif side := parting.ours or parting.theirs:
         yield (
             lead
-            + f"the results first part in {block_name(side.block, side.is_cube_block)}"
+            + f"the results first differ in {block_name(side.block, side.is_cube_block)}"
             + f", so that {effect}" * bool(parting.element)
         )
         yield f"  here:  {_side_text(parting.ours)}"
         yield f"  there: {_side_text(parting.theirs)}"
     else:
-        yield lead + f"{effect}, but " * bool(parting.element) + "no pair of instructions can be named"
+        yield (
+            lead
+            + f"{effect}, but " * bool(parting.element)
+            + "msdump cannot find the instruction that causes the difference"
+        )
     yield from (f"  {remark}" for remark in parting.remarks)
 
 

@@ -46,7 +46,7 @@ def cycles_of(steps: Array) -> Array:
 
 
 def _copy_rate(blocks: Array, sizes: Array) -> float:
-    """A block that copies little takes little from the others."""
+    """A block that copies little uses little of the bandwidth that the blocks share."""
     if not sizes.any():
         return _COPY_BYTES_PER_CYCLE
     sharers = min(CORES, float(sizes.sum() / np.bincount(blocks, sizes).max()))

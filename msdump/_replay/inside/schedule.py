@@ -89,7 +89,10 @@ class _Cores:
 
 
 def _run(records: Array, cycles: Array, cores: _Cores) -> tuple["array[int]", "array[int]"]:
-    """Each step's start, and the step that it waited for. The log has every set before its wait, so one pass does."""
+    """Returns each step's start, and the step that it waited for.
+
+    In the log every set comes before its wait, so one pass is enough.
+    """
     starts, causes = array("q"), array("q")
     durations = iter(cycles.tolist())
     # For each running block: when its pipes are free, and the flags that are set.

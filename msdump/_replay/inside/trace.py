@@ -20,7 +20,7 @@ _EVENTS_AT_A_TIME = 1 << 14
 
 
 def check_destination(path: Path) -> None:
-    """Only an earlier trace is replaced."""
+    """Refuses to replace any file except an earlier trace."""
     try:
         if path.is_file():
             with path.open("rb") as file:
@@ -67,7 +67,7 @@ def _names(schedule: Schedule, is_incomplete: bool) -> Iterator[dict[str, object
 
 
 def _slices(schedule: Schedule) -> Iterator[bytes]:
-    """Put together as text, since an encoder takes several times as long over a million events."""
+    """Builds the JSON as text, because an encoder takes several times as long for a million events."""
 
     @cache
     def shared(number: int, core: int, pipe: int) -> str:

@@ -28,7 +28,10 @@ def question_about(element: Element, *, is_brief: bool) -> Question:
 
 
 def answer_of(run: Execution) -> tuple[str, bytes] | None:
-    """The explanation's rows and the ancestry, both empty if nothing writes the element. None beyond the budget."""
+    """Returns the explanation's rows and the ancestry, which are both empty if nothing writes the element.
+
+    Returns None if the launch computes more values than the budget allows.
+    """
     if not (run.folder / _FILE).exists():
         return None
     text, _, ancestry = (run.folder / _FILE).read_bytes().partition(b"\0")
@@ -37,12 +40,14 @@ def answer_of(run: Execution) -> tuple[str, bytes] | None:
 
 def explain(element: Element, another_run: AnotherRun, *, is_brief: bool) -> Explanation:
     arg, name, question = element.arg, str(element), question_about(element, is_brief=is_brief)
-    with another_run(f"walking back from {name}", Variation(question=question)) as run:
+    with another_run(f"finding how {name} was computed", Variation(question=question)) as run:
         if run.failure is not None or run.observations is None:
             return Explanation(name, f"the run that follows its values failed: {run.failure}")
         if (answer := answer_of(run)) is None:
             more = f"ask with --why '{name}'" if is_brief else "make the launch smaller with --set"
-            return Explanation(name, f"the launch makes more than {question.budget} values: {more}")
+            return Explanation(
+                name, f"the launch computes more than {question.budget} values, which is the limit: {more}"
+            )
         rows = [line.split("\t") for line in answer[0].splitlines()]
         sites = run.observations.sites()
     if not rows:
