@@ -17,15 +17,22 @@ from msdump._units import counted, format_size
 @click.command()
 @capture_argument
 @click.option("-o", "--output", type=PATH, required=True, metavar="FILE.html", help="The file to write.")
-@click.option("--against", type=PATH, metavar="DIR", help="Draw what `diff` finds against this second capture.")
-@click.option("--replay", type=PATH, metavar="DIR", help="Draw the results that `replay --save DIR` wrote.")
-@click.option("--launch", "named", multiple=True, metavar="LAUNCH", help="Draw this launch's tensors in any case.")
+@click.option("--against", type=PATH, metavar="DIR", help="Show what `msdump diff` finds between this capture and DIR.")
+@click.option("--replay", type=PATH, metavar="DIR", help="Show the results that `msdump replay --save DIR` wrote.")
+@click.option(
+    "--launch",
+    "named",
+    multiple=True,
+    metavar="LAUNCH",
+    help="Open the page at this launch, and draw its tensors if they were saved. Can be repeated.",
+)
 @click.option(
     "--draw",
     type=click.IntRange(0),
     default=200,
     metavar="N",
-    help="Draw the tensors of N launches, failures and differences first [default: 200].",
+    help="Draw the tensors of N launches, failures and differences first. The first NaN is always drawn "
+    "[default: 200].",
 )
 @signatures_option
 def report(
@@ -37,9 +44,12 @@ def report(
     draw: int,
     config: Path | None,
 ) -> None:
-    """Write a capture's timeline, kernels and tensors as one HTML file that works offline."""
+    """Write a capture as one HTML file that works offline.
+
+    The page starts with the launch that failed and the first NaN. It also shows the timeline, kernels and tensors.
+    """
     if against and replay:
-        raise click.UsageError("a report holds one comparison: give --against or --replay")
+        raise click.UsageError("a report can show only one comparison. Give either --against or --replay")
     capture = StoredCapture(folder, config)
     check_destination(output)
     with going_past_damage() as losses:
@@ -51,6 +61,9 @@ def report(
                 comparison = SavedReplay(capture, replay, progress)
             content = gather(capture, comparison, named, draw, progress, losses)
             size = write_page(output, str(folder), content)
+        for launch in map(capture.launch, named):
+            if not launch.dumped:
+                say(f"the page lists launch {launch.id}, but the capture does not hold its tensors")
         for line in content.left_out:
             say(f"left out {line}")
         private = "; it holds tensor data, so share it with care" * bool(content.data["tensors"])

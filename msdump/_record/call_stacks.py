@@ -1,4 +1,4 @@
-"""Turns the recorder's call stacks into frames that name functions and lines, and finds the user's line among them."""
+"""Turns the recorder's call stacks into frames that name functions and lines."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from elftools.elf.elffile import ELFFile
 from msdump._format import LaunchRecord
 from msdump._journal.protocol import MAX_REMEMBERED_STACKS, PYTHON_FRAME
 from msdump._mirror.fields import Fields
+from msdump._user_frame import user_frame
 
 _NATIVE = re.compile(r"([0-9a-f]+) (\S+) (.*)")
 _INTERPRETER_LOOP = "_PyEval_EvalFrameDefault"
@@ -25,33 +26,10 @@ _MAX_ACCOUNTS = 2 * MAX_REMEMBERED_STACKS
 # These are beneath every program. Where they have lines, none of those is the user's.
 _SYSTEM_MODULE = re.compile(r"(lib(c|pthread|stdc\+\+|gomp|ffi)|ld|_ctypes|(lib)?python[\d.]*\w?)([.-].*)?")
 
-_FILE = re.compile(r".* at (.*):\d+")
-_INSTALLED = re.compile(r".*/(?:site|dist)-packages/([^/]+)")
-_STANDARD_LIBRARY = re.compile(r"/lib(64)?/python3\.\d+t?/")
-_FRAMEWORKS = frozenset({"torch", "torch_npu", "triton", "acl"})
-# Outside site-packages, a folder called torch may well be the user's. tiny_npu is that of examples/framework.
-_FRAMEWORK_CHECKOUT = re.compile(r"/(torch_npu|tiny_npu|torchinductor_[^/]*)/")
-
 
 def user_line(record: LaunchRecord) -> str | None:
     """The frame that made the launch, such as `forward at /home/me/model.py:12`. It needs --stacks."""
     return user_frame(record.stack)
-
-
-def user_frame(stack: Sequence[str]) -> str | None:
-    """Returns the innermost Python frame outside frameworks and the standard library.
-
-    If there is none, it returns a native frame that has a line number.
-    """
-    files = [(frame, match[1]) for frame in stack if (match := _FILE.fullmatch(frame))]
-    python = [(frame, file) for frame, file in files if file.endswith(".py") or file in ("<string>", "<stdin>")]
-    return next((frame for frame, file in python or files if not _is_of_framework(file)), None)
-
-
-def _is_of_framework(file: str) -> bool:
-    if installed := _INSTALLED.match(file):
-        return installed[1] in _FRAMEWORKS
-    return bool(_FRAMEWORK_CHECKOUT.search(file) or _STANDARD_LIBRARY.search(file))
 
 
 class _NativeFrame(NamedTuple):

@@ -8,8 +8,8 @@ from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
 from msdump._format import Culprit, Graph, LaunchRecord, Reason
 from msdump._kernel.names import operator_of
-from msdump._record.call_stacks import user_frame
 from msdump._record.refusals import Refusals
+from msdump._user_frame import user_frame
 
 MAX_REMARKS = 50
 

@@ -52,6 +52,8 @@ class Errors:
     batches: Callable[[], Iterable[tuple[Array, Array]]]
     # Relative, then absolute. With None, every changed bit counts.
     tolerance: tuple[float, float] | None = None
+    # What to call the two versions.
+    sides: tuple[str, str] = ("expected", "replayed")
 
 
 class Comparison:
@@ -80,4 +82,4 @@ class Comparison:
 
 def shortened(notices: list[Notice], advice: str) -> list[Notice]:
     rest = len(notices) - MAX_NOTICES
-    return notices[:MAX_NOTICES] + [Notice(f"and {rest:,} more: {advice}")] * (rest > 0)
+    return notices[:MAX_NOTICES] + [Notice(f"There are {rest:,} more. {advice}")] * (rest > 0)

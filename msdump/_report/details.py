@@ -1,16 +1,18 @@
 """What the page shows of one launch. Numbers go as text, since JavaScript rounds those of 64 bits."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
 from msdump._acl.codes import describe_code
-from msdump._report.comparisons import Comparison, Progress
-from msdump._report.pictures import error_map, exact_text, statistics_text, value_picture
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._report.comparisons import Comparison
+from msdump._report.nan_sightings import Sighting
+from msdump._report.nan_wording import sighting_lines
+from msdump._report.pictures import exact_text, statistics_text
+from msdump._store.launch import StoredArgument, StoredLaunch
 from msdump._store.statistics import Statistics
 from msdump._units import counted, format_size
+from msdump._user_frame import user_frame
 
-MAX_TENSORS = 32
 _MAX_ROWS = 256
 _MAX_GAPS = 16
 _MAX_INLINE_BYTES = 32
@@ -19,59 +21,37 @@ _MAX_FIELD_TEXT = 400
 
 
 def state_of(launch: StoredLaunch) -> str:
-    if launch.error is not None:
-        return f"failed with {describe_code(launch.error)}"
-    if launch.dumped:
-        return f"inputs only: {launch.reason}" if launch.reason else "dumped"
-    return f"traced: {launch.reason}" if launch.reason else "traced"
+    """What was saved of the launch."""
+    state = "traced" if not launch.dumped else "inputs only" if launch.reason else "dumped"
+    # The page names a failure by itself.
+    return f"{state}: {launch.reason}" if launch.reason and launch.error is None else state
 
 
-def launch_details(launch: StoredLaunch, comparison: Comparison) -> dict[str, Any]:
+def launch_details(launch: StoredLaunch, comparison: Comparison, sighting: Sighting | None) -> dict[str, Any]:
     standing = comparison.standing(launch)
     facts = {
+        "Error": launch.error is not None and describe_code(launch.error),
+        "Not finite": sighting and sighting_lines(sighting),
+        "Comparison": standing.lines or standing.text,
+        "Symbol": launch.kernel_name != launch.kernel and launch.kernel,
         "Operator": launch.operator_label and f"{launch.operator_label}, which began with {launch.call_id}",
         "Call": f"{launch.api}, {counted(launch.block_dim, 'block')}",
         "Process": f"pid {launch.pid} on {launch.host}, device {launch.device}",
         "Tiling key": None if launch.tiling_key is None else str(launch.tiling_key),
         "Attributes": ", ".join(f"{name}={value}" for name, value in launch.attributes.items()),
-        "Comparison": standing.lines or standing.text,
         "Gaps": _gaps_text(launch),
         "Notes": "\n".join(launch.notes),
-        "Called from": "\n".join(launch.stack),
+        "Called from": user_frame(launch.stack),
     }
     args = [each for arg in launch.args for each in arg.with_members()]
     tiling = list(_tiling_rows(launch))
+    rare = {"costs": standing.costs, "stack": launch.stack}
     return {
         "facts": {name: text for name, text in facts.items() if text},
         "args": [_argument_row(arg) for arg in args[:_MAX_ROWS]],
         "tiling": tiling[:_MAX_ROWS],
         "omitted": max(0, len(args) - _MAX_ROWS) + max(0, len(tiling) - _MAX_ROWS),
-        "dumped": launch.dumped,
-    } | ({"costs": standing.costs} if standing.costs else {})
-
-
-def launch_tensors(launch: StoredLaunch, comparison: Comparison, progress: Progress) -> dict[str, Any]:
-    """Tensors that differ are taken first, so that the limit never hides them behind equal ones."""
-    compared = list(comparison.errors(launch))
-    differing = {each.arg.path for each in compared}
-    args = [arg for arg in launch.tensors if (arg.role != "tiling" or arg.path in differing) and arg.nbytes]
-    args.sort(key=lambda arg: arg.path not in differing)
-    tensors = []
-    for arg in args[:MAX_TENSORS]:
-        progress(f"drawing {arg.label} of launch {launch.id}")
-        errors = [
-            {"title": each.title, "summary": each.summary, "map": error_map(each)}
-            for each in compared
-            if each.arg.path == arg.path
-        ]
-        values = [value_picture(arg, moment) for moment in get_args(Moment) if arg.pieces(moment) is not None]
-        if len(values) == 2 and values[0]["uniform"]:
-            # An output that starts as zeros needs no more than a line.
-            values[0] |= {"histogram": None, "map": None}
-        about = " ".join(filter(None, (_type_text(arg) or "no type, so read as bytes", _shape_text(arg))))
-        tensors.append({"name": arg.label, "about": about, "errors": errors, "values": values})
-    tensors.sort(key=_interest)
-    return {"tensors": tensors, "omitted": len(args) - len(tensors)}
+    } | {name: value for name, value in rare.items() if value}
 
 
 def _gaps_text(launch: StoredLaunch) -> str:
@@ -79,24 +59,19 @@ def _gaps_text(launch: StoredLaunch) -> str:
     return "\n".join([gap.message for gap in launch.gaps[:_MAX_GAPS]] + [f"and {rest:,} more"] * (rest > 0))
 
 
-def _interest(tensor: dict[str, Any]) -> tuple[bool, bool]:
-    """Those with errors first, then those that end up with NaN or infinity."""
-    return not tensor["errors"], tensor["values"][-1]["finite"]
-
-
 def _argument_row(arg: StoredArgument) -> list[str]:
     guess = " (guess, cut)" if arg.cut else " (guess)" * (arg.size_source == "allocation")
     kind = " ".join(filter(None, (arg.kind, arg.access, arg.role)))
     size = format_size(arg.nbytes) + guess
     index = ".".join(map(str, arg.path))
-    return [index, arg.name or "", kind, _type_text(arg), _shape_text(arg), size, "\n".join(_value_lines(arg))]
+    return [index, arg.name or "", kind, type_text(arg), shape_text(arg), size, "\n".join(_value_lines(arg))]
 
 
-def _type_text(arg: StoredArgument) -> str:
+def type_text(arg: StoredArgument) -> str:
     return " ".join(filter(None, (arg.dtype, None if arg.format == "ND" else arg.format)))
 
 
-def _shape_text(arg: StoredArgument) -> str:
+def shape_text(arg: StoredArgument) -> str:
     return "" if arg.shape is None else str(list(arg.shape))
 
 

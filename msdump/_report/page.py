@@ -12,10 +12,11 @@ from msdump._report.content import Content
 from msdump._store.files import write_whole
 
 _ASSETS = Path(__file__).with_name("assets")
-_MODULES = (
-    *("common.js", "names.js", "launches.js", "chart.js", "timeline.js", "tables.js"),
-    *("maps.js", "tensors.js", "pipes.js", "launch.js", "main.js"),
+_SCRIPTS = (
+    *("common.js", "theme.js", "names.js", "launches.js", "search.js", "sorter.js", "chart.js", "timeline.js"),
+    *("list.js", "tables.js", "maps.js", "tensors.js", "pipes.js", "launch.js", "main.js"),
 )
+_STYLES = ("theme.css", "page.css", "lists.css", "launch.css")
 _SIGNATURE = b'<meta name="generator" content="msdump '
 
 
@@ -34,8 +35,8 @@ def check_destination(path: Path) -> None:
 
 def write_page(path: Path, title: str, content: Content) -> int:
     """Returns the file's size."""
-    script = "\n".join(map(_asset, _MODULES))
-    style = _asset("report.css")
+    script = "\n".join(map(_asset, _SCRIPTS))
+    style = "\n".join(map(_asset, _STYLES))
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     html = environment.from_string(_asset("report.html.j2")).render(
         title=title,

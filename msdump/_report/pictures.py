@@ -1,4 +1,4 @@
-"""Shrinks a tensor of any size to a histogram and a grid of cells, in bounded memory."""
+"""Shrinks a tensor of any size to a histogram and a grid of cells, in bounded memory. A small one keeps its values."""
 
 import math
 from collections.abc import Iterator
@@ -11,19 +11,24 @@ from numpy.typing import NDArray
 from msdump._compare.tensors import bits_differ, measure_errors
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._report.comparisons import Errors
-from msdump._store.arrays import Array, batches, widened
+from msdump._store.arrays import Array, batches, whole_array, widened
 from msdump._store.launch import Moment, StoredArgument
 from msdump._store.statistics import Statistics, statistics_of
 from msdump._units import number_text
 
 MAX_CELLS = 4096
+# A tensor of at most so many elements shows them all.
+MAX_VALUES = 256
+# With this many elements or fewer, a chart says nothing that the values do not.
+MAX_UNCHARTED = 16
+_MAX_PAIRS = 8
 _MAX_ROWS = 64
 _MAX_COLUMNS = 256
 _BINS = 48
 _MAX_WHOLE_BINS = 256
 # Below this, a float64 holds every whole number.
 _MAX_EXACT = 1 << 53
-# A cell is one byte: a shade up to TOP_SHADE, or a mark. assets/tensors.js reads them.
+# A cell is one byte: a shade up to TOP_SHADE, or a mark. assets/maps.js reads them.
 TOP_SHADE, BLANK, CLOSE, INFINITE, NAN = range(251, 256)
 
 
@@ -67,10 +72,29 @@ class Grid:
         return cells
 
 
-def value_picture(arg: StoredArgument, moment: Moment) -> dict[str, Any]:
-    """A cell shows the mean of its elements, unless one of them is NaN or infinite."""
+def value_picture(arg: StoredArgument, moment: Moment, focus: int | None = None) -> dict[str, Any]:
+    """`focus` is the position of an element to point out."""
     statistics = statistics_of(arg.pieces(moment) or (), arg.dtype)
     grid = Grid.of(arg.dtype, arg.array_shape, arg.nbytes)
+    is_uniform = statistics.min == statistics.max and not statistics.nan_count and not statistics.inf_count
+    picture = {"title": moment, "summary": statistics_text(statistics, arg.dtype), "uniform": is_uniform}
+    if grid.count <= MAX_VALUES:
+        picture["elements"] = _elements(arg, moment, grid) | {"focus": focus}
+    if grid.count > MAX_UNCHARTED:
+        picture |= _charts(arg, moment, grid, statistics, focus)
+    return picture
+
+
+def _elements(arg: StoredArgument, moment: Moment, grid: Grid) -> dict[str, Any]:
+    values = whole_array(arg.pieces(moment) or (), arg.dtype, None)
+    marks = np.select([np.isnan(widened(values)), np.isinf(widened(values))], [NAN, INFINITE], BLANK)
+    return {"shape": grid.shape, "texts": list(map(exact_text, values)), "marks": marks.tolist()}
+
+
+def _charts(
+    arg: StoredArgument, moment: Moment, grid: Grid, statistics: Statistics, focus: int | None
+) -> dict[str, Any]:
+    """A cell shows the mean of its elements, unless one of them is NaN or infinite."""
     low, high = statistics.min or 0, statistics.max or 0
     # Values are divided by this first, so that sums and spans of huge ones stay finite. A power of two loses nothing.
     scale = math.ldexp(0.5, math.frexp(max(abs(low), abs(high)))[1])
@@ -101,10 +125,6 @@ def value_picture(arg: StoredArgument, moment: Moment) -> dict[str, Any]:
         [low + step for step in range(bins)] if is_whole else np.linspace(low / scale, high / scale, bins + 1) * scale
     )
     return {
-        "title": moment,
-        "summary": statistics_text(statistics),
-        "finite": not marks.any(),
-        "uniform": low == high and not marks.any(),
         "histogram": {
             "counts": histogram.tolist(),
             "low": low,
@@ -112,22 +132,28 @@ def value_picture(arg: StoredArgument, moment: Moment) -> dict[str, Any]:
             "whole": is_whole,
             "edges": list(map(_rounded_text, edges)),
         },
-        "map": _map(grid, np.where(marks, marks, shades), tips, least * scale, most * scale),
+        "map": _map(grid, np.where(marks, marks, shades), tips, least * scale, most * scale, focus),
     }
 
 
-def error_map(errors: Errors) -> dict[str, Any]:
+def error_picture(errors: Errors) -> dict[str, Any]:
     """A cell shows its largest error, so that one wrong element among millions is seen."""
     grid = Grid.of(errors.dtype, errors.shape, errors.nbytes)
     largest = np.zeros(grid.size)
     differs, counts = np.zeros(grid.size, bool), np.zeros(grid.size, bool)
+    # The first elements that differ: those within the tolerance, and those beyond it.
+    pairs: dict[bool, list[tuple[int, str, str]]] = {False: [], True: []}
     start = 0
     for wanted, got in errors.batches():
         positions = np.flatnonzero(bits_differ(wanted, got))
         sizes, beyond = measure_errors(wanted[positions], got[positions], *(errors.tolerance or (0, 0)))
         cells = grid.cells_of(positions + start)
         differs[cells] = True
-        counts[cells[beyond] if errors.tolerance else cells] = True
+        counted = beyond if errors.tolerance else np.ones(positions.size, bool)
+        counts[cells[counted]] = True
+        for is_counted, kept in pairs.items():
+            chosen = positions[counted == is_counted][: _MAX_PAIRS - len(kept)].tolist()
+            kept += [(start + at, exact_text(wanted[at]), exact_text(got[at])) for at in chosen]
         np.maximum.at(largest, cells, sizes.astype(np.float64))
         start += wanted.size
     marks = np.where(differs, CLOSE, BLANK)
@@ -136,12 +162,25 @@ def error_map(errors: Errors) -> dict[str, Any]:
     most = float(largest[shaded].max(initial=0))
     marks[shaded] = np.rint(largest[shaded] / (most or 1) * TOP_SHADE)
     tips = [_rounded_text(size) if found else "" for size, found in zip(largest, differs, strict=True)]
-    return _map(grid, marks, tips, 0.0, most)
+    firsts = pairs[True] or pairs[False]
+    return {
+        "map": _map(grid, marks, tips, 0.0, most, firsts[0][0] if firsts else None),
+        "pairs": [(index_text(position, grid.shape), *texts) for position, *texts in firsts],
+    }
 
 
-def statistics_text(statistics: Statistics) -> str:
+def index_text(position: int, shape: tuple[int, ...] | None) -> str:
+    is_inside = shape and position < math.prod(shape)
+    return str(list(map(int, np.unravel_index(position, shape))) if shape and is_inside else [position])
+
+
+def statistics_text(statistics: Statistics, dtype: str | None = None) -> str:
     figures = {"min": statistics.min, "max": statistics.max, "mean": statistics.mean}
-    parts = [f"{name} {number_text(value)}" for name, value in figures.items() if value is not None]
+    texts = {name: number_text(value) for name, value in figures.items() if value is not None}
+    if statistics.min != statistics.max and texts.get("min") == texts.get("max"):
+        exact = np.float64 if dtype is None or numpy_dtype(dtype).itemsize >= 8 else np.float32
+        texts |= {name: exact_text(exact(figures[name])) for name in texts}
+    parts = [f"{name} {text}" for name, text in texts.items()]
     counts = {"NaN": statistics.nan_count, "infinite": statistics.inf_count}
     return ", ".join(parts + [f"{count:,} {name}" for name, count in counts.items() if count])
 
@@ -172,6 +211,13 @@ def _fractions(values: Array, low: float, high: float) -> Array:
     return (values - low) / (high - low) if high > low else np.full(values.shape, 0.5)
 
 
-def _map(grid: Grid, cells: Array, tips: list[str], low: float, high: float) -> dict[str, Any]:
+def _map(grid: Grid, cells: Array, tips: list[str], low: float, high: float, focus: int | None) -> dict[str, Any]:
     """A shade is too coarse to give a value back, so each cell's value goes with it as text."""
-    return {**vars(grid), "cells": cells.tolist(), "tips": tips, "low": _rounded_text(low), "high": _rounded_text(high)}
+    return {
+        **vars(grid),
+        "cells": cells.tolist(),
+        "tips": tips,
+        "low": _rounded_text(low),
+        "high": _rounded_text(high),
+        "focus": None if focus is None else int(grid.cells_of(np.array([focus]))[0]),
+    }

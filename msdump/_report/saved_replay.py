@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from msdump._errors import MsdumpError
+from msdump._kernel.demangling import readable_name
 from msdump._replay.findings import SEVERITIES, any_fails
 from msdump._replay.inside.chart import PipeChart
 from msdump._replay.saved import (
@@ -18,8 +19,9 @@ from msdump._replay.saved import (
     read_tensor,
     tensor_file,
 )
-from msdump._replay.wording import details_by_topic, mismatch_line, shown_findings, totals
+from msdump._replay.wording import details_by_topic, shown_findings, totals
 from msdump._report.comparisons import Comparison, Errors, Line, Notice, Progress, Standing, shortened
+from msdump._report.source_lines import with_source
 from msdump._store.arrays import Array, batches
 from msdump._store.capture import NoSuchLaunch, StoredCapture
 from msdump._store.launch import StoredArgument, StoredLaunch
@@ -50,10 +52,10 @@ class SavedReplay(Comparison):
         results = list(self._results.values())
         remarkable = [each for each in results if each.verdict != "identical" or each.findings or each.costs]
         remarkable.sort(key=_gravity)
-        notices = list(map(_notice, remarkable))
+        notices = [_notice(each, is_first=each is remarkable[0]) for each in remarkable]
         notices += [Notice(self._bytes_text(each), each) for each, args in self._unequal.items() if args]
         self.notable = [notice.launch for notice in notices if notice.launch]
-        self.notices = shortened(notices, "the list of launches gives each one's verdict")
+        self.notices = shortened(notices, "The list of launches gives the verdict of each.")
         unjudged = f"{len(self._unequal)} with {_NO_VERDICT}" * bool(self._unequal)
         errors = sum(finding.severity == "error" for each in results for finding in shown_findings(each))
         self.verdict = "; ".join(filter(None, (totals(results), counted(errors, "error") * bool(errors), unjudged)))
@@ -88,7 +90,7 @@ class SavedReplay(Comparison):
         severities = Counter(finding.severity for finding in shown_findings(result))
         label = ", ".join([_LABELS[result.verdict], *(counted(count, name) for name, count in severities.items())])
         differs = result.verdict in ("failed", "different") or any_fails(result.findings, "error")
-        lines = [("verdict", result.verdict), *details_by_topic(result)]
+        lines = [("verdict", result.verdict), *with_source(details_by_topic(result), result)]
         costs = "\n".join(text for topic, text in lines if topic == "costs")
         return Standing("", label, differs, tuple(line for line in lines if line[0] != "costs"), costs)
 
@@ -113,7 +115,7 @@ class SavedReplay(Comparison):
             for arg in sorted(there, key=lambda arg: arg.path != tensor.path)[:1]:
                 form = (mismatch.dtype, tensor.shape, tensor.nbytes)
                 pairs = partial(_expected_and_saved, folder, tensor.path, mismatch.dtype, tensor.nbytes)
-                yield Errors(arg, "errors of the replay", mismatch_line(mismatch), *form, pairs, tensor.tolerance)
+                yield Errors(arg, "errors of the replay", str(mismatch), *form, pairs, tensor.tolerance)
 
 
 def _agrees(result: SavedResult) -> bool:
@@ -127,10 +129,11 @@ def _gravity(result: SavedResult) -> tuple[bool, int, int]:
     return not is_bad, list(_LABELS).index(result.verdict) if not _agrees(result) else len(_LABELS), severity
 
 
-def _notice(result: SavedResult) -> Notice:
-    """The longer explanations are left to the launch's own panel."""
+def _notice(result: SavedResult, *, is_first: bool) -> Notice:
+    """The longer explanations and the source of all but the gravest finding are left to the launch's own panel."""
     lines: list[Line] = [line for line in details_by_topic(result) if line[0] not in ("why", "costs")]
-    return Notice(f"{result.kernel} {result.verdict}", result.launch, tuple(lines))
+    text = f"({readable_name(result.kernel)}): {result.verdict}"
+    return Notice(text, result.launch, tuple(with_source(lines, result, limit=int(is_first))))
 
 
 def _is_in(capture: StoredCapture, result: SavedResult) -> bool:

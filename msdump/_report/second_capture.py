@@ -57,4 +57,4 @@ class SecondCapture(Comparison):
             for each in unequal_tensors(launch, self._theirs.launch(self._partners[launch.id])):
                 arg = each.pair.a.arg
                 form = (each.dtype, arg.array_shape, each.pair.size)
-                yield Errors(arg, f"{each.moment}, against B", each.clue.message, *form, each.batches)
+                yield Errors(arg, f"{each.moment}, against B", each.clue.message, *form, each.batches, sides=("A", "B"))

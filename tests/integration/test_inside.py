@@ -1,11 +1,9 @@
 """Replay looks inside a kernel: why a value is wrong, where two versions part, and what the launch costs."""
 
 import json
-import shutil
 from itertools import pairwise
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import msdump
 from msdump._build.compiler import compile_kernel
@@ -213,34 +211,3 @@ def test_options_that_cannot_work_are_refused(launches, tmp_path):
         msdump.replay(launches["blend"], "acl", costs=True)
     with pytest.raises(msdump.MsdumpError, match="is not a file"):
         msdump.replay(launches["blend"], against_source=tmp_path / "missing.cpp")
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_the_report_shows_errors_reasons_and_pipes_as_text(launches, shared_work):
-    source = shared_work.write("<img src=x>.cpp", SOURCE.read_text())
-    result = msdump.replay(launches["blend"], source=source, changes={"bug": RACE}, why="z[3]", costs=True)
-    result.save(shared_work.folder / "raced")
-    shared_work.msdump("report", "capture", "--replay", "raced", "-o", "raced.html")
-    saved = json.loads((shared_work.folder / "raced/result.json").read_text())
-    saved["findings"][0]["severity"] = "note"
-    shared_work.write("noted/result.json", json.dumps(saved))
-    shared_work.msdump("report", "capture", "--replay", "noted", "-o", "noted.html")
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        page, errors = browser.new_page(viewport={"width": 1400, "height": 1400}, offline=True), []
-        page.on("pageerror", errors.append)
-        page.goto((shared_work.folder / "raced.html").as_uri())
-        expect(page.locator("#comparison.failure .is-error")).to_contain_text("error: pipe-race")
-        expect(page.locator("#launch .is-why").first).to_have_text("why z[3]:")
-        expect(page.locator("#launch .costs")).to_contain_text(CAVEAT)
-        # The second row is MTE2 of the first core, which starts with the left input.
-        page.locator(".pipes .plot").hover(position={"x": 8, "y": 25})
-        expect(page.locator("#tip")).to_contain_text(f"DataCopy at {source}:{line_of('left')}")
-        expect(page.locator("img")).to_have_count(0)
-
-        page.goto((shared_work.folder / "noted.html").as_uri())
-        expect(page.locator("#comparison")).to_have_class("notice")
-        expect(page.locator("#launch .facts dd").first).to_have_text("identical, 1 note; dumped")
-    assert not errors

@@ -10,7 +10,8 @@ import pytest
 
 from msdump._journal.protocol import PYTHON_FRAME
 from msdump._paths import sim_home
-from msdump._record.call_stacks import CallStacks, user_frame
+from msdump._record.call_stacks import CallStacks
+from msdump._user_frame import user_frame
 from support.framework import STEP
 from support.workspace import PROGRAMS
 

@@ -142,7 +142,7 @@ class Chart {
   }
 
   drawAxes(context, left, right) {
-    const [faint, line] = [colourOf("faint"), colourOf("line")];
+    const [faint, line] = [themed("faint"), themed("line")];
     context.textAlign = "center";
     for (const [x, label] of this.xTicks()) {
       const half = textWidth(label) / 2;

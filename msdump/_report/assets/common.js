@@ -21,6 +21,11 @@ function table(header, rows) {
   return element("table", {}, element("thead", {}, row("th", header)), body);
 }
 
+// The keyboard can scroll it.
+function scrollBox(className, label, ...children) {
+  return element("div", { className, tabIndex: 0, role: "group", ariaLabel: label }, ...children);
+}
+
 function swatch(colour) {
   const node = element("span", { className: "swatch" });
   node.style.background = colour;
@@ -31,8 +36,8 @@ function placeBox(node, left, top, width, height) {
   for (const [name, pixels] of Object.entries({ left, top, width, height })) node.style[name] = `${pixels}px`;
 }
 
-// A colour of the current theme, from theme.css.
-const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+// A colour or a font of the current theme, from theme.css.
+const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 // White text can be read on each. None is red, orange or pink, which mark failures, differences and NaNs.
 const KERNEL_COLOURS = ["#3d74c5", "#23877b", "#7568c0", "#8a7d24", "#2f86ad", "#588a3e", "#8c6f5c", "#6c7886"];

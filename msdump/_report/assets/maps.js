@@ -32,7 +32,7 @@ function rampCanvas({ ramp }) {
 function cellImage(map, scheme) {
   const ramp = rampCanvas(scheme).getContext("2d");
   const shades = ramp.getImageData(0, 0, TOP_SHADE + 1, 1).data;
-  const marks = new Map(Object.entries(scheme.marks).map(([mark, [name]]) => [Number(mark), colourOf(name)]));
+  const marks = new Map(Object.entries(scheme.marks).map(([mark, [name]]) => [Number(mark), themed(name)]));
   const canvas = element("canvas", { width: map.columns, height: map.rows });
   const context = canvas.getContext("2d");
   map.cells.forEach((cell, position) => {
@@ -132,10 +132,13 @@ class HeatMap extends Chart {
 
   // One cell among thousands is hard to see. Two colours make the ring stand out on any shade.
   paintRing(context, [left, top, right, bottom]) {
-    const [width, height] = [this.across(right - left), this.down(bottom - top)];
-    for (const [strokeStyle, gap] of Object.entries({ "#fff": 3, "#000": 5 })) {
+    for (const [strokeStyle, gap] of Object.entries({ "#fff": 2, "#000": 4 })) {
+      // At the edge of the map, the ring stays inside.
+      const inset = 5 - gap;
+      const xs = [this.across(left) - gap, this.across(right) + gap].map((x) => clamp(x, inset, this.width - inset));
+      const ys = [this.down(top) - gap, this.down(bottom) + gap].map((y) => clamp(y, inset, this.height - inset));
       Object.assign(context, { strokeStyle, lineWidth: 2 });
-      context.strokeRect(this.across(left) - gap, this.down(top) - gap, width + 2 * gap, height + 2 * gap);
+      context.strokeRect(xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0]);
     }
   }
 

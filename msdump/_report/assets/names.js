@@ -38,17 +38,15 @@ class Names {
     return this.known.get(name);
   }
 
-  shortened(name, fits) {
+  // The longest form that fits and keeps the given forks, or undefined if there is none.
+  telling(name, fits, forks = this.forks(name)) {
     if (fits(name)) return name;
-    let text = name;
-    // If there is no room for every fork, the first ones go: the last one parts the names that are most alike.
-    for (let forks = this.forks(name); ; forks = forks.slice(Math.ceil(forks.length / 2))) {
-      for (const reach of REACHES) {
-        const around = forks.map((fork) => [Math.max(0, fork - Math.ceil(reach / 2)), fork + reach]);
-        text = keptOnly(name, [[0, 2 * reach], ...around]);
-        if (fits(text)) return text;
-      }
-      if (forks.length <= 1) return text;
-    }
+    const around = (reach) => forks.map((fork) => [Math.max(0, fork - Math.ceil(reach / 2)), fork + reach]);
+    return REACHES.map((reach) => keptOnly(name, [[0, 2 * reach], ...around(reach)])).find(fits);
+  }
+
+  // If there is no room for every fork, the last one stays, since it parts the names that are most alike.
+  shortened(name, fits) {
+    return this.telling(name, fits) ?? this.telling(name, fits, this.forks(name).slice(-1)) ?? name;
   }
 }

@@ -63,7 +63,7 @@ class Pipes extends TimeChart {
   }
 
   paint(context) {
-    const [ink, edge, height] = [colourOf("ink"), colourOf("edge"), PIPE_ROW_HEIGHT];
+    const [ink, edge, height] = [themed("ink"), themed("edge"), PIPE_ROW_HEIGHT];
     const shortLabels = this.labels.map((label) => label.replace(/ at (.*\/)?/, " "));
     this.rows.forEach((row, at) => {
       const top = this.down(at);

@@ -1,5 +1,5 @@
 // In the order of drawing, so that no neighbour hides a flagged launch.
-const FLAGS = ["", "differs", "nan", "failed"];
+const FLAGS = ["", "differs", "nan", "fault"];
 const NARROWEST_NS = 100;
 const BAR_HEIGHT = 20;
 // The room above the bars for the pins that name a failure or the first NaN.
@@ -10,13 +10,13 @@ const MAX_TIMELINE_HEIGHT = 8000;
 
 function clockText(launches) {
   const timed = launches.inOrder.filter((index) => launches.duration[index] !== null);
-  if (!timed.length) return "Host launch times, not kernel times. Capture with --profile to see how long kernels ran.";
+  if (!timed.length) return "Host launch times. To see how long the kernels ran, capture with --profile.";
   const clocks = new Set(timed.map((index) => launches.laneOf(index).clock));
   const parts = [];
   if (clocks.has("device")) parts.push("Kernel times on the device.");
   if (clocks.has("cpu")) parts.push("CPU times from the simulated runtime, which say nothing about an NPU.");
   const untimed = launches.inOrder.length - timed.length;
-  if (untimed) parts.push(`Not timed, and drawn as ticks at their host launch time: ${countText(untimed)}.`);
+  if (untimed) parts.push(`A tick marks the host launch time of each untimed launch (${countText(untimed)}).`);
   return parts.join(" ");
 }
 
@@ -25,7 +25,7 @@ class Timeline extends TimeChart {
     super(byId("timeline"), "Timeline. Enter goes to the selected launch.");
     Object.assign(this, { launches, navigation });
     this.flags = launches.number.map((_, index) => launches.flag(index));
-    this.hasPins = this.flags.some((flag, index) => flag && launches.pinText(index));
+    this.hasPins = launches.pins.size > 0;
     const rows = launches.lanes.map((lane) => ({ ...lane, members: [] }));
     let last = NARROWEST_NS;
     for (const index of launches.inOrder) {
@@ -64,7 +64,8 @@ class Timeline extends TimeChart {
 
   select(index) {
     this.selected = index;
-    this.bringIntoView();
+    if (index === undefined) this.draw();
+    else this.bringIntoView();
   }
 
   focused() {
@@ -79,7 +80,7 @@ class Timeline extends TimeChart {
   move(key) {
     const index = this.current();
     if (key === "Enter") {
-      this.navigation.open(index);
+      this.navigation.open(index, { takesFocus: true });
       return true;
     }
     const rows = this.rows.map((row) => row.members);
@@ -100,7 +101,7 @@ class Timeline extends TimeChart {
     let [nearest, least] = [undefined, 6 * pixel];
     for (const index of this.rows[Math.floor(row)]?.members ?? []) {
       const distance = Math.max(this.launches.start[index] - time, time - this.end(index), 0);
-      const head = this.flags[index] && distance < 6 * pixel && this.launches.pinText(index) ? 3 * pixel : 0;
+      const head = distance < 6 * pixel && this.launches.pins.has(index) ? 3 * pixel : 0;
       if (distance - head < least) [nearest, least] = [index, distance - head];
     }
     return nearest;
@@ -113,8 +114,8 @@ class Timeline extends TimeChart {
   describe(index) {
     const { launches } = this;
     if (index === undefined) return null;
-    const state = this.flags[index] ? `\n${launches.stateText(index)}` : "";
-    return `${launches.id(index)} ${launches.kernelName(index)}\n${launches.timingText(index)}${state}`;
+    const marks = launches.marksOf(index).map((mark) => `\n${mark.text}`);
+    return `${launches.id(index)} ${launches.kernelName(index)}\n${launches.timingText(index)}${marks.join("")}`;
   }
 
   box(index) {
@@ -128,7 +129,7 @@ class Timeline extends TimeChart {
 
   paint(context) {
     const { launches } = this;
-    this.colours = Object.fromEntries(FLAGS.filter(Boolean).map((flag) => [flag, colourOf(`${flag}-fill`)]));
+    this.colours = Object.fromEntries(FLAGS.filter(Boolean).map((flag) => [flag, themed(`${flag}-fill`)]));
     let shown = 0;
     for (const { members } of this.rows) {
       const visible = members.filter((index) => launches.start[index] <= this.x[1] && this.end(index) >= this.x[0]);
@@ -153,11 +154,11 @@ class Timeline extends TimeChart {
       // The outline lies outside the bar, so that even a tick keeps its colour.
       const [left, top, width, height] = this.box(this.selected);
       this.paintBar(context, this.selected);
-      Object.assign(context, { strokeStyle: colourOf("ink"), lineWidth: 2 });
+      Object.assign(context, { strokeStyle: themed("ink"), lineWidth: 2 });
       context.strokeRect(left - 2, top - 2, width + 4, height + 4);
     }
-    const flagged = visible.filter((index) => this.flags[index]);
-    this.paintPins(context, flagged.filter(this.launches.pinText));
+    const pinned = visible.filter((index) => this.launches.pins.has(index));
+    this.paintPins(context, pinned);
   }
 
   paintBar(context, index) {
@@ -166,9 +167,9 @@ class Timeline extends TimeChart {
     context.fillStyle = this.colours[this.flags[index]] ?? kernelColour(launches.kernel[index]);
     context.fillRect(left, top, width, height);
     if (width < 36 || height < 12) return;
-    const name = launches.names.shortened(launches.kernelName(index), (text) => textWidth(text) <= width - 8);
+    const name = launches.names.telling(launches.kernelName(index), (text) => textWidth(text) <= width - 8);
     Object.assign(context, { fillStyle: "#fff", font: CHART_FONT });
-    context.fillText(name, left + 4, top + height / 2, width - 6);
+    if (name) context.fillText(name, left + 4, top + height / 2);
   }
 
   // A pin's text goes to its right or its left, wherever there is room.
@@ -178,9 +179,9 @@ class Timeline extends TimeChart {
     context.font = PIN_FONT;
     pinned.forEach((index, number) => {
       const [middle, top] = [middles[number], this.box(index)[1] - 4];
-      context.fillStyle = colourOf(this.flags[index]);
+      const { flag, text } = this.launches.pins.get(index);
+      context.fillStyle = themed(flag);
       context.fill(new Path2D(`M ${middle} ${top} l -5 -8 h 10 z`));
-      const text = this.launches.pinText(index);
       const width = textWidth(text, PIN_FONT);
       const limit = (middles[number + 1] ?? this.width + 6) - 6;
       const left = middle + 8 + width <= limit ? middle + 8 : middle - 8 - width;
