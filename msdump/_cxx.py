@@ -7,11 +7,11 @@ import shutil
 from msdump._errors import MsdumpError
 
 CLANG = "clang++"
-ADVICE = "install g++ 9 or clang 14 or a later one, or set CXX to its path"
+ADVICE = "install g++ 9 or later, or clang 14 or later, or set CXX to the compiler's path"
 
 
 def compiler() -> list[str]:
-    """The words of `CXX`, or g++, or clang where there is no g++."""
+    """Returns the words of `CXX`. Without that variable it returns g++, or clang if there is no g++."""
     try:
         command = shlex.split(os.environ.get("CXX", "")) or [next(filter(shutil.which, ("g++", CLANG)), "g++")]
     except ValueError as error:

@@ -39,14 +39,14 @@ _HEAD = """\
 {command}
 env: {{}}                 # added to the program's environment; a capture does not record it
 sim: {sim:<18} # true runs the program on the simulated runtime
-mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last ones
+mode: dump              # dump saves tensors; trace only lists launches; flight keeps the last launches
 profile: false          # true times each launch
 
 select:
-  kernels: []           # globs, such as the names below; none means every kernel
-  count:                # the most launches to dump per process
+  kernels: []           # globs, such as the names below; an empty list selects every kernel
+  count:                # the maximum number of launches to dump in each process
 
-# What held in every launch of each kernel. Rename the arguments, and add what you know, as in
+# These facts were true in every launch of each kernel. Rename the arguments, and add what you know, for example:
 #   - {{name: x, dtype: float16, shape: [8, 2048], access: in}}
 # Without a dtype, a value is up to 8 bytes: list two int32 values as two arguments.
 kernels:
@@ -81,7 +81,9 @@ def _use_readable_names(kernels: list["_Kernel"]) -> None:
 def _command_line(capture: StoredCapture, folder: Path) -> str:
     commands = [run.command for run in capture.runs() if run.command]
     if not commands:
-        return "command:                # the capture does not say; write one such as [./app, --steps, '10']"
+        return (
+            "command:                # the capture does not record it; write a command such as [./app, --steps, '10']"
+        )
     program, *words = commands[-1]
     if "/" in program and not program.startswith("/"):
         program = os.path.relpath(program, folder.resolve())
@@ -101,7 +103,7 @@ def _signatures(kernels: list["_Kernel"]) -> Iterator[str]:
             room -= size
             yield text
     if left_out:
-        yield f"  # Left out, as a session file cannot hold them: {counted(left_out, 'kernel')}. See `msdump ls`.\n"
+        yield f"  # Left out, since a session file cannot hold them: {counted(left_out, 'kernel')}. See `msdump ls`.\n"
 
 
 @dataclass
@@ -151,7 +153,7 @@ class _Kernel:
         return f" of the operator {_quoted(self.operator)}" if self.operator else ""
 
     def _fits(self, specs: list[dict[str, Any]]) -> bool:
-        """Whether the signature leaves each launch cut as it was."""
+        """Whether the signature divides each launch's block into the same arguments as before."""
         try:
             signature = Signature(args=tuple(ArgSpec(**spec) for spec in specs))
             return len(self.samples) <= _MAX_LAYOUTS and all(
@@ -187,7 +189,7 @@ def _known(arg: fmt.ArgRecord) -> dict[str, Any]:
 def _remark(arg: fmt.ArgRecord) -> str:
     size = format_size(arg.data_size) + " (a guess)" * (arg.size_source == "allocation")
     shape = "" if arg.shape is None else f", shape {arg.shape}"
-    origin = f", type by its {arg.type_source}" * (arg.type_source in FROM_THE_KERNEL and not arg.layout)
+    origin = f", type from its {arg.type_source}" * (arg.type_source in FROM_THE_KERNEL and not arg.layout)
     if arg.layout:
         shape = f", the struct {_quoted(arg.layout.name)}" + " (a guess)" * (arg.type_source == COPY_LOOP)
     return f"first seen: {arg.kind}, {size}{shape}{origin}" + ", probably tiling" * (arg.role_source == "guess")
@@ -201,5 +203,5 @@ def _flow(spec: dict[str, Any]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """On one line, with whatever a terminal would obey escaped."""
+    """Quotes the text on one line, and escapes the characters that would control a terminal."""
     return yaml.safe_dump(text, default_style='"', allow_unicode=text.isprintable(), width=1 << 30).rstrip("\n")

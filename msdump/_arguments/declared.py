@@ -1,4 +1,4 @@
-"""Lays a user's signature over what msdump observed. The signature wins, and what it leaves out is kept."""
+"""Applies a user's signature to what msdump observed. The signature has priority, and other facts are kept."""
 
 import copy
 import math
@@ -73,9 +73,9 @@ def type_members(tensors: ArgRecord, spec: ArgSpec, find: FindAllocation) -> Non
 def _best_cut(
     block: ArgBlock, find: FindAllocation, observed: Sequence[ArgRecord], signature: Signature
 ) -> list[ArgRecord]:
-    """A bare dtype may mean a small scalar, or a pointer that is null or comes after padding.
+    """A dtype with no shape may mean a small scalar, or a pointer that is null or comes after padding.
 
-    Scalars are preferred, unless only another reading accounts for the whole block.
+    Scalars are preferred, unless only another interpretation explains the whole block.
     """
     plain = _Cutter(block, find, observed, signature, ())
     readings, fallback = deque([plain]), None
@@ -134,7 +134,7 @@ class _Cutter:
 
     def _placeholder(self, param: Param) -> ArgRecord:
         if self._specs and (spec := self._specs.popleft()).kind == "pointer":
-            raise SignatureMismatch(f"{_name(spec)} is declared a pointer, but was passed as a placeholder")
+            raise SignatureMismatch(f"{_name(spec)} is declared as a pointer, but was passed as a placeholder")
         return self._observed.get(param.offset) or placeholder_of(param)
 
     def _values(self, param: Param) -> Iterator[ArgRecord]:
@@ -154,11 +154,11 @@ class _Cutter:
 
     def _declared(self, spec: ArgSpec, param: Param, cursor: int) -> ArgRecord:
         if spec.kind == "placeholder":
-            raise SignatureMismatch(f"{_name(spec)} is declared a placeholder, but was passed by value")
+            raise SignatureMismatch(f"{_name(spec)} is declared as a placeholder, but was passed by value")
         used = cursor - param.offset
         if self._is_pointer(spec, param, used):
             if self._one_spec_per_param and param.size != WORD:
-                raise SignatureMismatch(f"{_name(spec)} is declared a pointer, but has {param.size} bytes")
+                raise SignatureMismatch(f"{_name(spec)} is declared as a pointer, but has {param.size} bytes")
             offset = param.offset + align(used, WORD)
             return self._observed_pointer(offset) or pointer_at(self._block.data, offset, self._find)
         if self._one_spec_per_param:
@@ -229,7 +229,7 @@ def _overlay(arg: ArgRecord, spec: ArgSpec, keep_shape: bool = False) -> None:
 def _choose_members(arg: ArgRecord, spec: ArgSpec, block: ArgBlock, find: FindAllocation) -> None:
     if spec.kind == "list" and arg.kind == "placeholder":
         if (members := list_members(inline_bytes(arg, block), find, declared=True)) is None:
-            raise SignatureMismatch(f"{_name(spec)} is declared a list, but holds no list descriptor")
+            raise SignatureMismatch(f"{_name(spec)} is declared as a list, but holds no list descriptor")
         arg.kind, arg.members = "list", members
     elif spec.kind in ("placeholder", "value") and arg.kind == "list":
         arg.kind = "placeholder"
@@ -237,7 +237,9 @@ def _choose_members(arg: ArgRecord, spec: ArgSpec, block: ArgBlock, find: FindAl
         known = {member.offset: member for member in arg.members}
         if arg.kind != "pointer":
             if beyond := [offset for offset in spec.pointers if offset + WORD > arg.data_size]:
-                raise SignatureMismatch(f"{_name(spec)} has {arg.data_size} bytes, so no pointer at {beyond[0]}")
+                raise SignatureMismatch(
+                    f"{_name(spec)} has only {arg.data_size} bytes, so it cannot hold a pointer at offset {beyond[0]}"
+                )
             known = {at: pointer_at(inline_bytes(arg, block), at, find) for at in spec.pointers} | known
         arg.members = [known[offset] for offset in spec.pointers if offset in known]
     elif spec.kind == "value" and (arg.kind != "value" or ITEM_SIZES.get(spec.dtype or "", arg.size) == WORD):
@@ -269,7 +271,7 @@ def _apply_type(arg: ArgRecord, name: str, find: FindAllocation, sized: bool = T
     declared = item * math.prod(arg.shape) if sized and arg.shape is not None else None
     if arg.kind != "pointer":
         if (declared or 0) > arg.data_size or (declared is None and arg.data_size % item):
-            raise SignatureMismatch(f"{name} has {arg.data_size} bytes, which does not fit its dtype and shape")
+            raise SignatureMismatch(f"{name} has {arg.data_size} bytes, which does not match its dtype and shape")
     elif not arg.data_at:
         arg.shape = None
     elif declared is not None:

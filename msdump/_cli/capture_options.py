@@ -26,43 +26,82 @@ _OPTIONS = (
     click.option(
         "--mode",
         type=click.Choice(get_args(Mode)),
-        help="dump saves tensors; trace only lists launches; flight saves the last ones if something goes wrong.",
+        help="dump saves the tensors of launches. trace only lists launches. flight keeps the last launches, and "
+        "saves them if a kernel fails or hangs [default: dump].",
     ),
     click.option(
         "--flight-launches",
         type=click.IntRange(1, MAX_NUMBER),
         metavar="N",
-        help="Launches that flight mode keeps [default: 64].",
+        help="How many launches flight mode keeps [default: 64].",
     ),
-    click.option("--flight-bytes", type=parse_size, metavar="SIZE", help="Their room, per process [default: 256MiB]."),
-    click.option("--flight-outputs", is_flag=True, help="Flight mode keeps outputs too."),
+    click.option(
+        "--flight-bytes",
+        type=parse_size,
+        metavar="SIZE",
+        help="The memory for the tensors that flight mode keeps, in each process [default: 256MiB].",
+    ),
+    click.option("--flight-outputs", is_flag=True, help="In flight mode, also keep the outputs."),
     click.option(
         "--hang-seconds",
         type=click.FloatRange(0, min_open=True),
         metavar="SECONDS",
-        help="When flight mode takes a launch to hang [default: 60].",
+        help="In flight mode, a launch that runs for this long counts as hung [default: 60].",
     ),
-    click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Dump only these kernels. Repeatable."),
-    click.option("--operator", multiple=True, metavar="GLOB", help="Dump only these aclnn calls or operator types."),
-    click.option("--scope", "scopes", multiple=True, metavar="GLOB", help="Dump only inside such a msdump.scope()."),
-    click.option("--graphs", is_flag=True, help="Dump the selected kernels of graphs too, at each execution."),
-    click.option("--skip", type=_NUMBER, metavar="N", help="Pass over the first N matching launches of a process."),
-    click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of a process."),
-    click.option("--max-bytes", type=parse_size, metavar="SIZE", help="The most tensor data to store [default: 1GiB]."),
-    click.option("--no-outputs", is_flag=True, help="Save inputs only."),
-    click.option("--wait", is_flag=True, help="Synchronise the stream around each dumped launch."),
     click.option(
-        "--store", type=click.Choice(get_args(Store)), help="stats keeps a fingerprint of each tensor instead."
+        "--kernel",
+        "kernels",
+        multiple=True,
+        metavar="GLOB",
+        help="Dump only the kernels whose names match. Can be repeated.",
+    ),
+    click.option("--operator", multiple=True, metavar="GLOB", help="Dump only these aclnn calls or operator types."),
+    click.option(
+        "--scope",
+        "scopes",
+        multiple=True,
+        metavar="GLOB",
+        help="Dump only the launches inside an msdump.scope() whose name matches.",
+    ),
+    click.option(
+        "--graphs", is_flag=True, help="Also dump the selected kernels inside graphs, each time a graph runs."
+    ),
+    click.option("--skip", type=_NUMBER, metavar="N", help="Skip the first N matching launches of each process."),
+    click.option("--count", type=_NUMBER, metavar="N", help="Dump at most N launches of each process."),
+    click.option(
+        "--max-bytes", type=parse_size, metavar="SIZE", help="The maximum size of tensor data to store [default: 1GiB]."
+    ),
+    click.option("--no-outputs", is_flag=True, help="Save inputs only."),
+    click.option("--wait", is_flag=True, help="Synchronise the stream before and after each dumped launch."),
+    click.option(
+        "--store",
+        type=click.Choice(get_args(Store)),
+        help="tensors saves the contents of each tensor. stats saves only a fingerprint: a hash and a few statistics "
+        "[default: tensors].",
     ),
     click.option("--profile", is_flag=True, help="Time each launch on the device, for `msdump stats`."),
     click.option("--stacks", is_flag=True, help="Save the host call stack of each launch."),
-    click.option("--nan", is_flag=True, help="Dump the first launch that makes NaN or infinity from finite inputs."),
-    click.option("--first", type=click.Choice(get_args(First)), help="Dump only the first launch of each."),
+    click.option("--nan", is_flag=True, help="Dump the first launch that produces NaN or infinity from finite inputs."),
     click.option(
-        "--when", multiple=True, type=parse_comparison, metavar="CONDITION", help="Such as 'tiling.rows>128'."
+        "--first",
+        type=click.Choice(get_args(First)),
+        help="Dump only the first launch of each kernel, each tiling key or each shape.",
     ),
-    click.option("--mark", "marks", multiple=True, metavar="GLOB", help="Dump only inside these mstx ranges."),
-    click.option("--stop", is_flag=True, help="End the program once enough is captured."),
+    click.option(
+        "--when",
+        multiple=True,
+        type=parse_comparison,
+        metavar="CONDITION",
+        help="Dump only the launches that meet this condition, such as 'tiling.rows>128'.",
+    ),
+    click.option(
+        "--mark",
+        "marks",
+        multiple=True,
+        metavar="GLOB",
+        help="Dump only the launches inside an mstx range whose message matches.",
+    ),
+    click.option("--stop", is_flag=True, help="End the program when --count or --nan has captured its launches."),
 )
 
 
@@ -159,7 +198,7 @@ def read_capture_options(
     if settings.mode != "dump" and wait:
         raise click.UsageError(f"--wait needs --mode dump, since {settings.mode} mode never waits for a stream")
     if settings.mode == "flight" and max_bytes is not None:
-        raise click.UsageError("flight mode has its own budget: use --flight-bytes, not --max-bytes")
+        raise click.UsageError("flight mode has its own size limit: use --flight-bytes, not --max-bytes")
     if hang_seconds is not None and not hang_seconds <= MAX_SECONDS:
         raise click.UsageError(f"--hang-seconds takes a number up to {MAX_SECONDS}")
     folder = settings.output or Path(time.strftime("msdump-%Y%m%d-%H%M%S"))
@@ -183,7 +222,7 @@ def _check_combination(settings: Settings) -> None:
     if trigger.nan and (dump.store == "stats" or not dump.outputs):
         raise click.UsageError("--nan saves a launch with its outputs: leave out --no-outputs and --store stats")
     if trigger.stop and not trigger.nan and not settings.select.count:
-        raise click.UsageError("--stop needs to know what is enough: add --count or --nan")
+        raise click.UsageError("--stop needs a condition for stopping: add --count or --nan")
 
 
 def _overridden(section: Any, **flags: object) -> Any:

@@ -39,7 +39,7 @@ def completion(ctx: click.Context, shell: str) -> None:
 
 
 def complete_from_capture(command: click.Command) -> None:
-    """Serves every command that has a `folder`, by the names of its other parameters."""
+    """Adds completion to any command that has a `folder` parameter. It recognises the other parameters by name."""
     if any(param.name == "folder" for param in command.params):
         for param in command.params:
             if param.name in ("launch_id", "launch_ids"):
@@ -76,7 +76,7 @@ def _launch_ids(capture: "StoredCapture", incomplete: str) -> Iterator[str]:
 
 
 def _numbers_starting(digits: str, count: int) -> Iterable[int]:
-    """Those below `count`, the shortest first."""
+    """Yields the numbers below `count` that start with these digits, the shortest first."""
     if not re.fullmatch("[0-9]{0,18}", digits):
         return ()
     if not digits.strip("0"):

@@ -14,7 +14,7 @@ from msdump._store.capture import StoredCapture
 
 @click.group()
 def config() -> None:
-    """Write a starter session file, or print the schema of one."""
+    """Write a first session file, or print the schema."""
 
 
 @config.command()
@@ -29,9 +29,10 @@ def schema() -> None:
 @click.option("--overwrite", is_flag=True, help="Replace FILE.")
 @source_options
 def init(folder: Path, output: Path | None, overwrite: bool, source: GivenSource | None) -> None:
-    """Write a commented session file from a capture: its command, and a signature for each kernel.
+    """Write a commented session file from a capture.
 
-    Call it from the folder in which the program was run.
+    The file holds the capture's command, and a signature for each kernel. Run this command in the folder in which the
+    program was run.
     """
     with spinner() as progress:
         capture = StoredCapture(folder)

@@ -63,9 +63,15 @@ def _flattened(_ctx: click.Context, _param: click.Parameter, lists: Iterable[lis
 
 @click.command()
 @capture_argument
-@click.option("--kernel", "kernels", multiple=True, metavar="GLOB", help="Only entries or operators of this name.")
 @click.option(
-    "--operator", "operators", multiple=True, metavar="GLOB", help="Only these aclnn calls or operator types."
+    "--kernel",
+    "kernels",
+    multiple=True,
+    metavar="GLOB",
+    help="List only the kernels whose entry name or operator name matches.",
+)
+@click.option(
+    "--operator", "operators", multiple=True, metavar="GLOB", help="List only these aclnn calls or operator types."
 )
 @click.option(
     "--tiling-key",
@@ -74,16 +80,22 @@ def _flattened(_ctx: click.Context, _param: click.Parameter, lists: Iterable[lis
     type=key_ranges,
     callback=_flattened,
     metavar="KEYS",
-    help="Only these keys and ranges, as in 1-3,7.",
+    help="List only these tiling keys and ranges, such as 1-3,7.",
 )
-@_numbers_option("--device", "devices", "Only these devices, as in 0,1.")
-@_numbers_option("--rank", "ranks", "Only these ranks. A process with none counts as 0.")
-@_numbers_option("--stream", "streams", "Only these streams, as `show` gives them.")
-@_numbers_option("--process", "processes", "Only these processes: the PROCESS of PROCESS:NUMBER.")
-@click.option("--state", "states", multiple=True, type=click.Choice(_STATES), help="Only launches in this state.")
-@click.option("--sort", type=click.Choice(list(_SORT_KEYS)), help="time is kernel time, and puts the longest first.")
+@_numbers_option("--device", "devices", "List only these devices, such as 0,1.")
+@_numbers_option("--rank", "ranks", "List only these ranks. A process that has no rank counts as rank 0.")
+@_numbers_option("--stream", "streams", "List only these streams. `msdump show` prints a launch's stream.")
+@_numbers_option("--process", "processes", "List only these processes: the PROCESS of PROCESS:NUMBER.")
+@click.option(
+    "--state", "states", multiple=True, type=click.Choice(_STATES), help="List only the launches in this state."
+)
+@click.option(
+    "--sort",
+    type=click.Choice(list(_SORT_KEYS)),
+    help="Sort by this property. time means the kernel's duration, longest first.",
+)
 @click.option("-r", "--reverse", is_flag=True, help="Reverse the order.")
-@click.option("-n", "--limit", type=click.IntRange(1, MAX_NUMBER), metavar="N", help="List only the first N.")
+@click.option("-n", "--limit", type=click.IntRange(1, MAX_NUMBER), metavar="N", help="List only the first N launches.")
 @signatures_option
 @json_option
 def ls(
@@ -97,7 +109,7 @@ def ls(
 ) -> None:
     """List the launches in a capture.
 
-    A launch must pass every filter. Repeat a filter to allow more values.
+    A launch is listed only if it matches every filter. Repeat a filter to allow more values.
     """
     capture = StoredCapture(folder, config)
     with going_past_damage() as losses:
@@ -146,7 +158,7 @@ def time_of(launch: StoredLaunch) -> str | None:
 def _listed(
     capture: StoredCapture, wanted: LaunchFilter, sort: str | None, reverse: bool, limit: int | None, losses: Losses
 ) -> Iterator[list[StoredLaunch]]:
-    """A batch for each stretch that is read, so that rare matches do not wait for later ones."""
+    """Yields one batch for each part of the capture that is read, so that a rare match is printed at once."""
     launches = capture.launches.walk(losses, reverse=reverse and not sort)
     if sort:
         launches = capture.launches.at(
@@ -169,9 +181,9 @@ def _listed(
 def _sorted(
     launches: Iterable[StoredLaunch], key: Callable[[StoredLaunch], Any], reverse: bool, limit: int | None
 ) -> Iterator[Place]:
-    """Ties stay in launch order, and launches without the value come last, in either direction.
+    """Equal values stay in launch order, and launches without the value come last, in both directions.
 
-    Only places are kept, since a million launches would take gigabytes.
+    Only the positions are kept in memory, because a million launches would take gigabytes.
     """
     processes, numbers = array("q"), array("q")
     values: list[Any] = []
@@ -211,4 +223,4 @@ def _say_how_they_ended(runs: list[fmt.RunRecord]) -> None:
         for line in (*graph_lines(run.graphs, were_dumped=run.dumps_graphs), *map(culprit_sentence, culprits_of(run))):
             say(line)
         if not run.has_ended:
-            say(f"warning: the run on {run.host} is still going or was cut short, so launches may be missing")
+            say(f"warning: the run on {run.host} is still going or was interrupted, so launches may be missing")

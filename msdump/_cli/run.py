@@ -10,12 +10,13 @@ from msdump._session.run import record
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @capture_options
-@click.option("--sim", is_flag=True, help="Run the program on the simulated runtime.")
+@click.option("--sim", is_flag=True, help="Run the program on the simulated runtime, which needs no NPU.")
 @click.argument("command", nargs=-1, metavar="-- PROGRAM [ARG]...")
 def run(**flags: Any) -> None:
     """Run a program and capture its kernel launches.
 
-    The exit status is the program's.
+    Write the program and its arguments after --. msdump exits with the program's exit status. Run `msdump manual
+    capturing` for more.
     """
     options = read_capture_options(**flags)
     if not options.settings.command:

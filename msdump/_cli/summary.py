@@ -27,7 +27,7 @@ def summary_lines(run_stats: RunStats, settings: Settings, folder: Path) -> Iter
     for warning in run_stats.warnings:
         yield f"warning: {reasons.sentence(warning)}"
     if run_stats.refusals:
-        yield "a launch that the runtime refused gets no number"
+        yield "launches that the runtime refused have no id, and are not listed"
     if not run_stats.seen:
         yield from graph_lines(run_stats.graphs, were_dumped=settings.graphs)
         yield _why_nothing(run_stats, settings)
@@ -57,8 +57,9 @@ def _profile_lines(run_stats: RunStats, folder: str) -> Iterator[str]:
         yield f"timed {counted(run_stats.timed, 'launch')}{clock}; to rank the kernels: msdump stats {folder}"
     if untimed := run_stats.seen.total() - run_stats.timed:
         yield (
-            f"{untimed} not timed: a launch gets no time in a graph, a task update or a model, "
-            "if the runtime refuses an event, or if recording ends before the program has waited for it"
+            f"{untimed} not timed: msdump cannot time a launch that is in a graph, a task update or a model. It also "
+            "cannot if the runtime refuses an event, or if recording ends before the program has waited for the "
+            "launch"
         )
 
 
@@ -70,7 +71,9 @@ def graph_lines(graphs: Sequence[Graph], *, were_dumped: bool) -> Iterator[str]:
             f"{counted(sum(graph.kernels.values()), 'launch')} ({listed})" if kernels else "no launch that msdump saw"
         )
         ran = (
-            "is a conditional part of another" if graph.conditional else f"had {counted(graph.executions, 'execution')}"
+            "is a conditional part of another graph"
+            if graph.conditional
+            else f"had {counted(graph.executions, 'execution')}"
         )
         took = f" that took {format_duration(graph.total_ns // graph.timed)} on average" if graph.timed else ""
         yield f"graph {graph.number} of pid {graph.pid} holds {held}, and {ran}{took}"
@@ -89,11 +92,11 @@ def _why_nothing(run_stats: RunStats, settings: Settings) -> str:
         return "the program loaded the runtime, but made no launch through a call that msdump hooks"
     if run_stats.warnings:
         return "no launch was seen"
-    hint = "" if settings.sim else "With no NPU, add --sim --overwrite. "
+    hint = "" if settings.sim else "If this machine has no NPU, add --sim --overwrite. "
     return (
-        f"no launch was seen: no process loaded an Ascend runtime. {hint}"
-        "Static and setuid programs, and children started without LD_PRELOAD or as a user who cannot "
-        "read msdump's files, cannot be followed"
+        f"no launch was seen: no process loaded an Ascend runtime. {hint}msdump cannot hook static programs or setuid "
+        "programs. It also cannot hook child processes that start without LD_PRELOAD, or as a user who cannot read "
+        "msdump's files"
     )
 
 
@@ -109,8 +112,8 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
         )
     if run_stats.limited_repeats:
         yield (
-            "repeats of kernels that were already dumped get half of the default budget; "
-            "--max-bytes, --kernel, --scope or --count lifts that limit"
+            "repeated launches of kernels that were already dumped may use only half of the default --max-bytes; to "
+            "remove that limit, give --max-bytes, --kernel, --scope or --count"
         )
     if run_stats.over_budget:
         kernel = max(run_stats.over_budget, key=run_stats.over_budget.__getitem__)
@@ -118,15 +121,21 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
         yield f"to make room for a launch that did not fit, rerun with: {_only(kernel)} --max-bytes {mebibytes}MiB"
     if run_stats.guessed_sizes:
         launches = counted(run_stats.guessed_sizes, "launch")
-        yield f"tensor sizes of {launches} are guesses; a signature (-c) makes them exact"
+        yield f"the tensor sizes of {launches} are guesses; give the shapes in a signature (-c) to make them exact"
         if run_stats.guessed_operator_sizes and not run_stats.size_records_seen:
             yield "aclnn operators state their sizes only while ASCEND_DUMP_SCENE=aic_err_brief_dump is set"
     if run_stats.cut_sizes:
-        yield f"in {counted(run_stats.cut_sizes, 'launch')}, tensors in a memory pool were cut at dump.max_guess"
+        yield (
+            f"in {counted(run_stats.cut_sizes, 'launch')}, tensors in a memory pool had no known size, so only their "
+            "first dump.max_guess bytes were saved"
+        )
     if run_stats.shortened_guesses:
-        yield "once a quarter of --max-bytes was used, such tensors were cut shorter"
+        yield "after a quarter of --max-bytes was used, even fewer bytes of such tensors were saved"
     if run_stats.unfollowed:
-        yield f"in {counted(run_stats.unfollowed, 'launch')}, an argument holds device addresses that were not followed"
+        yield (
+            f"in {counted(run_stats.unfollowed, 'launch')}, an argument holds device addresses that were not "
+            "followed, so the memory that they point to was not saved"
+        )
 
 
 def _next_step(run_stats: RunStats, settings: Settings, folder: str) -> Iterator[str]:

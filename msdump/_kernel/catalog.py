@@ -42,7 +42,7 @@ class Catalog:
     def slots(
         self, file: KernelFile, kernel: str, image_sha256: str, sidecar: bytes, soc: str | None
     ) -> tuple[Slot, ...] | None:
-        """One for each 8 bytes of the argument block, from offset 0."""
+        """Returns one slot for each 8 bytes of the argument block, starting at offset 0."""
         return self.describe(file, kernel, image_sha256, sidecar, soc).slots
 
     def describe(
@@ -73,7 +73,10 @@ class Catalog:
         return Description(slots if fits else None, variant, found, from_dfx=False)
 
     def variants(self, kernel: str, image_sha256: str, sidecar: bytes, soc: str | None) -> Iterator[Variant]:
-        """What each kind of file says that the kernel was built from. Folders are searched only when reached."""
+        """Yields the variant that each kind of file gives for the kernel.
+
+        A folder is searched only when it is needed.
+        """
         if (given := _parse(sidecar).sidecar) and given.variant:
             yield given.variant
         if (found := self._find_sidecar(kernel, image_sha256, soc)) and found.variant:
@@ -98,7 +101,7 @@ class Catalog:
         return next(filter(None, map(self._files.operator_implemented_in, places)), None)
 
     def operators(self, name: str) -> Iterator[Operator]:
-        """One for each op-info file or msopgen definition that lists it."""
+        """Yields the operator once for each op-info file or msopgen definition that lists it."""
         for path in (*self._files.given, *self._files.op_info, *self._files.spelled(spelling(name))):
             if described := self._files.read(path).operators.get(name):
                 yield described
@@ -137,7 +140,7 @@ class Catalog:
 
 
 def _for_chip(namesakes: Iterable[tuple[Path, Variant]], soc: str | None) -> Variant | None:
-    """One name can stand for other types on another chip. If the chip does not settle that, none is taken."""
+    """The same name can mean different types on different chips. If the chip does not decide, this returns None."""
 
     def closeness(path: Path) -> int:
         families = (part for part in path.parts if part.startswith("ascend") and (soc or "").lower().startswith(part))

@@ -74,7 +74,7 @@ def variants_in_binary_index(document: dict[str, Any]) -> list[Variant]:
 
 
 def operators_in_binary_index(data: bytes) -> dict[str, str]:
-    """By the binary's name. This is many times faster than making the variants of a large package."""
+    """Maps each binary's name to its operator. This is much faster than building all variants of a large package."""
     document = msgspec.json.decode(data, type=dict[str, _IndexedOperator])
     return {
         binary.bin_path.rpartition("/")[2].removesuffix(".o"): operator
@@ -115,7 +115,10 @@ def _first_of_each(items: tuple[_Item, ...]) -> Iterator[_IndexedParameter]:
 
 
 def _types_in_key(key: str, parameters: list[_IndexedParameter]) -> dict[int, tuple[str | None, str | None]]:
-    """By position. A key has two codes for each parameter, or for each that is not optional; other keys say nothing."""
+    """Returns the type and format at each position.
+
+    A key has two codes for each parameter, or for each parameter that is not optional. Other keys give nothing.
+    """
     codes = [match for part in key.split("/")[2:] if (match := _CODES.fullmatch(part))]
     positions = list(range(len(parameters)))
     if len(codes) != len(positions):

@@ -23,7 +23,7 @@ _LIST_WITH_SHAPES = 3
 
 
 def read_slots(payload: bytes, *, elements_in_bits: bool) -> tuple[Slot, ...]:
-    """Empty when the records are damaged, because a part of them would pass for the whole."""
+    """Returns nothing if the records are damaged, because a partial list could be mistaken for the complete list."""
     records = []
     offset = 0
     while offset + 4 <= len(payload):

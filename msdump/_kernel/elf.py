@@ -73,7 +73,7 @@ def is_device_code(image: bytes) -> bool:
 
 
 class _MeteredFile(io.BytesIO):
-    """Tables that lead to the same bytes again and again would take quadratic time and memory."""
+    """Limits how much is read, because tables that point to the same bytes would take quadratic time and memory."""
 
     def __init__(self, image: bytes) -> None:
         super().__init__(image)
@@ -164,7 +164,7 @@ def _entry(symbol: str, records: dict[int, bytes], argument_bytes: int | None) -
 
 
 def _as_built(entry: Entry, symbol: str, sections: Mapping[str, bytes]) -> Entry:
-    """With what msdump's own sections say."""
+    """Adds to the entry what msdump's own sections say."""
     entry = replace(entry, parameters=parameters_in(sections, symbol))
     sides = sections.get(CORES_PREFIX + symbol, b"")
     if b"c" not in sides:

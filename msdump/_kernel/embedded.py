@@ -91,7 +91,7 @@ def _unlabelled(host: bytes) -> Iterator[Embedded]:
 
 
 def _size_of_image(host: bytes, start: int) -> int | None:
-    """An ELF file does not state its size. None for bytes that only begin like one."""
+    """Computes the size, which an ELF file does not state. Returns None if the bytes are not really an ELF file."""
     if start + _HEADER.size > len(host):
         return None
     table, entry_size, count = _HEADER.unpack_from(host, start)

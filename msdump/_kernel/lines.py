@@ -15,4 +15,7 @@ def describe_lines(
         return "yes"
     if operator is None and variant_of(kernel) is None:
         return f"no; {ADD_LINES_BY_HAND}"
-    return f"no; `msdump export {launch} --to opc --debug -o FOLDER` writes the command that rebuilds it with lines"
+    return (
+        f"no; `msdump export {launch} --to opc --debug -o FOLDER` writes the command that rebuilds it with line "
+        "information"
+    )

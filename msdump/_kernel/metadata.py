@@ -1,4 +1,6 @@
-"""The text files that describe a kernel: its sidecar, its operator's configs, and op-info."""
+"""The text files that describe a kernel: its sidecar (the .json file beside its .o), its operator's configs, and
+op-info.
+"""
 
 import codecs
 import re
@@ -122,7 +124,7 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 
 def parse_metadata(data: bytes) -> Metadata:
-    """Tells the kinds apart by content. Empty for a file of another kind, and raises for a damaged one."""
+    """Recognises the kind of file by its content. The result is empty for an unknown kind, and damage raises."""
     if len(data) > MAX_METADATA_BYTES:
         raise MsdumpError(f"it is not an ELF file, and is larger than the limit of {MAX_METADATA_BYTES >> 20} MiB")
     data = data.removeprefix(codecs.BOM_UTF8)

@@ -49,7 +49,7 @@ class MetadataFiles:
 
     @property
     def given(self) -> list[Path]:
-        """Files that were named one by one count whatever they are called."""
+        """The files that the user named individually. They are used whatever their names are."""
         return self._index.given
 
     @property
@@ -66,7 +66,7 @@ class MetadataFiles:
                 yield path, sidecar
 
     def listings(self, kernel: str) -> Iterator[list[Listing]]:
-        """The kernel's variant in each kind of file, from the kind that is cheapest to search."""
+        """Yields the kernel's variant in each kind of file, starting with the kind that is cheapest to search."""
         if not self._paths:
             return
         yield self._listed_in((*self.given, *self._named(kernel, "_param.json")), kernel)
@@ -85,7 +85,10 @@ class MetadataFiles:
         return (path for name in binary_names_of(kernel) for path in self._index.by_name.get(name + suffix, ()))
 
     def _installed_configs(self, kernel: str) -> Iterator[Path]:
-        """Each is named after its operator. A name only says which files to open, and their contents decide."""
+        """Each config is named after its operator.
+
+        The names only choose the files to open, and their contents decide.
+        """
         text = spelling(kernel)[:_MAX_OPERATOR_NAME]
         stems = [spelling(self.indexed_operator(kernel) or ""), *(text[:end] for end in range(len(text), 0, -1))]
         return (path for stem in dict.fromkeys(stems) for path in (*self.spelled(stem), *self.spelled(f"{stem}apt")))
@@ -103,7 +106,7 @@ class MetadataFiles:
 
     @cached_property
     def _source_configs(self) -> dict[str, list[Path]]:
-        """By the names of the binaries that they list."""
+        """Maps the name of each binary to the configs that list it."""
         configs = defaultdict(list)
         for path in self._index.source_configs:
             for name in self._variants_in(path):

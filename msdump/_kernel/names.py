@@ -29,7 +29,7 @@ def tiling_key_of(kernel: str) -> int | None:
 
 
 def operator_of(kernel: str) -> str | None:
-    """`AddCustom` for `AddCustom_<md5>_1`. This is the last resort: a Catalog looks the operator up."""
+    """Returns `AddCustom` for `AddCustom_<md5>_1`. Use it only if a Catalog cannot find the operator."""
     match = _OPERATOR.fullmatch(kernel)
     return match[1] if match else None
 
@@ -53,7 +53,7 @@ def without_mode(binary_name: str) -> str:
 
 
 def spelling(name: str) -> str:
-    """The operator `AddCustom` has the entry `add_custom`."""
+    """Removes case and underscores, because the operator `AddCustom` has the entry `add_custom`."""
     return name.replace("_", "").lower()
 
 

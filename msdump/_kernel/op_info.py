@@ -39,7 +39,7 @@ class Operator:
 
     @property
     def file_name(self) -> str:
-        """Of its implementation, without `.py`. Its binaries are in a folder of that name."""
+        """The name of the operator's implementation file, without `.py`. Its binaries are in a folder of that name."""
         return self.settings.get("opFile.value") or snake_case(self.name)
 
     def variants(self) -> list[Variant]:

@@ -35,7 +35,10 @@ class Parameter:
 
 
 def parameters_in(sections: Mapping[str, bytes], entry: str) -> tuple[Parameter, ...]:
-    """Empty for an object that does not tell. Both sides of a mix kernel fill each section, and the first counts."""
+    """Returns nothing for an object that lacks the sections.
+
+    Both sides of a mix kernel write each section, and the first side is used.
+    """
     layout, types = sections.get(LAYOUT_PREFIX + entry, b""), sections.get(TYPES_PREFIX + entry, b"")
     count = int.from_bytes(layout[:4], "little")
     if len(layout) < (count + 1) * _PAIR.size or len(types) < count * _TYPE.size:

@@ -131,7 +131,8 @@ def _survey_text(path: Path, data: bytes, op_info: Sequence[Path]) -> Survey:
         return Survey(metadata.kind, [_whole_variant(variant, path) for variant in metadata.variants])
     if not metadata.operators:
         raise MsdumpError(
-            "it is not a kernel object, a host binary, a sidecar, an operator's config or definition, or op-info"
+            "it is not a kernel object, a host binary, a kernel's .json file, an operator's config or definition, or "
+            "op-info"
         )
     survey = Survey(metadata.kind)
     for operator in metadata.operators.values():

@@ -1,4 +1,4 @@
-"""aclDataType and aclFormat."""
+"""The numbers of aclDataType and aclFormat, and their names."""
 
 # NumPy's name, where it has one, and the bits of an element.
 DTYPES: dict[int, tuple[str | None, int]] = {

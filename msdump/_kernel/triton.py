@@ -47,7 +47,7 @@ def cache_folder(environment: Mapping[str, str]) -> Path:
 def triton_slots(
     folders: Iterable[Path], kernel: str, image: Callable[[], bytes], block: bytes, block_dim: int
 ) -> list[Slot] | None:
-    """Takes one launch's block, since the launcher's own words depend on the chip and on Triton's version."""
+    """Needs one launch's block, because the words that Triton's launcher adds depend on the chip and on its version."""
     readings = [_laid_out(list(_parameters(text)), block, block_dim) for text in _irs_of(folders, kernel, image)]
     return _agreed([slots for slots in readings if slots])
 

@@ -1,1 +1,1 @@
-"""Runtime calls in, launches out. Nothing here does I/O."""
+"""Rebuilds the runtime's state from its calls, and finds the launches. Nothing here does I/O."""

@@ -63,7 +63,7 @@ class HandleMirror:
             owner.params[index] = replace(owner.params[index], data_offset=offset, data_size=0)
 
     def refuse_payload(self, param: int, size: int, owner: "HandleMirror | None" = None) -> None:
-        """A request that fails for lack of room has placed the overflow slot by then."""
+        """When a request fails for lack of room, the runtime has already placed the overflow slot."""
         known = (owner or self).param_of(param)
         if size and not self._finalized and known and known.placeholder:
             self._place_overflow_slot()
@@ -78,7 +78,7 @@ class HandleMirror:
         self._finalized, self._updating = True, False
 
     def refresh(self, host_address: int, live: bytes) -> None:
-        """Takes in memory that the program writes with no call. The runtime reads it only at launch."""
+        """Reads memory that the program writes directly, without a call. The runtime reads it only at the launch."""
         if (offset := self.offset_of(host_address)) is not None:
             self._overwrite(offset, live)
 

@@ -19,7 +19,7 @@ _ARGS_EX = struct.Struct("<Q8xIII2xBB")
 
 @dataclass(slots=True)
 class SeenLaunch:
-    """What every launch call reduces to."""
+    """The common form of all launch calls."""
 
     api: str
     function: Function

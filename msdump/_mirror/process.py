@@ -46,14 +46,14 @@ class ProcessMirror:
         self.ranges = list(parent.ranges)
 
     def apply(self, call: Call, status: int, thread: int, fields: Fields) -> None:
-        """Takes any call but a launch."""
+        """Accepts any call except a launch."""
         if "handle" in fields:
             self._settle()
             self.built.clear()
         self._apply(call.meaning, status, thread, fields)
 
     def note_built(self, fields: Fields) -> None:
-        """Most handles are never looked at, since their launch becomes a row."""
+        """Postpones the work, because most handles are never examined: their launch becomes a row."""
         place, handle = fields["recipe"] % REMEMBERED_RECIPES, fields["handle"]
         if fields["steps"]:
             self._recipes[place] = Recipe(fields["steps"])
@@ -64,7 +64,7 @@ class ProcessMirror:
             self.built.clear()
 
     def places_in_block(self, handle: int, live_address: int, live_size: int) -> list[tuple[int, int, int]]:
-        """Where a built handle's values, and then its live bytes, go: to, from and how many."""
+        """Returns where a built handle's values, and then its live bytes, go: each destination, source and size."""
         mirror, values = self._handles[handle], self.built[handle][1]
         live_at = mirror.offset_of(live_address)
         live = [] if live_at is None else [(live_at, len(values), live_size)]
@@ -108,7 +108,7 @@ class ProcessMirror:
         return seen
 
     def refused_launch(self, call: Call, thread: int, fields: Fields) -> tuple[Function, int | None]:
-        """Its function and block count. The recorder does not read the arguments of a call that failed."""
+        """Returns the function and the block count. The recorder does not read the arguments of a call that failed."""
         blocks = fields.get("blocks")
         if call.meaning is Meaning.LAUNCH_STAGED:
             blocks = self._staged[thread].blocks
@@ -165,7 +165,7 @@ class ProcessMirror:
                 self.graphs.end_model(fields["graph"])
 
     def _close_range(self, key: tuple[int | None, int]) -> None:
-        """Ranges that share a number are taken to nest."""
+        """Ranges that have the same number are treated as nested."""
         for position in reversed(range(len(self.ranges))):
             if self.ranges[position][0] == key:
                 del self.ranges[position]

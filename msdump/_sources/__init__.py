@@ -1,1 +1,1 @@
-"""From a kernel's name to the source of its operator. Files are only read: nothing in them is run."""
+"""Finds the source of a kernel's operator from the kernel's name. Files are only read, and never run."""

@@ -18,13 +18,13 @@ _SOURCE_COMMANDS = ("ascendc_library", "ascendc_fatbin_library", "add_executable
 
 
 def auto_sync_among(options: Iterable[str], origin: Path) -> AutoSync | None:
-    """As in the vendor's operator build, an `off` anywhere wins."""
+    """As in CANN's operator build, one `off` anywhere among the options turns it off."""
     values = [value for option in options for value in _OPTION.findall(option)]
     return AutoSync("off" not in values, origin) if values else None
 
 
 def auto_sync_of(source: Path, operator: str | None, entry: str | None, chip: str) -> AutoSync | None:
-    """None if no file says anything. Without the operator's name, those of the entry and the source stand in."""
+    """Returns None if no file mentions the option. Without an operator name, it tries the entry's and the source's."""
     source = source.resolve()
     kernels = next((folder for folder in source.parents if folder.name == "op_kernel"), None)
     if kernels is None:
@@ -57,7 +57,7 @@ def _of_operator(path: Path, names: Collection[str], chip: str) -> AutoSync | No
 
 
 def _of_target(path: Path, source: Path) -> AutoSync | None:
-    """A file may build the source into several targets. It is off only if they all turn it off."""
+    """A file may build the source into several targets. The option is off only if all of them turn it off."""
     calls = [(command, words) for command, words in calls_in(path) if words]
 
     def names_source(words: list[str]) -> bool:

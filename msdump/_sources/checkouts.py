@@ -49,7 +49,7 @@ class Checkouts:
         return tuple(folder for root in self._roots for name in _COMMON_HEADERS if (folder := root / name).is_dir())
 
     def find(self, kernel: str, operator: str | None, soc: str | None) -> list[OperatorSource]:
-        """There are several if the name does not tell them apart."""
+        """Returns several sources if the name does not distinguish them."""
         chip = chip_family(soc)
         for root in self._roots:
             listed = self._listed(root, chip)
@@ -65,7 +65,7 @@ class Checkouts:
         return []
 
     def nearest_first(self, path: Path) -> list[Path]:
-        """Every operator's folder. Trees repeat their operators' names, and the nearest is the one that is meant."""
+        """Returns every operator's folder, nearest first. A tree may repeat a name, and then the nearest is meant."""
 
         def distance(folder: Path) -> tuple[int, bool]:
             shared = len(os.path.commonprefix([folder.parts, path.parts]))  # noqa: RUF071 - these are parts
@@ -84,7 +84,7 @@ class Checkouts:
         return {root: list(_operator_folders(root)) for root in self._roots}
 
     def _read_configs(self, root: Path, chip: str | None) -> dict[str, list[tuple[Path, str, Variant]]]:
-        """By a binary's name: the operator's folder, the chip and the variant."""
+        """Maps each binary's name to the operator's folder, the chip and the variant."""
         listed = defaultdict(list)
         for folder in self._folders[root]:
             for config in sorted(path for pattern in _CONFIGS for path in folder.glob(pattern)):

@@ -19,7 +19,7 @@ def calls_in(path: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def by_keyword(words: list[str]) -> defaultdict[str, list[str]]:
-    """The words after each keyword. Those before the first are under the empty one."""
+    """Maps each keyword to the words after it. The words before the first keyword are under the empty string."""
     settings: defaultdict[str, list[str]] = defaultdict(list)
     keyword = ""
     for word in words:

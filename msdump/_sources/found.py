@@ -57,7 +57,7 @@ def chip_family(soc: str | None) -> str | None:
 
 
 def defines_among(options: list[str]) -> tuple[str, ...]:
-    """A build's other options are for the device's compiler, and could make ours run a plug-in."""
+    """Keeps only the macros. Other options are for the device's compiler, and could make the host's run a plug-in."""
     return tuple(match[1] for match in map(_DEFINE.fullmatch, options) if match)
 
 
@@ -66,7 +66,7 @@ def is_file(path: Path) -> bool:
 
 
 def text_of(path: Path) -> str:
-    """Empty if the file cannot be read."""
+    """Returns an empty string if the file cannot be read."""
     try:
         return read_limited(path, _MAX_TEXT_BYTES).decode(errors="replace")
     except (MsdumpError, ValueError):

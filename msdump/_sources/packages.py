@@ -25,7 +25,7 @@ class Packages:
         return (own[0][1], next(filter(None, sources), None)) if own else None
 
     def by_name(self, kernel: str, soc: str | None) -> list[OperatorSource]:
-        """One for each package that has a binary of this name for the chip."""
+        """Returns one source for each package that has a binary of this name for the chip."""
         chip, sources = chip_family(soc), {}
         for path, sidecar in self._catalog.sidecars_named(kernel):
             if (chip is None or chip in path.parts) and (source := self._source(kernel, path, sidecar)):

@@ -1,4 +1,4 @@
-"""The structs that an operator's tiling data may be, going by the text of its kernel and of its host code."""
+"""Finds the structs that an operator's tiling data may have, from the text of its kernel and of its host code."""
 
 import os
 import re
@@ -101,7 +101,7 @@ def _registrations(operator: str, groups: Iterable[list[Path]]) -> tuple[dict[Pa
 
 
 def _host_files(folder: Path, source: Path) -> Iterator[list[Path]]:
-    """First without those for the newer chips, which may register other structs under the same keys."""
+    """Yields the files first without those for newer chips, which may register other structs under the same keys."""
     paths = (Path(place, name) for place, _, names in os.walk(folder / "op_host") for name in names)
     wanted = sorted(path for path in paths if path.suffix == ".h" or (path.suffix == ".cpp" and "tiling" in path.name))
     newer = [path for path in wanted if _NEWER_CODE in str(path).removeprefix(str(folder))]

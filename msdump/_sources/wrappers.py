@@ -26,7 +26,7 @@ class Wrapper:
 
 
 def read_wrapper(path: Path, text: str, chip: str) -> Wrapper | None:
-    """None if the file is no wrapper, but the operator's own source."""
+    """Returns None if the file is not a wrapper, but the operator's own source."""
     lines = dict(_ASSIGNMENT.findall(text))
     values = {name: _literal(line) for name, line in lines.items()}
     words = {name: value for name, value in values.items() if isinstance(value, str)}
@@ -47,7 +47,10 @@ def read_wrapper(path: Path, text: str, chip: str) -> Wrapper | None:
 
 
 def auto_sync_of_installed(source: Path, chip: str) -> AutoSync | None:
-    """For a source in a package that was not searched. Its wrapper has its name, and is beside it or `ascendc`."""
+    """Handles a source in a package that was not searched.
+
+    Its wrapper has the same name, and lies beside it or beside the folder `ascendc`.
+    """
     folders = [source.parent, *(each.parent / "dynamic" for each in source.parents[:2] if each.name == "ascendc")]
     paths = (folder / f"{source.stem}.py" for folder in folders)
     wrappers = (read_wrapper(path, text_of(path), chip) for path in paths)

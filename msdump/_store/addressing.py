@@ -22,7 +22,7 @@ class Write(NamedTuple):
 
 
 def number_of(arg: StoredArgument) -> str:
-    """As `msdump show` prints it."""
+    """Returns the argument's number as `msdump show` prints it."""
     return ".".join(map(str, arg.path))
 
 
@@ -45,9 +45,9 @@ def write_for(launch: StoredLaunch, arguments: dict[str, StoredArgument], name: 
     if arg.kind == "pointer" and arg.region is None:
         raise ValueError(f"the memory behind {arg.label} was not saved")
     if offset + len(data) > arg.nbytes:
-        raise ValueError(f"that ends at byte {offset + len(data)}, and it has {arg.nbytes}")
+        raise ValueError(f"the change ends at byte {offset + len(data)}, but the argument has only {arg.nbytes} bytes")
     if any(offset - WORD < member.record.offset < offset + len(data) for member in arg.members):
-        raise ValueError("those bytes hold a device pointer; if they do not, say `pointers: []` in a signature")
+        raise ValueError("those bytes hold a device pointer; if that is wrong, write `pointers: []` in a signature")
     return write
 
 
@@ -55,7 +55,7 @@ def _of_argument(arguments: dict[str, StoredArgument], name: str, value: Value) 
     element = None if name in arguments else _ELEMENT.fullmatch(name)
     if (arg := arguments.get(element[1] if element else name)) is None:
         if name == BLOCK_DIM:
-            raise ValueError("it is no argument; give it to `replay`, in `changes`")
+            raise ValueError("it is not an argument; give it to `replay`, in `changes`")
         names = [*arguments, BLOCK_DIM] if "." in name or not arguments else list(arguments)
         raise ValueError(f"there is no such argument; {suggest(name, names)}")
     if arg.kind == "list" or (arg.kind == "pointer" and not any(arg.raw)):
@@ -68,7 +68,9 @@ def _of_argument(arguments: dict[str, StoredArgument], name: str, value: Value) 
 
 def _of_field(layout: Layout | None, parts: Sequence[StoredArgument], name: str, value: Value) -> Write:
     if layout is None:
-        raise ValueError("its tiling has no such named field: give the struct's header under `tiling` with -c")
+        raise ValueError(
+            "its tiling has no field of that name: give the struct's header under `tiling` in a session file (-c)"
+        )
     fields = {field.path: field for field in flatten(layout)}
     element = None if name in fields else _ELEMENT.fullmatch(name)
     if (field := fields.get(element[1] if element else name)) is None:

@@ -20,12 +20,15 @@ BATCH_ITEMS = 1 << 19
 
 
 def stored_dtype(dtype: str | None) -> "np.dtype[Any]":
-    """For .npy files. `np.save` would drop these types' names, and for float8_e5m2 write what `np.load` refuses."""
+    """Returns the dtype to use in .npy files.
+
+    `np.save` would drop the names of these types, and for float8_e5m2 it would write a file that `np.load` refuses.
+    """
     return np.dtype([(dtype, f"<u{ITEM_SIZES[dtype]}")]) if dtype and dtype in NOT_IN_NUMPY else numpy_dtype(dtype)
 
 
 def open_npy(path: Path) -> "np.memmap[Any, Any]":
-    """Mapped, so that a header's absurd shape allocates nothing."""
+    """Maps the file, so that a huge shape in its header allocates no memory."""
     # Opening a pipe could wait for ever.
     if not path.is_file():
         raise MsdumpError(f"cannot read {path}, which is not a regular file: check the path")
@@ -58,7 +61,7 @@ def whole_array(pieces: Pieces, dtype: str | None, shape: Sequence[int] | None) 
 
 
 def batches(pieces: Pieces, dtype: str | None) -> Iterator[Array]:
-    """Flat arrays of BATCH_ITEMS elements and a last shorter one, however the bytes were cut."""
+    """Yields flat arrays of BATCH_ITEMS elements, whatever the sizes of the pieces. The last may be shorter."""
     item = numpy_dtype(dtype)
     size = BATCH_ITEMS * item.itemsize
     pending = bytearray()

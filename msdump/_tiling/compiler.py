@@ -46,7 +46,7 @@ def compile_header(header: Path, include_dirs: Sequence[Path], addition: str = "
 
 
 def fingerprint(header: Path, include_dirs: Sequence[Path]) -> list[str]:
-    """All that decides what `compile_header` gives."""
+    """Returns everything that affects the result of `compile_header`."""
     text = _translate(header, include_dirs, ("-E", "-P"), "").decode(errors="surrogateescape")
     return [*compiler(), _run(["--version"], "").stdout, *_FLAGS, text]
 

@@ -84,7 +84,7 @@ class _Reader:
 
     def layout(self, struct: DIE, name: str, depth: int) -> Layout:
         if depth > MAX_DEPTH:
-            raise MsdumpError(f"structs may nest at most {MAX_DEPTH} deep, and {name} lies deeper")
+            raise MsdumpError(f"structs may nest at most {MAX_DEPTH} deep, and {name} is nested deeper")
         members: list[Member] = []
         for die in stored_children(struct):
             self._fields_left -= 1

@@ -1,4 +1,4 @@
-"""Just the macro-form structs of a header whose host code needs CANN."""
+"""Extracts the structs that are defined with tiling macros from a header whose host code needs CANN."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(?:else|elif|pragma[ \t]+pack)\b", re.
 
 
 def macro_structs(header: Path) -> str | None:
-    """None if there are none, or if what is left out could change them."""
+    """Returns None if there are no such structs, or if the code that is left out could change them."""
     text = _COMMENT.sub(" ", header.read_text(errors="replace"))
     if "BEGIN_TILING_DATA_DEF" not in text or _CONDITIONAL.search(text):
         return None

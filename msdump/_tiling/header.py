@@ -33,7 +33,7 @@ def read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path] =
     if not os.path.isfile(header):  # noqa: PTH113 - Path.is_file raises for a folder that we may not enter
         raise MsdumpError(f"the tiling header {header} is not a file: check its path")
     if struct is not None and not _TYPE_NAME.fullmatch(struct):
-        raise MsdumpError(f"{struct!r} is not the name of a struct: write one such as AddTilingData")
+        raise MsdumpError(f"{struct!r} is not the name of a struct: write a name such as AddTilingData")
     try:
         return _read_layout(header, struct, include_dirs)
     except CannotCompile as error:
@@ -45,7 +45,7 @@ def read_layout(header: Path, struct: str | None, include_dirs: Sequence[Path] =
 
 
 def _excerpts(header: Path, seen: set[Path]) -> Iterator[str]:
-    """Its own comes after those of the headers beside it that it includes, which may define its fields' types."""
+    """Yields the excerpts of the local headers that it includes, and then its own, which may need their types."""
     seen.add(header.resolve())
     for name in _LOCAL_INCLUDE.findall(header.read_text(errors="replace")):
         if (included := header.parent / name).is_file() and included.resolve() not in seen:
@@ -82,7 +82,7 @@ def _instantiate(header: Path, name: str, include_dirs: Sequence[Path]) -> Named
         if _short(found.qualified_name) == _PROBE:
             for part in filter(is_struct, parts_of(found.struct)):
                 return NamedType(name, header, is_alias=False, struct=part)
-    raise MsdumpError(f"{name} is not a struct: name the one in {header} that holds the tiling data")
+    raise MsdumpError(f"{name} is not a struct: name the struct in {header} that holds the tiling data")
 
 
 def _named(types: list[NamedType], name: str, header: Path, include_dirs: Sequence[Path]) -> NamedType:
@@ -102,7 +102,7 @@ def _named(types: list[NamedType], name: str, header: Path, include_dirs: Sequen
 
     names = {_short(found.qualified_name).lower(): _short(found.qualified_name) for found in _candidates(types)}
     nearest = difflib.get_close_matches(_short(name).lower()[:100], names, n=1, cutoff=0)
-    advice = f"the nearest is {names[nearest[0]]!r}" if nearest else "it defines none at all"
+    advice = f"the nearest is {names[nearest[0]]!r}" if nearest else "it defines no struct"
     raise MsdumpError(f"{header} has no struct {name!r}; {advice}")
 
 
@@ -128,7 +128,7 @@ def _obvious(types: list[NamedType], header: Path) -> NamedType:
 
 
 def _registered(types: list[NamedType]) -> dict[str, int]:
-    """Where the struct of each operator is."""
+    """Maps each operator to the offset of its struct in the debugging information."""
     return {
         _short(found.qualified_name).removeprefix(_REGISTERED): part.offset
         for found in types
@@ -153,7 +153,7 @@ def _is_users(found: NamedType) -> bool:
 
 
 def _distinct(types: list[NamedType]) -> list[NamedType]:
-    """One name for each struct, its own if it has one."""
+    """Keeps one name for each struct, and prefers the struct's own name to an alias."""
     first: dict[int, NamedType] = {}
     for found in sorted(types, key=lambda found: found.is_alias):
         first.setdefault(found.struct.offset, found)

@@ -132,7 +132,7 @@ def _problem_with(member: Member, struct_size: int) -> str | None:
         if not (whole and 0 <= bits.start < 8 and 0 < bits.width <= 64):
             return "is not a valid bit-field"
     if member.offset < 0 or member.offset + _extent(member) > struct_size:
-        return "lies outside it"
+        return "lies outside the struct"
     return None
 
 

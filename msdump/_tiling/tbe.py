@@ -24,7 +24,7 @@ class _CompileInfo(msgspec.Struct):
 
 
 def tbe_layout(compile_info: object, key: int | None, capacity: int | None) -> Layout | None:
-    """No sidecar states the fields' widths. They count only if the largest key's add up to `capacity`."""
+    """No sidecar states the fields' widths. The assumed widths are used only if the largest key's sum to `capacity`."""
     try:
         info = msgspec.convert(compile_info, _CompileInfo)
         attributes = {attribute.name: attribute for attribute in info.attributes}

@@ -55,7 +55,7 @@ def test_guesses_in_a_pool_leave_room_for_every_small_launch(work):
     assert [launches[0].args[2].nbytes, launches[-1].args[2].nbytes] == [16 << 20, 64 << 10]
     assert {gap.code for gap in launches[-1].gaps} == {"cut"}
     assert msdump.replay(launches[-1]).verdict == "identical"
-    assert "cut shorter" in work.stderr
+    assert "even fewer bytes of such tensors were saved" in work.stderr
 
 
 def test_short_guess_reaches_to_the_next_tensor_if_it_recurs_or_sizes_agree(work):
@@ -90,4 +90,4 @@ def test_repeats_take_half_of_the_default_budget(work, flags, repeats, has_late_
     result = subprocess.run(command, cwd=work.folder, env=work.env, capture_output=True, text=True, check=True)
     first, *others, late = (launch.dumped for launch in msdump.Capture(work.folder / "capture").launches)
     assert (first, sum(others), late) == (True, repeats, has_late_kernel)
-    assert ("half of the default budget" in result.stderr) == (not flags)
+    assert ("half of the default --max-bytes" in result.stderr) == (not flags)

@@ -130,7 +130,7 @@ def test_program_finishes_correctly_when_msdump_is_killed(work):
         assert front.communicate("\n")[0] == "[16.0]\n"
     assert msdump.Capture(work.folder / "capture").launches[0].args[0].after().view("f4").tolist() == [2]
     work.msdump("ls", "capture")
-    assert "cut short" in work.stderr
+    assert "was interrupted" in work.stderr
 
 
 @pytest.mark.parametrize("flags", [(), ("--wait",)])

@@ -183,4 +183,4 @@ def test_stop_after_the_program_has_ended_still_closes_the_capture(work):
     assert "was still running when the program ended" not in run.stderr
     assert dumped_numbers(msdump.Capture(work.folder / "capture")) == [0]
     work.msdump("ls", "capture")
-    assert "cut short" not in work.stderr
+    assert "was interrupted" not in work.stderr
