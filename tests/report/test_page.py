@@ -35,7 +35,7 @@ def test_hostile_names_stay_text(tmp_path, report, visit):
     report("<img>")
     page = visit(tmp_path / "report.html")
     expect(page.locator("header")).to_contain_text("<img>")
-    for place in ("#culprits", "#kernels", "#launch h2", "#launch table", ".tensor h3"):
+    for place in ("#culprits", "#kernels", "#launch h2", ".arguments", ".tensor h3"):
         expect(page.locator(place)).to_contain_text(name)
     expect(page.locator("#launches .kernel")).to_have_attribute("title", name)
     expect(page.locator("#launches .kernel")).to_contain_text(name[: name.index("<!--")])
