@@ -39,8 +39,10 @@ class Interface:
 class Block:
     """Without an interface it is a draft. That has only the names and types, which the kernel's build needs."""
 
-    def __init__(self, call: Call, interface: Interface | None) -> None:
+    def __init__(self, call: Call, interface: Interface | None, *, fences_workspace: bool = False) -> None:
         self.addresses: dict[Tensor, int] = {}
+        self.allocations: list[fmt.Allocation] = []
+        self._fences_workspace = fences_workspace
         self.tiling_layout: Layout | None = None
         self._interface = interface
         self._params: list[fmt.Param] = []
@@ -75,7 +77,7 @@ class Block:
         if isinstance(value, list):
             return self._list(value, offset)
         if argument.role == "workspace" and value:
-            return self._memory(np.zeros(value, np.uint8), offset)
+            return self._workspace(value, offset)
         data = _raw_bytes(value)
         if data is None and self._interface and value is not None and argument.role != "workspace":
             raise MsdumpError(f"{argument.name} is a pointer: give a NumPy array, bytes, named fields or None")
@@ -84,6 +86,13 @@ class Block:
         if argument.role == "tiling" and len(data) <= _MAX_INLINE_TILING:
             return fmt.ArgRecord("placeholder", offset, WORD, self._append(data), len(data), _SOURCE)
         return self._memory(np.frombuffer(data, np.uint8), offset)
+
+    def _workspace(self, size: int, offset: int) -> fmt.ArgRecord:
+        """Replay puts a fence where the rest of a cut tensor would lie, and sees every access to it."""
+        if not self._fences_workspace:
+            return self._memory(np.zeros(size, np.uint8), offset)
+        address = self._address_of(Tensor(np.zeros(0, np.uint8)), size)
+        return fmt.ArgRecord("pointer", offset, WORD, address, 0, _SOURCE, cut=True)
 
     def _memory(self, data: np.ndarray[Any, Any], offset: int) -> fmt.ArgRecord:
         """Bytes with no type."""
@@ -118,10 +127,11 @@ class Block:
             self.tiling_layout = layout
         return data
 
-    def _address_of(self, tensor: Tensor) -> int:
+    def _address_of(self, tensor: Tensor, reach: int = 0) -> int:
         if tensor not in self.addresses:
             self.addresses[tensor] = self._free
-            self._free = align(self._free + tensor.before.nbytes, _SPACING) + _SPACING
+            self.allocations.append(allocation := fmt.Allocation(self._free, reach or tensor.before.nbytes))
+            self._free = align(allocation.end, _SPACING) + _SPACING
         return self.addresses[tensor]
 
     def _append(self, payload: bytes) -> int:

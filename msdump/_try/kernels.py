@@ -1,12 +1,10 @@
 """Builds the kernel for a call, as replay builds a source. Each set of types and each tiling key is built once."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from msdump import _format as fmt
 from msdump._build.compiler import check_source, named_entry, vouch_for
 from msdump._build.entries import Entry, entries_for, require_entries
 from msdump._build.neighbours import preprocess_among
@@ -18,16 +16,13 @@ from msdump._replay.kernel_choice import Source, kernel_from_source
 from msdump._replay.plan import Kernel
 from msdump._replay.source_search import checkouts_at
 from msdump._replay.source_setup import prepare_given
-from msdump._sim_environment import simulated_chip
 from msdump._store.blobs import Blobs
-from msdump._store.launch import StoredLaunch
 from msdump._tiling.layout import Layout
 from msdump._try.block import Block, Interface
 from msdump._try.call import Call
+from msdump._try.launch import bare_launch
 from msdump._try.options import TryOptions
 from msdump._try.structs import Structs
-
-_API = "msdump try"
 
 
 @dataclass(frozen=True)
@@ -76,16 +71,10 @@ class Kernels:
             raise MsdumpError(f"the launch has the arguments ({names}), and they do not fit {entry}")
         return built
 
-    def launch_of(self, call: Call, name: str, block: Block, blobs: Blobs) -> StoredLaunch:
-        record = fmt.LaunchRecord(0, name, _API, call.blocks, time.time_ns(), 0, 0, 0, call.key, self._operator)
-        record.block, record.args = block.block, block.args
-        process = fmt.ProcessRecord("", "", 0, soc=simulated_chip(), simulated=True)
-        return StoredLaunch(0, process, record, blobs, None)
-
     def _build(self, call: Call, entry: Entry) -> BuiltKernel:
         self._progress(f"compiling {self._source.path}")
         (folder := self._folder / f"kernel{len(self._built)}").mkdir(exist_ok=True)
-        draft = self.launch_of(call, entry.name, Block(call, None), Blobs(folder))
+        draft = bare_launch(call, entry.name, self._operator, Block(call, None), Blobs(folder))
         dtypes = {each.name: each.dtype for each in call.arguments if each.dtype}
         prepared = prepare_given(draft, replace(self._source, entry=call.entry), self._trees)
         source = replace(prepared.source, dtypes=dtypes)

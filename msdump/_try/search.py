@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from msdump._errors import MsdumpError
-from msdump._try.bench import Bench, Outcome, Status
+from msdump._try.bench import Bench
 from msdump._try.call import NoLaunch
 from msdump._try.case import CaseSource, sizes_text
 from msdump._try.landmarks import Landmarks, Split, find_landmarks, split_of
 from msdump._try.options import TryOptions
+from msdump._try.outcome import Outcome, Status
 from msdump._try.shapes import shapes_to_try
 from msdump._try.shrinking import shrunk
 from msdump._try.space import Point, Space
@@ -129,7 +130,7 @@ class Search:
             self._faults_at[point].append(fault := _fault_of(trial))
             self._timeouts += bool(trial.outcome.fault and trial.outcome.fault[0] == "timeout")
             if unneeded := self._keep(point, trial, fault):
-                _drop_evidence(unneeded)
+                unneeded.outcome.drop_evidence()
 
     def _keep(self, point: Point, trial: Trial, fault: object) -> Trial | None:
         """Returns the trial that will not be shown: this one, or the one that it replaces."""
@@ -150,9 +151,3 @@ class Search:
 def _fault_of(trial: Trial) -> object:
     """None for a case that has not failed."""
     return trial.outcome.fault and (trial.outcome.stage, *trial.outcome.fault)
-
-
-def _drop_evidence(trial: Trial) -> None:
-    if trial.outcome.evidence:
-        trial.outcome.evidence.folder.cleanup()
-        trial.outcome.evidence = None

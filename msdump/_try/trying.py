@@ -7,9 +7,10 @@ from pathlib import Path
 
 from msdump._errors import MsdumpError
 from msdump._replay.options import AnyPath
-from msdump._try.bench import Bench, Evidence
+from msdump._try.bench import Bench
 from msdump._try.case import Cases, CaseSource
 from msdump._try.options import TryOptions
+from msdump._try.outcome import Evidence
 from msdump._try.saving import check_output, save_trials
 from msdump._try.search import Results, Search
 
@@ -32,9 +33,8 @@ def try_cases(cases: Cases, options: TryOptions, new_folder: Callable[[], AnyPat
                 launch = [saved[0][0].outcome.report.launch] * (len(saved) > 1)
                 flags = _replay_flags(options, bench.trees, saved[0][1])
                 results.replay_command = ["replay", results.capture, *launch, *flags]
-            for trial, evidence in saved:
-                evidence.folder.cleanup()
-                trial.outcome.evidence = None
+            for trial in results.shown:
+                trial.outcome.drop_evidence()
             return results
     except OSError as error:
         raise MsdumpError(f"cannot run the cases: {error}. They need room in TMPDIR for their tensors") from error

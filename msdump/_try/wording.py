@@ -1,5 +1,6 @@
 """The results of `msdump try` as text and as JSON."""
 
+import itertools
 import re
 import shlex
 from collections.abc import Iterator
@@ -11,8 +12,8 @@ import numpy as np
 from msdump._replay.findings import Finding
 from msdump._replay.wording import details, shown_findings
 from msdump._text import on_one_line
-from msdump._try.bench import Status
 from msdump._try.case import value_text
+from msdump._try.outcome import Status
 from msdump._try.search import Results, Trial
 from msdump._units import counted
 
@@ -90,8 +91,9 @@ def _finding_lines(results: Results) -> Iterator[str]:
     for trial in results.trials:
         for finding in shown_findings(trial.outcome.report) if trial.outcome.status == "passed" else ():
             firsts.setdefault((finding.kind, finding.file, finding.line), (trial, finding))
-    for trial, finding in list(firsts.values())[:_MAX_FINDINGS]:
-        yield from (f"{trial.label}  passed, with a finding", f"  {finding}")
+    for trial, pairs in itertools.groupby(list(firsts.values())[:_MAX_FINDINGS], key=lambda pair: pair[0]):
+        yield f"{trial.label}  passed, with findings"
+        yield from (f"  {finding}" for _, finding in pairs)
     if len(firsts) > _MAX_FINDINGS:
         yield f"The cases that passed have {counted(len(firsts) - _MAX_FINDINGS, 'more finding')}. --json lists all."
 
