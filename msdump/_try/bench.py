@@ -3,12 +3,10 @@
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from msdump._build.entries import Entry
 from msdump._errors import MsdumpError
 from msdump._replay.engines import find_engine
-from msdump._replay.report import ReplayReport
 from msdump._try.call import Call, NoLaunch
 from msdump._try.case import Case, is_tiled_by_hand
 from msdump._try.host_objects import HostCompiler
@@ -16,7 +14,7 @@ from msdump._try.host_program import host_program
 from msdump._try.kernels import Kernels
 from msdump._try.operator_call import assumed_definition, operator_call
 from msdump._try.options import TryOptions
-from msdump._try.outcome import Outcome
+from msdump._try.outcome import Outcome, Status, without_launch
 from msdump._try.plain_call import plain_call, pointed_types
 from msdump._try.project import Project, project_of
 from msdump._try.runner import Runner
@@ -53,14 +51,11 @@ class Bench:
     def run(self, case: Case) -> Outcome:
         try:
             call = self.call_of(case)
+            entry = self._entry_of(case)
+            built = self._kernels.built_for(call, entry)
         except NoLaunch as ending:
-            is_refused = ending.code == "refused"
-            verdict: Literal["unchecked", "failed"] = "unchecked" if is_refused else "failed"
-            report = ReplayReport("", self._operator or "", verdict, str(ending), ran=False)
-            fault = None if is_refused else (ending.code, None, None)
-            return Outcome("refused" if is_refused else "failed", ending.stage, report, fault)
-        entry = self._entry_of(case)
-        built = self._kernels.built_for(call, entry)
+            status: Status = "refused" if ending.code == "refused" else "failed"
+            return without_launch(status, ending.stage, str(ending), ending.code)
         if not self._uses_tiling_function(case) and (types := pointed_types(entry, built.interface.parameters)):
             call = plain_call(case, entry, call.entry, types)
         return self._runner.outcome_of(case, call, built)

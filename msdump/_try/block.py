@@ -55,9 +55,9 @@ class Block:
         self.block = fmt.ArgBlock(bytes(self._data), self._params)
 
     def _placed(self, argument: Argument, parameter: Parameter, index: int) -> fmt.ArgRecord:
-        offset, value = parameter.offset, argument.value
+        offset, value, layout = parameter.offset, argument.value, None
         if isinstance(value, Mapping):
-            value = self._from_fields(argument, parameter, index)
+            value, layout = self._from_fields(argument, parameter, index)
         if not parameter.is_pointer:
             data = _value_bytes(argument.name, value, parameter)
             record = fmt.ArgRecord("value", offset, len(data), offset, len(data), _SOURCE, dtype=parameter.dtype)
@@ -68,6 +68,10 @@ class Block:
         inline = (True, record.data_at, record.data_size) if record.kind in ("placeholder", "list") else ()
         self._params.append(fmt.Param(offset, len(data), *inline))
         record.name, record.format, record.role = argument.name, argument.format, argument.role
+        if argument.role == "tiling":
+            self.tiling_layout = layout
+        else:
+            record.layout = layout
         record.type_source, record.role_source = record.dtype and _SOURCE, record.role and _SOURCE
         return record
 
@@ -114,18 +118,15 @@ class Block:
         descriptor = struct.pack(f"<{len(words)}Q", *words)
         return fmt.ArgRecord("list", offset, WORD, self._append(descriptor), len(descriptor), _SOURCE, members=members)
 
-    def _from_fields(self, argument: Argument, parameter: Parameter, index: int) -> bytes:
+    def _from_fields(self, argument: Argument, parameter: Parameter, index: int) -> tuple[bytes, Layout | None]:
         if self._interface is None:
-            return b""
+            return b"", None
         size = None if parameter.is_pointer else parameter.size
         try:
             layout = self._interface.structs.with_fields(argument.value, self._interface.types[index], size)
-            data = struct_bytes(layout, argument.value)
+            return struct_bytes(layout, argument.value), layout
         except MsdumpError as error:
             raise MsdumpError(f"cannot make {argument.name} from its fields: {error}") from error
-        if argument.role == "tiling":
-            self.tiling_layout = layout
-        return data
 
     def _address_of(self, tensor: Tensor, reach: int = 0) -> int:
         if tensor not in self.addresses:

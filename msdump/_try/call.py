@@ -1,6 +1,6 @@
 """A case as the kernel gets it: one argument for each parameter, a block count and a tiling key."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -63,6 +63,10 @@ class Call:
     @property
     def outputs(self) -> list[Tensor]:
         return [tensor for tensor in self.tensors if tensor.access != "in"]
+
+
+def compares_nothing(tensors: Iterable[Tensor]) -> bool:
+    return all(each.ignored is not None and each.ignored.all() for each in tensors if each.access != "in")
 
 
 class NoLaunch(Exception):

@@ -8,8 +8,9 @@ from pathlib import Path
 from msdump._build.compiler import check_source, named_entry, vouch_for
 from msdump._build.entries import Entry, entries_for, require_entries
 from msdump._build.neighbours import preprocess_among
+from msdump._build.tiling_keys import template_keys
 from msdump._build.unit import Unit
-from msdump._errors import MsdumpError
+from msdump._errors import CannotReplay, MsdumpError
 from msdump._kernel.elf import read_kernel_file
 from msdump._replay.engines import Engine
 from msdump._replay.kernel_choice import Source, kernel_from_source
@@ -19,7 +20,7 @@ from msdump._replay.source_setup import prepare_given
 from msdump._store.blobs import Blobs
 from msdump._tiling.layout import Layout
 from msdump._try.block import Block, Interface
-from msdump._try.call import Call
+from msdump._try.call import Call, NoLaunch
 from msdump._try.launch import bare_launch
 from msdump._try.options import TryOptions
 from msdump._try.structs import Structs
@@ -45,7 +46,7 @@ class Kernels:
         self._operator = operator
         self._engine = engine
         self._folder = folder
-        self._built: dict[object, BuiltKernel] = {}
+        self._built: dict[object, BuiltKernel | Exception] = {}
 
     def entry_for(self, instance: str | None, names: Iterable[str]) -> Entry:
         """Of several, it is the one that is named like the operator, or that has parameters of these names."""
@@ -64,12 +65,26 @@ class Kernels:
     def built_for(self, call: Call, entry: Entry) -> BuiltKernel:
         variant = (call.entry, call.key, *((each.name, each.dtype, each.format) for each in call.arguments))
         if variant not in self._built:
-            self._built[variant] = self._build(call, entry)
-        built = self._built[variant]
+            try:
+                self._built[variant] = self._build(call, entry)
+            except MsdumpError as error:
+                self._built[variant] = self._blamed(error, call, entry)
+        if isinstance(built := self._built[variant], Exception):
+            raise built.with_traceback(None)
         if len(built.interface.parameters) != len(call.arguments):
             names = ", ".join(each.name for each in call.arguments)
             raise MsdumpError(f"the launch has the arguments ({names}), and they do not fit {entry}")
         return built
+
+    def _blamed(self, error: MsdumpError, call: Call, entry: Entry) -> Exception:
+        """With its entry chosen, a source that compiles can only lack the key, or a template's arguments."""
+        if (
+            not isinstance(error, CannotReplay)
+            or call.key is None
+            or (entry.template and not template_keys(self._unit))
+        ):
+            return error
+        return NoLaunch("tiling", "bad-tiling", f"the tiling key is {call.key}, and the kernel has no code for it")
 
     def _build(self, call: Call, entry: Entry) -> BuiltKernel:
         self._progress(f"compiling {self._source.path}")

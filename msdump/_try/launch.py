@@ -15,7 +15,7 @@ from msdump._store.blobs import Blobs
 from msdump._store.launch import StoredLaunch
 from msdump._tiling.layout import Layout
 from msdump._try.block import Block
-from msdump._try.call import Call, Tensor
+from msdump._try.call import Call, Tensor, compares_nothing
 
 _API = "msdump try"
 
@@ -30,11 +30,12 @@ def bare_launch(call: Call, kernel: str, operator: str | None, block: Block, blo
 def with_tensors(launch: StoredLaunch, block: Block, layout: Layout | None, run: Execution | None) -> StoredLaunch:
     """An element that is not compared is expected to be what `run` made it."""
     blobs, regions = launch.blobs, []
+    is_blind = compares_nothing(block.addresses)
     for tensor, address in block.addresses.items():
-        expected = _expected_of(tensor, address, run)
+        expected = None if is_blind else _expected_of(tensor, address, run)
         after = None if expected is None else blobs.put_content(expected.tobytes())
         regions.append(fmt.Region(address, blobs.put_content(tensor.before.tobytes()), after))
-    lacks_reference = any(tensor.access != "in" and tensor.expected is None for tensor in block.addresses)
+    lacks_reference = is_blind or any(tensor.access != "in" and tensor.expected is None for tensor in block.addresses)
     record = msgspec.structs.replace(
         launch.record,
         dump=fmt.Dump(regions),

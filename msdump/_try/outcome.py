@@ -34,7 +34,17 @@ class Outcome:
     key: int | None = None
     evidence: Evidence | None = None
 
+    @property
+    def is_timeout(self) -> bool:
+        return self.fault is not None and self.fault[0] == "timeout"
+
     def drop_evidence(self) -> None:
         if self.evidence:
             self.evidence.folder.cleanup()
             self.evidence = None
+
+
+def without_launch(status: Status, stage: Stage, reason: str, code: str | None = None) -> Outcome:
+    """`code` is that of a failure."""
+    report = ReplayReport("", "", "failed" if status == "failed" else "unchecked", reason, ran=False)
+    return Outcome(status, stage, report, (code, None, None) if status == "failed" and code else None)

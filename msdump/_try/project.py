@@ -101,7 +101,7 @@ def _root_of(folder: Path) -> Path:
     for each in (folder, *folder.parents):
         if os.path.isfile(each / "CMakeLists.txt"):  # noqa: PTH113 - Path raises for a folder that we may not enter
             root = each
-        if os.path.lexists(each / ".git"):
+        if os.path.lexists(each / ".git") or each.name in _SKIPPED_FOLDERS:
             break
     return root
 

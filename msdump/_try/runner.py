@@ -16,7 +16,7 @@ from msdump._replay.options import ignore_progress
 from msdump._replay.report import ReplayReport
 from msdump._store.blobs import Blobs
 from msdump._try.block import Block
-from msdump._try.call import Call
+from msdump._try.call import Call, compares_nothing
 from msdump._try.case import Case
 from msdump._try.kernels import BuiltKernel
 from msdump._try.launch import bare_launch, with_tensors
@@ -45,7 +45,8 @@ class Runner:
         has_workspace = any(each.role == "workspace" and each.value for each in call.arguments)
         if has_workspace and built.kernel.path not in self._using_workspace:
             outcome, met_fence = self._attempt(case, call, built, Block(call, built.interface, fences_workspace=True))
-            if met_fence:
+            # A kernel that hangs should not be waited for twice in each case.
+            if met_fence or outcome.is_timeout:
                 self._using_workspace.add(built.kernel.path)
             elif outcome.status == "passed":
                 return outcome
@@ -129,6 +130,6 @@ def _lack_of_reference(call: Call) -> str | None:
     for argument in call.arguments:
         if any(tensor.access != "in" and tensor.expected is None for tensor in argument.tensors):
             return f"the case expects no values for {argument.name}, so msdump cannot say that the result is right"
-    if all(tensor.ignored is not None and tensor.ignored.all() for tensor in call.outputs):
+    if compares_nothing(call.outputs):
         return "the case expects no values, so msdump cannot say that the result is right. Give them in `expect`"
     return None

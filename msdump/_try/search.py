@@ -8,10 +8,10 @@ from typing import Any
 from msdump._errors import MsdumpError
 from msdump._try.bench import Bench
 from msdump._try.call import NoLaunch
-from msdump._try.case import CaseSource, sizes_text
+from msdump._try.case import Case, CaseSource, sizes_text
 from msdump._try.landmarks import Landmarks, Split, find_landmarks, split_of
 from msdump._try.options import TryOptions
-from msdump._try.outcome import Outcome, Status
+from msdump._try.outcome import Outcome, Status, without_launch
 from msdump._try.shapes import shapes_to_try
 from msdump._try.shrinking import shrunk
 from msdump._try.space import Point, Space
@@ -108,7 +108,11 @@ class Search:
                     # So that the hang is reported, even if the search does not come to this shape.
                     self._try(point, is_shrinking=False)
                     self._is_probing = False
-                break
+            except MsdumpError:
+                # This reports the error in the same way as the search would.
+                self._try(point, is_shrinking=False)
+                self._is_probing = False
+            break
         return None
 
     def _has_fault(self, fault: object, limits: tuple[int, int], point: Point) -> bool:
@@ -125,12 +129,21 @@ class Search:
             label = sizes_text(chosen) or f"case {number}"
             doing = "shrinking a failure, at" if is_shrinking else "trying"
             self._options.progress(f"{len(self._results.trials)} done; {doing} {label}")
-            trial = Trial(chosen, number, self._bench.run(case), is_shrinking)
+            trial = Trial(chosen, number, self._outcome_of(case, label), is_shrinking)
             self._results.trials.append(trial)
             self._faults_at[point].append(fault := _fault_of(trial))
-            self._timeouts += bool(trial.outcome.fault and trial.outcome.fault[0] == "timeout")
+            self._timeouts += trial.outcome.is_timeout
             if unneeded := self._keep(point, trial, fault):
                 unneeded.outcome.drop_evidence()
+
+    def _outcome_of(self, case: Case, label: str) -> Outcome:
+        """Once a kernel has run, an error is about one case, and must not cost the results of the others."""
+        try:
+            return self._bench.run(case)
+        except MsdumpError as error:
+            if any(trial.outcome.report.ran or trial.outcome.fault for trial in self._results.trials):
+                return without_launch("unchecked", "kernel", str(error))
+            raise MsdumpError(f"{error}\nThis happened with {label}") from error
 
     def _keep(self, point: Point, trial: Trial, fault: object) -> Trial | None:
         """Returns the trial that will not be shown: this one, or the one that it replaces."""

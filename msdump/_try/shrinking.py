@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from msdump._try.space import Point, Space, moved
 
 _FIRST_SIZES = 3
+_ODD_FACTORS = (3, 5, 7, 11, 13)
 
 
 def shrunk(space: Space, point: Point, cores: int, fails: Callable[[Point], bool]) -> Point:
@@ -45,5 +46,6 @@ def _shrunk_along(space: Space, point: Point, number: int, cores: int, fails: Ca
 def _smaller_sizes(size: int, cores: int) -> Iterator[int]:
     for bits in range(1, max(size, 0).bit_length()):
         yield from (-(-size >> bits), size % (1 << bits), (1 << bits) + 1)
+    yield from (size // factor for factor in _ODD_FACTORS if size % factor == 0)
     for unit in {1, cores}:
         yield from (size - (unit << bits) for bits in range(3, max(size // unit, 0).bit_length(), 2))

@@ -1,0 +1,7 @@
+#include "shared/counting.h"
+
+namespace shared {
+
+uint32_t doubled(uint32_t number) { return 2 * number; }
+
+}  // namespace shared
