@@ -32,7 +32,7 @@ class ReplayMemory:
         self._call = runtime.call
         self._plan = plan
         self._blobs = Blobs(Path(plan.capture))
-        self._buffer = ctypes.create_string_buffer(CHUNK_BYTES)
+        self._buffer = ctypes.create_string_buffer(0)
         self._margin = max(ALIGNMENT, min(MARGIN, _ALL_MARGINS // (2 * len(plan.regions) or 1)))
         self._margin_ends: dict[int, int] = {}
         reaches = _reaches(plan)
@@ -57,9 +57,10 @@ class ReplayMemory:
                     file.write(self._read(start + done, min(CHUNK_BYTES, size - done)))
             for offset, length, filler in self._margins(region):
                 margin, untouched = bytes(self._read(start + offset, length)), bytes([filler])
-                if rest := margin.lstrip(untouched):
-                    last = len(margin.rstrip(untouched)) - 1
-                    strays.append(StrayWrite(region.address, offset + length - len(rest), offset + last))
+                # Comparing is much faster than stripping.
+                if margin != untouched * length:
+                    first, last = length - len(margin.lstrip(untouched)), len(margin.rstrip(untouched)) - 1
+                    strays.append(StrayWrite(region.address, offset + first, offset + last))
         return strays
 
     def _restore(self, region: Region, unsaved: int) -> None:
@@ -89,6 +90,9 @@ class ReplayMemory:
         self._call("aclrtMemcpy", address, len(data), data, len(data), HOST_TO_DEVICE)
 
     def _read(self, address: int, size: int) -> memoryview:
+        # Clearing a buffer for a whole chunk would take longer than a small launch does.
+        if len(self._buffer) < size:
+            self._buffer = ctypes.create_string_buffer(size)
         self._call("aclrtMemcpy", self._buffer, size, address, size, DEVICE_TO_HOST)
         return memoryview(self._buffer)[:size]
 
