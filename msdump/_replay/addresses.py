@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+from msdump._arguments.block import WORD
 from msdump._compare.relocation import Relocation
 from msdump._compare.tensors import same_bytes
 from msdump._format import CHUNK_BYTES
@@ -14,7 +15,8 @@ from msdump._store.launch import StoredLaunch
 def restore_captured_addresses(launch: StoredLaunch, folder: Path, placements: Mapping[int, Placement]) -> None:
     regions = launch.regions
     relocation = Relocation((placements[each.address].start, each.before.size, each.address) for each in regions)
-    for region in regions:
+    # A launch may have thousands of scalars, and none of them has room for an address.
+    for region in (each for each in regions if each.before.size >= WORD):
         path = region_file(folder, region.address)
         expected = partial(launch.blobs.read, region.after or region.before)
         if not same_bytes(_pieces(path), expected()):

@@ -14,6 +14,7 @@ from msdump._cli import _msdump
 from msdump._store.capture import StoredCapture
 from msdump._store.templates import ListedLaunch
 from support.captures import read_lines
+from support.warm import Forkable
 from support.workspace import PROGRAMS
 
 KERNELS = ("Typed_a_0", "Strided_b_0", "plain", "sized", "tiled")
@@ -51,7 +52,7 @@ def test_rows_read_as_the_same_journal_does_with_each_launch_described(work, see
     flags = ("-o", "capture", "--sim", "--mode", "trace", "-c", work.write("session.yaml", SESSION))
     program = (sys.executable, PROGRAMS / "varied_launches.py", str(seed))
     env = work.env | {"ASCEND_DUMP_SCENE": "aic_err_brief_dump", "MSDUMP_SIM_SOC": soc}
-    command = [sys.executable, PROGRAMS / "record_twice.py", "run", *flags, "--", *program]
+    command = Forkable([sys.executable, "-m", "record_twice", "run", *flags, "--", *program])
     subprocess.run(command, cwd=work.folder, env=env, check=True)
 
     assert StoredCapture(work.folder / "capture").runs()[0].exit_status == 0

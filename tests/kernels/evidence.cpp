@@ -23,17 +23,39 @@ KERNEL twice(__gm__ float* x, __gm__ float* y, int64_t count) {
     for (; i < count; i++) y[i] = 2 * x[i];
 }
 
+// The checks take as long over a word as over a byte, so a long run of bytes is done in whole words.
+static int64_t bytes_in_words(int64_t count, int64_t step) {
+    return step == 1 && count > 65536 ? count / 8 * 8 : 0;
+}
+
+static uint64_t add_one_to_each_byte(uint64_t word) {
+    constexpr uint64_t kOnes = 0x0101010101010101, kTops = kOnes << 7;
+    return ((word & ~kTops) + kOnes) ^ (word & kTops);
+}
+
 // `step` may be far larger than any margin around a tensor.
 KERNEL add_one(__gm__ uint8_t* x, __gm__ uint8_t* y, int64_t count, int64_t step, int64_t spot) {
-    for (int64_t i = 0; i < count; i += step) y[i] = x[i] + 1;
+    using Word [[gnu::aligned(1)]] = uint64_t;
+    int64_t i = 0;
+    for (const int64_t end = bytes_in_words(count, step); i < end; i += 8)
+        *reinterpret_cast<__gm__ Word*>(y + i) = add_one_to_each_byte(*reinterpret_cast<__gm__ Word*>(x + i));
+    for (; i < count; i += step) y[i] = x[i] + 1;
 #ifdef WRONG_BYTE
     y[spot] ^= 0x10;
 #endif
 }
 
 KERNEL add_one_checked(GM_ADDR x, GM_ADDR y, int64_t count, int64_t step, int64_t spot) {
+    AscendC::GlobalTensor<uint64_t> from_words, to_words;
+    const bool is_aligned = (reinterpret_cast<uint64_t>(x) | reinterpret_cast<uint64_t>(y)) % 8 == 0;
+    int64_t i = 0;
+    for (const int64_t end = is_aligned ? bytes_in_words(count, step) : 0; i < end; i += 8) {
+        from_words.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(x + i));
+        to_words.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(y + i));
+        to_words.SetValue(0, add_one_to_each_byte(from_words.GetValue(0)));
+    }
     AscendC::GlobalTensor<uint8_t> from, to;
-    for (int64_t i = 0; i < count; i += step) {
+    for (; i < count; i += step) {
         from.SetGlobalBuffer(x + i);
         to.SetGlobalBuffer(y + i);
         to.SetValue(0, from.GetValue(0) + 1);
