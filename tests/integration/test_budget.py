@@ -85,7 +85,7 @@ def test_repeats_take_half_of_the_default_budget(work, flags, repeats, has_late_
             device.launch_host(kernel, upload(os.urandom(130 << 10)), 0)
         ok(device.sync())
     """
-    front = "from msdump._config import settings; settings.DEFAULT_BUDGET = 1 << 20; import msdump.__main__"
+    front = "from msdump._config import settings; settings.DEFAULT_BUDGET = 1 << 20; import msdump._cli as c; c.main()"
     command = [sys.executable, "-c", front, "run", "--sim", "-o", "capture", *flags, "--", *work.script(script)]
     result = subprocess.run(command, cwd=work.folder, env=work.env, capture_output=True, text=True, check=True)
     first, *others, late = (launch.dumped for launch in msdump.Capture(work.folder / "capture").launches)
