@@ -53,7 +53,7 @@ class _Doorkeeper:
             raise _Unwanted
 
 
-def preload():
+def all_modules():
     import msdump
 
     package = Path(msdump.__file__).parent
@@ -64,9 +64,13 @@ def preload():
         for module in pkgutil.iter_modules([str(folder)])
         if module.name != "__main__"
     ]
+    return [*_ALSO_PRELOADED, *names]
+
+
+def preload(names):
     gc.disable()
     sys.meta_path.insert(0, _Doorkeeper)
-    for name in (*_ALSO_PRELOADED, *names):
+    for name in names:
         # A command that needs a broken module imports it again, and its test then shows the error.
         with suppress(Exception):
             importlib.import_module(name)

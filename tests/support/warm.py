@@ -22,7 +22,8 @@ from msdump._sim_environment import with_simulated_runtime
 from support import fork_server
 
 _TESTS = Path(__file__).parents[1]
-_HELPERS = ("msdump._replay.worker", "msdump._inject.injector")
+_WORKER = "msdump._replay.worker"
+_HELPERS = (_WORKER, "msdump._inject.injector")
 # The loader, the C library, Python or an import reads these once, when a process starts.
 _READ_AT_START = re.compile(r"LD_|PYTHON|LC_|LANG|TZ$|MALLOC_|GLIBC_|OPENBLAS_|NPY_|\w+SAN_OPTIONS|MSDUMP_SUPERVISOR")
 _SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
@@ -55,9 +56,10 @@ def _conditions(environment):
 
 
 class _Server:
-    """It is started when the first warm process is wanted."""
+    """It is started when the first warm process is wanted. It loads the given modules, or else all of msdump."""
 
-    def __init__(self):
+    def __init__(self, *modules):
+        self._modules = modules
         self._owner = os.getpid()
         self._environment = dict(os.environ)
         self._conditions = _conditions(os.environ)
@@ -83,7 +85,8 @@ class _Server:
     def _start(self):
         self._requests, its_end = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with its_end:
-            command = [sys.executable, "-c", f"import {__name__} as warm; warm._serve()", fork_server.ROOM_FOR_COMMAND]
+            code = f"import {__name__} as warm; warm._serve({self._modules})"
+            command = [sys.executable, "-c", code, fork_server.ROOM_FOR_COMMAND]
             self._process = _ColdProcess(command, cwd=_TESTS, env=self._environment, stdin=its_end)
 
     def stop(self):
@@ -112,13 +115,13 @@ class _Myself:
 
 
 class _Process(_ColdProcess):
-    source = None
+    worker_source = other_source = None
 
     # Popen has no public way to take over a child that it has not forked.
     def _execute_child(self, *values):
         options = _START_PARAMETERS.bind(self, *values).arguments
         environment = dict(os.environ if options["env"] is None else options["env"])
-        if not (_may_be_warm(options) and self.source.can_fork(environment)):
+        if not (_may_be_warm(options) and self.other_source.can_fork(environment)):
             return super()._execute_child(*values)
         streams = [options[name] for name in ("p2cread", "c2pwrite", "errwrite")]
         passed = {number: number if each == -1 else each for number, each in enumerate(streams)}
@@ -135,7 +138,8 @@ class _Process(_ColdProcess):
         with ExitStack() as stack:
             stack.callback(os.close, folder := os.open(cwd, os.O_PATH))
             replies, its_end = map(stack.enter_context, socket.socketpair())
-            with self.source.forking(request, [its_end.fileno(), folder, *descriptors]):
+            source = self.worker_source if request.module == _WORKER else self.other_source
+            with source.forking(request, [its_end.fileno(), folder, *descriptors]):
                 its_end.close()
                 pid = replies.recv(32)
         assert pid, "the fork server did not start the process; try MSDUMP_TEST_COLD=1"
@@ -151,26 +155,28 @@ def _may_be_warm(options):
     return is_plain and (isinstance(words, Forkable) or words[2] in _HELPERS)
 
 
-def _use(source):
-    _Process.source = source
+def _use(worker_source, other_source):
+    _Process.worker_source, _Process.other_source = worker_source, other_source
     subprocess.Popen = _Process
 
 
 @contextmanager
 def warm_starts():
     """Inside it, `subprocess` starts a process warm where it can."""
-    server = _Server()
+    # Most processes are workers of a replay. They need few modules, and a small process forks faster.
+    servers = _Server(_WORKER), _Server()
     if not os.environ.get("MSDUMP_TEST_COLD"):
-        _use(server)
+        _use(*servers)
     try:
         yield
     finally:
         subprocess.Popen = _ColdProcess
-        server.stop()
+        for server in servers:
+            server.stop()
 
 
-def _serve():
-    fork_server.preload()
-    _use(_Myself())
+def _serve(modules):
+    fork_server.preload(modules or fork_server.all_modules())
+    _use(_Myself(), _Myself())
     fork_server.serve(socket.socket(fileno=0))
     os._exit(0)
