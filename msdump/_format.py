@@ -99,7 +99,7 @@ class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
     amount: float = 0
     text: str = ""
     # Whatever else it needs, in an order that is fixed for each code. A Reason among them holds no further one.
-    details: tuple["int | str | Reason", ...] = ()
+    details: "tuple[int | str | Reason, ...]" = ()
 
     def given(self, *details: "int | str | Reason", status: int = 0, amount: float = 0, text: str = "") -> "Reason":
         return Reason(self.code, status, amount, text, details)
