@@ -17,15 +17,14 @@ def test_translation_has_the_same_commands_and_output(original):
     assert chinese == english
 
 
-def test_readme_starts_with_steps_of_the_first_tutorial():
+def test_readme_has_steps_of_the_first_tutorial():
     """test_tutorials.py runs them there."""
     readme, tutorial = (
         steps_of("".join(blocks_of(path, "console"))) for path in ("README.md", "docs/tutorials/asc-file.md")
     )
     assert readme
-    for (command, shown), step in zip(readme, tutorial, strict=False):
-        assert command == step[0]
-        assert shown in (step[1], "...\n")
+    for command, shown in readme:
+        assert shown in (dict(tutorial)[command], "...\n")
 
 
 def test_calls_page_is_the_call_table():
