@@ -94,7 +94,9 @@ class Signature:
             for dimension in spec.shape or ():
                 is_field = dimension.removeprefix("tiling.") in self.tiling_fields
                 if not (dimension.isdecimal() or is_field or dimension in known):
-                    nearest = difflib.get_close_matches(dimension[:100], names, n=1, cutoff=0)
+                    lowered = {name.lower(): name for name in names}
+                    close = difflib.get_close_matches(dimension[:100].lower(), lowered, n=1, cutoff=0)
+                    nearest = [lowered[name] for name in close]
                     hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names[:50])})" if nearest else ""
                     raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")
 

@@ -174,7 +174,10 @@ class Unit:
 
     def place(self, index: int) -> str:
         offset = self._offsets[index]
-        *_, marker = _LINE_MARKER.finditer(self.text, 0, offset)
+        start = offset
+        # Searching from the start would read all the headers.
+        while not (marker := _LINE_MARKER.match(self.text, start := self.text.rfind("\n# ", 0, start) + 1)):
+            assert start
         line = int(marker[1]) + self.text.count("\n", marker.end() + 1, offset)
         return f"{_unescaped(marker[2])}:{line}"
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -95,8 +96,20 @@ def number(value: float | complex | None) -> str:
     return str(value) if isinstance(value, int) else f"{value:.6g}"
 
 
+def _would_mix_with_results() -> bool:
+    """As in `msdump ... 2>&1 | tee log`, and in `msdump ... | less`, where both reach one screen."""
+    try:
+        results, remarks = os.fstat(sys.stdout.fileno()), os.fstat(sys.stderr.fileno())
+    except (AttributeError, OSError, ValueError):
+        return False
+    is_piped = stat.S_ISFIFO(results.st_mode) or stat.S_ISSOCK(results.st_mode)
+    return is_piped if sys.stderr.isatty() else os.path.samestat(results, remarks)
+
+
 def progress_lines() -> Callable[[str], None]:
     """Reports work that goes on for seconds, in whole lines, since a program may share the terminal."""
+    if _would_mix_with_results():
+        return lambda _message: None
     last_call = last_line = -math.inf
 
     def report(message: str) -> None:
@@ -114,7 +127,7 @@ def progress_lines() -> Callable[[str], None]:
 
 @contextmanager
 def spinner() -> Iterator[Callable[[str], None]]:
-    if wants_plain_text() or not (sys.stderr and sys.stderr.isatty()):
+    if wants_plain_text() or not (sys.stderr and sys.stderr.isatty()) or _would_mix_with_results():
         yield progress_lines()
         return
     from rich.console import Console

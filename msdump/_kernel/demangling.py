@@ -1,6 +1,5 @@
 """A kernel's name as its author wrote it. The C++ library that NumPy needs does the work, so no compiler is needed."""
 
-import ctypes
 import re
 import zlib
 from collections.abc import Callable
@@ -89,6 +88,9 @@ def _instance(kernel: str, start: int) -> str | None:
 
 @cache
 def _demangler() -> Callable[[str], str | None]:
+    # Most names are not mangled, and `ls` must start quickly.
+    import ctypes
+
     try:
         demangle, free = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"], ctypes.CDLL(None).free
     except (OSError, AttributeError):

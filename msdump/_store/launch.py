@@ -219,7 +219,8 @@ class StoredLaunch:
                         self._fit_to_saved(each, index)
         except SignatureMismatch as mismatch:
             raise MsdumpError(
-                f"the signature of {self.kernel} does not fit launch {self.id}: {mismatch}. Correct it under `kernels`"
+                f"the signature of {self.kernel_name} does not fit launch {self.id}: {mismatch}. "
+                "Correct it under `kernels`"
             ) from mismatch
         return args
 
