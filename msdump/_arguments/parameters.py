@@ -10,7 +10,7 @@ from msdump._arguments.block import MIN_ALIGNMENT, WORD, FindAllocation, align, 
 from msdump._arguments.views import SIZE_SLACK
 from msdump._format import ArgBlock, ArgRecord, SystemSlot
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._tiling.layout import Layout, flatten
+from msdump._tiling.layout import Field, Layout, flatten
 
 # The values of `type_source`: the parameter's own type; the GlobalTensor, pointer or tiling struct that the kernel
 # gives its address to; and a struct that a loop seems to fill from it, which is a guess.
@@ -146,3 +146,13 @@ def is_workspace_name(name: str | None) -> bool:
 def is_named_tiling(arg: ArgRecord) -> bool:
     """Whether it is a struct that has "tiling" in its own name or in its type's."""
     return arg.layout is not None and "tiling" in f"{arg.name} {arg.layout.name}".lower()
+
+
+def struct_field(args: Sequence[ArgRecord], name: str) -> tuple[ArgRecord, Field] | None:
+    """`name` is such as `gain.factor`. The fields of tiling need nothing before them."""
+    for arg in args:
+        prefixes = (f"{arg.name}.", *(("tiling.", "") if arg.role == "tiling" or is_named_tiling(arg) else ()))
+        for field in flatten(arg.layout) if arg.layout else ():
+            if any(name == prefix + field.path for prefix in prefixes):
+                return arg, field
+    return None

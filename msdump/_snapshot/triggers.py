@@ -6,7 +6,7 @@ from typing import Any
 
 from msdump import _reasons as reasons
 from msdump._arguments.block import inline_bytes, with_members
-from msdump._arguments.parameters import is_named_tiling
+from msdump._arguments.parameters import struct_field
 from msdump._arguments.regions import is_tensor, may_be_output
 from msdump._arguments.signature import find_signature
 from msdump._config.conditions import Comparison
@@ -15,7 +15,6 @@ from msdump._journal.conversation import CannotDump
 from msdump._kernel.dtypes import ITEM_SIZES, numpy_dtype
 from msdump._kernel.names import operator_of
 from msdump._record.recording import Recording
-from msdump._tiling.layout import flatten
 
 _MAX_ADMITTED = 50_000
 
@@ -99,12 +98,8 @@ class Triggers:
         signature = find_signature(self._recording.settings.kernels, launch.kernel, launch.operator)
         field = signature.tiling_fields.get(plain) if signature else None
         holders = [arg for arg in inline if arg.role == "tiling"]
-        for arg in inline if field is None else ():
-            for each in flatten(arg.layout) if arg.layout else ():
-                if name == f"{arg.name}.{each.path}" or (
-                    plain == each.path and (arg.role == "tiling" or is_named_tiling(arg))
-                ):
-                    field, holders = each, [arg]
+        if field is None and (found := struct_field(inline, name)):
+            field, holders = found[1], [found[0]]
         if field is None or field.count != 1 or field.bits:
             return None
         return _number(_bytes_of(holders, launch)[field.offset :], field.dtype)

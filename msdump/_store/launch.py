@@ -29,7 +29,7 @@ from msdump._store.gaps import Gap, launch_gaps
 from msdump._store.templates import ListedLaunch
 from msdump._store.timings import Timing, Timings
 from msdump._store.upgrade import mark_partial_searches
-from msdump._tiling.layout import Layout
+from msdump._tiling.layout import Layout, check_together
 from msdump._tiling.layout import decode as decode_tiling
 
 if TYPE_CHECKING:
@@ -175,6 +175,13 @@ class StoredLaunch:
             return parts
         return [arg for arg in self.args if is_named_tiling(arg.record)][:1]
 
+    @cached_property
+    def struct_fields(self) -> dict[tuple[int, ...], dict[str, Any]]:
+        """By the argument's path."""
+        layouts = {arg: arg.record.layout for arg in self.args if arg.record.layout}
+        check_together(layouts.values())
+        return {arg.path: decode_tiling(layout, arg.struct_bytes()) for arg, layout in layouts.items()}
+
     def tiling_struct(self) -> Layout | None:
         """The user's or the operator's layout, or else the kernel's own."""
         return self.tiling_layout() or (self.tiling_parts[0].record.layout if len(self.tiling_parts) == 1 else None)
@@ -283,10 +290,10 @@ class StoredArgument:
 
         return None if pieces is None else whole_array(pieces, self.dtype, self.array_shape)
 
-    @cached_property
+    @property
     def fields(self) -> dict[str, Any]:
         """Of a struct, before the launch. Empty for any other argument."""
-        return decode_tiling(self.record.layout, self.struct_bytes()) if self.record.layout else {}
+        return self.launch.struct_fields.get(self.path, {}) if self.record.layout else {}
 
     @property
     def struct_source(self) -> str:

@@ -2,9 +2,9 @@
 
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import accumulate, product
 from typing import Any
 
 import msgspec
@@ -76,6 +76,12 @@ class Field:
 def check(layout: Layout) -> None:
     """A layout may come from a stranger's capture, so it is measured before it is expanded."""
     _count_values(layout, 1)
+
+
+def check_together(layouts: Iterable[Layout]) -> None:
+    """The structs of one launch share the limit."""
+    if any(total > MAX_VALUES for total in accumulate(_count_values(layout, 1) for layout in layouts)):
+        raise MsdumpError(f"the structs of a launch may hold at most {MAX_VALUES} values together")
 
 
 def decode(layout: Layout, data: bytes) -> dict[str, Any]:
