@@ -68,13 +68,14 @@ def _verdict_lines(result: ReplayReport | SavedResult) -> Iterator[str]:
     # The worst must not hide behind many that are within tolerance.
     is_long = len(result.mismatches) > _MAX_LINES
     mismatches = sorted(result.mismatches, key=lambda each: is_long and not each.beyond_tolerance)
-    yield from map(mismatch_line, mismatches[:_MAX_LINES])
+    yield from map(str, mismatches[:_MAX_LINES])
     if is_long:
         yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
+        has_names = any(mismatch.name for mismatch in result.mismatches)
         yield (
             "tensors of unknown type are compared byte by byte, with no tolerance: give their types in a signature (-c)"
-        )
+        ) + ". `msdump config init DIR --source FILE` writes one from the kernel's source" * (not has_names)
 
 
 def _remarks(result: ReplayReport | SavedResult) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 import struct
 
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 import msdump
 from msdump import MsdumpError
 from msdump._format import CHUNK_BYTES
-from support.workspace import REPOSITORY
+from support.manual_pages import blocks_of
 
 SCRIPT = f"""
     device, x, tiling = Device(), floats([1, 2, 3, 4]), struct.pack("<ii", 4, 3)
@@ -196,9 +195,7 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(capture, method, arg
 
 
 def test_the_example_in_the_manual_runs(capture, work, monkeypatch):
-    example = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/replaying.md").read_text(), re.DOTALL)[
-        -1
-    ]
+    example = "".join(blocks_of("docs/reference/python.md", "python"))
     (work.folder / "capture").symlink_to(capture.path)
     monkeypatch.chdir(work.folder)
     names = {}
