@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msdump._api.capture import AnyCapture, Capture, opened
 from msdump._api.launch import ArgsHandleContext, Argument, Launch
+from msdump._cluster.runner import cluster_runner
 from msdump._errors import MsdumpError
 from msdump._replay.choice import choose
 from msdump._replay.options import ReplayOptions, with_keywords_of
@@ -16,10 +17,13 @@ from msdump._replay.replayer import run_choice
 from msdump._replay.report import ReplayReport, report_of
 from msdump._replay.result import ReplayOutcome
 from msdump._replay.saved import save_replay
-from msdump._replay.suite import on_executor, replay_each
+from msdump._replay.suite import Runner, on_executor, replay_each
 from msdump._store.arrays import Array
 from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 class ReplayResult:
@@ -95,6 +99,7 @@ def replay_all(
     launches: Iterable[Launch] | AnyCapture,
     *,
     executor: Executor | None = None,
+    scheduler: "str | Client | None" = None,
     distinct: bool = False,
     sweep: Mapping[str, Sequence[Value]] | None = None,
     save: str | os.PathLike[str] | None = None,
@@ -104,17 +109,23 @@ def replay_all(
 
     A capture, or its folder, stands for all its dumped launches.
     A name such as "-DTILE" in `sweep` varies a macro. With `costs`, each launch's variants come best first.
-    `options` are those of `replay`. A launch that cannot be run is reported as unchecked. An executor on other
-    machines needs msdump there, and the capture and the sources at the same paths.
+    `options` are those of `replay`. A launch that cannot be run is reported as unchecked.
+    `scheduler` is the address of a Dask scheduler, or a `distributed.Client`. Its workers need only msdump.
+    `executor` is for a pool of threads or processes that can read this machine's files.
     """
+    chosen = ReplayOptions(**options)
+    if executor is not None and scheduler is not None:
+        raise MsdumpError("give either an executor or a scheduler, not both")
     if isinstance(launches, Capture | str | os.PathLike):
         capture = opened(launches)
         # An empty result would look like a success.
         if not (launches := capture.launches.filter(dumped=True)):
             raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
-    runner = partial(on_executor, executor) if executor else None
+    runner: Runner | None = partial(on_executor, executor) if executor else None
+    if scheduler is not None:
+        runner = cluster_runner(scheduler, chosen)
     stored = map(_stored_launch, launches)
-    return replay_each(stored, ReplayOptions(**options), runner=runner, distinct=distinct, sweep=sweep, save=save)
+    return replay_each(stored, chosen, runner=runner, distinct=distinct, sweep=sweep, save=save)
 
 
 def _stored_launch(launch: Launch | ArgsHandleContext) -> StoredLaunch:

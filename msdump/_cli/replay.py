@@ -16,6 +16,7 @@ from msdump._cli.damage import going_past_damage
 from msdump._cli.options import PATH, capture_argument, checkouts_option, json_option, signatures_option
 from msdump._cli.replay_report import print_ranking, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
+from msdump._cluster.runner import cluster_runner
 from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
 from msdump._replay.choice import source_at
@@ -23,7 +24,7 @@ from msdump._replay.engines import ENGINES
 from msdump._replay.findings import SEVERITIES, any_fails
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import kernels_in_source
-from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, AnyPath, ReplayOptions
+from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, AnyPath, ReplayOptions, ignore_progress
 from msdump._replay.report import ReplayReport
 from msdump._replay.source_search import checkouts_at
 from msdump._replay.suite import Runner, on_executor, replay_each
@@ -131,6 +132,7 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.option(
     "-j", "--jobs", type=click.IntRange(1, _MAX_JOBS), default=1, metavar="N", help="Run N replays at the same time."
 )
+@click.option("--scheduler", metavar="ADDRESS", help="Replay on the Dask cluster that has this scheduler.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
 @click.option("--device", type=click.IntRange(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
 @click.option(
@@ -158,6 +160,7 @@ def replay(
     strict: bool,
     distinct: bool,
     jobs: int,
+    scheduler: str | None,
     junit: Path | None,
     save: Path | None,
     config: Path | None,
@@ -173,8 +176,13 @@ def replay(
     if strict and how["fail_on"] not in (None, "note"):
         raise click.UsageError("--strict is the same as --fail-on note: give only one of them")
     how["fail_on"] = "note" if strict else how["fail_on"] or "error"
-    options = ReplayOptions(**how)
+    if scheduler is not None and jobs > 1:
+        raise click.UsageError("the cluster's workers decide how many replays run at a time: leave out --jobs")
+    reports: list[ReplayReport] = []
+    progress = progress_lines()
+    options = ReplayOptions(**how, progress=lambda step: progress(f"{len(reports)} done; {step}"))
     options.check()
+    cluster = None if scheduler is None else cluster_runner(scheduler, options)
     values = {name: [value.strip() for value in text.split(",") if value.strip()] for name, text in sweep.items()}
     _check_arrays(itertools.chain(how["changes"].values(), *values.values()))
     # Said when the command ends, after the verdicts.
@@ -185,12 +193,11 @@ def replay(
     is_single = len(first_two) == 1 and not sweep
     if options.debug and not is_single:
         raise click.UsageError("--debug opens one launch: name it, and leave out --sweep")
-    progress = progress_lines()
 
-    reports: list[ReplayReport] = []
-    with _processes(1 if is_single else jobs) as runner:
-        if runner is None:
-            options = replace(options, progress=lambda step: progress(f"{len(reports)} done; {step}"))
+    with _processes(1 if is_single else jobs) as pool:
+        # A function of this process cannot be sent to another.
+        options = replace(options, progress=ignore_progress) if pool else options
+        runner = cluster or pool
         for report in replay_each(launches, options, runner=runner, distinct=distinct, sweep=values, save=save):
             if is_single and not report.ran and not junit:
                 raise MsdumpError(report.reason)

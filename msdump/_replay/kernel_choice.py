@@ -101,7 +101,7 @@ def kernel_from_source(
 
 
 def _build(launch: StoredLaunch, folder: Path, source: Source, checks_fit: bool) -> Kernel:
-    unit = _first_reading(source)
+    unit = first_reading(source)
     entry, instance = _choose_entry(launch, unit, source)
     key = tiling_key_of(launch.kernel) if launch.tiling_key is None else launch.tiling_key
     given_key = [define for define in source.defines if define.startswith("TILING_KEY_VAR=")]
@@ -136,7 +136,7 @@ def _build(launch: StoredLaunch, folder: Path, source: Source, checks_fit: bool)
     signature = instance.signature * entry.is_overloaded
     export = Export(entry.name, entry, arguments, key, workspace, signature, _captured_cores(launch))
     sync_turned_off_by = _sync_turned_off_by(launch, source, entry)
-    parts, tiling = [Part(unit, [export], read_with)], _tiling_origin(launch, source)
+    parts, tiling = [Part(unit, [export], read_with)], tiling_origin(launch, source)
     image = build_image(parts, tiling, sync_turned_off_by, for_debugger=source.for_debugger)
     if checks_fit:
         check_fit(launch, entry, image)
@@ -151,7 +151,7 @@ def kernels_in_source(
     """Returns the capture's kernels that the source defines. If the capture has only one kernel, any name matches."""
     if len(kernels) == 1:
         return kernels
-    unit = _first_reading(source)
+    unit = first_reading(source)
     entries = [named_entry(unit, source.entry)[0]] if source.entry else require_entries(unit)
     if matching := [kernel for kernel in kernels if _entries_named(kernel, (operators or {}).get(kernel), entries)[0]]:
         return matching
@@ -159,14 +159,22 @@ def kernels_in_source(
     raise MsdumpError(f"no dumped kernel has the name of an entry in {source.path} ({names}): name a LAUNCH")
 
 
-def _sync_turned_off_by(launch: StoredLaunch, source: Source, entry: Entry) -> str | None:
-    """If the source's build files do not mention the option, the captured object's setting is used."""
+def stated_auto_sync(launch: StoredLaunch, source: Source, entry: Entry | None = None) -> AutoSync | None:
+    """What the source's build files say of automatic synchronisation."""
     chip, operator = chip_family(launch.process.soc) or _USUAL_CHIP, source.operator or launch.operator
     setting = source.auto_sync
     for path in filter(None, (source.path, source.original)):
-        setting = setting or auto_sync_of(path, operator, entry.name, chip)
+        # Only in an operator's folder does the entry's name matter, and finding it takes the compiler.
+        if not (setting or entry or operator) and "op_kernel" in path.resolve().parts:
+            entry, _ = _choose_entry(launch, first_reading(source), source)
+        setting = setting or auto_sync_of(path, operator, entry.name if entry else None, chip)
         setting = setting or auto_sync_of_installed(path.absolute(), chip)
-    if setting:
+    return setting
+
+
+def _sync_turned_off_by(launch: StoredLaunch, source: Source, entry: Entry) -> str | None:
+    """If the source's build files do not mention the option, the captured object's setting is used."""
+    if setting := stated_auto_sync(launch, source, entry):
         return None if setting.is_on else str(setting.origin)
     binary = launch.record.dump and launch.record.dump.binary
     is_off = binary and turned_off_by(launch.blobs.read_all(binary.image))
@@ -182,7 +190,7 @@ def _captured_cores(launch: StoredLaunch) -> core_types.Cores | None:
     return None
 
 
-def _first_reading(source: Source) -> Unit:
+def first_reading(source: Source) -> Unit:
     """Preprocesses the source without the macros that depend on the launch."""
     check_source(source.path)
     return preprocess_among(source.neighbours, source.path, source.defines, source.include_dirs, tolerant=True)
@@ -276,7 +284,7 @@ def _template_arguments(launch: StoredLaunch, unit: Unit, entry: Entry, key: int
     )
 
 
-def _tiling_origin(launch: StoredLaunch, source: Source) -> TilingOrigin:
+def tiling_origin(launch: StoredLaunch, source: Source) -> TilingOrigin:
     if source.tiling:
         return source.tiling
     spec = launch.signature and launch.signature.tiling

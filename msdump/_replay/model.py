@@ -21,12 +21,18 @@ from msdump._store.torch_tensors import as_array
 Model = Callable[..., Any]
 
 
-def load_model(spec: str | Model) -> Model:
-    if not isinstance(spec, str):
-        return spec
+def split_model(spec: str) -> tuple[str, str]:
+    """The file and the function's name."""
     file, _, name = spec.rpartition(":")
     if not file or not name.isidentifier():
         raise MsdumpError(f"{spec!r} does not name a model: write FILE.py:FUNCTION")
+    return file, name
+
+
+def load_model(spec: str | Model) -> Model:
+    if not isinstance(spec, str):
+        return spec
+    file, name = split_model(spec)
     # As when it is run as a script, it can import the files beside it.
     if (folder := str(Path(file).absolute().parent)) not in sys.path:
         sys.path.append(folder)

@@ -3,6 +3,7 @@
 import cmath
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import MISSING, asdict, dataclass, field, fields, replace
@@ -129,6 +130,14 @@ def _tolerance(arg: StoredArgument, mismatch: Mismatch) -> tuple[float, float]:
 def save_not_run(launch: StoredLaunch, reason: str, folder: Path) -> None:
     with _saving_to(folder):
         _write(folder, SavedResult(launch.process.run, launch.id, launch.kernel, "unchecked", reason, ran=False))
+
+
+def move_saved(origin: Path, folder: Path) -> None:
+    """Takes over what `save_replay` wrote in another folder. The result comes last, as it does there."""
+    with _saving_to(folder):
+        for path in sorted(filter(Path.is_file, origin.rglob("*")), key=lambda path: path.name == RESULT_FILE):
+            (target := folder / path.relative_to(origin)).parent.mkdir(mode=0o700, exist_ok=True)
+            shutil.move(path, target)
 
 
 def read_result(folder: Path) -> SavedResult | None:

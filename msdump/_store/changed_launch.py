@@ -137,6 +137,10 @@ class ChangedLaunch:
             contents += [dump.binary.image, dump.binary.sidecar] if dump.binary else []
         return filter(None, contents)
 
+    def settled(self) -> StoredLaunch:
+        """The launch with the names, types and shapes of its arguments written into its record."""
+        return self._with(self.launch.blobs)
+
     def stored_in(self, blobs: Blobs) -> StoredLaunch:
         for content in self.contents():
             put_chunks(blobs, self.launch.blobs.read(content))

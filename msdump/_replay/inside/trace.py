@@ -1,7 +1,7 @@
 """A schedule in the JSON Trace Event Format, which Perfetto opens: a process for each core, a thread for each pipe."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -36,9 +36,13 @@ def write_trace(path: Path, schedule: Schedule, launch: str, kernel: str) -> Non
     about = {"launch": launch, "kernel": kernel, "clock": f"each time is {CAVEAT}"}
     if shortfall := shortfall_of(schedule.log):
         about["incomplete"] = shortfall
+    write_trace_file(path, _pieces(schedule, about))
+
+
+def write_trace_file(path: Path, pieces: Iterable[bytes]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_pieces(path, _pieces(schedule, about))
+        write_pieces(path, pieces)
     except OSError as error:
         raise MsdumpError(f"cannot write {path}: {error.strerror}. Give --trace another file") from error
 
