@@ -1,1 +1,1 @@
-"""Each figure of docs/performance.md, beside its baseline."""
+"""Each figure of docs/reference/performance.md, beside its baseline."""

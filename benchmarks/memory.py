@@ -38,7 +38,7 @@ def _marks(pid: int) -> Iterator[tuple[Path, float]]:
 
 
 def _peaks(program: Path, *command: object) -> tuple[float, float]:
-    """Of the program, and of all the other processes."""
+    """Returns the peak of the program, and the peak of all the other processes."""
     own = others = 0.0
     quiet = subprocess.DEVNULL
     with subprocess.Popen(list(map(str, command)), stdin=quiet, stdout=quiet, stderr=quiet) as child:

@@ -1,4 +1,4 @@
-"""What was built before, by the hash of all that went into it."""
+"""A cache of earlier builds, found by the hash of all their inputs."""
 
 import contextlib
 import fcntl
@@ -17,7 +17,7 @@ _PRELUDE_PAYS_AFTER = 3
 
 
 def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
-    """A cache that cannot be used only costs time."""
+    """If the cache cannot be used, this just builds again."""
     with _locked("kernels", ingredients) as path:
         image = _load(path) if path else None
         if image is None:
@@ -30,7 +30,7 @@ def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
 
 
 def cached_prelude(ingredients: Iterable[str], build: Callable[[Path], bool]) -> Path | None:
-    """It is built once it has been wanted often enough. Until then, its file has a byte for each request."""
+    """Builds a prelude only after it has been requested often enough. Until then, its file has one byte per request."""
     with _locked("preludes", ingredients) as path, contextlib.suppress(OSError):
         if path is None:
             return None
@@ -68,7 +68,7 @@ def _locked(kind: str, ingredients: Iterable[str]) -> Iterator[Path | None]:
 
 
 def _load(path: Path) -> bytes | None:
-    """The checksum at the end tells a file whose writer was interrupted."""
+    """The checksum at the end reveals a file whose writer was interrupted."""
     try:
         stored = path.read_bytes()
         os.utime(path)

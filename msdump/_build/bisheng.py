@@ -1,4 +1,4 @@
-"""Takes the command line of the vendor's compiler, so that a project's own build files work."""
+"""Accepts the command line of CANN's compiler, bisheng, so that a project's own build files work."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -78,7 +78,7 @@ def _parse(words: Sequence[str]) -> _Command:
 
 
 def _options(words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each with its value. A file is the value of an empty option."""
+    """Yields each option with its value. A file is the value of an empty option."""
     remaining = iter(words)
     for word in remaining:
         if word in (*_JOINED, *_SEPARATE):

@@ -95,8 +95,8 @@ def _parts_of(source: Path, options: Options) -> list[Part]:
     exports = list(_exports(unit, options))
     if not exports:
         raise unit.error or MsdumpError(
-            f"every entry of {source} is a template that nothing uses: name an instance, as in "
-            f"--entry '{require_entries(unit)[0].name}<half>'"
+            f"every entry of {source} is a template that is never instantiated: name an instance, for example --entry "
+            f"'{require_entries(unit)[0].name}<half>'"
         )
     if exports[0].key is None or not (tiling_keys.needs_constant_key(unit) or core_types.depends_on_key(unit)):
         if unit.error:
@@ -154,7 +154,7 @@ def check_paths(sources: Sequence[Path], output: Path) -> None:
 
 
 def install(built: Path, output: Path) -> None:
-    """By renaming: the old file must survive a full disk, and a process may have it loaded."""
+    """Installs by renaming, because the old file must survive a full disk, and a process may have it loaded."""
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".msdump-cc-", dir=output.parent) as staging:
@@ -178,19 +178,19 @@ def _exports(unit: Unit, options: Options) -> Iterator[Export]:
         for key in dict.fromkeys(keys or [0]):
             arguments = templates.arguments(key) if is_packed else export.arguments
             if arguments is None:
-                raise MsdumpError(f"ASCENDC_TPL_ARGS_DECL in {unit.source} cannot give the tiling key {key}")
+                raise MsdumpError(f"ASCENDC_TPL_ARGS_DECL in {unit.source} cannot produce the tiling key {key}")
             yield replace(export, name=f"{export.name}_{key}", arguments=arguments, key=key)
 
 
 def _functions(unit: Unit, options: Options, has_template_keys: bool) -> list[Export]:
-    """Before the tiling keys multiply them."""
+    """Returns the functions to export, before each is repeated for every tiling key."""
     entries = require_entries(unit)
     exports = []
     for text in options.entries:
         name, _, wanted = text.rpartition("=")
         entry, instance = named_entry(unit, wanted)
         if name and not _IDENTIFIER.fullmatch(name):
-            raise MsdumpError(f"{name!r} cannot name an entry: use letters, digits and underscores")
+            raise MsdumpError(f"{name!r} is not a valid entry name: use letters, digits and underscores")
         name = name or ("" if instance.arguments or entry.is_overloaded else entry.name)
         exports.append(Export(name, entry, instance.arguments, signature=instance.signature))
     exports = exports or [Export(entry.name, entry) for entry in entries]
@@ -221,7 +221,7 @@ def _is_open_overload(export: Export) -> bool:
 def _as_operator(unit: Unit, exports: Sequence[Export], options: Options) -> Export:
     name = options.operator or ""
     if not _IDENTIFIER.fullmatch(name):
-        raise MsdumpError(f"{name!r} cannot name an operator: write one such as AddCustom")
+        raise MsdumpError(f"{name!r} is not a valid operator name: write a name such as AddCustom")
     if operator_of(name) is None:
         # Each build of an operator has its own hash.
         name += "_" + hashlib.md5(" ".join(options.defines).encode(errors="replace"), usedforsecurity=False).hexdigest()

@@ -25,7 +25,7 @@ _CUBE_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class Cores:
-    """Those of one block."""
+    """The cores of one block."""
 
     cube: int
     vector: int
@@ -45,7 +45,7 @@ _TEMPLATE_TYPES: dict[int | None, Cores] = {0: VECTOR, 1: CUBE, 4: VECTOR, 5: CU
 
 
 def declared_cores(unit: Unit, entry: Entry, key: int | None, built_for: Cores | None = None) -> Cores | None:
-    """None if only the compiled code can tell. `built_for` is what a binary of this kernel says."""
+    """Returns None if only the compiled code can decide. `built_for` is what a binary of this kernel says."""
     selected = None if key is None else _TEMPLATE_TYPES.get(template_keys(unit).kernel_type(key))
     declared = _qualifier(unit, entry) or selected or _task_type(unit, entry, key) or built_for
     return declared or (None if _mentions_cube(unit) else VECTOR)

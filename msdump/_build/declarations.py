@@ -37,7 +37,7 @@ def spans_of(unit: Unit) -> Iterator[range]:
 
 
 def class_names(unit: Unit) -> set[str]:
-    """Except those that may also be a namespace's."""
+    """Returns the names of classes, except those that may also be the name of a namespace."""
     classes = {unit.at(at + 1) for key in _CLASS_KEYS for at in unit.find(key) if unit.at(at + 2) != "::"}
     for at in unit.find("namespace"):
         classes -= set(takewhile(lambda token: token not in ("{", "=", ";"), unit.tokens[at : at + 16]))
@@ -45,7 +45,10 @@ def class_names(unit: Unit) -> set[str]:
 
 
 def declared_names(unit: Unit, span: range, classes: set[str]) -> set[str]:
-    """Empty if it must stay in any case. A member that is defined outside its class goes by the class's name."""
+    """Returns nothing if the declaration must always be kept.
+
+    A member that is defined outside its class has the name of the class.
+    """
     head = list(_outermost(unit, range(_after_template_heads(unit, span.start), span.stop)))
     words = [unit.tokens[index] for index in head]
     before_body = range(span.start, head[words.index("{")] if "{" in words else span.stop)
@@ -139,7 +142,7 @@ def _after_template_heads(unit: Unit, index: int) -> int:
 
 
 def _after_angles(unit: Unit, opener: int) -> int:
-    """Just after the `<` if nothing closes it before a function's body or the declaration's end."""
+    """Returns the index after the closing `>`. If nothing closes the `<`, it returns the index just after the `<`."""
     depth, index = 0, opener
     while (token := unit.at(index)) not in (";", "}", "") and (unit.at(index - 1), token) != (")", "{"):
         depth += _angle(unit, index)
@@ -161,7 +164,7 @@ def _angle(unit: Unit, index: int) -> int:
 
 
 def _outermost(unit: Unit, span: range) -> Iterator[int]:
-    """Passes over what is in brackets, and over the arguments of templates."""
+    """Yields the tokens that are not inside brackets or template arguments."""
     index = span.start
     while index < span.stop:
         if unit.tokens[index] == "<":

@@ -61,7 +61,10 @@ class _Job:
         self.text = self._text(marked=True, lean=self._selection.needs_no_headers)
 
     def compile(self, more_flags: Sequence[str], output: Path) -> None:
-        """The marks and the cuts are placed without a parser, and neither a check nor speed is worth a failed build."""
+        """Falls back to a plainer text if one fails.
+
+        The marks and the cuts are placed without a parser, and neither a check nor speed is worth a failed build.
+        """
         errors: list[Refused] = []
         unit = self.side.unit
         for text, is_whole in self._texts():
@@ -79,7 +82,7 @@ class _Job:
         raise min(reversed(errors), key=lambda error: error.count)
 
     def _texts(self) -> Iterator[tuple[str, bool]]:
-        """Each with whether it has the declarations that seem unused."""
+        """Yields each text, and whether it keeps the declarations that seem unused."""
         yield self.text, False
         if self._selection.needs_no_headers:
             yield self._text(marked=True), False
@@ -128,7 +131,7 @@ def _compile_all(jobs: Sequence[_Job], more_flags: Sequence[str], objects: Seque
 
 
 def _build(jobs: Sequence[_Job], more_flags: Sequence[str]) -> bytes:
-    """A refusal is kept too, so that a source which needs clang does not go through g++ each time."""
+    """A failure is cached too, so that a source that needs clang is not given to g++ each time."""
 
     def build() -> bytes:
         with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:

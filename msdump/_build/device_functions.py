@@ -36,7 +36,7 @@ def without_marks(text: str) -> str:
 
 
 def _parameters_and_body(unit: Unit, index: int) -> tuple[int, int] | None:
-    """Where each opens. None unless a function is defined here."""
+    """Returns where the parameters and the body open, or None if no function is defined here."""
     parameters, has_initialisers = None, False
     while (token := unit.at(index)) not in (";", "}", ""):
         has_initialisers |= token == ":"

@@ -44,10 +44,12 @@ _PASSING_TROUBLE = re.compile(
     "|PCH file|precompiled header|AST file"
 )
 _ARGUMENT_MACRO = re.compile(r"(?:ORIG_)?(DTYPE_\w+)")
-_SUBSET = "docs/kernels.md says what is, and --model replays any kernel"
+_SUBSET = (
+    "run `msdump manual kernels` to see what the simulator supports, or replay with --model, which works for any kernel"
+)
 _HINTS = {
     "undefined reference to `main'": "A program needs a main function. To build only the kernels, name the output .o.",
-    "undefined reference": "A kernel must define all that it uses: #include the missing definitions.",
+    "undefined reference": "A kernel must define everything that it uses: #include the missing definitions.",
     "No such file or directory|file not found": "Give the folders that hold the kernel's headers with -I.",
 }
 
@@ -85,7 +87,7 @@ def explain(output: str, source: Path) -> str:
 
 
 def has_errors(output: str) -> bool:
-    """As against a compiler that crashed, or found no room."""
+    """Whether the compiler rejected the text. It is false if the compiler crashed or ran out of memory or disk."""
     return bool(_errors(output)) and not _PASSING_TROUBLE.search(output)
 
 
@@ -94,12 +96,12 @@ def undeclared_names(output: str) -> set[str]:
 
 
 def unknown_types(macros: Collection[str]) -> str:
-    """The end of a message that asks for all of these."""
+    """Returns the end of a message that asks the user to define all these macros."""
     names = sorted({macro.removeprefix("ORIG_") for macro in macros})
     if len(names) == 1:
-        return f"the type that {names[0]} stands for is not known: give it, as in -D{names[0]}=half"
+        return f"the type that {names[0]} stands for is not known: define it, for example -D{names[0]}=half"
     example = " ".join(f"-D{name}=half" for name in names)
-    return f"the types that {', '.join(names)} stand for are not known: give them, as in {example}"
+    return f"the types that {', '.join(names)} stand for are not known: define them, for example {example}"
 
 
 def refusal(output: str, source: Path, library: str, words: Collection[str]) -> Refused:
@@ -113,7 +115,7 @@ def refusal(output: str, source: Path, library: str, words: Collection[str]) -> 
 
 
 def _refusal(errors: list[_Error], library: str, words: Collection[str]) -> Refused | None:
-    """In one line, where the cause is plain."""
+    """Returns a one-line error if the cause is clear."""
     first, count = errors[0], len(errors)
     if any(_ARGUMENT_MACRO.fullmatch(name) for name in _undeclared_in(errors)):
         # The compiler stops early, and says nothing of the arguments of a template that it could not read.
@@ -121,7 +123,10 @@ def _refusal(errors: list[_Error], library: str, words: Collection[str]) -> Refu
     if first.about_ours and (match := _NO_SUCH_FORM.match(first.text)):
         call = first.text.partition("'")[2].replace("AscendC::", "").rstrip("'")[:_MAX_COLUMNS]
         problem = f"no simulated form of {match[1]} takes these arguments{f': {call}' * (call != match[1])}"
-        return Refused(f"{first.place}: {problem}; check them, or see docs/kernels.md", count)
+        return Refused(
+            f"{first.place}: {problem}; check the arguments, or run `msdump manual kernels` to see the supported forms",
+            count,
+        )
     if assertion := _name_in(_ASSERTION, first.text):
         return Refused(f"{first.place}: {assertion.rstrip(chr(34))[:_MAX_COLUMNS]}", count, first.is_in_ours)
     if missing := _about_missing_names(errors, library):
@@ -130,7 +135,7 @@ def _refusal(errors: list[_Error], library: str, words: Collection[str]) -> Refu
 
 
 def _errors(output: str) -> list[_Error]:
-    """An error inside a header of ours is put on the user's line that led to it."""
+    """An error inside one of msdump's headers is reported at the user's line that led to it."""
     errors: list[_Error] = []
     caller: str | None = None
     for place, kind, text in _located_lines(output):
@@ -179,7 +184,7 @@ def _about_missing_names(errors: list[_Error], library: str) -> str | None:
     is_qualified = _MISSING_FROM_ASCENDC.match(errors[0].text)
     if _declares(library, name):
         # The name is there, so the compiler's own words tell best where it was looked for.
-        advice = "" if is_qualified else f"; if you mean the library's, write AscendC::{name}"
+        advice = "" if is_qualified else f"; if you mean the Ascend C function or type, write AscendC::{name}"
         return errors[0].text[:_MAX_COLUMNS] + advice
     missing = dict.fromkeys(filter(None, (_missing_name(error.text) for error in errors)))
     others = [other for other in missing if other != name and not _declares(library, other)]
@@ -188,7 +193,7 @@ def _about_missing_names(errors: list[_Error], library: str) -> str | None:
 
 
 def _declares(library: str, name: str) -> bool:
-    """Outside any class, where our headers have no indentation."""
+    """Whether msdump's headers declare the name outside any class. Such a declaration is not indented."""
     declaration = rf"^(?:\w[^\n(=]* )?(?:{name}\(|(?:struct|class|using|namespace) {name}\b)"
     return name in library and bool(re.search(declaration, library, re.MULTILINE))
 

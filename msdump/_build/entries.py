@@ -89,7 +89,7 @@ def find_entries(unit: Unit) -> list[Entry]:
 
 
 def counterpart(entry: Entry, unit: Unit) -> Entry | None:
-    """The same entry in another reading of its source."""
+    """Finds the same entry in another preprocessed form of its source."""
     return next(
         (each for each in find_entries(unit) if (each.name, each.overload) == (entry.name, entry.overload)), None
     )
@@ -116,7 +116,7 @@ def require_code(unit: Unit, entry: Entry) -> None:
 
 
 def entries_for(kernel: str, entries: Sequence[Entry], operator: str | None = None) -> list[Entry]:
-    """Those that a name on the device stands for, if it is not mangled."""
+    """Returns the entries that an unmangled kernel name can refer to."""
     kernel = without_mix_suffix(kernel)
     without_key = kernel.rpartition("_")[0] if tiling_key_of(kernel) is not None else kernel
     for name in (kernel, operator or kernel, operator_of(kernel) or without_key):

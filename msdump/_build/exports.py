@@ -90,7 +90,7 @@ def sides_of(part: Part) -> Iterator[Side]:
 
 
 def workspace_parameter(entry: Entry, defines: Sequence[str], *, is_operator: bool) -> int | None:
-    """The operator framework passes it just before the tiling, or last where there is none."""
+    """The operator framework passes the workspace just before the tiling, or last if there is no tiling."""
     macros = {define.partition("=")[0] for define in defines}
     last_two = range(len(entry.parameters))[-2:]
     if "HAVE_WORKSPACE" in macros and last_two:

@@ -12,7 +12,7 @@ _KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
 
 @dataclass(frozen=True)
 class _Launch:
-    """Token numbers."""
+    """The positions of a launch's tokens."""
 
     start: int
     name: int
@@ -22,12 +22,12 @@ class _Launch:
 
 
 def without_launches(unit: Unit) -> Iterator[Edit]:
-    """For the device. The arguments go too, since an unused launcher may no longer fit its kernel."""
+    """Removes launches for the device's side. The arguments go too, because an unused launcher may be out of date."""
     return (Edit(launch.start, launch.last + 1, "(0)") for launch in _launches(unit))
 
 
 def launches_as_calls(unit: Unit) -> Iterator[Edit]:
-    """For the host, where a kernel's body is a stub. So C++ itself converts arguments and deduces templates."""
+    """Turns launches into calls of stubs for the host's side, so that C++ converts arguments and deduces templates."""
     compiled_names = {entry.name: entry.compiled_name for entry in declarations(unit)}
     for launch in _launches(unit):
         name = unit.tokens[launch.name]

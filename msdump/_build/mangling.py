@@ -32,7 +32,7 @@ class Instance:
 
 
 def parse_instance(text: str) -> Instance | None:
-    """As in `add<half, 8>` or `add(uint8_t*, int)`."""
+    """Parses text such as `add<half, 8>` or `add(uint8_t*, int)`."""
     text, depth = text.strip(), 0
     start = len(text)
     while text.endswith(")") and start > 0 and (depth or start == len(text)):
@@ -43,7 +43,7 @@ def parse_instance(text: str) -> Instance | None:
 
 
 def instance_of(kernel: str) -> Instance | None:
-    """None unless the name is mangled. It may end in a tiling key."""
+    """Returns None if the name is not mangled. The name may end in a tiling key."""
     name = without_mix_suffix(kernel)
     return next(filter(None, demangle([name, re.sub(r"_\d+$", "", name)])), None)
 

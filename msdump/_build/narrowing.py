@@ -188,7 +188,7 @@ class _Flows:
         self._origins[name] += origins
 
     def _origins_of(self, span: range, owner: _Name | range | None = None) -> Iterator[_Origin]:
-        """What the expression passes on unchanged."""
+        """Yields the values that the expression passes on unchanged."""
         code = self._code
         parts = list(code.outermost(span))
         words = [code.at(index) for index in parts]
@@ -236,7 +236,7 @@ class _Flows:
         return (target, operand) if named and is_integer and self._is_operand(operand) else None
 
     def _is_path(self, parts: list[int]) -> bool:
-        """As in `this->tiling.rows[1]` or `Kernel<T>::Repeats(n)`."""
+        """Whether the tokens are only a path of names, such as `this->tiling.rows[1]` or `Kernel<T>::Repeats(n)`."""
         code = self._code
         return (
             bool(parts)
@@ -273,7 +273,7 @@ class _Flows:
         return bool(span) and self._code.at(span.start) != "{" and self._code.at(span.stop - 1) != "..."
 
     def _moves_bits(self, span: range) -> bool:
-        """Code that hashes, or takes a word apart, means to drop the upper bits."""
+        """Whether the code hashes or splits a word, and so drops the upper bits on purpose."""
         code = self._code
         words = [code.at(index) for index in span if code.at(index) not in ("(", ")")]
         is_word = set(words[1::2]) <= {".", "->"} and not self._unpacked.isdisjoint(words[-1:])

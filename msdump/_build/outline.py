@@ -79,7 +79,7 @@ class Outline:
             index += 1
 
     def variables(self, span: range) -> Iterator[tuple[int, Variable]]:
-        """Those that are declared there, each with the place of its name."""
+        """Yields the variables that the span declares, each with the position of its name."""
         for index in span:
             if self.at(index + 1) in _AFTER_VARIABLE and self.is_name(index) and self._follows_type(index):
                 variable = Variable(self.at(index), self._type_before(index))
@@ -100,7 +100,7 @@ class Outline:
         return self.at(index - 2) if self.at(index - 1) == "const" else self.at(index - 1)
 
     def _after_template(self, opener: int) -> int | None:
-        """None if the `<` compares."""
+        """Returns None if the `<` is a comparison."""
         index, depth = opener, 0
         while index < len(self._tokens) and (token := self.at(index)) not in _NEVER_IN_TEMPLATE:
             if token == "&" == self.at(index + 1):

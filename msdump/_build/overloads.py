@@ -10,7 +10,7 @@ from msdump._errors import MsdumpError
 
 
 def choose_overload(unit: Unit, namesakes: Sequence[Entry], instance: Instance) -> Entry:
-    """The compiler picks the function, by the instance's signature. This finds a declaration that can speak for it."""
+    """The compiler picks the function by the instance's signature. This finds a declaration that can represent it."""
     if len(namesakes) == 1:
         return namesakes[0]
     fitting = [entry for entry in namesakes if _fits(entry, instance)]

@@ -90,7 +90,7 @@ def preprocess(
 
 
 def plain_options(defines: Sequence[str], include_dirs: Sequence[Path]) -> list[str]:
-    """For host code that has no Ascend C in it, and is spared the names which that adds."""
+    """Returns the options for host code without Ascend C, which must not see the names that Ascend C adds."""
     _check_defines(defines)
     return [*toolchain.current().host_flags, *_search_options(defines, include_dirs)]
 

@@ -25,7 +25,7 @@ _ASCEND_C = frozenset(("__global__", "__aicore__", "<<<"))
 def compile_program(
     sources: Sequence[Path], output: Path, options: Options, link_options: Sequence[str] = ()
 ) -> list[Path]:
-    """Gives the files that it read."""
+    """Returns the files that it read."""
     check_paths(sources, output)
     libraries = sim_home() / "lib64"
     with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
@@ -54,7 +54,7 @@ def compile_object(source: Path, output: Path, options: Options, launchers: Path
 
 
 def write_dependencies(path: Path, output: Path, files: Iterable[Path]) -> None:
-    """In the syntax of make."""
+    """Writes the dependencies in the syntax of make."""
     names = [str(file).replace(" ", "\\ ").replace("#", "\\#").replace("$", "$$") for file in (output, *files)]
     _write(path, f"{names[0]}: {' '.join(dict.fromkeys(names[1:]))}\n")
 
@@ -95,7 +95,7 @@ def _compile(source: Path, output: Path, options: Options, launchers: Path | Non
 
 
 def _as_plain_host_code(source: Path, options: Options) -> Unit | None:
-    """None if it has Ascend C in it, or includes a header that only such a source finds."""
+    """Returns None if the source holds Ascend C, or includes a header that only an Ascend C source can find."""
     compiler = toolchain.current()
     result = compiler.attempt([*plain_options(options.defines, options.include_dirs), "-E", str(source.absolute())])
     if result.returncode != 0 or "/kernel_operator.h" in result.stdout:

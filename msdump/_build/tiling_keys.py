@@ -67,7 +67,7 @@ class TemplateKeys:
         return bool(self._fields)
 
     def arguments(self, key: int) -> str | None:
-        """With their brackets. None if the declaration cannot give this key."""
+        """Returns the template arguments with their brackets, or None if the declaration cannot produce this key."""
         spelt = []
         for field in self._fields:
             key, code = divmod(key, 1 << field.width)
@@ -91,7 +91,7 @@ class TemplateKeys:
         return next((each.tiling_struct for each in self._selections_of(key) if each.tiling_struct), None)
 
     def kernel_type(self, key: int) -> int | None:
-        """From an argument that is declared as one, or from the key's selection."""
+        """Takes the type from an argument that is declared as a kernel type, or from the key's selection."""
         for field, mask in zip(self._fields, self._masks(), strict=True):
             if field.kind == "KERNEL_TYPE":
                 return (key & mask) // (mask & -mask)
@@ -161,13 +161,13 @@ def tests_the_key(unit: Unit) -> bool:
 
 
 def needs_constant_key(unit: Unit) -> bool:
-    """Otherwise one compilation serves all keys."""
+    """Whether each key must be compiled separately. If not, one compilation serves all keys."""
     uses = r"TILING_KEY_VAR|TILING_STRUCT_SEL|(constexpr|#\s*(el)?if).*TILING_KEY_IS"
     return bool(re.search(uses, unit.original_text))
 
 
 def compared_keys(unit: Unit) -> list[int]:
-    """Those in TILING_KEY_IS."""
+    """Returns the keys that the source passes to TILING_KEY_IS."""
     return sorted({number_in(unit, call) for call in unit.calls("tiling_key_is")})
 
 
@@ -202,5 +202,5 @@ def number_in(unit: Unit, span: range) -> int:
         return evaluate(ast.parse("".join(map(plain, unit.tokens[span.start : span.stop])), mode="eval").body)
     except (SyntaxError, ValueError, KeyError, RecursionError, MemoryError) as error:
         raise MsdumpError(
-            f"{unit.place(span.start)}: cannot tell the value of {unit.spell(span)[:80]}: write a number or a macro"
+            f"{unit.place(span.start)}: cannot evaluate {unit.spell(span)[:80]}: write a number or a macro"
         ) from error

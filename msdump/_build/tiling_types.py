@@ -47,8 +47,9 @@ def supply_tiling(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigi
         if _MARK in unit.words and not layouts:
             raise MsdumpError(
                 f"{unit.place(unit.find(_MARK)[0])}: GET_TILING_DATA needs the operator's tiling struct, and no "
-                "op_host folder beside the source has it: name the operator's source tree with --checkout, or the "
-                "header with `tiling` in the kernel's signature or with --tiling-header of `msdump sim cc`"
+                "op_host folder beside the source defines it. Give the operator's source tree with --checkout. Or "
+                "give the header, either under `tiling` in the kernel's signature or with `msdump sim cc "
+                "--tiling-header`"
             )
         # CANN's own structs are already there.
         defined = set(re.findall(r"tiling::(\w+);", (sim_home() / "include/kernel_tiling/kernel_tiling.h").read_text()))

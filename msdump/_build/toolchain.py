@@ -68,7 +68,7 @@ class Compiler:
 
     @property
     def major_version(self) -> int:
-        """0 if it does not tell."""
+        """The compiler's major version, or 0 if it does not say."""
         match = re.search(r"(?:\)|version) (\d+)\.", self.identity)
         return int(match[1]) if match else 0
 
@@ -88,7 +88,7 @@ class Compiler:
             raise MsdumpError(f"cannot run {self.command[0]}: {error.strerror}; {_cxx.ADVICE}") from error
 
     def run(self, options: Sequence[str], source: Path, standard_input: str = "") -> str:
-        """`source` is blamed if it fails."""
+        """If the compiler fails, the error names `source`."""
         result = self.attempt(options, standard_input)
         if result.returncode != 0:
             raise failure(result, source)
@@ -100,7 +100,7 @@ def current() -> Compiler:
 
 
 def with_either_compiler(build: Callable[[], _Built]) -> _Built:
-    """Unless CXX names a compiler, clang gets a source that g++ refuses."""
+    """Tries clang on a source that g++ refuses, unless CXX names a compiler."""
     try:
         return build()
     except Refused as first:
@@ -117,7 +117,7 @@ def with_either_compiler(build: Callable[[], _Built]) -> _Built:
 
 
 def _is_clang_usable() -> bool:
-    """The complaint of one that is too old, or has no C++ library, would hide the error in the source."""
+    """An error from a clang that is too old, or has no C++ library, would hide the real error in the source."""
     if not shutil.which(_cxx.CLANG):
         return False
     clang = _compiler_for((_cxx.CLANG,))

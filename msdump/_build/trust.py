@@ -1,4 +1,4 @@
-"""Which CPU kernels this user built. They are native code, so replay runs no others unasked."""
+"""Records which CPU kernels this user built. They are native code, so replay runs others only with --trust."""
 
 import hashlib
 import os

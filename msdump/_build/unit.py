@@ -34,7 +34,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 @dataclass(frozen=True)
 class Edit:
-    """Replaces the tokens from `start` up to `end`. With none, it inserts before `start`."""
+    """Replaces the tokens from `start` up to `end`. If that range is empty, it inserts before `start`."""
 
     start: int
     end: int
@@ -67,7 +67,7 @@ class Unit:
 
     @cached_property
     def original_text(self) -> str:
-        """Of the user's files, with their directives and without their comments."""
+        """The text of the user's files, with their directives and without their comments."""
         texts = []
         for file in self.files:
             # A #line directive may name any file.
@@ -82,7 +82,7 @@ class Unit:
 
     @cached_property
     def foreign_words(self) -> frozenset[str]:
-        """Those of our headers and the system's."""
+        """The words of msdump's headers and the system's headers."""
         texts = [self.prelude, *(self.text[start:end] for start, end in self._host_headers + self._device_headers)]
         return frozenset(re.findall(r"\w+", " ".join(texts)))
 
@@ -97,7 +97,7 @@ class Unit:
 
     @cached_property
     def closers(self) -> dict[int, int]:
-        """By the opening bracket, for each that is closed."""
+        """Maps each opening bracket that is closed to its closing bracket."""
         closers = {}
         for opening, closing in _CLOSERS.items():
             opened: list[int] = []
@@ -148,10 +148,10 @@ class Unit:
             depth += 0 if parentheses else (token == ">") - (token == "<")
             if depth == 0:
                 return index
-        raise MsdumpError(f"{self.place(closer)}: this > closes nothing")
+        raise MsdumpError(f"{self.place(closer)}: this > has no matching <")
 
     def split(self, span: range, *, angles: bool = False) -> list[range]:
-        """At the commas that are in no brackets."""
+        """Splits at the commas that are not inside brackets."""
         parts, start, index, depth = [], span.start, span.start, 0
         while index < span.stop:
             token = self.tokens[index]
@@ -166,7 +166,7 @@ class Unit:
         return [part for part in (*parts, range(start, span.stop)) if part]
 
     def spell(self, span: range) -> str:
-        """On one line."""
+        """Returns the tokens as one line of text."""
         return "".join(
             " " * (index > span.start and self._end_of(index - 1) < self._offsets[index]) + self.tokens[index]
             for index in span
@@ -229,7 +229,7 @@ def _with_letters_restored(text: str) -> str:
 
 
 def escaped(text: str | Path) -> str:
-    """For a string literal."""
+    """Escapes the text for a C string literal."""
     return str(text).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
 
 

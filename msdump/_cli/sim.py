@@ -30,7 +30,14 @@ def home(as_json: bool) -> None:
 
 @sim.command()
 @click.argument("sources", metavar="SOURCE...", type=PATH, nargs=-1, required=True)
-@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="KERNEL.o, or the name of a program.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    metavar="FILE",
+    help="The file to write: KERNEL.o, or the name of a program.",
+)
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro.")
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
 @click.option("--operator", metavar="NAME", help="Build as the operator framework does: entries are NAME_<md5>_<key>.")
@@ -40,18 +47,24 @@ def home(as_json: bool) -> None:
     multiple=True,
     type=click.IntRange(0, (1 << 64) - 1),
     metavar="N",
-    help="Build for this key, not for all that the source has.",
+    help="Build only this tiling key, instead of all keys of the source. Can be repeated.",
 )
 @click.option("--tiling-header", type=PATH, metavar="FILE", help="The host's header that defines the tiling struct.")
-@click.option("--tiling-struct", metavar="NAME", help="Which struct of that header.")
-@click.option("--entry", "entries", multiple=True, metavar="[NAME=]ENTRY", help="Build this entry, or 'add<half>'.")
+@click.option("--tiling-struct", metavar="NAME", help="The name of the tiling struct in that header.")
+@click.option(
+    "--entry",
+    "entries",
+    multiple=True,
+    metavar="[NAME=]ENTRY",
+    help="Build only this entry, or an instance of a template such as 'add<half>'. Can be repeated.",
+)
 @click.option(
     "--cce-auto-sync",
     "auto_sync",
     type=click.Choice(("on", "off")),
     default="on",
     callback=lambda _context, _option, word: word == "on",
-    help="Record the device compiler's option of this name, for replay's race checks.",
+    help="Record this option of the device compiler in the object. Replay's race checks use it.",
 )
 @click.option("-l", "libraries", multiple=True, metavar="NAME", help="Link a program with this library.")
 @click.option("-L", "library_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for libraries.")
@@ -71,14 +84,17 @@ def cc(
 ) -> None:
     """Compile Ascend C for the simulated runtime.
 
-    An output named .o or .so gets the kernels alone, for the runtime to load. Any other is a program, whose host
-    code may launch them with <<<>>>.
+    If the output's name ends in .o or .so, it holds only the kernels, which the runtime can load. With any other name
+    the output is a program, whose host code may launch the kernels with <<<>>>. Run `msdump manual source-builds` for
+    more.
     """
     options = Options(tiling=TilingOrigin(tiling_header, tiling_struct, how["include_dirs"]), **how)
     if output.suffix in (".o", ".so") and not launchers:
         files = [file for part in compile_kernels(sources, output, options) for file in part.unit.files]
     elif options.operator or options.tiling_keys or options.entries:
-        raise MsdumpError("--operator, --tiling-key and --entry are for an object of kernels: name the output KERNEL.o")
+        raise MsdumpError(
+            "--operator, --tiling-key and --entry apply only to an object of kernels: name the output KERNEL.o"
+        )
     elif not launchers:
         link_options = [*(f"-L{folder}" for folder in library_dirs), *(f"-l{name}" for name in libraries)]
         files = compile_program(sources, output, options, link_options)
@@ -93,9 +109,9 @@ def cc(
 @sim.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="ARGUMENT...", nargs=-1, type=click.UNPROCESSED)
 def bisheng(words: tuple[str, ...]) -> None:
-    """Compile with the options of the vendor's compiler.
+    """Compile with the options of CANN's compiler, bisheng.
 
-    After `source set_env.sh`, the command `bisheng` and CMake's language ASC both run this.
+    After `source set_env.sh`, the command `bisheng` and CMake's language ASC both run this command.
     """
     if "--version" in words:
         click.echo(f"msdump {__version__}, which stands in for bisheng and builds for the simulated runtime")

@@ -61,7 +61,7 @@ MISTAKES = {
     ),
     "pipe.InitBuffer(bare_queue, 0, 32)": "InitBuffer: a queue needs at least one buffer",
     "bare_scratch.Get<float>()": "Get: the TBuf has no memory",
-    "scratch.Get<float>(33)": "Get: wants 132 bytes at offset 0 of a TBuf of 128 bytes",
+    "scratch.Get<float>(33)": "Get: the call requests 132 bytes at offset 0 of a TBuf of 128 bytes",
     "scratch.GetWithOffset<float>(1, 4)": "GetWithOffset: a UB operand starts at offset 4 ",
     "bare_queue.AllocTensor<float>()": "AllocTensor: the queue has no buffers",
     "take(); take(); take()": "AllocTensor: all 2 buffers of the queue are in use",

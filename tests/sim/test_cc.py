@@ -119,7 +119,7 @@ def test_awkward_paths_and_text_with_defines_and_includes(tmp_path, monkeypatch)
     ("text", "message"),
     [
         ("void helper() {}", "defines no kernel entry"),
-        ("template <int> __global__ void k() {}", "a template that nothing uses.*--entry"),
+        ("template <int> __global__ void k() {}", "a template that is never instantiated.*--entry"),
         ("#if __NPU_ARCH__ == 3510\n__global__ void k() {}\n#endif", "only for the Ascend 950"),
         ("__global__ void k() {\n#if __NPU_ARCH__ == 3510\nf();\n#endif\n}", "k has code only for the Ascend 950"),
         (
@@ -127,7 +127,7 @@ def test_awkward_paths_and_text_with_defines_and_includes(tmp_path, monkeypatch)
             "-DDTYPE_X=half -DDTYPE_Y",
         ),
         ("\n__global__ void k() { misspelt(); }", r"kernel\.cpp:2:.*misspelt"),
-        ("void absent();\n__global__ void k() { absent(); }", r"(?s)absent.*must define all that it uses"),
+        ("void absent();\n__global__ void k() { absent(); }", r"(?s)absent.*must define everything that it uses"),
         ('#include "absent.h"', r"(?s)absent\.h.*with -I"),
         ("__global__ void k() {}\nvoid host() { k<<<1, 0, 0>>(); }", r"kernel\.cpp:2: write a launch as"),
         ("__global__ int x;", r"kernel\.cpp:1: __global__ must be on a function"),

@@ -51,6 +51,10 @@ def test_every_page_that_the_product_names_exists(source_texts):
     assert {(file, name) for file, name in named if name not in {page.name for page in pages()}} == set()
 
 
+def test_no_message_names_a_file_that_an_installed_user_lacks(source_texts):
+    assert [(path.name, text) for path, text in source_texts if re.search(r"\bdocs/\S+\.md", text)] == []
+
+
 def test_list_has_each_page_once_with_its_title():
     rows = [line.split(None, 2) for line in CliRunner().invoke(manual, []).stdout.splitlines()[1:]]
     titles = {name: title for name, _, title in rows}

@@ -17,9 +17,10 @@ struct PoolExtent {
 
     MSDUMP_CALL uint32_t take(const char* call, uint32_t length) {
         if (next - start + uint64_t{length} > bytes) {
-            engine->report("local-memory-exhausted", call,
-                           "the TBufPool has too few bytes left, so this reaches into what follows it",
-                           false);
+            engine->report(
+                "local-memory-exhausted", call,
+                "the TBufPool has too few bytes left, so this buffer overlaps the memory after the pool",
+                false);
         }
         next += length;
         return next - length;
@@ -65,8 +66,8 @@ public:
     bool InitBuffer(Queue& queue, uint8_t count, uint32_t bytes) {
         if (GetCurBufSize() + count > kMaxBuffers) {
             msdump_sim::fault("InitBuffer",
-                              "the TBufPool may have %" PRIu32
-                              " buffers, and this makes %d: raise its second template argument",
+                              "the TBufPool may have at most %" PRIu32
+                              " buffers, but with this call it has %d: raise its second template argument",
                               kMaxBuffers, GetCurBufSize() + count);
         }
         SetCurBufSize(GetCurBufSize() + count);

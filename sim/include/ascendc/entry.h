@@ -163,7 +163,7 @@ void run_entry(void (*entry)(Parameters...), const MsdumpKernelLaunch& launch, W
     }
     if (launch.struct_size <= offsetof(MsdumpKernelLaunch, engine) ||
         launch.engine->struct_size < sizeof(MsdumpEngine))
-        launch.fail("a newer msdump built the kernel: build it again with this one");
+        launch.fail("a newer version of msdump built the kernel: build it again with this version");
     const auto run_block = [&] {
         tiling_key = wrapper.tiling_key;
         if (global_pipe != nullptr) AscendC::InitSocState();

@@ -54,7 +54,8 @@ MSDUMP_CALL void SetVectorMask(uint64_t high, uint64_t low) {
 
 template <typename Element, MaskMode kMode = MaskMode::NORMAL>
 MSDUMP_CALL void SetVectorMask(int32_t length) {
-    if (length < 0) msdump_sim::fault("SetVectorMask", "the length is %" PRId32, length);
+    if (length < 0)
+        msdump_sim::fault("SetVectorMask", "the length is %" PRId32 ", which is negative", length);
     if (kMode == MaskMode::COUNTER) {
         msdump_sim::control("SetVectorMask", msdump_sim::Control::kSetMask, 0, length);
     } else {

@@ -259,7 +259,8 @@ private:
             msdump_sim::fault(call, "the TBuf has no memory: InitBuffer was not called");
         if (offset + bytes > buffer_.dataLen) {
             msdump_sim::fault(call,
-                              "wants %" PRIu64 " bytes at offset %" PRIu64 " of a TBuf of %" PRIu32 " bytes",
+                              "the call requests %" PRIu64 " bytes at offset %" PRIu64
+                              " of a TBuf of %" PRIu32 " bytes",
                               bytes, offset, buffer_.dataLen);
         }
         if (offset != 0) msdump_sim::control(call, msdump_sim::Control::kRequireAligned, offset);

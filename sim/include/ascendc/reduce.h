@@ -19,7 +19,8 @@ MSDUMP_INLINE void reduce_groups(const char* call, ReduceType type, const LaneCh
                                  const AscendC::LocalTensor<Element>& src, uint16_t dst_stride,
                                  Strides strides, ReduceOrder order = ReduceOrder::ORDER_ONLY_VALUE) {
     static_assert(is_one_of<Element, half, float>, "reductions take only half, float");
-    static_assert(std::is_same_v<Result, Element>, "a reduction gives the type that it takes");
+    static_assert(std::is_same_v<Result, Element>,
+                  "the result and the source of a reduction must have the same type");
     issue({call,
            Operation::kReduceGroups,
            lanes,

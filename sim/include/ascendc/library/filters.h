@@ -48,9 +48,9 @@ MSDUMP_CALL void select_by_bytes(const char* name, const AscendC::LocalTensor<El
                                  const AscendC::LocalTensor<Mask>& mask,
                                  const AscendC::SelectWithBytesMaskShapeInfo& shape) {
     // Operators instantiate it for other types, in branches that never run.
-    if (!is_one_of<Element, half, float>) fault(name, "it takes only half or float");
+    if (!is_one_of<Element, half, float>) fault(name, "this call takes only half or float");
     if (!std::is_integral_v<Mask> || sizeof(Mask) > 4)
-        fault(name, "it takes a mask of integers of up to 32 bits");
+        fault(name, "this call takes a mask of integers of up to 32 bits");
     const Call call(name);
     const Grid elements = call.matrix(src, shape.srcLastAxis), number = static_cast<float>(scalar);
     call.map({shape.firstAxis, shape.srcLastAxis}, call.matrix(dst, shape.srcLastAxis),
@@ -69,7 +69,7 @@ namespace AscendC {
                              const DropOutShapeInfo& shape) {                                           \
         using namespace msdump_sim::library;                                                            \
         MSDUMP_REQUIRE_TYPES(DropOut, Element, half, float);                                            \
-        static_assert(kMask <= 4, "dropOutMode goes from 0 to 4");                                      \
+        static_assert(kMask <= 4, "dropOutMode must be from 0 to 4");                                   \
         const Call call("DropOut");                                                                     \
         drop_out(call, call.matrix(dst, shape.srcLastAxis), call.matrix(src, shape.srcLastAxis),        \
                  call.matrix(mask), static_cast<Element>(1 / kept_share), static_cast<DropMask>(kMask), \

@@ -134,8 +134,8 @@ public:
     MSDUMP_CALL void require_apart(const Grid& dst, const Grid& src, uint64_t bytes) const {
         const uint64_t to = dst.operand.address.at, from = src.operand.address.at;
         if (to < from + bytes && from < to + bytes)
-            engine->report("overlap", name, "the result overlaps its source, and this call allows no overlap",
-                           false);
+            engine->report("overlap", name,
+                           "the result overlaps its source, and this call does not allow any overlap", false);
     }
 
     const char* const name;

@@ -94,7 +94,7 @@ MSDUMP_CALL void dequantise(const AscendC::LocalTensor<Result>& dst, const Ascen
 [[gnu::noinline]] MSDUMP_CALL void expand_groups(const Call& call, const Grid& dst, Term term, uint32_t count,
                                                  uint32_t k, uint32_t groups, bool is_transposed) {
     if (k == 0 || k % groups != 0)
-        fault(call.name, "k is %" PRIu32 ", which is no multiple of the %" PRIu32 " groups", k, groups);
+        fault(call.name, "k is %" PRIu32 ", which is not a multiple of the %" PRIu32 " groups", k, groups);
     const uint32_t n = count / k, run = k / groups;
     if (is_transposed) {
         return call.map({n, k}, dst.strided(k, 1),

@@ -44,7 +44,8 @@ public:
         if (size < needed && rows != 0) {
             fault(call.name,
                   "the call needs %" PRIu32 " bytes of scratch and has %" PRIu32
-                  ": give it a larger scratch tensor or, if it takes none, leave that much of UB unreserved",
+                  ": give it a larger temporary tensor. If the call takes no such tensor, leave that much of "
+                  "UB unreserved",
                   needed, size);
         }
         step_ = least(size, kUsualScratchBytes) / needed;

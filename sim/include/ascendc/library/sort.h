@@ -99,10 +99,11 @@ MSDUMP_CALL void Sort(const LocalTensor<Element>& dst, const LocalTensor<Element
         const Call call("TopK");                                                                            \
         if (k < 1 || k > shape.n || shape.n > shape.inner || shape.inner % 32 != 0 ||                       \
             shape.inner > (kIsDense ? 32 : UINT16_MAX)) {                                                   \
-            msdump_sim::fault(call.name,                                                                    \
-                              "k is %d, n is %d and inner is %d: they must rise from 1 in that order, and " \
-                              "inner must be a multiple of 32 or, with TOPK_NSMALL, 32",                    \
-                              k, shape.n, shape.inner);                                                     \
+            msdump_sim::fault(                                                                              \
+                call.name,                                                                                  \
+                "k is %d, n is %d and inner is %d: they must satisfy 1 <= k <= n <= inner, and "            \
+                "inner must be a multiple of 32 or, with TOPK_NSMALL, 32",                                  \
+                k, shape.n, shape.inner);                                                                   \
         }                                                                                                   \
         const Extent extent{static_cast<uint32_t>(shape.outter), static_cast<uint32_t>(shape.inner)};       \
         const msdump_sim::Fold leader = takes_largest ? Fold::kMaximum : Fold::kMinimum;                    \

@@ -278,7 +278,7 @@ private:
         if (is_buffered_)
             fault("GetTensorC", "after Iterate<false> the tiles are in the workspace: fetch them to UB");
         warn_unless(job_.config().enableGetTensorC, "GetTensorC",
-                    "enableGetTensorC is false, so a device does not serve this call");
+                    "enableGetTensorC is false, so a device does not execute this call");
         this->write(output);
         const uint64_t ticket = Requests::give_back("GetTensorC");
         if (waits) control("GetTensorC", Control::kAwaitCubeCore, ticket);

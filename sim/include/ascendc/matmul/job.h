@@ -117,7 +117,7 @@ MSDUMP_CALL void warn_unless(bool holds, const char* call, const char* message) 
 MSDUMP_CALL void require_simulated(const Declaration& declared) {
     const MatmulConfig& config = *declared.config;
     if (declared.replaces_modules)
-        fault("Matmul", "a policy that replaces modules of the vendor's library is not simulated");
+        fault("Matmul", "a policy that replaces modules of CANN's Matmul library is not simulated");
     if (config.intraBlockPartSum || config.enableRelu)
         fault("Matmul", "an Atlas A2 does not support %s",
               config.enableRelu ? "enableRelu" : "intraBlockPartSum");
@@ -170,7 +170,7 @@ MSDUMP_CALL void require_ready(const Job& job, const char* call) {
               job.single.m, job.single.n, job.single.k);
     }
     if (job.has_bias && tiling.isBias == 0)
-        fault(call, "SetBias was called, but the tiling has no room for a bias: its isBias is 0");
+        fault(call, "SetBias was called, but the tiling was made without a bias: its isBias is 0");
     if (job.a.address.space == Space::kNone || job.b.address.space == Space::kNone)
         fault(call, "%s was not called", job.a.address.space == Space::kNone ? "SetTensorA" : "SetTensorB");
 }

@@ -50,7 +50,7 @@ MSDUMP_CALL void warn_of_disabled_parts(const char* call, const Job& job, uint8_
                              job.whole_ka == tiling.Ka && job.whole_kb == tiling.Kb &&
                              (job.c_pitch == 0 || job.c_pitch == tiling.N);
     warn_unless((config.iterateMode & modes) != 0, call,
-                "iterateMode leaves this call out, so a device does not serve it");
+                "iterateMode does not include this call, so a device does not execute it");
     warn_unless(config.enableSetTail || keeps_part, call,
                 "enableSetTail is false, so a device ignores SetTail and SetSingleShape");
     warn_unless(config.enableSetOrgShape || keeps_whole, call,
@@ -104,8 +104,8 @@ public:
         warn_of_disabled_parts(call, job, modes);
         if (dropped_ != 0)
             fault(call,
-                  "SetOrgShape must come before SetTensorA, SetTensorB and SetBias, or the device forgets "
-                  "them");
+                  "SetOrgShape must come before SetTensorA, SetTensorB and SetBias, or the device loses "
+                  "their settings");
         if (job.tiles_done == 0) job.has_bias = job.has_bias && (pending_ & kSetsBias) != 0;
         pending_ = 0;
         return borrow(call, job);

@@ -207,7 +207,7 @@ protected:
     MSDUMP_CALL void iterate_all(Output output, bool accumulates = false) {
         if (!iterate(accumulates, {}))
             fault("IterateAll",
-                  "the product is already finished: call SetTensorA or SetTensorB to start the next");
+                  "the product is already finished: call SetTensorA or SetTensorB to start the next product");
         do {
             write(output);
             if (output.is_sequential) output.address.at += tile_bytes();

@@ -55,7 +55,7 @@ namespace msdump_sim {
 template <typename Element, typename Result, typename Source>
 MSDUMP_CALL void transpose_blocks(const char* call, Result result, Source source,
                                   const AscendC::TransDataTo5HDParams& params) {
-    if (sizeof(Element) > sizeof(uint32_t)) fault(call, "it takes only types of 8, 16 or 32 bits");
+    if (sizeof(Element) > sizeof(uint32_t)) fault(call, "this call takes only types of 8, 16 or 32 bits");
     Address results[kListedBlocks], sources[kListedBlocks];
     BlockLists lists;
     for (size_t place = 0; place < kListedBlocks; ++place) {
