@@ -15,7 +15,7 @@ from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import bits_differ, compare, errors_of, measure_errors, tolerance_of
 from msdump._replay.checks import stored
 from msdump._replay.execution import AnotherRun, Execution, Variation
-from msdump._store.arrays import batches, widened
+from msdump._store.arrays import Array, batches, widened
 from msdump._store.launch import StoredArgument, StoredLaunch
 
 # One other order is only one sample. Hardware may also cut each sum toward zero, and such errors add up faster.
@@ -36,6 +36,8 @@ class _Movement:
     # How many elements move beyond the relative tolerance.
     count: int
     root_mean_square: float
+    # Some element differs from the expected one by too much for the values around it.
+    is_wrong_for_neighbours: bool
 
 
 def allowing_for_order(
@@ -57,43 +59,44 @@ def allowing_for_order(
 def _recounted(arg: StoredArgument, mismatch: Mismatch, run: Execution, other: Execution) -> Mismatch:
     if not (mismatch.beyond_tolerance and arg.dtype):
         return mismatch
-    moved = _movement(arg, run, other)
+    is_whole = isinstance(mismatch.expected, int)
+    moved = _movement(arg, run, other, is_whole)
     if not moved.count or mismatch.beyond_tolerance > _COUNT_MARGIN * moved.count + _SPARE_ELEMENTS:
         return mismatch
-    is_whole = isinstance(mismatch.expected, int)
     # A quantised value may land on the next step. An index that moves further names another element.
     allowance = 1 if is_whole else min(_SIZE_MARGIN * moved.excess, _MAX_SHARE * moved.root_mean_square)
-    is_unexplained = moved.excess > 1 if is_whole else _is_wrong_for_its_neighbours(arg, run)
+    is_unexplained = moved.excess > 1 if is_whole else moved.is_wrong_for_neighbours
     if is_unexplained:
         return mismatch
+    # The allowance depends on the whole tensor, so the count needs a second reading.
     again = compare(arg, stored(arg.pieces("after")), stored(run.pieces(arg)), allowance)
     assert again is not None
     return replace(again, summation_tolerance=allowance)
 
 
-def _is_wrong_for_its_neighbours(arg: StoredArgument, run: Execution) -> bool:
-    """The allowance comes from the largest sums, and would cover any error in a row of small ones."""
-    streams = (arg.pieces("after"), run.pieces(arg))
-    for wanted, ours in zip(*(batches(stored(each), arg.dtype) for each in streams), strict=True):
-        squares = np.nan_to_num(np.square(np.abs(widened(ours)), dtype=np.float64), posinf=0)
-        means = np.add.reduceat(squares, np.arange(0, ours.size, _NEIGHBOURS)) / _NEIGHBOURS
-        places = np.flatnonzero(bits_differ(wanted, ours))
-        errors, beyond = errors_of(wanted[places], ours[places], arg)
-        if (beyond & (errors > _MAX_SHARE * np.sqrt(means[places // _NEIGHBOURS]))).any():
-            return True
-    return False
-
-
-def _movement(arg: StoredArgument, run: Execution, other: Execution) -> _Movement:
+def _movement(arg: StoredArgument, run: Execution, other: Execution, is_whole: bool) -> _Movement:
     relative, _ = tolerance_of(arg)
     excess = squares = 0.0
     count = total = 0
-    for ours, theirs in zip(*(batches(stored(each.pieces(arg)), arg.dtype) for each in (run, other)), strict=True):
+    is_wrong_for_neighbours = False
+    streams = (arg.pieces("after"), run.pieces(arg), other.pieces(arg))
+    for wanted, ours, theirs in zip(*(batches(stored(each), arg.dtype) for each in streams), strict=True):
         sizes = np.abs(widened(ours))
-        moved = np.flatnonzero(bits_differ(ours, theirs) & np.isfinite(sizes))
+        is_finite = np.isfinite(sizes)
+        moved = np.flatnonzero(bits_differ(ours, theirs) & is_finite)
         errors, _ = measure_errors(ours[moved], theirs[moved], relative, 0)
         beyond = (errors - relative * sizes[moved])[np.isfinite(errors)]
         excess, count = max(excess, float(beyond.max(initial=0))), count + int((beyond > 0).sum())
-        finite = sizes[np.isfinite(sizes)]
-        squares, total = squares + float(np.square(finite, dtype=np.float64).sum()), total + finite.size
-    return _Movement(excess, count, math.sqrt(squares / max(total, 1)))
+        squared = np.nan_to_num(np.square(sizes), posinf=0)
+        squares, total = squares + float(squared.sum()), total + int(is_finite.sum())
+        if not (is_whole or is_wrong_for_neighbours):
+            is_wrong_for_neighbours = _is_wrong_for_neighbours(arg, wanted, ours, squared)
+    return _Movement(excess, count, math.sqrt(squares / max(total, 1)), is_wrong_for_neighbours)
+
+
+def _is_wrong_for_neighbours(arg: StoredArgument, wanted: Array, ours: Array, squared: Array) -> bool:
+    """The allowance comes from the largest sums, and would cover any error in a row of small ones."""
+    means = np.add.reduceat(squared, np.arange(0, ours.size, _NEIGHBOURS)) / _NEIGHBOURS
+    places = np.flatnonzero(bits_differ(wanted, ours))
+    errors, beyond = errors_of(wanted[places], ours[places], arg)
+    return bool((beyond & (errors > _MAX_SHARE * np.sqrt(means[places // _NEIGHBOURS]))).any())
