@@ -8,6 +8,8 @@ from support.steps import build_vector_kernels
 from support.warm import warm_starts
 from support.workspace import KERNELS, Workspace
 
+pytest_plugins = ["support.scheduling"]
+
 # Otherwise each of the many processes that import NumPy starts threads that spin for a while.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -10,6 +10,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from msdump._paths import sim_home
+from support.warm import Forkable
+
 GUARD = b"\xa5" * 256
 
 FindAllocation = ctypes.CFUNCTYPE(
@@ -54,13 +57,20 @@ def launch(kernel: Path, entry: str, *buffers, scalars: bytes = b"", inline: byt
 
     `inline` goes at the end of the argument block, behind a pointer to it.
     """
-    from msdump._paths import sim_home
-
     engine = str(sim_home() / "lib64" / "libmsdump_engine.so")
-    request = (engine, str(kernel), entry, [_bytes_of(buffer) for buffer in buffers], scalars, inline, blocks)
+    request = (
+        engine,
+        str(Path(kernel).absolute()),
+        entry,
+        [_bytes_of(buffer) for buffer in buffers],
+        scalars,
+        inline,
+        blocks,
+    )
     with tempfile.NamedTemporaryFile() as reply:
         child = subprocess.run(
-            [sys.executable, "-I", "-S", __file__, reply.name],
+            Forkable([sys.executable, "-m", __name__, reply.name]),
+            cwd=Path(__file__).parents[1],
             input=pickle.dumps(request),
             capture_output=True,
         )

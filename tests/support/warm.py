@@ -22,8 +22,9 @@ from msdump._sim_environment import with_simulated_runtime
 from support import fork_server
 
 _TESTS = Path(__file__).parents[1]
-_WORKER = "msdump._replay.worker"
-_HELPERS = (_WORKER, "msdump._inject.injector")
+_HELPERS = ("msdump._replay.worker", "msdump._inject.injector")
+# These are most of all processes, and need few modules. They have a server of their own, as a small one forks faster.
+_SMALL = ("msdump._replay.worker", "support.direct_kernel")
 # The loader, the C library, Python or an import reads these once, when a process starts.
 _READ_AT_START = re.compile(r"LD_|PYTHON|LC_|LANG|TZ$|MALLOC_|GLIBC_|OPENBLAS_|NPY_|\w+SAN_OPTIONS|MSDUMP_SUPERVISOR")
 _SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
@@ -115,7 +116,7 @@ class _Myself:
 
 
 class _Process(_ColdProcess):
-    worker_source = other_source = None
+    small_source = other_source = None
 
     # Popen has no public way to take over a child that it has not forked.
     def _execute_child(self, *values):
@@ -138,7 +139,7 @@ class _Process(_ColdProcess):
         with ExitStack() as stack:
             stack.callback(os.close, folder := os.open(cwd, os.O_PATH))
             replies, its_end = map(stack.enter_context, socket.socketpair())
-            source = self.worker_source if request.module == _WORKER else self.other_source
+            source = self.small_source if request.module in _SMALL else self.other_source
             with source.forking(request, [its_end.fileno(), folder, *descriptors]):
                 its_end.close()
                 pid = replies.recv(32)
@@ -155,16 +156,15 @@ def _may_be_warm(options):
     return is_plain and (isinstance(words, Forkable) or words[2] in _HELPERS)
 
 
-def _use(worker_source, other_source):
-    _Process.worker_source, _Process.other_source = worker_source, other_source
+def _use(small_source, other_source):
+    _Process.small_source, _Process.other_source = small_source, other_source
     subprocess.Popen = _Process
 
 
 @contextmanager
 def warm_starts():
     """Inside it, `subprocess` starts a process warm where it can."""
-    # Most processes are workers of a replay. They need few modules, and a small process forks faster.
-    servers = _Server(_WORKER), _Server()
+    servers = _Server(*_SMALL), _Server()
     if not os.environ.get("MSDUMP_TEST_COLD"):
         _use(*servers)
     try:

@@ -1,0 +1,37 @@
+"""How pytest-xdist spreads the files over its workers."""
+
+import os
+
+import pytest
+
+# A worker that began one of these late would end long after the others. The longest comes first.
+LONG_FILES = (
+    "test_attach.py",
+    "test_unhookable.py",
+    "test_termination.py",
+    "test_gaps.py",
+    "test_tutorials.py",
+    "test_no_wrong_answer.py",
+    "test_vector_routines.py",
+    "test_habits.py",
+    "test_dumping.py",
+    "test_rebuilding.py",
+    "test_process_trees.py",
+)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Some tests sit out msdump's time limits. One more worker uses the core meanwhile."""
+    return None if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else len(os.sched_getaffinity(0)) + 1
+
+
+def pytest_configure(config):
+    # Otherwise the files with the most tests would come first, and those are quick.
+    config.option.loadscopereorder = False
+
+
+def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        places = {name: place for place, name in enumerate(LONG_FILES)}
+        items.sort(key=lambda item: places.get(item.path.name, len(places)))
