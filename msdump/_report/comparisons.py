@@ -57,7 +57,7 @@ class Errors:
 
 
 class Comparison:
-    """On its own, it compares with nothing."""
+    """This base class stands for a report with no comparison."""
 
     def __init__(self) -> None:
         self.verdict = ""

@@ -60,7 +60,8 @@ def gather(
     readable = len(capture.launches) - losses.count
     nan = nan_answer(listing.nans, runs, losses.count)
 
-    by_interest = chain(suspects, faults.words, comparison.notable, listing.first_drawable.values(), listing.drawable)
+    remarkable = chain(suspects, faults.words, comparison.notable, listing.nans.firsts_of_each_process)
+    by_interest = chain(remarkable, listing.first_drawable.values(), listing.drawable)
     drawable = dict.fromkeys(each for each in by_interest if each in listing.drawable)
     always = [each for each in chain(asked, nan.pins) if capture.launch(each).dumped]
     drawn = dict.fromkeys(chain(always, islice(drawable, max_drawn)))
@@ -118,7 +119,7 @@ def gather(
 
 def _warnings(runs: Sequence[RunRecord], losses: Losses, folder: str, nan: NanAnswer) -> Iterator[str]:
     if losses:
-        yield f"the capture is damaged, which costs {counted(losses.count, 'launch')}: see `msdump check {folder}`"
+        yield f"the capture is damaged, which costs {counted(losses.count, 'launch')}. Run `msdump check {folder}`"
     if not all(run.has_ended for run in runs):
         yield "a run is still going or was cut short, so launches may be missing"
     # What --nan found has a box of its own.

@@ -21,7 +21,7 @@ _MAX_FIELD_TEXT = 400
 
 
 def state_of(launch: StoredLaunch) -> str:
-    """What was saved of the launch."""
+    """Says what was saved of the launch."""
     state = "traced" if not launch.dumped else "inputs only" if launch.reason else "dumped"
     # The page names a failure by itself.
     return f"{state}: {launch.reason}" if launch.reason and launch.error is None else state
@@ -80,6 +80,8 @@ def _value_lines(arg: StoredArgument) -> Iterator[str]:
         yield counted(len(arg.members), "tensor")
     elif arg.kind == "pointer":
         yield f"{arg.record.data_at:#x}" if arg.record.data_at else "null"
+    elif arg.fields and arg.role != "tiling":
+        yield _cut(", ".join(f"{name}={text}" for name, text in _flattened(arg.fields)))
     elif arg.dtype and arg.nbytes <= _MAX_INLINE_BYTES and (array := arg.before()) is not None:
         yield " ".join(map(exact_text, array.ravel()))
     elif arg.nbytes in (1, 2, 4, 8):
@@ -99,7 +101,11 @@ def _tiling_rows(launch: StoredLaunch) -> Iterator[tuple[str, str]]:
     if not tiling.fields:
         yield "bytes" + " (a guess)" * (tiling.source == "guess"), _hex(tiling.raw, _MAX_TILING_BYTES)
     for name, text in _flattened(tiling.fields):
-        yield name, text[:_MAX_FIELD_TEXT] + " ..." * (len(text) > _MAX_FIELD_TEXT)
+        yield name, _cut(text)
+
+
+def _cut(text: str) -> str:
+    return text[:_MAX_FIELD_TEXT] + " ..." * (len(text) > _MAX_FIELD_TEXT)
 
 
 def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -72,6 +72,10 @@ class NanSearch:
             found.pop("possible", None)
         return dict(sorted(found.items(), key=lambda item: _order(item[1])))
 
+    @property
+    def firsts_of_each_process(self) -> list[str]:
+        return [each.sighting.launch.id for firsts in self._firsts.values() for each in firsts.values()]
+
     def blind_before(self, milestone: Milestone | None) -> Counter[Blindness]:
         """With None, of the whole capture."""
         counts = Counter(milestone.blind if milestone else ())

@@ -61,8 +61,8 @@ def nan_answer(search: NanSearch, runs: Sequence[RunRecord], lost: int) -> NanAn
     if not search.with_values:
         return NanAnswer("", [], [], {})
     if causes:
-        return NanAnswer("", [], ["No NaN or infinity was found, but the capture cannot rule them out.", *causes], {})
-    claim = f"The floating-point tensors of {counted(search.checked, 'launch')} hold no NaN or infinity."
+        return NanAnswer("", [], ["This capture shows no NaN or infinity, but it cannot rule them out.", *causes], {})
+    claim = f"In this capture, the inputs and outputs of {counted(search.checked, 'launch')} hold no NaN or infinity."
     return NanAnswer("", [], [claim], {})
 
 

@@ -23,14 +23,14 @@ _SIGNATURE = b'<meta name="generator" content="msdump '
 def check_destination(path: Path) -> None:
     """Only an earlier report is replaced."""
     if not path.parent.is_dir():
-        raise MsdumpError(f"there is no folder {path.parent}: create it, or choose another -o")
+        raise MsdumpError(f"there is no folder {path.parent}. Create it, or choose another -o")
     if path.is_file():
         with path.open("rb") as file:
             head = file.read(512)
         if not head or _SIGNATURE in head:
             return
     if path.exists():
-        raise MsdumpError(f"{path} exists and is not a report: remove it, or choose another -o")
+        raise MsdumpError(f"{path} exists and is not a report. Remove it, or choose another -o")
 
 
 def write_page(path: Path, title: str, content: Content) -> int:

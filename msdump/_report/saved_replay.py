@@ -52,7 +52,8 @@ class SavedReplay(Comparison):
         results = list(self._results.values())
         remarkable = [each for each in results if each.verdict != "identical" or each.findings or each.costs]
         remarkable.sort(key=_gravity)
-        notices = [_notice(each, is_first=each is remarkable[0]) for each in remarkable]
+        gravest = next((each for each in remarkable if each.excerpts), None)
+        notices = [_notice(each, shows_source=each is gravest) for each in remarkable]
         notices += [Notice(self._bytes_text(each), each) for each, args in self._unequal.items() if args]
         self.notable = [notice.launch for notice in notices if notice.launch]
         self.notices = shortened(notices, "The list of launches gives the verdict of each.")
@@ -63,7 +64,7 @@ class SavedReplay(Comparison):
             _agrees(each) and not any_fails(each.findings, "warning") for each in results
         )
         self.has_errors = bool(errors)
-        self.summary = f"From the replay saved in {folder}."
+        self.summary = f"The replay was saved in {folder}."
         if unjudged:
             self.warnings.append(
                 f"no {RESULT_FILE} was saved for {counted(len(self._unequal), 'launch')}, so msdump knows neither the "
@@ -74,7 +75,7 @@ class SavedReplay(Comparison):
         if result := read_result(folder):
             if not _is_in(capture, result):
                 raise MsdumpError(
-                    f"{folder} holds a replay of another capture: give the report the capture that was replayed, "
+                    f"{folder} holds a replay of another capture. Give the report the capture that was replayed, "
                     f"or run `msdump replay {capture.path} --save` with a new folder"
                 )
             self._folders[result.launch], self._results[result.launch] = folder, result
@@ -123,17 +124,17 @@ def _agrees(result: SavedResult) -> bool:
 
 
 def _gravity(result: SavedResult) -> tuple[bool, int, int]:
-    """The least for the worst. A race behind right outputs comes before a launch that is merely unchecked."""
+    """The worst result sorts first. A race with correct outputs is worse than a launch that was not checked."""
     severity = min((SEVERITIES.index(finding.severity) for finding in result.findings), default=len(SEVERITIES))
     is_bad = result.verdict in ("failed", "different") or any_fails(result.findings, "error")
     return not is_bad, list(_LABELS).index(result.verdict) if not _agrees(result) else len(_LABELS), severity
 
 
-def _notice(result: SavedResult, *, is_first: bool) -> Notice:
+def _notice(result: SavedResult, *, shows_source: bool) -> Notice:
     """The longer explanations and the source of all but the gravest finding are left to the launch's own panel."""
     lines: list[Line] = [line for line in details_by_topic(result) if line[0] not in ("why", "costs")]
     text = f"({readable_name(result.kernel)}): {result.verdict}"
-    return Notice(text, result.launch, tuple(with_source(lines, result, limit=int(is_first))))
+    return Notice(text, result.launch, tuple(with_source(lines, result, limit=int(shows_source))))
 
 
 def _is_in(capture: StoredCapture, result: SavedResult) -> bool:
@@ -145,7 +146,7 @@ def _is_in(capture: StoredCapture, result: SavedResult) -> bool:
 
 def _launch_folders(folder: Path) -> list[Path]:
     if not folder.is_dir():
-        raise MsdumpError(f"{folder} is not a folder: give --replay the folder that `msdump replay --save` wrote")
+        raise MsdumpError(f"{folder} is not a folder. Give --replay the folder that `msdump replay --save` wrote")
     if (folder / RESULT_FILE).is_file():
         return [folder]
     is_one_launch = any(folder.glob("arg*.npy"))
@@ -153,10 +154,12 @@ def _launch_folders(folder: Path) -> list[Path]:
     for path in [folder.resolve()] if is_one_launch else sorted(folder.iterdir()):
         if match := _SAVED_FOLDER.fullmatch(path.name):
             if match["step"] and not is_one_launch:
-                raise MsdumpError(f"{folder} holds a sweep: give --replay one of its folders, such as {path}")
+                raise MsdumpError(f"{folder} holds a sweep. Give --replay one of its folders, such as {path}")
             found[int(match["process"]), int(match["number"]), int((match["execution"] or "@-1")[1:])] = path
     if not found:
-        raise MsdumpError(f"{folder} holds no replayed launch: write some with `msdump replay DIR --save {folder}`")
+        raise MsdumpError(
+            f"{folder} holds no replayed launch. To save some there, run `msdump replay DIR --save {folder}`"
+        )
     return [found[numbers] for numbers in sorted(found)]
 
 

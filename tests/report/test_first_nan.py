@@ -121,7 +121,7 @@ def maker_with(*tensors, **fields):
 
 
 UNSURE = "(maker) produced NaN in z at [1, 5]. Its input tensors were finite, as far as msdump can tell."
-NOT_RULED_OUT = "No NaN or infinity was found, but the capture cannot rule them out."
+NOT_RULED_OUT = "This capture shows no NaN or infinity, but it cannot rule them out."
 BIRTH_NOTE = reasons.MADE_NAN.given("z")
 LARGE = spoilt(at=(1, 7), like=np.ones((2, BATCH_ITEMS), ml_dtypes.bfloat16))
 # By name: the launches, and the answer. "..." stands for the rest of a text.
@@ -164,7 +164,7 @@ CASES = {
     ),
     "old memory in an output": (
         [launch("k", tensor("z", NANS, ONES, access="out"))],
-        ["", "The floating-point tensors of 1 launch hold no NaN or infinity."],
+        ["", "In this capture, the inputs and outputs of 1 launch hold no NaN or infinity."],
     ),
     "a new NaN beside an old one": (
         [launch("k", tensor("z", NANS, spoilt(at=(3, 3), like=NANS), access="out"))],

@@ -118,6 +118,7 @@ def test_kernel_and_state_stay_visible(two_streams, visit, width):
         for selector, text in ((".kernel b", kernel), (".state", state)):
             expect(node := row_of(page, name).locator(selector)).to_have_text(text)
             assert is_whole_on_screen(node)
+    assert is_whole_on_screen(page.locator(".arguments td").last)
     assert page.evaluate("document.documentElement.scrollWidth") == width
 
 

@@ -2,6 +2,12 @@ const ARGUMENT_COLUMNS = ["#", "Name", "Kind", "Type", "Shape", "Size", "Value"]
 // These facts say what is wrong with a launch. They come first.
 const FINDINGS = ["Error", "Not finite", "Comparison"];
 
+function lineNode([topic, text]) {
+  const node = element("span", { className: `line is-${topic}` }, `${text}\n`);
+  node.style.setProperty("--indent", `${text.search(/\S|$/) + 2}ch`);
+  return node;
+}
+
 class LaunchPanel {
   constructor(launches, data) {
     Object.assign(this, { launches, data, node: byId("launch"), charts: [] });
@@ -22,7 +28,8 @@ class LaunchPanel {
     this.node.append(this.facts(index, details));
     if (details.stack) this.addStack(details.stack);
     this.addTensors(drawn, true);
-    if (details.costs) this.addPart("Costs", "costs", details.costs);
+    if (details.costs)
+      this.addPart("Costs", "costs", ...details.costs.split("\n").map((text) => lineNode(["cost", text])));
     if (pipes?.rows.length) this.charts.push(showPipes(this.node, pipes));
     if (details.args.length) this.addPart("Arguments", "arguments", table(ARGUMENT_COLUMNS, details.args));
     const fields = details.tiling.map(([name, value]) => element("span", {}, `${name} `, element("code", {}, value)));
@@ -71,10 +78,9 @@ class LaunchPanel {
   facts(index, details) {
     const { launches } = this;
     const lane = launches.laneOf(index);
-    const line = ([topic, text]) => element("span", { className: `line is-${topic}` }, `${text}\n`);
     const told = Object.entries(details.facts).map(([name, fact]) => [
       name,
-      Array.isArray(fact) ? fact.map(line) : [fact],
+      Array.isArray(fact) ? fact.map(lineNode) : [fact],
     ]);
     const facts = [
       ["State", launches.stateNodes(index)],

@@ -25,10 +25,13 @@ class Launches {
     this.inOrder = this.number.map((_, index) => index).sort((a, b) => this.launched[a] - this.launched[b]);
     this.names = new Names([...new Set([...this.kernels, ...this.table.map((row) => row.name)])]);
     nameLanes(this.lanes);
-    // The few launches that the timeline names. A launch that failed and has the first NaN shows both in the list.
+    // The few launches that the timeline names.
     const pinsOf = (texts, flag) => Object.entries(texts).map(([id, text]) => [this.find(id)[0], { flag, text }]);
     this.nanPins = new Map(pinsOf(overview.nanPins, "nan"));
-    this.pins = new Map([...this.nanPins, ...pinsOf(overview.faultPins, "fault")]);
+    this.pins = new Map(this.nanPins);
+    for (const [index, { flag, text }] of pinsOf(overview.faultPins, "fault")) {
+      this.pins.set(index, { flag, text: [text, this.nanPins.get(index)?.text].filter(Boolean).join(", ") });
+    }
     this.pins.delete(undefined);
   }
 
