@@ -132,13 +132,12 @@ class Chart {
     context.clip();
     context.textAlign = "left";
     this.paint(context);
-    this.placeCursor();
+    this.placeOn(this.cursor, this.focused());
   }
 
-  placeCursor() {
-    const [left, top, right, bottom] = this.focused();
+  placeOn(node, [left, top, right, bottom]) {
     const [from, to] = [left, right].map((x) => clamp(this.across(x), 0, this.width));
-    placeBox(this.cursor, from, this.down(top), Math.max(2, to - from), this.down(bottom) - this.down(top));
+    placeBox(node, from, this.down(top), Math.max(2, to - from), this.down(bottom) - this.down(top));
   }
 
   drawAxes(context, left, right) {

@@ -62,6 +62,7 @@ class HeatMap extends Chart {
     this.x = [0, map.width];
     this.y = [0, Math.max(1, Math.ceil(map.count / map.width))];
     this.quantity = scheme.names[Number(map.cell_height * map.cell_width > 1)];
+    if (map.focus !== null) this.ring = this.plot.appendChild(element("div", { className: "ring" }));
     parent.append(this.legend());
   }
 
@@ -127,19 +128,7 @@ class HeatMap extends Chart {
     context.imageSmoothingEnabled = false;
     const size = [this.across(map.columns * map.cell_width), this.down(map.rows * map.cell_height)];
     context.drawImage(cellImage(map, this.scheme), 0, 0, ...size);
-    if (Number.isInteger(map.focus)) this.paintRing(context, this.boxOf(map.focus));
-  }
-
-  // One cell among thousands is hard to see. Two colours make the ring stand out on any shade.
-  paintRing(context, [left, top, right, bottom]) {
-    for (const [strokeStyle, gap] of Object.entries({ "#fff": 2, "#000": 4 })) {
-      // At the edge of the map, the ring stays inside.
-      const inset = 5 - gap;
-      const xs = [this.across(left) - gap, this.across(right) + gap].map((x) => clamp(x, inset, this.width - inset));
-      const ys = [this.down(top) - gap, this.down(bottom) + gap].map((y) => clamp(y, inset, this.height - inset));
-      Object.assign(context, { strokeStyle, lineWidth: 2 });
-      context.strokeRect(xs[0], ys[0], xs[1] - xs[0], ys[1] - ys[0]);
-    }
+    if (this.ring) this.placeOn(this.ring, this.boxOf(map.focus));
   }
 
   legend() {

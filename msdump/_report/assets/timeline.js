@@ -172,7 +172,7 @@ class Timeline extends TimeChart {
     if (name) context.fillText(name, left + 4, top + height / 2);
   }
 
-  // A pin's text goes to its right or its left, wherever there is room.
+  // A pin's text goes to its left if there is room, which leaves the right to the next pin.
   paintPins(context, pinned) {
     const middles = pinned.map((index) => this.box(index)).map(([left, , width]) => left + width / 2);
     let taken = 0;
@@ -184,9 +184,9 @@ class Timeline extends TimeChart {
       context.fill(new Path2D(`M ${middle} ${top} l -5 -8 h 10 z`));
       const width = textWidth(text, PIN_FONT);
       const limit = (middles[number + 1] ?? this.width + 6) - 6;
-      const left = middle + 8 + width <= limit ? middle + 8 : middle - 8 - width;
-      if (left >= taken) context.fillText(text, left, top - 5);
-      taken = Math.max(middle + 6, left + width + 4);
+      const left = [middle - 8 - width, middle + 8].find((x) => x >= taken && (x < middle || x + width <= limit));
+      if (left !== undefined) context.fillText(text, left, top - 5);
+      taken = Math.max(middle + 6, (left ?? 0) + width + 4);
     });
   }
 }
