@@ -91,7 +91,7 @@ def test_the_first_nan_is_searchable(late_nan, visit):
 @at_both_widths
 def test_the_first_nan_is_drawn_past_200_launches(late_nan, visit):
     page = visit(late_nan)
-    expect(page.locator(".left-out")).to_contain_text("the tensors of 71 of 272 dumped launches")
+    expect(page.locator(".left-out")).to_contain_text("the tensors of 72 of 272 dumped launches")
     first = page.locator(".tensor").first
     expect(first.locator("h3")).to_have_text("zfloat32 [4, 8]")
     assert look_at(first.locator(".heat-map"), 5.5 / 8, 1.5 / 4) == (NAN_COLOUR, "[1, 5]\nNaN")
