@@ -32,12 +32,12 @@ class Allocations:
         return map(self._at.__getitem__, self._starts)
 
     def lowest_address(self) -> int:
-        """Past every address if there is no allocation."""
+        """Returns a value above every address if there is no allocation."""
         lowest = self._starts.at_or_above(0)
         return 1 << 64 if lowest is None else lowest
 
     def add(self, allocation: Allocation, joins_neighbours: bool = False) -> None:
-        """Drops what it overlaps: a device reset frees memory with no call per allocation."""
+        """Removes the allocations that it overlaps, because a device reset frees memory without a call for each."""
         start, end = allocation.address, allocation.end
         while (other := self._starts.at_or_below(max(start, end - 1))) is not None:
             if other < start and self._at[other].end <= start:
@@ -55,7 +55,7 @@ class Allocations:
                 self._run_ends.add(end)
 
     def has_start_in(self, data: bytes) -> bool:
-        """Whether an aligned word is an allocation's address. One byte sifts the words first, for speed."""
+        """Whether an aligned word is an allocation's address. For speed, the words are first filtered by one byte."""
         words = memoryview(data)[: len(data) // 8 * 8].cast("Q")
         sixth_bytes = data[5 : words.nbytes : 8]
         for value in self._sixth_bytes:

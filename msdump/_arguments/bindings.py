@@ -33,7 +33,7 @@ _Evidence = Iterator[Contents | None]
 
 
 def contents_of(kind: DIE, source: str) -> Contents | None:
-    """Bytes say nothing about the elements."""
+    """Returns None for a byte type, which says nothing about the real elements."""
     if dtype := dtype_of(kind):
         return None if dtype == "uint8" or name_of(kind) == "char" else Contents(dtype, None, source)
     with suppress(MsdumpError):

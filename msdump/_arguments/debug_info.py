@@ -47,7 +47,7 @@ def _is_entry(function: DIE, entry: str) -> bool:
 
 
 def _laid_out(function: DIE) -> list[TypedParameter]:
-    """As the device compiler places them. Empty if the size of one is unknown."""
+    """Lays out the parameters as the device compiler does. Returns nothing if the size of one of them is unknown."""
     parameters: list[TypedParameter] = []
     end = 0
     for die in parameters_of(function):

@@ -24,7 +24,7 @@ class Program:
         ]
 
     def functions_named(self, name: str) -> list[DIE]:
-        """Each overload, and each instance of a template."""
+        """Returns each overload, and each instance of a template."""
         return list(self._by_name[name].values())
 
     def types_named(self, name: str) -> list[DIE]:
@@ -64,12 +64,12 @@ def declared(function: DIE, attribute: str) -> object:
 
 
 def type_of(die: DIE) -> DIE:
-    """Of a variable, or what a pointer points at. A pointer to void gives itself."""
+    """Returns the type of a variable, or the type that a pointer points to. A pointer to void gives itself."""
     return resolved(die.get_DIE_from_attribute("DW_AT_type")) if "DW_AT_type" in die.attributes else die
 
 
 def parameters_of(function: DIE) -> list[DIE]:
-    """Without `this`."""
+    """Returns the parameters, without `this`."""
     parameters: list[DIE] = []
     for die in origin_of(function).iter_children():
         if die.tag == "DW_TAG_GNU_formal_parameter_pack":

@@ -222,7 +222,7 @@ class Observer:
         return max((view.bits for view in self._own_views(member) if list(view.shape) == member.shape), default=None)
 
     def _own_views(self, arg: ArgRecord) -> list[View]:
-        """Those of the launching thread, which cannot have run ahead of its own launch."""
+        """Returns the views of the launching thread, which cannot belong to a later launch."""
         return [view for view in self._evidence.find_views(arg.data_at) if view.thread == self._evidence.thread]
 
     def _operands(self, args: list[ArgRecord]) -> list[ArgRecord]:
@@ -291,7 +291,7 @@ class Observer:
     def _apply(
         self, arg: ArgRecord, source: str, size: int | None, dtype: str | None, shape: Sequence[int] | None
     ) -> None:
-        """Takes from one source whatever fits the memory, and drops an older shape that no longer does."""
+        """Takes from one source the facts that fit the memory, and drops an earlier shape that no longer fits."""
         if arg.kind == "pointer" and not arg.data_at:
             return
         if size is not None and size >= 0:

@@ -13,7 +13,7 @@ from msdump._kernel.elf import Entry
 
 
 def typed_parameters(image: bytes, entry: Entry) -> tuple[TypedParameter, ...]:
-    """Empty if the binary does not tell. Debugging information that cannot be read counts as absent."""
+    """Returns nothing if the binary does not describe them. Unreadable debugging information counts as absent."""
     if entry.parameters and not any(each.name for each in entry.parameters):
         return ()
     if not entry.parameters and b".debug_info" not in image:

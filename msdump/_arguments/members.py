@@ -16,7 +16,7 @@ def words_of(data: bytes) -> memoryview:
 
 
 def pointer_offsets(data: bytes, find: FindAllocation) -> Iterator[int]:
-    """Of every aligned word that points into a live allocation."""
+    """Yields the offset of every aligned word that points into a live allocation."""
     return (WORD * number for number, word in enumerate(words_of(data)) if word and find(word))
 
 

@@ -58,11 +58,11 @@ class _Place(NamedTuple):
 
 
 def flaw_in_tensors(data: bytes) -> str | None:
-    return "an operator record is cut short" if data and (len(data) - 1) % TENSOR.size else None
+    return "an operator record is incomplete" if data and (len(data) - 1) % TENSOR.size else None
 
 
 def apply_tensors(record: LaunchRecord, operands: Operands, data: bytes, *, may_grow: bool) -> bool:
-    """Returns False, and changes nothing, if they do not fit the slots. A guess that was cut grows only if allowed."""
+    """Returns False, and changes nothing, if the tensors do not match the slots. A cut guess grows only if allowed."""
     if not (tensors := _read(data)) or record.block is None:
         return True
     places = list(_places(record, operands))

@@ -39,7 +39,7 @@ class _Misfit(Exception):
 def apply_parameters(
     block: ArgBlock, find: FindAllocation, observed: list[ArgRecord], parameters: Sequence[TypedParameter], origin: int
 ) -> list[ArgRecord] | None:
-    """None if the block is not laid out as the parameters say. `origin` is where the block's first slot is."""
+    """Returns None if the block does not match the parameters. `origin` is the offset of the block's first slot."""
     # The address for synchronising cores comes first, and only a generated entry declares it.
     is_hidden = SystemSlot(origin, "ffts") in block.system_slots
     for start in (origin + WORD, origin) if is_hidden else (origin,):

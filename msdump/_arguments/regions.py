@@ -28,7 +28,7 @@ def is_tensor(arg: ArgRecord) -> bool:
 
 
 def may_be_output(arg: ArgRecord) -> bool:
-    """Only the user's word makes a tensor an input: operators that work in place list theirs as inputs too."""
+    """Only a signature makes a tensor a pure input, because in-place operators also list their outputs as inputs."""
     return is_tensor(arg) and not is_declared_input(arg) and arg.role is None
 
 
@@ -55,7 +55,7 @@ def size_before_next(arg: ArgRecord, starts: Sequence[int]) -> int:
 
 
 def limit_guesses(tensors: Sequence[ArgRecord], find: FindAllocation, limit: int) -> None:
-    """A pointer into a pool stands for a small part of it, so a size guessed from the pool is cut."""
+    """A pointer into a pool refers to only a small part of the pool, so a size that is guessed from it is cut."""
     starts = starts_of(tensors)
     for arg in tensors:
         is_long_guess = arg.size_source == "allocation" and arg.data_size > limit

@@ -33,7 +33,7 @@ class RecordedSize:
 
 @dataclass
 class SizeRecords:
-    """What may describe one launch."""
+    """The size records that may describe one launch."""
 
     # The process's recent records from AdumpGetDFXInfoAddrForDynamic, by ring index.
     dfx: Mapping[int, Sequence[int]]
@@ -47,7 +47,7 @@ class SizeRecords:
         return next(self.indexes_in(tiling), None)
 
     def indexes_in(self, tiling: bytes) -> Iterator[tuple[int, int]]:
-        """The last comes first."""
+        """Yields the position and the value of each known index, the last first."""
         end = len(tiling)
         while (mark := tiling.rfind(INDEX_MARK, len(INDEX_MARK), end)) >= 0:
             start = mark - len(INDEX_MARK)
@@ -75,7 +75,7 @@ def flaw_in_size_records(data: bytes) -> str | None:
     offset = 0
     while offset + _HEADER.size <= len(data):
         offset += _HEADER.size + 8 * _HEADER.unpack_from(data, offset)[1]
-    return None if offset == len(data) else "a size record is cut short"
+    return None if offset == len(data) else "a size record is incomplete"
 
 
 def ends_in_index(tiling: bytes) -> bool:
@@ -83,7 +83,7 @@ def ends_in_index(tiling: bytes) -> bool:
 
 
 def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, RecordedSize]:
-    """By slot number. A record has a size for each tensor, and then shapes for the direct ones."""
+    """Returns the sizes by slot number. A record has a size for each tensor, and then shapes for the direct tensors."""
     sized = {number: slot for number, slot in slots.items() if slot.role in _SIZED_ROLES}
     if len(words) < len(sized):
         return {}

@@ -81,7 +81,7 @@ def flaw_in_views(data: bytes) -> str | None:
         if rank > _MAX_VIEW_RANK or depth > _MAX_VIEW_RANK:
             return f"a view has more than the limit of {_MAX_VIEW_RANK} dimensions"
         offset += _VIEW.size + 8 * (rank + depth)
-    return None if offset == len(data) else "a view is cut short"
+    return None if offset == len(data) else "a view is incomplete"
 
 
 def _view_at(data: bytes, offset: int) -> View:
@@ -96,7 +96,7 @@ def _is_padded(size: int | None, shape: Sequence[int], bits: int) -> bool:
 
 
 def possible_views(views: Sequence[View], slot: Slot | None, stated: RecordedSize | None) -> list[View]:
-    """Those that neither the kernel's metadata nor the size that was stated for this launch rules out."""
+    """Returns the views that agree with the kernel's metadata and with the size that was stated for this launch."""
     possible = [view for view in views if slot is None or slot.admits(view.dtype)]
     if stated is None:
         return possible

@@ -1,4 +1,7 @@
-"""Follows the addresses in an entry's parameters through the source. Whatever is not plain counts as lost."""
+"""Follows the addresses in an entry's parameters through the source.
+
+An address in a complex expression counts as lost.
+"""
 
 import json
 from collections.abc import Iterator
@@ -42,7 +45,7 @@ class _Address:
 
 @lru_cache(maxsize=4)
 def flows_as_json(unit: Unit, entry: Entry) -> str:
-    """With no flows if the source cannot be read, since the compiler explains that better."""
+    """Gives no flows if the source cannot be read, because the compiler will report that error better."""
     with suppress(MsdumpError):
         return json.dumps(_Follower(unit).flows_from(entry), separators=(",", ":"))
     return "{}"
@@ -98,7 +101,7 @@ class _Follower:
         return names_tiling and "sizeof" in words and bool({"for", "while"} & words) and "." not in words
 
     def _widened(self, at: int) -> _Address:
-        """Takes in the casts, parentheses and offsets around a name."""
+        """Extends a name to include the casts, parentheses and offsets around it."""
         unit, address = self._unit, _Address(at, at + 1)
         while unit.at(address.end) not in ("[", "->"):
             before, after = unit.at(address.start - 1), unit.at(address.end)

@@ -21,17 +21,29 @@ from msdump._kernel.survey import SurveyedEntry, survey_file
 
 @click.command()
 @click.argument("file", type=PATH)
-@click.option("--kernel", "globs", metavar="GLOB", multiple=True, help="Only entries or operators of this name.")
-@click.option("--tiling-keys", metavar="RANGES", help='Only entries with these tiling keys, such as "1-3;7".')
-@click.option("--op-info", metavar="FILE", type=PATH, multiple=True, help="Op-info, a config, or a folder with some.")
+@click.option(
+    "--kernel",
+    "globs",
+    metavar="GLOB",
+    multiple=True,
+    help="List only the entries whose name or operator name matches.",
+)
+@click.option("--tiling-keys", metavar="RANGES", help='List only the entries with these tiling keys, such as "1-3;7".')
+@click.option(
+    "--op-info",
+    metavar="FILE",
+    type=PATH,
+    multiple=True,
+    help="An op-info file, an operator's config, or a folder that holds such files.",
+)
 @json_option
 def kernel(
     file: Path, globs: tuple[str, ...], tiling_keys: str | None, op_info: tuple[Path, ...], as_json: bool
 ) -> None:
     """List a kernel file's entries and their arguments.
 
-    FILE is a kernel object, a host binary with kernels inside, a sidecar, a _param.json, an operator's config,
-    binary_info_config.json, an operator's definition for msopgen, or op-info.
+    FILE is a kernel object (.o), a host binary that has kernels inside, a kernel's .json file, a _param.json, an
+    operator's config, binary_info_config.json, an operator's definition for msopgen, or op-info.
     """
     try:
         ranges = key_ranges(tiling_keys or "")
@@ -44,7 +56,7 @@ def kernel(
     if as_json:
         print_json({"kind": survey.kind, "entries": list(map(_facts, entries))})
     elif not entries:
-        say(f"none of the {len(survey.entries)} entries in {file} passes the filters")
+        say(f"none of the {len(survey.entries)} entries in {file} matches the filters")
     else:
         click.echo(one_line(f"{file}: {survey.kind}"))
         # A binary can have hundreds of entries with the same arguments.
@@ -56,7 +68,7 @@ def kernel(
 
 
 def _parameters(entry: SurveyedEntry) -> tuple[TypedParameter, ...]:
-    """Only where no metadata lists the arguments."""
+    """Returns the entry's parameters only if no metadata lists its arguments."""
     return typed_parameters(*entry.code) if entry.code and entry.arguments is None else ()
 
 
@@ -92,7 +104,7 @@ def _print_group(entries: list[SurveyedEntry], parameters: tuple[TypedParameter,
         print_table(("OFFSET", "NAME", "KIND", "TYPE", "TYPE FROM"), map(_parameter_row, parameters))
         return
     if first.arguments is None:
-        click.echo("arguments: unknown; keep the sidecar beside the file, or give --op-info")
+        click.echo("arguments: unknown; keep the kernel's .json file beside this file, or give --op-info")
         return
     click.echo()
     print_table(

@@ -57,7 +57,7 @@ _UNSELECTED = {*REASON_OF_DECISION.values(), *map(sentence, REASON_OF_DECISION.v
     "slices",
     multiple=True,
     metavar="ARG[SLICE]",
-    help=f"Print only these elements, as in 'x[0, :8]'. At most {MAX_ELEMENTS} are printed. Repeatable.",
+    help=f"Print only these elements, for example 'x[0, :8]'. At most {MAX_ELEMENTS} are printed. Can be repeated.",
 )
 @source_options
 @checkouts_option
@@ -72,9 +72,10 @@ def show(
     config: Path | None,
     as_json: bool,
 ) -> None:
-    """Show one launch: its arguments, their statistics and its tiling.
+    """Show the arguments and the tiling of one launch.
 
-    You can leave out LAUNCH if the capture has only one launch, or only one that was dumped.
+    Each tensor is shown with its statistics. You can leave out LAUNCH if the capture has only one launch, or only one
+    launch that was dumped.
     """
     capture = StoredCapture(folder, config)
     launch = _only_launch(capture) if launch_id is None else capture.launch(launch_id)
@@ -118,7 +119,7 @@ def _only_launch(capture: StoredCapture) -> StoredLaunch:
     if len(found) != 1:
         folder, example = shlex.quote(str(capture.path)), (found or capture.launches)[0].id
         raise MsdumpError(
-            f"{capture.path} holds {count} launches. Name one, as in `msdump show {folder} {example}`. "
+            f"{capture.path} holds {count} launches. Name one of them, for example `msdump show {folder} {example}`. "
             f"`msdump ls {folder}` lists them"
         )
     return found[0]
@@ -172,13 +173,15 @@ def _print_launch(
             click.echo(f"{name:<11}{one_line(text)}")
     # The launch's state says the same as its own gaps.
     gaps = [with_remedy(gap) for gap in launch.gaps if gap.arg is not None]
-    more = [f"and {len(gaps) - _MAX_GAPS} more, which are in --json"] * (len(gaps) > _MAX_GAPS)
+    more = [f"and {len(gaps) - _MAX_GAPS} more; --json lists all of them"] * (len(gaps) > _MAX_GAPS)
     for position, text in enumerate(gaps[:_MAX_GAPS] + more):
         click.echo(f"{'' if position else 'gaps':<11}{one_line(text)}")
     for depth, frame in enumerate(launch.stack):
         click.echo(f"{'' if depth else 'from':<11}{one_line(frame)}")
     if launch.arg_block is None and launch.record.reason in _UNSELECTED:
-        click.echo("\nIts arguments were not recorded. Those in device memory are read only when a launch is dumped.")
+        click.echo(
+            "\nIts arguments were not recorded. Arguments in device memory are read only when a launch is dumped."
+        )
     if not args:
         return
     click.echo()

@@ -25,7 +25,7 @@ class ShownSource:
 def shown_source(
     launch: StoredLaunch, given: GivenSource | None, checkouts: tuple[Path, ...]
 ) -> tuple[StoredLaunch, ShownSource | None]:
-    """Only with a checkout is anything searched. The launch may then get names for its tiling's fields."""
+    """Searches only if a checkout is given. The launch may then get names for its tiling's fields."""
     stored = launch.record.source
     shown = ShownSource(stored.path, stored.is_python, "hash") if stored else None
     if not (given or checkouts):

@@ -14,9 +14,18 @@ from msdump._store.launch import StoredLaunch
 
 _OPTIONS = (
     click.option("--source", type=PATH, metavar="FILE", help="Take names and types from the kernel's source."),
-    click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="A header folder for --source."),
-    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="A macro for --source."),
-    click.option("--entry", metavar="ENTRY", help="The entry in --source, if its name does not tell."),
+    click.option(
+        "-I",
+        "include_dirs",
+        multiple=True,
+        type=PATH,
+        metavar="DIR",
+        help="Search this folder for the headers of --source.",
+    ),
+    click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro for --source."),
+    click.option(
+        "--entry", metavar="ENTRY", help="The entry to use from --source, if the kernel's name does not identify it."
+    ),
 )
 
 

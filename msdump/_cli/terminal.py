@@ -20,7 +20,7 @@ _SECONDS_BETWEEN_PROGRESS_LINES = 3
 
 
 def wants_plain_text() -> bool:
-    """No colours, bold or animation, even on a terminal."""
+    """Whether the user wants no colours, bold or animation, even on a terminal."""
     return bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
 
 
@@ -39,18 +39,18 @@ def one_line(text: str) -> str:
 
 
 def say(message: str) -> None:
-    """One remark of msdump's own. A line break in it comes from a name."""
+    """Prints one line of msdump's own. A line break in it can only come from a name, so it is escaped."""
     say_lines(one_line(message))
 
 
 def say_lines(message: str) -> None:
-    """For a message that quotes another tool's lines. A closed stderr must not change the exit status."""
+    """Prints a message that quotes another tool's lines. A closed stderr must not change the exit status."""
     with suppress(OSError):
         click.echo(f"msdump: {printable(message)}", err=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Never wraps or cuts a cell, so that the output suits grep as well as the eye."""
+    """Never wraps or cuts a cell, so that the output also works with grep."""
     print_table_in_batches(header, [rows])
 
 

@@ -59,7 +59,7 @@ def _respelt(text: str, spellings: dict[str, str]) -> str:
 
 
 def _qualified_name(kernel: str) -> tuple[str, int]:
-    """With the position after it. Empty if the kernel's name is not mangled."""
+    """Returns the name and the position after it. The name is empty if the kernel's name is not mangled."""
     if not (start := _START.match(kernel)):
         return "", 0
     parts: list[str] = []

@@ -47,7 +47,7 @@ def _parameters_of(function: Function, slots: Sequence[Slot]) -> tuple[TypedPara
 
 
 class Describer:
-    """One per process. Every method needs the recording's lock."""
+    """Each process has its own describer. Every method needs the recording's lock."""
 
     def __init__(self, recording: Recording, mirror: ProcessMirror) -> None:
         self._recording = recording

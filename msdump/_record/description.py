@@ -38,7 +38,7 @@ class Description:
         settle(self.record, self.allocations.find, self._limit)
 
     def apply_tensors(self, tensors: bytes, *, may_grow: bool) -> bool:
-        """Takes those of the launch's operator record, and returns whether they fit."""
+        """Applies the tensors of the launch's operator record, and returns whether they match the arguments."""
         return apply_tensors(self.record, self._observer.operands(), tensors, may_grow=may_grow)
 
     def follow(self, arg: ArgRecord, data: bytes) -> None:

@@ -37,7 +37,7 @@ def with_parameters(launch: StoredLaunch, parameters: Sequence[TypedParameter]) 
         return launch
     if (args := apply_parameters(record.block, find, record.args, parameters, origin)) is None:
         raise MsdumpError(
-            f"the arguments of launch {launch.id} do not lie where the source's parameters do. "
-            f"Give the source that {launch.kernel_name} was built from, or another --entry"
+            f"the arguments of launch {launch.id} do not match the layout of the source's parameters. Give the source "
+            f"that {launch.kernel_name} was built from, or another --entry"
         )
     return launch.with_record(replace(record, args=args), launch.blobs, launch.signature)

@@ -177,7 +177,7 @@ class StoredLaunch:
 
     @cached_property
     def struct_fields(self) -> dict[tuple[int, ...], dict[str, Any]]:
-        """By the argument's path."""
+        """The fields of each struct argument, by the argument's path."""
         layouts = {arg: arg.record.layout for arg in self.args if arg.record.layout}
         check_together(layouts.values())
         return {arg.path: decode_tiling(layout, arg.struct_bytes()) for arg, layout in layouts.items()}
@@ -226,8 +226,8 @@ class StoredLaunch:
                         self._fit_to_saved(each, index)
         except SignatureMismatch as mismatch:
             raise MsdumpError(
-                f"the signature of {self.kernel_name} does not fit launch {self.id}: {mismatch}. "
-                "Correct it under `kernels`"
+                f"the signature of {self.kernel_name} does not match launch {self.id}: {mismatch}. Correct it under "
+                "`kernels`"
             ) from mismatch
         return args
 
@@ -237,7 +237,7 @@ class StoredLaunch:
         region = self.region_at(arg.data_at)
         saved = region.end - arg.data_at if region else 0
         if region is None or (arg.data_size > saved and arg.size_source == "signature"):
-            raise SignatureMismatch(f"only {saved} bytes were saved behind {label(arg, index)}")
+            raise SignatureMismatch(f"only {saved} bytes were saved at the address of {label(arg, index)}")
         arg.data_size = min(arg.data_size, saved)
 
     def region_at(self, address: int) -> fmt.Region | None:
@@ -292,7 +292,7 @@ class StoredArgument:
 
     @property
     def fields(self) -> dict[str, Any]:
-        """Of a struct, before the launch. Empty for any other argument."""
+        """The fields of a struct before the launch. They are empty for any other argument."""
         return self.launch.struct_fields.get(self.path, {}) if self.record.layout else {}
 
     @property
@@ -323,7 +323,7 @@ class StoredArgument:
 
     @property
     def lacks_type(self) -> bool:
-        """A workspace, tiling or another struct needs none."""
+        """Whether the argument needs a type and has none. A workspace, tiling or another struct needs no type."""
         return not (self.dtype or self.role or self.record.layout or is_workspace_name(self.name))
 
     @property
@@ -332,7 +332,7 @@ class StoredArgument:
 
     @cached_property
     def was_changed(self) -> bool:
-        """False also if its output was not saved."""
+        """Whether the launch changed the tensor. It is also false if the output was not saved."""
 
         def digest(moment: Moment) -> bytes:
             state = xxhash.xxh3_128()

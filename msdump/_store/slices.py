@@ -37,7 +37,7 @@ class Slice:
 def read_slice(launch: StoredLaunch, text: str) -> Slice:
     try:
         if not (match := _SUBSCRIPTED.fullmatch(text.strip())):
-            raise ValueError("write an argument's name or number, and then a slice, as in 'x[0, :8]'")
+            raise ValueError("write an argument's name or number, and then a slice, for example 'x[0, :8]'")
         arg = _argument(launch, match[1].strip())
         shape = arg.array_shape
         if shape is None:
@@ -60,7 +60,7 @@ def _argument(launch: StoredLaunch, name: str) -> StoredArgument:
     if (arg := arguments.get(name)) is None:
         raise ValueError(f"there is no such argument; {suggest(name, list(arguments)[:200])}")
     if arg.kind == "list":
-        raise ValueError(f"it is a list of tensors. Name one of them, as in '{arg.index}.0'")
+        raise ValueError(f"it is a list of tensors. Name one of them, for example '{arg.index}.0'")
     if arg.pieces("before") is None:
         why = "it is a null pointer" if not any(arg.raw) else "its memory was not saved"
         raise ValueError(why if launch.dumped else f"the launch was not dumped ({launch.reason})")
@@ -70,7 +70,7 @@ def _argument(launch: StoredLaunch, name: str) -> StoredArgument:
 
 
 def _subscripts(text: str, shape: tuple[int, ...], arg: StoredArgument) -> list[int | range]:
-    """One for each dimension."""
+    """Returns one index or range for each dimension."""
     words = [word.strip() for word in text.strip().removesuffix(",").split(",")] if text.strip() else []
     if "..." not in words:
         words.append("...")
@@ -93,7 +93,7 @@ def _subscript(word: str, length: int) -> int | range:
     if len(parts) > 1:
         return range(length)[slice(*(int(part) if part else None for part in parts))]
     if not -length <= int(word) < length:
-        raise ValueError(f"the index {word} is outside a dimension of {length}")
+        raise ValueError(f"the index {word} is outside a dimension of length {length}")
     return int(word) % length
 
 

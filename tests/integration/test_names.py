@@ -162,11 +162,11 @@ def test_values_have_digits_enough_and_follow_numpy(shared_work, launches):
     ("text", "message"),
     [
         ("yy", "no such argument"),
-        ("y[8]", "outside a dimension of 8"),
+        ("y[8]", "outside a dimension of length 8"),
         ("y[0, :2]", "the shape of y is not known"),
         ("y[a]", "neither a whole number nor a slice"),
         ("y[::0]", "step cannot be zero"),
-        ("y[1", "as in 'x[0, :8]'"),
+        ("y[1", "for example 'x[0, :8]'"),
     ],
 )
 def test_a_bad_slice_is_explained(shared_work, launches, text, message):

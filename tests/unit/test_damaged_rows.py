@@ -42,11 +42,11 @@ def view(dtype=0, rank=1):
         (0, 3, "does not come before"),
         (0, 0, "launch 0 cannot be repeated by a later launch"),
         (DATA, bytes(8), "does not fit its template"),
-        (VIEWS, view()[:-1], "a view is cut short"),
+        (VIEWS, view()[:-1], "a view is incomplete"),
         (VIEWS, view(dtype=999), "a view has a type"),
         (VIEWS, view(rank=65), "limit of 64 dimensions"),
         (VIEWS, view() * 500, "limit of 16"),
-        (SIZES, struct.pack("<QII", 1, 1 << 31, 0), "a size record is cut short"),
+        (SIZES, struct.pack("<QII", 1, 1 << 31, 0), "a size record is incomplete"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
