@@ -139,7 +139,9 @@ public:
     template <typename Predicate>
     bool wait(std::condition_variable& change, Clock::time_point deadline, Predicate is_done) {
         std::unique_lock<std::mutex> lock(mutex, std::adopt_lock);
-        const bool done = change.wait_until(lock, deadline, is_done);
+        // Before glibc 2.30 a deadline is moved to another clock, where the latest one overflows.
+        if (deadline == kNoDeadline) change.wait(lock, is_done);
+        const bool done = deadline == kNoDeadline || change.wait_until(lock, deadline, is_done);
         lock.release();
         return done;
     }
