@@ -15,6 +15,7 @@ from msdump._arguments.block import WORD
 from msdump._format import CHUNK_BYTES
 from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import ENTRY, ENTRY_ALIGNMENT, ENTRY_PLACE_BITS, EXTENT, RING_HEADER, EntryWord, RingWord
+from msdump._snapshot.memory_file import create_memory_file
 
 
 def aligned(size: int) -> int:
@@ -60,7 +61,7 @@ class Ring:
         self.room = room - room % ENTRY_ALIGNMENT
         self.size = RING_HEADER.struct.size + self.room
         # A memfd does not count against a small /dev/shm.
-        self.file = os.fdopen(os.memfd_create("msdump-ring"), "rb", buffering=0)
+        self.file = os.fdopen(create_memory_file("msdump-ring"), "rb", buffering=0)
         os.ftruncate(self.file.fileno(), self.size)
         self._bytes = memoryview(mmap.mmap(self.file.fileno(), self.size))
         self._words = self._bytes.cast("Q")

@@ -12,6 +12,7 @@ from msdump import _reasons as reasons
 from msdump._format import CHUNK_BYTES
 from msdump._journal.conversation import Buffer, CannotDump
 from msdump._journal.protocol import STAGING_BYTES
+from msdump._snapshot.memory_file import create_memory_file
 
 # A bay has room for two chunks: one is filled while the other is stored.
 _BAY_BYTES = 2 * CHUNK_BYTES
@@ -81,7 +82,7 @@ class Staging:
         with self._lock:
             if self._memory is not None:
                 return
-            descriptor = os.memfd_create("msdump-staging")
+            descriptor = create_memory_file("msdump-staging")
             try:
                 os.ftruncate(descriptor, STAGING_BYTES)
                 self._memory = mmap.mmap(descriptor, STAGING_BYTES)
