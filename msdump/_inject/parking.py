@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from msdump._inject.processes import is_running
+from msdump._inject.processes import threads_of
 from msdump._inject.tracee import GENERAL_REGISTERS, IS_X86, PC, Tracee
 
 _SECONDS_TO_STOP = 10
@@ -27,8 +27,8 @@ _POLL_SECONDS = 0.0002
 _CODE = re.compile(rb"^(\w+)-(\w+) r-x.* (/.*)$", re.MULTILINE)
 _HOLDS_ALLOCATOR_LOCKS = re.compile(rb"/(libc[.-]|libpthread[.-]|ld-|lib\w*(malloc|san)\w*\.)[^/]*$")
 _LOADER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/ld-[^/\n]*$", re.MULTILINE)
-# glibc's pthread_mutex_t: lock, count, owner, users, kind.
-_MUTEX = struct.Struct("<5i")
+# glibc's pthread_mutex_t: lock, count, owner, users, kind, and fields that stay zero in the loader's locks.
+_MUTEX = struct.Struct("<5i20s")
 _RECURSIVE = 1
 # A jump to itself. AArch64 code seldom has one, but `ret` is as good once the link register points at it.
 _ENDLESS_LOOP = bytes.fromhex("ebfe" if IS_X86 else "c0035fd6")
@@ -112,7 +112,7 @@ def _stop_without_locks(pid: int, memory: int, code: list[_Code], maps: bytes) -
         registers = thread.registers()
         in_libc = any(locks and registers[PC] in addresses for addresses, locks in code)
         may_be_allocating = in_libc and _system_call(registers, memory) in (None, *_MEMORY_CALLS)
-        if not (may_be_allocating or thread.is_owed_a_signal() or _is_loading(memory, maps)):
+        if not (may_be_allocating or thread.is_owed_a_signal() or _is_loading(pid, memory, maps)):
             return thread
         thread.release()
         # Long enough for it to get a processor on a busy machine.
@@ -122,14 +122,18 @@ def _stop_without_locks(pid: int, memory: int, code: list[_Code], maps: bytes) -
     )
 
 
-def _is_loading(memory: int, maps: bytes) -> bool:
-    """The loader's locks have no public names, but they are the only recursive mutexes in its data."""
+def _is_loading(pid: int, memory: int, maps: bytes) -> bool:
+    """The loader's locks have no public names, but they are the only recursive mutexes in its data.
+
+    Other data can look alike: glibc 2.28 keeps a run of ones there.
+    """
     for mapping in _LOADER_DATA.finditer(maps):
         start, end = (int(bound, 16) for bound in mapping.groups())
         data = os.pread(memory, end - start, start)
         for offset in range(0, len(data) - _MUTEX.size, 8):
-            lock, count, owner, users, kind = _MUTEX.unpack_from(data, offset)
-            if lock in (1, 2) and count > 0 and kind == _RECURSIVE and users == 1 and is_running(owner):
+            lock, count, owner, users, kind, rest = _MUTEX.unpack_from(data, offset)
+            is_held = lock in (1, 2) and count > 0 and kind == _RECURSIVE and users == 1 and not any(rest)
+            if is_held and owner in threads_of(pid):
                 return True
     return False
 
