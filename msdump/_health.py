@@ -41,7 +41,7 @@ for service, symbol in json.loads(sys.argv[3]):
 print(recorder.msdump_pin(ctypes.byref(ctypes.c_char.from_buffer(memory)), ctypes.c_uint64(len(memory))))
 """
 _WHY_NOT_REGISTERED = {
-    Pinning.OLD_LINUX: "registering other memory is faulty on Linux 5.10 and older",
+    Pinning.OLD_LINUX: "the driver's call that registers other memory is faulty on Linux 5.10 and older",
     Pinning.ABSENT: "this runtime or chip cannot register other memory",
     Pinning.PRETENDED: "this driver only pretends to pin other memory",
 }
@@ -51,7 +51,7 @@ _SECONDS_TO_OPEN_DEVICE = 120
 @dataclass(frozen=True)
 class Check:
     name: str
-    # "missing" is something that only part of msdump needs.
+    # The status is "missing" where only some commands need the thing.
     status: Literal["ok", "missing", "failed"]
     detail: str
 
@@ -62,6 +62,7 @@ def checks() -> Iterator[Check]:
     yield _attempt("hooks", _inject_hooks, "failed")
     yield _attempt("sim engine", lambda: _open_device("sim"), "failed")
     yield _attempt("compiler", _find_compiler, "missing")
+    yield _attempt("binutils", _find_binutils, "missing")
     yield (acl := _attempt("acl engine", lambda: _open_device("acl"), "missing"))
     yield _attempt("flight memory", lambda: _pin_memory("acl" if acl.status == "ok" else "sim"), "missing")
 
@@ -79,9 +80,9 @@ def _inject_hooks() -> str:
         run_stats = record(command, Path(folder), Settings(sim=True)).run_stats
     if run_stats.warnings or not run_stats.runtime_seen:
         raise MsdumpError(
-            "; ".join(map(reasons.sentence, run_stats.warnings)) or "the hooks did not see the runtime being loaded"
+            "; ".join(map(reasons.sentence, run_stats.warnings)) or "msdump did not see a test program load the runtime"
         )
-    return "injected into a test process"
+    return "msdump can capture a test program"
 
 
 def _open_device(engine_name: str) -> str:
@@ -97,10 +98,12 @@ def _pin_memory(engine_name: str) -> str:
     # CANN can be set to log to stdout, also as the process ends.
     pinning = Pinning(int([line for line in output.splitlines() if line.isdigit()][-1]))
     if pinning is Pinning.WORKS:
-        return f"the {engine_name} engine pins msdump's own memory, so a SIGKILL loses no copy"
+        return (
+            f"the {engine_name} engine pins msdump's own memory, so no copied tensor is lost if the program is killed"
+        )
     return (
-        f"the {engine_name} engine uses aclrtMallocHost, since {_WHY_NOT_REGISTERED[pinning]}; "
-        "a SIGKILL can lose the copies of the last moment"
+        f"the {engine_name} engine uses aclrtMallocHost, since {_WHY_NOT_REGISTERED[pinning]}. "
+        "If SIGKILL ends the program, the tensors that were copied last can be lost"
     )
 
 
@@ -124,5 +127,17 @@ def _find_compiler() -> str:
     try:
         name = compiler()[0]
     except MsdumpError as error:
-        raise MsdumpError(f"{error}. `msdump sim cc`, `replay --source` and tiling headers need it") from error
+        raise MsdumpError(
+            f"{error}. You can capture and read without it. "
+            "`msdump sim cc`, `msdump try`, `--source` and tiling headers need it"
+        ) from error
     return shutil.which(name) or name
+
+
+def _find_binutils() -> str:
+    if path := shutil.which("addr2line"):
+        return path
+    raise MsdumpError(
+        "addr2line was not found, so the findings of a replay and the C++ frames of --stacks have no source lines. "
+        "Install binutils to get them"
+    )

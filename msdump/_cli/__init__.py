@@ -50,7 +50,7 @@ class _Commands(click.Group):
             (say_lines if ctx.invoked_subcommand in _QUOTE_OTHER_TOOLS else say)(f"error: {error}")
             ctx.exit(getattr(error, "exit_status", USAGE_ERROR))
         except MemoryError:
-            say("error: out of memory. If the input is not that large, it is damaged")
+            say("error: msdump ran out of memory. If the input is small, it may be damaged")
             ctx.exit(USAGE_ERROR)
         # Click would exit with 1 for these, which means "different" here.
         except KeyboardInterrupt:
@@ -66,7 +66,11 @@ def _exit_after(error: OSError) -> NoReturn:
     os._exit(128 + signal.SIGPIPE if error.errno == errno.EPIPE else USAGE_ERROR)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    epilog="Run `msdump manual` to read the manual, or `msdump COMMAND --help` for the options of a command.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, prog_name="msdump")
 def _msdump() -> None:
     """Capture Ascend kernel launches from an unmodified program, and replay them offline."""

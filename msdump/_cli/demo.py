@@ -32,15 +32,17 @@ def demo(output: Path | None) -> None:
         try:
             shutil.copytree(demo_folder(), folder, dirs_exist_ok=output is None)
         except OSError as error:
-            raise MsdumpError(f"cannot create {folder}: {error.strerror}. Choose another -o") from error
+            raise MsdumpError(f"cannot create {folder}: {error.strerror}. Give -o another folder") from error
         for title, arguments, expected in _STEPS:
             click.secho(f"# {title}", bold=True)
             click.echo(f"$ msdump {shlex.join('python' if word == sys.executable else word for word in arguments)}")
             status = subprocess.run([sys.executable, "-m", "msdump", *arguments], cwd=folder, check=False).returncode
             if status != expected:
-                raise MsdumpError(f"this step ended with status {status}, not {expected}: run `msdump doctor`")
+                raise MsdumpError(
+                    f"this step ended with status {status}, not {expected}. Run `msdump doctor` to find the cause"
+                )
             click.echo()
     click.echo(
         "All of this ran on the CPU. "
-        + (f"The files are in {one_line(str(output))}." if output else "-o DIR keeps the files.")
+        + (f"The files are in {one_line(str(output))}." if output else "Add -o DIR to keep the files.")
     )

@@ -12,7 +12,7 @@ from msdump._health import checks
 def doctor(as_json: bool) -> None:
     """Check that this machine can capture and replay.
 
-    Exits with 1 if something that msdump needs is broken.
+    The exit status is 1 if something that msdump needs is broken.
     """
     with spinner() as progress:
         progress("checking")
