@@ -1,13 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WHEEL_TOOLS := build/wheels/tools
+ARCHITECTURES ?= x86_64 aarch64
+PLACES ?= venv oldest aarch64
 
 # Python sources are used in place. A change to any of these files needs another install.
 BUILT_FROM := pyproject.toml CMakeLists.txt $(shell find hooks sim examples -type f -not -name '*.pyc')
 C_FILES := $(shell find hooks sim examples benchmarks tests msdump -name '*.[ch]' -o -name '*.cpp')
 BIOME := npx --yes @biomejs/biome@2.6.11
 
-.PHONY: demo test soak test-unprivileged sanitize test-aarch64 bench lint format cross check-install clean bytecode
+.PHONY: demo test soak test-unprivileged sanitize test-aarch64 bench lint format wheels check-wheels clean bytecode
 
 demo: $(VENV)/installed
 	$(BIN)/msdump demo
@@ -25,8 +28,9 @@ sanitize: $(VENV)/linters
 	VENV=$(VENV) tests/faults/sanitize.sh address,undefined
 	VENV=$(VENV) tests/faults/sanitize.sh thread
 
-test-aarch64: | $(BIN)/python
-	$(BIN)/python tests/aarch64/run.py $(if $(CPU),--cpu $(CPU)) $(TESTS)
+test-aarch64: ARCHITECTURES = aarch64
+test-aarch64: wheels
+	$(WHEEL_TOOLS)/bin/python -m tests.aarch64.run $(if $(CPU),--cpu $(CPU)) $(TESTS)
 
 bench: bytecode
 	$(BIN)/python -m benchmarks $(ROWS)
@@ -45,22 +49,15 @@ format: $(VENV)/linters
 	$(BIOME) format --write
 	@$(BIN)/clang-format -i $(C_FILES)
 
-cross: $(VENV)/linters
-	$(BIN)/cmake -S . -B build/aarch64 -DCMAKE_BUILD_TYPE=Release -DMSDUMP_WERROR=ON \
-		-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
-		-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
-	$(BIN)/cmake --build build/aarch64 --parallel 4
+wheels: $(WHEEL_TOOLS)/installed
+	$(WHEEL_TOOLS)/bin/python -m wheels.build $(ARCHITECTURES)
 
-# Builds a wheel from the last commit through a git URL, and runs it far from this folder.
-check-install:
-	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && cd "$$place" && \
-	$(PYTHON) -m venv venv && \
-	venv/bin/pip wheel --quiet --no-deps "git+file://$(CURDIR)" && \
-	venv/bin/pip install --quiet --no-compile msdump-*.whl && \
-	venv/bin/msdump demo
+# Installs the wheels far from this folder, and uses them with no compiler.
+check-wheels: wheels
+	$(WHEEL_TOOLS)/bin/python -m tests.installed.check $(PLACES)
 
 clean:
-	rm -rf $(VENV) build
+	rm -rf $(VENV) build dist
 
 # As pip leaves a package. Where PYTHONDONTWRITEBYTECODE is set, every msdump command would compile itself anew.
 bytecode: $(VENV)/installed
@@ -76,3 +73,8 @@ $(VENV)/installed: $(BUILT_FROM) | $(BIN)/python
 $(VENV)/linters: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[test,lint]'
 	touch $@ $(VENV)/installed
+
+$(WHEEL_TOOLS)/installed: wheels/requirements.txt
+	$(PYTHON) -m venv $(WHEEL_TOOLS)
+	$(WHEEL_TOOLS)/bin/pip install --quiet --requirement $<
+	touch $@

@@ -114,6 +114,12 @@ target_link_libraries(msdump_engine PRIVATE Threads::Threads)
 
 add_library(msdump_hooks STATIC instrumentation/hooks.cpp)
 target_compile_options(msdump_hooks PRIVATE -O2 -g0 -fno-exceptions -fno-omit-frame-pointer -fno-sanitize=all -fvisibility=hidden)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # The user's compiler links this archive, and an old libgcc lacks the functions that atomics would call.
+    include(CheckCXXCompilerFlag)
+    check_cxx_compiler_flag(-mno-outline-atomics has_outline_atomics)
+    target_compile_options(msdump_hooks PRIVATE $<$<BOOL:${has_outline_atomics}>:-mno-outline-atomics>)
+endif()
 
 add_executable(msdump-sim-device
     checks/checks.cpp

@@ -1,0 +1,1 @@
+"""Builds and checks the wheels. None of this is installed."""
