@@ -123,7 +123,8 @@ def output_tensors(
     for model, reference in zip(models, references, strict=True):
         tensor = Tensor(model if dtype is None else np.empty(model.shape, dtype), "inout")
         if reference is not None:
-            tensor.expected = _converted(as_array(reference, name), tensor.before, name)
+            known = reference.filled(0) if isinstance(reference, np.ma.MaskedArray) else reference
+            tensor.expected = _converted(as_array(known, name), tensor.before, name)
             tensor.ignored = np.ma.getmaskarray(reference) if np.ma.is_masked(reference) else None
         if case.inputs.get(name) is None and fill is not None:
             tensor.before = np.full_like(tensor.before, fill)

@@ -26,7 +26,7 @@ class Project:
     def operator_for(self, source: Path, host_sources: Sequence[Path]) -> str | None:
         """None if the host code names no operator."""
         names = _operators_in(without_comments(text_of(path)) for path in host_sources) or self._operators
-        for stem in (source.stem, self.folder.name):
+        for stem in (source.stem.removesuffix("_kernel"), source.parent.name, self.folder.name):
             if named := [name for name in names if spelling(name) == spelling(stem)]:
                 return named[0]
         if len(names) > 1:
@@ -40,7 +40,7 @@ class Project:
         """The files that define the operator and tile it. What they call is found when they are linked."""
         own = {path: code for path, code in self._host_code.items() if _IS_TILING_CODE.search(code)}
         if len(self._operators) > 1:
-            own = {path: code for path, code in own.items() if operator in code}
+            own = {path: code for path, code in own.items() if re.search(rf"\b{re.escape(operator)}\b", code)}
         registers = re.compile(rf"\bIMPL_OP(_OPTILING)?\s*\(\s*{re.escape(operator)}\s*\)\s*\.")
         if any(registers.search(code) or "SetTiling" in code for code in own.values()):
             return list(own)
