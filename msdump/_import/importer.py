@@ -32,6 +32,7 @@ from msdump._import.regions import store_regions
 from msdump._import.staging import staged
 from msdump._store.blobs import Blobs, content_hash
 from msdump._store.writer import CaptureWriter, IfExists
+from msdump._text import encodable
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def import_dumps(request: Request, root: Path, if_exists: IfExists, progress: Ca
             undo.callback(shutil.rmtree, writer.root / fmt.PROCESSES / str(process.number), ignore_errors=True)
             process.append([each.record for each in imported])
             run = fmt.RunRecord(
-                __version__, socket.gethostname(), list(map(_encodable, request.command)), "import", started_ns, 0
+                __version__, socket.gethostname(), list(map(encodable, request.command)), "import", started_ns, 0
             )
             for each in imported:
                 each.id = f"{process.number}:{each.record.number}"
@@ -129,7 +130,7 @@ def _import(number: int, path: Path, request: Request, blobs: Blobs, progress: C
         record.dump = fmt.Dump(regions, _store_binary(binary, launch, blobs) if binary else None)
         record.reason = None if expected else reasons.NO_RESULTS
         record.notes = [
-            note.given(*(_encodable(each) if isinstance(each, str) else each for each in note.details))
+            note.given(*(encodable(each) if isinstance(each, str) else each for each in note.details))
             for note in launch.notes
         ]
         return Imported(path, record, list(files.found), launch.faulted)
@@ -153,12 +154,7 @@ def _store_binary(binary: Binary, launch: ForeignLaunch, blobs: Blobs) -> fmt.Bi
     return fmt.BinaryRecord(
         "data" if launch.magic else "file",
         blobs.put_content(binary.image),
-        _encodable(binary.name),
+        encodable(binary.name),
         blobs.put_content(binary.sidecar) if binary.sidecar else None,
         [fmt.Option(MAGIC, launch.magic)] if launch.magic else [],
     )
-
-
-def _encodable(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8."""
-    return text.encode(errors="backslashreplace").decode()

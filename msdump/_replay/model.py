@@ -25,7 +25,7 @@ def split_model(spec: str) -> tuple[str, str]:
     """The file and the function's name."""
     file, _, name = spec.rpartition(":")
     if not file or not name.isidentifier():
-        raise MsdumpError(f"{spec!r} does not name a model: write FILE.py:FUNCTION")
+        raise MsdumpError(f"{spec!r} does not name a function: write FILE.py:FUNCTION")
     return file, name
 
 
@@ -40,7 +40,7 @@ def load_model(spec: str | Model) -> Model:
         with contextlib.redirect_stdout(sys.stderr):
             function = runpy.run_path(file).get(name)
     except (Exception, SystemExit) as error:
-        raise MsdumpError(f"cannot load {file}: {_describe(error)}") from error
+        raise MsdumpError(f"cannot load {file}: {described_error(error, __file__)}") from error
     if not callable(function):
         raise MsdumpError(f"{file} defines no function {name}")
     return function  # type: ignore[no-any-return]
@@ -116,7 +116,7 @@ class ModelExecutor:
                     )
                 tensor[...] = np.reshape(array, tensor.shape)
         except Exception as error:
-            failure = f"the model failed: {_describe(error)}"
+            failure = f"the model failed: {described_error(error, __file__)}"
         outcome.write_text(failure, encoding="utf-8", errors="backslashreplace")
 
     def _outputs(self, returned: object) -> Mapping[str, Any]:
@@ -144,8 +144,9 @@ def _value(arg: StoredArgument, execution: Execution) -> object:
     return array[0] if array is not None and arg.dtype and array.shape == (1,) else array
 
 
-def _describe(error: BaseException) -> str:
-    ours = (__file__, runpy.__file__)
+def described_error(error: BaseException, caller: str) -> str:
+    """With its line in the user's code, which the file `caller` has called."""
+    ours = (caller, runpy.__file__, contextlib.__file__)
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if f.filename not in ours and Path(f.filename).exists()
     ]

@@ -4,7 +4,6 @@ import contextlib
 import inspect
 import itertools
 import sys
-import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
@@ -13,6 +12,7 @@ import numpy as np
 
 from msdump._errors import MsdumpError
 from msdump._replay.changes import MAX_BLOCKS
+from msdump._replay.model import described_error
 from msdump._replay.options import ReplayOptions
 from msdump._store.torch_tensors import as_array
 
@@ -144,13 +144,6 @@ class CaseSource:
                 yield
         except (Exception, SystemExit) as error:
             where = f" for {sizes_text(chosen)}" * bool(chosen)
-            raise MsdumpError(f"the function of cases failed{where}: {_described(error)}") from error
+            raise MsdumpError(f"the function of cases failed{where}: {described_error(error, __file__)}") from error
         finally:
             np.random.set_state(state)
-
-
-def _described(error: BaseException) -> str:
-    ours = (__file__, contextlib.__file__)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename not in ours]
-    text = str(error) if isinstance(error, MsdumpError) else f"{type(error).__name__}: {error}"
-    return text + (f" ({frames[0].filename}:{frames[0].lineno})" if frames else "")

@@ -21,6 +21,7 @@ from msdump._store.blobs import Blobs, content_hash
 from msdump._store.capture import StoredCapture
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.writer import CaptureWriter
+from msdump._text import encodable
 from msdump._try.search import Trial
 
 _MODE = "try"
@@ -43,7 +44,7 @@ def save_trials(trials: Sequence[Trial], root: Path) -> None:
         records = [_record_of(trial, number, staging.blobs) for number, trial in enumerate(trials)]
 
         def write_records(writer: CaptureWriter, _undo: ExitStack) -> None:
-            host, command = socket.gethostname(), list(map(_encodable, sys.argv))
+            host, command = socket.gethostname(), list(map(encodable, sys.argv))
             process = fmt.ProcessRecord(writer.run_id, host, os.getpid(), command, soc=simulated_chip(), simulated=True)
             writer.add_process(process).append(records)
             started_ns = min(record.time_ns for record in records)
@@ -66,9 +67,5 @@ def _record_of(trial: Trial, number: int, blobs: Blobs) -> fmt.LaunchRecord:
         time_ns=time.time_ns(),
         dump=fmt.Dump(record.dump.regions, fmt.BinaryRecord("file", blobs.put_content(evidence.image))),
         binary_hash=content_hash(evidence.image),
-        notes=[reasons.TRIED.given(_encodable(trial.label))],
+        notes=[reasons.TRIED.given(encodable(trial.label))],
     )
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
