@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -37,8 +38,7 @@ def write_page(path: Path, title: str, content: Content) -> int:
     """Returns the file's size."""
     script = "\n".join(map(_asset, _SCRIPTS))
     style = "\n".join(map(_asset, _STYLES))
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    html = environment.from_string(_asset("report.html.j2")).render(
+    html = _template().render(
         title=title,
         version=__version__,
         content=content,
@@ -54,6 +54,12 @@ def write_page(path: Path, title: str, content: Content) -> int:
     except OSError as error:
         raise MsdumpError(f"cannot write {path}: {error.strerror}. Choose another -o") from error
     return len(data)
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.from_string(_asset("report.html.j2"))
 
 
 def _asset(name: str) -> str:

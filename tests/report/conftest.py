@@ -6,6 +6,13 @@ from playwright.sync_api import expect, sync_playwright
 from support.report_pages import WIDTHS, command
 from support.workspace import Workspace
 
+# Chromium's own interface, and a new frame for each page, would take a third of these tests' time. This list replaces
+# Playwright's, so it also turns off the features that use the network.
+UNUSED_FEATURES = (
+    *("RenderDocument", "SpareRendererForSitePerProcess", "PaintHolding"),
+    *("InitialWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton"),
+    *("MediaRouter", "DialMediaRouteProvider", "GlobalMediaControls", "OptimizationHints", "Translate"),
+)
 SIGNATURE = """
     kernels:
       scale:
@@ -30,7 +37,8 @@ def tab():
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+        flags = ["--disable-gpu", "--disable-quic", f"--disable-features={','.join(UNUSED_FEATURES)}"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield browser.new_page(offline=True)
         browser.close()
 
