@@ -1,10 +1,42 @@
 import re
+from pathlib import Path
 
 import pytest
 
 from msdump._acl.calls_page import page
 from support.manual_pages import blocks_of, steps_of
 from support.workspace import REPOSITORY
+
+MANUAL = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/**/*.md"))
+READMES = [Path("README.md"), Path("README.zh.md")]
+
+
+def prose_of(path):
+    return re.sub(r"^```.*?^```$", "", (REPOSITORY / path).read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def links_of(path):
+    """The file and the anchor of each relative link."""
+    for target, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose_of(path)):
+        yield (REPOSITORY / (path.parent / target if target else path)).resolve(), anchor
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", READMES + MANUAL, ids=str)
+def test_links_lead_to_a_file_and_a_heading(path):
+    for target, anchor in links_of(path):
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target), target
+
+
+@pytest.mark.parametrize("readme", READMES, ids=str)
+def test_readme_lists_every_page(readme):
+    listed = {target for target, _ in links_of(readme)}
+    assert [path for path in MANUAL if (REPOSITORY / path).resolve() not in listed] == []
 
 
 @pytest.mark.parametrize("original", ["README.md", "docs/tutorials/asc-file.md"])
