@@ -217,4 +217,4 @@ with msdump.scope("step"):
 
 def test_scope_glob_that_cannot_be_passed_on_is_refused(work):
     work.msdump("run", "--scope", "x" * 5000, "--", "true", status=2)
-    assert "under 4095 bytes" in work.stderr
+    assert "shorter than 4095 bytes" in work.stderr
