@@ -1,6 +1,7 @@
 """Reaching a scheduler, and making sure that its workers can replay."""
 
 import asyncio
+import logging
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,7 +47,13 @@ def connected(scheduler: str | Client) -> Iterator[Client]:
     try:
         yield client
     finally:
-        client.close()
+        # While it tries to reach a lost scheduler, closing it would log a traceback. The reports name the cause.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            client.close()
+        finally:
+            log.disabled = was_disabled
 
 
 def machines_of_workers(client: Client) -> dict[str, str]:
