@@ -60,13 +60,26 @@ class Timings:
             if self.exist and self._is_version_1:
                 self._read_page(0)
             # The first look may have met an entry that was half written.
-            elif self.exist and self.count(self._launch_count)[1] and self.count(self._launch_count)[1]:
+            elif self.exist and self._has_damage() and self._has_damage():
                 self._skips_damage = True
                 return self._damaged
         except MsdumpError as error:
             self.exist = False
             return str(error)
         return None
+
+    def _has_damage(self) -> bool:
+        if self._launch_count > _ENTRIES_PER_PAGE:
+            return self.count(self._launch_count)[1] > 0
+        # One page takes less time than importing NumPy.
+        page, size = self._read_page(0), fmt.TIMING_ENTRY.size
+        entries = (
+            page[number * size : (number + 1) * size] for number in range(min(len(page) // size, self._launch_count))
+        )
+        return any(
+            any(entry) and entry != encode_timing(number, *fmt.TIMING_ENTRY.unpack(entry)[1:3])
+            for number, entry in enumerate(entries)
+        )
 
     def count(self, launch_count: int) -> tuple[int, int]:
         """How many of the first launches have a sound entry, and how many a damaged one."""
