@@ -93,16 +93,16 @@ def _layouts(unit: Unit, entry: Entry, key: int | None, origin: TilingOrigin) ->
         yield first
     seen = {first.name}
     # The vendor's build defines the structs of all the operator's keys, which may be in several headers.
-    for each in dict.fromkeys([header, *_host_headers(unit)]):
+    for each in dict.fromkeys([header, *host_headers(unit.source)]):
         for name in _DEFINITION.findall(_text_of(each)):
             if name not in seen and name in unit.words and not unit.defines_type(name):
                 seen.add(name)
                 yield read_layout(each, name, origin.include_dirs)
 
 
-def _host_headers(unit: Unit) -> list[Path]:
+def host_headers(source: Path) -> list[Path]:
     """Those beside the source that define tiling structs."""
-    folder = unit.source.absolute().resolve().parent
+    folder = source.absolute().resolve().parent
     host = folder.parent / "op_host"
     # arch22 and arch32 are both names for the Atlas A2.
     patterns = ("*.h", "arch[23]2/*.h", "*/*.h")
@@ -111,7 +111,7 @@ def _host_headers(unit: Unit) -> list[Path]:
 
 
 def _header_beside(unit: Unit, entry: Entry, key: int | None) -> tuple[Path | None, str | None]:
-    headers = _host_headers(unit)
+    headers = host_headers(unit.source)
     for header in headers:
         if struct := _registered_by_host(header, entry, key):
             return header, struct

@@ -11,12 +11,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from msdump._build.tiling_types import host_headers
 from msdump._cluster.parcel import ROOT_MARK
 from msdump._cluster.tree import Tree
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
 from msdump._replay.kernel_choice import Source, first_reading
-from msdump._sources.found import is_file, text_of
+from msdump._sources.found import is_file
 
 # Without a name, a macro says which file is meant.
 _INCLUDE = re.compile(rb'(?:#[ \t]*include|__has_include)(?:_next)?\b[ \t(]*(?:"([^"\n\0]+)"|<([^>\n\0]+)>)?')
@@ -57,8 +58,8 @@ class _Search:
         self._tree = tree
         self._neighbours = source.neighbours
         tiling = source.tiling
-        # Those that may define the tiling struct.
-        self.headers = [*_tiling_headers(source.path), *([tiling.header] if tiling and tiling.header else [])]
+        # The build looks for the tiling struct in these, although no #include leads there.
+        self.headers = [*host_headers(source.path), *([tiling.header] if tiling and tiling.header else [])]
         folders = [*source.include_dirs, *(tiling.include_dirs if tiling else ())]
         folders += [path.parent for path in (source.path, *self.headers)]
         folders += filter(None, [source.neighbours.get("common")])
@@ -99,13 +100,6 @@ class _Search:
             found = list(filter(is_file, (folder / name for folder in self._neighbours.values())))
             self._folders |= dict.fromkeys(path.parent for path in found)
         return found
-
-
-def _tiling_headers(source: Path) -> list[Path]:
-    """The build looks for an operator's tiling struct beside its source, although no #include leads there."""
-    folder = source.resolve().parent
-    headers = sorted([*(folder.parent / "op_host").rglob("*.h"), *folder.glob("*.h")])
-    return [header for header in headers if "BEGIN_TILING_DATA_DEF" in text_of(header)]
 
 
 def _is_readable(path: Path) -> bool:

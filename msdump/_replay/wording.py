@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from msdump._compare.mismatch import Mismatch
 from msdump._replay.findings import SEVERITIES, Finding, Severity, twins_in
 from msdump._replay.inside.costs import cost_lines
 from msdump._replay.inside.explanation import explanation_lines
@@ -88,10 +87,6 @@ def _remarks(result: ReplayReport | SavedResult) -> Iterator[str]:
         yield "deterministic: every repeat gave the same bytes"
     if result.source and result.source_match:
         yield source_line(result.source, result.source_match)
-
-
-def mismatch_line(mismatch: Mismatch) -> str:
-    return str(mismatch)
 
 
 def _finding_lines(findings: Iterable[Finding]) -> Iterator[tuple[Topic, str]]:
