@@ -36,8 +36,8 @@ class Capture:
         if not found:
             raise MsdumpError(f"{self.path} has no dumped launch: `msdump ls` gives the reasons")
         raise MsdumpError(
-            f'{self.path} has several dumped launches: choose one, as in capture.launch("{found[0].id}"), '
-            "or replay them all with msdump.replay_all(capture)"
+            f"{self.path} has several dumped launches: choose one of them, for example "
+            f'capture.launch("{found[0].id}"), or replay them all with msdump.replay_all(capture)'
         )
 
 

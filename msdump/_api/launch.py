@@ -71,7 +71,7 @@ class Launch:
 
     @property
     def gaps(self) -> list[Gap]:
-        """What the capture lacks of this launch. It is empty when the evidence is whole."""
+        """What the capture lacks of this launch. The list is empty if nothing is missing."""
         return self._stored.gaps
 
     @property
@@ -171,13 +171,13 @@ class ArgsHandleContext:
         return self._stored.find_tiling()
 
     def clone(self) -> "ArgsHandleContext":
-        """Later changes to either context leave the other alone."""
+        """Returns an independent copy. A later change to one context does not affect the other."""
         twin = ArgsHandleContext(self._launch)
         twin._stored = self._stored.clone()
         return twin
 
     def update(self, name: str | int, value: object) -> None:
-        """Changes an argument, one element as "x[3]", or "tiling.FIELD". Sizes and shapes stay as they are.
+        """Changes an argument, a single element such as "x[3]", or "tiling.FIELD". Sizes and shapes do not change.
 
         The value is a number, a NumPy array, a torch tensor, the path of a .npy file, or all of the argument's bytes.
         """

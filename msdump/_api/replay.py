@@ -56,7 +56,10 @@ class ReplayResult:
         return str(report_of(self._stored))
 
     def after(self, arg: int | str | Argument) -> Array | None:
-        """A tensor after the replay, by index, name or Argument. None for other arguments, or if the kernel failed."""
+        """Returns a tensor after the replay, by index, name or Argument.
+
+        It returns None for an argument that is not a tensor, or if the kernel failed.
+        """
         argument = self._argument(arg)._stored
         with self._stored.reading_tensors():
             return argument.array(self._stored.execution.pieces(argument))

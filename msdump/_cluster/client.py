@@ -176,8 +176,9 @@ class _Run:
         except KilledWorker as error:
             task.killed = error.last_worker.address
             return Answer(
-                problem=f"{counted(error.allowed_failures + 1, 'worker')} died while this launch ran, so Dask gave it "
-                "up: see whether the workers have enough memory for it, or replay it without --scheduler"
+                problem=f"{counted(error.allowed_failures + 1, 'worker')} died while this launch ran, so Dask stopped "
+                "retrying it: check whether the workers have enough memory for it, or replay it without "
+                "--scheduler"
             )
         except (Exception, asyncio.CancelledError) as error:
             if self._client.status != "running":
@@ -197,7 +198,7 @@ class _Run:
                 self._machines = machines_of_workers(self._client)
                 self._submit(task)
         elif time.monotonic() - self._last_seen_worker > patience():
-            self._breakdown = f"the cluster has lost all its workers, and none has come for {patience():g} s"
+            self._breakdown = f"the cluster has lost all its workers, and no new worker has joined for {patience():g} s"
 
     def _lose_scheduler(self) -> None:
         self._breakdown = "the connection to the scheduler was lost: start it again, and replay again"

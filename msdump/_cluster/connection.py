@@ -29,7 +29,9 @@ def check_scheduler(scheduler: object) -> None:
             f"{scheduler!r} is not a scheduler: give an address such as tcp://HOST:8786, or a distributed.Client"
         )
     if isinstance(scheduler, Client) and (scheduler.asynchronous or scheduler.status != "running"):
-        raise MsdumpError("the Dask client is closed or asynchronous: give an ordinary one, or the scheduler's address")
+        raise MsdumpError(
+            "the Dask client is closed or asynchronous: give an open, synchronous client, or the scheduler's address"
+        )
 
 
 @contextmanager

@@ -26,7 +26,10 @@ def edition() -> str:
 
 
 def misfit(worker: str, has: str, wanted: str) -> str:
-    return f"the worker {worker} has {has}, and this machine has {wanted}: install the same there, and restart it"
+    return (
+        f"the worker {worker} has {has}, but this machine has {wanted}: install the same version on the worker, and "
+        "restart it"
+    )
 
 
 def remote_call() -> Callable[..., Any]:

@@ -86,7 +86,7 @@ class Packer:
         return Shipment(order, launch, self._snapshot)
 
     def _for_a_worker(self, options: ReplayOptions) -> ReplayOptions:
-        """Without what `choose` has used already."""
+        """Removes the options that `choose` has already used."""
         options = replace(options, source=None, against_source=None, include_dirs=(), checkouts=(), changes=None)
         options = replace(options, model=self._models["model"], reference=self._models["reference"])
         binary, trace = (path and os.fspath(path) for path in (options.binary, options.trace))

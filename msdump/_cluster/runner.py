@@ -1,4 +1,4 @@
-"""The way into this package. Dask is optional, so it is imported only from here on."""
+"""The entry point of this package. Dask is optional, so it is imported only when this module is used."""
 
 import importlib
 from functools import partial

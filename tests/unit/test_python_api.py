@@ -122,7 +122,8 @@ def test_a_wrong_filter_is_refused_at_once(one, filters, message):
 
 def test_replay_needs_no_id_for_the_only_dumped_launch(one, several):
     assert msdump.replay(one.path).launch == one.launch() == one.launch(0)
-    with pytest.raises(msdump.MsdumpError, match=r'several dumped launches: choose one, as in capture.launch\("0:0"\)'):
+    advice = r'several dumped launches: choose one of them, for example capture.launch\("0:0"\)'
+    with pytest.raises(msdump.MsdumpError, match=advice):
         msdump.replay(several)
     reports = msdump.replay_all(several, model=lambda missing: None)
     assert [report.launch for report in reports] == ["0:0", "0:1", "0:52"]
