@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from msdump._cli.damage import going_past_damage
+from msdump._cli.judging_options import judging_options
 from msdump._cli.options import PATH, capture_argument, checkouts_option, json_option, signatures_option
 from msdump._cli.replay_report import print_ranking, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
@@ -21,10 +22,10 @@ from msdump._config.settings import MAX_DEVICES
 from msdump._errors import MsdumpError
 from msdump._replay.choice import source_at
 from msdump._replay.engines import ENGINES
-from msdump._replay.findings import SEVERITIES, any_fails
+from msdump._replay.findings import any_fails
 from msdump._replay.junit import write_junit
 from msdump._replay.kernel_choice import kernels_in_source
-from msdump._replay.options import DEFAULT_TIMEOUT, MAX_REPEAT, AnyPath, ReplayOptions, ignore_progress
+from msdump._replay.options import MAX_REPEAT, AnyPath, ReplayOptions, ignore_progress
 from msdump._replay.report import ReplayReport
 from msdump._replay.source_search import checkouts_at
 from msdump._replay.suite import Runner, on_executor, replay_each
@@ -101,22 +102,8 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     metavar="N",
     help="Run each launch N times, and check that the results are the same.",
 )
-@click.option("--rtol", type=float, metavar="X", help="The relative tolerance [default: depends on the dtype].")
-@click.option("--atol", type=float, metavar="X", help="The absolute tolerance [default: depends on the dtype].")
-@click.option(
-    "--fail-on",
-    type=click.Choice(SEVERITIES),
-    help="Exit with 1 if a finding has this severity or a higher severity [default: error].",
-)
+@judging_options
 @click.option("--strict", is_flag=True, help="Exit with 1 on any finding, as --fail-on note does.")
-@click.option("--ignore", multiple=True, metavar="KIND", help="Do not report findings of this kind. Can be repeated.")
-@click.option(
-    "--auto-sync",
-    type=click.Choice(("on", "off")),
-    callback=lambda _context, _option, word: word and word == "on",
-    help="Whether to assume the compiler's automatic synchronisation (--cce-auto-sync) [default: the setting of "
-    "the kernel's build, or on].",
-)
 @click.option("--why", metavar="ARG[INDEX]", help="Show the instructions that computed this element of an output.")
 @click.option(
     "--against-source",
@@ -137,13 +124,6 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 @click.option("--device", type=click.IntRange(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
 @click.option(
     "--save", type=PATH, metavar="DIR", help="Save each result in DIR, with the replayed tensors as .npy files."
-)
-@click.option(
-    "--timeout",
-    type=float,
-    default=DEFAULT_TIMEOUT,
-    metavar="SECONDS",
-    help=f"How long a kernel may run [default: {DEFAULT_TIMEOUT:g}].",
 )
 @click.option("--debug", is_flag=True, help="Open the launch in gdb, at the kernel's entry.")
 @click.option(

@@ -2,11 +2,10 @@ from typing import Any
 
 import click
 
+from msdump._cli.judging_options import judging_options
 from msdump._cli.options import PATH, json_option
 from msdump._cli.terminal import print_json, printable, spinner
-from msdump._replay.findings import SEVERITIES
 from msdump._replay.model import load_model
-from msdump._replay.options import DEFAULT_TIMEOUT
 from msdump._try import wording
 from msdump._try.options import DEFAULT_SHAPES, TryOptions
 from msdump._try.trying import try_cases
@@ -48,28 +47,7 @@ _DEFAULT_OUTPUT = "msdump-try"
 )
 @click.option("-I", "include_dirs", multiple=True, type=PATH, metavar="DIR", help="Search this folder for headers.")
 @click.option("-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro, for kernel and host code.")
-@click.option("--rtol", type=float, metavar="X", help="Relative tolerance [default: by dtype].")
-@click.option("--atol", type=float, metavar="X", help="Absolute tolerance [default: by dtype].")
-@click.option(
-    "--fail-on",
-    type=click.Choice(SEVERITIES),
-    default="error",
-    help="A finding of this severity fails a case [default: error].",
-)
-@click.option("--ignore", multiple=True, metavar="KIND", help="Leave out the findings of this kind.")
-@click.option(
-    "--auto-sync",
-    type=click.Choice(("on", "off")),
-    callback=lambda _context, _option, word: word and word == "on",
-    help="Whether the compiler adds synchronisation [default: as the build says, or on].",
-)
-@click.option(
-    "--timeout",
-    type=float,
-    default=DEFAULT_TIMEOUT,
-    metavar="SECONDS",
-    help=f"How long the kernel may run for one case [default: {DEFAULT_TIMEOUT:g}].",
-)
+@judging_options
 @json_option
 def try_(cases: str, as_json: bool, **how: Any) -> None:
     """Run a kernel on many shapes, with no host program.
@@ -78,6 +56,7 @@ def try_(cases: str, as_json: bool, **how: Any) -> None:
     operator's own tiling function runs. Exits with 0 if the cases pass, 1 if one fails, and 2 if one could not be
     checked. Run `msdump manual try` for an example.
     """
+    how["fail_on"] = how["fail_on"] or "error"
     with spinner() as progress:
         results = try_cases(load_model(cases), TryOptions(**how, progress=progress), lambda: _DEFAULT_OUTPUT)
     if as_json:
