@@ -97,7 +97,7 @@ class Signature:
                     lowered = {name.lower(): name for name in names}
                     close = difflib.get_close_matches(dimension[:100].lower(), lowered, n=1, cutoff=0)
                     nearest = [lowered[name] for name in close]
-                    hint = f"; the nearest is {nearest[0]!r} (valid: {', '.join(names[:50])})" if nearest else ""
+                    hint = f"; the closest match is {nearest[0]!r} (valid: {', '.join(names[:50])})" if nearest else ""
                     raise ValueError(f"the dimension {dimension!r} is neither a number nor an argument's name{hint}")
 
 

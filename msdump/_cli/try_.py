@@ -27,7 +27,13 @@ _DEFAULT_OUTPUT = "msdump-try"
 @click.option(
     "--shapes", type=int, default=DEFAULT_SHAPES, metavar="N", help=f"Try N shapes [default: {DEFAULT_SHAPES}]."
 )
-@click.option("--seed", type=int, default=0, metavar="N", help="Another seed gives other shapes and values.")
+@click.option(
+    "--seed",
+    type=int,
+    default=0,
+    metavar="N",
+    help="The random seed. A different seed gives different shapes and values.",
+)
 @click.option("--entry", metavar="NAME", help="The entry or template instance to run.")
 @click.option("--operator", metavar="NAME", help="The operator to run, if op_host has several.")
 @click.option(
@@ -53,8 +59,8 @@ def try_(cases: str, as_json: bool, **how: Any) -> None:
     """Run a kernel on many shapes, with no host program.
 
     A Python function yields the cases: NumPy inputs and the expected outputs. If op_host lies beside op_kernel, the
-    operator's own tiling function runs. Exits with 0 if the cases pass, 1 if one fails, and 2 if one could not be
-    checked. Run `msdump manual try` for an example.
+    operator's own tiling function runs. The command exits with 0 if the cases pass, 1 if a case fails, and 2 if a case
+    could not be checked. Run `msdump manual try` for an example.
     """
     how["fail_on"] = how["fail_on"] or "error"
     with spinner() as progress:

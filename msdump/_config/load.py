@@ -222,7 +222,7 @@ def _refuse_bare_list(node: yaml.Node) -> None:
 def _suggest_key(name: str, fields: dict[str, Any]) -> str:
     for section, wanted in fields.items():
         if isinstance(wanted, type) and dataclasses.is_dataclass(wanted) and name in typing.get_type_hints(wanted):
-            return f"the nearest is '{section}.{name}': indent it under `{section}:`"
+            return f"the closest match is '{section}.{name}': indent it under `{section}:`"
     return values.suggest(name, fields)
 
 

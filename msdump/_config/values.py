@@ -22,7 +22,7 @@ def suggest(text: str, valid: Collection[str]) -> str:
     # By likeness alone, `input` would be nearest to `inout`, not to `in`.
     stems = [word for word in valid if text == f"{word}put"]
     (nearest,) = stems or difflib.get_close_matches(text, valid, n=1, cutoff=0)
-    return f"the nearest is {nearest!r} (valid: {', '.join(valid)})"
+    return f"the closest match is {nearest!r} (valid: {', '.join(valid)})"
 
 
 def choice(text: str, valid: Collection[str]) -> str:

@@ -102,7 +102,7 @@ def _named(types: list[NamedType], name: str, header: Path, include_dirs: Sequen
 
     names = {_short(found.qualified_name).lower(): _short(found.qualified_name) for found in _candidates(types)}
     nearest = difflib.get_close_matches(_short(name).lower()[:100], names, n=1, cutoff=0)
-    advice = f"the nearest is {names[nearest[0]]!r}" if nearest else "it defines no struct"
+    advice = f"the closest match is {names[nearest[0]]!r}" if nearest else "it defines no struct"
     raise MsdumpError(f"{header} has no struct {name!r}; {advice}")
 
 

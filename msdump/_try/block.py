@@ -37,7 +37,10 @@ class Interface:
 
 
 class Block:
-    """Without an interface it is a draft. That has only the names and types, which the kernel's build needs."""
+    """The argument block of a call.
+
+    Without an interface it is a draft, which has only the names and types that the kernel's build needs.
+    """
 
     def __init__(self, call: Call, interface: Interface | None, *, fences_workspace: bool = False) -> None:
         self.addresses: dict[Tensor, int] = {}
@@ -99,7 +102,7 @@ class Block:
         return fmt.ArgRecord("pointer", offset, WORD, address, 0, _SOURCE, cut=True)
 
     def _memory(self, data: np.ndarray[Any, Any], offset: int) -> fmt.ArgRecord:
-        """Bytes with no type."""
+        """Makes an argument from bytes that have no type."""
         return fmt.ArgRecord("pointer", offset, WORD, self._address_of(Tensor(data)), data.nbytes, _SOURCE)
 
     def _tensor(self, tensor: Tensor, offset: int) -> fmt.ArgRecord:
@@ -110,7 +113,7 @@ class Block:
         return record
 
     def _list(self, tensors: Sequence[Tensor], offset: int) -> fmt.ArgRecord:
-        """As ascendc/tensor_list.h reads it."""
+        """Lays out a tensor list in the form that ascendc/tensor_list.h reads."""
         words = list(_list_records(tensors))
         start = WORD * (1 + len(words))
         members = [self._tensor(tensor, start + WORD * index) for index, tensor in enumerate(tensors)]

@@ -158,7 +158,7 @@ def _converted(reference: Array, model: Array, name: str) -> Array:
 
 
 def _poisoned(model: Array, expected: Array | None) -> Array:
-    """No element may pass for the expected one if the kernel does not write it."""
+    """Fills an output so that an element that the kernel does not write cannot equal its expected value."""
     if model.dtype == bool:
         return np.ones_like(model) if expected is None else np.asarray(~expected)
     if is_integer(model.dtype.name):

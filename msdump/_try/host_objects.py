@@ -33,7 +33,7 @@ class HostCompiler:
         self.ingredients = [self._compiler.identity, *self._ours, *self._given, *map(str, project.trees)]
 
     def own_object(self, source: Path) -> Built:
-        """For msdump's own code, which is the same for every project."""
+        """Compiles msdump's own code, which is the same for every project."""
         key = ["host object", self._compiler.identity, *self._ours, str(source)]
         return cached_by_files(key, lambda: self._compile(source, self._ours))
 

@@ -49,7 +49,7 @@ class Kernels:
         self._built: dict[object, BuiltKernel | Exception] = {}
 
     def entry_for(self, instance: str | None, names: Iterable[str]) -> Entry:
-        """Of several, it is the one that is named like the operator, or that has parameters of these names."""
+        """If there are several entries, it chooses by the operator's name, or by the names of the parameters."""
         if instance:
             return named_entry(self._unit, instance)[0]
         entries = require_entries(self._unit)

@@ -82,7 +82,7 @@ def find_landmarks(space: Space, probe: Callable[[Point], Split | None], shapes:
 
 
 def _lines(space: Space) -> Iterator[tuple[int, list[Point]]]:
-    """Each follows one size from its least to its greatest, once for each choice."""
+    """Each line varies one size from its least to its greatest value, once for each choice."""
     turns = max((len(axis) for number, axis in enumerate(space.axes) if number not in space.sizes), default=1)
     for turn, (number, axis) in itertools.product(range(turns), space.sizes.items()):
         base = tuple(

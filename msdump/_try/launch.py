@@ -21,7 +21,7 @@ _API = "msdump try"
 
 
 def bare_launch(call: Call, kernel: str, operator: str | None, block: Block, blobs: Blobs) -> StoredLaunch:
-    """It has no tensors."""
+    """Returns a launch that has no tensors."""
     record = fmt.LaunchRecord(0, kernel, _API, call.blocks, time.time_ns(), 0, 0, 0, call.key, operator)
     record.block, record.args, record.allocations = block.block, block.args, block.allocations
     return StoredLaunch(0, fmt.ProcessRecord("", "", 0, soc=simulated_chip(), simulated=True), record, blobs, None)

@@ -1,4 +1,4 @@
-"""What became of one case."""
+"""The result of one case."""
 
 import tempfile
 from dataclasses import dataclass

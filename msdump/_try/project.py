@@ -24,7 +24,7 @@ class Project:
         self.trees = tuple(dict.fromkeys([_root_of(folder), *checkouts]))
 
     def operator_for(self, source: Path, host_sources: Sequence[Path]) -> str | None:
-        """None if the host code names no operator."""
+        """Returns None if the host code names no operator."""
         names = _operators_in(without_comments(text_of(path)) for path in host_sources) or self._operators
         for stem in (source.stem.removesuffix("_kernel"), source.parent.name, self.folder.name):
             if named := [name for name in names if spelling(name) == spelling(stem)]:
@@ -49,7 +49,7 @@ class Project:
 
     @cached_property
     def other_sources(self) -> list[Path]:
-        """All that may hold a function that tiling code calls, the nearest first."""
+        """Returns every file that may hold a function that tiling code calls, the nearest first."""
         return [
             path
             for tree, path in self._files
@@ -74,7 +74,9 @@ class Project:
 
     @cached_property
     def _files(self) -> list[tuple[Path, Path]]:
-        """The operator's own come first, then those that all operators share, and then those of other operators."""
+        """The operator's own files come first, then the files that all operators share, and then other operators'
+        files.
+        """
 
         def distance(found: tuple[Path, Path]) -> tuple[bool, bool, int, int]:
             parts = found[1].parts
@@ -86,7 +88,7 @@ class Project:
 
 
 def project_of(source: Path, checkouts: Sequence[Path]) -> Project | None:
-    """None unless the source lies under an `op_kernel` folder that has `op_host` beside it."""
+    """Returns None unless the source lies under an `op_kernel` folder that has `op_host` beside it."""
     kernels = next((folder for folder in source.parents if folder.name == "op_kernel"), None)
     return Project(kernels.parent, checkouts) if kernels and (kernels.parent / "op_host").is_dir() else None
 

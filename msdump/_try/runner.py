@@ -54,7 +54,7 @@ class Runner:
         return self._attempt(case, call, built, Block(call, built.interface))[0]
 
     def _attempt(self, case: Case, call: Call, built: BuiltKernel, block: Block) -> tuple[Outcome, bool]:
-        """With whether the kernel met a fence."""
+        """Also returns whether the kernel touched a fence."""
         options, kept = self._options, tempfile.TemporaryDirectory(dir=self._folder)
         Path(kept.name, BLOBS).mkdir()
         bare = bare_launch(call, built.kernel.name, self._operator, block, Blobs(Path(kept.name)))

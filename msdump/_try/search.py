@@ -162,5 +162,5 @@ class Search:
 
 
 def _fault_of(trial: Trial) -> object:
-    """None for a case that has not failed."""
+    """Returns None for a case that has not failed."""
     return trial.outcome.fault and (trial.outcome.stage, *trial.outcome.fault)

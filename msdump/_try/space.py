@@ -22,7 +22,7 @@ class Space:
         return {name: axis[position] for name, axis, position in zip(self._names, self.axes, point, strict=True)}
 
     def position_of(self, number: int, size: int) -> int:
-        """Of the first size in the range that is not smaller, or else of its last."""
+        """Returns the position of the first size in the range that is not smaller, or else the last position."""
         return min(bisect_left(self.sizes[number], size), len(self.sizes[number]) - 1)
 
     def around(self, number: int, size: int) -> Iterator[int]:

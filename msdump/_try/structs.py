@@ -86,7 +86,7 @@ def _fill(data: bytearray, base: int, layout: Layout, fields: object, prefix: st
 
 
 def _items(member: Member, value: Any, shape: tuple[int, ...], path: str) -> Iterator[tuple[int, Any]]:
-    """Each with its position in the member. An array may be short, and its rest is then zero."""
+    """Yields each value with its position in the member. If an array is short, its remaining elements are zero."""
     if not shape:
         if member.is_pointer and not isinstance(value, int | None):
             raise MsdumpError(f"the field {path} is a pointer, and a case cannot put a tensor inside a struct")

@@ -25,13 +25,13 @@ _USE_DEFAULT = -1
 
 
 class Presence(IntEnum):
-    """ops::Option."""
+    """The values of ops::Option."""
 
     IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL = range(5)
 
 
 class Kind(IntEnum):
-    """ops::OpAttrDef::Kind."""
+    """The values of ops::OpAttrDef::Kind."""
 
     BOOL, INT, FLOAT, STRING, LIST_BOOL, LIST_INT, LIST_FLOAT, LIST_LIST_INT = range(8)
 

@@ -76,7 +76,7 @@ def _trial_lines(trial: Trial, results: Results) -> Iterator[str]:
 
 
 def _refusal_lines(results: Results) -> Iterator[str]:
-    """One case for each reason. Reasons that differ only in their numbers count as one."""
+    """Shows one case for each reason. Reasons that differ only in their numbers count as the same reason."""
     firsts: dict[str, Trial] = {}
     for trial in results.trials:
         if trial.outcome.status == "refused" and not trial.is_shrinking:
@@ -86,7 +86,7 @@ def _refusal_lines(results: Results) -> Iterator[str]:
 
 
 def _finding_lines(results: Results) -> Iterator[str]:
-    """Those of the cases that passed, once for each kind and place."""
+    """Shows the findings of the cases that passed, once for each kind and place."""
     firsts: dict[object, tuple[Trial, Finding]] = {}
     for trial in results.trials:
         for finding in shown_findings(trial.outcome.report) if trial.outcome.status == "passed" else ():

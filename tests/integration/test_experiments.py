@@ -60,7 +60,7 @@ def test_set_tiling_field_tensor_element_scalar_and_block_count(capture, work):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("tiling.cuont", 1, "the nearest is 'count'"),
+        ("tiling.cuont", 1, "the closest match is 'count'"),
         ("tiling.count", 1 << 31, "out of range"),
         ("tiling.count", 1.5, "not a whole number"),
         ("y", 1, "no such argument"),

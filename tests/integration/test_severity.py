@@ -66,7 +66,7 @@ def test_result_is_ok_up_to_the_chosen_severity(twins):
 
 def test_misspelt_gate_is_refused(twins, work):
     work.msdump("replay", twins.capture.path, "--ignore", "pipe_race", status=2)
-    assert "no kind of finding 'pipe_race' to ignore; the nearest is 'pipe-race'" in work.stderr
+    assert "no kind of finding 'pipe_race' to ignore; the closest match is 'pipe-race'" in work.stderr
     work.msdump("replay", twins.capture.path, "--strict", "--fail-on", "warning", status=2)
     assert "give only one of them" in work.stderr
     with pytest.raises(msdump.MsdumpError, match="no severity 'errors'"):

@@ -168,7 +168,7 @@ def test_other_headers_come_from_the_include_folders(layout_in, work):
 @pytest.mark.parametrize(
     ("text", "name", "message"),
     [
-        ("struct AddTiling { int a; }; struct Other { int b; };", "addtilng", "the nearest is 'AddTiling'"),
+        ("struct AddTiling { int a; }; struct Other { int b; };", "addtilng", "the closest match is 'AddTiling'"),
         ("struct A { int a; }; struct B { int b; };", None, "set `struct` to one of A, B"),
         ("namespace a { struct T { int x; }; } namespace b { struct T { int y; }; }", "T", "one of a::T, b::T"),
         ("", None, "defines no struct"),

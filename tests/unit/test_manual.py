@@ -10,6 +10,7 @@ import pytest
 from click.shell_completion import ShellComplete
 from click.testing import CliRunner
 
+from msdump._cli import _msdump
 from msdump._cli.manual import manual
 from msdump._errors import MsdumpError
 from msdump._manual import find_page, pages
@@ -97,3 +98,9 @@ def test_terminal_gets_a_formatted_page_whose_links_are_commands():
     assert "(msdump manual" in " ".join(text.split())
     assert "checks.md" not in text
     assert "\x1b" not in text
+
+
+def test_no_summary_is_cut_off_in_the_list_of_commands():
+    listing = CliRunner().invoke(_msdump, ["--help"], terminal_width=78).stdout.partition("Commands:")[2]
+    assert "manual" in listing
+    assert "..." not in listing

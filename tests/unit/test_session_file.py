@@ -53,7 +53,7 @@ def with_args(args):
 def test_a_misspelling_names_the_line_the_key_and_the_nearest_word(refusal, text, place, nearest):
     message = refusal(text)
     assert message.startswith(place)
-    assert f"the nearest is {nearest!r}" in message
+    assert f"the closest match is {nearest!r}" in message
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_wrong_value_says_what_to_write(refusal, text, expected):
 def test_a_wrong_file_stops_the_run_before_anything_starts(work):
     work.write("session.yaml", "select: {cuont: 1}")
     work.msdump("run", "-c", "session.yaml", "-o", "capture", "--", "touch", "started", status=2)
-    assert "session.yaml:1: select.cuont: unknown key; the nearest is 'count'" in work.stderr
+    assert "session.yaml:1: select.cuont: unknown key; the closest match is 'count'" in work.stderr
     assert [path.name for path in work.folder.iterdir()] == ["session.yaml"]
 
 
@@ -165,7 +165,7 @@ def test_an_empty_file_means_the_defaults(load, text):
         ("```yaml\nsim: true\n```", "Remove Markdown's backticks"),
         ("// my session\nmode: trace", "Line 1 has //, but a comment in YAML starts with #"),
         ("select:\n  count: 1  // the first", "Line 2 has //"),
-        ("mode: \uff44\uff55\uff4d\uff50", "typed in full-width characters; the nearest is 'dump'"),
+        ("mode: \uff44\uff55\uff4d\uff50", "typed in full-width characters; the closest match is 'dump'"),
         ("output: 捕获".encode("gbk"), "save it as UTF-8"),
     ],
 )
