@@ -13,6 +13,10 @@ UNUSED_FEATURES = (
     *("InitialWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton"),
     *("MediaRouter", "DialMediaRouteProvider", "GlobalMediaControls", "OptimizationHints", "Translate"),
 )
+BROWSER_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--disable-smooth-scrolling", "--single-process", "--kiosk"),
+    *("--js-flags=--single-threaded", f"--disable-features={','.join(UNUSED_FEATURES)}"),
+]
 SIGNATURE = """
     kernels:
       scale:
@@ -37,8 +41,7 @@ def tab():
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", f"--disable-features={','.join(UNUSED_FEATURES)}"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
         yield browser.new_page(offline=True)
         browser.close()
 
