@@ -119,9 +119,10 @@ def gather(
 
 def _warnings(runs: Sequence[RunRecord], losses: Losses, folder: str, nan: NanAnswer) -> Iterator[str]:
     if losses:
-        yield f"the capture is damaged, which costs {counted(losses.count, 'launch')}. Run `msdump check {folder}`"
+        lost = counted(losses.count, "launch")
+        yield f"the capture is damaged, and {lost} cannot be read. Run `msdump check {folder}`"
     if not all(run.has_ended for run in runs):
-        yield "a run is still going or was cut short, so launches may be missing"
+        yield "a run is still going or was interrupted, so launches may be missing"
     # What --nan found has a box of its own.
     warnings = (warning for run in runs for warning in run.warnings)
     yield from (sentence(warning) for warning in warnings if not (nan.notices and _tells_of_birth(warning)))

@@ -17,7 +17,7 @@ _SCRIPTS = (
     *("common.js", "theme.js", "names.js", "launches.js", "search.js", "sorter.js", "chart.js", "timeline.js"),
     *("list.js", "tables.js", "maps.js", "tensors.js", "pipes.js", "launch.js", "main.js"),
 )
-_STYLES = ("theme.css", "page.css", "lists.css", "launch.css")
+_STYLES = ("theme.css", "page.css", "notices.css", "charts.css", "lists.css", "launch.css")
 _SIGNATURE = b'<meta name="generator" content="msdump '
 
 

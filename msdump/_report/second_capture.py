@@ -45,7 +45,8 @@ class SecondCapture(Comparison):
         elif outcome.gap:
             standing = Standing(f"{paired}; not fully compared: {outcome.gap}", _UNCHECKED)
         else:
-            ignored = "".join(f"\nignored as possibly stale: {each.message}" for each in outcome.doubtful[:3])
+            why = "ignored, because it may be unused leftover data"
+            ignored = "".join(f"\n{why}: {each.message}" for each in outcome.doubtful[:3])
             standing = Standing(f"{paired}; no difference in what the captures hold{ignored}")
         self._standings[x.id] = standing
 

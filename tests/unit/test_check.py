@@ -136,7 +136,7 @@ def test_the_text_names_the_lost_and_the_good():
     assert line == f"lost launches 0:2, 0:3: {LINES.resolve()} is damaged: a line does not match its checksum"
     assert (good, verdict) == ("good: 0:1, 1:0 to 1:3", "copy is damaged: 5 of 8 launches still good")
     assert f"skipped launch 0:0: {path.resolve()}" in run("report", COPY, "-o", "report.html", status=1).stderr
-    assert "the capture is damaged, which costs 3 launches" in Path("report.html").read_text()
+    assert "the capture is damaged, and 3 launches cannot be read" in Path("report.html").read_text()
 
 
 def test_a_launch_that_is_named_is_not_skipped():

@@ -30,7 +30,8 @@ class LaunchPanel {
     this.addTensors(drawn, true);
     if (details.costs)
       this.addPart("Costs", "costs", ...details.costs.split("\n").map((text) => lineNode(["cost", text])));
-    if (pipes?.rows.length) this.charts.push(showPipes(this.node, pipes));
+    const rows = pipes?.rows.filter((row) => row.bars.length);
+    if (rows?.length) this.charts.push(showPipes(this.node, { ...pipes, rows }));
     if (details.args.length) this.addPart("Arguments", "arguments", table(ARGUMENT_COLUMNS, details.args));
     const fields = details.tiling.map(([name, value]) => element("span", {}, `${name} `, element("code", {}, value)));
     if (fields.length) this.addPart("Tiling", "tiling", ...fields);
