@@ -59,7 +59,7 @@ class Faults:
 
     @property
     def words(self) -> dict[str, str]:
-        """By launch id."""
+        """The words for the list of launches, by launch id."""
         return {name: fault.word for name, fault in self._by_id.items()}
 
     @property

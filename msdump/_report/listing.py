@@ -36,7 +36,7 @@ def packed(value: object) -> str:
 
 @dataclass
 class _CallSums:
-    """Of the aclnn calls of one name."""
+    """The totals of the aclnn calls that have one name."""
 
     calls: int = 0
     launches: int = 0

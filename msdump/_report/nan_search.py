@@ -25,7 +25,7 @@ class Milestone:
 
 
 def tensor_gaps(launch: StoredLaunch) -> list[Gap]:
-    """Those that could hide a NaN. Tiling and workspaces are not checked."""
+    """Returns the gaps that could hide a NaN. Tiling and workspaces are not checked."""
     return [gap for gap in launch.gaps if gap.arg is None or launch.args[gap.arg].role is None]
 
 
@@ -62,7 +62,7 @@ class NanSearch:
         return sighting, is_first
 
     def milestones(self) -> dict[Role, Milestone]:
-        """The earliest first. One launch may have several roles."""
+        """Returns the milestones, the earliest first. One launch may have several roles."""
         found: dict[Role, Milestone] = {}
         for firsts in self._firsts.values():
             for role, milestone in firsts.items():
@@ -77,7 +77,7 @@ class NanSearch:
         return [each.sighting.launch.id for firsts in self._firsts.values() for each in firsts.values()]
 
     def blind_before(self, milestone: Milestone | None) -> Counter[Blindness]:
-        """With None, of the whole capture."""
+        """Counts the launches that could hide an earlier NaN. With None, it counts in the whole capture."""
         counts = Counter(milestone.blind if milestone else ())
         launch = milestone.sighting.launch if milestone else None
         for process, kinds in self._blind.items():

@@ -67,7 +67,7 @@ def nan_answer(search: NanSearch, runs: Sequence[RunRecord], lost: int) -> NanAn
 
 
 def label_of(sighting: Sighting) -> str:
-    """For the list of launches."""
+    """Returns the label for the list of launches."""
     held, written = sighting.held, sighting.written
     parts = []
     if held and (held.is_sure or not written):
@@ -78,7 +78,7 @@ def label_of(sighting: Sighting) -> str:
 
 
 def sighting_lines(sighting: Sighting) -> list[Line]:
-    """For the launch's own panel."""
+    """Returns the lines for the launch's own panel."""
     return [("nan", f"It {_story(sighting)}"), *(("doubt", text) for text in _doubts(sighting))]
 
 
@@ -101,7 +101,7 @@ def _notice(sighting: Sighting, roles: list[Role], *, is_first: bool) -> Notice:
 
 
 def _story(sighting: Sighting) -> str:
-    """Goes on from the launch's name."""
+    """Returns the rest of a sentence that starts with the launch's name."""
     held, written = sighting.held, sighting.written
     if held is None:
         assert written is not None

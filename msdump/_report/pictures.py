@@ -186,7 +186,7 @@ def statistics_text(statistics: Statistics, dtype: str | None = None) -> str:
 
 
 def exact_text(value: np.generic) -> str:
-    """With as many digits as tell it from every other value of its type."""
+    """Formats a number with enough digits to distinguish it from every other value of its type."""
     number = value.item()
     if isinstance(number, float) and number.is_integer() and abs(number) < _MAX_EXACT:
         return f"{number:.0f}"

@@ -131,7 +131,7 @@ def _gravity(result: SavedResult) -> tuple[bool, int, int]:
 
 
 def _notice(result: SavedResult, *, shows_source: bool) -> Notice:
-    """The longer explanations and the source of all but the gravest finding are left to the launch's own panel."""
+    """Longer explanations, and the source of all but the most severe finding, appear only in the launch's panel."""
     lines: list[Line] = [line for line in details_by_topic(result) if line[0] not in ("why", "costs")]
     text = f"({readable_name(result.kernel)}): {result.verdict}"
     return Notice(text, result.launch, tuple(with_source(lines, result, limit=int(shows_source))))
