@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal
 
-import numpy as np
-
 from msdump import _format as fmt
 from msdump._arguments.block import with_members
 from msdump._arguments.regions import is_tensor
@@ -157,6 +155,8 @@ class _Sums:
             self.rated_ns += duration_ns
 
     def row(self, kernel: str, clock: Clock, group: dict[str, GroupValue]) -> Row:
+        import numpy as np
+
         times = np.frombuffer(self.durations, np.uint64)
         timed = len(times)
         return Row(
