@@ -154,6 +154,14 @@ set_target_properties(msdump-sim-device PROPERTIES INSTALL_RPATH "$ORIGIN/../lib
 # LD_LIBRARY_PATH may name another installation of msdump.
 target_link_options(msdump-sim-device PRIVATE "LINKER:--disable-new-dtags")
 
+# Reading these again for each file is a quarter of the build. Linting goes without, so it finds a missing #include.
+if(SKBUILD)
+    foreach(target msdump_engine msdump-sim-device)
+        target_precompile_headers(${target} PRIVATE
+            <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <string> <unordered_map> <vector>)
+    endforeach()
+endif()
+
 install(TARGETS runtime acl_rt ascendcl ascend_dump nnopbase profapi msdump_engine msdump_hooks DESTINATION sim/lib64)
 install(TARGETS msdump-sim-device DESTINATION sim/bin)
 install(DIRECTORY include DESTINATION sim)
