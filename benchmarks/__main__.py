@@ -1,4 +1,4 @@
-"""Prints the table of docs/reference/performance.md. Name groups to run only those."""
+"""Prints the figures of docs/reference/performance.md. Name groups to run only those."""
 
 import multiprocessing
 import os

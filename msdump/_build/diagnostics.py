@@ -124,7 +124,7 @@ def _refusal(errors: list[_Error], library: str, words: Collection[str]) -> Refu
         call = first.text.partition("'")[2].replace("AscendC::", "").rstrip("'")[:_MAX_COLUMNS]
         problem = f"no simulated form of {match[1]} takes these arguments{f': {call}' * (call != match[1])}"
         return Refused(
-            f"{first.place}: {problem}; check the arguments, or run `msdump manual kernels` to see the supported forms",
+            f"{first.place}: {problem}; check the arguments, or run `msdump manual kernels` to see what is supported",
             count,
         )
     if assertion := _name_in(_ASSERTION, first.text):

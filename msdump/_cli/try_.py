@@ -60,7 +60,7 @@ def try_(cases: str, as_json: bool, **how: Any) -> None:
 
     A Python function yields the cases: NumPy inputs and the expected outputs. If op_host lies beside op_kernel, the
     operator's own tiling function runs. The command exits with 0 if the cases pass, 1 if a case fails, and 2 if a case
-    could not be checked. Run `msdump manual try` for an example.
+    could not be checked. Run `msdump manual no-host` for an example, and `msdump manual try` for more.
     """
     how["fail_on"] = how["fail_on"] or "error"
     with spinner() as progress:
