@@ -17,7 +17,7 @@ from msdump._cli import _msdump
 from msdump._store.blobs import content_hash
 from msdump._store.writer import CaptureWriter
 from support.captures import damage_blob, packed_blobs
-from support.workspace import REPOSITORY
+from support.manual_pages import blocks_of
 
 SCRIPT = """
     device = Device()
@@ -190,7 +190,7 @@ def test_every_bit_of_a_type_that_numpy_lacks_survives(dtype):
     loaded = np.load("out/x.before.npy")
     assert (loaded.dtype.names, len(loaded), loaded.view(item).tobytes()) == ((dtype,), 2, data)
 
-    (example,) = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/reference/export.md").read_text(), re.DOTALL)
+    (example,) = blocks_of("docs/reference/export.md", "python")
     names = {}
     exec(example, names)
     assert names["x"].dtype == item

@@ -7,7 +7,6 @@ grow once.
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from support.captures import (
     read_lines,
     write_lines,
 )
-from support.workspace import REPOSITORY
+from support.manual_pages import blocks_of
 
 COPY = Path("capture")
 TIMES = COPY / "processes/0" / fmt.TIMINGS_FILE
@@ -81,9 +80,7 @@ def test_it_replays_from_source(work):
 
 @pytest.mark.usefixtures("copy")
 def test_the_format_page_reads_a_deflated_launch():
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/reference/capture-format.md").read_text(), re.DOTALL
-    )
+    (example,) = blocks_of("docs/reference/capture-format.md", "python")
     names = {}
     exec(example, names)
     assert names["tensor"] == msdump.Capture(COPY).launch("0:0").args[0].before().tobytes()
