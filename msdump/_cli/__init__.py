@@ -43,6 +43,16 @@ class _Commands(click.Group):
             complete_from_capture(command)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            import difflib
+
+            for similar in difflib.get_close_matches(args[0][:100].lower(), _COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {similar!r}?")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import click
 
-from msdump._cli.options import PATH
+from msdump._cli.options import PATH, WholeNumber
 from msdump._cli.terminal import say
 from msdump._config.conditions import Comparison, parse_comparison
 from msdump._config.settings import First, Mode, Settings, Store
@@ -17,7 +17,7 @@ from msdump._config.values import MAX_NUMBER, MAX_SECONDS
 from msdump._store.writer import IfExists
 from msdump._units import parse_size
 
-_NUMBER = click.IntRange(0, MAX_NUMBER)
+_NUMBER = WholeNumber(0, MAX_NUMBER)
 _OPTIONS = (
     click.option("-c", "--config", type=PATH, help="A YAML session file. Flags override it."),
     click.option("-o", "--output", type=PATH, metavar="DIR", help="The capture folder [default: msdump-DATE-TIME]."),
@@ -31,7 +31,7 @@ _OPTIONS = (
     ),
     click.option(
         "--flight-launches",
-        type=click.IntRange(1, MAX_NUMBER),
+        type=WholeNumber(1, MAX_NUMBER),
         metavar="N",
         help="How many launches flight mode keeps [default: 64].",
     ),
@@ -44,7 +44,7 @@ _OPTIONS = (
     click.option("--flight-outputs", is_flag=True, help="In flight mode, also keep the outputs."),
     click.option(
         "--hang-seconds",
-        type=click.FloatRange(0, min_open=True),
+        type=float,
         metavar="SECONDS",
         help="In flight mode, a launch that runs for this long counts as hung [default: 60].",
     ),
@@ -199,8 +199,8 @@ def read_capture_options(
         raise click.UsageError(f"--wait needs --mode dump, since {settings.mode} mode never waits for a stream")
     if settings.mode == "flight" and max_bytes is not None:
         raise click.UsageError("flight mode has its own size limit: use --flight-bytes, not --max-bytes")
-    if hang_seconds is not None and not hang_seconds <= MAX_SECONDS:
-        raise click.UsageError(f"--hang-seconds takes a number up to {MAX_SECONDS}")
+    if hang_seconds is not None and not 0 < hang_seconds <= MAX_SECONDS:
+        raise click.UsageError(f"--hang-seconds takes a number above 0, and up to {MAX_SECONDS}")
     folder = settings.output or Path(time.strftime("msdump-%Y%m%d-%H%M%S"))
     if_exists: IfExists = "overwrite" if overwrite else "append" if append else "refuse"
     return CaptureOptions(settings, folder, if_exists)
