@@ -126,7 +126,7 @@ LEFT_WINDOW = _reason("left-window", "later launches pushed it out of the flight
 PROCESS_ENDED = _reason(
     "process-ended", "its process had ended, and the flight windows of later processes replaced its flight window"
 )
-NO_NEED = _reason("no-need", "nothing went wrong, so the flight window was not saved")
+NO_NEED = _reason("no-need", "nothing failed or hung after it ran, so flight mode did not save it")
 NOT_REACHED = _reason("not-reached", "the device had not reached it when the flight window was saved")
 AFTER_FAILURE = _reason("after-failure", "it came after the launch that went wrong")
 LARGER_THAN_WINDOW = _reason("larger-than-window", "its inputs are larger than flight.max_bytes")
