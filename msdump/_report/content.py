@@ -15,6 +15,7 @@ from msdump._report.faults import Faults
 from msdump._report.listing import MAX_KERNELS, Listing, packed
 from msdump._report.nan_sightings import is_birth_note
 from msdump._report.nan_wording import NanAnswer, nan_answer
+from msdump._report.pictures import ValuePictures
 from msdump._report.tensors import launch_tensors
 from msdump._stats.table import kernel_table
 from msdump._store.capture import StoredCapture
@@ -65,11 +66,11 @@ def gather(
     drawable = dict.fromkeys(each for each in by_interest if each in listing.drawable)
     always = [each for each in chain(asked, nan.pins) if capture.launch(each).dumped]
     drawn = dict.fromkeys(chain(always, islice(drawable, max_drawn)))
-    tensors = {}
+    tensors, pictures = {}, ValuePictures()
     for launch in map(capture.launch, drawn):
         with skipping_if_damaged(launch, None if launch.id in asked else losses):
             sighting = listing.nans.sighter.sighting_in(launch)
-            tensors[launch.id] = packed(launch_tensors(launch, comparison, sighting, progress))
+            tensors[launch.id] = packed(launch_tensors(launch, comparison, sighting, pictures, progress))
     charts = ((launch.id, comparison.chart(launch)) for launch in map(capture.launch, tensors))
     pipes = {name: packed(asdict(chart)) for name, chart in islice(filter(itemgetter(1), charts), MAX_CHARTS) if chart}
 

@@ -9,19 +9,27 @@ import numpy as np
 from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
 from msdump._arguments.operator_tensors import SOURCE as OPERATOR_RECORD
-from msdump._arguments.regions import is_tensor
+from msdump._arguments.regions import is_pool, is_tensor
 from msdump._format import Fingerprint, Reason
 from msdump._store.arrays import BATCH_ITEMS, Array, batches, widened
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 from msdump._store.nan_birth import NanTrace, check_for_nan, float_tensors, not_finite
 
 NAN, INFINITY = "NaN", "infinity"
-_MAX_REMEMBERED = 1 << 16
+_MAX_REMEMBERED = 1 << 13
 
 # For NaN and for infinity, if the tensor has any: the position of the first, which a fingerprint does not give.
 Firsts = dict[str, int | None]
 # Why the values of a spot may not be what they seem.
-Doubt = Literal["guessed-size", "unknown-direction", "unchanged-output", "stale-output", "fingerprint", "assumed-type"]
+Doubt = Literal[
+    "guessed-size",
+    "guessed-type",
+    "unknown-direction",
+    "unchanged-output",
+    "stale-output",
+    "fingerprint",
+    "assumed-type",
+]
 
 
 @dataclass(frozen=True)
@@ -99,8 +107,8 @@ def birth_note(launch: StoredLaunch) -> Reason | None:
 
 class Sighter:
     def __init__(self) -> None:
-        # Weights recur in launch after launch, and are read once.
-        self._finite: set[tuple[object, ...]] = set()
+        # Weights and masks recur in launch after launch, and are read once.
+        self._scans: dict[tuple[object, ...], _Scan] = {}
 
     def sighting_in(self, launch: StoredLaunch) -> Sighting | None:
         args = {id(arg.record): arg for arg in _arguments(launch)}
@@ -117,7 +125,7 @@ class Sighter:
         return Sighting(
             launch,
             None if is_birth else max(held, key=lambda spot: (spot.is_sure, NAN in spot.firsts), default=None),
-            max(written, key=lambda spot: NAN in spot.firsts, default=None),
+            min(written, key=_rank_of_written, default=None),
             is_birth,
             tuple(args[key].label for key, scan in scans.items() if scan.before and args[key].access is None),
         )
@@ -126,29 +134,27 @@ class Sighter:
         if not (region := arg.region):
             return _scan_fingerprints(arg, arg.record.before) if arg.record.before else _Scan()
         has_after = arg.may_be_output and region.after is not None
-        last: Moment = "after" if has_after else "before"
-        scan = _Scan(has_after=has_after)
-        if self._is_finite(arg, "before") and self._is_finite(arg, last):
-            return scan
-        for number, (before, after) in enumerate(zip(_batches(arg, "before"), _batches(arg, last), strict=True)):
-            scan.trace.add(arg.record, before, after)
-            for (kind, old), (_, new) in zip(_by_kind(before), _by_kind(after), strict=True):
-                for firsts, found in ((scan.before, old), (scan.after, new), (scan.new, new & ~old)):
-                    if kind not in firsts and found.any():
-                        firsts[kind] = number * BATCH_ITEMS + int(found.argmax())
-        return scan
+        key = (arg.content_key("before"), has_after and arg.content_key("after"), arg.access)
+        if key not in self._scans:
+            if len(self._scans) == _MAX_REMEMBERED:
+                self._scans.clear()
+            self._scans[key] = _scan_values(arg, has_after=has_after)
+        return self._scans[key]
 
-    def _is_finite(self, arg: StoredArgument, moment: Moment) -> bool:
-        assert arg.region is not None
-        content = getattr(arg.region, moment)
-        key = (arg.dtype, arg.record.data_at - arg.region.address, arg.nbytes, *content.blobs)
-        if key not in self._finite:
-            if any(not_finite(batch).any() for batch in _batches(arg, moment)):
-                return False
-            if len(self._finite) == _MAX_REMEMBERED:
-                self._finite.clear()
-            self._finite.add(key)
-        return True
+
+def _scan_values(arg: StoredArgument, *, has_after: bool) -> _Scan:
+    last: Moment = "after" if has_after and arg.content_key("after") != arg.content_key("before") else "before"
+    scan = _Scan(has_after=has_after)
+    moments: set[Moment] = {"before", last}
+    if not any(not_finite(batch).any() for moment in moments for batch in _batches(arg, moment)):
+        return scan
+    for number, (before, after) in enumerate(zip(_batches(arg, "before"), _batches(arg, last), strict=True)):
+        scan.trace.add(arg.record, before, after)
+        for (kind, old), (_, new) in zip(_by_kind(before), _by_kind(after), strict=True):
+            for firsts, found in ((scan.before, old), (scan.after, new), (scan.new, new & ~old)):
+                if kind not in firsts and found.any():
+                    firsts[kind] = number * BATCH_ITEMS + int(found.argmax())
+    return scan
 
 
 def _arguments(launch: StoredLaunch) -> Iterator[StoredArgument]:
@@ -188,6 +194,7 @@ def _held(arg: StoredArgument, scan: _Scan) -> Spot | None:
         return None
     doubts: dict[Doubt, bool] = {
         "guessed-size": arg.size_source == "allocation",
+        "guessed-type": arg.type_source == "guess",
         # An operator record lists as an input whatever it does not mark as an output.
         "unknown-direction": arg.access is None and arg.type_source != OPERATOR_RECORD,
         "unchanged-output": is_unchanged_output,
@@ -197,5 +204,23 @@ def _held(arg: StoredArgument, scan: _Scan) -> Spot | None:
 
 
 def _written(arg: StoredArgument, scan: _Scan) -> Spot:
-    doubts: dict[Doubt, bool] = {"stale-output": not scan.new, "fingerprint": arg.region is None}
+    doubts: dict[Doubt, bool] = {
+        "guessed-size": _may_cover_other_tensors(arg),
+        "stale-output": not scan.new,
+        "fingerprint": arg.region is None,
+    }
     return Spot(arg.label, "after", scan.new or scan.after, tuple(filter(doubts.__getitem__, doubts)), arg)
+
+
+def _may_cover_other_tensors(arg: StoredArgument) -> bool:
+    """A guessed size in a memory pool runs over the tensors behind it, whose bytes may be of another type."""
+    starts = sorted(each.record.data_at for each in arg.launch.tensors)
+    homes = (each for each in arg.launch.record.allocations if each.address <= arg.record.data_at < each.end)
+    return arg.size_source == "allocation" and any(is_pool(home, starts) for home in homes)
+
+
+def _rank_of_written(spot: Spot) -> tuple[bool, int]:
+    """Several guessed sizes can cover one element. It belongs to the tensor that starts nearest to it."""
+    position = spot.firsts.get(NAN, next(iter(spot.firsts.values())))
+    is_guess = "guessed-size" in spot.doubts
+    return NAN not in spot.firsts, (position or 0) + 1 if is_guess else 0

@@ -15,6 +15,7 @@ from msdump._units import counted
 _MAX_NAMED = 3
 _DOUBTS: dict[Doubt, str] = {
     "guessed-size": "The size of {0} is a guess, so that element may lie past its real end.",
+    "guessed-type": "The type of {0} is a guess, so those bytes may be an ordinary value of another type.",
     "unknown-direction": "msdump does not know whether the kernel reads {0}, so the value may be only old memory.",
     "unchanged-output": "The launch did not change its output {0}, so the value may be only old memory.",
     "stale-output": "Those elements of {0} were not finite before the launch either. The kernel may have skipped them.",
@@ -53,10 +54,12 @@ def nan_answer(search: NanSearch, runs: Sequence[RunRecord], lost: int) -> NanAn
     by_interest = sorted(roles, key=lambda name: ("nan" not in roles[name], "birth" not in roles[name]))
     pins = {name: _pin(sightings[name], roles[name]) for name in by_interest}
     last = next(reversed(milestones.values()), None)
-    causes = list(_blind_lines(search, last, runs, lost))
+    # If the capture shows only an infinity that was received, such as a mask, the NaN may be in any later launch.
+    is_open = "any" in milestones and not milestones.keys() & {"nan", "birth"}
+    causes = list(_blind_lines(search, None if is_open else last, runs, lost))
     if last:
         title = pins[by_interest[0]]
-        claim = "The capture cannot rule out an earlier one."
+        claim = f"The capture cannot rule out {'a NaN, or an earlier infinity' if is_open else 'an earlier one'}."
         return NanAnswer(title[0].upper() + title[1:], notices, [claim, *causes] if causes else [], pins)
     if not search.with_values:
         return NanAnswer("", [], [], {})

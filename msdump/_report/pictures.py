@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from msdump._compare.tensors import bits_differ, measure_errors
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._report.comparisons import Errors
-from msdump._store.arrays import Array, batches, whole_array, widened
+from msdump._store.arrays import BATCH_ITEMS, Array, batches, whole_array, widened
 from msdump._store.launch import Moment, StoredArgument
 from msdump._store.statistics import Statistics, statistics_of
 from msdump._units import number_text
@@ -25,6 +25,7 @@ _MAX_PAIRS = 8
 _MAX_ROWS = 64
 _MAX_COLUMNS = 256
 _BINS = 48
+_MAX_REMEMBERED = 64
 _MAX_WHOLE_BINS = 256
 # Below this, a float64 holds every whole number.
 _MAX_EXACT = 1 << 53
@@ -70,6 +71,23 @@ class Grid:
         row, column = np.divmod(positions, self.width)
         cells: NDArray[np.intp] = row // self.cell_height * self.columns + column // self.cell_width
         return cells
+
+
+class ValuePictures:
+    """Draws a large tensor only once, because weights and masks recur in launch after launch."""
+
+    def __init__(self) -> None:
+        # The most recently used picture is the last.
+        self._known: dict[tuple[object, ...], dict[str, Any]] = {}
+
+    def of(self, arg: StoredArgument, moment: Moment, focus: int | None) -> dict[str, Any]:
+        if arg.nbytes < BATCH_ITEMS or (content := arg.content_key(moment)) is None:
+            return value_picture(arg, moment, focus)
+        key = (content, arg.array_shape, focus)
+        self._known[key] = self._known.pop(key, None) or value_picture(arg, moment, focus)
+        if len(self._known) > _MAX_REMEMBERED:
+            del self._known[next(iter(self._known))]
+        return self._known[key] | {"title": moment}
 
 
 def value_picture(arg: StoredArgument, moment: Moment, focus: int | None = None) -> dict[str, Any]:

@@ -5,14 +5,14 @@ from typing import Any
 from msdump._report.comparisons import Comparison, Errors, Progress
 from msdump._report.details import shape_text, type_text
 from msdump._report.nan_sightings import NAN, Sighting, Spot
-from msdump._report.pictures import error_picture, value_picture
+from msdump._report.pictures import ValuePictures, error_picture
 from msdump._store.launch import Moment, StoredArgument, StoredLaunch
 
 MAX_TENSORS = 32
 
 
 def launch_tensors(
-    launch: StoredLaunch, comparison: Comparison, sighting: Sighting | None, progress: Progress
+    launch: StoredLaunch, comparison: Comparison, sighting: Sighting | None, pictures: ValuePictures, progress: Progress
 ) -> dict[str, Any]:
     """Tensors that differ or hold the NaN are taken first, so that the limit never hides them."""
     compared = list(comparison.errors(launch))
@@ -31,7 +31,7 @@ def launch_tensors(
                 "name": arg.label,
                 "about": about,
                 "errors": [_errors(each) for each in compared if each.arg.path == arg.path],
-                "values": _values(arg, spots),
+                "values": _values(arg, spots, pictures),
                 "isUrgent": arg.path in differing | spotted,
             }
         )
@@ -42,15 +42,17 @@ def _errors(errors: Errors) -> dict[str, Any]:
     return {"title": errors.title, "summary": errors.summary, "sides": errors.sides, **error_picture(errors)}
 
 
-def _values(arg: StoredArgument, spots: dict[tuple[tuple[int, ...], Moment], Spot]) -> list[dict[str, Any]]:
+def _values(
+    arg: StoredArgument, spots: dict[tuple[tuple[int, ...], Moment], Spot], pictures: ValuePictures
+) -> list[dict[str, Any]]:
     def picture(moment: Moment) -> dict[str, Any]:
         firsts = spot.firsts if (spot := spots.get((arg.path, moment))) else {}
-        return value_picture(arg, moment, firsts.get(NAN, next(iter(firsts.values()), None)))
+        return pictures.of(arg, moment, firsts.get(NAN, next(iter(firsts.values()), None)))
 
     before = picture("before")
     if arg.pieces("after") is None:
         return [before]
-    if not arg.was_changed:
+    if arg.content_key("before") == arg.content_key("after") or not arg.was_changed:
         return [before | {"title": "before and after"}]
     if before["uniform"]:
         # An output that starts as zeros needs no more than a line.

@@ -346,6 +346,12 @@ class StoredArgument:
     def region(self) -> fmt.Region | None:
         return self.launch.region_at(self.record.data_at) if is_tensor(self.record) else None
 
+    def content_key(self, moment: Moment) -> tuple[object, ...] | None:
+        """Saved tensors with equal keys have the same type and the same bytes. Nothing is read to make the key."""
+        if self.region is None or (content := getattr(self.region, moment)) is None:
+            return None
+        return self.dtype, self.record.data_at - self.region.address, self.nbytes, *content.blobs
+
     def pieces(self, moment: Moment) -> Iterator[bytes | memoryview] | None:
         if self.kind != "pointer":
             return iter([self.raw]) if moment == "before" else None

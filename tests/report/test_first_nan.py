@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from msdump import _format as fmt
 from msdump import _reasons as reasons
-from msdump._report import listing
+from msdump._report import listing, nan_sightings, pictures
 from msdump._report.comparisons import Comparison
 from msdump._report.content import gather
 from msdump._store.arrays import BATCH_ITEMS
@@ -195,6 +195,33 @@ CASES = {
             "",
         ],
     ),
+    "written where two guessed sizes in a pool overlap": (
+        [
+            launch(
+                "k",
+                tensor("x", np.ones(9, np.float32), spoilt(at=8, like=np.ones(9, np.float32)), "allocation"),
+                tensor("z", ONES[0], spoilt(at=0, like=ONES[0]), "allocation"),
+                allocations=[fmt.Allocation(0, 1 << 40, pool=True)],
+            )
+        ],
+        [
+            "First NaN",
+            "0:0 (k) produced NaN in z at [0]. Its input tensors were finite. The size of z is a guess...",
+            "",
+        ],
+    ),
+    "an input with a guessed type": (
+        [launch("k", reads("x", NANS, type_source="guess"))],
+        ["Possible NaN", "0:0 (k) may have received NaN in x at [1, 5]. The type of x is a guess, so...", ""],
+    ),
+    "a mask, and then launches that were not saved": (
+        [launch("k", reads("mask", MASK)), launch("traced")],
+        [
+            "First infinity",
+            "0:0 (k) received infinity in mask...",
+            "The capture cannot rule out a NaN, or an earlier infinity. For 1 launch, no tensors were saved.",
+        ],
+    ),
     "inputs only, with no direction": (
         [launch("k", tensor("x", NANS))],
         ["Possible NaN", "0:0 (k) may have received NaN in x at [1, 5]. msdump does not know whether...", ""],
@@ -259,6 +286,20 @@ def test_the_page_claims_no_more_than_the_capture_backs(tmp_path, case):
 )
 def test_launches_that_the_capture_lacks_are_a_doubt(tmp_path, run, doubt):
     assert answer(write_launches(tmp_path / "a", CLEAN, **run))[-1].startswith(f"{NOT_RULED_OUT} {doubt}")
+
+
+def test_a_large_tensor_that_recurs_is_searched_and_drawn_once(tmp_path, monkeypatch):
+    calls = []
+
+    def counting(function):
+        return lambda arg, *rest, **named: calls.append(function.__name__) or function(arg, *rest, **named)
+
+    monkeypatch.setattr(nan_sightings, "_scan_values", counting(nan_sightings._scan_values))
+    monkeypatch.setattr(pictures, "value_picture", counting(pictures.value_picture))
+    mask = spoilt(-np.inf, like=np.ones((2, BATCH_ITEMS // 8), np.float32))
+    capture = write_launches(tmp_path / "a", *[launch("k", reads("mask", mask))] * 3)
+    drawn = gather(capture._stored, Comparison(), [], 3, lambda _: None, Losses()).data["tensors"]
+    assert (len(drawn), len(set(drawn.values())), calls) == (3, 1, ["_scan_values", "value_picture"])
 
 
 def test_the_first_nan_of_all_processes_is_the_earliest(tmp_path):
