@@ -43,11 +43,15 @@ class Mismatch:
     biased: int = 0
     # What the order of a matrix product's sums adds to the absolute tolerance, if the tensor needed that.
     summation_tolerance: float | None = None
+    # For a tensor of unknown type: the same mismatch in words, with the name and the type that the source gives it.
+    by_source: str | None = None
 
     def __repr__(self) -> str:
         return f"<Mismatch {self}>"
 
     def __str__(self) -> str:
+        if self.by_source:
+            return on_one_line(self.by_source)
         label = (self.name or f"argument {self.arg}") + "".join(f"[{index}]" for index in self.member)
         beyond = f" ({self.beyond_tolerance} beyond tolerance)" * (self.beyond_tolerance != self.count)
         expected, actual = _told_apart(self.expected, self.actual)

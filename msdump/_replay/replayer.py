@@ -22,6 +22,7 @@ from msdump._replay.options import ReplayOptions, with_keywords_of
 from msdump._replay.plan import Kernel
 from msdump._replay.repetition import repeated
 from msdump._replay.result import ReplayOutcome, source_line
+from msdump._replay.source_names import told_by_source
 from msdump._sources.found import Match
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.launch import StoredLaunch
@@ -74,6 +75,8 @@ def _run(choice: Choice, options: ReplayOptions, temporary: "tempfile.TemporaryD
     result.findings, result.fail_on = without(result.findings, options.ignore), options.fail_on
     if choice.source:
         result.source, result.source_match = str(choice.source.path), choice.match
+        if options.model is None and any(mismatch.dtype is None for mismatch in result.mismatches):
+            result.mismatches = told_by_source(result, kernel)
     result.missing_checks = further_runs.missing_checks(result.execution)
     result.why = further_runs.explanation(result, asked, another_run)
     if choice.rival:

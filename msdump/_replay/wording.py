@@ -72,8 +72,13 @@ def _verdict_lines(result: ReplayReport | SavedResult) -> Iterator[str]:
         yield f"and {counted(len(mismatches) - _MAX_LINES, 'more tensor')} with differences; --json lists all"
     if any(mismatch.dtype is None for mismatch in result.mismatches):
         has_names = any(mismatch.name for mismatch in result.mismatches)
+        unknown = (
+            "of unknown type"
+            if not any(each.by_source for each in result.mismatches)
+            else "whose type the capture lacks"
+        )
         yield (
-            "tensors of unknown type are compared byte by byte, with no tolerance: give their types in a signature (-c)"
+            f"tensors {unknown} are compared byte by byte, with no tolerance: give their types in a signature (-c)"
         ) + ". `msdump config init DIR --source FILE` writes one from the kernel's source" * (not has_names)
 
 

@@ -78,7 +78,9 @@ def _subscripts(text: str, shape: tuple[int, ...], arg: StoredArgument) -> list[
         if arg.array_shape is None:
             raise ValueError(
                 f"the shape of {arg.label} is not known, so it is one row of {shape[0]} elements. "
-                f"Use one index, as in '{arg.name or arg.index}[:8]', or give the shape in a signature with -c FILE"
+                f"Use one index, as in '{arg.name or arg.index}[:8]', or give the shape. For that, run "
+                f"`msdump config init DIR -o shapes.yaml`, add `shape: [ROWS, COLUMNS]` to {arg.label} there, and "
+                "repeat this command with `-c shapes.yaml`"
             )
         raise ValueError(f"{arg.label} has the shape {list(shape)}, which takes at most {len(shape)} indices")
     at = words.index("...")

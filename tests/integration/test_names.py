@@ -245,3 +245,14 @@ def test_an_operator_that_another_host_file_defines_has_its_own_kernel(work):
     sources = {name: work.write(f"ops/{name.lower()}/op_kernel/{name.lower()}.cpp", "") for name in ("Pack", "Unpack")}
     for operator, source in sources.items():
         assert [each.path for each in Checkouts([work.folder]).find("any", operator, None)] == [source]
+
+
+def test_a_replay_tells_mismatches_by_the_source_and_keeps_its_verdict_and_bytes(shift):
+    source = shift.kernel_source("nearly.cpp", SHIFT.replace("+ 1)", "+ 1.0000005f)"))
+    result = msdump.replay(msdump.Capture(shift.folder / "silent").launch(), source=source)
+    (mismatch,) = result.mismatches
+    assert "x (float32 in the source): 2 of 5000 elements differ (0 beyond tolerance); first at [1]" in str(result)
+    assert (result.verdict, mismatch.dtype, mismatch.name, mismatch.total) == ("different", None, None, 20000)
+    assert result.after(0).dtype == result.launch.args[0].after().dtype == np.uint8
+    result.save(shift.folder / "nearly")
+    shift.msdump("report", "silent", "--replay", "nearly", "-o", "nearly.html")
