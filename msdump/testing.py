@@ -1,6 +1,7 @@
 """Tests for kernels: cases that need no host program, and assertions for pytest. Run `msdump manual try`."""
 
 import tempfile
+import warnings
 from typing import Any
 
 import msdump
@@ -21,13 +22,16 @@ def assert_cases(source: AnyPath, cases: Cases, **options: Any) -> None:
     __tracebackhide__ = True
     from msdump._try.options import TryOptions
     from msdump._try.trying import try_cases
-    from msdump._try.wording import result_lines
+    from msdump._try.wording import result_lines, with_warnings
 
     results = try_cases(cases, TryOptions(source, **options), lambda: tempfile.mkdtemp(prefix="msdump-failure-"))
     text = "\n".join(result_lines(results))
     if results.exit_status:
         raise AssertionError(f"{source} did not pass its cases\n{text}")
     print(text)
+    # pytest hides what a test prints if it passes.
+    if with_warnings(results):
+        warnings.warn(f"{source} passed its cases with warnings\n{text}", stacklevel=2)
 
 
 def assert_replays(launch: Any, **options: Any) -> "msdump.ReplayResult":

@@ -65,6 +65,11 @@ def tiling_structs(
     return TilingStructs(registered, tuple(filter(None, left)), is_certain=len(left) == 1 and all(left))
 
 
+def registered_among(files: list[Path], operator: str, key: int | None) -> TilingStruct | None:
+    host, registrations = _registrations(operator, [files])
+    return _definition(registrations.get(f"{operator}_{key}") or registrations.get(operator), host)
+
+
 def _included_code(source: Path, neighbours: Mapping[str, Path]) -> dict[Path, str]:
     files: dict[Path, str] = {}
     waiting = [source]

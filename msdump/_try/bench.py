@@ -10,7 +10,7 @@ from msdump._replay.engines import find_engine
 from msdump._try.call import Call, NoLaunch
 from msdump._try.case import Case, is_tiled_by_hand
 from msdump._try.host_objects import HostCompiler
-from msdump._try.host_program import host_program
+from msdump._try.host_program import host_program, linked
 from msdump._try.kernels import Kernels
 from msdump._try.operator_call import assumed_definition, operator_call
 from msdump._try.options import TryOptions
@@ -33,8 +33,8 @@ class Bench:
             self._project = Project(self._host_sources[0].parent, checkouts)
         self.trees = self._project.trees if self._project else tuple(checkouts)
         self._operator = options.operator
-        if self._project and not self._operator:
-            self._operator = self._project.operator_for(source, self._host_sources)
+        if self._project:
+            self._operator = self._project.operator_for(source, self._host_sources, options.operator)
         self._kernels = Kernels(options, self.trees, self._operator, engine, folder)
         self._runner = Runner(options, self._operator, engine, folder)
 
@@ -77,5 +77,8 @@ class Bench:
             )
         compiler = HostCompiler(project, [Path(each).resolve() for each in options.include_dirs], options.defines)
         sources = self._host_sources or project.tiling_sources(self._operator)
-        program = host_program(project, sources, compiler, options.progress)
-        return TilingFunction(program, self._operator, self._folder / "host", options.timeout)
+        build = (project, sources, compiler, options.progress)
+        folder = self._folder / "host"
+        return TilingFunction(
+            host_program(*build), lambda: linked(*build).data, self._operator, folder, options.timeout
+        )

@@ -58,6 +58,13 @@ class Case:
             number = getattr(self, name)
             if number is not None and not (isinstance(number, int | np.integer) and least <= int(number) <= most):
                 raise MsdumpError(f"`{name}` of a Case is {number!r}: give a whole number from {least} to {most}")
+        if lacking := [name for name, value in self.expect.items() if value is None]:
+            raise MsdumpError(
+                f"the Case expects None for {lacking[0]}: check that your reference returns an array. "
+                "For an output that is a null pointer, give None in `inputs`"
+            )
+        if not isinstance(self.entry, str | None):
+            raise MsdumpError(f'`entry` of a Case is {self.entry!r}: give a name such as "add<half>"')
         ReplayOptions(rtol=self.rtol, atol=self.atol).check()
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,9 +33,20 @@ def cached_by_files(ingredients: Iterable[str], build: Callable[[], Built]) -> B
             return Built(data, list(digests))
         key.append(json.dumps(current))
     # Outside the cache's lock, since this build may use the cache too.
+    started = time.time_ns()
     built = build()
-    cached(key, lambda: json.dumps(_digests(built.files)).encode() + b"\n" + built.data)
+    entry = json.dumps(_digests(built.files)).encode() + b"\n" + built.data
+    # The build may have read the earlier text of a file that was saved meanwhile.
+    if not any(started <= _time_of_change(Path(file)) <= time.time_ns() for file in built.files):
+        cached(key, lambda: entry)
     return built
+
+
+def _time_of_change(path: Path) -> int:
+    try:
+        return path.stat().st_ctime_ns
+    except OSError:
+        return 0
 
 
 def _refuse() -> bytes:

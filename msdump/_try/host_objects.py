@@ -14,6 +14,8 @@ from msdump._try.project import Project
 
 # CANN's build defines the macro for all tiling code. With the sections, unused code needs nothing to link.
 _FLAGS = ("-O0", "-pipe", "-ffunction-sections", "-fdata-sections", "-DOP_TILING_LIB")
+# The builds of the open operator repositories define these for their log messages.
+_LOG_MACROS = {"OPS_UTILS_LOG_SUB_MOD_NAME": '"OP_TILING"', "OPS_UTILS_LOG_PACKAGE_TYPE": '""'}
 # CANN's build has these folders of its own on the search path too.
 _CANN_FOLDERS = ("", "base", "exe_graph")
 _MAX_ERROR_LINES = 5
@@ -29,6 +31,7 @@ class HostCompiler:
             *_FLAGS,
             *(f"-I{sim_home() / 'include' / each}" for each in _CANN_FOLDERS),
         ]
+        defines = [*(f"{name}={value}" for name, value in _LOG_MACROS.items()), *defines]
         self._given = [*(f"-I{folder}" for folder in include_dirs), *(f"-D{define}" for define in defines)]
         self.ingredients = [self._compiler.identity, *self._ours, *self._given, *map(str, project.trees)]
 
@@ -65,15 +68,23 @@ class HostCompiler:
             result = self._compiler.attempt([*flags, *listing, "-c", str(source), "-o", str(output)])
             if result.returncode:
                 raise MsdumpError(
-                    f"cannot compile the host code {source}. If tiling does not need this file, name the files that "
-                    f"it needs with --host-source\n{error_lines(result.stderr)}"
+                    f"cannot compile the host code {source}. Give the macros of its build with -D. If tiling does "
+                    f"not need this file, name the files that it needs with --host-source\n{error_lines(result.stderr)}"
                 )
-            return Built(output.read_bytes(), _files_in_rule(os.fsdecode(rule.read_bytes())))
+            files = _files_in_rule(os.fsdecode(rule.read_bytes()))
+            given = [Path(flag[2:]) for flag in flags if flag.startswith("-I") and flag not in self._ours]
+            return Built(output.read_bytes(), [*files, *_other_places(files, [source.parent, *given])])
+
+
+def _other_places(files: Sequence[str], folders: Sequence[Path]) -> list[str]:
+    """A new header at one of these paths might be included instead of one of the files."""
+    names = {path.relative_to(each) for path in map(Path, files) for each in folders if path.is_relative_to(each)}
+    return sorted({str(folder / name) for folder in folders for name in names}.difference(files))
 
 
 def error_lines(output: str) -> str:
     lines = output.strip().splitlines()
-    shown = ([line for line in lines if "error" in line] or lines)[:_MAX_ERROR_LINES]
+    shown = (list(dict.fromkeys(line for line in lines if "error" in line)) or lines)[:_MAX_ERROR_LINES]
     return "\n".join(f"  {line[:_MAX_LINE_LENGTH]}" for line in shown)
 
 

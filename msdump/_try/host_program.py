@@ -28,11 +28,13 @@ _TABLE_ENTRIES = 256
 def host_program(
     project: Project, sources: Sequence[Path], compiler: HostCompiler, progress: Callable[[str], None]
 ) -> bytes:
-    def build() -> Built:
-        with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
-            return _Linker(project, compiler, Path(scratch), progress).build(sources)
+    key = ["host program", str(_DRIVER), *compiler.ingredients, *map(str, sources)]
+    return cached_by_files(key, lambda: linked(project, sources, compiler, progress)).data
 
-    return cached_by_files(["host program", str(_DRIVER), *compiler.ingredients, *map(str, sources)], build).data
+
+def linked(project: Project, sources: Sequence[Path], compiler: HostCompiler, progress: Callable[[str], None]) -> Built:
+    with tempfile.TemporaryDirectory(prefix="msdump-cc-") as scratch:
+        return _Linker(project, compiler, Path(scratch), progress).build(sources)
 
 
 class _Linker:
@@ -111,14 +113,15 @@ class _Linker:
     def _link_without(self, undefined: Sequence[str]) -> None:
         """Tiling code refers to much that only other chips use. The program says so if a case does reach it."""
         lines = [
-            'extern "C" void msdump_missing(const char*);',
+            'extern "C" long msdump_missing(const char*);',
             'extern "C" { extern const char* msdump_missing_data; }',
         ]
         flags = []
         for number, (symbol, name) in enumerate(_with_plain_names(undefined)):
             text = '"' + re.sub(r'["\\]', "", name) + '"'
             if "(" in name or symbol == name:
-                lines.append(f'void f{number}() __asm__("{symbol}"); void f{number}() {{ msdump_missing({text}); }}')
+                body = f"{{ return msdump_missing({text}); }}"
+                lines.append(f'long f{number}() __asm__("{symbol}"); long f{number}() {body}')
             elif symbol.startswith("_ZTV"):
                 lines.append(f"static void f{number}() {{ msdump_missing({text}); }}")
                 entries = ", ".join([f"f{number}"] * _TABLE_ENTRIES)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from msdump._arguments.signature import Signature, TilingSpec
 from msdump._build.compiler import check_source, named_entry, vouch_for
 from msdump._build.entries import Entry, entries_for, require_entries
 from msdump._build.neighbours import preprocess_among
@@ -17,6 +18,7 @@ from msdump._replay.kernel_choice import Source, kernel_from_source
 from msdump._replay.plan import Kernel
 from msdump._replay.source_search import checkouts_at
 from msdump._replay.source_setup import prepare_given
+from msdump._sources.tiling_structs import registered_among
 from msdump._store.blobs import Blobs
 from msdump._tiling.layout import Layout
 from msdump._try.block import Block, Interface
@@ -42,6 +44,7 @@ class Kernels:
         include_dirs = tuple(Path(each).absolute() for each in options.include_dirs)
         self._source = Source(Path(options.source), include_dirs, tuple(options.defines))
         self._progress = options.progress
+        self._host_sources = options.host_files()
         self._trees = trees
         self._operator = operator
         self._engine = engine
@@ -90,6 +93,7 @@ class Kernels:
         self._progress(f"compiling {self._source.path}")
         (folder := self._folder / f"kernel{len(self._built)}").mkdir(exist_ok=True)
         draft = bare_launch(call, entry.name, self._operator, Block(call, None), Blobs(folder))
+        draft.signature = self._signature_from_host_sources(call.key)
         dtypes = {each.name: each.dtype for each in call.arguments if each.dtype}
         prepared = prepare_given(draft, replace(self._source, entry=call.entry), self._trees)
         source = replace(prepared.source, dtypes=dtypes)
@@ -100,6 +104,18 @@ class Kernels:
         parameters = read_kernel_file(image).entries[kernel.name].parameters
         interface = Interface(parameters, [each.type for each in entry.parameters], Structs(image))
         return BuiltKernel(kernel, image, interface, prepared.launch.tiling_layout())
+
+    def _signature_from_host_sources(self, key: int | None) -> Signature | None:
+        """A build looks for the tiling struct only in `op_host`, and --host-source may name another folder."""
+        folders = dict.fromkeys(path.parent for path in self._host_sources)
+        files = [*self._host_sources, *(header for folder in folders for header in sorted(folder.glob("*.h")))]
+        if not (struct := self._operator and registered_among(files, self._operator, key)):
+            return None
+        try:
+            return Signature(tiling=TilingSpec(struct.header, struct.name, self._source.include_dirs))
+        except ValueError:
+            # The build may still find the struct. Otherwise it says what it lacks.
+            return None
 
     @cached_property
     def _unit(self) -> Unit:

@@ -17,12 +17,12 @@ from msdump._tiling.layout import Layout
 from msdump._try.block import Block
 from msdump._try.call import Call, Tensor, compares_nothing
 
-_API = "msdump try"
+API = "msdump try"
 
 
 def bare_launch(call: Call, kernel: str, operator: str | None, block: Block, blobs: Blobs) -> StoredLaunch:
     """Returns a launch that has no tensors."""
-    record = fmt.LaunchRecord(0, kernel, _API, call.blocks, time.time_ns(), 0, 0, 0, call.key, operator)
+    record = fmt.LaunchRecord(0, kernel, API, call.blocks, time.time_ns(), 0, 0, 0, call.key, operator)
     record.block, record.args, record.allocations = block.block, block.args, block.allocations
     return StoredLaunch(0, fmt.ProcessRecord("", "", 0, soc=simulated_chip(), simulated=True), record, blobs, None)
 

@@ -7,6 +7,7 @@ from typing import Literal
 from msdump._replay.report import ReplayReport
 from msdump._store.launch import StoredLaunch
 from msdump._try.call import Stage
+from msdump._try.weakness import Weakness
 
 Status = Literal["passed", "failed", "refused", "unchecked"]
 
@@ -33,6 +34,8 @@ class Outcome:
     blocks: int | None = None
     key: int | None = None
     evidence: Evidence | None = None
+    # Why a pass shows little.
+    weakness: Weakness | None = None
 
     @property
     def is_timeout(self) -> bool:

@@ -93,6 +93,8 @@ def _argument(case: Case, name: str, is_pointer: bool, declared: str | None) -> 
         return Argument(name, value, dtype=value.dtype.name if isinstance(value, np.number) else None)
     if not tensors:
         return Argument(name, None)
+    if declared and isinstance(value, list | tuple):
+        raise MsdumpError(f"the kernel takes {name} as one tensor of {declared}, but the case gives a list of arrays")
     # Kernels take complex numbers as pairs of floats, and truth values as bytes.
     if declared and (dtype := tensors[0].before.dtype).name != declared and dtype.kind not in "cb":
         raise MsdumpError(f"the kernel takes {name} as {declared}, but the case gives {dtype}: convert the array")

@@ -23,9 +23,12 @@ class Project:
         self.folder = folder
         self.trees = tuple(dict.fromkeys([_root_of(folder), *checkouts]))
 
-    def operator_for(self, source: Path, host_sources: Sequence[Path]) -> str | None:
-        """Returns None if the host code names no operator."""
+    def operator_for(self, source: Path, host_sources: Sequence[Path], asked: str | None) -> str | None:
+        """Returns None if neither the user nor the host code names an operator."""
         names = _operators_in(without_comments(text_of(path)) for path in host_sources) or self._operators
+        if asked:
+            # A macro may hide the name from this reading.
+            return asked if asked in names else next((n for n in names if spelling(n) == spelling(asked)), asked)
         for stem in (source.stem.removesuffix("_kernel"), source.parent.name, self.folder.name):
             if named := [name for name in names if spelling(name) == spelling(stem)]:
                 return named[0]

@@ -10,10 +10,11 @@ from msdump._replay.bounds import Bounds
 from msdump._replay.device import DeviceExecutor
 from msdump._replay.engines import Engine
 from msdump._replay.execution import AnotherRun, Execution, Variation
-from msdump._replay.findings import any_fails, without
+from msdump._replay.findings import Finding, any_fails, without
 from msdump._replay.judge import Judge, Judgement
 from msdump._replay.options import ignore_progress
 from msdump._replay.report import ReplayReport
+from msdump._replay.result import Verdict
 from msdump._store.blobs import Blobs
 from msdump._try.block import Block
 from msdump._try.call import Call, compares_nothing
@@ -23,6 +24,11 @@ from msdump._try.launch import bare_launch, with_tensors
 from msdump._try.options import TryOptions
 from msdump._try.outcome import Evidence, Outcome, Status
 from msdump._try.warm_worker import WarmWorker
+from msdump._try.weakness import weakness_of
+
+# A replay only warns of these, since a capture holds real memory and may hold guesses. A case says exactly what the
+# kernel may write, and the zeros in its workspace are msdump's own.
+ERRORS_IN_A_CASE = ("input-written", "uninitialized-workspace", "unwritten-output")
 
 
 class Runner:
@@ -74,11 +80,12 @@ class Runner:
             verdict, reason = judge.judge(run)
         if verdict in ("identical", "close") and (doubt := _lack_of_reference(call) or judge.doubt):
             verdict, reason = "unchecked", doubt
-        findings = without(judge.findings, options.ignore)
+        findings = [_in_a_case(each, verdict) for each in without(judge.findings, options.ignore)]
         report = ReplayReport("", launch.kernel, verdict, reason, judge.mismatches, findings, device_ms=run.device_ms)
         outcome = self._weighed(report, call)
         outcome.evidence = Evidence(launch, built.image, call.entry, kept)
         if outcome.status == "passed":
+            outcome.weakness = "unchanged" if judge.is_unproven else weakness_of(launch, block, judge.mismatches)
             outcome.drop_evidence()
         return outcome, judge.met_fence
 
@@ -87,7 +94,7 @@ class Runner:
         grave = next((each for each in reversed(report.findings) if any_fails([each], self._options.fail_on)), None)
         fault: tuple[str, str | None, int | None] | None = (grave.kind, grave.file, grave.line) if grave else None
         if fault is None and report.verdict in ("different", "failed"):
-            fault = (report.verdict, None, None)
+            fault = (report.verdict, _symptom(report), None)
         status: Status = "failed" if fault else "unchecked" if report.verdict == "unchecked" else "passed"
         return Outcome(status, "kernel", replace(report, ok=status == "passed"), fault, call.blocks, call.key)
 
@@ -109,6 +116,11 @@ class _CaseJudge(Judge):
 
     doubt: str | None = None
     met_fence = False
+    is_unproven = False
+
+    def _unproven_answer(self, run: Execution) -> None:
+        """Work in place may rightly change nothing. Other cases can show that the kernel writes its result."""
+        self.is_unproven = super()._unproven_answer(run) is not None
 
     def _decide(self, run: Execution, bounds: Bounds) -> Judgement:
         if bounds.past_cut:
@@ -124,6 +136,19 @@ class _CaseJudge(Judge):
         # Empty outputs leave nothing to compare, and that is what the case expects.
         self.doubt = reason if self._outputs else None
         return "identical", None
+
+
+def _in_a_case(finding: Finding, verdict: Verdict) -> Finding:
+    """With any other verdict, the case does not pass anyway."""
+    is_error = finding.kind in ERRORS_IN_A_CASE and verdict in ("identical", "close")
+    return replace(finding, severity="error") if is_error else finding
+
+
+def _symptom(report: ReplayReport) -> str:
+    """Keeps wrong results apart, so that shrinking one of them does not end at another."""
+    wrong = next((each.name for each in report.mismatches if each.beyond_tolerance), None)
+    is_unwritten = any(each.kind == "unwritten-output" for each in report.findings)
+    return f"{wrong} is {'unwritten' if is_unwritten else 'wrong'}"
 
 
 def _lack_of_reference(call: Call) -> str | None:

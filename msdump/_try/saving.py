@@ -22,6 +22,7 @@ from msdump._store.capture import StoredCapture
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.writer import CaptureWriter
 from msdump._text import encodable
+from msdump._try.launch import API
 from msdump._try.search import Trial
 
 _MODE = "try"
@@ -30,7 +31,9 @@ _MODE = "try"
 def check_output(root: Path) -> None:
     """Only a capture of an earlier `msdump try` is replaced."""
     if (root / fmt.MANIFEST).exists():
-        is_free = all(run.mode == _MODE for run in StoredCapture(root).runs())
+        capture = StoredCapture(root)
+        # A run that was killed, or whose record is lost, leaves only its launches.
+        is_free = {run.mode for run in capture.runs()} == {_MODE} and all(each.api == API for each in capture.launches)
     else:
         is_free = not os.path.lexists(root) or (root.is_dir() and not any(root.iterdir()))
     if not is_free:

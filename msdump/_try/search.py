@@ -1,6 +1,7 @@
 """Runs the cases of one `msdump try`: fixed ones as they come, or a search through ranges of sizes."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from msdump._try.outcome import Outcome, Status, without_launch
 from msdump._try.shapes import shapes_to_try
 from msdump._try.shrinking import shrunk
 from msdump._try.space import Point, Space
+from msdump._try.weakness import DELIBERATE
 
 MAX_SHOWN = 20
 _MAX_SHRUNK_FAULTS = 5
@@ -55,12 +57,22 @@ class Results:
         return Counter(trial.outcome.status for trial in self.trials if not trial.is_shrinking)
 
     @property
+    def passes(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.outcome.status == "passed" and not trial.is_shrinking]
+
+    @property
+    def has_proof(self) -> bool:
+        """Whether some case passed that a wrong result would have failed."""
+        enough = (None,) if self.is_search else (None, *DELIBERATE)
+        return any(trial.outcome.weakness in enough for trial in self.passes)
+
+    @property
     def exit_status(self) -> int:
         """A search may well meet shapes that the operator refuses, but a fixed case is meant to run."""
         counts = self.counts
         if counts["failed"]:
             return 1
-        return 2 if counts["unchecked"] or not counts["passed"] or (counts["refused"] and not self.is_search) else 0
+        return 2 if counts["unchecked"] or not self.has_proof or (counts["refused"] and not self.is_search) else 0
 
 
 class Search:
@@ -125,25 +137,37 @@ class Search:
             return
         self._faults_at[point] = []
         chosen = self._space.values_at(point)
-        for number, case in enumerate(self._source.cases_at(chosen)):
-            label = sizes_text(chosen) or f"case {number}"
-            doing = "shrinking a failure, at" if is_shrinking else "trying"
-            self._options.progress(f"{len(self._results.trials)} done; {doing} {label}")
-            trial = Trial(chosen, number, self._outcome_of(case, label), is_shrinking)
+        for number, outcome in enumerate(self._outcomes_at(chosen, is_shrinking)):
+            trial = Trial(chosen, number, outcome, is_shrinking)
             self._results.trials.append(trial)
             self._faults_at[point].append(fault := _fault_of(trial))
             self._timeouts += trial.outcome.is_timeout
             if unneeded := self._keep(point, trial, fault):
                 unneeded.outcome.drop_evidence()
 
-    def _outcome_of(self, case: Case, label: str) -> Outcome:
+    def _outcomes_at(self, chosen: dict[str, Any], is_shrinking: bool) -> Iterator[Outcome]:
         """Once a kernel has run, an error is about one case, and must not cost the results of the others."""
+        try:
+            for number, case in enumerate(self._source.cases_at(chosen)):
+                label = sizes_text(chosen) or f"case {number}"
+                doing = "shrinking a failure, at" if is_shrinking else "trying"
+                self._options.progress(f"{len(self._results.trials)} done; {doing} {label}")
+                yield self._outcome_of(case, label)
+        except MsdumpError as error:
+            if not self._has_results():
+                raise
+            yield without_launch("unchecked", "definition", str(error))
+
+    def _outcome_of(self, case: Case, label: str) -> Outcome:
         try:
             return self._bench.run(case)
         except MsdumpError as error:
-            if any(trial.outcome.report.ran or trial.outcome.fault for trial in self._results.trials):
+            if self._has_results():
                 return without_launch("unchecked", "kernel", str(error))
             raise MsdumpError(f"{error}\nThis happened with {label}") from error
+
+    def _has_results(self) -> bool:
+        return any(trial.outcome.report.ran or trial.outcome.fault for trial in self._results.trials)
 
     def _keep(self, point: Point, trial: Trial, fault: object) -> Trial | None:
         """Returns the trial that will not be shown: this one, or the one that it replaces."""

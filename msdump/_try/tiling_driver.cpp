@@ -21,6 +21,8 @@ constexpr size_t kTilingCapacity = 1 << 20;
 constexpr size_t kMaxWorkspaces = 16;
 constexpr uintptr_t kNullPageEnd = 4096;
 
+bool has_started = false;
+
 [[noreturn]] void answer(const std::string& json) {
     std::ofstream("answer.json") << json;
     std::cout.flush();
@@ -30,7 +32,13 @@ constexpr uintptr_t kNullPageEnd = 4096;
 
 }  // namespace
 
-extern "C" void msdump_missing(const char* name) { answer(R"({"missing":")" + std::string(name) + "\"}"); }
+extern "C" long msdump_missing(const char* name) {
+    // Global objects register themselves with parts of CANN that are absent. Only a later look-up would
+    // notice that this did nothing, and its function is missing too.
+    const std::string_view function(name, std::strcspn(name, "("));
+    if (!has_started && function.find("Regist") != std::string_view::npos) return 0;
+    answer(R"({"missing":")" + std::string(name) + "\"}");
+}
 
 namespace {
 
@@ -209,6 +217,7 @@ void on_fault(int number, siginfo_t* fault, void* /*context*/) {
 }  // namespace
 
 int main(int /*count*/, char** words) {
+    has_started = true;
     const std::string order = words[1], type = words[2], chip = words[3];
     if (msdump_missing_data != nullptr) {
         struct sigaction action = {};

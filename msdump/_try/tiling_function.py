@@ -3,7 +3,7 @@
 import signal
 import struct
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,12 +88,15 @@ Given = tuple[Sequence[Array], Format]
 
 
 class TilingFunction:
-    def __init__(self, program: bytes, operator: str, folder: Path, timeout: float) -> None:
+    def __init__(
+        self, program: bytes, relink: Callable[[], bytes], operator: str, folder: Path, timeout: float
+    ) -> None:
+        self._relink: Callable[[], bytes] | None = relink
         self._operator = operator
         self._folder = folder
         self._timeout = min(timeout, _MAX_SECONDS)
         self._program = folder / "tiling"
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         self._program.write_bytes(program)
         self._program.chmod(0o700)
         try:
@@ -139,10 +142,15 @@ class TilingFunction:
             how = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"ended its process with status {status}"
             raise NoLaunch("tiling", "crash", f"the tiling function {how}{said}")
         answer = msgspec.json.decode(path.read_bytes(), type=Answer)
+        if answer.missing and (relink := self._relink):
+            # The cache cannot know that some other file of the project now defines it.
+            self._relink = None
+            self._program.write_bytes(relink())
+            return self._ask(order, request)
         if not answer.is_registered:
             raise MsdumpError(
-                f"the host code registers no tiling function for {self._operator}. Name its files with --host-source, "
-                "or give `tiling` and `blocks` in the case"
+                f"the host code registers no tiling function for {self._operator}. Choose another operator with "
+                "--operator, name its files with --host-source, or give `tiling` and `blocks` in the case"
             )
         if answer.missing:
             raise MsdumpError(

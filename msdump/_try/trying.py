@@ -6,11 +6,12 @@ from contextlib import closing
 from pathlib import Path
 
 from msdump._errors import MsdumpError
-from msdump._replay.options import AnyPath
+from msdump._replay.options import DEFAULT_TIMEOUT, AnyPath
 from msdump._try.bench import Bench
 from msdump._try.case import Cases, CaseSource
 from msdump._try.options import TryOptions
-from msdump._try.outcome import Evidence
+from msdump._try.outcome import Outcome
+from msdump._try.runner import ERRORS_IN_A_CASE
 from msdump._try.saving import check_output, save_trials
 from msdump._try.search import Results, Search
 
@@ -27,11 +28,11 @@ def try_cases(cases: Cases, options: TryOptions, new_folder: Callable[[], AnyPat
             closing(Bench(options, Path(folder).absolute())) as bench,
         ):
             results = Search(bench, source, options).run()
-            if saved := [(trial, evidence) for trial in results.shown if (evidence := trial.outcome.evidence)]:
+            if saved := [trial for trial in results.shown if trial.outcome.evidence]:
                 results.capture = str(new_folder() if options.output is None else options.output)
-                save_trials([trial for trial, _ in saved], Path(results.capture))
-                launch = [saved[0][0].outcome.report.launch] * (len(saved) > 1)
-                flags = _replay_flags(options, bench.trees, saved[0][1])
+                save_trials(saved, Path(results.capture))
+                launch = [saved[0].outcome.report.launch] * (len(saved) > 1)
+                flags = _replay_flags(options, bench.trees, saved[0].outcome)
                 results.replay_command = ["replay", results.capture, *launch, *flags]
             for trial in results.shown:
                 trial.outcome.drop_evidence()
@@ -40,7 +41,11 @@ def try_cases(cases: Cases, options: TryOptions, new_folder: Callable[[], AnyPat
         raise MsdumpError(f"cannot run the cases: {error}. They need room in TMPDIR for their tensors") from error
 
 
-def _replay_flags(options: TryOptions, trees: tuple[Path, ...], evidence: Evidence) -> Iterator[str]:
+def _replay_flags(options: TryOptions, trees: tuple[Path, ...], outcome: Outcome) -> Iterator[str]:
+    evidence = outcome.evidence
+    assert evidence is not None
+    is_warning = outcome.fault and outcome.fault[0] in ERRORS_IN_A_CASE and options.fail_on == "error"
+    fail_on = "warning" if is_warning else options.fail_on
     rtol, atol = evidence.launch.tolerance
     is_instance = evidence.entry != evidence.launch.kernel
     flags: dict[str, list[object]] = {
@@ -51,7 +56,8 @@ def _replay_flags(options: TryOptions, trees: tuple[Path, ...], evidence: Eviden
         "-D": list(options.defines),
         "--rtol": [rtol],
         "--atol": [atol],
-        "--fail-on": [None if options.fail_on == "error" else options.fail_on],
+        "--fail-on": [None if fail_on == "error" else fail_on],
+        "--timeout": [None if options.timeout == DEFAULT_TIMEOUT else options.timeout],
         "--ignore": list(options.ignore),
         "--auto-sync": [{None: None, True: "on", False: "off"}[options.auto_sync]],
     }

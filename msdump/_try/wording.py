@@ -9,16 +9,23 @@ from typing import Any, get_args
 
 import numpy as np
 
-from msdump._replay.findings import Finding
+from msdump._replay.findings import Finding, any_fails
 from msdump._replay.wording import details, shown_findings
 from msdump._text import on_one_line
 from msdump._try.case import value_text
 from msdump._try.outcome import Status
 from msdump._try.search import Results, Trial
+from msdump._try.weakness import Weakness
 from msdump._units import counted
 
 _MAX_REFUSALS = 3
 _MAX_FINDINGS = 10
+_WEAKNESSES: dict[Weakness, str] = {
+    "empty": "its outputs are empty, so nothing was compared",
+    "nan": "all its expected values are NaN",
+    "unchanged": "its outputs held the expected values before the launch",
+    "tolerance": "an output of zeros would be within the tolerance too. Use larger values, or a smaller atol and rtol",
+}
 
 
 def result_lines(results: Results) -> Iterator[str]:
@@ -27,11 +34,16 @@ def result_lines(results: Results) -> Iterator[str]:
 
 def summary_line(results: Results) -> str:
     counts = results.counts
-    parts = [f"{counts['passed']} passed", f"{counts['failed']} failed", f"{counts['refused']} refused"]
+    warned = f" ({count} with warnings)" if (count := len(with_warnings(results))) else ""
+    parts = [f"{counts['passed']} passed{warned}", f"{counts['failed']} failed", f"{counts['refused']} refused"]
     parts += [f"{counts['unchecked']} unchecked"] * bool(counts["unchecked"])
     line = f"{counted(counts.total(), 'case')}: {', '.join(parts)}"
     extra = len(results.trials) - counts.total()
     return line + f". {extra} more ran to find smaller failures" * bool(extra)
+
+
+def with_warnings(results: Results) -> list[Trial]:
+    return [trial for trial in results.passes if any_fails(trial.outcome.report.findings, "warning")]
 
 
 def as_json(results: Results) -> dict[str, Any]:
@@ -50,6 +62,7 @@ def _lines(results: Results) -> Iterator[str]:
     if results.is_search:
         yield from _refusal_lines(results)
     yield from _finding_lines(results)
+    yield from _weakness_lines(results)
     if results.is_cut_short:
         yield "The search stopped early, because several cases ran out of time."
     if results.counts["refused"] == results.counts.total():
@@ -98,6 +111,18 @@ def _finding_lines(results: Results) -> Iterator[str]:
         yield f"The cases that passed have {counted(len(firsts) - _MAX_FINDINGS, 'more finding')}. --json lists all."
 
 
+def _weakness_lines(results: Results) -> Iterator[str]:
+    for weakness, text in _WEAKNESSES.items():
+        trials = [trial for trial in results.passes if trial.outcome.weakness == weakness]
+        # Every search meets some of these.
+        is_usual = weakness in ("empty", "unchanged")
+        if trials and not (is_usual and results.has_proof):
+            others = f" (and {counted(len(trials) - 1, 'other case')})" * (len(trials) > 1)
+            yield f"{trials[0].label}{others}  passed, but {text}"
+    if results.passes and not results.has_proof and not results.counts["failed"]:
+        yield "No case shows that the kernel computes the right result."
+
+
 def _trial_json(trial: Trial, results: Results) -> dict[str, Any]:
     outcome = trial.outcome
     return asdict(outcome.report) | {
@@ -105,6 +130,7 @@ def _trial_json(trial: Trial, results: Results) -> dict[str, Any]:
         "status": outcome.status,
         "stage": outcome.stage,
         "fault": outcome.fault and outcome.fault[0],
+        "weakness": outcome.weakness,
         "sizes": {name: _plain(value) for name, value in trial.sizes.items()},
         "case": trial.number,
         "block_dim": outcome.blocks,
