@@ -3,14 +3,14 @@ from typing import Any
 import click
 
 from msdump._cli.capture_options import capture_options, read_capture_options
-from msdump._cli.options import WholeNumber
+from msdump._cli.options import integer_range
 from msdump._cli.summary import summary_lines
 from msdump._cli.terminal import progress_lines, say
 from msdump._session.attach import record_running
 
 
 @click.command()
-@click.argument("pid", type=WholeNumber(1))
+@click.argument("pid", type=integer_range(1))
 @capture_options
 @click.option("--duration", type=float, metavar="SECONDS", help="Detach after this many seconds.")
 def attach(pid: int, duration: float | None, **flags: Any) -> None:

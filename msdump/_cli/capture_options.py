@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import click
 
-from msdump._cli.options import PATH, WholeNumber
+from msdump._cli.options import PATH, integer_range
 from msdump._cli.terminal import say
 from msdump._config.conditions import Comparison, parse_comparison
 from msdump._config.settings import First, Mode, Settings, Store
@@ -17,7 +17,7 @@ from msdump._config.values import MAX_NUMBER, MAX_SECONDS
 from msdump._store.writer import IfExists
 from msdump._units import parse_size
 
-_NUMBER = WholeNumber(0, MAX_NUMBER)
+_NUMBER = integer_range(0, MAX_NUMBER)
 _OPTIONS = (
     click.option("-c", "--config", type=PATH, help="A YAML session file. Flags override it."),
     click.option("-o", "--output", type=PATH, metavar="DIR", help="The capture folder [default: msdump-DATE-TIME]."),
@@ -31,7 +31,7 @@ _OPTIONS = (
     ),
     click.option(
         "--flight-launches",
-        type=WholeNumber(1, MAX_NUMBER),
+        type=integer_range(1, MAX_NUMBER),
         metavar="N",
         help="How many launches flight mode keeps [default: 64].",
     ),

@@ -7,7 +7,7 @@ import click
 from msdump import _reasons as reasons
 from msdump._arguments.block import WORD
 from msdump._arguments.signature import find_signature
-from msdump._cli.options import PATH, WholeNumber, signatures_option
+from msdump._cli.options import PATH, integer_range, signatures_option
 from msdump._cli.terminal import one_line, say, spinner
 from msdump._config.load import load_settings
 from msdump._errors import MsdumpError
@@ -34,13 +34,13 @@ _MAX_DESCRIBED = 5
 @click.option("--kernel", metavar="NAME", help="The name of the kernel entry that was launched.")
 @click.option(
     "--tiling-key",
-    type=WholeNumber(0, (1 << 64) - 1),
+    type=integer_range(0, (1 << 64) - 1),
     metavar="N",
     help="Choose the kernel entry by its tiling key.",
 )
 @click.option(
     "--block-dim",
-    type=WholeNumber(1, (1 << 31) - 1),
+    type=integer_range(1, (1 << 31) - 1),
     metavar="N",
     help="The block dim: the number of blocks that were launched.",
 )

@@ -13,7 +13,7 @@ import click
 from msdump import _format as fmt
 from msdump._acl.codes import describe_code
 from msdump._cli.damage import going_past_damage
-from msdump._cli.options import WholeNumber, capture_argument, json_option, signatures_option
+from msdump._cli.options import capture_argument, integer_range, json_option, signatures_option
 from msdump._cli.summary import graph_lines
 from msdump._cli.terminal import print_table_in_batches, say
 from msdump._config.values import MAX_NUMBER, key_ranges, whole_number
@@ -95,7 +95,7 @@ def _flattened(_ctx: click.Context, _param: click.Parameter, lists: Iterable[lis
     help="Sort by this property. time means the kernel's duration, longest first.",
 )
 @click.option("-r", "--reverse", is_flag=True, help="Reverse the order.")
-@click.option("-n", "--limit", type=WholeNumber(1, MAX_NUMBER), metavar="N", help="List only the first N launches.")
+@click.option("-n", "--limit", type=integer_range(1, MAX_NUMBER), metavar="N", help="List only the first N launches.")
 @signatures_option
 @json_option
 def ls(

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -7,21 +8,18 @@ import click
 PATH = click.Path(path_type=Path)
 
 
-class WholeNumber(click.ParamType):
-    """Unlike `click.IntRange`, it adds no formula to the help, and its error is a sentence."""
+def integer_range(least: int, most: int | None = None) -> Callable[[str], int]:
+    """Unlike `click.IntRange`, this type adds no formula to the help, and its error is a sentence."""
 
-    name = "integer"
-
-    def __init__(self, least: int, most: int | None = None) -> None:
-        self._least, self._most = least, most
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        number: int = click.INT.convert(value, param, ctx)
-        if number < self._least:
-            self.fail(f"{number} is too small. The minimum is {self._least}.", param, ctx)
-        if self._most is not None and number > self._most:
-            self.fail(f"{number} is too large. The maximum is {self._most}.", param, ctx)
+    def integer(text: str) -> int:
+        number: int = click.INT(text)
+        if number < least:
+            raise click.BadParameter(f"{number} is too small. The minimum is {least}.")
+        if most is not None and number > most:
+            raise click.BadParameter(f"{number} is too large. The maximum is {most}.")
         return number
+
+    return integer
 
 
 capture_argument = click.argument("folder", metavar="DIR", type=PATH)

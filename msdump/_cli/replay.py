@@ -14,7 +14,7 @@ import click
 
 from msdump._cli.damage import going_past_damage
 from msdump._cli.judging_options import judging_options
-from msdump._cli.options import PATH, WholeNumber, capture_argument, checkouts_option, json_option, signatures_option
+from msdump._cli.options import PATH, capture_argument, checkouts_option, integer_range, json_option, signatures_option
 from msdump._cli.replay_report import print_ranking, print_report, print_sweep
 from msdump._cli.terminal import print_json, progress_lines, say
 from msdump._cluster.runner import cluster_runner
@@ -97,7 +97,7 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
 )
 @click.option(
     "--repeat",
-    type=WholeNumber(1, MAX_REPEAT),
+    type=integer_range(1, MAX_REPEAT),
     default=1,
     metavar="N",
     help="Run each launch N times, and check that the results are the same.",
@@ -117,11 +117,11 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: tuple[
     "--distinct", is_flag=True, help="Replay only one launch for each combination of kernel, tiling and shapes."
 )
 @click.option(
-    "-j", "--jobs", type=WholeNumber(1, _MAX_JOBS), default=1, metavar="N", help="Run N replays at the same time."
+    "-j", "--jobs", type=integer_range(1, _MAX_JOBS), default=1, metavar="N", help="Run N replays at the same time."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Replay on the Dask cluster that has this scheduler.")
 @click.option("--junit", type=PATH, metavar="FILE.xml", help="Also write the results as JUnit XML.")
-@click.option("--device", type=WholeNumber(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
+@click.option("--device", type=integer_range(0, MAX_DEVICES - 1), default=0, metavar="N", help="The device to use.")
 @click.option(
     "--save", type=PATH, metavar="DIR", help="Save each result in DIR, with the replayed tensors as .npy files."
 )

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from msdump._cli.damage import going_past_damage
-from msdump._cli.options import PATH, WholeNumber, capture_argument, signatures_option
+from msdump._cli.options import PATH, capture_argument, integer_range, signatures_option
 from msdump._cli.terminal import say, spinner
 from msdump._report.comparisons import Comparison
 from msdump._report.content import gather
@@ -28,7 +28,7 @@ from msdump._units import counted, format_size
 )
 @click.option(
     "--draw",
-    type=WholeNumber(0),
+    type=integer_range(0),
     default=200,
     metavar="N",
     help="Draw the tensors of N launches, failures and differences first. The first NaN is always drawn "

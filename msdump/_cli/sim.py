@@ -7,7 +7,7 @@ from msdump import __version__
 from msdump._build.compiler import Options, compile_kernels
 from msdump._build.program import compile_object, compile_program, write_dependencies
 from msdump._build.tiling_types import TilingOrigin
-from msdump._cli.options import PATH, WholeNumber, json_option
+from msdump._cli.options import PATH, integer_range, json_option
 from msdump._cli.terminal import print_json
 from msdump._errors import MsdumpError
 from msdump._paths import sim_home
@@ -45,7 +45,7 @@ def home(as_json: bool) -> None:
     "--tiling-key",
     "tiling_keys",
     multiple=True,
-    type=WholeNumber(0, (1 << 64) - 1),
+    type=integer_range(0, (1 << 64) - 1),
     metavar="N",
     help="Build only this tiling key, instead of all keys of the source. Can be repeated.",
 )

@@ -84,7 +84,7 @@ class ValuePictures:
         if arg.nbytes < BATCH_ITEMS or (content := arg.content_key(moment)) is None:
             return value_picture(arg, moment, focus)
         key = (content, arg.array_shape, focus)
-        self._known[key] = self._known.pop(key, None) or value_picture(arg, moment, focus)
+        self._known[key] = self._known.pop(key) if key in self._known else value_picture(arg, moment, focus)
         if len(self._known) > _MAX_REMEMBERED:
             del self._known[next(iter(self._known))]
         return self._known[key] | {"title": moment}
