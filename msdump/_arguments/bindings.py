@@ -97,13 +97,16 @@ class _Tracer:
         pointer = element_of(variable)[0]
         if pointer.tag != "DW_TAG_pointer_type":
             yield None
-        elif found := contents_of(type_of(pointer), BINDING):
+            return
+        # Any other function may read a member.
+        is_followed = variable.tag != "DW_TAG_member" and pointer is type_of(variable)
+        later = self.uses(function, key, name_of(variable), is_moved=use.is_moved) if is_followed else iter([None])
+        if found := contents_of(type_of(pointer), BINDING):
             yield found
-        elif variable.tag == "DW_TAG_member" or pointer is not type_of(variable):
-            # Any other function may read it.
-            yield None
+            # A typed pointer may still be cast to another type.
+            yield from filter(None, later) if found.dtype else ()
         else:
-            yield from self.uses(function, key, name_of(variable), is_moved=use.is_moved)
+            yield from later
 
     def _in_callees(self, caller: DIE, use: Use) -> _Evidence:
         callees = [each for each in self._callees(caller, use) if len(scopes.parameters_of(each)) > use.position]

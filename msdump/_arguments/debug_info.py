@@ -1,7 +1,8 @@
 """A kernel's parameters, from the DWARF in its binary."""
 
+import itertools
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 from elftools.dwarf.die import DIE
@@ -23,6 +24,9 @@ from msdump._tiling.layout import MAX_DEPTH
 
 # The program waits while this is read, and a MiB can take seconds.
 MAX_DEBUG_BYTES = 8 << 20
+_MAX_EXPANDED_BYTES = 256 << 20
+# Entries that may be looked at, besides two for each byte. A damaged file's entries can lead in a circle.
+_SPARE_STEPS = 500_000
 
 
 def parameters_in_debug_info(image: bytes, entry: str, stated: Sequence[TypedParameter]) -> Sequence[TypedParameter]:
@@ -31,12 +35,39 @@ def parameters_in_debug_info(image: bytes, entry: str, stated: Sequence[TypedPar
         info = elf.get_section_by_name(".debug_info")
         if info is None or (info.data_size > MAX_DEBUG_BYTES and not stated):
             return stated
+        # A compressed section, or one that takes no room in the file, can claim any size.
+        if (
+            sum(each.data_size for each in elf.iter_sections() if _is_debug(each.name))
+            > len(image) + _MAX_EXPANDED_BYTES
+        ):
+            return stated
         # A linked file may keep its relocations, which have been applied.
         dwarf = elf.get_dwarf_info(relocate_dwarf_sections=elf["e_type"] == "ET_REL", follow_links=False)
+        _limit_steps(dwarf, _SPARE_STEPS + 2 * info.data_size)
         if stated:
             return _completed(stated, list(_sides(image, elf, dwarf, entry)))
         functions = (each for unit in dwarf.iter_CUs() for each in Program(unit).functions)
         return next((_laid_out(each) for each in functions if _is_entry(each, entry)), ())
+
+
+def _is_debug(section: str) -> bool:
+    return "debug" in section or section == ".eh_frame"
+
+
+def _limit_steps(dwarf: DWARFInfo, most: int) -> None:
+    """pyelftools has no limit of its own. It gets every entry through this one method."""
+    steps = itertools.count()
+
+    def limited(read: Callable[[int], DIE]) -> Callable[[int], DIE]:
+        def step(offset: int) -> DIE:
+            if next(steps) > most:
+                raise ValueError("the debugging information takes too many steps to read")
+            return read(offset)
+
+        return step
+
+    for unit in dwarf.iter_CUs():
+        vars(unit)["_get_cached_DIE"] = limited(unit._get_cached_DIE)  # noqa: SLF001
 
 
 def _is_entry(function: DIE, entry: str) -> bool:

@@ -17,6 +17,7 @@ from msdump._kernel.flows import ENTRY, Flows, Use, function_key
 _MAX_VARIABLES = 500
 _MAX_COPY_LOOP_TOKENS = 150
 _LOST = Use("lost")
+_RECASTING = ("ReinterpretCast", "GetPhyAddr")
 _END_OF_OPERAND = frozenset((*",);]}?:=!", ""))
 _NOT_IN_TYPE_NAME = frozenset(("const", "volatile", "struct", "typename", "__restrict", "__restrict__", "*"))
 
@@ -91,6 +92,18 @@ class _Follower:
                     yield _LOST
             elif use := self._use_of(self._widened(at), function):
                 yield use
+                if use.kind == "bound" and self._is_recast(use.target, function):
+                    yield _LOST
+
+    def _is_recast(self, tensor: str, function: _Function) -> bool:
+        """Whether a GlobalTensor of this name gives its memory to another type. Any function may use a member."""
+        unit, name = self._unit, tensor.rpartition(".")[2]
+        is_local = any(at in function.body and unit.at(at - 1) == ">" for at in unit.find(tensor))
+        for at in (at for call in _RECASTING for at in unit.find(call) if at in function.body or not is_local):
+            dot = at - 1 - (unit.at(at - 1) == "template")
+            if unit.at(dot) in (".", "->") and self._path_ending_at(dot - 1).rpartition(".")[2] == name:
+                return True
+        return False
 
     def _is_copy_loop(self, function: _Function) -> bool:
         """Hosts with no operator framework often fill their tiling struct word by word."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from msdump._arguments.block import WORD
+from msdump._arguments.parameters import FROM_THE_KERNEL
 from msdump._arguments.regions import is_declared_input
 from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import bits_differ, compare, errors_of, same_bytes
@@ -126,7 +127,14 @@ class Judge:
         paths = {(mismatch.arg, *mismatch.member) for mismatch in self.mismatches}
         within_tolerance = [arg for arg in self._outputs if arg.path in paths]
         gap = self._gap("cut", cut) or self._gap("guessed-type", within_tolerance)
-        return f"the outputs that could be compared agree, but {with_remedy(gap)}" if gap else None
+        if gap:
+            return f"the outputs that could be compared agree, but {with_remedy(gap)}"
+        if suspect := next((arg for arg in within_tolerance if _may_hold_integers(arg, run)), None):
+            return (
+                f"the kernel's code gives {suspect.label} the type {suspect.dtype}, but some values that differ look "
+                "like integers, which a tolerance for floats would hide: give its type in a signature (-c)"
+            )
+        return None
 
     def _how_to_save_more(self) -> str:
         limit = " or raise dump.max_guess" * any(arg.cut for arg in self._tensors)
@@ -254,6 +262,26 @@ def _with_place(finding: Finding) -> str:
 
 def _changed(arg: StoredArgument, run: Execution) -> bool:
     return not same_bytes(stored(arg.pieces("before")), stored(run.pieces(arg)))
+
+
+def _may_hold_integers(arg: StoredArgument, run: Execution) -> bool:
+    """A kernel may keep integers in a tensor of floats. Read as floats, small ones are subnormal or NaN."""
+    if arg.type_source not in FROM_THE_KERNEL or arg.dtype not in ("float32", "float64"):
+        return False
+    for wanted, got in zip(
+        *(batches(stored(s), arg.dtype) for s in (arg.pieces("after"), run.pieces(arg))), strict=True
+    ):
+        differs = bits_differ(wanted, got)
+        wanted, got = wanted[differs], got[differs]
+        with np.errstate(invalid="ignore"):
+            is_tiny = (np.maximum(np.abs(wanted), np.abs(got)) < np.finfo(got.dtype).tiny) & (wanted != got)
+        # The NaN that a calculation gives is positive, or has no low bits.
+        is_negative = [
+            np.isnan(each) & np.signbit(each) & (each.view(f"u{each.itemsize}") & 0xFFFF != 0) for each in (wanted, got)
+        ]
+        if (is_tiny | is_negative[0] | is_negative[1]).any():
+            return True
+    return False
 
 
 def _changed_up_to_its_end(arg: StoredArgument) -> bool:
