@@ -39,11 +39,15 @@ BUGS = {
     "packed_over_a_later_element": warning("overlap", "GatherMask: .* bytes that it has already written"),
     "product_overflows": warning("signed-overflow", r"65536 \* 65536 does not fit a signed integer of 32 bits"),
     "sum_overflows": warning("signed-overflow", r"2147483646 \+ 3 does not fit"),
-    "member_never_set": warning("uninitialized-variable", "never set, and the value at offset 0 of y changes"),
+    "member_never_set": warning(
+        "uninitialized-variable", "never set, and the value at offset 0 of y depends on that variable"
+    ),
     "accumulator_never_set": warning(
         "uninitialized-variable", "offset 0 of y depends on a variable that was never set"
     ),
-    "mask_array_half_set": warning("uninitialized-variable", "never set, and the value at offset 128 of y changes"),
+    "mask_array_half_set": warning(
+        "uninitialized-variable", "never set, and the value at offset 128 of y depends on that variable"
+    ),
     "mask_register_never_set": warning("uninitialized-mask", "call SetVectorMask or InitSocState first"),
     "size_of_a_view_never_given": warning("size-never-given", "give SetGlobalBuffer the number of elements"),
     "tail_read_and_dropped": note(READ, "reads 32 bytes at offset 1004 of x, which has 1024 bytes. " + HARMLESS),
