@@ -8,10 +8,11 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 
 from msdump._errors import MsdumpError
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.gaps import Gap
-from msdump._store.launch import StoredArgument, StoredLaunch, Tiling
+from msdump._store.launch import StoredLaunch, Tiling
 from msdump._text import on_one_line
 
 

@@ -21,9 +21,10 @@ from msdump._kernel.elf import has_line_information
 from msdump._kernel.lines import describe_lines
 from msdump._reasons import sentence
 from msdump._record.call_stacks import user_line
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.capture import StoredCapture
 from msdump._store.gaps import with_remedy
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._store.slices import MAX_ELEMENTS
 from msdump._store.statistics import statistics_of
 from msdump._units import counted, format_size

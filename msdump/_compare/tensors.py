@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from msdump._compare.error_pattern import ErrorPattern
 from msdump._compare.mismatch import Mismatch
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array, Pieces, batches, widened
-from msdump._store.launch import StoredArgument
 
 # (relative, absolute): about one rounding step for the narrow types. Integers must be equal.
 TOLERANCES = {

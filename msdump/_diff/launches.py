@@ -13,8 +13,9 @@ from msdump._diff.result import Cause, Clue, Doubt, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
 from msdump._diff.unpaired_writes import unpaired_write_clues
 from msdump._diff.values import both, configuration_clue, value_clues
+from msdump._store.argument import Moment
 from msdump._store.gaps import path_of, with_remedy
-from msdump._store.launch import Moment, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 _PRECEDENCE = ("tiling", "scalar", "input")
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 Cause = Literal["binary", "launch", "tiling", "scalar", "input", "output", "sequence"]
 Side = Literal["a", "b"]

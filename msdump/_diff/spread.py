@@ -10,8 +10,9 @@ from msdump._diff.contents import content_clues, stretches
 from msdump._diff.launches import Comparer
 from msdump._diff.result import Clue, Tolerance
 from msdump._diff.tensors import TensorPair, relocation_between, tensor_pairs
+from msdump._store.argument import Moment
 from msdump._store.arrays import Array
-from msdump._store.launch import Moment, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from msdump._arguments.regions import is_tensor, size_before_next, starts_of
 from msdump._compare.relocation import Relocation
 from msdump._diff.values import shared_addresses
 from msdump._format import CHUNK_BYTES, ArgRecord, Content, Fingerprint
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import Pieces
 from msdump._store.fingerprints import fingerprint_of
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 
 class Tensor:

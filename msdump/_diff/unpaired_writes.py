@@ -13,7 +13,8 @@ from msdump._diff.result import Clue, Tolerance
 from msdump._diff.tensors import Tensor, TensorPair
 from msdump._format import ArgRecord
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 _ADDRESS = attrgetter("data_at")
 

@@ -10,8 +10,9 @@ from msdump._arguments.parameters import PADDING
 from msdump._arguments.regions import is_tensor
 from msdump._diff.result import Cause, Clue, Doubt
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import whole_array
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._tiling.layout import Field, Layout, flatten
 
 _MAX_NAMED_FIELDS = 8

@@ -10,8 +10,9 @@ from msdump._diff.result import Writer
 from msdump._diff.streams import takes_part
 from msdump._diff.tensors import Tensor
 from msdump._kernel.dtypes import ITEM_SIZES
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.capture import StoredCapture
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 _LAUNCHES_PER_READ = 256
 

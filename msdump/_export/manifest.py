@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from msdump._export.folders import safe_name
+from msdump._store.argument import StoredArgument
 from msdump._store.gaps import with_remedy
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 
 def file_stems(launch: StoredLaunch) -> list[str]:

@@ -14,10 +14,11 @@ from msdump._errors import MsdumpError
 from msdump._export.manifest import file_stems, gap_remarks, json_text, manifest
 from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import NOT_IN_NUMPY, numpy_dtype
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import Pieces, stored_dtype
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._vendor.formats import MANIFEST
 
 _MOMENTS: tuple[Moment, ...] = ("before", "after")

@@ -23,11 +23,12 @@ from msdump._replay.engines import Engine
 from msdump._replay.memory import ALIGNMENT, MARGIN
 from msdump._replay.options import DEFAULT_TIMEOUT
 from msdump._replay.plan import Kernel, Plan
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Pieces
 from msdump._store.changed_launch import ChangedLaunch
 from msdump._store.files import open_private, write_whole
 from msdump._store.gaps import Gap, path_of, with_remedy
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 _SOURCES = files(__package__) / "reproducer_files"
 _FIXED = ("CMakeLists.txt", "README.md", "main.cpp", "launch.h", "device.h", "device.cpp", "compare.h", "compare.cpp")

@@ -10,9 +10,10 @@ from msdump._errors import MsdumpError
 from msdump._export.manifest import gap_remarks, manifest
 from msdump._export.vendor_binary import vendor_binary
 from msdump._export.vendor_slots import Slot, has_ffts_slot, vendor_slots
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Pieces
 from msdump._store.files import open_private
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._vendor.formats import MANIFEST, TILING_FILE
 
 FOLDER_MODE = 0o750

@@ -8,8 +8,9 @@ from msdump._arguments.block import WORD, align
 from msdump._errors import MsdumpError
 from msdump._export.manifest import file_stems
 from msdump._format import SystemSlot
+from msdump._store.argument import StoredArgument
 from msdump._store.changed_launch import ChangedLaunch
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._units import format_size
 from msdump._vendor.formats import MAX_BUFFER_BYTES
 

@@ -9,7 +9,8 @@ from msdump._replay.findings import Finding
 from msdump._replay.observations import Observation
 from msdump._replay.observed import observed_findings
 from msdump._replay.plan import StrayWrite
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 # aclrtMalloc rounds a size up to this, and adds as much again.
 _PADDING_UNIT = 32

@@ -10,8 +10,8 @@ from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.findings import Finding
 from msdump._replay.places import spelled
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Pieces, batches
-from msdump._store.launch import StoredArgument
 
 # A tensor that the program described at the same address may be another view than the kernel's.
 UNCERTAIN_SIZES = ("allocation", "aclCreateTensor")

@@ -32,7 +32,8 @@ from msdump._replay.plan import (
     read_message,
     write_message,
 )
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 _STDERR = 2
 # What the worker may take to save the results, beyond the time that the kernel has after gdb has let go of it.

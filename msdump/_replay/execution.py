@@ -14,8 +14,8 @@ from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.observations import Observations
 from msdump._replay.plan import Placement, Polls, Question, StrayWrite, region_file
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array
-from msdump._store.launch import StoredArgument
 
 
 @dataclass

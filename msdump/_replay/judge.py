@@ -18,9 +18,10 @@ from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.findings import RACES, WRITE_CONFLICT, Finding
 from msdump._replay.result import Verdict
 from msdump._replay.summation import allowing_for_order
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import batches
 from msdump._store.gaps import Gap, path_of, with_remedy
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 Judgement = tuple[Verdict, str | None]
 

@@ -32,7 +32,8 @@ from msdump._replay.plan import Kernel
 from msdump._sources.auto_sync import auto_sync_of
 from msdump._sources.found import AutoSync, chip_family
 from msdump._sources.wrappers import auto_sync_of_installed
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 _ALTERNATIVES = "give the kernel's source with --source, or a NumPy function with --model"
 # The chip that the simulator stands for, where a capture names none.

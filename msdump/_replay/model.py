@@ -15,7 +15,8 @@ import numpy as np
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay.execution import Execution, Variation
 from msdump._replay.plan import region_file, starting_bytes
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 from msdump._store.torch_tensors import as_array
 
 Model = Callable[..., Any]

@@ -26,9 +26,10 @@ from msdump._replay.inside.explanation import Explanation
 from msdump._replay.inside.parting import Parting
 from msdump._replay.result import ReplayOutcome, Verdict
 from msdump._sources.found import Match
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import batches, stored_dtype
 from msdump._store.files import MAX_JSON_BYTES, write_whole
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 RESULT_FILE = "result.json"
 _CHART_FILE = "pipes.json"

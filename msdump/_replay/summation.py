@@ -15,8 +15,9 @@ from msdump._compare.mismatch import Mismatch
 from msdump._compare.tensors import bits_differ, compare, errors_of, measure_errors, tolerance_of
 from msdump._replay.checks import stored
 from msdump._replay.execution import AnotherRun, Execution, Variation
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array, batches, widened
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 # One other order is only one sample. Hardware may also cut each sum toward zero, and such errors add up faster.
 _SIZE_MARGIN = 16

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from msdump._replay.inside.chart import PipeChart
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 Progress = Callable[[str], None]
 

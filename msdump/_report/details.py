@@ -8,7 +8,8 @@ from msdump._report.comparisons import Comparison
 from msdump._report.nan_sightings import Sighting
 from msdump._report.nan_wording import sighting_lines
 from msdump._report.pictures import exact_text, statistics_text
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 from msdump._store.statistics import Statistics
 from msdump._units import counted, format_size
 from msdump._user_frame import user_frame

@@ -11,8 +11,9 @@ from msdump._arguments.block import with_members
 from msdump._arguments.operator_tensors import SOURCE as OPERATOR_RECORD
 from msdump._arguments.regions import is_pool, is_tensor
 from msdump._format import Fingerprint, Reason
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import BATCH_ITEMS, Array, batches, widened
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._store.nan_birth import NanTrace, check_for_nan, float_tensors, not_finite
 
 NAN, INFINITY = "NaN", "infinity"

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from msdump._compare.tensors import bits_differ, measure_errors
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._report.comparisons import Errors
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import BATCH_ITEMS, Array, batches, whole_array, widened
-from msdump._store.launch import Moment, StoredArgument
 from msdump._store.statistics import Statistics, statistics_of
 from msdump._units import number_text
 

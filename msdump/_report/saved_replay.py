@@ -22,9 +22,10 @@ from msdump._replay.saved import (
 from msdump._replay.wording import details_by_topic, shown_findings, totals
 from msdump._report.comparisons import Comparison, Errors, Line, Notice, Progress, Standing, shortened
 from msdump._report.source_lines import with_source
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array, batches
 from msdump._store.capture import NoSuchLaunch, StoredCapture
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._units import counted
 
 _SAVED_FOLDER = re.compile(r"(?P<process>[0-9]+)-(?P<number>[0-9]+)(?P<execution>@[0-9]+)?(?P<step>-[0-9]+)?")

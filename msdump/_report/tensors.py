@@ -6,7 +6,8 @@ from msdump._report.comparisons import Comparison, Errors, Progress
 from msdump._report.details import shape_text, type_text
 from msdump._report.nan_sightings import NAN, Sighting, Spot
 from msdump._report.pictures import ValuePictures, error_picture
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.argument import Moment, StoredArgument
+from msdump._store.launch import StoredLaunch
 
 MAX_TENSORS = 32
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msdump._arguments.block import WORD
 from msdump._config.values import suggest
 from msdump._kernel.dtypes import ITEM_SIZES
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 from msdump._store.values import Value, number_bytes, tensor_bytes, with_bits
 from msdump._tiling.layout import Layout, flatten
 

@@ -23,11 +23,12 @@ from msdump._config.values import suggest
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.addressing import Write, by_name, number_of, write_for
+from msdump._store.argument import StoredArgument
 from msdump._store.blobs import Blobs
 from msdump._store.block_growth import with_last_param
 from msdump._store.capture import StoredCapture
 from msdump._store.changed_blobs import ChangedBlobs, put_chunks
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._store.torch_tensors import as_array
 from msdump._store.writer import CaptureWriter
 

@@ -10,8 +10,9 @@ from msdump._config.values import suggest
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._store.addressing import by_name
+from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import batches
-from msdump._store.launch import Moment, StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 
 MAX_ELEMENTS = 4096
 

@@ -8,7 +8,8 @@ from msdump._arguments.block import WORD, word_at
 from msdump._format import Culprit, RunRecord
 
 if TYPE_CHECKING:
-    from msdump._store.launch import StoredArgument, StoredLaunch
+    from msdump._store.argument import StoredArgument
+    from msdump._store.launch import StoredLaunch
 
 # What such a capture's warnings said. These words are part of its format.
 _MISSED_LAUNCHES = ("later launches are missing", "later launches are not recorded", "which has no hooks")

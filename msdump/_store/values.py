@@ -8,8 +8,8 @@ import numpy as np
 
 from msdump._errors import MsdumpError
 from msdump._kernel.dtypes import ITEM_SIZES, is_integer, numpy_dtype
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array, open_npy
-from msdump._store.launch import StoredArgument
 from msdump._tiling.layout import Bits
 
 # A number, its text, an array, bytes, or the path of a .npy file.

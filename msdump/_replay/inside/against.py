@@ -17,8 +17,9 @@ from msdump._replay.inside.pairing import Results, first_unlike, unlike_tiles
 from msdump._replay.inside.parting import Parting, Side
 from msdump._replay.inside.vocabulary import SPACES, TYPES
 from msdump._replay.inside.why import answer_of, question_about
+from msdump._store.argument import StoredArgument
 from msdump._store.arrays import batches
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.launch import StoredLaunch
 from msdump._units import counted, format_size, number_text
 
 _BY_WHOLE_RESULTS = (

@@ -14,7 +14,8 @@ from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.execution import Execution
 from msdump._replay.inside.vocabulary import L1, SPACE_PITCH, SPACES
 from msdump._store.addressing import by_name, number_of
-from msdump._store.launch import StoredArgument, StoredLaunch
+from msdump._store.argument import StoredArgument
+from msdump._store.launch import StoredLaunch
 
 _INDEX = r"\s*-?[0-9]{1,18}\s*"
 _ELEMENT = re.compile(rf"\s*(.*\S)\s*\[({_INDEX}(?:,{_INDEX})*),?\s*\]\s*")

@@ -11,7 +11,7 @@ from msdump._replay.inside.explanation import Explanation, Origin, Step, value_t
 from msdump._replay.inside.vocabulary import SPACES, TYPES
 from msdump._replay.observations import Site
 from msdump._replay.plan import Question
-from msdump._store.launch import StoredArgument
+from msdump._store.argument import StoredArgument
 
 # Written by sim/checks/explanation.cpp.
 _FILE = "why"
