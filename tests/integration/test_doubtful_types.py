@@ -3,12 +3,14 @@
 import io
 import struct
 
+import numpy as np
 import pytest
 from elftools.elf.elffile import ELFFile
 
 import msdump
 from msdump._arguments.kernel_parameters import typed_parameters
 from msdump._kernel.elf import read_kernel_file
+from msdump.testing import Case, assert_cases
 
 ENTRIES = """
     hidden(__gm__ float* x) { ((__gm__ int32_t*)(uint64_t)x)[1] = INDEX; }
@@ -61,6 +63,14 @@ def test_integers_in_a_tensor_of_floats_are_not_close(shared_work):
         msdump.replay(launch, model=writing(5), reference=writing(6)),
     ):
         assert (result.verdict, "look like integers" in result.reason) == ("unchecked", True)
+
+
+def test_why_shows_what_a_raw_pointer_writes_as_a_float(shared_work):
+    source = shared_work.kernel_source("raw.cpp", "raw(__gm__ float* x, __gm__ float* y) { y[0] = 3 * x[0]; }")
+    case = Case({"x": np.float32([0.5])}, {"y": np.float32([1])})
+    with pytest.raises(AssertionError):
+        assert_cases(source, case, output=shared_work.folder / "raw")
+    assert [step.value for step in msdump.replay(shared_work.folder / "raw").why.steps] == ["1.5", "1.5", "0.5"]
 
 
 def writing(index):

@@ -73,14 +73,13 @@ def where_is(space: str, bit: int, dtype: str, run: Execution, tensors: Sequence
         return f"{space} {dtype} at {bit // 8 % SPACE_PITCH}" + f", bit {bit % 8}" * (dtype in ("bit", "int4"))
     if space != "GM":
         return "a register" if space == "register" else "a scalar"
-    address = bit // 8
-
-    def distance(arg: StoredArgument) -> int:
-        offset = address - run.address_of(arg)
-        return max(-offset, offset - arg.nbytes + 1, 0)
-
-    arg = min(tensors, key=distance)
-    offset = address - run.address_of(arg)
+    arg, offset = nearest_tensor(bit // 8, run, tensors)
     position, rest = divmod(offset, numpy_dtype(arg.dtype).itemsize)
     where = str(Element(arg, position)) if arg.dtype and not rest else f"the {dtype} at byte {offset} of {arg.label}"
-    return where + " (outside the tensor)" * bool(distance(arg))
+    return where + " (outside the tensor)" * (not 0 <= offset < arg.nbytes)
+
+
+def nearest_tensor(address: int, run: Execution, tensors: Sequence[StoredArgument]) -> tuple[StoredArgument, int]:
+    """Also returns the offset of the address in that tensor."""
+    places = ((arg, address - run.address_of(arg)) for arg in tensors)
+    return min(places, key=lambda place: max(-place[1], place[1] - place[0].nbytes + 1, 0))

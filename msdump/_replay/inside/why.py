@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import get_args
 
+import numpy as np
+
 from msdump._compare.tensors import tolerance_of
+from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.execution import AnotherRun, Execution, Variation
 from msdump._replay.inside.blocks import block_of
-from msdump._replay.inside.elements import Element, where_is
+from msdump._replay.inside.elements import Element, nearest_tensor, where_is
 from msdump._replay.inside.explanation import Explanation, Origin, Step, value_text
 from msdump._replay.inside.vocabulary import SPACES, TYPES
 from msdump._replay.observations import Site
@@ -18,6 +21,8 @@ _FILE = "why"
 # In values. The first takes about a second; the second is what the engine can number.
 _BRIEF_BUDGET = 1 << 25
 _FULL_BUDGET = 1 << 30
+# The engine knows only the size of an access through a raw pointer, and gives its bits as such an integer.
+_BITS_OF = {"float32": "uint32", "float16": "uint16", "bfloat16": "uint16"}
 
 
 def question_about(element: Element, *, is_brief: bool) -> Question:
@@ -52,16 +57,27 @@ def explain(element: Element, another_run: AnotherRun, *, is_brief: bool) -> Exp
         sites = run.observations.sites()
     if not rows:
         return Explanation(name, "no instruction writes it, so it keeps what it held before the launch")
-    steps = [(row[0], _step(row, sites, run, [arg, *arg.launch.tensors])) for row in rows]
+    floats: dict[str, str] = {}
+    steps = [(row[0], _step(row, sites, run, [arg, *arg.launch.tensors], floats)) for row in rows]
     blamed = {role: step for role, step in steps if role in ("nan", "infinity", "precision")}
     tree = [step for role, step in steps if role not in blamed]
     return Explanation(name, None, tree, blamed.get("nan"), blamed.get("infinity"), blamed.get("precision"), is_brief)
 
 
-def _step(row: Sequence[str], sites: Sequence[Site], run: Execution, tensors: Sequence[StoredArgument]) -> Step:
+def _step(
+    row: Sequence[str], sites: Sequence[Site], run: Execution, tensors: Sequence[StoredArgument], floats: dict[str, str]
+) -> Step:
+    """`floats` remembers the bits that were a float in a tensor, for the scalar that they came from."""
     depth, origin_number, core, site_number, space, bit, type_number = map(int, row[1:8])
     origin: Origin = "again" if row[0] == "again" else "loop" if row[0] == "loop" else get_args(Origin)[origin_number]
     actual, shadow = (value_text(float(value), TYPES[type_number]) for value in row[8:10])
+    tensor = nearest_tensor(bit // 8, run, tensors)[0] if SPACES[space] == "GM" else None
+    if tensor and _BITS_OF.get(tensor.dtype or "") == TYPES[type_number] and actual == shadow:
+        number = np.array(int(actual), TYPES[type_number]).view(numpy_dtype(tensor.dtype))
+        floats[actual] = value_text(float(number), "float32")
+        actual = shadow = floats[actual]
+    elif origin == "scalar" and actual == shadow:
+        actual = shadow = floats.get(actual, actual)
     site = sites[site_number]
     where = where_is(SPACES[space], bit, TYPES[type_number], run, tensors)
     block, is_cube_block = block_of(core, run.observations.first_cube_core if run.observations else None)
