@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from msdump._api.capture import AnyCapture, Capture, opened
 from msdump._api.launch import ArgsHandleContext, Argument, Launch
+from msdump._api.launches import Launches
 from msdump._cluster.runner import cluster_runner
 from msdump._errors import MsdumpError
 from msdump._replay.choice import choose
@@ -99,7 +100,7 @@ def replay(launch: Launch | ArgsHandleContext | AnyCapture, options: ReplayOptio
 
 
 def replay_all(
-    launches: Iterable[Launch] | AnyCapture,
+    launches: Launch | Iterable[Launch] | AnyCapture,
     *,
     executor: Executor | None = None,
     scheduler: "str | Client | None" = None,
@@ -124,6 +125,10 @@ def replay_all(
         # An empty result would look like a success.
         if not (launches := capture.launches.filter(dumped=True)):
             raise MsdumpError(f"{capture.path} has no dumped launch to replay: `msdump ls` gives the reasons")
+    if isinstance(launches, Launches) and launches._tests and not launches:
+        raise MsdumpError("the filter matches no launch, so there is nothing to replay")
+    if isinstance(launches, Launch):
+        launches = [launches]
     runner: Runner | None = partial(on_executor, executor) if executor else None
     if scheduler is not None:
         runner = cluster_runner(scheduler, chosen)
@@ -134,4 +139,6 @@ def replay_all(
 def _stored_launch(launch: Launch | ArgsHandleContext) -> StoredLaunch:
     if isinstance(launch, ArgsHandleContext):
         raise MsdumpError("replay_all takes only launches: give a context to `replay`, or the launch that it saves")
+    if not isinstance(launch, Launch):
+        raise MsdumpError(f'{launch!r} is not a launch: find one with capture.launch("0:3")')
     return launch._stored

@@ -30,6 +30,8 @@ def to_torch(array: Array | None) -> Any:
     if name not in ITEM_SIZES or not hasattr(torch, name):
         raise MsdumpError(f"torch {torch.__version__} cannot take the type {name}: convert the array with `astype`")
     array = np.require(array, array.dtype.newbyteorder("=") if not array.dtype.isnative else None, ["C", "W", "A"])
+    # NumPy calls a reversed axis of one element contiguous.
+    array = array.copy() if min(array.strides, default=0) < 0 else array
     if name in NOT_IN_NUMPY:
         return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, name))
     return torch.from_numpy(array)

@@ -256,3 +256,12 @@ def test_a_replay_tells_mismatches_by_the_source_and_keeps_its_verdict_and_bytes
     assert result.after(0).dtype == result.launch.args[0].after().dtype == np.uint8
     result.save(shift.folder / "nearly")
     shift.msdump("report", "silent", "--replay", "nearly", "-o", "nearly.html")
+
+
+def test_replay_all_takes_one_launch_and_refuses_what_would_replay_nothing(shift):
+    capture = msdump.Capture(shift.folder / "shift")
+    assert [each.verdict for each in msdump.replay_all(capture.launch(), sweep={"count": [2]})] == ["identical"]
+    with pytest.raises(msdump.MsdumpError, match="the filter matches no launch"):
+        msdump.replay_all(capture.launches.filter(kernel="shfit"))
+    with pytest.raises(msdump.MsdumpError, match="'0:0' is not a launch"):
+        list(msdump.replay_all(["0:0"]))

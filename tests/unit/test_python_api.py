@@ -202,6 +202,7 @@ def test_every_bit_pattern_reaches_torch_and_comes_back(torch, one, name):
     with np.errstate(invalid="ignore"):
         assert np.array_equal(tensor.float().numpy(), array.astype(np.float32), equal_nan=True)
     assert torch.equal(msdump.to_torch(array[::-1, 1::2]).view(torch.uint8), _bytes_of(torch, array[::-1, 1::2]))
+    assert torch.equal(msdump.to_torch(array[:1, :1][::-1]), tensor[:1, :1])
 
     context = one.launch().args_context()
     context.expand(tensor, "added")
