@@ -1,6 +1,7 @@
 """A decode step of examples/framework in graph mode, with --graphs and no kernel selected. It times itself.
 
-This group alone runs on the simulated runtime, whose kernels run in a process of their own.
+This group alone runs on the simulated runtime, whose kernels run in a process of their own. They take most of a
+step, so this group cannot show a cost of a few microseconds.
 """
 
 import os

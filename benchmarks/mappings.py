@@ -1,4 +1,8 @@
-"""Tracing a program whose memory is many mappings that touch, as an expandable segment is, against few."""
+"""Tracing a program whose memory is many mappings that touch, as an expandable segment is, against few.
+
+The program has 30,000 mappings of 2 MiB, or 30. It unmaps random ones and maps them again, or it launches on three
+random addresses in them. Each time runs from the first such step until the whole command has ended.
+"""
 
 import shutil
 from collections.abc import Iterator

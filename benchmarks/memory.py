@@ -2,6 +2,8 @@
 
 A peak is the kernel's high-water mark, shared pages included, read every 10 ms. msdump's is the largest sum over
 its processes. The program's is given less that of a bare run.
+
+The goals allow a quarter of growth, within 300 MiB for msdump and 128 MiB in the program.
 """
 
 import re

@@ -1,6 +1,12 @@
 """Launches like aclnn's, none of which repeats an earlier one: traced, dumped and in flight mode.
 
 Each time runs from the program's first launch until the whole command has ended, so the capture is closed.
+
+The program launches 500 kernels in turn, each on three int32 tensors that move within a 48 MiB pool. Each launch has
+three `aclCreateTensor` calls, a size record, new tiling, new inputs and 15 µs of work. operator_loop.c lists the
+baselines. In flight mode the program ends with a failing status, so that msdump saves the window.
+
+A run is void unless every kernel name, every dumped byte, and the arguments of every 37th listed launch match a model.
 """
 
 import shutil

@@ -1,4 +1,8 @@
-"""The time that hooks add to a launch of eight calls, as the program's own clock sees it."""
+"""The time that hooks add to a launch of eight calls, as the program's own clock sees it.
+
+The calls are Init, five Appends, Finalize and the launch, and their scalars change. The first 100 launches are not
+timed. The time of the bare program is subtracted, except in the rows on rejected launches.
+"""
 
 import subprocess
 import threading

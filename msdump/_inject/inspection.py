@@ -1,4 +1,7 @@
-"""Decides from /proc whether a process would survive an injection. It stops nothing and writes nothing."""
+"""Decides from /proc whether a process would survive an injection. It stops nothing and writes nothing.
+
+The decision comes before Frida touches the process, because a failed injection can leave the C library patched.
+"""
 
 import mmap
 import os

@@ -1,3 +1,5 @@
+// A core's on-chip memories share one range of addresses, and each address carries its space. So the checks
+// keep one history for a core, and can still compare each access with the size of its own memory.
 #include "engine/memory.h"
 
 #include <link.h>

@@ -185,7 +185,8 @@ bool is_held(const Core& core, Pipe pipe) {
     return core.held_count != 0 && !core.held[index_of(pipe)].empty();
 }
 
-// The vendor's library compiles a call away on a core of the other type, which mix kernels rely on.
+// The vendor's library compiles a call away on a core of the other type, which mix kernels rely on. Here
+// the engine skips it, not the headers, so that a vector core can run Matmul's code on its cube core.
 bool belongs_to(const Core& core, const Instruction& instruction) {
     const Space result = instruction.result.address.space;
     const Space source = instruction.sources[0].address.space;
