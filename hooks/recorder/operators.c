@@ -1,3 +1,9 @@
+// aclnn describes a launch's tensors only for graphs that are being profiled. To get these records, the
+// recorder changes three answers while a thread is inside an aclnn call:
+//
+// - aclrtGetStreamAttribute gives 1 for ACL_STREAM_ATTR_CACHE_OP_INFO.
+// - aclrtCacheLastTaskOpInfo succeeds. The runtime gets the record only if the attribute really is 1.
+// - MsprofGetHashId gives a number for each name, where CANN without a profiler gives 0.
 #include "operators.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 """Follows the addresses in an entry's parameters through the source.
 
-An address in a complex expression counts as lost.
+An address in a complex expression counts as lost. The build records only by name where each address goes, and the run
+looks those names up in DWARF. So builds are no slower, and each template instance gets its own types.
 """
 
 import json

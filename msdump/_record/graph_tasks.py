@@ -1,4 +1,8 @@
-"""The kernels that one process has put into graphs, their updates, and the executions of those graphs."""
+"""The kernels that one process has put into graphs, their updates, and the executions of those graphs.
+
+An update applies to an execution that is still running, as in vLLM. It applies to the next execution if it is on the
+running one's own stream, or if that execution already had an update of this group before it started.
+"""
 
 import dataclasses
 from collections import defaultdict

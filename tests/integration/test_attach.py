@@ -17,6 +17,7 @@ from msdump._sim_environment import with_simulated_runtime
 from support.warm import Forkable
 from support.workspace import MSDUMP, PROGRAMS
 
+# Raise these two to test longer, for example to 50 with `pytest --timeout 900`.
 CYCLES = int(os.environ.get("MSDUMP_TEST_CYCLES", "10"))
 FIRST_ATTACHES = int(os.environ.get("MSDUMP_TEST_FIRST_ATTACHES", "2"))
 REFUSED = 125

@@ -37,7 +37,7 @@ def flying(work, body, *flags):
 
 @pytest.mark.timeout(300)
 def test_the_fault_hunt_goes_as_its_page_says(work):
-    (session,) = (each for each in blocks_of("docs/reference/triggers.md", "console") if "store_row.cpp:11" in each)
+    (session,) = blocks_of("examples/fault/README.md", "console")
     assert follow(work, session) == [1, 1]
     capture = msdump.Capture(work.folder / "capture")
     assert len(capture.launches) == 5000

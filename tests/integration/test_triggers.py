@@ -130,7 +130,7 @@ def test_stack_names_the_python_line(work):
 
 
 def test_the_nan_hunt_goes_as_its_page_says(work):
-    (session,) = (each for each in blocks_of("docs/reference/triggers.md", "console") if "examples/nan" in each)
+    (session,) = blocks_of("examples/nan/README.md", "console")
     assert follow(work, session) == []
 
 
