@@ -1,14 +1,13 @@
 """A launch with some of its values changed, or with other expected outputs. The capture itself stays as it is."""
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from msdump._errors import CannotReplay
-from msdump._format import BLOBS, CHUNK_BYTES
-from msdump._replay.plan import region_file
+from msdump._format import BLOBS
+from msdump._replay.plan import MemoryFile
 from msdump._store.addressing import BLOCK_DIM
 from msdump._store.blobs import Blobs
 from msdump._store.changed_blobs import put_chunks
@@ -47,8 +46,8 @@ def expecting(launch: StoredLaunch, folder: Path) -> StoredLaunch:
     """Uses the memory that a run left in `folder` as the expected outputs. `launch` must come from `copied_to`."""
     dump, regions = launch.record.dump, []
     assert dump is not None
+    memory = MemoryFile(folder, dump.regions)
     for region in dump.regions:
-        with region_file(folder, region.address).open("rb") as file:
-            regions.append(replace(region, after=put_chunks(launch.blobs, iter(partial(file.read, CHUNK_BYTES), b""))))
+        regions.append(replace(region, after=put_chunks(launch.blobs, memory.read(region.address, region.before.size))))
     record = replace(launch.record, dump=replace(dump, regions=regions), reason=None, error=None)
     return launch.with_record(record, launch.blobs, launch.signature)

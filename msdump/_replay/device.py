@@ -25,6 +25,7 @@ from msdump._replay.plan import (
     REPORT_FILE,
     Checks,
     Kernel,
+    MemoryFile,
     Plan,
     Pointer,
     Report,
@@ -151,9 +152,11 @@ class DeviceExecutor:
         if report.error is not None:
             raise MsdumpError(f"cannot replay on the {self._engine.name} engine: {report.error}")
         observations = Observations(folder, Path(plan.kernel.path)) if plan.checks else None
+        run = Execution(folder, report.failure, report.stray_writes, report.device_ms, observations, report.placements)
         if report.failure is None:
-            restore_captured_addresses(self._launch, folder, report.placements)
-        return Execution(folder, report.failure, report.stray_writes, report.device_ms, observations, report.placements)
+            run.memory = MemoryFile(folder, plan.regions)
+            restore_captured_addresses(self._launch, run.memory, report.placements)
+        return run
 
     def _run_worker(self, folder: Path, debug: bool) -> int:
         # What the kernel prints goes to stderr, because stdout may be JSON. Once is enough.

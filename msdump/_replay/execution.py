@@ -1,4 +1,4 @@
-"""One run of a kernel: the memory that it left behind, as one file per region."""
+"""One run of a kernel: the memory that it left behind."""
 
 import math
 import tempfile
@@ -10,10 +10,9 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from msdump._format import CHUNK_BYTES
 from msdump._kernel.dtypes import numpy_dtype
 from msdump._replay.observations import Observations
-from msdump._replay.plan import Placement, Polls, Question, StrayWrite, region_file
+from msdump._replay.plan import MemoryFile, Placement, Polls, Question, StrayWrite
 from msdump._store.argument import StoredArgument
 from msdump._store.arrays import Array
 
@@ -29,35 +28,27 @@ class Execution:
     observations: Observations | None = None
     # By the region's captured address. A model has no addresses.
     placements: dict[int, Placement] = field(default_factory=dict)
+    # A run that failed leaves none.
+    memory: MemoryFile | None = None
 
     def address_of(self, arg: StoredArgument) -> int:
         assert arg.region is not None
         return self.placements[arg.region.address].start + arg.record.data_at - arg.region.address
 
     def pieces(self, arg: StoredArgument) -> Iterator[bytes] | None:
-        return self._read(*place, arg.nbytes) if (place := self._place(arg)) else None
+        if self.memory is None or arg.region is None:
+            return None
+        return self.memory.read(arg.region.address, arg.nbytes, arg.record.data_at - arg.region.address)
 
     def mapped(self, arg: StoredArgument, mode: Literal["r", "r+"] = "r") -> Array | None:
-        if not (place := self._place(arg)):
+        if self.memory is None or arg.region is None:
             return None
         dtype = numpy_dtype(arg.dtype)
         shape = (arg.nbytes // dtype.itemsize,) if arg.array_shape is None else arg.array_shape
         if not math.prod(shape):
             return np.empty(shape, dtype)
-        return np.asarray(np.memmap(place[0], dtype, mode, place[1], shape))
-
-    def _place(self, arg: StoredArgument) -> tuple[Path, int] | None:
-        region = arg.region
-        if self.failure is not None or region is None:
-            return None
-        return region_file(self.folder, region.address), arg.record.data_at - region.address
-
-    @staticmethod
-    def _read(path: Path, start: int, size: int) -> Iterator[bytes]:
-        with path.open("rb") as file:
-            file.seek(start)
-            for done in range(0, size, CHUNK_BYTES):
-                yield file.read(min(CHUNK_BYTES, size - done))
+        start = self.memory.starts[arg.region.address] + arg.record.data_at - arg.region.address
+        return np.asarray(np.memmap(self.memory.path, dtype, mode, start, shape))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msdump._acl.runtime import DEVICE_TO_HOST, HOST_TO_DEVICE, Runtime
 from msdump._arguments.block import align
 from msdump._format import CHUNK_BYTES, Region
-from msdump._replay.plan import Placement, Plan, StrayWrite, region_file, starting_bytes
+from msdump._replay.plan import MemoryFile, Placement, Plan, StrayWrite, starting_bytes
 from msdump._store.blobs import Blobs
 
 # A restored address equals the captured one modulo this.
@@ -48,13 +48,11 @@ class ReplayMemory:
         return self.placements[region].start + address - region
 
     def collect(self, folder: Path) -> list[StrayWrite]:
-        """Writes each region to its file."""
+        """Writes the regions to their file."""
+        MemoryFile(folder, self._plan.regions).write((region, self._pieces(region)) for region in self._plan.regions)
         strays: list[StrayWrite] = []
         for region in self._plan.regions:
-            start, size = self.placements[region.address].start, region.before.size
-            with region_file(folder, region.address).open("wb") as file:
-                for done in range(0, size, CHUNK_BYTES):
-                    file.write(self._read(start + done, min(CHUNK_BYTES, size - done)))
+            start = self.placements[region.address].start
             for offset, length, filler in self._margins(region):
                 margin, untouched = bytes(self._read(start + offset, length)), bytes([filler])
                 # Comparing is much faster than stripping.
@@ -62,6 +60,11 @@ class ReplayMemory:
                     first, last = length - len(margin.lstrip(untouched)), len(margin.rstrip(untouched)) - 1
                     strays.append(StrayWrite(region.address, offset + first, offset + last))
         return strays
+
+    def _pieces(self, region: Region) -> Iterator[memoryview]:
+        start, size = self.placements[region.address].start, region.before.size
+        for done in range(0, size, CHUNK_BYTES):
+            yield self._read(start + done, min(CHUNK_BYTES, size - done))
 
     def _restore(self, region: Region, unsaved: int) -> None:
         fence = align(unsaved, _LARGEST_PAGE)

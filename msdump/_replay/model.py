@@ -14,7 +14,7 @@ import numpy as np
 
 from msdump._errors import CannotReplay, MsdumpError
 from msdump._replay.execution import Execution, Variation
-from msdump._replay.plan import region_file, starting_bytes
+from msdump._replay.plan import MemoryFile, starting_bytes
 from msdump._store.argument import StoredArgument
 from msdump._store.launch import StoredLaunch
 from msdump._store.torch_tensors import as_array
@@ -83,12 +83,13 @@ class ModelExecutor:
 
     def run(self, folder: Path, variation: Variation) -> Execution:
         assert self._launch.record.dump is not None
-        for region in self._launch.record.dump.regions:
-            with region_file(folder, region.address).open("wb") as file:
-                file.writelines(starting_bytes(self._launch.blobs, region, variation.inverted_ranges))
+        regions, inverted = self._launch.record.dump.regions, variation.inverted_ranges
+        memory = MemoryFile(folder, regions)
+        memory.write((region, starting_bytes(self._launch.blobs, region, inverted)) for region in regions)
+        run = Execution(folder, memory=memory)
         # A child can be timed out and may crash. A forked one needs no pickling, so a lambda will do.
         outcome = folder / "model-outcome"
-        child = multiprocessing.get_context("fork").Process(target=self._call, args=(Execution(folder), outcome))
+        child = multiprocessing.get_context("fork").Process(target=self._call, args=(run, outcome))
         child.start()
         try:
             child.join(self._timeout)
@@ -99,7 +100,8 @@ class ModelExecutor:
             child.join()
         if not outcome.exists():
             return Execution(folder, f"the model ended its process with status {child.exitcode}")
-        return Execution(folder, outcome.read_text(encoding="utf-8") or None)
+        failure = outcome.read_text(encoding="utf-8")
+        return Execution(folder, failure) if failure else run
 
     def _call(self, execution: Execution, outcome: Path) -> None:
         sys.stdout = sys.stderr

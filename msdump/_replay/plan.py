@@ -1,19 +1,23 @@
 """What the replay's child process is asked to do, and what it answers."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec import Struct, convert, to_builtins
 
-from msdump._format import ArgBlock, Loader, Option, Region, Simt
+from msdump._arguments.block import align
+from msdump._format import CHUNK_BYTES, ArgBlock, Loader, Option, Region, Simt
 from msdump._store.blobs import Blobs
 
 PLAN_FILE = "plan.json"
 REPORT_FILE = "report.json"
 MAX_TIMEOUT_MS = (1 << 31) - 1
 
+# An array that is mapped from the start of a region is aligned for every element type.
+_REGION_ALIGNMENT = 64
 _INVERSE = bytes(255 - byte for byte in range(256))
 
 
@@ -144,8 +148,28 @@ def read_message(path: Path, kind: type[_Message]) -> _Message:
     return convert(json.loads(path.read_bytes()), kind, str_keys=True)
 
 
-def region_file(folder: Path, address: int) -> Path:
-    return folder / f"{address:x}.bin"
+class MemoryFile:
+    """The regions that a run leaves behind. They share one file, because a launch may have thousands."""
+
+    def __init__(self, folder: Path, regions: Sequence[Region]) -> None:
+        self.path = folder / "memory.bin"
+        starts = accumulate((align(region.before.size, _REGION_ALIGNMENT) for region in regions), initial=0)
+        # By the region's captured address.
+        self.starts = {region.address: start for region, start in zip(regions, starts, strict=False)}
+
+    def write(self, contents: Iterable[tuple[Region, Iterable[bytes | memoryview]]]) -> None:
+        self.path.touch()
+        with self.path.open("r+b") as file:
+            for region, pieces in contents:
+                file.seek(self.starts[region.address])
+                file.writelines(pieces)
+
+    def read(self, address: int, size: int, offset: int = 0) -> Iterator[bytes]:
+        """Yields `size` bytes, from `offset` in the region that was captured at `address`."""
+        with self.path.open("rb", buffering=0) as file:
+            file.seek(self.starts[address] + offset)
+            for done in range(0, size, CHUNK_BYTES):
+                yield file.read(min(CHUNK_BYTES, size - done))
 
 
 def starting_bytes(blobs: Blobs, region: Region, inverted: Sequence[tuple[int, int]]) -> Iterator[bytes]:

@@ -8,7 +8,6 @@ import numpy as np
 from msdump import _format as fmt
 from msdump import _reasons as reasons
 from msdump._replay.execution import Execution
-from msdump._replay.plan import region_file
 from msdump._sim_environment import simulated_chip
 from msdump._store.arrays import Array
 from msdump._store.blobs import Blobs
@@ -48,7 +47,8 @@ def with_tensors(launch: StoredLaunch, block: Block, layout: Layout | None, run:
 
 
 def _expected_of(tensor: Tensor, address: int, run: Execution | None) -> Array | None:
-    if tensor.expected is None or tensor.ignored is None or run is None:
+    if tensor.expected is None or tensor.ignored is None or run is None or run.memory is None:
         return tensor.expected
-    actual = np.fromfile(region_file(run.folder, address), tensor.before.dtype).reshape(tensor.before.shape)
+    left = b"".join(run.memory.read(address, tensor.before.nbytes))
+    actual = np.frombuffer(left, tensor.before.dtype).reshape(tensor.before.shape)
     return np.where(tensor.ignored, actual, tensor.expected)
