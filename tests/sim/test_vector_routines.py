@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from msdump._build.toolchain import LANGUAGE_FLAGS
+from msdump._paths import sim_home
 from support.workspace import PROGRAMS, REPOSITORY
 
 CALLS = 30
-PARTS = [f"engine/{name}.cpp" for name in ("casts", "elementwise", "faults", "fibre", "lanes", "memory")]
-PARTS.append("device/vector_routines.cpp")
+ENGINE_PARTS = [f"engine/{name}.cpp" for name in ("casts", "elementwise", "faults", "fibre", "lanes", "memory")]
 
 
 def require(*programs):
@@ -20,13 +20,14 @@ def require(*programs):
         pytest.skip(f"{missing[0]} is not installed")
 
 
-def build(compiler, folder):
-    """The engine is optimised as it is in the product."""
+def build(compiler, folder, engine_parts, link_flags):
+    """The routines and the engine are optimised as they are in the product."""
     sim, program = REPOSITORY / "sim", folder / "vector_paths"
     common = [compiler, f"-I{sim}", f"-I{sim / 'include'}", *LANGUAGE_FLAGS]
-    subprocess.run([*common, "-O3", "-fno-math-errno", "-c", *(sim / part for part in PARTS)], cwd=folder, check=True)
+    parts = [sim / part for part in ("device/vector_routines.cpp", *engine_parts)]
+    subprocess.run([*common, "-O3", "-fno-math-errno", "-c", *parts], cwd=folder, check=True)
     objects = folder.glob("*.o")
-    subprocess.run([*common, "-O1", "-static", PROGRAMS / "vector_paths.cpp", *objects, "-o", program], check=True)
+    subprocess.run([*common, "-O1", PROGRAMS / "vector_paths.cpp", *objects, *link_flags, "-o", program], check=True)
     return program
 
 
@@ -40,7 +41,8 @@ def vector_repeats(*command):
 
 @pytest.fixture(scope="module")
 def native(tmp_path_factory):
-    return build("g++", tmp_path_factory.mktemp("native"))
+    engine = sim_home() / "lib64" / "libmsdump_engine.so"
+    return build("g++", tmp_path_factory.mktemp("native"), [], [engine, f"-Wl,-rpath,{engine.parent}"])
 
 
 def test_this_cpu(native):
@@ -57,4 +59,5 @@ def test_cpu_without_avx2_takes_the_plain_loops(native):
 
 def test_neon(tmp_path):
     require("aarch64-linux-gnu-g++", "qemu-aarch64")
-    assert min(vector_repeats("qemu-aarch64", build("aarch64-linux-gnu-g++", tmp_path))) > 500
+    program = build("aarch64-linux-gnu-g++", tmp_path, ENGINE_PARTS, ["-static"])
+    assert min(vector_repeats("qemu-aarch64", program)) > 500
