@@ -32,6 +32,8 @@ _SEARCH_PATHS = ("PYTHONPATH", "LD_LIBRARY_PATH")
 _HARMLESS_FOLDERS = {"", str(_TESTS), str(_TESTS / "programs"), *with_simulated_runtime({}).values()}
 _INHERITED_STATUS = re.compile(r"^(?:Umask|Uid|Gid|Groups|SigBlk|SigIgn|Cpus_allowed):.*", re.MULTILINE)
 _PR_SET_CHILD_SUBREAPER = 36
+# Frida copies its large agent at each injection, which takes a third less time with huge pages.
+_TUNABLES, _HUGE_PAGES = "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"
 
 _ColdProcess = subprocess.Popen
 _START_PARAMETERS = inspect.signature(_ColdProcess._execute_child)
@@ -88,7 +90,8 @@ class _Server:
         with its_end:
             code = f"import {__name__} as warm; warm._serve({self._modules})"
             command = [sys.executable, "-c", code, fork_server.ROOM_FOR_COMMAND]
-            self._process = _ColdProcess(command, cwd=_TESTS, env=self._environment, stdin=its_end)
+            environment = ({} if self._modules else {_TUNABLES: _HUGE_PAGES}) | self._environment
+            self._process = _ColdProcess(command, cwd=_TESTS, env=environment, stdin=its_end)
 
     def stop(self):
         if self._process:
@@ -176,6 +179,9 @@ def warm_starts():
 
 
 def _serve(modules):
+    # The programs that a fork starts do not get it.
+    if os.environ.get(_TUNABLES) == _HUGE_PAGES:
+        del os.environ[_TUNABLES]
     fork_server.preload(modules or fork_server.all_modules())
     _use(_Myself(), _Myself())
     fork_server.serve(socket.socket(fileno=0))
