@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from msdump._cli.terminal import one_line, print_json, print_table, say
+from msdump._store.digits import exact_text
 from msdump._store.gaps import path_of, with_remedy
 from msdump._store.launch import StoredLaunch
 from msdump._store.slices import MAX_ELEMENTS, Slice, read_slice
@@ -75,10 +76,10 @@ def _print_fields(text: str, found: Slice) -> None:
 def _print_elements(text: str, found: Slice) -> None:
     kind = f"of {found.arg.dtype}" if found.arg.dtype else "read as bytes, because the type is not known"
     click.echo(one_line(f"{text}: {counted(found.count, 'element')} {kind}"))
-    # NumPy prints the fewest digits that tell a value from every other of its type.
     columns: dict[str, list[Any]] = {"INDEX": list(map(list, found.indices))}
-    columns["BEFORE" if found.arg.kind == "pointer" else "VALUE"] = found.before or []
+    columns["BEFORE" if found.arg.kind == "pointer" else "VALUE"] = list(map(exact_text, found.before or ()))
     if found.before and found.after:
         pairs = zip(found.before, found.after, strict=True)
-        columns |= {"AFTER": found.after, "": ["changed" * (old.tobytes() != new.tobytes()) for old, new in pairs]}
+        columns["AFTER"] = list(map(exact_text, found.after))
+        columns[""] = ["changed" * (old.tobytes() != new.tobytes()) for old, new in pairs]
     print_table(list(columns), zip(*columns.values(), strict=True))

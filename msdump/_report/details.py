@@ -7,8 +7,9 @@ from msdump._acl.codes import describe_code
 from msdump._report.comparisons import Comparison
 from msdump._report.nan_sightings import Sighting
 from msdump._report.nan_wording import sighting_lines
-from msdump._report.pictures import exact_text, statistics_text
+from msdump._report.pictures import statistics_text
 from msdump._store.argument import StoredArgument
+from msdump._store.digits import exact_text
 from msdump._store.launch import StoredLaunch
 from msdump._store.statistics import Statistics
 from msdump._units import counted, format_size

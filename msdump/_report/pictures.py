@@ -13,6 +13,7 @@ from msdump._kernel.dtypes import numpy_dtype
 from msdump._report.comparisons import Errors
 from msdump._store.argument import Moment, StoredArgument
 from msdump._store.arrays import BATCH_ITEMS, Array, batches, whole_array, widened
+from msdump._store.digits import MAX_EXACT, exact_text
 from msdump._store.statistics import Statistics, statistics_of
 from msdump._units import number_text
 
@@ -27,8 +28,6 @@ _MAX_COLUMNS = 256
 _BINS = 48
 _MAX_REMEMBERED = 64
 _MAX_WHOLE_BINS = 256
-# Below this, a float64 holds every whole number.
-_MAX_EXACT = 1 << 53
 # A cell is one byte: a shade up to TOP_SHADE, or a mark. assets/maps.js reads them.
 TOP_SHADE, BLANK, CLOSE, INFINITE, NAN = range(251, 256)
 
@@ -203,17 +202,8 @@ def statistics_text(statistics: Statistics, dtype: str | None = None) -> str:
     return ", ".join(parts + [f"{count:,} {name}" for name, count in counts.items() if count])
 
 
-def exact_text(value: np.generic) -> str:
-    """Formats a number with enough digits to distinguish it from every other value of its type."""
-    number = value.item()
-    if isinstance(number, float) and number.is_integer() and abs(number) < _MAX_EXACT:
-        return f"{number:.0f}"
-    # The narrow types all fit in a float32, whose shortest form is the nearer to the truth.
-    return str(np.float32(number) if isinstance(number, float) and value.itemsize < 8 else value)
-
-
 def _rounded_text(value: float) -> str:
-    is_whole = isinstance(value, int) or (value.is_integer() and abs(value) < _MAX_EXACT)
+    is_whole = isinstance(value, int) or (value.is_integer() and abs(value) < MAX_EXACT)
     return str(int(value)) if is_whole else number_text(value)
 
 

@@ -140,7 +140,7 @@ def test_show_marks_guesses_and_hints_only_at_what_is_missing(shared_work, launc
 def test_values_have_digits_enough_and_follow_numpy(shared_work, launches):
     lines = shared_work.msdump("show", "capture", TWICE, "--values", "y[1:3]").splitlines()
     assert [line.split() for line in lines[2:]] == [
-        ["[1]", "1.0", "2.0", "changed"],
+        ["[1]", "1", "2", "changed"],
         ["[2]", "1.0000001", "2.0000002", "changed"],
     ]
     config = shared_work.write("shape.yaml", "kernels: {twice: {args: [{}, {dtype: float32, shape: [2, 4]}]}}")
