@@ -6,21 +6,23 @@ import pytest
 
 # Its tests share one browser, so one worker runs them all.
 BROWSER_FOLDER = "tests/report/"
-# A worker that began one of these late would end long after the others. The longest comes first.
+# A worker that began one of these late would end long after the others.
+# Those that mostly wait (attach, unhookable, termination, cluster) stand apart, so that no core is idle meanwhile.
 LONG_FILES = (
     BROWSER_FOLDER,
     "test_attach.py",
-    "test_unhookable.py",
-    "test_termination.py",
     "test_gaps.py",
     "test_tutorials.py",
-    "test_cluster.py",
-    "test_try.py",
     "test_no_wrong_answer.py",
+    "test_unhookable.py",
+    "test_try.py",
     "test_vector_routines.py",
+    "test_fuzz.py",
+    "test_termination.py",
     "test_habits.py",
     "test_dumping.py",
     "test_rebuilding.py",
+    "test_cluster.py",
     "test_process_trees.py",
 )
 
