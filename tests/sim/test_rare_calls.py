@@ -27,6 +27,10 @@ def test_an_uncommon_call_does_not_bring_the_rare_ones(prelude, call):
     assert structs_in(without_rare_calls(prelude, f"{call}(z, x);")) == ["DataCopyParams", "MmadParams"]
 
 
+def test_matmul_needs_no_rare_call_for_its_tiling(prelude):
+    assert "TCubeTiling" in without_rare_calls(prelude, "Mmad(z, x);")
+
+
 # Exp has basic forms too, which a call could otherwise reach in place of a high-level one.
 @pytest.mark.parametrize("call", ["SoftMax", "vadd", "Exp"])
 def test_a_rare_call_brings_everything(prelude, call):

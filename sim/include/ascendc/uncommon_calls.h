@@ -6,3 +6,6 @@
 #include "cube/cube.h"
 #include "gather.h"
 #include "maths.h"
+
+// Matmul needs these structs, and none of the rare calls that would otherwise bring them in.
+#include "kernel_tiling/kernel_tiling.h"
