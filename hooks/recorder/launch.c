@@ -53,20 +53,19 @@ struct receipt {
     uint64_t snapshot;
 };
 
-static struct arguments arguments_of(const struct event* event, const struct call* call,
-                                     const uint64_t* args) {
-    struct arguments arguments;
-    arguments.count = 0;
+static void gather_arguments(struct arguments* arguments, const struct event* event, const struct call* call,
+                             const uint64_t* args) {
+    unsigned count = 0;
     // Only a staged launch names no stream.
-    arguments.are_whole = has_role(call, ROLE_STREAM);
+    arguments->are_whole = has_role(call, ROLE_STREAM);
     if (has_role(call, ROLE_HANDLE)) {
-        arguments.are_whole =
-            builds_peek(this_thread.build, role_value(call, args, ROLE_HANDLE), arguments.pieces);
-        arguments.count = arguments.are_whole;
+        arguments->are_whole =
+            builds_peek(this_thread.build, role_value(call, args, ROLE_HANDLE), arguments->pieces);
+        count = arguments->are_whole;
     }
     for (unsigned index = 0; index < event->piece_count; index++)
-        arguments.pieces[arguments.count++] = event->pieces[index];
-    return arguments;
+        arguments->pieces[count++] = event->pieces[index];
+    arguments->count = count;
 }
 
 static void record(const struct call* call, const uint64_t* args, enum decision decision,
@@ -75,7 +74,8 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     if (decision == DECISION_ANNOUNCED) trust = TRUST_UNPROVEN;
     struct event event;
     event_from_call(&event, call, args, trust);
-    const struct arguments arguments = arguments_of(&event, call, args);
+    struct arguments arguments;
+    gather_arguments(&arguments, &event, call, args);
     tensors_add_views(&event, &arguments, decision == DECISION_ANNOUNCED || !arguments.are_whole);
     const struct piece sizes = size_records_for(&event, &arguments);
     event_add_bytes(&event, sizes.bytes, sizes.size);
@@ -170,7 +170,7 @@ __attribute__((noinline)) static uint64_t copy_and_pass_on(const struct hook* ho
     struct launch_reader reader;
     reader.function =
         hash_word(kernel_hash(target->kernel), (uint64_t)call->id << 32 | (uint32_t)target->device);
-    reader.arguments = arguments_of(&event, call, args);
+    gather_arguments(&reader.arguments, &event, call, args);
     reader.sizes = size_records_for(&event, &reader.arguments);
     lock_state();
     rules_read(&reader.reading, reader.function, &reader.arguments, reader.sizes);

@@ -46,6 +46,8 @@ def decode_attributes(array: bytes) -> list[Option]:
 
 def task_attributes(config: bytes, flags: int | None) -> list[Option]:
     """Converts an rtTaskCfgInfo_t and a call's flags to the launch attributes that have the same effect."""
+    if not (config or flags):
+        return []
     mode, offset, dump, memory = _TASK_CONFIG.unpack(config) if config else (0, 0, 0, 0)
     wants_dump = (dump if flags is None else flags) & _DUMP_FLAG
     values = {1: int(mode == 1), 2: memory, 4: offset, 6: int(bool(wants_dump))}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msdump._arguments.block import WORD, word_at
 from msdump._arguments.sorted_addresses import SortedAddresses
 from msdump._format import Allocation
 
@@ -12,8 +13,10 @@ class Allocations:
     def __init__(self, allocations: Iterable[Allocation] = ()) -> None:
         self._at = {allocation.address: allocation for allocation in allocations}
         self._starts = SortedAddresses(self._at)
-        # Of every start that there has been. Nearly all share one value.
-        self._sixth_bytes = {start >> 40 & 0xFF for start in self._at}
+        # Of every address that an allocation has held. Nearly all share one value.
+        self._sixth_bytes: set[int] = set()
+        for allocation in self._at.values():
+            self._note_sixth_bytes(allocation.address, allocation.end)
         self._joining_starts: set[int] = set()
         self._joining_ends: set[int] = set()
         # Those of the joining ends that are no joining start.
@@ -45,7 +48,7 @@ class Allocations:
             self.remove(other)
         self._at[start] = allocation
         self._starts.add(start)
-        self._sixth_bytes.add(start >> 40 & 0xFF)
+        self._note_sixth_bytes(start, end)
         if joins_neighbours and start < end:
             self._joining_starts.add(start)
             self._joining_ends.add(end)
@@ -54,16 +57,26 @@ class Allocations:
             if end not in self._joining_starts:
                 self._run_ends.add(end)
 
+    def _note_sixth_bytes(self, start: int, end: int) -> None:
+        for high in range(start >> 40, (end >> 40) + 1)[:0x100]:
+            self._sixth_bytes.add(high & 0xFF)
+
     def has_start_in(self, data: bytes) -> bool:
-        """Whether an aligned word is an allocation's address. For speed, the words are first filtered by one byte."""
-        words = memoryview(data)[: len(data) // 8 * 8].cast("Q")
-        sixth_bytes = data[5 : words.nbytes : 8]
+        """Whether an aligned word is an allocation's address."""
+        return bool(self._at) and not self._at.keys().isdisjoint(self._likely_words(data))
+
+    def has_pointer_in(self, data: bytes) -> bool:
+        """Whether an aligned word points into an allocation."""
+        return bool(self._at) and any(map(self.find, self._likely_words(data)))
+
+    def _likely_words(self, data: bytes) -> Iterator[int]:
+        """Comparing one byte of each word is far quicker than searching for each word."""
+        sixth_bytes = data[5 : len(data) // WORD * WORD : WORD]
         for value in self._sixth_bytes:
             at = -1
             while (at := sixth_bytes.find(value, at + 1)) >= 0:
-                if words[at] in self._at:
-                    return True
-        return False
+                if word := word_at(data, at * WORD):
+                    yield word
 
     def holding(self, words: Sequence[int]) -> list[tuple[int, int, bool]]:
         """The fields of all that `find` gives for these words, which come in rising order."""

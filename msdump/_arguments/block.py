@@ -31,7 +31,8 @@ def inline_bytes(arg: ArgRecord, block: ArgBlock) -> bytes:
 def with_members(args: Iterable[ArgRecord]) -> Iterator[ArgRecord]:
     for arg in args:
         yield arg
-        yield from with_members(arg.members)
+        if arg.members:
+            yield from with_members(arg.members)
 
 
 def is_word_aligned(block: ArgBlock) -> bool:
@@ -53,8 +54,8 @@ def placeholder_of(param: Param) -> ArgRecord:
 def cut_words(block: ArgBlock, start: int, end: int, find: FindAllocation) -> Iterator[ArgRecord]:
     for offset in range(start, end, WORD):
         size = min(WORD, end - offset)
-        if size == WORD and find(word_at(block.data, offset)):
-            yield pointer_at(block.data, offset, find)
+        if size == WORD and (allocation := find(address := word_at(block.data, offset))):
+            yield ArgRecord("pointer", offset, WORD, address, allocation.end - address, "allocation")
         else:
             yield ArgRecord("value", offset, size, offset, size, "launch")
 

@@ -3,6 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+from msgspec.structs import replace
 
 from msdump._arguments.block import WORD, FindAllocation, cut_block, inline_bytes, pointer_at
 from msdump._arguments.members import list_members, scanned_pointers
@@ -16,7 +20,7 @@ from msdump._arguments.size_records import (
     ends_in_index,
     exception_sizes,
 )
-from msdump._arguments.views import SIZE_SLACK, StridedHistory, View, possible_views
+from msdump._arguments.views import SIZE_SLACK, StridedHistory, View
 from msdump._format import MAX_RANK, Access, ArgBlock, ArgRecord, Role
 from msdump._kernel.dtypes import ITEM_SIZES
 from msdump._kernel.slots import Slot
@@ -24,10 +28,13 @@ from msdump._kernel.slots import Slot
 _ACCESS: dict[str, Access] = {"input": "in", "output": "out"}
 _ROLES: dict[str, Role] = {"tiling": "tiling", "workspace": "workspace"}
 _PRESUMED_TENSOR, _PRESUMED_LIST = Slot("tensor", "direct"), Slot("tensor", "list")
+_NOT_RECORDED = RecordedSize()
 _STATED_SIZES = ("size record", "descriptor", "metadata")
+# The views that surely belong to an argument, and those from which its type may be guessed.
+_CertainAndLikely = tuple[Sequence[View], Sequence[View]]
 
 
-@dataclass
+@dataclass(slots=True)
 class Evidence:
     find: FindAllocation
     find_views: Callable[[int], Sequence[View]] = lambda _address: ()
@@ -51,9 +58,9 @@ class Observer:
         self._find = evidence.find
         slots = self._passed_slots()
         fits = evidence.origin + WORD * len(slots) <= len(block.data)
-        self._slots = {self._offset(number): slot for number, slot in enumerate(slots) if fits}
+        self._slots = dict(zip(count(evidence.origin, WORD), slots)) if fits else {}
         self._recorded: dict[int, RecordedSize] = {}
-        self._has_all_views = False
+        self._as_cut: list[ArgRecord] = []
         self._strided: set[int] = set()
         self._empty_tensors = 0
 
@@ -69,16 +76,15 @@ class Observer:
         index = self._mark_tiling(args)
         if not self._recorded and index is not None and self._evidence.sizes:
             slots = dict(enumerate(self._slots.values())) or self._presumed_slots(args)
-            words = self._evidence.sizes.dfx.get(index, ())
+            words = self._evidence.sizes.words_at(index) or ()
             self._recorded = self._by_offset(dfx_sizes(words, slots))
             self._empty_tensors = empty_tensors(words, slots) if 0 in words else 0
-            scalars = (self._recorded.get(arg.offset) for arg in args if arg.kind == "value")
-            if not self._slots and any(recorded and recorded.size for recorded in scalars):
-                self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
-        self._has_all_views = all(
-            possible_views(self._own_views(arg), self._slots.get(arg.offset), None) for arg in self._operands(args)
-        )
-        return [self._refined(arg) for arg in args]
+            for arg in () if self._slots else args:
+                if arg.kind == "value" and (recorded := self._recorded.get(arg.offset)) and recorded.size:
+                    self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
+        # Later steps change the arguments, and few launches need `_has_all_views`.
+        self._as_cut = list(map(replace, args))
+        return list(map(self._refined, args))
 
     def follow(self, arg: ArgRecord, data: bytes, top_level: bool) -> None:
         """Finds the pointers in a tensor, given its first bytes."""
@@ -92,8 +98,8 @@ class Observer:
         return Operands(self._slots, self._recorded, self._strided, self._empty_tensors)
 
     def holds_pointers(self, arg: ArgRecord) -> bool:
-        sources = (self._slots.get(arg.offset), self._recorded.get(arg.offset))
-        return arg.role == "tiling" or any(source and source.form != "direct" for source in sources)
+        slot, recorded = self._slots.get(arg.offset, _PRESUMED_TENSOR), self._recorded.get(arg.offset, _NOT_RECORDED)
+        return arg.role == "tiling" or slot.form != "direct" or recorded.form != "direct"
 
     def size_record_word(self, arg: ArgRecord) -> int | None:
         """Which word of the launch's size record gives the size of this top-level argument."""
@@ -114,7 +120,8 @@ class Observer:
         return self._evidence.origin + WORD * slot_number
 
     def _by_offset(self, sizes: Mapping[int, RecordedSize]) -> dict[int, RecordedSize]:
-        return {self._offset(number): size for number, size in sizes.items()}
+        origin = self._evidence.origin
+        return {origin + WORD * number: size for number, size in sizes.items()}
 
     def _as_pointer(self, arg: ArgRecord, size_is_known: bool) -> ArgRecord:
         """A word that points nowhere known is worth following only if it is null, or something gives its size."""
@@ -190,15 +197,17 @@ class Observer:
 
     def _refined(self, arg: ArgRecord) -> ArgRecord:
         recorded = self._recorded.get(arg.offset)
-        if recorded:
+        if recorded and arg.kind == "value":
             arg = self._as_pointer(arg, size_is_known=bool(recorded.size))
         slot = self._slots.get(arg.offset)
         if recorded and arg.kind in ("pointer", "placeholder") and arg.role != "tiling":
             self._apply(arg, "size record", recorded.size, None, recorded.shape)
         if slot is None or slot.form == "direct":
             self._apply_views(arg, slot, arg.offset)
-            self._drop_padding(arg, slot)
-        self._refine_members(arg, slot, recorded)
+            if slot:
+                self._drop_padding(arg, slot)
+        if arg.members:
+            self._refine_members(arg, slot, recorded)
         return arg
 
     def _refine_members(self, arg: ArgRecord, slot: Slot | None, recorded: RecordedSize | None) -> None:
@@ -219,11 +228,23 @@ class Observer:
             return 8 * ITEM_SIZES[member.dtype]
         if slot and slot.element_bits:
             return slot.element_bits
-        return max((view.bits for view in self._own_views(member) if list(view.shape) == member.shape), default=None)
+        views = self._own(self._evidence.find_views(member.data_at))
+        return max((view.bits for view in views if list(view.shape) == member.shape), default=None)
 
-    def _own_views(self, arg: ArgRecord) -> list[View]:
+    def _possible_views(self, arg: ArgRecord, slot: Slot | None) -> Sequence[View]:
+        """Returns the views that agree with the kernel's metadata."""
+        views = self._evidence.find_views(arg.data_at)
+        return [view for view in views if slot.admits(view.dtype)] if slot and views else views
+
+    def _own(self, views: Sequence[View]) -> list[View]:
         """Returns the views of the launching thread, which cannot belong to a later launch."""
-        return [view for view in self._evidence.find_views(arg.data_at) if view.thread == self._evidence.thread]
+        thread = self._evidence.thread
+        return [view for view in views if view.thread == thread]
+
+    @cached_property
+    def _has_all_views(self) -> bool:
+        operands = self._operands(self._as_cut)
+        return all(self._own(self._possible_views(arg, self._slots.get(arg.offset))) for arg in operands)
 
     def _operands(self, args: list[ArgRecord]) -> list[ArgRecord]:
         """The tensors for which the operator's caller would have made aclTensors."""
@@ -238,21 +259,34 @@ class Observer:
         """Comes last, so that an aclTensor is checked against all that was stated for this very launch."""
         if arg.kind != "pointer" or arg.role is not None or not arg.data_at:
             return
-        stated = None
+        views = self._possible_views(arg, slot)
         if arg.size_source in _STATED_SIZES:
-            stated = RecordedSize(arg.data_size, None if arg.shape is None else tuple(arg.shape))
-        views = possible_views(self._evidence.find_views(arg.data_at), slot, stated)
-        own = [view for view in views if view.thread == self._evidence.thread]
-        if stated:
-            confirmed = [view for view in views if view.is_described_by(stated)]
+            certain, likely = self._match_stated_size(arg, offset, views)
         else:
-            confirmed = [view for view in views if 0 <= arg.data_size - view.extent < SIZE_SLACK]
+            certain, likely = self._match_guessed_size(arg, offset, views)
+        if not (likely := certain if self._evidence.is_typed_later else certain or likely):
+            return
+        if arg.dtype is None and len(dtypes := {view.dtype for view in likely}) == 1:
+            self._apply(arg, "aclCreateTensor" if certain else "guess", None, dtypes.pop(), None)
+        if len(formats := {view.format for view in certain}) == 1:
+            arg.format = formats.pop() or arg.format
+
+    def _match_stated_size(self, arg: ArgRecord, offset: int, views: Sequence[View]) -> _CertainAndLikely:
+        if not (views or self._evidence.strided):
+            return (), ()
+        stated = RecordedSize(arg.data_size, None if arg.shape is None else tuple(arg.shape))
+        confirmed = [view for view in views if view.is_described_by(stated)]
+        certain = self._own(confirmed)
+        self._cover_strides(arg, stated, offset, confirmed, is_certain=bool(certain))
+        return certain, confirmed or [view for view in self._own(views) if view.has_width_of(stated)]
+
+    def _match_guessed_size(self, arg: ArgRecord, offset: int, views: Sequence[View]) -> _CertainAndLikely:
+        if not views:
+            return (), ()
+        confirmed = [view for view in views if 0 <= arg.data_size - view.extent < SIZE_SLACK]
         # Where the operator's own aclTensors are alive, each operand has one.
-        is_complete = self._has_all_views and not stated
-        certain = own if is_complete else [view for view in own if view in confirmed]
-        if stated:
-            self._cover_strides(arg, stated, offset, confirmed, is_certain=bool(certain))
-        elif certain:
+        certain = self._own(views if self._has_all_views else confirmed)
+        if certain:
             widest = max(reversed(views), key=lambda view: view.extent)
             is_sole = all((view.shape, view.dtype) == (widest.shape, widest.dtype) for view in views)
             has_shape = is_sole and widest.is_contiguous and len(widest.shape) <= MAX_RANK
@@ -260,16 +294,14 @@ class Observer:
                 self._strided.add(offset)
             if widest in certain:
                 self._apply(arg, "aclCreateTensor", widest.extent, None, widest.shape if has_shape else None)
-        likely = certain if self._evidence.is_typed_later else certain or confirmed or own
-        if len(dtypes := {view.dtype for view in likely}) == 1 and arg.dtype is None:
-            self._apply(arg, "aclCreateTensor" if certain else "guess", None, dtypes.pop(), None)
-        if len(formats := {view.format for view in certain}) == 1:
-            arg.format = formats.pop() or arg.format
+        return certain, confirmed or self._own(views)
 
     def _cover_strides(
         self, arg: ArgRecord, stated: RecordedSize, offset: int, views: list[View], is_certain: bool
     ) -> None:
         extents = [view.extent for view in views if view.is_passed_with_strides(stated)]
+        if not (extents or self._evidence.strided):
+            return
         if extents:
             self._evidence.strided.note(offset, stated, max(extents))
         if is_certain and len(extents) == len(views) and len(set(extents)) == 1:
@@ -282,9 +314,9 @@ class Observer:
             if longest > arg.data_size and (allocation := self._find(arg.data_at)):
                 arg.data_size, arg.size_source = min(longest, allocation.end - arg.data_at), "allocation"
 
-    def _drop_padding(self, arg: ArgRecord, slot: Slot | None) -> None:
-        if arg.size_source == "size record" and arg.shape is not None and slot and slot.certain_bits:
-            exact = math.prod(arg.shape) * slot.certain_bits // 8
+    def _drop_padding(self, arg: ArgRecord, slot: Slot) -> None:
+        if arg.size_source == "size record" and arg.shape is not None and (bits := slot.certain_bits):
+            exact = math.prod(arg.shape) * bits // 8
             if exact <= arg.data_size < exact + SIZE_SLACK:
                 arg.data_size = exact
 

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
+
+from msgspec import Struct
 
 from msdump._arguments.block import FindAllocation, with_members
 from msdump._format import Allocation, ArgRecord, LaunchRecord, Region
@@ -12,8 +13,7 @@ from msdump._format import Allocation, ArgRecord, LaunchRecord, Region
 POOL_BYTES = 512 << 20
 
 
-@dataclass
-class Span:
+class Span(Struct, gc=False):
     address: int
     end: int
     may_be_written: bool
@@ -56,10 +56,10 @@ def size_before_next(arg: ArgRecord, starts: Sequence[int]) -> int:
 
 def limit_guesses(tensors: Sequence[ArgRecord], find: FindAllocation, limit: int) -> None:
     """A pointer into a pool refers to only a small part of the pool, so a size that is guessed from it is cut."""
-    starts = starts_of(tensors)
-    for arg in tensors:
-        is_long_guess = arg.size_source == "allocation" and arg.data_size > limit
-        if is_long_guess and (home := find(arg.data_at)) and is_pool(home, starts):
+    long_guesses = [arg for arg in tensors if arg.size_source == "allocation" and arg.data_size > limit]
+    starts = starts_of(tensors) if long_guesses else ()
+    for arg in long_guesses:
+        if (home := find(arg.data_at)) and is_pool(home, starts):
             arg.data_size, arg.cut = limit, True
 
 
@@ -76,7 +76,7 @@ def covering_region(regions: Sequence[Region], address: int) -> Region | None:
 def covered_spans(args: Iterable[ArgRecord], find: FindAllocation) -> list[Span]:
     """Tensors that overlap, or touch inside one allocation, share a span, so replay keeps them together."""
     spans: list[Span] = []
-    for arg in sorted(filter(is_tensor, with_members(args)), key=lambda arg: arg.data_at):
+    for arg in sorted(filter(is_tensor, with_members(args)), key=attrgetter("data_at")):
         last = spans[-1] if spans else None
         if last and (arg.data_at < last.end or (arg.data_at == last.end and find(arg.data_at) == find(last.address))):
             last.end = max(last.end, arg.data_at + arg.data_size)

@@ -3,12 +3,13 @@
 import math
 import struct
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
 
+from msgspec import Struct
+
 from msdump._format import MAX_RANK, Role
-from msdump._kernel.slots import Slot
+from msdump._kernel.slots import Slot, SlotRole
 
 INDEX_BYTES = 8
 INDEX_MARK = b"\xa5" * 4
@@ -20,8 +21,7 @@ _ROLE_OF_TAG: dict[int, Role] = {3: "tiling", 4: "workspace"}
 _SIZED_ROLES = ("input", "output", "tensor", "shapes", "workspace", "mc2")
 
 
-@dataclass
-class RecordedSize:
+class RecordedSize(Struct, gc=False):
     size: int | None = None
     shape: tuple[int, ...] | None = None
     role: Role | None = None
@@ -31,16 +31,21 @@ class RecordedSize:
     word: int | None = None
 
 
-@dataclass
-class SizeRecords:
+class SizeRecords(Struct):
     """The size records that may describe one launch."""
 
-    # The process's recent records from AdumpGetDFXInfoAddrForDynamic, by ring index.
+    # The records from AdumpGetDFXInfoAddrForDynamic that came with the launch, by ring index.
     dfx: Mapping[int, Sequence[int]]
     # The last that this thread reserved since its previous launch.
     latest_index: int | None = None
     # From rtSetExceptionExtInfo: the slots to skip, and the entries.
     exception: tuple[int, Sequence[int]] | None = None
+    # It finds the process's other recent records, and is None if the process has made none at all.
+    find_recent: Callable[[int], Sequence[int] | None] | None = None
+
+    def words_at(self, index: int) -> Sequence[int] | None:
+        words = self.dfx.get(index)
+        return self.find_recent(index) if words is None and self.find_recent else words
 
     def index_in(self, tiling: bytes) -> tuple[int, int] | None:
         """The place and the value of a known record's index."""
@@ -51,7 +56,7 @@ class SizeRecords:
         end = len(tiling)
         while (mark := tiling.rfind(INDEX_MARK, len(INDEX_MARK), end)) >= 0:
             start = mark - len(INDEX_MARK)
-            if (index := int.from_bytes(tiling[start : start + INDEX_BYTES], "little")) in self.dfx:
+            if self.words_at(index := int.from_bytes(tiling[start : start + INDEX_BYTES], "little")) is not None:
                 yield start, index
             end = mark + len(INDEX_MARK) - 1
 
@@ -71,6 +76,11 @@ def read_size_records(data: bytes) -> SizeRecords:
     return records
 
 
+def has_dfx_record(data: bytes) -> bool:
+    """The recorder writes those before an exception's."""
+    return bool(data) and not _HEADER.unpack_from(data)[2]
+
+
 def flaw_in_size_records(data: bytes) -> str | None:
     offset = 0
     while offset + _HEADER.size <= len(data):
@@ -84,37 +94,39 @@ def ends_in_index(tiling: bytes) -> bool:
 
 def dfx_sizes(words: Sequence[int], slots: Mapping[int, Slot]) -> dict[int, RecordedSize]:
     """Returns the sizes by slot number. A record has a size for each tensor, and then shapes for the direct tensors."""
-    sized = {number: slot for number, slot in slots.items() if slot.role in _SIZED_ROLES}
+    sized = [(number, slot) for number, slot in slots.items() if slot.role in _SIZED_ROLES]
     if len(words) < len(sized):
         return {}
-    sizes = {
-        number: RecordedSize(size, word=word)
-        for word, ((number, slot), size) in enumerate(zip(sized.items(), words, strict=False))
-        if slot.form == "direct" and slot.role != "mc2" and size >= 0
-    }
+    sizes: dict[int, RecordedSize] = {}
+    shaped: list[tuple[RecordedSize, SlotRole]] = []
+    for word, (number, slot) in enumerate(sized):
+        if slot.form == "direct" and slot.role != "mc2" and words[word] >= 0:
+            sizes[number] = recorded = RecordedSize(words[word], word=word)
+            if recorded.size and slot.role not in ("workspace", "shapes"):
+                shaped.append((recorded, slot.role))
     # The composite engine gives an empty tensor a shape and the individual engine does not, so those are left out.
-    shapes = [shape for shape in _shapes(words[len(sized) :]) if 0 not in shape]
-    shaped = [number for number in sizes if sizes[number].size and sized[number].role not in ("workspace", "shapes")]
+    shapes = [shape for shape in _shapes(words, len(sized)) if 0 not in shape]
     # Without roles, the last tensor may be the workspace.
-    if len(shapes) < len(shaped) - any(sized[number].role == "tensor" for number in shaped):
+    if len(shapes) < len(shaped) and len(shapes) < len(shaped) - any(role == "tensor" for _, role in shaped):
         # The individual engine skips each output whose shape is computed, and the record does not say which.
-        shaped = [number for number in shaped if sized[number].role == "input"]
-    for number, shape in zip(shaped, shapes, strict=False):
+        shaped = [each for each in shaped if each[1] == "input"]
+    for (recorded, _), shape in zip(shaped, shapes, strict=False):
         # An element has at least one bit.
-        if min(shape, default=1) > 0 and math.prod(shape) <= (sizes[number].size or 0) * 8:
-            sizes[number].shape = shape
+        if (not shape or min(shape) > 0) and math.prod(shape) <= (recorded.size or 0) * 8:
+            recorded.shape = shape
     return sizes
 
 
 def empty_tensors(words: Sequence[int], slots: Mapping[int, Slot]) -> int:
     """How many tensors a record of the composite engine shows to be present but empty."""
-    return sum(0 in shape for shape in _shapes(words[sum(slot.role in _SIZED_ROLES for slot in slots.values()) :]))
+    return sum(0 in shape for shape in _shapes(words, sum(slot.role in _SIZED_ROLES for slot in slots.values())))
 
 
-def _shapes(words: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    rest = deque(words)
-    while rest and 0 <= (rank := rest.popleft()) <= min(len(rest), MAX_RANK):
-        yield tuple(rest.popleft() for _ in range(rank))
+def _shapes(words: Sequence[int], at: int) -> list[tuple[int, ...]]:
+    shapes, end = [], len(words)
+    while at < end and 0 <= (rank := words[at]) <= MAX_RANK and at + rank < end:
+        shapes.append(tuple(words[at + 1 : (at := at + 1 + rank)]))
+    return shapes
 
 
 def exception_sizes(skipped: int, words: Sequence[int]) -> dict[int, RecordedSize]:

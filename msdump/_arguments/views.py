@@ -7,10 +7,10 @@ aclTensor may belong to an operator that is still queued, while the launch itsel
 import math
 import struct
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from msdump._arguments.size_records import RecordedSize
-from msdump._kernel.slots import Slot
 from msdump._kernel.tensor_types import DTYPES, FORMATS
 
 # Operators round a size up to a 32-byte block, and may add one.
@@ -22,8 +22,7 @@ _MAX_VIEW_RANK = 64
 _VIEW = struct.Struct("<QQIIHHHH")
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True, gc=False):
     """One aclTensor."""
 
     # The bytes from its first element to its last.
@@ -42,16 +41,16 @@ class View:
 
     def is_described_by(self, stated: RecordedSize) -> bool:
         """The individual engine states the view's shape, and the composite engine that of its storage."""
-        shapes = (self.shape, self.storage_shape)
-        return any(
-            (stated.shape is None or stated.shape == (shape or (1,))) and _is_padded(stated.size, shape, self.bits)
-            for shape in shapes
-        )
+        for shape in (self.shape, self.storage_shape):
+            if stated.shape in (None, shape or (1,)) and _is_padded(stated.size, shape, self.bits):
+                return True
+        return False
 
     def is_passed_with_strides(self, stated: RecordedSize) -> bool:
         """The stated size is then that of the elements alone, and the stated shape is not their order in memory."""
-        same_shape = stated.shape in (None, self.shape)
-        return not self.is_contiguous and same_shape and _is_padded(stated.size, self.shape, self.bits)
+        if self.is_contiguous:
+            return False
+        return stated.shape in (None, self.shape) and _is_padded(stated.size, self.shape, self.bits)
 
 
 def read_views(data: bytes) -> Callable[[int], Sequence[View]]:
@@ -59,15 +58,18 @@ def read_views(data: bytes) -> Callable[[int], Sequence[View]]:
     places: dict[int, list[int]] = {}
     offset = 0
     while offset < len(data):
-        address, *_, rank, depth = _VIEW.unpack_from(data, offset)
+        address, _, _, _, _, _, rank, depth = _VIEW.unpack_from(data, offset)
         places.setdefault(address, []).append(offset)
         offset += _VIEW.size + 8 * (rank + depth)
-    found: dict[int, Sequence[View]] = {}
+    found: dict[int, list[View]] = {}
 
     def find(address: int) -> Sequence[View]:
-        if address not in found:
-            found[address] = tuple(dict.fromkeys(_view_at(data, place) for place in places.get(address, ())))
-        return found[address]
+        if (views := found.get(address)) is None:
+            views = found[address] = []
+            for place in places.get(address, ()):
+                if (view := _view_at(data, place)) not in views:
+                    views.append(view)
+        return views
 
     return find
 
@@ -93,15 +95,6 @@ def _view_at(data: bytes, offset: int) -> View:
 
 def _is_padded(size: int | None, shape: Sequence[int], bits: int) -> bool:
     return size is not None and 0 <= size - -(-math.prod(shape) * bits // 8) < SIZE_SLACK
-
-
-def possible_views(views: Sequence[View], slot: Slot | None, stated: RecordedSize | None) -> list[View]:
-    """Returns the views that agree with the kernel's metadata and with the size that was stated for this launch."""
-    possible = [view for view in views if slot is None or slot.admits(view.dtype)]
-    if stated is None:
-        return possible
-    exact = [view for view in possible if view.is_described_by(stated)]
-    return exact or [view for view in possible if view.has_width_of(stated)]
 
 
 class StridedHistory:

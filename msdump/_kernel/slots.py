@@ -1,6 +1,7 @@
 """What a kernel's metadata says about each 8-byte slot of its argument block."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from msdump._kernel.dtypes import ITEM_SIZES
@@ -33,7 +34,7 @@ class Slot:
         """Variants that differ only in an optional tensor share a binary, so its listed type may be wrong too."""
         return None if self.optional or self.other_dtypes else self.dtype
 
-    @property
+    @cached_property
     def certain_bits(self) -> int | None:
         """The width of an element, which can be known where the type is not."""
         sizes = {ITEM_SIZES.get(dtype or "", 0) for dtype in (self.dtype, *self.other_dtypes)}

@@ -106,13 +106,18 @@ class Describer:
         return facts
 
     def _seek_in_triton(self, seen: SeenLaunch, block: ArgBlock) -> None:
-        function, settings = seen.function, self._recording.settings
+        function = seen.function
         self._sought_in_triton.add(function)
         # Triton registers its binaries from memory.
-        if (binary := function.binary) and binary.image and binary.loader != "file":
-            folders = (cache_folder(os.environ | settings.env), *settings.metadata)
-            if slots := triton_slots(folders, function.name, binary.image.read, block.data, seen.block_dim):
-                self._facts[function] = replace(self.facts_of(function), slots=slots)
+        if not ((binary := function.binary) and binary.image and binary.loader != "file"):
+            return
+        if slots := triton_slots(self._triton_folders, function.name, binary.image.read, block.data, seen.block_dim):
+            self._facts[function] = replace(self.facts_of(function), slots=slots)
+
+    @functools.cached_property
+    def _triton_folders(self) -> tuple[Path, ...]:
+        settings = self._recording.settings
+        return (cache_folder(os.environ | settings.env), *settings.metadata)
 
     @functools.cached_property
     def _catalog(self) -> Catalog:

@@ -64,11 +64,13 @@ class Description:
         return self._observer.size_record_word(arg) if self._is_top_level(arg) else None
 
     def _is_top_level(self, arg: ArgRecord) -> bool:
-        return any(arg is each for each in self.record.args)
+        return id(arg) in map(id, self.record.args)
 
     def _spec_of(self, arg: ArgRecord) -> ArgSpec:
-        pairs = zip(self.record.args, self._specs, strict=False)
-        return next((spec for each, spec in pairs if each is arg), _NO_SPEC)
+        for each, spec in zip(self.record.args, self._specs, strict=False) if self._specs else ():
+            if each is arg:
+                return spec
+        return _NO_SPEC
 
 
 def may_hold_pointers(arg: ArgRecord) -> bool:

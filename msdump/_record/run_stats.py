@@ -116,18 +116,20 @@ class RunStats:
         if launch.dump is None:
             self.not_dumped_because[launch.reason or ""] += 1
             return
-        launch_id = launch.id_in(process)
         self.dumped[launch.kernel] += 1
-        self.first_dumped = self.first_dumped or launch_id
-        args = list(with_members(launch.args))
-        has_guesses = any(arg.size_source == "allocation" and arg.role != "tiling" for arg in args)
+        self.first_dumped = self.first_dumped or launch.id_in(process)
+        has_guesses = is_cut = has_unfollowed = False
+        for arg in with_members(launch.args):
+            has_guesses |= arg.size_source == "allocation" and arg.role != "tiling"
+            is_cut |= arg.cut
+            has_unfollowed |= arg.unfollowed
+            self.size_records_seen |= arg.size_source == "size record"
         self.guessed_sizes += has_guesses
         self.guessed_operator_sizes |= has_guesses and bool(
             launch.api_name or launch.operator or operator_of(launch.kernel)
         )
-        self.cut_sizes += any(arg.cut for arg in args)
-        self.unfollowed += any(arg.unfollowed for arg in args)
-        self.size_records_seen |= any(arg.size_source == "size record" for arg in args)
+        self.cut_sizes += is_cut
+        self.unfollowed += has_unfollowed
         if launch.reason:
             self.no_outputs_because[launch.reason] += 1
         if launch.error is not None and self.first_failed is None:

@@ -1,8 +1,9 @@
 """Finds the facts about a launch that lie in device memory, which can be read only while the program waits."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from msdump import _reasons as reasons
 from msdump._arguments.members import MAX_MEMBERS, words_of
@@ -115,11 +116,12 @@ class LiveArguments:
         """
         sizes = self._seen.sizes
         tiling = next((arg for arg in self._record.args if arg.role == "tiling" and is_tensor(arg)), None)
-        if sizes and sizes.dfx and tiling:
+        if sizes and sizes.find_recent and tiling:
             await_stream()
             self.has_read_size_record_index = True
             data = self.reader.read(tiling.data_at, min(tiling.data_size, FIRST_BYTES))
-            found = sizes.index_in(data)
+            with self._recording.lock:
+                found = sizes.index_in(data)
             self._seen.sizes = replace(sizes, latest_index=found[1] if found else None)
             self._describe(block)
 

@@ -137,7 +137,7 @@ class PointerSearch:
             return False
         self._discover(data)
         with self._lock:
-            return next(pointer_offsets(data, self._find), None) is not None
+            return self._description.allocations.has_pointer_in(data) or self._freed.has_pointer_in(data)
 
     def _table(self, arg: ArgRecord, start: int) -> bytes:
         if not arg.cut:

@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Hashable, Mapping
 from itertools import accumulate, starmap
 
@@ -11,6 +11,7 @@ import msgspec
 from msdump import _format as fmt
 from msdump._arguments.allocations import Allocations
 from msdump._arguments.block import WORD
+from msdump._arguments.members import words_of
 from msdump._units import format_size
 
 MAX_ROWS = 256
@@ -46,13 +47,10 @@ class RowGroup:
 
     def note_memory(self, allocations: Allocations, system_addresses: Mapping[int, fmt.SystemSlotKind]) -> None:
         """Keeps what the rows since the last such call may point into."""
-        import numpy as np
-
         if rows := self.table.rows[self._settled :]:
             self._settled += len(rows)
             data = b"".join([row.data + _PADDING[len(row.data) % WORD] for row in rows])
-            words = np.sort(np.frombuffer(data, "<u8"))
-            held = allocations.holding(words[bisect_left(words.data, allocations.lowest_address()) :].tolist())
+            held = allocations.holding(sorted(filter(allocations.lowest_address().__le__, words_of(data))))
             system = {at: kind for at, kind in system_addresses.items() if at.to_bytes(WORD, "little") in data}
             self.table.memories.append(fmt.Memory(len(rows), held, system))
 
