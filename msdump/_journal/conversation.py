@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Generator, Sequence
 from contextlib import suppress
+from itertools import cycle
 from typing import NamedTuple
 
 from msdump import _reasons as reasons
@@ -139,21 +140,22 @@ class Conversation:
     def read_each(self, bay: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
         """Yields device memory, one chunk at a time.
 
-        A chunk is valid until the next is requested, and the next is copied in the meantime. Close the generator before
+        While the caller works on a chunk, the next is copied to the next part of the bay. Close the generator before
         releasing the bay.
         """
-        half = bay
-        other = Buffer(bay.descriptor, bay.offset + CHUNK_BYTES, bay.view[CHUNK_BYTES:])
+        parts = cycle(
+            Buffer(bay.descriptor, bay.offset + at, bay.view[at:]) for at in range(0, len(bay.view), CHUNK_BYTES)
+        )
         ready = None
         try:
             for address, size in extents:
                 for start in range(0, size, CHUNK_BYTES):
                     length = min(CHUNK_BYTES, size - start)
-                    self.order_copies(half, [(address + start, length)], None)
+                    self.order_copies(part := next(parts), [(address + start, length)], None)
                     if ready is not None:
                         yield ready
                     require_copied(self.results()[-1])
-                    ready, half, other = half.view[:length], other, half
+                    ready = part.view[:length]
         finally:
             with suppress(TargetGone):
                 self.results()

@@ -12,7 +12,7 @@ from msdump._journal.struct_layout import Field, Layout
 
 MAX_PARAMS = 12
 MAX_ORDERS = 64
-STAGING_BYTES = 64 << 20
+STAGING_BYTES = 88 << 20
 MAX_FIELDS = 24
 RECORD_IDS = 256
 # An entry's name is its offset, in units of the alignment, and above that a serial number.

@@ -54,6 +54,8 @@ class RecordQueue:
         # The last of those, while it takes more rows.
         self._rows: OpenRows | None = None
         self._shown_running = 0
+        # It is false while records name blobs that are not stored yet.
+        self.may_show_running = True
         # Of all records so far, and of those among them that are executions.
         self.count = 0
         self.execution_count = 0
@@ -146,7 +148,7 @@ class RecordQueue:
     def show_running(self, *, changed: bool = False) -> None:
         """A kernel that hangs must be in the capture while it does, and stay there if msdump is killed."""
         count = min(self.waiting, _MAX_SHOWN_RUNNING)
-        if changed or count > self._shown_running:
+        if self.may_show_running and (changed or count > self._shown_running):
             self._shown_running = count
             waiting = itertools.chain.from_iterable(map(_as_shown, self._unwritten))
             self.writer.set_running(list(itertools.islice(waiting, count)))

@@ -4,6 +4,7 @@ import fcntl
 import gc
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,15 @@ from msdump._store.files import write_whole
 from msdump._store.writer import CaptureWriter
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
+
+
+def _tune_interpreter() -> None:
+    # Records come and go by the million, and at Python's own pace the collector takes a quarter of the time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # After each system call, a thread that writes or answers waits so long for one that computes.
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
 
 
 class Recording:
@@ -30,9 +40,7 @@ class Recording:
         *,
         attached: bool = False,
     ) -> None:
-        # Records come and go by the million, and at Python's own pace the collector takes a quarter of the time.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        _tune_interpreter()
         # The program was running already, so its earlier calls are in no journal.
         self.attached = attached
         self.settings = settings

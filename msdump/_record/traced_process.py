@@ -45,7 +45,7 @@ _TRACED = frozenset(each << 32 for each in set(Decision) - {Decision.ANNOUNCED, 
 
 
 class Pipeline(Protocol):
-    def holds(self, name: int) -> bool: ...
+    holds: Callable[[int], bool]
 
     def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None: ...
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
@@ -14,7 +15,9 @@ from msdump._record.open_launch import OpenLaunch
 from msdump._record.traced_process import TracedProcess
 from msdump._snapshot.keeper import Keeper, Keeping, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
+from msdump._snapshot.ring import Copies
 from msdump._snapshot.shadows import Shadowed, note_changed_tiling, shadowed
+from msdump._store.overlapped import BlobBatch
 
 _MAX_ENTRIES_AT_A_TIME = 256
 # An operator may wait for its kernel before it writes the record. The inputs are then stored without their types.
@@ -49,7 +52,7 @@ class Backlog(Pipeline):
 
     def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None:
         launch.held, launch.record.reason = True, reasons.NOT_LANDED
-        self._enqueue(_Pending(launch, name))
+        self._enqueue(_Pending(launch, name, self.ring.stream_of(name)))
         if not self._keeper.triggers.are_after_the_kernel:
             self._keeper.triggers.count_hit(self._process.record.pid, launch.record)
 
@@ -58,7 +61,7 @@ class Backlog(Pipeline):
         for launch in launches:
             launch.held, launch.record.reason = True, reasons.NOT_LANDED
         if launches:
-            self._enqueue(_PendingExecution(launches[0], name, execution=execution))
+            self._enqueue(_PendingExecution(launches[0], name, self.ring.stream_of(name), execution=execution))
         else:
             self.ring.release(name)
 
@@ -79,8 +82,7 @@ class Backlog(Pipeline):
                 with self._recording.lock:
                     if not self._process.read_batch():
                         break
-            for entry in due:
-                self._complete(entry, end or reasons.NOT_LANDED)
+            self._complete(due, end or reasons.NOT_LANDED)
             with self._recording.lock:
                 firsts = [queue[0] for queue in self._unfinished.values() if queue]
             for entry in firsts:
@@ -119,20 +121,19 @@ class Backlog(Pipeline):
         if self._is_over(entry) or (entry.launch.awaits_types and waited < _SECONDS_FOR_TYPES):
             return
         if has_landed and waited >= self._settings.kernel_timeout:
-            self._complete(entry, reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
+            self._complete([entry], reasons.KERNEL_TIMEOUT.given(amount=self._settings.kernel_timeout))
         elif self._process.records.waiting > MAX_WAITING_RECORDS:
-            self._complete(entry, reasons.LAGGED.given(amount=MAX_WAITING_RECORDS))
+            self._complete([entry], reasons.LAGGED.given(amount=MAX_WAITING_RECORDS))
         elif isinstance(entry, _Pending) and has_landed and waited and entry.launch.record.reason is reasons.NOT_LANDED:
-            self._keep_inputs(entry)
+            self._keep_inputs(entry, self.ring.copies(entry.name)[0])
             with self._recording.lock:
                 self._process.records.show_running(changed=True)
 
-    def _keep_inputs(self, entry: Entry) -> Keeping:
+    def _keep_inputs(self, entry: Entry, inputs: Copies, batch: BlobBatch | None = None) -> Keeping:
         assert isinstance(entry, _Pending)
         if entry.keeping is None:
-            entry.keeping = Keeping(self._keeper, self._process, entry.launch)
+            entry.keeping = Keeping(self._keeper, self._process, entry.launch, batch)
             with noting_failure(entry.launch.record):
-                inputs = self.ring.copies(entry.name)[0]
                 with self._recording.lock:
                     if entry.keeping.shorten_guesses():
                         self.revoke_rules(entry.launch.seen.function)
@@ -142,47 +143,56 @@ class Backlog(Pipeline):
                 entry.launch.record.reason = reasons.STILL_RUNNING
         return entry.keeping
 
-    def _complete(self, entry: Entry, reason_if_unfinished: Reason) -> None:
-        ring, name = self.ring, entry.name
-        stream = ring.word(name, EntryWord.STREAM)
-        if ring.word(name, EntryWord.IS_DROPPED):
-            reason_if_unfinished = reasons.STREAM_STOPPED
-        if isinstance(entry, _PendingExecution):
-            self._complete_execution(entry.execution, name, reason_if_unfinished)
-        else:
-            self._complete_launch(entry, stream, reason_if_unfinished)
+    def _complete(self, entries: list[Entry], reason_if_unfinished: Reason) -> None:
+        if not entries:
+            return
+        launches = [launch for entry in entries for launch in _launches_of(entry)]
+        with self._keeper.storing_together(self._process, launches) as batch:
+            for entry in entries:
+                is_dropped = self.ring.word(entry.name, EntryWord.IS_DROPPED)
+                reason = reasons.STREAM_STOPPED if is_dropped else reason_if_unfinished
+                if isinstance(entry, _PendingExecution):
+                    self._keep_execution(entry.execution, entry.name, reason, batch)
+                else:
+                    self._keep_launch(entry, reason, batch)
         with self._recording.lock:
-            self._unfinished[stream].popleft()
-        ring.release(name)
+            for entry in entries:
+                self._let_go(entry)
 
-    def _complete_execution(self, execution: Execution, name: int, reason_if_unfinished: Reason) -> None:
+    def _let_go(self, entry: Entry) -> None:
+        """Lets the entry's records be written, and gives its room back to the recorder."""
+        for launch in _launches_of(entry):
+            self._keeper.count_attempt(launch.record)
+            launch.held = False
+        if isinstance(entry, _PendingExecution):
+            if self._keeper.wants_no_executions(self._process, [each.record for each in _launches_of(entry)]):
+                self.ring.skip_executions()
+            entry.execution.let_go()
+        elif self._keeper.why_to_stop(self._process, entry.launch):
+            self.revoke_rules(entry.launch.seen.function)
+        self._unfinished[entry.stream].popleft()
+        self.ring.release(entry.name)
+
+    def _keep_execution(self, execution: Execution, name: int, reason_if_unfinished: Reason, batch: BlobBatch) -> None:
         execution.is_copied = self.ring.has_outputs(name)
         chunks = self.ring.copies(name)[1]
         for task, launch in execution.launches.items():
             assert task.shadow is not None
             if not execution.is_copied:
-                is_end = reason_if_unfinished is reasons.ENDED_BEFORE_OUTPUTS
-                launch.record.reason = reasons.ENDED_BEFORE_INPUTS if is_end else reason_if_unfinished
+                launch.record.reason = _before_inputs(reason_if_unfinished)
             elif (copies := shadowed(self.ring, name, chunks, task.shadow)).has_started:
                 with self._recording.lock:
                     note_changed_tiling(self._recording, launch, task.shadow, copies.inputs)
                     if not copies.has_ended:
                         execution.interrupted.append(task)
                         launch.record.error = self._process.culprits.code_of(task)
-                self._keep_shadowed(launch, copies)
+                self._keep_shadowed(launch, copies, batch)
             else:
                 launch.record.not_run, launch.record.reason = True, reasons.NOT_EXECUTED
-        with self._recording.lock:
-            for launch in execution.launches.values():
-                self._keeper.count_attempt(launch.record)
-                launch.held = False
-            if self._keeper.wants_no_executions(self._process, [each.record for each in execution.launches.values()]):
-                self.ring.skip_executions()
-            execution.let_go()
 
-    def _keep_shadowed(self, launch: OpenLaunch, copies: Shadowed) -> None:
+    def _keep_shadowed(self, launch: OpenLaunch, copies: Shadowed, batch: BlobBatch) -> None:
         record, triggers, pid = launch.record, self._keeper.triggers, self._process.record.pid
-        keeping = Keeping(self._keeper, self._process, launch)
+        keeping = Keeping(self._keeper, self._process, launch, batch)
         with noting_failure(record):
             triggers.require_admission(pid, record)
             with self._recording.lock:
@@ -198,32 +208,35 @@ class Backlog(Pipeline):
                 )
             keeping.take_outputs(copies.outputs)
 
-    def _complete_launch(self, entry: Entry, stream: int, reason_if_unfinished: Reason) -> None:
-        launch, record, ring, name = entry.launch, entry.launch.record, self.ring, entry.name
+    def _keep_launch(self, entry: Entry, reason_if_unfinished: Reason, batch: BlobBatch) -> None:
+        record, ring, name = entry.launch.record, self.ring, entry.name
         has_finished = ring.has_mark(name, EntryWord.FINISHED)
-        if earlier_error := self._last_failed.pop(stream, None):
+        if earlier_error := self._last_failed.pop(entry.stream, None):
             record.notes.append(reasons.EARLIER_FAILURE.given(status=earlier_error))
         if record.error:
-            self._last_failed[stream] = record.error
-        if ring.has_mark(name, EntryWord.LANDED):
-            keeping = self._keep_inputs(entry)
-            with keeping.finishing():
-                if record.error and self._settings.outputs:
-                    raise CannotDump(reasons.KERNEL_FAILED.given(status=record.error))
-                if status := ctypes.c_int64(ring.word(name, EntryWord.LATE_STATUS)).value:
-                    raise CannotDump(reasons.QUEUEING_FAILED.given(status=status))
-                if not has_finished and self._settings.outputs:
-                    raise CannotDump(reason_if_unfinished)
-                keeping.take_outputs(ring.copies(name)[1])
-        else:
-            is_end = reason_if_unfinished is reasons.ENDED_BEFORE_OUTPUTS
-            record.reason = reasons.ENDED_BEFORE_INPUTS if is_end else reason_if_unfinished
-        with self._recording.lock:
-            self._keeper.count_attempt(record)
-            if self._keeper.why_to_stop(self._process, launch):
-                self.revoke_rules(launch.seen.function)
-            launch.held = False
+            self._last_failed[entry.stream] = record.error
+        if not ring.has_mark(name, EntryWord.LANDED):
+            record.reason = _before_inputs(reason_if_unfinished)
+            return
+        inputs, outputs = ring.copies(name)
+        keeping = self._keep_inputs(entry, inputs, batch)
+        with keeping.finishing():
+            if record.error and self._settings.outputs:
+                raise CannotDump(reasons.KERNEL_FAILED.given(status=record.error))
+            if status := ring.word(name, EntryWord.LATE_STATUS):
+                raise CannotDump(reasons.QUEUEING_FAILED.given(status=ctypes.c_int64(status).value))
+            if not has_finished and self._settings.outputs:
+                raise CannotDump(reason_if_unfinished)
+            keeping.take_outputs(outputs)
 
     def _note_unfollowed(self, launch: OpenLaunch) -> None:
         self._distrust(launch.seen.function, Reuse.NEVER)
         launch.record.notes.append(reasons.LATE_POINTERS)
+
+
+def _launches_of(entry: Entry) -> Iterable[OpenLaunch]:
+    return entry.execution.launches.values() if isinstance(entry, _PendingExecution) else [entry.launch]
+
+
+def _before_inputs(reason: Reason) -> Reason:
+    return reasons.ENDED_BEFORE_INPUTS if reason is reasons.ENDED_BEFORE_OUTPUTS else reason

@@ -31,7 +31,7 @@ class Window(Pipeline):
         self._executions = FlightExecutions(self.ring)
 
     def admit(self, launch: OpenLaunch, name: int, *, may_hold: bool) -> None:
-        record, entry = launch.record, Entry(launch, name)
+        record, entry = launch.record, Entry(launch, name, self.ring.stream_of(name))
         is_empty, is_markable = (
             not self.ring.word(name, each) for each in (EntryWord.EXTENT_COUNT, EntryWord.LATE_STATUS)
         )

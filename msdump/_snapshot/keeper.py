@@ -7,9 +7,11 @@ used, so that a plain run starts without NumPy.
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
+
+from msgspec.structs import replace
 
 from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
@@ -39,6 +41,7 @@ from msdump._snapshot.pipeline import extents_of, spans_of
 from msdump._snapshot.pool_guesses import TensorStarts
 from msdump._snapshot.triggers import Triggers
 from msdump._store.blobs import content_hash
+from msdump._store.overlapped import BlobBatch, put_each
 from msdump._units import format_size
 
 _SECONDS_BETWEEN_REPORTS = 0.05
@@ -94,6 +97,22 @@ class Keeper:
                 f"saving {readable_name(kernel)}: {format_size(copied)} of {format_size(to_copy)}"
             )
 
+    @contextmanager
+    def storing_together(self, process: TracedProcess, launches: Sequence[OpenLaunch]) -> Iterator[BlobBatch]:
+        """The launches must be held, since their records name bytes that are stored only at the end."""
+        batch = BlobBatch(self.recording.writer.blobs)
+        with self.recording.lock:
+            process.records.may_show_running = False
+        try:
+            yield batch
+        finally:
+            if not batch.finish():
+                for launch in launches:
+                    _salvage(launch.record, batch)
+            with self.recording.lock:
+                self.recording.run_stats.stored_bytes -= batch.unlisted_bytes
+                process.records.may_show_running = True
+
     def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
         if binary is None or binary.image is None:
             return None
@@ -105,13 +124,26 @@ class Keeper:
         return self._stored_binaries[binary]
 
 
+def _salvage(record: LaunchRecord, batch: BlobBatch) -> None:
+    """The record keeps only what the disk takes: nothing, its inputs, or all of its dump."""
+    if dump := record.dump:
+        record.dump = None
+        with noting_failure(record):
+            batch.salvage(region.before for region in dump.regions)
+            record.dump = replace(dump, regions=[replace(region, after=None) for region in dump.regions])
+            batch.salvage(region.after for region in dump.regions if region.after)
+            record.dump = dump
+
+
 class Keeping:
     """The steps that store one launch.
 
     Call the methods in the order in which they are defined, and call `take_outputs` inside `finishing`.
     """
 
-    def __init__(self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch) -> None:
+    def __init__(
+        self, keeper: Keeper, process: TracedProcess, launch: OpenLaunch, batch: BlobBatch | None = None
+    ) -> None:
         self._keeper = keeper
         self._recording = keeper.recording
         self._settings = keeper.recording.settings.dump
@@ -119,7 +151,7 @@ class Keeping:
         self._function = launch.seen.function
         self._record = launch.record
         self._budget = keeper.budget.share_of(self._function)
-        self._blobs = keeper.recording.writer.blobs
+        self._blobs = batch or keeper.recording.writer.blobs
         self.has_inputs = False
         self.inputs: list[Extent] = []
         self.outputs: list[Extent] = []
@@ -137,10 +169,10 @@ class Keeping:
 
     def shorten_guesses(self) -> bool:
         """Returns whether the function's limit on guesses has changed."""
-        tensors = self._tensors()
-        guesses = [arg for arg in tensors if arg.cut and arg.size_source == "allocation"]
+        guesses = [arg for arg in with_members(self._record.args) if arg.cut and arg.size_source == "allocation"]
         if not guesses or self._settings.store != "tensors":
             return False
+        tensors = self._tensors()
         with self._recording.lock:
             starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
             starts.note(tensors)
@@ -274,30 +306,24 @@ class Keeping:
 
     def _store(self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[Content]:
         if self._is_oversized:
-            return self._store_what_is_new(memory, extents, reason_if_too_much)
-        if (fetched := memory.fetched(extents)) is not None:
+            names = self._store_what_is_new(memory, extents, reason_if_too_much)
+        elif (fetched := memory.fetched(extents)) is not None:
             names = self._put(
                 [data[at : at + CHUNK_BYTES] for data in fetched for at in range(0, len(data), CHUNK_BYTES)]
             )
         else:
-            with memory.chunks(extents) as chunks:
-                names = [self._put([chunk])[0] for chunk in chunks]
+            names = self._put_as_read(memory, extents)
         in_turn = iter(names)
         return [Content(size, list(islice(in_turn, -(-size // CHUNK_BYTES)))) for _, size in extents]
 
-    def _store_what_is_new(
-        self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason
-    ) -> list[Content]:
+    def _store_what_is_new(self, memory: Memory, extents: Sequence[Extent], reason_if_too_much: Reason) -> list[str]:
         """Hashes everything first, so that a launch that would add too much stores nothing."""
-        pieces = [
-            [(start + at, min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES)] for start, size in extents
-        ]
         names: dict[Extent, str] = {}
         # By hash: where a chunk lies that is not stored yet.
         new: dict[str, Extent] = {}
         added = 0
         with memory.chunks(extents) as chunks:
-            for piece, chunk in zip(chain.from_iterable(pieces), chunks, strict=True):
+            for piece, chunk in zip(_pieces_of(extents), chunks, strict=True):
                 name = names[piece] = content_hash(chunk)
                 if name not in new and not self._blobs.holds(name):
                     new[name] = piece
@@ -315,21 +341,34 @@ class Keeping:
                 (names[new[name]],) = self._put([chunk])
         if not all(map(self._blobs.holds, new.keys() & names.values())):
             raise CannotDump(reasons.CHANGED_WHILE_SAVED)
-        return [
-            Content(size, [names[piece] for piece in each]) for (_, size), each in zip(extents, pieces, strict=True)
-        ]
+        return [names[piece] for piece in _pieces_of(extents)]
 
     def _put(self, chunks: Sequence[memoryview]) -> list[str]:
         names, stored = self._blobs.put_many(chunks)
-        copied = sum(map(len, chunks))
+        self._note_stored(sum(map(len, chunks)), stored)
+        return names
+
+    def _put_as_read(self, memory: Memory, extents: Sequence[Extent]) -> list[str]:
+        names = []
+        with memory.chunks(extents) as chunks, closing(put_each(self._recording.writer.blobs, chunks)) as results:
+            for (_, size), (name, stored) in zip(_pieces_of(extents), results, strict=True):
+                self._note_stored(size, stored)
+                names.append(name)
+        return names
+
+    def _note_stored(self, copied: int, stored: int) -> None:
         self._budget.settle(copied, stored)
         self._promised -= copied
         self._note_copied(copied * (not self._is_oversized))
-        return names
 
     def _note_copied(self, size: int) -> None:
         self._copied += size
         self._keeper.report_progress(self._record.kernel, self._copied, self._to_copy)
+
+
+def _pieces_of(extents: Sequence[Extent]) -> list[Extent]:
+    """Returns where each chunk lies."""
+    return [(start + at, min(CHUNK_BYTES, size - at)) for start, size in extents for at in range(0, size, CHUNK_BYTES)]
 
 
 def _fingerprint(arg: ArgRecord, memory: Memory) -> Fingerprint:

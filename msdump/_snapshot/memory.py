@@ -12,4 +12,4 @@ class Memory(Protocol):
         """Returns the bytes of each extent, if all are already on the host."""
 
     def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
-        """Each chunk is valid until the next is requested."""
+        """Each chunk is valid until two more have been requested."""

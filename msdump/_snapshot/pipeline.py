@@ -4,6 +4,7 @@ import threading
 import time
 import weakref
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from msdump import _reasons as reasons
@@ -12,7 +13,7 @@ from msdump._arguments.block import label, with_members
 from msdump._arguments.regions import Span, covered_spans, is_tensor
 from msdump._format import Allocation, LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent
-from msdump._journal.protocol import RULE_GROUPS, EntryWord, Refusal, Reuse
+from msdump._journal.protocol import RULE_GROUPS, Refusal, Reuse
 from msdump._mirror.binaries import Function
 from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
@@ -29,6 +30,7 @@ MAX_WAITING_RECORDS = 50_000
 class Entry:
     launch: OpenLaunch
     name: int
+    stream: int
     # When it was first seen to be the next on its stream, and whether it had started by then.
     waiting_since: tuple[float, bool] | None = None
 
@@ -41,8 +43,9 @@ class Entry:
 
 def spans_of(record: LaunchRecord) -> list[Span]:
     for index, arg in enumerate(record.args):
-        if any(each.size_source == "unknown" for each in with_members([arg])):
-            raise CannotDump(reasons.UNKNOWN_SIZE.given(text=label(arg, index)))
+        for each in with_members([arg]) if arg.members else [arg]:
+            if each.size_source == "unknown":
+                raise CannotDump(reasons.UNKNOWN_SIZE.given(text=label(arg, index)))
     # Only tensors that touch need an allocation, and few do.
     allocations: list[Allocations] = []
 
@@ -66,6 +69,7 @@ class Pipeline:
     def __init__(self, recording: Recording, process: TracedProcess, room: int, *, wants_outputs: bool) -> None:
         self.wants_outputs = wants_outputs
         self.ring = Ring(room)
+        self.holds: Callable[[int], bool] = self.ring.holds
         self._recording = recording
         self._process = process
         self._handover = threading.Lock()
@@ -76,9 +80,6 @@ class Pipeline:
         self._given_reuse: weakref.WeakKeyDictionary[Function, Reuse] = weakref.WeakKeyDictionary()
         self._groups: weakref.WeakKeyDictionary[Function, int] = weakref.WeakKeyDictionary()
         process.mirror.memory.freed = Allocations()
-
-    def holds(self, name: int) -> bool:
-        return self.ring.holds(name)
 
     def pin(self, talk: Conversation) -> int:
         """Returns the runtime's code, or a refusal."""
@@ -113,7 +114,7 @@ class Pipeline:
             self.revoke_rules(function)
 
     def _enqueue(self, entry: Entry) -> None:
-        self._unfinished[self.ring.word(entry.name, EntryWord.STREAM)].append(entry)
+        self._unfinished[entry.stream].append(entry)
 
     def _forget_freed_memory(self) -> None:
         """Call this only when no launch is held."""

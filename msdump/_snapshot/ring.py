@@ -17,13 +17,13 @@ from msdump._journal.conversation import CannotDump, Extent
 from msdump._journal.protocol import ENTRY, ENTRY_ALIGNMENT, ENTRY_PLACE_BITS, EXTENT, RING_HEADER, EntryWord, RingWord
 from msdump._snapshot.memory_file import create_memory_file
 
+# The low bits of an entry's name give its place in the ring.
+_PLACE_MASK = (1 << ENTRY_PLACE_BITS) - 1
+_WORDS_IN_A_PLACE = ENTRY_ALIGNMENT // WORD
+
 
 def aligned(size: int) -> int:
     return size + -size % ENTRY_ALIGNMENT
-
-
-def _offset_of(name: int) -> int:
-    return name % (1 << ENTRY_PLACE_BITS) * ENTRY_ALIGNMENT
 
 
 def entry_size(inputs: Sequence[Extent], outputs: Sequence[Extent] = ()) -> int:
@@ -43,9 +43,11 @@ class Copies:
         return self._copies[index][address - self._starts[index] :] if index >= 0 else memoryview(b"")
 
     def fetched(self, extents: Sequence[Extent]) -> list[memoryview]:
-        found = [self.at(address)[:size] for address, size in extents]
-        if any(len(data) < size for data, (_, size) in zip(found, extents, strict=True)):
-            raise CannotDump(reasons.MEMORY_CHANGED)
+        found = []
+        for address, size in extents:
+            if len(data := self.at(address)[:size]) < size:
+                raise CannotDump(reasons.MEMORY_CHANGED)
+            found.append(data)
         return found
 
     def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
@@ -91,7 +93,7 @@ class Ring:
 
         Call this after reading the entry, to confirm that the data was valid.
         """
-        return self.word(name, EntryWord.SEALED_NAME) == self.sealed(name)
+        return self.word(name, EntryWord.SEALED_NAME) == name ^ self._unmarked
 
     def sealed(self, name: int) -> int:
         return name ^ self._unmarked
@@ -108,17 +110,20 @@ class Ring:
         self._words[RingWord.SKIPS_EXECUTIONS] = 1
 
     def word(self, name: int, which: EntryWord) -> int:
-        return self._words[_offset_of(name) // WORD + which]
+        return self._words[(name & _PLACE_MASK) * _WORDS_IN_A_PLACE + which]
+
+    def stream_of(self, name: int) -> int:
+        return self.word(name, EntryWord.STREAM)
 
     def has_mark(self, name: int, mark: EntryWord) -> bool:
         return self.word(name, mark) != self._unmarked
 
     def release(self, name: int) -> None:
-        self._words[_offset_of(name) // WORD + EntryWord.IS_UNWANTED] = 1
+        self._words[(name & _PLACE_MASK) * _WORDS_IN_A_PLACE + EntryWord.IS_UNWANTED] = 1
 
     def copies(self, name: int) -> tuple[Copies, Copies]:
         """Returns the copies from before the kernel, and the copies from after it."""
-        entry = self._bytes[_offset_of(name) :]
+        entry = self._bytes[(name & _PLACE_MASK) * ENTRY_ALIGNMENT :]
         table = entry[ENTRY.struct.size :][: self.word(name, EntryWord.EXTENT_COUNT) * EXTENT.struct.size]
         inputs, outputs = {}, {}
         for address, size, _, input_at, output_at in EXTENT.struct.iter_unpack(table) if self.holds(name) else ():

@@ -14,8 +14,8 @@ from msdump._journal.conversation import Buffer, CannotDump
 from msdump._journal.protocol import STAGING_BYTES
 from msdump._snapshot.memory_file import create_memory_file
 
-# A bay has room for two chunks: one is filled while the other is stored.
-_BAY_BYTES = 2 * CHUNK_BYTES
+# A bay has room for three chunks: one is filled, while another is hashed and the third is written.
+_BAY_BYTES = 3 * CHUNK_BYTES
 _BAYS = 3
 # The rest is trays. One takes all the tensors of a small launch at once.
 TRAY_BYTES = 1 << 20

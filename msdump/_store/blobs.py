@@ -17,12 +17,10 @@ from msdump._format import BLOBS, CHUNK_BYTES, Content
 from msdump._store.files import open_inside
 from msdump._store.pack_index import Index
 from msdump._store.pack_reader import COPY_AGAIN, PackReader
-from msdump._store.pack_writer import MAX_BATCH_BLOBS, PackWriter
+from msdump._store.pack_writer import Chunks, PackWriter, fills_a_write
 
 _SMALL_PART = 16
 _MAX_REMEMBERED = 1 << 12
-# A write follows once so much is hashed, while the processor's cache still holds it.
-_BATCH_BYTES = 4 << 20
 # Each new blob is sought in so many indexes of other writers. One that only a smaller index lists is stored again.
 _MAX_SHARED_INDEXES = 16
 _SECONDS_BETWEEN_LISTINGS = 1.0
@@ -38,7 +36,7 @@ class Blobs:
         self.packs = PackReader(root)
         # Text, since joining a Path takes longer than hashing a small tensor.
         self._folder = str(root / BLOBS)
-        self._writer = PackWriter(self._folder)
+        self.writer = PackWriter(self._folder)
         # Some of the names that are known to be stored. The rest are on disk only, so memory stays flat.
         self._remembered: set[str] = set()
         self._shared_indexes: list[Index] = []
@@ -49,35 +47,41 @@ class Blobs:
         """Users copy and pickle launches, which a lock would prevent."""
         return Blobs, (self.root,)
 
-    def put(self, chunk: bytes | memoryview) -> tuple[str, int]:
-        """Returns the chunk's name and the bytes newly written."""
-        (name,), written = self.put_many([chunk])
-        return name, written
+    def put(self, chunk: bytes | memoryview, name: str | None = None) -> tuple[str, int]:
+        """Returns the chunk's name and the bytes newly written. A caller that has hashed it may give the name."""
+        name = name or content_hash(chunk)
+        return name, 0 if self.holds(name) else self._write({name: chunk}, len(chunk))
 
     def put_many(self, chunks: Sequence[bytes | memoryview]) -> tuple[list[str], int]:
         """Returns the names in order, and the bytes newly written. After an OSError, some chunks may be stored."""
         names: list[str] = []
-        batch: dict[str, bytes | memoryview] = {}
-        batch_bytes = written = 0
+        new: Chunks = {}
+        size = written = 0
         for chunk in chunks:
             names.append(name := content_hash(chunk))
-            if name not in batch and not self.holds(name):
-                batch[name] = chunk
-                batch_bytes += len(chunk)
-                if batch_bytes >= _BATCH_BYTES or len(batch) == MAX_BATCH_BLOBS:
-                    written += self._write(batch, batch_bytes)
-                    batch, batch_bytes = {}, 0
-        if batch:
-            written += self._write(batch, batch_bytes)
+            if name not in new and not self.holds(name):
+                new[name] = chunk
+                size += len(chunk)
+                if fills_a_write(len(new), size):
+                    written += self._write(new, size)
+                    new, size = {}, 0
+        if new:
+            written += self._write(new, size)
         return names, written
 
     def holds(self, name: str) -> bool:
         """Whether `put` would write nothing for the chunk of this name. Another writer's copy counts if it is sound."""
         if name in self._remembered:
             return True
-        if is_held := self._writer.holds(name) or self._another_writer_holds(name):
-            self._remember([name])
+        if is_held := self.writer.holds(name) or self._another_writer_holds(name):
+            self.remember([name])
         return is_held
+
+    def remember(self, names: Iterable[str]) -> None:
+        """Notes that these chunks are stored."""
+        if len(self._remembered) >= _MAX_REMEMBERED:
+            self._remembered.clear()
+        self._remembered.update(names)
 
     def put_content(self, data: bytes) -> Content:
         view = memoryview(data)
@@ -136,15 +140,12 @@ class Blobs:
     def _misfit(self) -> MsdumpError:
         return MsdumpError(f"{self.root} is damaged: a record asks for bytes that its blobs do not hold")
 
-    def _write(self, batch: dict[str, bytes | memoryview], size: int) -> int:
-        written = self._writer.add(batch, size)
-        self._remember(batch)
+    def _write(self, chunks: Chunks, size: int) -> int:
+        with self.writer.lending(size) as pack:
+            pack.write(chunks)
+            written = self.writer.list_blobs(pack)
+        self.remember(chunks)
         return written
-
-    def _remember(self, names: Iterable[str]) -> None:
-        if len(self._remembered) >= _MAX_REMEMBERED:
-            self._remembered.clear()
-        self._remembered.update(names)
 
     def _another_writer_holds(self, name: str) -> bool:
         if time.monotonic() >= self._next_listing:
@@ -163,7 +164,7 @@ class Blobs:
     def _list_other_writers(self) -> None:
         # If the folder cannot be read, writing to it gives the better error.
         with suppress(MsdumpError, OSError):
-            others = [index for index in self.packs.listing().indexes if index.writer != self._writer.id]
+            others = [index for index in self.packs.listing().indexes if index.writer != self.writer.id]
             self._shared_indexes = others[:_MAX_SHARED_INDEXES]
             self._has_loose_blobs = any(len(name) == 2 for name in os.listdir(self._folder))  # noqa: PTH208
         self._next_listing = time.monotonic() + _SECONDS_BETWEEN_LISTINGS

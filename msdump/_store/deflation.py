@@ -7,8 +7,9 @@ import msgspec
 
 from msdump import _format as fmt
 
-# A small capture keeps every line readable by eye.
+# Lines stay readable by eye while they are few, or small beside the blobs.
 PLAIN_BYTES = 64 << 10
+PLAIN_SHARE = 1 / 32
 # Deflate looks no further back than this.
 MAX_LINE_BYTES = 32 << 10
 # What a damaged base can cost.

@@ -6,8 +6,10 @@ No file stays open. A network file system shows a write to other hosts, and repo
 import errno
 import os
 import threading
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 import xxhash
 
@@ -17,7 +19,9 @@ from msdump._store.pack_index import BUCKET_BYTES, BUCKET_ENTRIES, ENTRY_BYTES, 
 
 MAX_PACK_BYTES = 1 << 30
 # One system call takes 1024 pieces, and each blob may need padding.
-MAX_BATCH_BLOBS = 512
+_MAX_BLOBS_IN_A_WRITE = 512
+# A write follows once so much is hashed, while the processor's cache still holds it.
+_BYTES_IN_A_WRITE = 4 << 20
 # The kernel copies a large blob at half the speed if it starts inside a cache line.
 _ALIGNMENT = 64
 _ALIGNED_FROM_BYTES = 4096
@@ -25,29 +29,53 @@ _MARK_BYTES = 1 << 20
 # Enough for about six million blobs.
 _COUNTED_BUCKETS = 1 << 16
 
-
 # A blob's name, offset and size.
 _Place = tuple[str, int, int]
+# By name.
+Chunks = dict[str, bytes | memoryview]
+
+
+def fills_a_write(count: int, size: int) -> bool:
+    return size >= _BYTES_IN_A_WRITE or count == _MAX_BLOBS_IN_A_WRITE
 
 
 @dataclass
-class _Pack:
+class Pack:
+    """Only the holder of a pack writes to it, since writes to one file would wait for each other."""
+
     number: int
     path: str
     # No entry refers to anything past this.
     size: int = 0
+    # A write may have come this far.
+    end: int = 0
+    unlisted: list[_Place] = field(default_factory=list)
+
+    def write(self, chunks: Chunks) -> None:
+        start = end = self.end
+        pieces: list[bytes | memoryview] = []
+        for name, chunk in chunks.items():
+            length = len(chunk)
+            if end % _ALIGNMENT and length >= _ALIGNED_FROM_BYTES:
+                pieces.append(bytes(-end % _ALIGNMENT))
+                end += -end % _ALIGNMENT
+            pieces.append(chunk)
+            self.unlisted.append((name, end, length))
+            end += length
+        self.end = end
+        write_at(self.path, start, pieces, end - start)
 
 
 class PackWriter:
     def __init__(self, folder: str) -> None:
         self.id = os.urandom(8).hex()
+        self.listed_bytes = 0
         self._folder = folder
         # Its file comes with the first pack, so that a run that stores nothing leaves none.
         self._index = Index(self.id, 0)
         self._index_path = self._path(self._index)
         self._pack_count = 0
-        # Each thread takes a pack for itself, since writes to one file would wait for each other.
-        self._idle: list[_Pack] = []
+        self._idle: list[Pack] = []
         # One bit for each blob, chosen by its name. A clear bit spares most new blobs a look into the index.
         self._marks = bytearray()
         # The number of entries in each of the first buckets, or 0 if the bucket must be read to learn it.
@@ -67,36 +95,32 @@ class PackWriter:
             finally:
                 os.close(file)
 
-    def add(self, chunks: dict[str, bytes | memoryview], size: int) -> int:
-        """Takes chunks by name, and their total size. Returns the size of those that no other thread stored first.
-
-        The bytes go in before their entries, so a listed blob is whole.
-        """
+    @contextmanager
+    def lending(self, size: int) -> Iterator[Pack]:
+        """Lends a pack that has room for so many bytes. What is not listed at the end is removed."""
         pack = self._take_pack(size)
-        end = pack.size
         try:
-            pieces: list[bytes | memoryview] = []
-            places: list[_Place] = []
-            for name, chunk in chunks.items():
-                length = len(chunk)
-                if end % _ALIGNMENT and length >= _ALIGNED_FROM_BYTES:
-                    pieces.append(bytes(-end % _ALIGNMENT))
-                    end += -end % _ALIGNMENT
-                pieces.append(chunk)
-                places.append((name, end, length))
-                end += length
-            write_at(pack.path, pack.size, pieces, end - pack.size)
-            with self._lock:
-                return self._list(pack, places)
+            yield pack
         finally:
-            if pack.size < end:
+            if pack.size < pack.end:
                 # On a full disk, the launch's record needs the room.
                 with suppress(OSError):
                     os.truncate(pack.path, pack.size)
+            pack.end, pack.unlisted = pack.size, []
             with self._lock:
                 self._idle.append(pack)
 
-    def _take_pack(self, size: int) -> _Pack:
+    def list_blobs(self, pack: Pack) -> int:
+        """Call this only if every write succeeded, so that a listed blob is whole.
+
+        It returns the size of the blobs that no other thread listed first.
+        """
+        with self._lock:
+            listed = self._list(pack, pack.unlisted)
+            self.listed_bytes += listed
+            return listed
+
+    def _take_pack(self, size: int) -> Pack:
         with self._lock:
             while self._idle:
                 if (pack := self._idle.pop()).size + size <= MAX_PACK_BYTES:
@@ -104,44 +128,53 @@ class PackWriter:
             if not self._pack_count:
                 write_whole(self._index_path, bytes(BUCKET_BYTES))
                 self._marks, self._counts = bytearray(_MARK_BYTES), bytearray(_COUNTED_BUCKETS)
-            pack = _Pack(self._pack_count, f"{self._folder}/{self._index.pack_name(self._pack_count)}")
+            pack = Pack(self._pack_count, f"{self._folder}/{self._index.pack_name(self._pack_count)}")
             append_private(pack.path, b"")
             self._pack_count += 1
             return pack
 
-    def _list(self, pack: _Pack, places: list[_Place]) -> int:
-        """Most new blobs cost one small write and no read. Returns the size of those that were not listed yet."""
+    def _list(self, pack: Pack, places: list[_Place]) -> int:
+        """Most buckets cost one small write and no read."""
         marks, counts, seed, shift = self._marks, self._counts, self._index.seed, 64 - self._index.bits
-        listed = 0
+        by_bucket: dict[int, list[_Place]] = defaultdict(list)
+        # The buckets that may list one of these blobs already.
+        doubtful = set()
+        for place in places:
+            number, mark = xxhash.xxh3_64_intdigest(bytes.fromhex(place[0]), seed) >> shift, hash(place[0])
+            by_bucket[number].append(place)
+            byte, bit = (mark >> 3) % _MARK_BYTES, 1 << (mark & 7)
+            if marks[byte] & bit:
+                doubtful.add(number)
+            marks[byte] |= bit
+        listed, overflow = 0, []
         file = self._open_index(os.O_RDWR)
         try:
-            for position, (name, offset, size) in enumerate(places):
-                digest, mark = bytes.fromhex(name), hash(name)
-                byte, bit = (mark >> 3) % _MARK_BYTES, 1 << (mark & 7)
-                number = xxhash.xxh3_64_intdigest(digest, seed) >> shift
+            for number, new in by_bucket.items():
                 is_counted = number < _COUNTED_BUCKETS
                 count = counts[number] if is_counted else 0
-                if not count or marks[byte] & bit:
+                if not count or number in doubtful:
                     bucket = pack_index.read_bucket(file, number)
-                    if pack_index.find(bucket, digest):
-                        continue
+                    new[:] = [place for place in new if not pack_index.find(bucket, bytes.fromhex(place[0]))]
                     count = pack_index.entry_count(bucket)
-                if count == BUCKET_ENTRIES:
-                    self._double(file)
-                    return listed + self._list(pack, places[position:])
-                # A write that fails may still leave the entry. So its bytes stay, and the bucket is counted anew.
-                marks[byte] |= bit
-                pack.size = offset + size
+                if count + len(new) > BUCKET_ENTRIES:
+                    overflow += new
+                    continue
+                entries = b""
+                for name, offset, size in new:
+                    entries += pack_index.encode(bytes.fromhex(name), pack.number, offset, size)
+                    # A write that fails may still leave the entries. So the bytes stay, and the bucket is counted anew.
+                    pack.size = max(pack.size, offset + size)
+                    listed += size
                 if is_counted:
                     counts[number] = 0
-                entry = pack_index.encode(digest, pack.number, offset, size)
-                os.pwrite(file, entry, number * BUCKET_BYTES + count * ENTRY_BYTES)
+                os.pwrite(file, entries, number * BUCKET_BYTES + count * ENTRY_BYTES)
                 if is_counted:
-                    counts[number] = count + 1
-                listed += size
+                    counts[number] = count + len(new)
+            if overflow:
+                self._double(file)
         finally:
             os.close(file)
-        return listed
+        return listed + self._list(pack, overflow) if overflow else listed
 
     def _double(self, file: int) -> None:
         if self._index.bits == MAX_BITS:

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -56,11 +56,16 @@ class CaptureWriter:
             except FileExistsError:
                 continue
         write_record(folder / fmt.PROCESS_FILE, process)
-        self._processes.append(writer := ProcessWriter(folder, number))
+        self._processes.append(writer := ProcessWriter(folder, number, self._plain_bytes))
         return writer
 
     def launch_counts(self) -> dict[int, int]:
         return {process.number: process.count for process in self._processes}
+
+    def _plain_bytes(self) -> float:
+        """How long each process's lines may grow before they are compressed."""
+        share = deflation.PLAIN_SHARE / len(self._processes)
+        return max(deflation.PLAIN_BYTES, self.blobs.writer.listed_bytes * share)
 
     def _prepare(self, if_exists: IfExists) -> None:
         root = self.root
@@ -89,8 +94,9 @@ class CaptureWriter:
 
 
 class ProcessWriter:
-    def __init__(self, folder: Path, number: int) -> None:
+    def __init__(self, folder: Path, number: int, plain_bytes: Callable[[], float]) -> None:
         self.number = number
+        self._plain_bytes = plain_bytes
         self._folder = folder
         self._size = 0
         self.count = 0
@@ -105,12 +111,13 @@ class ProcessWriter:
         if self._failure:
             raise self._failure
         lines, index, count = bytearray(), bytearray(), 0
+        deflates = self._size >= self._plain_bytes()
         for launch in launches:
             if isinstance(launch, RowGroup):
                 line, times = self._encoder.encode(launch.line()), list(launch.times)
             else:
                 line, times = self._encoder.encode(launch), [launch.time_ns]
-                if launch.dump and self._size >= deflation.PLAIN_BYTES:
+                if launch.dump and deflates:
                     line = self._deflater.shortened(launch, line)
             entry = partial(fmt.INDEX_ENTRY.pack, self._size + len(lines), len(line), zlib.crc32(line))
             index += b"".join(map(entry, times))

@@ -108,7 +108,7 @@ def test_one_call_stores_any_number_of_chunks_once_each(root, monkeypatch, count
     assert (blobs.put_many(chunks), blobs.put_many([])) == ((names, 0), ([], 0))
 
 
-def test_a_call_costs_one_write_to_the_pack_and_one_for_each_new_entry(root, monkeypatch):
+def test_a_call_costs_one_write_to_the_pack_and_one_for_each_bucket(root, monkeypatch):
     # Python's own hash differs in each run, and names that share a mark cost a look into the index.
     monkeypatch.setattr(pack_writer, "hash", lambda name: int(name, 16), raising=False)
     blobs, calls = Blobs(root), []
@@ -117,7 +117,7 @@ def test_a_call_costs_one_write_to_the_pack_and_one_for_each_new_entry(root, mon
         call = getattr(os, name)
         monkeypatch.setattr(os, name, lambda *arguments, call=call: calls.append(call.__name__) or call(*arguments))
     blobs.put_many(CHUNKS[:5] + CHUNKS[1:3])
-    assert calls == ["open", "pwritev", "open", *["pwrite"] * 4]
+    assert calls == ["open", "pwritev", "open", "pwrite"]
 
 
 def test_a_short_write_is_continued(root, monkeypatch):
@@ -126,23 +126,36 @@ def test_a_short_write_is_continued(root, monkeypatch):
     assert not unreadable(root)
 
 
-@pytest.mark.parametrize("entry_is_written", [False, True])
-def test_a_failure_between_entries_keeps_every_listed_blob_whole(root, monkeypatch, entry_is_written):
-    def fail_at_the_fourth(file, data, offset, write=os.pwrite):
-        if entry_is_written or offset < 3 * len(data):
+@pytest.mark.parametrize("entries_are_written", [False, True])
+def test_a_failure_between_buckets_keeps_every_listed_blob_whole(root, monkeypatch, entries_are_written):
+    def fail_at_the_second(file, data, offset, write=os.pwrite):
+        writes.append(data)
+        if entries_are_written or len(writes) == 1:
             write(file, data, offset)
-        if offset == 3 * len(data):
+        if len(writes) == 2:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    blobs = Blobs(root)
+    blobs, writes = Blobs(root), []
+    blobs.put_many(CHUNKS[:300])
     with monkeypatch.context() as patch:
-        patch.setattr(os, "pwrite", fail_at_the_fourth)
+        patch.setattr(os, "pwrite", fail_at_the_second)
         with pytest.raises(OSError, match="No space"):
-            blobs.put_many(CHUNKS[:9])
-    assert only(root, "*.pack").stat().st_size == 4 * SIZE
-    assert blobs.holds(content_hash(CHUNKS[3])) == entry_is_written
-    assert blobs.put_many(CHUNKS[::-1])[1] == (597 - entry_is_written) * SIZE
+            blobs.put_many(CHUNKS[300:400])
+    entries = b"".join(writes[: 1 + entries_are_written])
+    listed = [chunk for chunk in CHUNKS[300:] if bytes.fromhex(content_hash(chunk)) in entries]
+    assert [chunk for chunk in CHUNKS[300:] if blobs.holds(content_hash(chunk))] == listed
+    assert set(unreadable(root)) == set(CHUNKS[300:]) - set(listed)
+    assert blobs.put_many(CHUNKS[::-1])[1] == (300 - len(listed)) * SIZE
     assert (unreadable(root), scanned(root)) == ({}, (600, []))
+
+
+def test_an_index_that_cannot_be_opened_leaves_no_bytes_in_the_pack(root):
+    blobs = Blobs(root)
+    blobs.put(CHUNKS[0])
+    only(root, "*.idx").unlink()
+    with pytest.raises(FileNotFoundError):
+        blobs.put_many(CHUNKS[1:9])
+    assert only(root, "*.pack").stat().st_size == SIZE
 
 
 def test_a_chunk_that_another_thread_lists_first_is_not_listed_again(root, monkeypatch):
