@@ -48,7 +48,7 @@ static size_t write_native_frames(char* text, void* const* frames, int count) {
         if (!dladdr1(call, &place, (void**)&module, RTLD_DL_LINKMAP) || place.dli_fbase == ours.dli_fbase)
             continue;
         // The loader gives the program itself no name.
-        char* path = realpath(module->l_name[0] ? module->l_name : "/proc/self/exe", NULL);
+        char* path = realpath(module->l_name[0] ? module->l_name : "/proc/thread-self/exe", NULL);
         const size_t length =
             snprintf(text + size, MAX_TEXT_BYTES - size, "%zx %s %s\n", (size_t)call - module->l_addr,
                      place.dli_sname ? place.dli_sname : "?", path ? path : module->l_name);

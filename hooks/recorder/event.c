@@ -59,7 +59,8 @@ bool read_memory(void* to, uint64_t address, size_t size, enum trust trust) {
     }
     const struct iovec local = {to, size};
     const struct iovec remote = {(void*)address, size};
-    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
+    // The process's own id names its first thread, which may have ended.
+    return process_vm_readv((pid_t)thread_id(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 void* event_allocate(struct event* event, size_t size) {

@@ -15,8 +15,13 @@ def status_of(task: int) -> dict[str, str]:
     return {name: value.strip() for name, _, value in (line.partition(":") for line in text.split("\n"))}
 
 
-def is_running(task: int) -> bool:
-    return status_of(task).get("State", "X")[0] not in "ZX"
+def is_thread_running(thread: int) -> bool:
+    return status_of(thread).get("State", "X")[0] not in "ZX"
+
+
+def is_running(pid: int) -> bool:
+    """A process may outlive its first thread."""
+    return is_thread_running(pid) or any(map(is_thread_running, threads_of(pid)))
 
 
 def is_ending(pid: int) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msdump._inject.inspection import find_obstacle, why_access_is_denied
 from msdump._inject.mailbox import Mailbox, find_mailbox
 from msdump._inject.obstacles import Cause, Obstacle
-from msdump._inject.processes import is_running, status_of
+from msdump._inject.processes import is_running, is_thread_running, status_of
 from msdump._inject.program import StartError
 from msdump._inject.sockets import listener_named_in
 
@@ -117,6 +117,8 @@ def _require_our_process(pid: int) -> None:
         raise CannotAttach(pid, "it has ended")
     if int(status["Tgid"]) != pid:
         raise CannotAttach(pid, f"that is the id of a thread; attach to its process, {status['Tgid']}")
+    if not is_thread_running(pid):
+        raise CannotAttach(pid, "its first thread has ended; start the program with `msdump run` instead")
     if pid == os.getpid():
         raise CannotAttach(pid, "that process is msdump itself")
     # Also for root: the process must be able to write its journal in our private folder.

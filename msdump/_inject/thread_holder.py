@@ -5,7 +5,7 @@ import threading
 import time
 from array import array
 
-from msdump._inject.processes import is_running, threads_of
+from msdump._inject.processes import is_thread_running, threads_of
 from msdump._inject.sockets import connections, listen
 from msdump._inject.tracee import PC, Tracee
 
@@ -66,7 +66,7 @@ class ThreadHolder:
         deadline = time.monotonic() + _SECONDS_TO_STOP
         settled = {patcher}
         # Listed anew each time, since a running thread may start another.
-        while running := set(filter(is_running, set(threads_of(self._pid)) - settled)):
+        while running := set(filter(is_thread_running, set(threads_of(self._pid)) - settled)):
             if time.monotonic() > deadline:
                 raise TimeoutError(
                     f"thread {min(running)} did not reach a place where it can safely be stopped within "
@@ -91,5 +91,5 @@ class ThreadHolder:
         try:
             self._seized[thread] = Tracee(thread)
         except OSError:
-            if is_running(thread):
+            if is_thread_running(thread):
                 raise

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from msdump import _reasons as reasons
-from msdump._inject.processes import has_mapped, is_running, parent_of, terminate_with_wrappers, threads_of
+from msdump._inject.processes import has_mapped, is_running, parent_of, terminate_with_wrappers
 from msdump._inject.sockets import connections
 from msdump._journal.conversation import Conversation, Request, TargetGone
 from msdump._journal.protocol import Decision, Question
@@ -278,8 +278,8 @@ class Collector:
 
 
 def _has_ended(pid: int) -> bool:
-    """The pid is 0 until the journal's first record is read. A process may outlive its first thread."""
-    return pid != 0 and not is_running(pid) and not any(map(is_running, threads_of(pid)))
+    """The pid is 0 until the journal's first record is read."""
+    return pid != 0 and not is_running(pid)
 
 
 def _cause_of(error: Exception) -> str:

@@ -70,6 +70,14 @@ def test_daemon_goes_on_after_msdump_has_ended(trial, mode):
     assert "was still running when the program ended" in trial.stderr
 
 
+@pytest.mark.parametrize("mode", WAITING_MODES)
+def test_program_that_outlives_its_first_thread(trial, mode):
+    assert trial.run("steps", "end-first-thread", "launch=4", flags=["--mode", mode]) == FINISHED
+    trial.assert_results(4)
+    assert dumped(trial.whole_launches()) == [0, 1, 2, 3]
+    assert "end-first-thread" in (trial.capture / "processes/0/process.json").read_text()
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_program_with_a_handler_for_every_signal_and_a_fast_timer(trial, mode):
     steps = ["handle-signals", "launch=20", "journal=2", "launch=20", "report-signals"]

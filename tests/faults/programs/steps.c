@@ -1,5 +1,6 @@
 // Takes the steps that its arguments name, and prints a line for each launch whose result was right.
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
@@ -175,10 +176,24 @@ static void take(const char* step) {
     }
 }
 
+static pthread_t first_thread;
+
+static void* take_all(void* given) {
+    if (!pthread_equal(pthread_self(), first_thread)) OK(pthread_join(first_thread, NULL));
+    for (char** step = given; *step; step++) {
+        if (strcmp(*step, "end-first-thread") == 0) {
+            OK(pthread_create(&(pthread_t){0}, NULL, take_all, step + 1));
+            pthread_exit(NULL);
+        }
+        take(*step);
+    }
+    puts("finished");
+    exit(FINISHED);
+}
+
 int main(int count, char** steps) {
     setlinebuf(stdout);
-    OK(aclInit(NULL));
-    for (int index = 1; index < count; index++) take(steps[index]);
-    puts("finished");
-    return FINISHED;
+    OK(count < 1 || aclInit(NULL));
+    first_thread = pthread_self();
+    take_all(steps + 1);
 }
