@@ -29,6 +29,12 @@ def cached(ingredients: Iterable[str], build: Callable[[], bytes]) -> bytes:
         return image
 
 
+def look_up(ingredients: Iterable[str]) -> bytes | None:
+    """Returns what `cached` has stored, and builds nothing."""
+    with _locked("kernels", ingredients) as path:
+        return _load(path) if path else None
+
+
 def cached_prelude(ingredients: Iterable[str], build: Callable[[Path], bool]) -> Path | None:
     """Builds a prelude only after it has been requested often enough. Until then, its file has one byte per request."""
     with _locked("preludes", ingredients) as path, contextlib.suppress(OSError):

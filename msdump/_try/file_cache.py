@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from msdump._cache import cached
+from msdump._cache import cached, look_up
 
 
 @dataclass(frozen=True)
@@ -16,18 +16,11 @@ class Built:
     files: Sequence[str]
 
 
-class _NotCached(Exception):
-    pass
-
-
 def cached_by_files(ingredients: Iterable[str], build: Callable[[], Built]) -> Built:
     """Only a build tells which files it reads. So an entry whose files have changed leads on to another entry."""
     key = list(ingredients)
-    while True:
-        try:
-            head, _, data = cached(key, _refuse).partition(b"\n")
-        except _NotCached:
-            break
+    while stored := look_up(key):
+        head, _, data = stored.partition(b"\n")
         digests = json.loads(head)
         if (current := _digests(digests)) == digests:
             return Built(data, list(digests))
@@ -47,10 +40,6 @@ def _time_of_change(path: Path) -> int:
         return path.stat().st_ctime_ns
     except OSError:
         return 0
-
-
-def _refuse() -> bytes:
-    raise _NotCached
 
 
 def _digests(files: Iterable[str]) -> dict[str, str | None]:
