@@ -46,8 +46,8 @@ def native(tmp_path_factory):
 
 
 def test_this_cpu(native):
-    if platform.machine() == "x86_64" and not {"avx2", "f16c"} <= set(Path("/proc/cpuinfo").read_text().split()):
-        pytest.skip("this CPU lacks AVX2 or F16C")
+    if platform.machine() == "x86_64" and not {"avx2", "f16c", "fma"} <= set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip("this CPU lacks AVX2, F16C or FMA")
     assert min(vector_repeats(native)) > 500
 
 
