@@ -36,7 +36,7 @@ function bindRecorder(path) {
     releaseThreads: bind("msdump_release_threads", "void", ["int"]),
     findNotifier: bind("msdump_find_notifier", "pointer", []),
     wrapNotifier: bind("msdump_wrap_notifier", "pointer", ["pointer"]),
-    openMailbox: bind("msdump_open_mailbox", "void", ["uint64"]),
+    openMailbox: bind("msdump_open_mailbox", "void", ["uint64", "int"]),
   };
 }
 
@@ -236,7 +236,7 @@ rpc.exports = {
     if (holder !== null && patched.length > 0) flushWithThreadsHeld(patched, recorder, holder);
     Interceptor.flush();
     wrapNotifier(recorder);
-    recorder.openMailbox(build);
+    recorder.openMailbox(build, setup.followsQueue);
   },
   // Frida calls this if an injection fails, before it frees the script's pages.
   dispose: () => unwrapNotifier(),

@@ -17,7 +17,8 @@ from msdump import _reasons as reasons
 from msdump._config.settings import Settings
 from msdump._cxx import compiler
 from msdump._errors import MsdumpError
-from msdump._journal.protocol import SERVICE_SYMBOLS, Pinning, Service
+from msdump._journal.protocol import Pinning, Service
+from msdump._journal.services import SERVICE_SYMBOLS
 from msdump._paths import hooks_folder, sim_home
 from msdump._replay.engines import find_engine
 from msdump._session.run import record

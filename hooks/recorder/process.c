@@ -62,7 +62,7 @@ void process_describe(void) {
     event_begin(&event, NOTICE_FACTS);
     event_add_text(&event, services_soc_name());
     event_add_text(&event, rank_text());
-    event_add_file(&event, "/proc/self/cmdline");
+    event_add_file(&event, "/proc/thread-self/cmdline");
     event_add_word(&event, services_has(SERVICE_ONLY_SIMULATED));
     event_commit(&event);
     lock_state();
@@ -184,7 +184,10 @@ EXPORT void msdump_configure(const struct settings* given) {
     unlock_state();
 }
 
-EXPORT void msdump_open_mailbox(uint64_t build) { mailbox.build = build; }
+EXPORT void msdump_open_mailbox(uint64_t build, int follows_queue) {
+    mailbox.follows_queue = follows_queue;
+    mailbox.build = build;
+}
 
 // The agent's word on one exported function: hooked if `problem` is empty. It reports one at a time.
 EXPORT void msdump_report(const char* name, const char* problem) {

@@ -339,10 +339,11 @@ struct mailbox {
     char marker[24];
     uint64_t build;
     uint64_t hooked_functions;
+    uint64_t follows_queue;
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 8416 && offsetof(struct mailbox, settings) == 48,
+_Static_assert(sizeof(struct mailbox) == 8424 && offsetof(struct mailbox, settings) == 56,
                "Python lays it out differently");
 
 struct segment_header {

@@ -13,20 +13,18 @@ from msdump._journal.agent_setup import QUEUE_SYMBOLS
 from msdump._journal.protocol import MAILBOX
 
 MARKER = b"msdump mailbox 1"
-# The marker, the build, the number of hooked functions and the offer. The settings follow.
+# The marker, the build, the number of hooked functions, whether they include the task queue, and the offer.
+# The settings follow.
 HEADER = struct.Struct("<" + "".join(field.format for field in MAILBOX.fields[:-1]))
 _OFFER = struct.Struct("<Q")
 _RECORDER_DATA = re.compile(rb"^(\w+)-(\w+) rw.*/libmsdump_recorder\.so(?: \(deleted\))?$", re.MULTILINE)
 
 
 def build_of(setup: dict[str, Any]) -> int:
-    """Returns a number that identifies this build's recorder and call table.
-
-    The number is never 0, and it is odd if the task queue is hooked.
-    """
+    """Returns a number that identifies this build's recorder and call table. It is never 0."""
     calls = {symbol: call for symbol, call in setup["calls"].items() if symbol not in QUEUE_SYMBOLS}
     tables = json.dumps([calls, setup["services"]]).encode()
-    return 2 * (1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())) + int(calls != setup["calls"])
+    return 1 + zlib.crc32(tables + Path(setup["recorder"]).read_bytes())
 
 
 @dataclass(frozen=True)
@@ -36,14 +34,8 @@ class Mailbox:
     address: int
     build: int
     hooked_functions: int
+    follows_queue: bool
     settings: bytes
-
-    @property
-    def follows_queue(self) -> bool:
-        return self.build % 2 == 1
-
-    def is_of_build(self, setup: dict[str, Any]) -> bool:
-        return self.build // 2 == build_of(setup) // 2
 
     def offer(self, settings: bytes, attachment: int) -> None:
         """Writes the settings. The recorder reads them at the program's next call."""
@@ -59,7 +51,8 @@ def find_mailbox(maps: bytes, memory: int) -> Mailbox | None:
         start, end = (int(bound, 16) for bound in mapping.groups())
         data = os.pread(memory, end - start, start)
         if (offset := data.find(MARKER)) >= 0:
-            _, build, hooked_functions, _ = HEADER.unpack_from(data, offset)
+            _, build, hooked_functions, follows_queue, _ = HEADER.unpack_from(data, offset)
             if build:
-                return Mailbox(memory, start + offset, build, hooked_functions, data[offset + HEADER.size :])
+                settings = data[offset + HEADER.size :]
+                return Mailbox(memory, start + offset, build, hooked_functions, bool(follows_queue), settings)
     return None

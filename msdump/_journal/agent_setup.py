@@ -12,12 +12,12 @@ from msdump._journal.protocol import (
     CALL_LAYOUT,
     DTYPE_CODES,
     MAX_PARAMS,
-    SERVICE_SYMBOLS,
     SETTINGS_LAYOUT,
     STAGING_BYTES,
     Action,
     Role,
 )
+from msdump._journal.services import SERVICE_SYMBOLS
 from msdump._kernel.tensor_types import DTYPES, PLAIN_FORMATS
 
 _ACTIONS = {
@@ -134,6 +134,7 @@ def agent_setup(
     return {
         "recorder": str(recorder),
         "settings": list(packed_settings),
+        "followsQueue": int(follows_queue),
         "calls": {
             symbol: list(_pack_call(number, call))
             for number, call in enumerate(CALLS + QUEUE_CALLS * follows_queue)

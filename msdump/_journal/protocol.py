@@ -394,6 +394,8 @@ MAILBOX = Layout(
     # Tells one build of msdump from another; 0 until the hooks are in place.
     Field("build"),
     Field("hooked_functions"),
+    # Whether the calls of torch_npu's task queue are among them.
+    Field("follows_queue"),
     # The attachment that the settings belong to; 0 under `msdump run`, and while they are being written.
     Field("offered", atomic=True),
     Field("settings", SETTINGS_LAYOUT),
@@ -454,65 +456,3 @@ INSTRUCTION = _INSTRUCTION.struct
 RESULT = struct.Struct("<q")
 # The outcome has the runtime's status in its low half and the decision in its high half.
 COMMON_FIELDS = ("thread", "outcome")
-
-# The names in a row take the same parameters, and the recorder uses whichever is loaded first.
-SERVICE_SYMBOLS = {
-    Service.COPY: ("aclrtMemcpy", "rtMemcpy"),
-    Service.SYNC: ("aclrtSynchronizeStream", "rtStreamSynchronize"),
-    Service.SYNC_WITH_TIMEOUT: ("aclrtSynchronizeStreamWithTimeout", "rtStreamSynchronizeWithTimeout"),
-    Service.GET_DEVICE: ("aclrtGetDevice", "rtGetDevice"),
-    Service.SOC_NAME: ("aclrtGetSocName", "aclrtGetSocNameImpl"),
-    Service.DEFAULT_STREAM: ("aclrtCtxGetCurrentDefaultStream", "rtsCtxGetCurrentDefaultStream"),
-    Service.CAPTURE_INFO: ("aclmdlRICaptureGetInfo", "rtStreamGetCaptureInfo"),
-    Service.PEEK_ERROR: ("aclrtPeekAtLastError", "rtPeekAtLastError"),
-    Service.TAKE_ERROR: ("aclrtGetLastError", "rtGetLastError"),
-    Service.TAKE_MESSAGE: ("aclGetRecentErrMsg",),
-    Service.EXCHANGE_CAPTURE_MODE: ("aclmdlRICaptureThreadExchangeMode", "rtThreadExchangeCaptureMode"),
-    Service.PARAM_COUNT: ("aclrtFunctionGetParamCount", "rtFunctionGetParamCount"),
-    Service.PARAM_INFO: ("aclrtFunctionGetParamInfo", "rtFunctionGetParamInfo"),
-    Service.ADDRESS_RANGE: ("aclrtMemGetAddressRange", "rtMemGetAddressRange"),
-    Service.FUNCTION_OF_SYMBOL: ("aclrtGetFuncBySymbol", "rtGetFuncBySymbol"),
-    Service.FUNCTION_NAME: ("aclrtGetFunctionName", "rtsFuncGetName"),
-    Service.BINARY_OF_FUNCTION: ("aclrtFunctionGetBinary", "rtFunctionGetBinary"),
-    Service.BINARY_IMAGE: ("rtGetBinBuffer",),
-    Service.SYNC_ADDRESS: ("aclrtGetHardwareSyncAddr", "rtsGetHardwareSyncAddr"),
-    Service.OVERFLOW_ADDRESS: ("aclrtCtxGetFloatOverflowAddr", "rtCtxGetOverflowAddr"),
-    Service.LISTEN_AS_MODULE: ("rtRegTaskFailCallbackByModule",),
-    Service.LISTEN: ("aclrtExceptionInfoCallbackRegister",),
-    Service.LAST_TASK: ("aclrtGetThreadLastTaskId", "rtsGetThreadLastTaskId"),
-    Service.STREAM_ID: ("aclrtStreamGetId", "rtsStreamGetId", "rtGetStreamId"),
-    Service.QUEUE_COPY: ("aclrtMemcpyAsync", "rtMemcpyAsync"),
-    Service.PIN: ("aclrtHostRegisterV2", "rtHostRegisterV2"),
-    Service.UNPIN: ("aclrtHostUnregister", "rtsHostUnregister"),
-    # The rt call has a third parameter, for which 0 will do.
-    Service.ALLOCATE_PINNED: ("aclrtMallocHost", "rtMallocHost"),
-    Service.FREE_PINNED: ("aclrtFreeHost", "rtFreeHost"),
-    Service.POINTER_ATTRIBUTES: ("aclrtPointerGetAttributes", "rtsPointerGetAttributes"),
-    Service.CREATE_EVENT: ("aclrtCreateEventExWithFlag", "rtEventCreateExWithFlag"),
-    Service.RECORD_EVENT: ("aclrtRecordEvent", "rtEventRecord"),
-    Service.QUERY_EVENT: ("aclrtQueryEventStatus", "rtEventQueryStatus"),
-    Service.ELAPSED_TIME: ("aclrtEventElapsedTime", "rtEventElapsedTime"),
-    # The rt call takes its parameters in the other order.
-    Service.EVENT_TIME: ("aclrtEventGetTimestamp",),
-    Service.DESTROY_EVENT: ("aclrtDestroyEvent", "rtEventDestroy"),
-    Service.CURRENT_CONTEXT: ("aclrtGetCurrentContext", "rtCtxGetCurrent"),
-    Service.PYTHON_VERSION: ("Py_GetVersion",),
-    Service.PYTHON_IS_RUNNING: ("Py_IsInitialized",),
-    Service.PYTHON_THREAD: ("PyGILState_GetThisThreadState",),
-    Service.PYTHON_LINE: ("PyCode_Addr2Line",),
-    Service.PYTHON_TRACES_REFERENCES: ("_Py_ForgetReference",),
-    Service.ONLY_SIMULATED: ("rtSimGetSynchronizeCount",),
-    Service.RT_STREAM_FLAGS: ("rtStreamGetFlags",),
-    Service.ACL_STREAM_FLAGS: ("aclrtStreamGetFlags",),
-    Service.FUNCTION_ATTRIBUTE: ("aclrtGetFunctionAttribute", "rtFunctionGetAttribute"),
-    Service.FUNCTION_OF_KEY: ("aclrtBinaryGetFunctionByEntry", "rtsFuncGetByEntry"),
-    # The rt call has a fourth parameter, for which 0 will do.
-    Service.ALLOCATE: ("aclrtMalloc", "rtMalloc"),
-    Service.FREE: ("aclrtFree", "rtFree"),
-    Service.LAST_TASK_AND_STREAM: ("rtGetTaskIdAndStreamID",),
-    Service.BEGIN_GROUP: ("aclmdlRICaptureTaskGrpBegin", "rtsStreamBeginTaskGrp"),
-    Service.END_GROUP: ("aclmdlRICaptureTaskGrpEnd", "rtsStreamEndTaskGrp"),
-    Service.BEGIN_UPDATE: ("aclmdlRICaptureTaskUpdateBegin", "rtsStreamBeginTaskUpdate"),
-    Service.END_UPDATE: ("aclmdlRICaptureTaskUpdateEnd", "rtsStreamEndTaskUpdate"),
-    Service.SET_CONTEXT: ("aclrtSetCurrentContext", "rtCtxSetCurrent"),
-}

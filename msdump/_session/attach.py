@@ -11,6 +11,7 @@ from types import FrameType
 
 from msdump import _reasons as reasons
 from msdump._config.settings import Settings
+from msdump._inject.mailbox import build_of
 from msdump._inject.processes import children_of, is_running
 from msdump._inject.target import CannotAttach, Target, claim_target
 from msdump._inject.work_folder import work_folder
@@ -64,7 +65,7 @@ def record_running(
 
 def _switch_on(target: Target, session: Session, settings: Settings, attachment: int) -> None:
     if mailbox := target.mailbox():
-        if not mailbox.is_of_build(session.setup):
+        if mailbox.build != build_of(session.setup):
             raise CannotAttach(
                 target.pid, "it has the hooks of another build of msdump; use that build, or restart the program"
             )
