@@ -79,10 +79,10 @@ class Observer:
             words = self._evidence.sizes.words_at(index) or ()
             self._recorded = self._by_offset(dfx_sizes(words, slots))
             self._empty_tensors = empty_tensors(words, slots) if 0 in words else 0
-            for arg in () if self._slots else args:
-                if arg.kind == "value" and (recorded := self._recorded.get(arg.offset)) and recorded.size:
-                    self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
-        # Later steps change the arguments, and few launches need `_has_all_views`.
+            scalars = (arg for arg in args if arg.kind == "value")
+            if not self._slots and any(self._recorded.get(arg.offset, _NOT_RECORDED).size for arg in scalars):
+                self._recorded = {}  # the presumed slots were wrong, or it is another launch's record
+        # Few launches need `_has_all_views`, so it works later on these copies, which no step changes.
         self._as_cut = list(map(replace, args))
         return list(map(self._refined, args))
 

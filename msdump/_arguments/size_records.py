@@ -40,7 +40,7 @@ class SizeRecords(Struct):
     latest_index: int | None = None
     # From rtSetExceptionExtInfo: the slots to skip, and the entries.
     exception: tuple[int, Sequence[int]] | None = None
-    # It finds the process's other recent records, and is None if the process has made none at all.
+    # The search among the process's other recent records. A process that has made no record has none.
     find_recent: Callable[[int], Sequence[int] | None] | None = None
 
     def words_at(self, index: int) -> Sequence[int] | None:

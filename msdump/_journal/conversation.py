@@ -140,8 +140,8 @@ class Conversation:
     def read_each(self, bay: Buffer, extents: Sequence[Extent]) -> Generator[memoryview, None, None]:
         """Yields device memory, one chunk at a time.
 
-        While the caller works on a chunk, the next is copied to the next part of the bay. Close the generator before
-        releasing the bay.
+        The bay has three parts, so a chunk stays valid while the next is in use and a third is being copied. Close the
+        generator before releasing the bay.
         """
         parts = cycle(
             Buffer(bay.descriptor, bay.offset + at, bay.view[at:]) for at in range(0, len(bay.view), CHUNK_BYTES)

@@ -16,7 +16,7 @@ class SizeHistory:
         self._unread: deque[bytes] = deque(maxlen=_MAX_RECORDS)
 
     def with_earlier(self, carried: bytes) -> SizeRecords | None:
-        """Searching the result may change the history."""
+        """A search in the result may change the history, and so needs the recording's lock."""
         if has_dfx_record(carried):
             self._unread.append(carried)
         sizes = read_size_records(carried)

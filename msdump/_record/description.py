@@ -67,7 +67,7 @@ class Description:
         return id(arg) in map(id, self.record.args)
 
     def _spec_of(self, arg: ArgRecord) -> ArgSpec:
-        for each, spec in zip(self.record.args, self._specs, strict=False) if self._specs else ():
+        for each, spec in zip(self.record.args, self._specs, strict=False):
             if each is arg:
                 return spec
         return _NO_SPEC

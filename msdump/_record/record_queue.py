@@ -54,7 +54,7 @@ class RecordQueue:
         # The last of those, while it takes more rows.
         self._rows: OpenRows | None = None
         self._shown_running = 0
-        # It is false while records name blobs that are not stored yet.
+        # No reader may see a record while it names blobs that are not stored yet.
         self.may_show_running = True
         # Of all records so far, and of those among them that are executions.
         self.count = 0

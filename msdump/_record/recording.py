@@ -26,7 +26,7 @@ def _tune_interpreter() -> None:
     # Records come and go by the million, and at Python's own pace the collector takes a quarter of the time.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # After each system call, a thread that writes or answers waits so long for one that computes.
+    # After each system call, a thread that writes or answers waits at most this long for one that computes.
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
 
 

@@ -13,6 +13,7 @@ from msdump._journal.protocol import EntryWord, Reuse
 from msdump._record.graph_tasks import Execution
 from msdump._record.open_launch import OpenLaunch
 from msdump._record.traced_process import TracedProcess
+from msdump._snapshot.batching import storing_together
 from msdump._snapshot.keeper import Keeper, Keeping, noting_failure
 from msdump._snapshot.pipeline import MAX_WAITING_RECORDS, Entry, Pipeline
 from msdump._snapshot.ring import Copies
@@ -146,8 +147,8 @@ class Backlog(Pipeline):
     def _complete(self, entries: list[Entry], reason_if_unfinished: Reason) -> None:
         if not entries:
             return
-        launches = [launch for entry in entries for launch in _launches_of(entry)]
-        with self._keeper.storing_together(self._process, launches) as batch:
+        records = [launch.record for entry in entries for launch in _launches_of(entry)]
+        with storing_together(self._recording, self._process.records, records) as batch:
             for entry in entries:
                 is_dropped = self.ring.word(entry.name, EntryWord.IS_DROPPED)
                 reason = reasons.STREAM_STOPPED if is_dropped else reason_if_unfinished

@@ -14,6 +14,7 @@ MISFITS_BEFORE_GIVING_UP = 64
 _WEIGHT_OF_A_READ_MISFIT = 16
 _SHARE_FOR_LONG_GUESSES = 1 / 4
 _SHARE_FOR_REPEATS = 1 / 2
+_SHARE_FOR_LONG_REPEATS = 1 / 16
 
 
 def _takes_whatever_comes(settings: Settings) -> bool:
@@ -45,9 +46,10 @@ class Budget:
         with self.recording.lock:
             return min(self.room, int(self._total * _SHARE_FOR_REPEATS) - self.taken_by_repeats)
 
-    @property
-    def allows_long_guesses(self) -> bool:
+    def allows_long_guesses(self, *, is_repeat: bool) -> bool:
         """The first launches save the full guessed sizes, because a shorter guess may end inside its tensor."""
+        if is_repeat and self.taken_by_repeats >= self._total * _SHARE_FOR_LONG_REPEATS:
+            return False
         return self.room > self._total * (1 - _SHARE_FOR_LONG_GUESSES)
 
     def share_of(self, function: Function) -> "Share":
@@ -70,6 +72,10 @@ class Share:
     @property
     def room(self) -> int:
         return self._budget.room_for_repeats if self._is_repeat else self._budget.room
+
+    @property
+    def allows_long_guesses(self) -> bool:
+        return self._budget.allows_long_guesses(is_repeat=self._is_repeat)
 
     @property
     def is_spent(self) -> bool:

@@ -11,8 +11,6 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 
-from msgspec.structs import replace
-
 from msdump import _reasons as reasons
 from msdump._arguments.block import with_members
 from msdump._arguments.regions import Span, is_tensor, may_be_output
@@ -97,22 +95,6 @@ class Keeper:
                 f"saving {readable_name(kernel)}: {format_size(copied)} of {format_size(to_copy)}"
             )
 
-    @contextmanager
-    def storing_together(self, process: TracedProcess, launches: Sequence[OpenLaunch]) -> Iterator[BlobBatch]:
-        """The launches must be held, since their records name bytes that are stored only at the end."""
-        batch = BlobBatch(self.recording.writer.blobs)
-        with self.recording.lock:
-            process.records.may_show_running = False
-        try:
-            yield batch
-        finally:
-            if not batch.finish():
-                for launch in launches:
-                    _salvage(launch.record, batch)
-            with self.recording.lock:
-                self.recording.run_stats.stored_bytes -= batch.unlisted_bytes
-                process.records.may_show_running = True
-
     def store_binary(self, binary: Binary | None) -> BinaryRecord | None:
         if binary is None or binary.image is None:
             return None
@@ -122,17 +104,6 @@ class Keeper:
             image = blobs.put_content(binary.image.read())
             self._stored_binaries[binary] = BinaryRecord(binary.loader, image, binary.name, sidecar, binary.options)
         return self._stored_binaries[binary]
-
-
-def _salvage(record: LaunchRecord, batch: BlobBatch) -> None:
-    """The record keeps only what the disk takes: nothing, its inputs, or all of its dump."""
-    if dump := record.dump:
-        record.dump = None
-        with noting_failure(record):
-            batch.salvage(region.before for region in dump.regions)
-            record.dump = replace(dump, regions=[replace(region, after=None) for region in dump.regions])
-            batch.salvage(region.after for region in dump.regions if region.after)
-            record.dump = dump
 
 
 class Keeping:
@@ -176,7 +147,7 @@ class Keeping:
         with self._recording.lock:
             starts = self._keeper.tensor_starts.setdefault(self._process, TensorStarts())
             starts.note(tensors)
-            if self._keeper.budget.allows_long_guesses:
+            if self._budget.allows_long_guesses:
                 return False
             starts.shorten(tensors)
             self._recording.run_stats.shortened_guesses = True

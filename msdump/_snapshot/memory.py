@@ -12,4 +12,4 @@ class Memory(Protocol):
         """Returns the bytes of each extent, if all are already on the host."""
 
     def chunks(self, extents: Sequence[Extent]) -> AbstractContextManager[Iterator[memoryview]]:
-        """Each chunk is valid until two more have been requested."""
+        """Each chunk stays valid while the next one is in use."""

@@ -31,7 +31,7 @@ _COUNTED_BUCKETS = 1 << 16
 
 # A blob's name, offset and size.
 _Place = tuple[str, int, int]
-# By name.
+# The bytes of each chunk, by its name.
 Chunks = dict[str, bytes | memoryview]
 
 
@@ -49,7 +49,12 @@ class Pack:
     size: int = 0
     # A write may have come this far.
     end: int = 0
-    unlisted: list[_Place] = field(default_factory=list)
+    # The blobs that its present holder has written.
+    written: list[_Place] = field(default_factory=list)
+
+    @property
+    def kept_bytes(self) -> int:
+        return sum(size for _, offset, size in self.written if offset < self.size)
 
     def write(self, chunks: Chunks) -> None:
         start = end = self.end
@@ -60,10 +65,16 @@ class Pack:
                 pieces.append(bytes(-end % _ALIGNMENT))
                 end += -end % _ALIGNMENT
             pieces.append(chunk)
-            self.unlisted.append((name, end, length))
+            self.written.append((name, end, length))
             end += length
         self.end = end
         write_at(self.path, start, pieces, end - start)
+
+    def drop_unlisted(self) -> None:
+        if self.size < self.end:
+            with suppress(OSError):
+                os.truncate(self.path, self.size)
+        self.end, self.written = self.size, []
 
 
 class PackWriter:
@@ -102,11 +113,8 @@ class PackWriter:
         try:
             yield pack
         finally:
-            if pack.size < pack.end:
-                # On a full disk, the launch's record needs the room.
-                with suppress(OSError):
-                    os.truncate(pack.path, pack.size)
-            pack.end, pack.unlisted = pack.size, []
+            # On a full disk, the launch's record needs the room.
+            pack.drop_unlisted()
             with self._lock:
                 self._idle.append(pack)
 
@@ -116,7 +124,7 @@ class PackWriter:
         It returns the size of the blobs that no other thread listed first.
         """
         with self._lock:
-            listed = self._list(pack, pack.unlisted)
+            listed = self._list(pack, pack.written)
             self.listed_bytes += listed
             return listed
 
@@ -174,7 +182,7 @@ class PackWriter:
                 self._double(file)
         finally:
             os.close(file)
-        return listed + self._list(pack, overflow) if overflow else listed
+        return listed + (self._list(pack, overflow) if overflow else 0)
 
     def _double(self, file: int) -> None:
         if self._index.bits == MAX_BITS:

@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import threading
 import time
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from msdump._format import Content, Dump, LaunchRecord, Region
 from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
 from msdump._record.traced_process import TracedProcess
-from msdump._snapshot.keeper import Keeper
+from msdump._snapshot.batching import storing_together
 from msdump._store import overlapped, pack_writer
 from msdump._store.blobs import Blobs, content_hash
 from msdump._store.overlapped import BlobBatch, put_each
@@ -50,16 +51,37 @@ def test_a_batch_lists_each_new_chunk_once_and_only_at_its_end(writer):
     assert not any(map(writer.blobs.holds, NAMES[1:]))
     assert batch.finish()
     assert list(map(Blobs(writer.root).chunk, NAMES)) == CHUNKS
-    assert (packed_bytes(writer.root), batch.unlisted_bytes) == (20 * SIZE, 0)
+    assert (packed_bytes(writer.root), batch.promised_bytes) == (20 * SIZE, 0)
 
 
 def test_what_is_too_much_for_a_batch_is_stored_at_once(writer, monkeypatch):
-    monkeypatch.setattr(overlapped, "_MAX_BYTES", 8 * SIZE)
+    monkeypatch.setattr(overlapped, "_MAX_BATCH_BYTES", 8 * SIZE)
     batch = BlobBatch(writer.blobs)
     batch.put_many(CHUNKS[:5])
-    batch.put_many(CHUNKS[5:])
-    assert list(filter(writer.blobs.holds, NAMES)) == NAMES[5:]
+    assert batch.put_many(CHUNKS) == (NAMES, 15 * SIZE)
+    assert list(filter(writer.blobs.holds, NAMES)) == NAMES[8:]
     assert batch.finish()
+    assert packed_bytes(writer.root) == 20 * SIZE
+    assert list(map(Blobs(writer.root).chunk, NAMES)) == CHUNKS
+
+
+def test_two_batches_count_the_copies_that_both_have_written(writer):
+    batches = [BlobBatch(writer.blobs), BlobBatch(writer.blobs)]
+    reported = batches[0].put_many(CHUNKS[5:15])[1] + batches[1].put_many(CHUNKS[::-1][:12] + CHUNKS[:8])[1]
+    assert all(batch.finish() for batch in batches)
+    on_disk = sum(path.stat().st_size for path in writer.root.glob("blobs/*.pack"))
+    assert reported - sum(batch.promised_bytes for batch in batches) == on_disk == 27 * SIZE
+
+
+def test_chunks_are_stored_when_no_thread_can_be_started(writer, monkeypatch):
+    def refuse(_thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    batch = BlobBatch(writer.blobs)
+    batch.put_many(CHUNKS[:10])
+    assert batch.finish()
+    assert [name for name, _ in put_each(writer.blobs, through_three_buffers(CHUNKS[10:]))] == NAMES[10:]
     assert list(map(Blobs(writer.root).chunk, NAMES)) == CHUNKS
 
 
@@ -72,20 +94,20 @@ def run(writer, tmp_path, monkeypatch):
     launches = [OpenLaunch(None, LaunchRecord(0, "kernel", "api", 1, 0, 0, 0, 0), held=True) for _ in range(5)]
     for launch in launches:
         process.records.add(launch)
-    yield SimpleNamespace(recording=recording, process=process, launches=launches)
+    yield SimpleNamespace(recording=recording, process=process, records=[launch.record for launch in launches])
     recording.close()
 
 
 def dump_all(run, batch):
-    for number, launch in enumerate(run.launches):
+    for number, record in enumerate(run.records):
         names, stored = batch.put_many(CHUNKS[4 * number :][:4])
         contents = [Content(SIZE, [name]) for name in names]
-        launch.record.dump = Dump([Region(SIZE * at, contents[at], contents[at + 2]) for at in (0, 1)])
+        record.dump = Dump([Region(SIZE * at, contents[at], contents[at + 2]) for at in (0, 1)])
         run.recording.run_stats.stored_bytes += stored
 
 
 def test_no_reader_sees_a_dump_before_its_batch_is_stored(run, writer):
-    with Keeper(run.recording).storing_together(run.process, run.launches) as batch:
+    with storing_together(run.recording, run.process.records, run.records) as batch:
         dump_all(run, batch)
         run.process.records.show_running()
         assert not list(writer.root.glob("processes/*/running.json"))
@@ -96,14 +118,24 @@ def test_no_reader_sees_a_dump_before_its_batch_is_stored(run, writer):
 
 def test_a_disk_that_fills_during_a_batch_keeps_the_launches_that_fit(run, writer, monkeypatch):
     limit_packs(monkeypatch, 11 * SIZE)
-    with Keeper(run.recording).storing_together(run.process, run.launches) as batch:
+    with storing_together(run.recording, run.process.records, run.records) as batch:
         dump_all(run, batch)
-    records = [launch.record for launch in run.launches]
+    records = run.records
     has_outputs = [record.dump and [bool(region.after) for region in record.dump.regions] for record in records]
     assert has_outputs == [[True, True], [True, True], [False, False], None, None]
     assert [record.reason and record.reason.text for record in records] == [None] * 2 + ["No space left on device"] * 3
     assert list(map(Blobs(writer.root).chunk, NAMES[:10])) == CHUNKS[:10]
     assert run.recording.run_stats.stored_bytes == packed_bytes(writer.root) == 10 * SIZE
+
+
+def test_no_record_keeps_its_dump_if_storing_breaks_down(run, monkeypatch):
+    def fail(*_arguments):
+        raise MemoryError
+
+    monkeypatch.setattr(os, "pwritev", fail)
+    with pytest.raises(MemoryError), storing_together(run.recording, run.process.records, run.records) as batch:
+        dump_all(run, batch)
+    assert [(record.dump, record.reason.code) for record in run.records] == [(None, "cut-short")] * 5
 
 
 def through_three_buffers(chunks):
