@@ -3,11 +3,15 @@
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
+from msdump._arguments.regions import starts_of
 from msdump._format import ArgRecord
 
 # Starts that are left over from freed blocks must not leave a tensor with next to nothing.
 SHORTEST_GUESS = 64 << 10
+# A replay can confirm an output only if the guess reaches past the last byte that the kernel changed.
+_MARGIN = 4 << 10
 _MAX_STARTS = 1024
 
 
@@ -38,12 +42,15 @@ class TensorStarts:
         distances = [self._distance_to_next(arg) if arg.cut else arg.data_size for arg in tensors]
         longest = max(filter(None, distances), default=0)
         repeats = Counter(distances)
+        # The launch's own tensors are alive, so the distances between them are not left over.
+        own = Counter(later - earlier for earlier, later in pairwise(starts_of(tensors)))
         for arg, distance in zip(tensors, distances, strict=True):
             if arg.cut:
                 size = distance or longest
                 # Around a new start, the pool's other tensors may not have been seen yet. Equal sizes are no chance.
                 is_likely = self._by_age.get(arg.data_at) or repeats[size] > 1
-                arg.data_size = min(arg.data_size, max(size if is_likely else 0, SHORTEST_GUESS))
+                shortest = 0 if own[size] > 1 else SHORTEST_GUESS
+                arg.data_size = min(arg.data_size, max(size + _MARGIN if is_likely else 0, shortest))
 
     def _distance_to_next(self, arg: ArgRecord) -> int | None:
         index = bisect_right(self._sorted, arg.data_at)

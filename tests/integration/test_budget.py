@@ -52,10 +52,33 @@ def test_guesses_in_a_pool_leave_room_for_every_small_launch(work):
     """
     launches = list(work.capture(script, "--max-bytes=160MiB").launches)
     assert all(launch.dumped and launch.reason is None for launch in launches)
-    assert [launches[0].args[2].nbytes, launches[-1].args[2].nbytes] == [16 << 20, 64 << 10]
+    assert [launches[0].args[2].nbytes, launches[-1].args[2].nbytes] == [16 << 20, 36 << 10]
     assert {gap.code for gap in launches[-1].gaps} == {"cut"}
     assert msdump.replay(launches[-1]).verdict == "identical"
     assert "even fewer bytes of such tensors were saved" in work.stderr
+
+
+def test_default_budget_holds_2000_small_launches_in_a_pool(work):
+    script = """
+        device, size = Device(), 32 << 10
+        pool = fetch("aclrtMallocAlign32", OUT, 256 << 20, 0)
+        for step in range(2000):
+            x, y, z = (pool + (3 * step + n) * size for n in range(3))
+            write(x, os.urandom(2 * size))
+            device.launch_host("add", x, y, z, size // 4)
+    """
+    assert [launch.dumped and launch.reason for launch in work.capture(script).launches] == [None] * 2000
+
+
+def test_guess_is_short_only_where_the_launchs_own_tensors_agree(work):
+    script = """
+        device, x = Device(), fetch("aclrtMallocAlign32", OUT, 256 << 20, 0)
+        for step in range(8):
+            write(x, os.urandom(1 << 20))
+            device.launch_host("add", x, x + 512, x + 2048, 1)
+    """
+    *_, uneven = work.capture(script, "--max-bytes=64MiB").launches
+    assert [arg.nbytes for arg in uneven.args[:3]] == [64 << 10] * 3
 
 
 def test_short_guess_reaches_to_the_next_tensor_if_it_recurs_or_sizes_agree(work):
