@@ -70,6 +70,7 @@ EXECUTION_NOT_COPIED = _reason("execution-not-copied", "it ran in a graph, and -
 RING_STAYED_FULL = _reason(
     "ring-stayed-full", "earlier launches left no room in dump.ring_bytes within dump.stream_timeout"
 )
+STREAM_FULL = _reason("stream-full", "its stream was not moving, and more copies could have blocked the program")
 NOT_EXECUTED = _reason("not-executed", "this execution of its graph ended before it")
 UNWAITABLE = _reason(
     "unwaitable", "the host cannot wait for its stream, because that is a CPU-schedule stream or a device-only stream"
@@ -214,6 +215,9 @@ THREAD_SANITIZER = _reason(
 )
 STATIC = _reason("static", "it has not loaded libc.so; a static program cannot be hooked")
 STOPPED = _reason("stopped", "it is stopped; continue it with `kill -CONT {0}`")
+FIRST_THREAD_ENDED = _reason(
+    "first-thread-ended", "its first thread has ended, and Frida needs that thread; keep the first thread alive"
+)
 LITTLE_ROOM = _reason(
     "little-room", "its limit `ulimit {0}` is too low for Frida's threads and memory; raise the limit"
 )
@@ -253,7 +257,7 @@ UNKNOWN_TASK_FAILED = _reason(
 )
 LAST_MOMENT_MISSED = _reason(
     "last-moment-missed",
-    "flight mode could not pin its own memory in process {0}, so it may have missed the last launches of that "
+    "msdump could not pin its own memory in process {0}, so it may have missed the last launches of that "
     "process: a later launch may have been running (`msdump doctor` says why)",
 )
 UNMATCHED_SIGNATURE = _reason(

@@ -147,7 +147,7 @@ class _Gatekeeper:
             # A process that has given up waiting is no longer at a harmless place.
             elif message and not _has_hung_up(connection):
                 obstacle = _hook(pid, self._setup)
-                if obstacle and is_ending(pid):
+                if obstacle and obstacle.cause is not Cause.FIRST_THREAD_ENDED and is_ending(pid):
                     print(f"process {pid} ended while it was being hooked", flush=True)
                 connection.send(pack_obstacle(obstacle))
 

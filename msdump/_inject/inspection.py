@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from msdump._inject.obstacles import Cause, Obstacle
-from msdump._inject.processes import status_of, threads_of
+from msdump._inject.processes import is_running, is_thread_running, status_of, threads_of
 from msdump._inject.tracee import may_call_ptrace
 
 _YAMA_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
@@ -28,6 +28,8 @@ _MEMORY_LIMITS = (("-v", "address space", "VmSize", 64 << 20), ("-d", "data size
 
 def find_obstacle(pid: int) -> Obstacle | None:
     """Raises OSError if the process has ended."""
+    if is_running(pid) and not is_thread_running(pid):
+        return Obstacle(Cause.FIRST_THREAD_ENDED)
     threads = list(map(status_of, threads_of(pid)))
     for thread in threads:
         if tracer := int(thread.get("TracerPid", 0)):

@@ -25,6 +25,7 @@ class Cause(IntEnum):
     YAMA_FOR_ANCESTORS = 14
     ACCESS_DENIED = 15
     NO_PTRACE = 16
+    FIRST_THREAD_ENDED = 17
 
 
 _REASONS = {
@@ -43,6 +44,7 @@ _REASONS = {
     Cause.YAMA_FOR_ANCESTORS: reasons.YAMA_FOR_ANCESTORS,
     Cause.ACCESS_DENIED: reasons.ACCESS_DENIED,
     Cause.NO_PTRACE: reasons.NO_PTRACE,
+    Cause.FIRST_THREAD_ENDED: reasons.FIRST_THREAD_ENDED,
     Cause.INJECTION_FAILED: reasons.INJECTION_FAILED,
 }
 

@@ -51,7 +51,9 @@ def has_mapped(pid: int, folder: Path) -> bool:
 
 def _mentions(pid: int, entry: str, text: str | Path) -> bool:
     try:
-        return os.fsencode(text) in Path(f"/proc/{pid}/{entry}").read_bytes()
+        # These entries are empty for a thread that has ended.
+        thread = next(filter(is_thread_running, threads_of(pid)), pid)
+        return os.fsencode(text) in Path(f"/proc/{thread}/{entry}").read_bytes()
     except OSError:
         return False
 

@@ -26,8 +26,8 @@ log=log_path=$place/reports/report:allocator_may_return_null=1
 export ASAN_OPTIONS=$log:detect_leaks=0 UBSAN_OPTIONS=$log:print_stacktrace=1 TSAN_OPTIONS=$log
 export MSDUMP_TEST_SANITIZERS=$sanitizers
 chosen='not limit_of_open_files and not handler'
-# ThreadSanitizer ends a child that starts a thread, if its parent had several.
-[[ $sanitizers != thread ]] || chosen+=' and not daemon and not descriptor'
+# ThreadSanitizer ends a child that starts a thread, if its parent had several. It cannot join the first thread.
+[[ $sanitizers != thread ]] || chosen+=' and not daemon and not descriptor and not first_thread'
 status=0
 # Without the checkout on its path, where msdump has no native parts.
 "$place/venv/bin/python" -c 'import sys; del sys.path[0]; import pytest; sys.exit(pytest.main())' \

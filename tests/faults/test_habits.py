@@ -78,6 +78,13 @@ def test_program_that_outlives_its_first_thread(trial, mode):
     assert "end-first-thread" in (trial.capture / "processes/0/process.json").read_text()
 
 
+def test_stop_ends_a_child_that_outlives_its_first_thread(trial):
+    steps = ["end-first-thread", "launch=3", "pause"]
+    trial.run("steps", *steps, flags=["--count=1", "--stop"], inside=["sh", "-c", '"$@"; true', "sh"])
+    assert dumped(trial.whole_launches()) == [0]
+    assert "finished" not in trial.stdout
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_program_with_a_handler_for_every_signal_and_a_fast_timer(trial, mode):
     steps = ["handle-signals", "launch=20", "journal=2", "launch=20", "report-signals"]

@@ -27,6 +27,23 @@ WAITS_FIRST = f"""
         return launch_once() ? 1 : {FINISHED};
     }}
 """
+ENDS_FIRST_THREAD = f"""
+    #include <dlfcn.h>
+    #include <pthread.h>
+    #include <stdlib.h>
+    static pthread_t first;
+    static void* go_on(void* unused) {{
+        pthread_join(first, NULL);
+        int (*launch_once)(void) = dlsym(dlopen("lib/libclient.so", RTLD_NOW), "launch_once");
+        exit(launch_once() ? 1 : {FINISHED});
+    }}
+    int main(void) {{
+        pthread_t second;
+        first = pthread_self();
+        pthread_create(&second, NULL, go_on, NULL);
+        pthread_exit(NULL);
+    }}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +86,12 @@ def require(work, step):
 def test_program_runs_unrecorded_and_the_cause_is_named(work, command, cause):
     assert len(work.run(*command, status=FINISHED).launches) == 0
     assert_unrecorded(work, cause)
+
+
+def test_runtime_that_is_loaded_after_the_first_thread_has_ended(work):
+    work.compile("headless", work.write("headless.c", ENDS_FIRST_THREAD), "-pthread", "-ldl")
+    assert len(work.run("./headless", status=FINISHED).launches) == 0
+    assert_unrecorded(work, "its first thread has ended")
 
 
 @pytest.mark.parametrize("flags", [[], ["-static-libtsan", "-s"]], ids=["shared", "linked-in"])

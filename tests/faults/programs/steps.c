@@ -193,7 +193,8 @@ static void* take_all(void* given) {
 
 int main(int count, char** steps) {
     setlinebuf(stdout);
-    OK(count < 1 || aclInit(NULL));
+    (void)count;
+    OK(aclInit(NULL));
     first_thread = pthread_self();
     take_all(steps + 1);
 }
