@@ -217,8 +217,11 @@ static struct target target_of(const struct call* call, const uint64_t* args) {
 static enum decision decide(const struct call* call, const struct target* target) {
     if (target->deferral.applies) return target->deferral.why;
     if (call->action == ACTION_LAUNCH && settings.dumping && !scopes_admit()) return DECISION_FILTERED;
-    return call->action == ACTION_LIST_LAUNCH ? DECISION_NOT_DUMPABLE
-                                              : selection_decide(target->kernel, target->device);
+    if (call->action == ACTION_LIST_LAUNCH) return DECISION_NOT_DUMPABLE;
+    const enum decision decision = selection_decide(target->kernel, target->device);
+    if (decision != DECISION_SELECTED || snapshots_await_stream(target->stream)) return decision;
+    selection_undo(decision, 1);
+    return DECISION_STREAM_FULL;
 }
 
 __attribute__((noinline)) uint64_t launch_intercept(struct thread_state* thread, const struct hook* hook,

@@ -191,6 +191,7 @@ enum decision {
     DECISION_IN_UPDATE = 14,
     DECISION_IN_MODEL = 15,
     DECISION_UNWAITABLE = 16,
+    DECISION_STREAM_FULL = 17,
 };
 
 enum notice {
@@ -324,6 +325,7 @@ struct settings {
     uint64_t flight_launches;
     uint64_t max_guess;
     uint64_t patience_ms;
+    uint64_t stall_ms;
     uint64_t attachment;
     uint64_t plain_formats;
     uint8_t element_bits[64];
@@ -332,7 +334,7 @@ struct settings {
     char dumper_name[104];
     char journal_folder[4000];
 };
-_Static_assert(sizeof(struct settings) == 8368 && offsetof(struct settings, journal_folder) == 4368,
+_Static_assert(sizeof(struct settings) == 8376 && offsetof(struct settings, journal_folder) == 4376,
                "Python lays it out differently");
 
 struct mailbox {
@@ -343,7 +345,7 @@ struct mailbox {
     _Atomic uint64_t offered;
     struct settings settings;
 };
-_Static_assert(sizeof(struct mailbox) == 8424 && offsetof(struct mailbox, settings) == 56,
+_Static_assert(sizeof(struct mailbox) == 8432 && offsetof(struct mailbox, settings) == 56,
                "Python lays it out differently");
 
 struct segment_header {
@@ -414,8 +416,9 @@ struct ring_entry {
     uint64_t next;
     uint64_t owner_context;
     uint64_t owner_device;
+    uint64_t task_count;
 };
-_Static_assert(sizeof(struct ring_entry) == 128 && offsetof(struct ring_entry, owner_device) == 112,
+_Static_assert(sizeof(struct ring_entry) == 128 && offsetof(struct ring_entry, task_count) == 120,
                "Python lays it out differently");
 
 struct extent {

@@ -22,6 +22,10 @@ static struct {
         uint64_t stream;
         uint64_t oldest;
         uint64_t newest;
+        // The oldest entry that was not seen to have ended, or 0, and the tasks from that one on.
+        uint64_t unfinished;
+        uint64_t task_count;
+        bool is_stalled;
     } queues[MAX_BUSY_STREAMS];
     size_t queue_count;
     uint64_t queued_count;
@@ -157,6 +161,34 @@ static bool was_passed_over(const struct ring_entry* entry) {
            next->landed != ring->unmarked && is_awaited(entry);
 }
 
+static struct queue* queue_of(uint64_t stream) {
+    for (struct queue* queue = state.queues; queue < state.queues + state.queue_count; queue++) {
+        if (queue->stream == stream) return queue;
+    }
+    return NULL;
+}
+
+static void count_finished_tasks(struct queue* queue) {
+    for (; queue->unfinished; queue->unfinished = at(queue->unfinished)->next) {
+        const struct ring_entry* entry = at(queue->unfinished);
+        if (is_awaited(entry) && !was_passed_over(entry)) return;
+        queue->task_count -= entry->task_count;
+        queue->is_stalled = false;
+    }
+}
+
+struct stream_load ring_load_of(uint64_t stream) {
+    struct queue* queue = queue_of(stream);
+    if (!queue) return (struct stream_load){0};
+    count_finished_tasks(queue);
+    return (struct stream_load){queue->task_count, queue->is_stalled};
+}
+
+void ring_note_stall(uint64_t stream) {
+    struct queue* queue = queue_of(stream);
+    if (queue) queue->is_stalled = true;
+}
+
 // The queue whose next entry is the oldest to have ended, or null. A dump's entry ends when Python has taken
 // it.
 static struct queue* next_to_retire(void) {
@@ -175,6 +207,7 @@ static struct queue* next_to_retire(void) {
 static void retire_ended_entries(void) {
     for (struct queue* queue = next_to_retire(); queue; queue = next_to_retire()) {
         const uint64_t offset = queue->oldest;
+        count_finished_tasks(queue);
         queue->oldest = at(offset)->next;
         if (!queue->oldest) *queue = state.queues[--state.queue_count];
         state.queued_count--;
@@ -184,13 +217,14 @@ static void retire_ended_entries(void) {
 }
 
 static void enqueue(uint64_t offset, uint64_t stream) {
-    size_t index = 0;
-    while (index < state.queue_count && state.queues[index].stream != stream) index++;
-    if (index == MAX_BUSY_STREAMS) index--;
-    if (index == state.queue_count) state.queues[state.queue_count++] = (struct queue){.stream = stream};
-    struct queue* queue = &state.queues[index];
+    struct queue* queue = queue_of(stream);
+    if (!queue && state.queue_count < MAX_BUSY_STREAMS)
+        state.queues[state.queue_count++] = (struct queue){.stream = stream};
+    if (!queue) queue = &state.queues[state.queue_count - 1];
     *(queue->oldest ? &at(queue->newest)->next : &queue->oldest) = offset;
     queue->newest = offset;
+    if (!queue->unfinished) queue->unfinished = offset;
+    queue->task_count += at(offset)->task_count;
     state.queued_count++;
     state.queued_bytes += at(offset)->size;
 }
@@ -210,13 +244,11 @@ uint64_t ring_room_for_guesses(uint64_t guess_count) {
 // finished its oldest entry may be waiting for this very launch, so it is not held back.
 static bool is_python_far_behind(uint64_t stream) {
     if (settings.flight_launches || state.queued_count < MAX_UNSTORED) return false;
-    for (const struct queue* queue = state.queues; queue < state.queues + state.queue_count; queue++) {
-        if (queue->stream == stream) return !is_awaited(at(queue->oldest));
-    }
-    return false;
+    const struct queue* queue = queue_of(stream);
+    return queue && !is_awaited(at(queue->oldest));
 }
 
-uint64_t ring_take(uint64_t size, uint64_t stream, struct owner owner) {
+uint64_t ring_take(uint64_t size, uint64_t task_count, uint64_t stream, struct owner owner) {
     retire_ended_entries();
     const bool is_only_a_mark = size <= round_to_entry(sizeof(struct ring_entry));
     if (!is_only_a_mark && is_python_far_behind(stream)) return 0;
@@ -235,7 +267,8 @@ uint64_t ring_take(uint64_t size, uint64_t stream, struct owner owner) {
                                      .size = size,
                                      .serial = now,
                                      .owner_context = owner.context,
-                                     .owner_device = owner.device};
+                                     .owner_device = owner.device,
+                                     .task_count = task_count};
     memcpy(at(offset), &entry, sizeof entry);
     enqueue(offset, stream);
     return name;

@@ -14,7 +14,17 @@ bool ring_is_of_this_attachment(void);
 
 // Returns the entry's name, or 0. Only flight mode makes room, and only at the cost of finished launches: any
 // other may yet fail.
-uint64_t ring_take(uint64_t size, uint64_t stream, struct owner owner);
+uint64_t ring_take(uint64_t size, uint64_t task_count, uint64_t stream, struct owner owner);
+
+struct stream_load {
+    // The copies and marks that the stream has yet to run.
+    uint64_t task_count;
+    // It has finished no entry since `ring_note_stall`.
+    bool is_stalled;
+};
+
+struct stream_load ring_load_of(uint64_t stream);
+void ring_note_stall(uint64_t stream);
 
 // The most that a launch should copy behind pointers into pools, so that later launches find room.
 uint64_t ring_room_for_guesses(uint64_t guess_count);

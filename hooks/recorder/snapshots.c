@@ -1,6 +1,9 @@
 #include "snapshots.h"
 
+#include <errno.h>
+
 #include "pinning.h"
+#include "process.h"
 #include "relay.h"
 #include "ring.h"
 #include "stream_errors.h"
@@ -57,6 +60,13 @@ static uint64_t lay_out(struct extents extents, bool has_inputs, uint64_t* outpu
     return size;
 }
 
+static uint64_t count_tasks(struct extents extents, bool has_inputs) {
+    enum { MARKS = 2 };
+    uint64_t count = MARKS + (has_inputs ? extents.count : 0);
+    for (size_t index = 0; index < extents.count; index++) count += extents.items[index].output_at != 0;
+    return count;
+}
+
 // Needs the state lock, so that no free comes between sizing the extents and listing them as being read.
 static uint64_t take_entry(struct extents extents, bool has_inputs, uint64_t stream, struct owner owner) {
     uint64_t outputs_at = 0;
@@ -68,7 +78,8 @@ static uint64_t take_entry(struct extents extents, bool has_inputs, uint64_t str
     }
     // Counted first, so that Python, having heard of a failure, waits for the launch that may have caused it.
     ring->launching++;
-    const uint64_t name = window_is_closed() ? 0 : ring_take(size, stream, owner);
+    const uint64_t name =
+        window_is_closed() ? 0 : ring_take(size, count_tasks(extents, has_inputs), stream, owner);
     if (!name) {
         ring->launching--;
         return 0;
@@ -84,6 +95,25 @@ static void give_up(struct snapshot* snapshot, int32_t status) {
     snapshots_end(snapshot, false);
     snapshots_publish(snapshot);
     *snapshot = (struct snapshot){snapshot->stream, DECISION_COPY_FAILED, .detail = (uint64_t)status};
+}
+
+bool snapshots_await_stream(uint64_t given) {
+    // A stream holds 2048 tasks, and a call that finds it full waits. Half of them are left to the program.
+    enum { MAX_OWN_TASKS = 1024 };
+    if (!ring || window_is_closed()) return true;
+    const uint64_t stream = services_resolve_stream(given);
+    for (uint64_t waited_ms = 0;; waited_ms++) {
+        lock_state();
+        const bool has_ring = ring_is_of_this_attachment();
+        if (has_ring && waited_ms > settings.stall_ms) ring_note_stall(stream);
+        const struct stream_load load = has_ring ? ring_load_of(stream) : (struct stream_load){0};
+        unlock_state();
+        if (load.task_count < MAX_OWN_TASKS || window_is_closed()) return true;
+        if (load.is_stalled || *stop_flag) return false;
+        const int saved_errno = errno;
+        sleep_a_millisecond();
+        errno = saved_errno;
+    }
 }
 
 void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms) {

@@ -121,6 +121,7 @@ def agent_setup(
         min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
         settings.dump.max_guess,
         round(settings.dump.stream_timeout * 1000) if settings.mode == "dump" else 0,
+        round((settings.flight.hang_seconds if settings.mode == "flight" else settings.dump.stream_timeout) * 1000),
         attachment,
         sum(1 << code for code in PLAIN_FORMATS if code < 64),
         bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(DTYPE_CODES)),

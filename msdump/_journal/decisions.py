@@ -16,6 +16,7 @@ REASON_OF_DECISION: dict[int, Reason] = {
     Decision.IN_UPDATE: reasons.IN_UPDATE,
     Decision.IN_MODEL: reasons.IN_MODEL,
     Decision.UNWAITABLE: reasons.UNWAITABLE,
+    Decision.STREAM_FULL: reasons.STREAM_FULL,
     Decision.COPIED: reasons.LEFT_WINDOW,
     Decision.COPY_FAILED: reasons.QUEUEING_FAILED,
     Decision.RING_FULL: reasons.WINDOW_FULL,

@@ -187,6 +187,8 @@ class Decision(IntEnum):
     IN_UPDATE = 14
     IN_MODEL = 15
     UNWAITABLE = 16
+    # It was selected, but too many copies are queued on its stream.
+    STREAM_FULL = 17
 
 
 class Notice(IntEnum):
@@ -339,6 +341,7 @@ class EntryWord(IntEnum):
     NEXT = 12
     OWNER_CONTEXT = 13
     OWNER_DEVICE = 14
+    TASK_COUNT = 15
 
 
 RING_HEADER = Layout(
@@ -377,6 +380,8 @@ SETTINGS_LAYOUT = Layout(
     Field("max_guess"),
     # How long an exit waits for a stream that makes no progress.
     Field("patience_ms"),
+    # How long a launch waits for a stream that is full of copies and makes no progress.
+    Field("stall_ms"),
     # 0 under `msdump run`; otherwise a number that no other attach has.
     Field("attachment"),
     # One bit per aclFormat, and the bits of an element by aclDataType.

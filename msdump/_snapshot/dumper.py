@@ -31,6 +31,7 @@ _NOT_COPIED = frozenset(
         *(reasons.IN_CONDITIONAL, reasons.BEGUN_BEFORE_ATTACH, reasons.GRAPH_OVER_RING, reasons.OVER_GRAPH_BYTES),
         *(reasons.SHADOW_FAILED, reasons.PINNING_FAILED, reasons.RING_STAYED_FULL, reasons.QUEUEING_FAILED),
         *(reasons.UNKNOWN_SIZE, reasons.UNREAD_ARGUMENTS, reasons.ARGUMENTS_CHANGED, reasons.MEMORY_CHANGED),
+        reasons.STREAM_FULL,
     )
 )
 
@@ -92,7 +93,7 @@ class Dumper:
         for process, backlog in list(self._backlogs.items()):
             found_work |= backlog.advance()
             if process.has_ended:
-                backlog.advance(reasons.ENDED_BEFORE_OUTPUTS)
+                self._end(process, backlog)
                 with self._recording.lock:
                     process.pipeline = None
                     del self._backlogs[process]
@@ -100,11 +101,20 @@ class Dumper:
 
     def finish(self, *, failed: bool) -> None:
         for process, backlog in self._backlogs.items():
-            backlog.advance(reasons.CUT_SHORT if is_running(process.record.pid) else reasons.ENDED_BEFORE_OUTPUTS)
+            if is_running(process.record.pid):
+                backlog.advance(reasons.CUT_SHORT)
+            else:
+                self._end(process, backlog)
         run_stats = self._recording.run_stats
         codes = {each.code for each in run_stats.not_dumped_because if isinstance(each, Reason)}
         if self._settings.trigger.nan and codes & _NOT_COPIED:
             run_stats.warn(reasons.NAN_MAY_BE_MISSED)
+
+    def _end(self, process: TracedProcess, backlog: Backlog) -> None:
+        backlog.advance(reasons.ENDED_BEFORE_OUTPUTS)
+        if backlog.ring.awaits_relay:
+            with self._recording.lock:
+                self._recording.run_stats.warn(reasons.LAST_MOMENT_MISSED.given(process.record.pid))
 
     def _queue_copies(self, live: LiveArguments) -> bool:
         """Returns False if the launch has to take the blocking path."""

@@ -7,6 +7,7 @@ import pytest
 
 from msdump._build.compiler import compile_kernel
 from msdump._replay.engines import find_engine
+from support.attaching import attached
 from support.workspace import KERNELS
 
 MODES = {
@@ -20,9 +21,12 @@ MODES = {
     "profile": ["--profile"],
     "trace-profile": ["--mode=trace", "--profile"],
 }
-QUEUEING_MODES = [mode for mode in MODES if mode != "wait"]
+# Each mode also runs under `attach`, and two run on a host that cannot pin msdump's own memory.
+WAYS = [*MODES, *(f"attach:{mode}" for mode in MODES), "unpinned:dump", "unpinned:flight"]
 # Without types, --nan copies nothing.
 TYPES = "trigger: {dtype: float32}"
+# With --wait, a launch call waits this long for a kernel that holds the stream.
+SHORT_WAITS = "dump: {stream_timeout: 0.2, kernel_timeout: 0.2}"
 SMALL_SECOND_ARGUMENT = "kernels: {ignore_second: {args: [{name: x}, {name: unused, dtype: uint8, shape: [8]}]}}"
 PRELUDE = """
 from concurrent.futures import ThreadPoolExecutor
@@ -98,6 +102,18 @@ MEETING = """
     tell(device.sync(), acl.rt.synchronize_stream(other))
 """
 
+# Without msdump, these launches fill less than half of the stream.
+MEETING_BEHIND_MANY = """
+    flags, other, y = [floats([0]), floats([0])], ok(acl.rt.create_stream()), floats([1])
+    device.launch("meet", *flags)
+    for _ in range(800):
+        device.launch("ignore_second", x, y)
+    device.launch("meet", *reversed(flags), stream=other)
+    tell(device.sync(), acl.rt.synchronize_stream(other))
+    device.launch("ignore_second", x, y)
+    ok(device.sync())
+"""
+
 
 @pytest.fixture(scope="module")
 def kernels(tmp_path_factory):
@@ -110,11 +126,18 @@ def kernels(tmp_path_factory):
 def run(work, kernels):
     """Returns the program's launches, or nothing if it ran bare. Its output is in `work.stdout`."""
 
-    def run_in(mode, body, *flags, **options):
+    def run_in(way, body, *flags, config="", status=0):
+        how, _, mode = way.rpartition(":")
         work.env["TOOLBOX"] = str(kernels)
         body = PRELUDE + textwrap.dedent(body)
+        if how == "unpinned":
+            work.env["MSDUMP_SIM_PINNING"] = "absent"
         if mode != "bare":
-            return work.capture(body, *MODES[mode], *flags, config=TYPES if mode == "nan" else None, **options).launches
+            flags = (*MODES[mode], *flags, "-c", work.write("session.yaml", f"{config}\n{TYPES * (mode == 'nan')}"))
+            if how != "attach":
+                return work.capture(body, *flags, status=status).launches
+            launches, work.stdout = attached(work, "", body, *flags, status=status)
+            return launches
         environment = find_engine("sim").environment | {"TOOLBOX": str(kernels)}
         environment["PYTHONPATH"] += ":" + work.env["PYTHONPATH"]
         work.stdout = subprocess.run(work.script(body), env=environment, stdout=subprocess.PIPE, text=True).stdout
@@ -123,24 +146,37 @@ def run(work, kernels):
     return run_in
 
 
-@pytest.mark.parametrize("mode", ["bare", *MODES])
+@pytest.mark.parametrize("mode", ["bare", *WAYS])
 def test_overflow_reaches_the_programs_synchronise(work, run, mode):
     launches = run(mode, OVERFLOW)
     assert work.stdout == AFTER_OVERFLOW
-    if mode in ("dump", "wait"):
+    if mode.endswith(("dump", "wait")):
         assert (launches[0].error, launches[0].args[0].after().view("f4").tolist()) == (None, [2])
 
 
-@pytest.mark.parametrize("mode", ["bare", *MODES])
+@pytest.mark.parametrize("mode", ["bare", *WAYS])
 def test_fault_reaches_only_the_thread_that_synchronises(work, run, mode):
     run(mode, FAULT)
     assert work.stdout == AFTER_FAULT
 
 
-@pytest.mark.parametrize("mode", ["bare", *QUEUEING_MODES])
+@pytest.mark.parametrize("mode", ["bare", *WAYS])
 def test_kernels_on_two_streams_meet(work, run, mode):
-    run(mode, MEETING)
+    run(mode, MEETING, config=SHORT_WAITS * mode.endswith("wait"))
     assert work.stdout == "0 0 0 0 0\n"
+
+
+@pytest.mark.parametrize("mode", ["bare", "dump", "flight-outputs", "nan", "unpinned:dump"])
+def test_copies_leave_room_in_a_stream_that_waits_for_a_later_launch(work, run, mode):
+    config = "flight: {hang_seconds: 0.2}" if mode.startswith("flight") else "dump: {stream_timeout: 0.2}"
+    launches = run(mode, MEETING_BEHIND_MANY, config=config)
+    assert work.stdout == "0 0 0 0 0\n"
+    if mode != "bare":
+        # The first launch and 170 others queue six tasks each. Copying goes on when the stream has moved.
+        left_out = [number for number, launch in enumerate(launches) if "not moving" in (launch.reason or "")]
+        assert left_out == list(range(171, 801))
+        assert ("may have missed the first NaN" in work.stderr) == (mode == "nan")
+        assert launches[-1].dumped == mode.endswith("dump")
 
 
 def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
@@ -152,13 +188,11 @@ def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
     assert work.stdout == "107000 507035\n"
 
 
-@pytest.mark.parametrize("mode", ["bare", *MODES])
+@pytest.mark.parametrize("mode", ["bare", *WAYS])
 def test_memory_is_freed_right_after_its_launch(work, run, mode):
-    # With --wait, the launch call would wait for the kernel that holds the stream.
-    body = EARLY_FREE.replace('device.launch("meet", *flags)', "") if mode == "wait" else EARLY_FREE
-    launches = run(mode, body, **({} if mode == "bare" else {"status": 1}))
+    launches = run(mode, EARLY_FREE, config=SHORT_WAITS * mode.endswith("wait"), status=1)
     assert work.stdout == "0 [8.0] True 0 0 0\n"
-    if mode in ("dump", "flight"):
+    if mode.endswith(("dump", "flight")):
         assert [set(launch.args[1].before().tolist()) for launch in launches[1:]] == [{7}] * 3
 
 
@@ -175,7 +209,7 @@ def test_free_that_is_held_back_costs_no_allocation_and_hides_no_second_free(wor
             status = second_call()
             print(status, status_of("aclrtGetLastError", 0), device.sync())
     """
-    run(mode, body, *(["-c", work.write("small.yaml", SMALL_SECOND_ARGUMENT)] * (mode != "bare")))
+    run(mode, body, config=SMALL_SECOND_ARGUMENT)
     assert work.stdout == "0 0 0\n107000 107000 0\n"
 
 

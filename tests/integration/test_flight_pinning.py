@@ -57,6 +57,17 @@ def test_sigkill_keeps_the_window_and_says_what_it_may_have_lost(work, host):
     assert (WARNING in work.stderr) == (host != "works")
 
 
+@pytest.mark.parametrize("host", ["works", "absent"])
+def test_dump_mode_also_says_what_a_sigkill_may_have_lost(work, host):
+    body = """
+        device = Device()
+        device.launch("wait_for_flag", floats([0]))
+        os.kill(os.getpid(), 9)
+    """
+    work.capture(body, status=137, **HOSTS[host][0])
+    assert (WARNING in work.stderr) == (host != "works")
+
+
 def test_fault_after_a_reset_and_in_a_forked_child(work):
     body = """
         device = Device()

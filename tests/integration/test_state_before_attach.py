@@ -1,40 +1,14 @@
 """What `msdump attach` finds out about streams and binaries from before it came."""
 
-import signal
-import subprocess
-from contextlib import ExitStack
-
 import pytest
 
-import msdump
 from msdump import _reasons as reasons
 from msdump._acl.options import MAGIC
 from msdump._sim_environment import with_simulated_runtime
+from support.attaching import attached
 from support.steps import compile_kernel
-from support.workspace import warm_msdump
 
 VECTOR_MAGIC, CUBE_MAGIC = 0x41415246, 0x41494343
-
-
-def attached(work, before, after, *flags):
-    """Runs `before`, attaches, and runs `after`. Returns the launches and the program's output."""
-    script = work.script(f"{before}\n    print(flush=True)\n    input()\n{after}")
-    options = {"cwd": work.folder, "env": with_simulated_runtime(work.env), "text": True}
-    with ExitStack() as stack:
-
-        def start(command, **pipes):
-            process = stack.enter_context(subprocess.Popen(command, **options, **pipes))
-            stack.callback(process.send_signal, signal.SIGKILL)
-            return process
-
-        program = start(script, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        assert program.stdout.readline() == "\n"
-        front = start(warm_msdump("attach", str(program.pid), "-o", "capture", *flags), stderr=subprocess.PIPE)
-        assert "attached to process" in front.stderr.readline()
-        output, _ = program.communicate("\n")
-        summary = front.stderr.read()
-        assert (program.returncode, front.wait()) == (0, 0), summary
-    return list(msdump.Capture(work.folder / "capture").launches), output
 
 
 @pytest.mark.parametrize("mode", ["dump", "trace"])
