@@ -69,12 +69,12 @@ static void journal_build(struct build* build, uint64_t handle) {
         if (build->hashed_words != words) build->recipe = hash_words(0, build->steps, words);
         build->hashed_words = words;
         uint64_t* known = &journalled_recipes[build->recipe % REMEMBERED_RECIPES];
-        const struct piece pieces[] = {{build->steps, *known == build->recipe ? 0 : words * sizeof(uint64_t)},
-                                       {build->values, build->value_bytes}};
-        const uint64_t fields[] = {[COMMON_FIELDS] = handle, build->recipe, pieces[0].size, pieces[1].size};
-        if (journal_append_locked(NOTICE_BUILT, fields, sizeof fields / sizeof *fields, pieces, 2)) {
-            *known = build->recipe;
-        }
+        const struct built_notice notice = {
+            .handle = handle,
+            .recipe = build->recipe,
+            .steps = {build->steps, *known == build->recipe ? 0 : words * sizeof(uint64_t)},
+            .values = {build->values, build->value_bytes}};
+        if (journal_append_locked(BUILT_RECORD(notice))) *known = build->recipe;
         atomic_store_explicit(&build->handle, 0, memory_order_release);
     }
     unlock_state();

@@ -40,11 +40,11 @@ static void add_programs_text(struct event* event, uint64_t address, enum trust 
         const size_t found = strnlen(step, size);
         length += found;
         if (found < size) {
-            event_add_bytes(event, (const void*)address, length);
+            event_add_piece(event, piece_of((const void*)address, length));
             return;
         }
     }
-    event_add_text(event, NULL);
+    event_add_piece(event, piece_of_text(NULL));
 }
 
 // The file may be gone by the time Python reads the journal, so its bytes go in now. The runtime looks for
@@ -52,7 +52,7 @@ static void add_programs_text(struct event* event, uint64_t address, enum trust 
 static void add_kernel_file(struct event* event, const char* path) {
     char* resolved = path ? realpath(path, NULL) : NULL;
     event->owned[event->owned_count++] = resolved;
-    event_add_text(event, resolved);
+    event_add_piece(event, piece_of_text(resolved));
     event_add_file(event, resolved);
 
     char sidecar[PATH_MAX + sizeof ".json"] = "";

@@ -25,12 +25,10 @@ static bool is_journalled(uint64_t name) {
 }
 
 static void journal_stack(uint64_t name, const void* text, size_t size) {
-    const uint64_t fields[] = {[COMMON_FIELDS] = name, size};
+    const struct stack_notice notice = {.name = name, .account = {text, size}};
     lock_state();
     if (journalled.used >= MAX_REMEMBERED_STACKS) map_clear(&journalled);
-    if (journal_append_locked(NOTICE_STACK, fields, sizeof fields / sizeof *fields,
-                              &(struct piece){text, size}, 1))
-        map_insert(&journalled, name);
+    if (journal_append_locked(STACK_RECORD(notice))) map_insert(&journalled, name);
     unlock_state();
 }
 

@@ -8,7 +8,7 @@
 
 #include "thread.h"
 
-enum { MAX_PIECE_BYTES = 1 << 30, FIRST_READ_BYTES = 1 << 16 };
+enum { FIRST_READ_BYTES = 1 << 16 };
 
 void event_begin(struct event* event, unsigned id) {
     event->id = id;
@@ -20,18 +20,13 @@ void event_begin(struct event* event, unsigned id) {
 
 void event_add_word(struct event* event, uint64_t word) { event->fields[event->field_count++] = word; }
 
-void event_add_bytes(struct event* event, const void* bytes, size_t size) {
-    if (!bytes) size = 0;
-    event_add_word(event, size);
-    if (size) event->pieces[event->piece_count++] = (struct piece){bytes, size};
-}
-
-void event_add_text(struct event* event, const char* text) {
-    event_add_bytes(event, text, text ? strlen(text) : 0);
+void event_add_piece(struct event* event, struct piece piece) {
+    event_add_word(event, piece.size);
+    if (piece.size) event->pieces[event->piece_count++] = piece;
 }
 
 // Reads to the end rather than asking for the size, which files under /proc do not have.
-void event_add_file(struct event* event, const char* path) {
+struct piece read_file(const char* path) {
     const int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     char* bytes = NULL;
     size_t size = 0;
@@ -47,8 +42,13 @@ void event_add_file(struct event* event, const char* path) {
         if (got <= 0) break;
     }
     if (file >= 0) close(file);
-    event->owned[event->owned_count++] = bytes;
-    event_add_bytes(event, got == 0 ? bytes : NULL, size);
+    return (struct piece){bytes, got == 0 ? size : 0};
+}
+
+void event_add_file(struct event* event, const char* path) {
+    const struct piece file = read_file(path);
+    event->owned[event->owned_count++] = (void*)file.bytes;
+    event_add_piece(event, file);
 }
 
 bool read_memory(void* to, uint64_t address, size_t size, enum trust trust) {
@@ -75,7 +75,7 @@ const void* event_view(struct event* event, uint64_t address, uint64_t size, enu
 }
 
 void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum trust trust) {
-    event_add_bytes(event, event_view(event, address, size, trust), size);
+    event_add_piece(event, piece_of(event_view(event, address, size, trust), size));
 }
 
 void event_discard(struct event* event) {

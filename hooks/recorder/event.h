@@ -3,7 +3,7 @@
 
 #include "journal.h"
 
-enum { MAX_PIECES = 8 };
+enum { MAX_PIECES = 8, MAX_PIECE_BYTES = 1 << 30 };
 
 struct event {
     unsigned id;
@@ -29,8 +29,7 @@ enum trust {
 
 void event_begin(struct event* event, unsigned id);
 void event_add_word(struct event* event, uint64_t word);
-void event_add_bytes(struct event* event, const void* bytes, size_t size);
-void event_add_text(struct event* event, const char* text);
+void event_add_piece(struct event* event, struct piece piece);
 void event_add_file(struct event* event, const char* path);
 
 // The program's bytes, or null if they cannot be read. They last as long as the event.
@@ -39,6 +38,9 @@ void event_add_memory(struct event* event, uint64_t address, uint64_t size, enum
 
 // Zeroed memory that is freed with the event, or null.
 void* event_allocate(struct event* event, size_t size);
+
+// The piece is empty if the file cannot be read. The caller frees its bytes in any case.
+struct piece read_file(const char* path);
 
 bool read_memory(void* to, uint64_t address, size_t size, enum trust trust);
 

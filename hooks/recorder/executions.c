@@ -81,13 +81,17 @@ uint64_t executions_intercept(const struct hook* hook, const uint64_t* args, boo
     }
     if (!has_run) selection_undo(counted, shadows.kernel_count);
     if (is_recorded && has_run) {
-        struct event event;
-        event_begin(&event, NOTICE_EXECUTION);
-        const uint64_t words[] = {graph,  stream,      (uint32_t)device,  serial,         time_ns,
-                                  ticket, first_match, snapshot.decision, snapshot.detail};
-        for (size_t index = 0; index < sizeof words / sizeof *words; index++)
-            event_add_word(&event, words[index]);
-        event_commit(&event);
+        const struct execution_notice notice = {.thread = thread_id(),
+                                                .graph = graph,
+                                                .stream = stream,
+                                                .device = (uint32_t)device,
+                                                .serial = serial,
+                                                .time_ns = time_ns,
+                                                .ticket = ticket,
+                                                .matched = first_match,
+                                                .decision = snapshot.decision,
+                                                .snapshot = snapshot.detail};
+        journal_append(EXECUTION_RECORD(notice));
     }
     if (timeline) timers_release(timeline);
     snapshots_publish(&snapshot);

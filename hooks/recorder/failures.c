@@ -1,8 +1,8 @@
 #include "failures.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
-#include "event.h"
 #include "process.h"
 #include "progress.h"
 #include "relay.h"
@@ -24,14 +24,15 @@ static void journal_failure(const struct failure* failure) {
     // Python saves the window as soon as it reads this record.
     relay_catch_up();
     if (this_thread.busy || process_admits(&this_thread)) {
-        struct event event;
-        event_begin(&event, NOTICE_FAILURE);
-        event_add_word(&event, task_name(failure->stream, failure->task));
-        event_add_word(&event, failure->device);
-        event_add_word(&event, failure->code);
-        uint64_t* unsettled = event_allocate(&event, MAX_FOLLOWED_EXECUTIONS * sizeof *unsettled);
-        event_add_bytes(&event, unsettled, unsettled ? progress_list(unsettled) * sizeof *unsettled : 0);
-        event_commit(&event);
+        uint64_t* unsettled = malloc(MAX_FOLLOWED_EXECUTIONS * sizeof *unsettled);
+        const struct failure_notice notice = {
+            .thread = thread_id(),
+            .task = task_name(failure->stream, failure->task),
+            .device = failure->device,
+            .code = failure->code,
+            .unsettled = {unsettled, unsettled ? progress_list(unsettled) * sizeof *unsettled : 0}};
+        journal_append(FAILURE_RECORD(notice));
+        free(unsettled);
     }
     errno = saved_errno;
 }

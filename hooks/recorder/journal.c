@@ -131,8 +131,8 @@ __attribute__((cold)) static bool start_journal(void) {
     if (!start_segment(0)) return false;
     fork_record_end = 0;
     memset(last_fields, 0, sizeof last_fields);
-    const uint64_t fields[] = {[COMMON_FIELDS] = getpid(), parent_id, forked_at};
-    write_record(NOTICE_START, fields, sizeof fields / sizeof *fields, NULL, 0);
+    const struct start_notice notice = {.pid = getpid(), .parent = parent_id, .forked_at = forked_at};
+    write_record(START_RECORD(notice));
     return true;
 }
 
@@ -161,11 +161,11 @@ uint64_t journal_position(void) { return position; }
 void journal_note_fork(void) {
     // Forks with no call between them share a record.
     if (!segment || !journal_working || position == fork_record_end) return;
-    const uint64_t fields[] = {[COMMON_FIELDS] = position};
-    const size_t most = sizeof(struct record_header) + sizeof fields;
+    const struct fork_notice notice = {.position = position};
+    const size_t most = sizeof(struct record_header) + MAX_FIELDS * sizeof(uint64_t);
     if (sizeof *segment + segment_used + most > segment_size && !start_segment(most)) return;
     fork_record_start = position;
-    write_record(NOTICE_FORK, fields, sizeof fields / sizeof *fields, NULL, 0);
+    write_record(FORK_RECORD(notice));
     fork_record_end = position;
 }
 

@@ -2,16 +2,23 @@
 // What is published survives any crash of the process.
 #pragma once
 
+#include <string.h>
+
 #include "recorder.h"
 
 // Cleared when the journal cannot grow; until the next attach, every hook then only passes its call on.
 extern atomic_bool journal_working;
 
-struct piece {
-    const void* bytes;
-    size_t size;
-};
+// Null bytes make an empty piece.
+static inline struct piece piece_of(const void* bytes, size_t size) {
+    return (struct piece){bytes, bytes ? size : 0};
+}
 
+static inline struct piece piece_of_text(const char* text) {
+    return (struct piece){text, text ? strlen(text) : 0};
+}
+
+// For a notice, the macros in protocol.h give these arguments.
 void journal_append(unsigned id, const uint64_t* fields, unsigned field_count, const struct piece* pieces,
                     unsigned piece_count);
 

@@ -76,15 +76,18 @@ static void record(const struct call* call, const uint64_t* args, enum decision 
     event_from_call(&event, call, args, trust);
     struct arguments arguments;
     gather_arguments(&arguments, &event, call, args);
-    tensors_add_views(&event, &arguments, decision == DECISION_ANNOUNCED || !arguments.are_whole);
-    const struct piece sizes = size_records_for(&event, &arguments);
-    event_add_bytes(&event, sizes.bytes, sizes.size);
-    event_add_word(&event, time_ns);
-    event_add_word(&event, (uint32_t)target->device);
-    event_add_word(&event, target->deferral.graph);
-    event_add_word(&event, receipt.task);
-    event_add_word(&event, receipt.ticket);
-    event_add_word(&event, receipt.snapshot);
+    const struct views views =
+        tensors_views(&event, &arguments, decision == DECISION_ANNOUNCED || !arguments.are_whole);
+    const struct launch_fields fields = {.strided = views.strided,
+                                         .views = views.piece,
+                                         .sizes = size_records_for(&event, &arguments),
+                                         .time_ns = time_ns,
+                                         .device = (uint32_t)target->device,
+                                         .graph = target->deferral.graph,
+                                         .task = receipt.task,
+                                         .ticket = receipt.ticket,
+                                         .snapshot = receipt.snapshot};
+    ADD_LAUNCH_FIELDS(&event, fields);
     event.fields[FIELD_OUTCOME] = (uint64_t)decision << 32 | (uint32_t)receipt.status;
     event_commit(&event);
 }

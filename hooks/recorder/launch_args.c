@@ -24,7 +24,7 @@ struct place {
 void launch_args_add_ex(struct event* event, uint64_t address, enum trust trust) {
     const struct args_ex* args = event_view(event, address, sizeof *args, trust);
     const bool on_host = args && !args->on_device;
-    event_add_bytes(event, args, sizeof *args);
+    event_add_piece(event, piece_of(args, sizeof *args));
     event_add_memory(event, on_host ? args->block : 0, on_host ? args->size : 0, trust);
     event_add_memory(event, on_host ? args->pairs : 0, on_host ? (uint64_t)args->pair_count * PAIR_BYTES : 0,
                      trust);
@@ -49,6 +49,6 @@ void launch_args_add_array(struct event* event, uint64_t function, uint64_t valu
     for (uint64_t index = 0; block && pointers && index < count; index++) {
         read_memory(block + places[index].offset, pointers[index], places[index].size, trust);
     }
-    event_add_bytes(event, block, size);
-    event_add_bytes(event, places, count * sizeof *places);
+    event_add_piece(event, piece_of(block, size));
+    event_add_piece(event, piece_of(places, count * sizeof *places));
 }

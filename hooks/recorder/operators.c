@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event.h"
+#include "journal.h"
 #include "operator_names.h"
 #include "process.h"
 #include "unfinished_dump.h"
@@ -61,14 +61,13 @@ static const char* keep_name(const char* text) {
 }
 
 static void journal_call(struct thread_state* thread, const struct operator_call* call) {
-    struct event event;
-    event_begin(&event, NOTICE_OPERATOR_CALL);
-    event_add_word(&event, call != NULL);
-    event_add_word(&event, call && call->has_records);
-    event_add_word(&event, call && call->is_generated);
-    event_add_text(&event, call ? call->names.call : NULL);
-    event_add_text(&event, call ? call->names.type : NULL);
-    event_commit(&event);
+    const struct operator_call_notice notice = {.thread = thread_id(),
+                                                .is_open = call != NULL,
+                                                .has_records = call && call->has_records,
+                                                .is_generated = call && call->is_generated,
+                                                .name = piece_of_text(call ? call->names.call : NULL),
+                                                .type = piece_of_text(call ? call->names.type : NULL)};
+    journal_append(OPERATOR_CALL_RECORD(notice));
     thread->is_call_journalled = true;
 }
 
@@ -159,12 +158,12 @@ static uint64_t ask_for_records(struct operator_call* call, const struct hook* h
 static void journal_record(const struct operator_record* record, uint64_t size) {
     const bool is_whole = record && size >= sizeof *record && size <= MAX_RECORD_BYTES &&
                           record->tensor_count <= (size - sizeof *record) / OPERATOR_TENSOR_BYTES;
-    struct event event;
-    event_begin(&event, NOTICE_OPERATOR_RECORD);
-    event_add_text(&event, is_whole ? names_of_number(record->type) : NULL);
-    event_add_bytes(&event, is_whole ? record + 1 : NULL,
-                    is_whole ? (size_t)record->tensor_count * OPERATOR_TENSOR_BYTES : 0);
-    event_commit(&event);
+    struct operator_record_notice notice = {.thread = thread_id()};
+    if (is_whole) {
+        notice.type = piece_of_text(names_of_number(record->type));
+        notice.tensors = (struct piece){record + 1, (size_t)record->tensor_count * OPERATOR_TENSOR_BYTES};
+    }
+    journal_append(OPERATOR_RECORD_RECORD(notice));
 }
 
 static uint64_t take_record(struct thread_state* thread, const struct hook* hook, const uint64_t* args) {

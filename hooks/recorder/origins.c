@@ -50,10 +50,10 @@ static uint64_t python_stack(void) { return inherits() ? inherited.python_stack 
 
 void origins_journal(bool wants_native_frames) {
     const int saved_errno = errno;
-    const uint64_t fields[] = {[FIELD_THREAD] = thread_id(),
-                               [COMMON_FIELDS] = wants_native_frames ? call_stack_native() : 0,
-                               python_stack()};
-    journal_append(NOTICE_ORIGIN, fields, sizeof fields / sizeof *fields, NULL, 0);
+    const struct origin_notice notice = {.thread = thread_id(),
+                                         .native = wants_native_frames ? call_stack_native() : 0,
+                                         .python = python_stack()};
+    journal_append(ORIGIN_RECORD(notice));
     errno = saved_errno;
 }
 

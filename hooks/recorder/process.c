@@ -58,13 +58,12 @@ static const char* rank_text(void) {
 // Racing threads each write the record, so that none gets a launch in ahead of it.
 void process_describe(void) {
     if (atomic_load_explicit(&described, memory_order_acquire)) return;
-    struct event event;
-    event_begin(&event, NOTICE_FACTS);
-    event_add_text(&event, services_soc_name());
-    event_add_text(&event, rank_text());
-    event_add_file(&event, "/proc/thread-self/cmdline");
-    event_add_word(&event, services_has(SERVICE_ONLY_SIMULATED));
-    event_commit(&event);
+    const struct facts_notice notice = {.soc = piece_of_text(services_soc_name()),
+                                        .rank = piece_of_text(rank_text()),
+                                        .command = read_file("/proc/thread-self/cmdline"),
+                                        .simulated = services_has(SERVICE_ONLY_SIMULATED)};
+    journal_append(FACTS_RECORD(notice));
+    free((void*)notice.command.bytes);
     lock_state();
     if (!thread_is_left_behind()) described = true;
     unlock_state();
@@ -146,11 +145,8 @@ static void start_afresh(const struct settings* given) {
 }
 
 static void journal_report(const char* name, const char* problem) {
-    struct event event;
-    event_begin(&event, NOTICE_HOOK);
-    event_add_text(&event, name);
-    event_add_text(&event, problem);
-    event_commit(&event);
+    const struct hook_notice notice = {.symbol = piece_of_text(name), .problem = piece_of_text(problem)};
+    journal_append(HOOK_RECORD(notice));
 }
 
 __attribute__((cold, noinline)) void process_take_offer(void) {

@@ -1,10 +1,12 @@
-// What the recorder and Python exchange. Do not edit it: msdump/_journal/protocol.py describes and
-// explains all of this, and `python -m msdump._journal.protocol_header` writes it.
+// What the recorder and Python exchange. Do not edit it: protocol.py and record_fields.py in msdump/_journal
+// describe all of this, and `python -m msdump._journal.protocol_header` writes it.
 // clang-format off
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+
+struct piece { const void* bytes; size_t size; };
 
 enum {
     MAX_PARAMS = 12,
@@ -430,3 +432,35 @@ struct extent {
 };
 _Static_assert(sizeof(struct extent) == 40 && offsetof(struct extent, output_at) == 32,
                "Python lays it out differently");
+
+struct operator_call_notice { uint64_t thread; uint64_t is_open; uint64_t has_records; uint64_t is_generated; struct piece name; struct piece type; };
+#define OPERATOR_CALL_RECORD(it) NOTICE_OPERATOR_CALL, (const uint64_t[]){(it).thread, 0, (it).is_open, (it).has_records, (it).is_generated, (it).name.size, (it).type.size}, 7, (const struct piece[]){(it).name, (it).type}, 2
+struct operator_record_notice { uint64_t thread; struct piece type; struct piece tensors; };
+#define OPERATOR_RECORD_RECORD(it) NOTICE_OPERATOR_RECORD, (const uint64_t[]){(it).thread, 0, (it).type.size, (it).tensors.size}, 4, (const struct piece[]){(it).type, (it).tensors}, 2
+struct failure_notice { uint64_t thread; uint64_t task; uint64_t device; uint64_t code; struct piece unsettled; };
+#define FAILURE_RECORD(it) NOTICE_FAILURE, (const uint64_t[]){(it).thread, 0, (it).task, (it).device, (it).code, (it).unsettled.size}, 6, (const struct piece[]){(it).unsettled}, 1
+struct execution_notice { uint64_t thread; uint64_t graph; uint64_t stream; uint64_t device; uint64_t serial; uint64_t time_ns; uint64_t ticket; uint64_t matched; uint64_t decision; uint64_t snapshot; };
+#define EXECUTION_RECORD(it) NOTICE_EXECUTION, (const uint64_t[]){(it).thread, 0, (it).graph, (it).stream, (it).device, (it).serial, (it).time_ns, (it).ticket, (it).matched, (it).decision, (it).snapshot}, 11, NULL, 0
+struct start_notice { uint64_t thread; uint64_t pid; uint64_t parent; uint64_t forked_at; };
+#define START_RECORD(it) NOTICE_START, (const uint64_t[]){(it).thread, 0, (it).pid, (it).parent, (it).forked_at}, 5, NULL, 0
+struct stack_notice { uint64_t thread; uint64_t name; struct piece account; };
+#define STACK_RECORD(it) NOTICE_STACK, (const uint64_t[]){(it).thread, 0, (it).name, (it).account.size}, 4, (const struct piece[]){(it).account}, 1
+struct origin_notice { uint64_t thread; uint64_t native; uint64_t python; };
+#define ORIGIN_RECORD(it) NOTICE_ORIGIN, (const uint64_t[]){(it).thread, 0, (it).native, (it).python}, 4, NULL, 0
+struct fork_notice { uint64_t thread; uint64_t position; };
+#define FORK_RECORD(it) NOTICE_FORK, (const uint64_t[]){(it).thread, 0, (it).position}, 3, NULL, 0
+struct hook_notice { uint64_t thread; struct piece symbol; struct piece problem; };
+#define HOOK_RECORD(it) NOTICE_HOOK, (const uint64_t[]){(it).thread, 0, (it).symbol.size, (it).problem.size}, 4, (const struct piece[]){(it).symbol, (it).problem}, 2
+struct facts_notice { uint64_t thread; struct piece soc; struct piece rank; struct piece command; uint64_t simulated; };
+#define FACTS_RECORD(it) NOTICE_FACTS, (const uint64_t[]){(it).thread, 0, (it).soc.size, (it).rank.size, (it).command.size, (it).simulated}, 6, (const struct piece[]){(it).soc, (it).rank, (it).command}, 3
+struct timing_notice { uint64_t thread; uint64_t ticket; uint64_t device; uint64_t stream; uint64_t queued_ns; uint64_t start_us; uint64_t duration_ns; };
+#define TIMING_RECORD(it) NOTICE_TIMING, (const uint64_t[]){(it).thread, 0, (it).ticket, (it).device, (it).stream, (it).queued_ns, (it).start_us, (it).duration_ns}, 8, NULL, 0
+struct built_notice { uint64_t thread; uint64_t handle; uint64_t recipe; struct piece steps; struct piece values; };
+#define BUILT_RECORD(it) NOTICE_BUILT, (const uint64_t[]){(it).thread, 0, (it).handle, (it).recipe, (it).steps.size, (it).values.size}, 6, (const struct piece[]){(it).steps, (it).values}, 2
+struct recovered_binary_notice { uint64_t thread; uint64_t binary; struct piece image; };
+#define RECOVERED_BINARY_RECORD(it) NOTICE_RECOVERED_BINARY, (const uint64_t[]){(it).thread, 0, (it).binary, (it).image.size}, 4, (const struct piece[]){(it).image}, 1
+struct recovered_function_notice { uint64_t thread; uint64_t function; uint64_t binary; uint64_t key; uint64_t kernel_type; struct piece name; uint64_t ffts; uint64_t overflow; };
+#define RECOVERED_FUNCTION_RECORD(it) NOTICE_RECOVERED_FUNCTION, (const uint64_t[]){(it).thread, 0, (it).function, (it).binary, (it).key, (it).kernel_type, (it).name.size, (it).ffts, (it).overflow}, 9, (const struct piece[]){(it).name}, 1
+
+struct launch_fields { uint64_t strided; struct piece views; struct piece sizes; uint64_t time_ns; uint64_t device; uint64_t graph; uint64_t task; uint64_t ticket; uint64_t snapshot; };
+#define ADD_LAUNCH_FIELDS(event, it) (event_add_word(event, (it).strided), event_add_piece(event, (it).views), event_add_piece(event, (it).sizes), event_add_word(event, (it).time_ns), event_add_word(event, (it).device), event_add_word(event, (it).graph), event_add_word(event, (it).task), event_add_word(event, (it).ticket), event_add_word(event, (it).snapshot))

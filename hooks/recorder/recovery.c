@@ -1,5 +1,7 @@
 #include "recovery.h"
 
+#include <stdlib.h>
+
 #include <string.h>
 
 #include "event.h"
@@ -30,11 +32,11 @@ static void describe_binary(uint64_t binary) {
     uint64_t image = 0;
     uint32_t size = 0;
     services_probe(SERVICE_BINARY_IMAGE, binary, HOST_IMAGE, (uint64_t)&image, (uint64_t)&size);
-    struct event event;
-    event_begin(&event, NOTICE_RECOVERED_BINARY);
-    event_add_word(&event, binary);
-    event_add_memory(&event, image, size, TRUST_UNPROVEN);
-    event_commit(&event);
+    void* copy = size && size <= MAX_PIECE_BYTES ? malloc(size) : NULL;
+    const bool is_read = read_memory(copy, image, size, TRUST_UNPROVEN);
+    const struct recovered_binary_notice notice = {.binary = binary, .image = {copy, is_read ? size : 0}};
+    journal_append(RECOVERED_BINARY_RECORD(notice));
+    free(copy);
     mark_described(binary);
 }
 
@@ -52,9 +54,7 @@ void recovery_describe(const struct call* call, const uint64_t* args, int32_t de
     const uint64_t key = kernel_hash(kernel) ^ (uint64_t)(device + 2) << DEVICE_SHIFT;
     if (device == NO_DEVICE || is_described(key)) return;
 
-    struct event event;
-    event_begin(&event, NOTICE_RECOVERED_FUNCTION);
-    char* name = event_allocate(&event, MAX_NAME_BYTES);
+    char* name = calloc(1, MAX_NAME_BYTES);
     uint64_t function = given;
     if (binary) services_probe_aside(SERVICE_FUNCTION_OF_KEY, binary, kernel.key, (uint64_t)&function);
     // A stub is only a key: the runtime would follow it as a handle, and has no call that looks it up.
@@ -67,14 +67,15 @@ void recovery_describe(const struct call* call, const uint64_t* args, int32_t de
     int64_t type = UNKNOWN_TYPE;
     if (function) services_probe_aside(SERVICE_FUNCTION_ATTRIBUTE, function, KERNEL_TYPE, (uint64_t)&type);
     describe_binary(binary);
-    event_add_word(&event, given);
-    event_add_word(&event, binary);
-    event_add_word(&event, kernel.key);
-    event_add_word(&event, type);
-    event_add_text(&event, name);
-    event_add_word(&event, ask_address(SERVICE_SYNC_ADDRESS));
-    event_add_word(&event, ask_address(SERVICE_OVERFLOW_ADDRESS));
-    event_commit(&event);
+    const struct recovered_function_notice notice = {.function = given,
+                                                     .binary = binary,
+                                                     .key = kernel.key,
+                                                     .kernel_type = type,
+                                                     .name = piece_of_text(name),
+                                                     .ffts = ask_address(SERVICE_SYNC_ADDRESS),
+                                                     .overflow = ask_address(SERVICE_OVERFLOW_ADDRESS)};
+    journal_append(RECOVERED_FUNCTION_RECORD(notice));
+    free(name);
     mark_described(key);
 }
 

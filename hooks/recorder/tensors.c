@@ -206,7 +206,7 @@ static struct gathering gather(char* bytes, const struct arguments* arguments, b
     return all;
 }
 
-void tensors_add_views(struct event* event, const struct arguments* arguments, bool wants_all) {
+struct views tensors_views(struct event* event, const struct arguments* arguments, bool wants_all) {
     struct gathering all = {0};
     if (atomic_load_explicit(&ever_used, memory_order_relaxed)) {
         lock_state();
@@ -214,8 +214,7 @@ void tensors_add_views(struct event* event, const struct arguments* arguments, b
         if (bytes) all = gather(bytes, arguments, wants_all);
         unlock_state();
     }
-    event_add_word(event, all.strided);
-    event_add_bytes(event, all.bytes, all.size);
+    return (struct views){{all.bytes, all.size}, all.strided};
 }
 
 struct views_at tensors_at(uint64_t address) {

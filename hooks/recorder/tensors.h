@@ -13,9 +13,15 @@ void tensors_destroy(uint64_t tensor);
 // Those in freed memory can still be given another address.
 void tensors_forget_within(uint64_t start, uint64_t end);
 
-// Adds two fields: a hash of the views that are not contiguous, or 0, and the views. With `wants_all`, views
-// at other addresses come too if there are few.
-void tensors_add_views(struct event* event, const struct arguments* arguments, bool wants_all);
+struct views {
+    // Its bytes last as long as the event.
+    struct piece piece;
+    // A hash of the views that are not contiguous, or 0.
+    uint64_t strided;
+};
+
+// With `wants_all`, views at other addresses come too if there are few.
+struct views tensors_views(struct event* event, const struct arguments* arguments, bool wants_all);
 
 struct views_at {
     uint64_t longest_extent;

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "event.h"
+#include "journal.h"
 #include "services.h"
 #include "stream_errors.h"
 #include "thread.h"
@@ -86,15 +86,13 @@ static bool journal_time(struct timeline* timeline, const struct timer* timer) {
     // An event that a failed stream never reached still has the time of its previous use.
     if (!(milliseconds >= 0) || (start_us && start_us <= timeline->last_start_us)) return true;
     timeline->last_start_us = start_us;
-    struct event event;
-    event_begin(&event, NOTICE_TIMING);
-    event_add_word(&event, timer->ticket);
-    event_add_word(&event, (uint32_t)timeline->device);
-    event_add_word(&event, timeline->stream);
-    event_add_word(&event, timer->queued_ns);
-    event_add_word(&event, start_us);
-    event_add_word(&event, (uint64_t)(milliseconds * 1e6));
-    event_commit(&event);
+    const struct timing_notice notice = {.ticket = timer->ticket,
+                                         .device = (uint32_t)timeline->device,
+                                         .stream = timeline->stream,
+                                         .queued_ns = timer->queued_ns,
+                                         .start_us = start_us,
+                                         .duration_ns = (uint64_t)(milliseconds * 1e6)};
+    journal_append(TIMING_RECORD(notice));
     return true;
 }
 

@@ -4,13 +4,12 @@ import io
 import itertools
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from msdump._acl.calls import CALLS
-from msdump._acl.vocabulary import Call, Kind, Meaning
-from msdump._journal.protocol import RECORD_HEADER, SEGMENT_HEADER, Notice, Segment
+from msdump._journal.protocol import RECORD_HEADER, SEGMENT_HEADER, Segment
+from msdump._journal.record_fields import FIELDS, field_names
 from msdump._mirror.fields import Fields
 
 # A call's number or a notice. The field `outcome` has the status in its low half, and the decision above.
@@ -18,59 +17,6 @@ Record = tuple[int, Fields]
 
 # Small enough for its records to stay in the cache.
 _BATCH_BYTES = 1 << 16
-
-
-def _fields_of(call: Call) -> Iterator[str]:
-    for parameter in call.parameters:
-        name = parameter.name
-        if parameter.kind in (Kind.WORD, Kind.U32, Kind.OUT):
-            yield name
-        elif parameter.kind is Kind.FILE:
-            yield from (f"*{name}", "*image", "*sidecar")
-        elif parameter.kind is Kind.LIVE_HANDLE:
-            yield from (name, "live_address", "*live")
-        elif parameter.kind is Kind.BINARY:
-            yield from ("magic", f"*{name}")
-        elif parameter.kind is Kind.ARGS_EX:
-            yield from (f"*{name}", "*args", "*pairs")
-        elif parameter.kind is Kind.ARGS_ARRAY:
-            yield from (f"*{name}", "*places")
-        elif parameter.kind is Kind.HOST_OR_DEVICE:
-            yield from ("device_args", f"*{name}")
-        else:
-            yield f"*{name}"
-    if call.meaning.is_launch:
-        yield from ("strided", "*views", "*sizes", "time_ns", "device", "graph", "task", "ticket", "snapshot")
-    elif call.meaning is Meaning.OPEN_RANGE:
-        yield "range"
-    elif call.meaning is Meaning.BEGIN_UPDATE:
-        yield "running"
-    elif call.meaning is Meaning.END_GRAPH:
-        yield "lost"
-
-
-# A name that starts with `*` is a length, whose bytes follow the words.
-_FIELDS = {
-    **{number: list(_fields_of(call)) for number, call in enumerate(CALLS)},
-    Notice.OPERATOR_CALL: ["is_open", "has_records", "is_generated", "*name", "*type"],
-    Notice.OPERATOR_RECORD: ["*type", "*tensors"],
-    Notice.FAILURE: ["task", "device", "code", "*unsettled"],
-    Notice.EXECUTION: ["graph", "stream", "device", "serial", "time_ns", "ticket", "matched", "decision", "snapshot"],
-    Notice.START: ["pid", "parent", "forked_at"],
-    Notice.STACK: ["name", "*account"],
-    Notice.ORIGIN: ["native", "python"],
-    Notice.FORK: ["position"],
-    Notice.HOOK: ["*symbol", "*problem"],
-    Notice.FACTS: ["*soc", "*rank", "*command", "simulated"],
-    Notice.TIMING: ["ticket", "device", "stream", "queued_ns", "start_us", "duration_ns"],
-    Notice.BUILT: ["handle", "recipe", "*steps", "*values"],
-    Notice.RECOVERED_BINARY: ["binary", "*image"],
-    Notice.RECOVERED_FUNCTION: ["function", "binary", "key", "kernel_type", "*name", "ffts", "overflow"],
-}
-
-
-def field_names(number: int) -> list[str]:
-    return ["thread", "outcome", *(field.lstrip("*") for field in _FIELDS[number])]
 
 
 # How to read the records that have one id and one set of changed fields: the id, the names of those fields, what
@@ -107,7 +53,7 @@ class _Decoder:
         number = tag & 0xFF
         names = field_names(number)
         changed = [name for bit, name in enumerate(names, 8) if tag >> bit & 1]
-        blobs = [field[1:] for field in _FIELDS[number] if field.startswith("*")]
+        blobs = [field[1:] for field in FIELDS[number] if field.startswith("*")]
         last = self._last.setdefault(number, dict.fromkeys(names, 0))
         words = struct.Struct(f"<{len(changed)}Q")
         self._shapes[tag] = (number, changed, words.unpack_from, words.size, blobs, last)

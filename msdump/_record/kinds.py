@@ -12,7 +12,7 @@ from msdump._arguments.block import WORD
 from msdump._arguments.describing import KernelFacts
 from msdump._arguments.views import StridedHistory
 from msdump._format import SIMT_PREFIX, LaunchRecord, Reason, Template
-from msdump._journal.reader import field_names
+from msdump._journal.record_fields import field_names
 from msdump._mirror.fields import Fields
 from msdump._mirror.launches import SeenLaunch
 from msdump._mirror.process import ProcessMirror

@@ -7,9 +7,9 @@ from msdump._acl.calls import BY_NAME, CALLS
 from msdump._acl.vocabulary import Kind
 from msdump._config.settings import Select, Settings
 from msdump._journal import protocol
-from msdump._journal import reader as journal
 from msdump._journal.agent_setup import agent_setup
 from msdump._journal.protocol_header import header
+from msdump._journal.record_fields import FIELDS
 from support.workspace import REPOSITORY
 
 HEADER = REPOSITORY / "hooks" / "recorder" / "protocol.h"
@@ -28,7 +28,7 @@ def test_calls_and_notices_have_distinct_ids_that_fit_a_record():
 
 
 def test_fields_of_a_record_have_distinct_names_and_fit():
-    for fields in journal._FIELDS.values():
+    for fields in FIELDS.values():
         names = [*protocol.COMMON_FIELDS, *(field.lstrip("*") for field in fields)]
         assert len(set(names)) == len(names) <= protocol.MAX_FIELDS, names
 
