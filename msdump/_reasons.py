@@ -13,7 +13,7 @@ _SENTENCES: dict[str, str] = {}
 _OWN_STATUSES = {
     -1: "the runtime does not export the call",
     -2: "the stream is being captured into a graph",
-    -3: "the program could not map msdump's buffer",
+    -3: "the program could not allocate or map memory for msdump",
     -4: "msdump's copy buffer (dump.ring_bytes) was full",
     -5: "the program began to record the graph before msdump attached",
 }

@@ -124,7 +124,7 @@ static int64_t mark_stream(struct conversation* talk) {
 
 static int64_t fill_staging(struct conversation* talk, const struct instruction* given) {
     char* place = take_staging(talk, given->second);
-    if (!place) return REFUSAL_NO_STAGING;
+    if (!place) return REFUSAL_NO_MEMORY;
     return services_copy((uint64_t)place, given->first, given->second, DEVICE_TO_HOST);
 }
 
@@ -137,7 +137,7 @@ static int64_t carry_out(struct conversation* talk, const struct instruction* gi
             return 0;
         case ORDER_TERM: {
             const struct term term = {given->first, given->second, given->third >> 1, given->third & 1};
-            return rules_add_term(&talk->terms, term) ? 0 : REFUSAL_NO_STAGING;
+            return rules_add_term(&talk->terms, term) ? 0 : REFUSAL_NO_MEMORY;
         }
         case ORDER_QUEUE_COPIES:
             return copy_by_terms(talk, given);

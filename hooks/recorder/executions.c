@@ -57,7 +57,7 @@ uint64_t executions_intercept(const struct hook* hook, const uint64_t* args, boo
     struct snapshot snapshot = {stream, DECISION_FILTERED, .is_immediate = !is_queued};
     uint64_t first_match = 0;
     if (is_recorded && runs_now && shadows.kernel_count && ring && !ring->skips_executions &&
-        scopes_admit() && selection_is_marked())
+        scopes_admit() && selection_is_in_range())
         snapshot.decision = selection_count(shadows.kernel_count, &first_match);
     const enum decision counted = snapshot.decision;
     if (counted == DECISION_SELECTED) begin_snapshot(&snapshot, &shadows);

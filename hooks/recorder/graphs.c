@@ -70,7 +70,7 @@ static int32_t take_shadow(uint64_t handle, uint64_t size, uint64_t* shadow) {
     }
     unlock_state();
     if (!*shadow) services_probe_aside(SERVICE_FREE, chunk, 0, 0);
-    return *shadow ? 0 : REFUSAL_NO_STAGING;
+    return *shadow ? 0 : REFUSAL_NO_MEMORY;
 }
 
 static uint64_t size_of(struct terms terms, bool are_outputs) {
@@ -96,7 +96,7 @@ static int32_t record_copies(uint64_t handle, uint64_t stream, struct terms term
     }
     if (graph) graph->shadows.kernel_count += are_outputs;
     unlock_state();
-    if (!graph) return REFUSAL_NO_STAGING;
+    if (!graph) return REFUSAL_NO_MEMORY;
     uint64_t place = shadow + ENTRY_ALIGNMENT + (are_outputs ? size_of(terms, false) : 0);
     for (const struct term* term = terms.items; term < terms.items + terms.count; term++) {
         if ((are_outputs && !term->is_written) || !term->operand) continue;

@@ -156,7 +156,8 @@ static uint64_t ask_and_pass_on(const struct hook* hook, const uint64_t* args, c
     } else {
         conversation_close(&talk);
     }
-    if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE) selection_rule(target->kernel, ruling);
+    if (ruling != DECISION_SELECTED && ruling != DECISION_UNREACHABLE)
+        selection_set_ruling(target->kernel, ruling);
     return result;
 }
 

@@ -126,7 +126,7 @@ int32_t pinning_prepare(int file, uint64_t size) {
     // With no word of failures, a dump would take what a failed kernel left for its outputs.
     const bool is_possible =
         services_has(SERVICE_QUEUE_COPY) && (settings.flight_launches || listening == LISTENS);
-    const int32_t status = !has_ring ? REFUSAL_NO_STAGING : is_possible ? pin() : REFUSAL_NO_SERVICE;
+    const int32_t status = !has_ring ? REFUSAL_NO_MEMORY : is_possible ? pin() : REFUSAL_NO_SERVICE;
     pthread_mutex_unlock(&mutex);
     return status;
 }

@@ -104,7 +104,7 @@ int32_t relay_open(void) {
         has_thread = services_start_thread(&thread, keep_moving, NULL);
         if (has_thread) pthread_detach(thread);
     }
-    int32_t status = has_thread ? 0 : REFUSAL_NO_STAGING;
+    int32_t status = has_thread ? 0 : REFUSAL_NO_MEMORY;
     if (status == 0 && !relay.twin) {
         char* twin = NULL;
         status = services_probe_aside(SERVICE_ALLOCATE_PINNED, (uint64_t)&twin, ring_size(), 0);

@@ -8,7 +8,7 @@
 #include "size_records.h"
 #include "tensors.h"
 
-enum { FIRST_TERM, TERM_COUNT, GROUP, VERSION };
+enum { FIRST_TERM, TERM_COUNT, VERSION_PLACE, VERSION };
 enum { MAX_TERMS = 1 << 18, SIZE_BITS = 56 };
 
 static struct map rules;
@@ -35,7 +35,7 @@ static const struct size_record* last_of(struct piece sizes) {
 void rules_read(struct reading* reading, uint64_t function, const struct arguments* arguments,
                 struct piece sizes) {
     const struct size_record* record = reading->size_record = last_of(sizes);
-    memset(reading->kinds, 0, sizeof reading->kinds);
+    memset(reading->keys, 0, sizeof reading->keys);
     reading->pointer_count = 0;
     if (!arguments->are_whole) return;
     uint64_t layout = hash_word(function, record ? 1 + record->is_exception : 0);
@@ -55,8 +55,8 @@ void rules_read(struct reading* reading, uint64_t function, const struct argumen
         values = hash_word(values, views.longest_extent);
         reading->pointers[reading->pointer_count++] = word;
     }
-    reading->kinds[REUSE_SAME_LAYOUT] = layout;
-    reading->kinds[REUSE_SAME_VALUES] = hash_word(layout, values);
+    reading->keys[REUSE_SAME_LAYOUT] = layout;
+    reading->keys[REUSE_SAME_VALUES] = hash_word(layout, values);
 }
 
 bool rules_add_term(struct terms* terms, struct term term) {
@@ -70,9 +70,9 @@ bool rules_add_term(struct terms* terms, struct term term) {
     return true;
 }
 
-void rules_learn(const struct reading* reading, struct terms terms, enum reuse reuse, uint64_t group,
+void rules_learn(const struct reading* reading, struct terms terms, enum reuse reuse, uint64_t version_place,
                  uint8_t version) {
-    if (reuse >= REUSE_COUNT || !reading->kinds[reuse]) return;
+    if (reuse >= REUSE_COUNT || !reading->keys[reuse]) return;
     if (all_terms.count >= MAX_TERMS || rules.used >= MAX_TERMS / 4) rules_forget();
     const size_t first = all_terms.count;
     for (size_t index = 0; index < terms.count; index++) {
@@ -82,15 +82,16 @@ void rules_learn(const struct reading* reading, struct terms terms, enum reuse r
         term.pointer = place;
         if (place == reading->pointer_count || !rules_add_term(&all_terms, term)) return;
     }
-    uint64_t* rule = map_insert(&rules, reading->kinds[reuse]);
+    uint64_t* rule = map_insert(&rules, reading->keys[reuse]);
     if (rule)
-        memcpy(rule, (const uint64_t[]){first, terms.count, group % RULE_GROUPS, version}, 4 * sizeof *rule);
+        memcpy(rule, (const uint64_t[]){first, terms.count, version_place % RULE_VERSIONS, version},
+               4 * sizeof *rule);
 }
 
 static bool recall(const struct reading* reading, struct terms* terms) {
     for (int reuse = 0; reuse < REUSE_COUNT; reuse++) {
-        const uint64_t* rule = map_find(&rules, reading->kinds[reuse]);
-        if (!rule || ring->rule_versions[rule[GROUP]] != rule[VERSION]) continue;
+        const uint64_t* rule = map_find(&rules, reading->keys[reuse]);
+        if (!rule || ring->rule_versions[rule[VERSION_PLACE]] != rule[VERSION]) continue;
         *terms =
             (struct terms){rule[TERM_COUNT] ? all_terms.items + rule[FIRST_TERM] : NULL, rule[TERM_COUNT]};
         return true;

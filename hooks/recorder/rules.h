@@ -1,4 +1,4 @@
-// What to copy for a launch. Python works that out for the first launch of each kind and gives it as a rule,
+// What to copy for a launch. Python works that out for the first launch of each key and gives it as a rule,
 // in which the pointers and sizes are variables. All of this needs the state lock.
 #pragma once
 
@@ -6,10 +6,10 @@
 
 enum { MAX_POINTERS = 256 };
 
-// The variables of one launch, and its kind.
+// The variables of one launch, and the keys under which its rule is sought.
 struct reading {
     // By `enum reuse`. All 0 if no rule can serve the launch.
-    uint64_t kinds[REUSE_COUNT];
+    uint64_t keys[REUSE_COUNT];
     const struct size_record* size_record;
     size_t pointer_count;
     uint64_t pointers[MAX_POINTERS];
@@ -34,8 +34,8 @@ struct terms {
 // It needs no lock. The caller frees the items.
 bool rules_add_term(struct terms* terms, struct term term);
 
-// The rule holds until Python changes `ring->rule_versions[group]`.
-void rules_learn(const struct reading* reading, struct terms terms, enum reuse reuse, uint64_t group,
+// The rule holds until Python changes `ring->rule_versions[version_place]`.
+void rules_learn(const struct reading* reading, struct terms terms, enum reuse reuse, uint64_t version_place,
                  uint8_t version);
 
 struct extents {

@@ -35,8 +35,8 @@ static void remember(uint64_t hash, enum decision ruling) {
     unlock_state();
 }
 
-void selection_rule(struct kernel kernel, enum decision ruling) {
-    remember(ruling_key(kernel, QUESTION_RULE), ruling);
+void selection_set_ruling(struct kernel kernel, enum decision ruling) {
+    remember(ruling_key(kernel, QUESTION_RULING), ruling);
 }
 
 static enum decision ruling_on(struct kernel kernel, enum question question) {
@@ -69,18 +69,18 @@ static bool is_selected_device(int32_t device) {
 enum decision selection_decide(struct kernel kernel, int32_t device) {
     if (!settings.dumping) return DECISION_TRACE_MODE;
     if (!is_selected_device(device)) return DECISION_FILTERED;
-    const enum decision ruling = ruling_on(kernel, QUESTION_RULE);
+    const enum decision ruling = ruling_on(kernel, QUESTION_RULING);
     uint64_t earlier = 0;
     return ruling == DECISION_SELECTED ? selection_count(1, &earlier) : ruling;
 }
 
 bool selection_wants_in_graph(struct kernel kernel, int32_t device) {
     return settings.graphs && is_selected_device(device) &&
-           ruling_on(kernel, QUESTION_RULE_IN_GRAPH) == DECISION_SELECTED;
+           ruling_on(kernel, QUESTION_RULING_IN_GRAPH) == DECISION_SELECTED;
 }
 
-bool selection_is_marked(void) {
-    return ruling_on((struct kernel){0, 0}, QUESTION_MARKED) == DECISION_SELECTED;
+bool selection_is_in_range(void) {
+    return ruling_on((struct kernel){0, 0}, QUESTION_IN_RANGE) == DECISION_SELECTED;
 }
 
 enum decision selection_count(uint64_t count, uint64_t* earlier) {

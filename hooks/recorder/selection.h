@@ -9,7 +9,7 @@ enum decision selection_decide(struct kernel kernel, int32_t device);
 bool selection_wants_in_graph(struct kernel kernel, int32_t device);
 
 // Whether --mark lets an execution through that starts now.
-bool selection_is_marked(void);
+bool selection_is_in_range(void);
 
 // Counts so many launches, and gives the number of those before them. They are selected if any of them is.
 enum decision selection_count(uint64_t count, uint64_t* earlier);
@@ -17,7 +17,7 @@ enum decision selection_count(uint64_t count, uint64_t* earlier);
 // For launches that the runtime refused, which count towards neither `skip` nor `count`.
 void selection_undo(enum decision decision, uint64_t count);
 
-void selection_rule(struct kernel kernel, enum decision ruling);
+void selection_set_ruling(struct kernel kernel, enum decision ruling);
 
 // Function handles are reused once their binary is unloaded, or the device is reset and another is loaded.
 void selection_forget_rulings(void);

@@ -28,19 +28,16 @@ uint64_t services_call(enum service service, uint64_t first, uint64_t second) {
     return function ? function(first, second, 0, 0, 0, 0) : 0;
 }
 
-static int32_t ask(enum service service, uint64_t first, uint64_t second, uint64_t third) {
+int32_t services_ask(enum service service, uint64_t first, uint64_t second, uint64_t third) {
     const Service function = services[service];
     return function ? (int32_t)function(first, second, third, 0, 0, 0) : REFUSAL_NO_SERVICE;
 }
 
-int32_t services_last_status(void) { return ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0); }
+int32_t services_last_status(void) { return services_ask(SERVICE_PEEK_ERROR, THREAD_LEVEL, 0, 0); }
 
-void services_clear_last_status(void) { ask(SERVICE_TAKE_ERROR, THREAD_LEVEL, 0, 0); }
+void services_clear_last_status(void) { services_ask(SERVICE_TAKE_ERROR, THREAD_LEVEL, 0, 0); }
 
-const char* services_take_message(void) {
-    const Service function = services[SERVICE_TAKE_MESSAGE];
-    return function ? (const char*)function(0, 0, 0, 0, 0, 0) : NULL;
-}
+const char* services_take_message(void) { return (const char*)services_call(SERVICE_TAKE_MESSAGE, 0, 0); }
 
 static bool has_last_error(void) { return services_last_status() > 0; }
 
@@ -76,7 +73,7 @@ void services_run_on_another_thread(void* (*job)(void*), void* given) {
 
 bool services_adopt_context(uint64_t context) {
     this_thread.busy = true;
-    return context && ask(SERVICE_SET_CONTEXT, context, 0, 0) == 0;
+    return context && services_ask(SERVICE_SET_CONTEXT, context, 0, 0) == 0;
 }
 
 struct errand {
@@ -106,17 +103,14 @@ int32_t services_probe_aside(enum service service, uint64_t first, uint64_t seco
 
 int32_t services_current_device(void) {
     int32_t device = NO_DEVICE;
-    return ask(SERVICE_GET_DEVICE, (uint64_t)&device, 0, 0) == 0 ? device : NO_DEVICE;
+    return services_ask(SERVICE_GET_DEVICE, (uint64_t)&device, 0, 0) == 0 ? device : NO_DEVICE;
 }
 
-const char* services_soc_name(void) {
-    const Service function = services[SERVICE_SOC_NAME];
-    return function ? (const char*)function(0, 0, 0, 0, 0, 0) : NULL;
-}
+const char* services_soc_name(void) { return (const char*)services_call(SERVICE_SOC_NAME, 0, 0); }
 
 uint64_t services_resolve_stream(uint64_t stream) {
     if (!stream && services_current_device() != NO_DEVICE)
-        ask(SERVICE_DEFAULT_STREAM, (uint64_t)&stream, 0, 0);
+        services_ask(SERVICE_DEFAULT_STREAM, (uint64_t)&stream, 0, 0);
     return stream;
 }
 
@@ -183,26 +177,23 @@ struct ending services_ending_of(const struct call* call, const uint64_t* args) 
 }
 
 int32_t services_synchronize(uint64_t stream, int32_t timeout_ms) {
-    const int32_t status = ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
-    return status == REFUSAL_NO_SERVICE ? ask(SERVICE_SYNC, stream, 0, 0) : status;
-}
-
-int32_t services_ask_device(enum service service, uint64_t first, uint64_t second) {
-    return ask(service, first, second, 0);
+    const int32_t status = services_ask(SERVICE_SYNC_WITH_TIMEOUT, stream, timeout_ms, 0);
+    return status == REFUSAL_NO_SERVICE ? services_ask(SERVICE_SYNC, stream, 0, 0) : status;
 }
 
 uint64_t services_last_task(uint64_t stream) {
     uint32_t task_id = 0;
     uint32_t stream_id = 0;
-    const bool known = ask(SERVICE_LAST_TASK, (uint64_t)&task_id, 0, 0) == 0 &&
-                       ask(SERVICE_STREAM_ID, stream, (uint64_t)&stream_id, 0) == 0;
+    const bool known = services_ask(SERVICE_LAST_TASK, (uint64_t)&task_id, 0, 0) == 0 &&
+                       services_ask(SERVICE_STREAM_ID, stream, (uint64_t)&stream_id, 0) == 0;
     return known ? task_name(stream_id, task_id) : 0;
 }
 
 uint64_t services_last_graph_task(void) {
     uint32_t task_id = 0;
     uint32_t stream_id = 0;
-    const bool known = ask(SERVICE_LAST_TASK_AND_STREAM, (uint64_t)&task_id, (uint64_t)&stream_id, 0) == 0;
+    const bool known =
+        services_ask(SERVICE_LAST_TASK_AND_STREAM, (uint64_t)&task_id, (uint64_t)&stream_id, 0) == 0;
     return known ? task_name(stream_id, task_id) : 0;
 }
 
@@ -222,7 +213,7 @@ int32_t services_copy(uint64_t to, uint64_t from, uint64_t size, enum direction 
     const bool relaxed = (open_graph_captures > 0 || settings.attachment) &&
                          services_probe(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0, 0) == 0;
     const int32_t status = (int32_t)copy(to, size, from, size, direction, 0);
-    if (relaxed) ask(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0);
+    if (relaxed) services_ask(SERVICE_EXCHANGE_CAPTURE_MODE, (uint64_t)&mode, 0, 0);
     if (status != 0 && !had_error) clear_last_error();
     return status;
 }

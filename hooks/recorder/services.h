@@ -104,7 +104,7 @@ uint64_t services_last_task(uint64_t stream);
 uint64_t services_last_graph_task(void);
 
 // These may be the first to hear of a fault, and leave their error on the thread for stream_errors.c.
-int32_t services_ask_device(enum service service, uint64_t first, uint64_t second);
+int32_t services_ask(enum service service, uint64_t first, uint64_t second, uint64_t third);
 int32_t services_synchronize(uint64_t stream, int32_t timeout_ms);
 enum direction { HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, DEVICE_TO_DEVICE = 3 };
 int32_t services_queue_copy(uint64_t to, uint64_t from, uint64_t size, enum direction direction,

@@ -142,7 +142,7 @@ void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, c
     snapshot->detail = name;
     snapshot->entry = ring_entry_named(name);
     snapshot->target = pinning_needs_relay() && !snapshot->is_immediate ? relay_admit(name) : snapshot->entry;
-    status = snapshot->target ? queue_copies(snapshot, false) : REFUSAL_NO_STAGING;
+    status = snapshot->target ? queue_copies(snapshot, false) : REFUSAL_NO_MEMORY;
     if (status == 0 && snapshot->execution_word) status = name_execution(snapshot);
     if (status == 0) status = mark(snapshot, offsetof(struct ring_entry, landed));
     if (status != 0) give_up(snapshot, status);

@@ -118,22 +118,22 @@ int32_t stream_errors_tidy(uint64_t stream, int32_t earlier, int32_t status) {
 }
 
 // What a synchronise of the program's has waited for: a stream, or else all those of a context.
-struct scope {
+struct awaited {
     bool is_context;
     uint64_t handle;
 };
 
-static bool covers(struct scope scope, const struct kept_error* error) {
-    return scope.handle == (scope.is_context ? error->owner.context : error->stream);
+static bool covers(struct awaited awaited, const struct kept_error* error) {
+    return awaited.handle == (awaited.is_context ? error->owner.context : error->stream);
 }
 
 // Another thread's drain may have got the error a moment ago. It may also be waiting for later work, which
 // is why this gives up.
-static void let_drains_end(struct scope scope) {
+static void let_drains_end(struct awaited awaited) {
     for (unsigned waited_ms = 0; drains && waited_ms < HANDOVER_LIMIT_MS; waited_ms++) {
         lock_state();
         const struct drain* drain = drains;
-        while (drain && !covers(scope, &drain->error)) drain = drain->next;
+        while (drain && !covers(awaited, &drain->error)) drain = drain->next;
         unlock_state();
         if (!drain) return;
         sleep_a_millisecond();
@@ -141,12 +141,12 @@ static void let_drains_end(struct scope scope) {
 }
 
 // The status is 0 if none is owed. The caller frees the message.
-static struct kept_error take(struct scope scope) {
+static struct kept_error take(struct awaited awaited) {
     struct kept_error taken = {0};
     lock_state();
     unsigned left = 0;
     for (unsigned index = 0; index < kept_count; index++) {
-        if (!covers(scope, &kept[index])) {
+        if (!covers(awaited, &kept[index])) {
             kept[left++] = kept[index];
             continue;
         }
@@ -162,14 +162,14 @@ static struct kept_error take(struct scope scope) {
     return taken;
 }
 
-static int32_t settle(struct scope scope, int32_t status) {
-    let_drains_end(scope);
-    const struct kept_error error = take(scope);
+static int32_t settle(struct awaited awaited, int32_t status) {
+    let_drains_end(awaited);
+    const struct kept_error error = take(awaited);
     if (status != 0 || error.status) thread_errors_add_message(error.message);
     free(error.message);
     if (status != 0 || !error.status) return status;
     // The synchronise of a device treats an overflow like any other error.
-    if (error.is_last_error || scope.is_context) thread_errors_set_last(error.status);
+    if (error.is_last_error || awaited.is_context) thread_errors_set_last(error.status);
     return error.status;
 }
 
@@ -180,12 +180,12 @@ static bool may_be_owed(int32_t status) {
 }
 
 int32_t stream_errors_settle(uint64_t stream, int32_t status) {
-    return may_be_owed(status) ? settle((struct scope){false, services_resolve_stream(stream)}, status)
+    return may_be_owed(status) ? settle((struct awaited){false, services_resolve_stream(stream)}, status)
                                : status;
 }
 
 int32_t stream_errors_settle_context(int32_t status) {
-    return may_be_owed(status) ? settle((struct scope){true, services_current_context()}, status) : status;
+    return may_be_owed(status) ? settle((struct awaited){true, services_current_context()}, status) : status;
 }
 
 void stream_errors_explain_last_error(void) {
@@ -205,7 +205,7 @@ void stream_errors_explain_last_error(void) {
 }
 
 void stream_errors_forget(uint64_t stream) {
-    if (kept_count) free(take((struct scope){false, stream}).message);
+    if (kept_count) free(take((struct awaited){false, stream}).message);
 }
 
 void stream_errors_tear_down(struct ending ending) {

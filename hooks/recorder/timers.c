@@ -55,7 +55,7 @@ static bool is_in_doubt(const struct timeline* timeline) {
 static int32_t ask_device(const struct timeline* timeline, enum service service, uint64_t first,
                           uint64_t second) {
     const int32_t earlier = services_last_status();
-    return stream_errors_tidy(timeline->stream, earlier, services_ask_device(service, first, second));
+    return stream_errors_tidy(timeline->stream, earlier, services_ask(service, first, second, 0));
 }
 
 static void put_back(struct timeline* timeline, uint64_t* event) {

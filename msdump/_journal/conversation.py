@@ -86,9 +86,9 @@ class Conversation:
             *(_order(Order.TERM, each.address, each.operand, 2 * each.source + each.is_written) for each in terms),
         ]
 
-    def queue_copies(self, reuse: Reuse, group: int, version: int) -> int:
+    def queue_copies(self, reuse: Reuse, version_place: int, version: int) -> int:
         """Returns the runtime's code, or a refusal."""
-        return self._order_by_terms(_order(Order.QUEUE_COPIES, reuse, group, version))
+        return self._order_by_terms(_order(Order.QUEUE_COPIES, reuse, version_place, version))
 
     def record_copies(self, allocations: Sequence[Allocation], terms: Sequence[Term]) -> int:
         """Returns the runtime's code, or a refusal."""

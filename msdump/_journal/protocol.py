@@ -19,7 +19,7 @@ RECORD_IDS = 256
 ENTRY_ALIGNMENT = 64
 ENTRY_PLACE_BITS = 35
 # Functions share them, so that revoking one's rules may cost another a question.
-RULE_GROUPS = 4056
+RULE_VERSIONS = 4056
 # More than a stream can have queued.
 MAX_FOLLOWED_EXECUTIONS = 4096
 MAX_REMEMBERED_STACKS = 1 << 14
@@ -222,20 +222,20 @@ class Segment(IntEnum):
 
 
 class Question(IntEnum):
-    RULE = 0
+    RULING = 0
     DUMP = 1
     # These two are about a launch that is recorded into a graph.
-    RULE_IN_GRAPH = 2
+    RULING_IN_GRAPH = 2
     SHADOW = 3
     # An execution of a graph has found the ring full.
     ROOM = 4
     # Whether the open mstx ranges select an execution of a graph.
-    MARKED = 5
+    IN_RANGE = 5
 
 
 class Order(IntEnum):
     # With the ruling on the function, and whether the thread is to come back after its launch call. In
-    # answer to Question.RULE, that means that the function's next launch asks again.
+    # answer to Question.RULING, that means that the function's next launch asks again.
     PROCEED = 0
     KEEP_WAITING = 1
     SYNC = 2
@@ -250,7 +250,7 @@ class Order(IntEnum):
     ALLOCATION = 8
     # An address, an operand, and twice its Source plus whether the kernel may write there.
     TERM = 9
-    # By the terms so far. With their Reuse, and the function's group and its version.
+    # By the terms so far. With their Reuse, and the place and the value of the function's version.
     QUEUE_COPIES = 10
     # Its result is the name of an entry with no launch, or 0.
     MARK_STREAM = 11
@@ -294,13 +294,13 @@ class Refusal(IntEnum):
 
     NO_SERVICE = -1
     GRAPH_CAPTURE = -2
-    NO_STAGING = -3
+    NO_MEMORY = -3
     RING_FULL = -4
     UNSEEN_CAPTURE = -5
 
 
 class RingWord(IntEnum):
-    """The words at the start of the ring. The version of each group's rules follows, and entries fill the rest."""
+    """The words at the start of the ring. The versions of the rules follow, and entries fill the rest."""
 
     # Random: what a mark holds until the stream overwrites it.
     UNMARKED = 0
@@ -347,7 +347,7 @@ class EntryWord(IntEnum):
 RING_HEADER = Layout(
     "ring_header",
     *(Field(word.name.lower(), atomic=word is not RingWord.UNMARKED) for word in RingWord),
-    Field("rule_versions", "uint8_t", RULE_GROUPS),
+    Field("rule_versions", "uint8_t", RULE_VERSIONS),
     alignment=ENTRY_ALIGNMENT,
 )
 ENTRY = Layout(

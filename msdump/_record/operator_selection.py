@@ -16,7 +16,7 @@ class OperatorSelection:
         # They were passed over before anything had given their operator's type.
         self._passed_over: weakref.WeakSet[Function] = weakref.WeakSet()
 
-    def rule_on(self, process: TracedProcess, thread: int, function: Function) -> tuple[bool, bool]:
+    def ruling_on(self, process: TracedProcess, thread: int, function: Function) -> tuple[bool, bool]:
         """Whether the launch is wanted, and whether its operator record may change that. It needs the lock."""
         if not (globs := self._recording.settings.select.operator):
             return True, False

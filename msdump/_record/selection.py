@@ -34,5 +34,5 @@ def is_selected(select: Select, function: Function, operator: str | None, rank: 
     )
 
 
-def is_marked(trigger: Trigger, open_ranges: Sequence[str]) -> bool:
+def is_in_range(trigger: Trigger, open_ranges: Sequence[str]) -> bool:
     return not trigger.marks or any(fnmatchcase(name, glob) for name in open_ranges for glob in trigger.marks)

@@ -15,7 +15,7 @@ from msdump._journal.protocol import Decision, Question
 from msdump._journal.reader import journal_ids
 from msdump._record.operator_selection import OperatorSelection
 from msdump._record.recording import Recording
-from msdump._record.selection import is_marked, is_selected
+from msdump._record.selection import is_in_range, is_selected
 from msdump._record.traced_process import TracedProcess
 from msdump._session.worker_pool import WorkerPool
 from msdump._snapshot.dumper import Dumper
@@ -209,16 +209,16 @@ class Collector:
         with self._recording.lock:
             self._callers[request.journal] = pid
             self._followed.add(request.journal)
-            if request.question == Question.MARKED:
-                talk.proceed(Decision.SELECTED if self._is_marked(process) else Decision.FILTERED)
+            if request.question == Question.IN_RANGE:
+                talk.proceed(Decision.SELECTED if self._is_in_range(process) else Decision.FILTERED)
                 return
-            if request.question in (Question.RULE, Question.RULE_IN_GRAPH):
+            if request.question in (Question.RULING, Question.RULING_IN_GRAPH):
                 function = process.mirror.code.function(request.handle, request.key)
                 operator = process.describer.operator_of(function)
                 selected = is_selected(self._recording.settings.select, function, operator, process.record.rank)
-                if request.question == Question.RULE:
-                    selected &= self._is_marked(process)
-                is_wanted, may_change = self._operators.rule_on(process, request.thread, function)
+                if request.question == Question.RULING:
+                    selected &= self._is_in_range(process)
+                is_wanted, may_change = self._operators.ruling_on(process, request.thread, function)
                 ruling = Decision.SELECTED if selected and is_wanted else Decision.FILTERED
                 talk.proceed(ruling, resumes=selected and may_change)
                 return
@@ -243,8 +243,8 @@ class Collector:
         self._stop_if_enough()
         talk.proceed(ruling)
 
-    def _is_marked(self, process: TracedProcess) -> bool:
-        return is_marked(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
+    def _is_in_range(self, process: TracedProcess) -> bool:
+        return is_in_range(self._recording.settings.trigger, [name for _, name in process.mirror.ranges])
 
     def _stop_if_enough(self) -> None:
         recording = self._recording

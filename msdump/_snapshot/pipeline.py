@@ -13,7 +13,7 @@ from msdump._arguments.block import label, with_members
 from msdump._arguments.regions import Span, covered_spans, is_tensor
 from msdump._format import Allocation, LaunchRecord
 from msdump._journal.conversation import CannotDump, Conversation, Extent
-from msdump._journal.protocol import RULE_GROUPS, Refusal, Reuse
+from msdump._journal.protocol import RULE_VERSIONS, Refusal, Reuse
 from msdump._mirror.binaries import Function
 from msdump._record.open_launch import OpenLaunch
 from msdump._record.recording import Recording
@@ -78,7 +78,7 @@ class Pipeline:
         # For the functions whose rules have fallen short.
         self._least_reuse: weakref.WeakKeyDictionary[Function, Reuse] = weakref.WeakKeyDictionary()
         self._given_reuse: weakref.WeakKeyDictionary[Function, Reuse] = weakref.WeakKeyDictionary()
-        self._groups: weakref.WeakKeyDictionary[Function, int] = weakref.WeakKeyDictionary()
+        self._version_places: weakref.WeakKeyDictionary[Function, int] = weakref.WeakKeyDictionary()
         process.mirror.memory.freed = Allocations()
 
     def pin(self, talk: Conversation) -> int:
@@ -86,7 +86,7 @@ class Pipeline:
         with self._handover:
             file = self.ring.file
             status = talk.pin(self.ring.size, None if file.closed else file.fileno())
-            if status != Refusal.NO_STAGING:
+            if status != Refusal.NO_MEMORY:
                 file.close()
             return status
 
@@ -98,15 +98,15 @@ class Pipeline:
             if has_inner_pointers or self._process.describer.has_strided_history(function):
                 self._distrust(function, Reuse.NEVER)
             reuse = self._given_reuse[function] = max(rule.reuse, self._least_reuse.get(function, rule.reuse))
-            group = self._groups.setdefault(function, len(self._groups) % RULE_GROUPS)
-            version = self.ring.rule_versions[group]
+            version_place = self._version_places.setdefault(function, len(self._version_places) % RULE_VERSIONS)
+            version = self.ring.rule_versions[version_place]
         talk.give_terms(launch.record.allocations, rule.terms_for(reuse))
-        return reuse, group, version
+        return reuse, version_place, version
 
     def revoke_rules(self, function: Function) -> None:
         """Makes the recorder ask for a new rule at the function's next launch."""
-        group = self._groups.get(function, 0)
-        self.ring.rule_versions[group] = (self.ring.rule_versions[group] + 1) % 256
+        version_place = self._version_places.get(function, 0)
+        self.ring.rule_versions[version_place] = (self.ring.rule_versions[version_place] + 1) % 256
 
     def _distrust(self, function: Function, reuse: Reuse) -> None:
         if reuse > self._least_reuse.get(function, Reuse.SAME_LAYOUT):

@@ -27,7 +27,7 @@ class Triggers:
         self._settings = recording.settings.trigger
         self.are_after_the_kernel = self._settings.nan
         self._seen: set[Hashable] = set()
-        # Kinds are compared as they were before the launch, since its operator record adds types afterwards.
+        # --first compares identities from before the launch, since its operator record adds types afterwards.
         self._admitted: OrderedDict[tuple[int, int, int], Hashable] = OrderedDict()
         self._hits: Counter[int] = Counter()
         count = recording.settings.select.count
@@ -38,11 +38,11 @@ class Triggers:
         with self._recording.lock:
             if self._settings.narrows and self.has_enough(pid):
                 raise CannotDump(reasons.COUNT_REACHED)
-            kind = self._settings.first and self._kind_of(pid, launch)
-            if not all(self._holds(condition, launch) for condition in self._settings.when) or kind in self._seen:
+            identity = self._settings.first and self._identity_of(pid, launch)
+            if not all(self._holds(condition, launch) for condition in self._settings.when) or identity in self._seen:
                 raise CannotDump(reasons.NOT_TRIGGERED)
-            if kind:
-                self._admitted[pid, launch.thread, launch.time_ns] = kind
+            if identity:
+                self._admitted[pid, launch.thread, launch.time_ns] = identity
                 if len(self._admitted) > _MAX_ADMITTED:
                     self._admitted.popitem(last=False)
 
@@ -63,7 +63,8 @@ class Triggers:
     def count_hit(self, pid: int, launch: LaunchRecord) -> None:
         self._hits[pid] += 1
         if self._settings.first:
-            self._seen.add(self._admitted.pop((pid, launch.thread, launch.time_ns), None) or self._kind_of(pid, launch))
+            identity = self._admitted.pop((pid, launch.thread, launch.time_ns), None)
+            self._seen.add(identity or self._identity_of(pid, launch))
 
     def has_enough(self, pid: int) -> bool:
         return self._wanted is not None and self._hits[pid] >= self._wanted
@@ -72,9 +73,9 @@ class Triggers:
         return any(map(self.has_enough, self._hits))
 
     def is_done_with_function(self, pid: int, launch: LaunchRecord) -> bool:
-        return self._settings.first in ("kernel", "key") and self._kind_of(pid, launch) in self._seen
+        return self._settings.first in ("kernel", "key") and self._identity_of(pid, launch) in self._seen
 
-    def _kind_of(self, pid: int, launch: LaunchRecord) -> Hashable:
+    def _identity_of(self, pid: int, launch: LaunchRecord) -> Hashable:
         if self._settings.first == "kernel":
             key = "" if launch.tiling_key is None else f"_{launch.tiling_key}"
             return pid, launch.operator or operator_of(launch.kernel) or launch.kernel.removesuffix(key)
