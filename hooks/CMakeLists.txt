@@ -55,6 +55,7 @@ add_library(msdump_recorder MODULE
     recorder/size_records.c
     recorder/snapshots.c
     recorder/stream_errors.c
+    recorder/stream_room.c
     recorder/task_groups.c
     recorder/tensors.c
     recorder/thread.c

@@ -18,6 +18,7 @@
 #include "services.h"
 #include "size_records.h"
 #include "snapshots.h"
+#include "stream_room.h"
 #include "task_groups.h"
 #include "tensors.h"
 #include "timers.h"
@@ -223,7 +224,7 @@ static enum decision decide(const struct call* call, const struct target* target
     if (call->action == ACTION_LAUNCH && settings.dumping && !scopes_admit()) return DECISION_FILTERED;
     if (call->action == ACTION_LIST_LAUNCH) return DECISION_NOT_DUMPABLE;
     const enum decision decision = selection_decide(target->kernel, target->device);
-    if (decision != DECISION_SELECTED || snapshots_await_stream(target->stream)) return decision;
+    if (decision != DECISION_SELECTED || stream_room_await(target->stream)) return decision;
     selection_undo(decision, 1);
     return DECISION_STREAM_FULL;
 }

@@ -1,9 +1,6 @@
 #include "snapshots.h"
 
-#include <errno.h>
-
 #include "pinning.h"
-#include "process.h"
 #include "relay.h"
 #include "ring.h"
 #include "stream_errors.h"
@@ -95,25 +92,6 @@ static void give_up(struct snapshot* snapshot, int32_t status) {
     snapshots_end(snapshot, false);
     snapshots_publish(snapshot);
     *snapshot = (struct snapshot){snapshot->stream, DECISION_COPY_FAILED, .detail = (uint64_t)status};
-}
-
-bool snapshots_await_stream(uint64_t given) {
-    // A stream holds 2048 tasks, and a call that finds it full waits. Half of them are left to the program.
-    enum { MAX_OWN_TASKS = 1024 };
-    if (!ring || window_is_closed()) return true;
-    const uint64_t stream = services_resolve_stream(given);
-    for (uint64_t waited_ms = 0;; waited_ms++) {
-        lock_state();
-        const bool has_ring = ring_is_of_this_attachment();
-        if (has_ring && waited_ms > settings.stall_ms) ring_note_stall(stream);
-        const struct stream_load load = has_ring ? ring_load_of(stream) : (struct stream_load){0};
-        unlock_state();
-        if (load.task_count < MAX_OWN_TASKS || window_is_closed()) return true;
-        if (load.is_stalled || *stop_flag) return false;
-        const int saved_errno = errno;
-        sleep_a_millisecond();
-        errno = saved_errno;
-    }
 }
 
 void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms) {

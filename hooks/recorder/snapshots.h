@@ -24,10 +24,6 @@ struct snapshot {
     struct terms terms;
 };
 
-// Waits while the stream is full of earlier copies. Returns false if it does not move, since it may be
-// waiting for something that this thread has yet to do.
-bool snapshots_await_stream(uint64_t stream);
-
 // Comes before the launch call. With no terms, it tries a rule, and leaves the snapshot alone if there is
 // none.
 void snapshots_begin(struct snapshot* snapshot, const struct reading* reading, const struct terms* terms);

@@ -8,7 +8,7 @@ from msdump._journal.protocol import COMMON_FIELDS, Notice
 
 # They follow the parameters of a launch call.
 LAUNCH_FIELDS = ["strided", "*views", "*sizes", "time_ns", "device", "graph", "task", "ticket", "snapshot"]
-NOTICE_FIELDS = {
+NOTICE_FIELDS: dict[Notice, list[str]] = {
     Notice.OPERATOR_CALL: ["is_open", "has_records", "is_generated", "*name", "*type"],
     Notice.OPERATOR_RECORD: ["*type", "*tensors"],
     Notice.FAILURE: ["task", "device", "code", "*unsettled"],
@@ -55,7 +55,8 @@ def _fields_of(call: Call) -> Iterator[str]:
         yield "lost"
 
 
-FIELDS = {**{number: list(_fields_of(call)) for number, call in enumerate(CALLS)}, **NOTICE_FIELDS}
+FIELDS = {number: list(_fields_of(call)) for number, call in enumerate(CALLS)}
+FIELDS |= {notice.value: fields for notice, fields in NOTICE_FIELDS.items()}
 
 
 def field_names(number: int) -> list[str]:
