@@ -1,4 +1,4 @@
-"""Flight mode: has each selected launch's tensors copied on its own stream, and never waits for the device."""
+"""Flight mode: has each selected launch's tensors copied on its own stream, and never synchronises."""
 
 from collections.abc import Callable
 from contextlib import closing
