@@ -258,7 +258,7 @@ UNKNOWN_TASK_FAILED = _reason(
 LAST_MOMENT_MISSED = _reason(
     "last-moment-missed",
     "msdump could not pin its own memory in process {0}, so it may have missed the last launches of that "
-    "process: a later launch may have been running (`msdump doctor` says why)",
+    "process. A launch that seems unfinished may have finished (`msdump doctor` says why)",
 )
 UNMATCHED_SIGNATURE = _reason(
     "unmatched-signature", "the signature {0!r} matches none of the kernels that were launched"

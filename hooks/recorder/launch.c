@@ -109,8 +109,8 @@ uint64_t launch_pass_on(const struct hook* hook, const uint64_t* args, bool has_
 static uint64_t pass_on(const struct hook* hook, const uint64_t* args, const struct target* target,
                         struct snapshot* snapshot) {
     const bool runs_now = !target->deferral.applies;
-    struct timeline* timeline =
-        settings.profiling && runs_now ? timers_start(target->stream, target->device) : NULL;
+    const bool is_timed = settings.profiling && runs_now && snapshot->decision != DECISION_STREAM_FULL;
+    struct timeline* timeline = is_timed ? timers_start(target->stream, target->device) : NULL;
     const uint64_t time_ns = unix_time_ns();
     const uint64_t result =
         runs_now ? call_original(hook, args) : launch_pass_on(hook, args, snapshot->detail);

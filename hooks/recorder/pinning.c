@@ -10,7 +10,7 @@
 #include "ring.h"
 #include "timers.h"
 
-enum { PINNED = 0x10000000, ALREADY_REGISTERED = 507910, PATIENCE_AFTER_FAILURE_MS = 2000 };
+enum { PINNED = 0x10000000, ALREADY_REGISTERED = 507910 };
 
 // Held across runtime calls. Guards the ring against being given up, and what follows.
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -52,16 +52,10 @@ EXPORT enum pinning msdump_pin(void* memory, uint64_t size) {
     return status == 0 || status == ALREADY_REGISTERED ? PINNING_WORKS : PINNING_ABSENT;
 }
 
-// A stream that has failed may go on or may have stopped, so it gets only a short time to show progress.
-static uint64_t patience_ms(void) {
-    if (window_is_closed()) return 0;
-    const bool is_shortened = failures_heard && settings.patience_ms > PATIENCE_AFTER_FAILURE_MS;
-    return is_shortened ? PATIENCE_AFTER_FAILURE_MS : settings.patience_ms;
-}
-
 void pinning_await_copies(void) {
     uint64_t awaited = 0;
-    for (uint64_t waited_ms = 0; waited_ms < patience_ms(); waited_ms++) {
+    for (uint64_t waited_ms = 0;
+         !window_is_closed() && waited_ms < shortened_by_failure(settings.patience_ms); waited_ms++) {
         relay_catch_up();
         lock_state();
         const uint64_t now = ring_is_of_this_attachment() ? ring_count_awaited() : 0;

@@ -96,6 +96,12 @@ extern atomic_uint failures_heard;
 // After a failure, flight mode copies no more: later launches would only push out the evidence.
 static inline bool window_is_closed(void) { return settings.flight_launches && failures_heard; }
 
+// A stream that has failed may go on or may have stopped, so it gets only a short time to show progress.
+static inline uint64_t shortened_by_failure(uint64_t patience_ms) {
+    enum { AFTER_FAILURE_MS = 2000 };
+    return failures_heard && patience_ms > AFTER_FAILURE_MS ? AFTER_FAILURE_MS : patience_ms;
+}
+
 // One lock guards the journal and the tables. It is never held across a runtime call or a wait for Python.
 extern atomic_bool state_lock;
 

@@ -22,8 +22,9 @@ static struct {
         uint64_t stream;
         uint64_t oldest;
         uint64_t newest;
-        // The oldest entry that was not seen to have ended, or 0, and the tasks from that one on.
+        // The oldest entry that may still be running, or 0.
         uint64_t unfinished;
+        // The tasks of that entry and of all later ones.
         uint64_t task_count;
         bool is_stalled;
     } queues[MAX_BUSY_STREAMS];

@@ -17,7 +17,7 @@ bool ring_is_of_this_attachment(void);
 uint64_t ring_take(uint64_t size, uint64_t task_count, uint64_t stream, struct owner owner);
 
 struct stream_load {
-    // The copies and marks that the stream has yet to run.
+    // The recorder's own tasks that the stream has yet to run.
     uint64_t task_count;
     // It has finished no entry since `ring_note_stall`.
     bool is_stalled;

@@ -58,8 +58,9 @@ static uint64_t lay_out(struct extents extents, bool has_inputs, uint64_t* outpu
 }
 
 static uint64_t count_tasks(struct extents extents, bool has_inputs) {
-    enum { MARKS = 2 };
-    uint64_t count = MARKS + (has_inputs ? extents.count : 0);
+    enum { MARKS = 2, TIMER_EVENTS = 2, EXECUTION_COPIES = 2 };
+    uint64_t count = MARKS + (has_inputs ? extents.count : EXECUTION_COPIES);
+    if (settings.profiling) count += TIMER_EVENTS;
     for (size_t index = 0; index < extents.count; index++) count += extents.items[index].output_at != 0;
     return count;
 }

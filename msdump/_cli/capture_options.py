@@ -196,7 +196,7 @@ def read_capture_options(
     if settings.mode != "flight" and flight_outputs:
         raise click.UsageError("--flight-outputs needs --mode flight")
     if settings.mode != "dump" and wait:
-        raise click.UsageError(f"--wait needs --mode dump, since {settings.mode} mode never waits for a stream")
+        raise click.UsageError(f"--wait needs --mode dump, since {settings.mode} mode never synchronises a stream")
     if settings.mode == "flight" and max_bytes is not None:
         raise click.UsageError("flight mode has its own size limit: use --flight-bytes, not --max-bytes")
     if hang_seconds is not None and not 0 < hang_seconds <= MAX_SECONDS:

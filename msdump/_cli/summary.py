@@ -130,7 +130,7 @@ def _advice(run_stats: RunStats) -> Iterator[str]:
             "first dump.max_guess bytes were saved"
         )
     if run_stats.shortened_guesses:
-        yield "after a quarter of --max-bytes was used, even fewer bytes of such tensors were saved"
+        yield "to leave room in --max-bytes for later launches, even fewer bytes of such tensors were saved"
     if run_stats.unfollowed:
         yield (
             f"in {counted(run_stats.unfollowed, 'launch')}, an argument holds device addresses that were not "

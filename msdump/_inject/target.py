@@ -118,7 +118,7 @@ def _require_our_process(pid: int) -> None:
     if int(status["Tgid"]) != pid:
         raise CannotAttach(pid, f"that is the id of a thread; attach to its process, {status['Tgid']}")
     if not is_thread_running(pid):
-        raise CannotAttach(pid, Obstacle(Cause.FIRST_THREAD_ENDED))
+        raise CannotAttach(pid, "its first thread has ended; start the program with `msdump run` instead")
     if pid == os.getpid():
         raise CannotAttach(pid, "that process is msdump itself")
     # Also for root: the process must be able to write its journal in our private folder.

@@ -110,6 +110,10 @@ def agent_setup(
 ) -> dict[str, Any]:
     """The argument of the agent's `install`, as JSON values."""
     select = settings.select
+    stall_seconds: float = settings.dump.stream_timeout
+    if settings.mode == "flight":
+        # msdump's own wait must not make a kernel look as if it hangs.
+        stall_seconds = min(stall_seconds, settings.flight.hang_seconds / 2)
     packed_settings = SETTINGS_LAYOUT.struct.pack(
         settings.mode != "trace",
         settings.profile,
@@ -121,7 +125,7 @@ def agent_setup(
         min(settings.flight.launches, 1 << 62) if settings.mode == "flight" else 0,
         settings.dump.max_guess,
         round(settings.dump.stream_timeout * 1000) if settings.mode == "dump" else 0,
-        round((settings.flight.hang_seconds if settings.mode == "flight" else settings.dump.stream_timeout) * 1000),
+        round(stall_seconds * 1000),
         attachment,
         sum(1 << code for code in PLAIN_FORMATS if code < 64),
         bytes(DTYPES[code][1] if code in DTYPES else 0 for code in range(DTYPE_CODES)),

@@ -42,15 +42,15 @@ class TensorStarts:
         distances = [self._distance_to_next(arg) if arg.cut else arg.data_size for arg in tensors]
         longest = max(filter(None, distances), default=0)
         repeats = Counter(distances)
-        # The launch's own tensors are alive, so the distances between them are not left over.
+        # These distances can be trusted, because no freed block is among the launch's own tensors.
         own = Counter(later - earlier for earlier, later in pairwise(starts_of(tensors)))
         for arg, distance in zip(tensors, distances, strict=True):
             if arg.cut:
                 size = distance or longest
-                # Around a new start, the pool's other tensors may not have been seen yet. Equal sizes are no chance.
+                # Around a new start, the pool's other tensors may not have been seen yet. Equal sizes are evidence.
                 is_likely = self._by_age.get(arg.data_at) or repeats[size] > 1
-                shortest = 0 if own[size] > 1 else SHORTEST_GUESS
-                arg.data_size = min(arg.data_size, max(size + _MARGIN if is_likely else 0, shortest))
+                guess = size + _MARGIN if own[size] > 1 else max(size + _MARGIN if is_likely else 0, SHORTEST_GUESS)
+                arg.data_size = min(arg.data_size, guess)
 
     def _distance_to_next(self, arg: ArgRecord) -> int | None:
         index = bisect_right(self._sorted, arg.data_at)

@@ -80,7 +80,10 @@ def test_program_that_outlives_its_first_thread(trial, mode):
 
 def test_stop_ends_a_child_that_outlives_its_first_thread(trial):
     steps = ["end-first-thread", "launch=3", "pause"]
-    trial.run("steps", *steps, flags=["--count=1", "--stop"], inside=["sh", "-c", '"$@"; true', "sh"])
+    trial.start("steps", *steps, flags=["--count=1", "--stop"], inside=["sh", "-c", '"$@"; true', "sh"])
+    # Nothing ends the pause, so only the signal can end the program.
+    trial.wait_until(lambda: False, pause=0.05)
+    trial.finish()
     assert dumped(trial.whole_launches()) == [0]
     assert "finished" not in trial.stdout
 

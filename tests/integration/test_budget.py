@@ -6,6 +6,8 @@ import sys
 import pytest
 
 import msdump
+from msdump._format import ArgRecord
+from msdump._snapshot.pool_guesses import TensorStarts
 
 
 def test_large_cache_that_is_mostly_zeros_or_stored_already_is_dumped(work):
@@ -79,6 +81,17 @@ def test_guess_is_short_only_where_the_launchs_own_tensors_agree(work):
     """
     *_, uneven = work.capture(script, "--max-bytes=64MiB").launches
     assert [arg.nbytes for arg in uneven.args[:3]] == [64 << 10] * 3
+
+
+def test_start_of_a_freed_block_leaves_no_tensor_without_bytes():
+    def guess_at(address):
+        return ArgRecord("pointer", 0, 8, address, 16 << 20, "allocation", cut=True)
+
+    starts, tensors = TensorStarts(), [guess_at(4096 + 512 * number) for number in range(3)]
+    starts.note([guess_at(4096 + 256)])
+    starts.note(tensors)
+    starts.shorten(tensors)
+    assert min(tensor.data_size for tensor in tensors) > 512
 
 
 def test_short_guess_reaches_to_the_next_tensor_if_it_recurs_or_sizes_agree(work):

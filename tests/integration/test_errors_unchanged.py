@@ -166,17 +166,16 @@ def test_kernels_on_two_streams_meet(work, run, mode):
     assert work.stdout == "0 0 0 0 0\n"
 
 
-@pytest.mark.parametrize("mode", ["bare", "dump", "flight-outputs", "nan", "unpinned:dump"])
+@pytest.mark.parametrize("mode", ["bare", "dump", "flight-outputs", "nan", "profile", "unpinned:dump"])
 def test_copies_leave_room_in_a_stream_that_waits_for_a_later_launch(work, run, mode):
-    config = "flight: {hang_seconds: 0.2}" if mode.startswith("flight") else "dump: {stream_timeout: 0.2}"
-    launches = run(mode, MEETING_BEHIND_MANY, config=config)
+    launches = run(mode, MEETING_BEHIND_MANY, config="dump: {stream_timeout: 0.2}")
     assert work.stdout == "0 0 0 0 0\n"
     if mode != "bare":
-        # The first launch and 170 others queue six tasks each. Copying goes on when the stream has moved.
+        # Each launch queues six tasks, or eight if it is timed. Copying goes on when the stream has moved.
         left_out = [number for number, launch in enumerate(launches) if "not moving" in (launch.reason or "")]
-        assert left_out == list(range(171, 801))
+        assert left_out == list(range(128 if mode == "profile" else 171, 801))
         assert ("may have missed the first NaN" in work.stderr) == (mode == "nan")
-        assert launches[-1].dumped == mode.endswith("dump")
+        assert launches[-1].dumped == mode.endswith(("dump", "profile"))
 
 
 def test_synchronise_that_is_refused_leaves_the_error_for_the_next(work, run):
