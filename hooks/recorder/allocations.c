@@ -5,6 +5,7 @@
 
 static void* seen;
 static void* hearsay;
+static atomic_bool has_imported;
 
 // Ranges that overlap are equal. An empty one takes a byte, so that it can be found.
 static int compare(const void* left, const void* right) {
@@ -58,6 +59,10 @@ void allocations_forget_hearsay(void) {
     hearsay = NULL;
     unlock_state();
 }
+
+void allocations_note_import(void) { has_imported = true; }
+
+bool allocations_may_be_incomplete(void) { return has_imported || settings.attachment; }
 
 const struct allocation* allocations_find(uint64_t address) {
     const struct allocation* found = overlapping(address, address);

@@ -20,6 +20,10 @@ struct allocation allocations_remove(uint64_t start);
 
 void allocations_forget_hearsay(void);
 
+// After an attach or an import, Python may know of memory that is not listed here.
+void allocations_note_import(void);
+bool allocations_may_be_incomplete(void);
+
 // The rest need the state lock. As in Python, an address just past the end counts.
 const struct allocation* allocations_find(uint64_t address);
 

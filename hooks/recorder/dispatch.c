@@ -59,6 +59,9 @@ static void note_success(const struct call* call, const uint64_t* args) {
         case ACTION_ANNOUNCE_SIZES:
             size_records_announce(args);
             break;
+        case ACTION_IMPORT:
+            allocations_note_import();
+            break;
         case ACTION_ALLOCATE:
         case ACTION_MAP: {
             const uint64_t start = role_result(call, args, ROLE_ADDRESS);

@@ -40,21 +40,26 @@ void rules_read(struct reading* reading, uint64_t function, const struct argumen
     if (!arguments->are_whole) return;
     uint64_t layout = hash_word(function, record ? 1 + record->is_exception : 0);
     uint64_t values = record ? hash_words(0, (const uint64_t*)(record + 1), record->count) : 0;
+    // Which of the words since the last pointer may point into memory that the hooks have not seen.
+    uint64_t doubts = 0;
     uint64_t word = 0;
     for (struct word_cursor at = {0}; next_word(arguments, &at, &word);) {
         const struct allocation* home = word ? allocations_find(word) : NULL;
         if (!home) {
-            // It may point into memory that the hooks have not seen.
-            layout = hash_word(layout, word >> 32 && !(word >> 48));
+            layout = hash_word(layout, 0);
+            doubts = hash_word(doubts, word >> 32 && !(word >> 48));
             if (!is_size_record_index(word)) values = hash_word(values, word);
             continue;
         }
         if (reading->pointer_count == MAX_POINTERS) return;
         const struct views_at views = tensors_at(word);
-        layout = hash_word(layout, traits_of(reading, word, home, views));
+        layout = hash_word(layout ^ doubts, traits_of(reading, word, home, views));
+        doubts = 0;
         values = hash_word(values, views.longest_extent);
         reading->pointers[reading->pointer_count++] = word;
     }
+    // Tiling follows the last pointer, and its changing numbers must not need ever new rules.
+    if (allocations_may_be_incomplete()) layout = hash_word(layout, doubts);
     reading->keys[REUSE_SAME_LAYOUT] = layout;
     reading->keys[REUSE_SAME_VALUES] = hash_word(layout, values);
 }

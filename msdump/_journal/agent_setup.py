@@ -49,6 +49,7 @@ _ACTIONS = {
     Meaning.DESTROY_TENSOR: Action.DESTROY_TENSOR,
     Meaning.MAP: Action.MAP,
     Meaning.ASK_FOR_TASK: Action.TELL_LAST_TASK,
+    **dict.fromkeys((Meaning.IMPORT, Meaning.REGISTER_HOST, Meaning.HOST_DEVICE_POINTER), Action.IMPORT),
     Meaning.CLOSE_IMPORT: Action.CLOSE_IMPORT,
     Meaning.BLOCK_DESTROY: Action.RELEASE,
     Meaning.UNREGISTER_HOST: Action.CLOSE_IMPORT,

@@ -74,6 +74,8 @@ class Action(IntEnum):
     END_GROUP = 40
     RUN_GRAPH = 41
     DESTROY_GRAPH = 42
+    # Kernels gain memory whose extent the recorder does not learn from the call.
+    IMPORT = 43
     # The recorder tells the calls of aclnn by this range.
     NAME_CALL = 64
     RUN_HAND_WRITTEN = 65

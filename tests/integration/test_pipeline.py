@@ -77,6 +77,39 @@ def test_one_rule_serves_launches_whose_tensors_move_and_change_size(work, flags
         assert msdump.replay(launches[-1]).verdict == "identical"
 
 
+def test_one_rule_serves_tiling_whose_numbers_come_and_go(work):
+    """A pair of 32-bit counts looks like an address when the second is not 0."""
+    body = """
+    x = floats([1])
+
+    def launch(number):
+        counts = [number >> bit & 1 for bit in range(6) for _ in range(2)]
+        device.launch_host("nothing", x, Payload(struct.pack("<12I", *counts)))
+
+    launch(0)
+    with msdump_stopped():
+        for number in range(1, 64):
+            launch(number)
+        ok(device.sync())
+    """
+    assert [(launch.dumped, launch.gaps) for launch in capture(work, body)] == [(True, [])] * 64
+
+
+def test_rule_for_a_null_pointer_does_not_serve_registered_host_memory(work):
+    body = """
+    import ctypes, mmap
+    x, host = floats([1]), mmap.mmap(-1, 4096)
+    host.write(bytes([7]) * 4096)
+    device.launch_host("nothing", x, 0)
+    mapped = fetch("aclrtHostRegister", ctypes.addressof(ctypes.c_char.from_buffer(host)), 4096, 0, OUT)
+    device.launch_host("nothing", x, 0)
+    device.launch_host("nothing", x, mapped)
+    ok(device.sync())
+    """
+    last = capture(work, body)[-1]
+    assert (last.gaps, last.args[1].before().tolist()) == ([], [7] * 4096)
+
+
 def test_full_ring_makes_a_dump_wait_and_loses_none(work):
     body = "    for number in range(120):\n        operator(number)\n"
     launches = capture(work, OPERATORS + body, config="dump: {ring_bytes: 32KiB}")
