@@ -35,10 +35,10 @@ def put_each(blobs: Blobs, chunks: Iterable[memoryview]) -> Generator[tuple[str,
     with _writing_thread() as start:
         await_write = None
         for chunk in chunks:
-            name = content_hash(chunk)
-            if await_write:
-                yield await_write()
-            await_write = start(partial(blobs.put, chunk, name))
+            # The next write is queued first, so that the thread does not idle between two writes.
+            await_earlier, await_write = await_write, start(partial(blobs.put, chunk, content_hash(chunk)))
+            if await_earlier:
+                yield await_earlier()
         if await_write:
             yield await_write()
 
