@@ -5,6 +5,7 @@
 // Frida's own jump may take this many bytes, whatever the size of the function.
 const FAST_PATCH_BYTES = 16;
 const X64_NEAR_PATCH_BYTES = 5;
+const PATCH_PATIENCE_MS = 5000;
 
 // The shorter jumps of each architecture, with the one that reaches furthest first.
 const NEAR_JUMPS = {
@@ -179,6 +180,16 @@ function preparePatches(symbols, recorder, calls) {
   return patched;
 }
 
+// While another of Frida's threads is at work, a flush only leaves the writes to that thread. The program
+// could then call the runtime before it is patched. Sleeping lets that thread finish.
+function flushAndConfirm(patched) {
+  const codeAt = (address) => new Uint8Array(address.readByteArray(FAST_PATCH_BYTES / 2)).join();
+  const before = patched.map(codeAt);
+  const isPending = (address, index) => codeAt(address) === before[index];
+  Interceptor.flush();
+  for (let waited = 0; waited < PATCH_PATIENCE_MS && patched.some(isPending); waited++) Thread.sleep(0.001);
+}
+
 // A thread that is in the middle of the bytes being replaced would crash. Everything is prepared first, so
 // that the threads stand still only for the writes, which need no lock that one of them might hold.
 function flushWithThreadsHeld(patched, recorder, holder) {
@@ -225,8 +236,7 @@ rpc.exports = {
         if (starting) {
           inUse.push(...wanted);
         } else {
-          preparePatches(wanted, recorder, calls);
-          Interceptor.flush();
+          flushAndConfirm(preparePatches(wanted, recorder, calls));
         }
       },
       onRemoved: (module) => recorder.withdraw(module.base, module.size),
